@@ -1,0 +1,145 @@
+// The contract between Errand and a platform. An adapter translates, and decides nothing.
+import type { Address, OutgoingMessage, Person } from '../base/chat.ts';
+import type { Log } from '../base/log.ts';
+import type { Text } from '../texts/text.ts';
+
+export interface Attachment {
+  kind: 'image' | 'document' | 'voice';
+  /** As the sender gave it: never a path. */
+  name?: string;
+  mediaType?: string;
+  /** As the platform announced it. */
+  bytes?: number;
+  download(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
+}
+
+interface InboundBase {
+  /** The same for every delivery of this event, and different for every other event on the platform. */
+  key: string;
+  address: Address;
+}
+
+export interface InboundMessage extends InboundBase {
+  type: 'inbound:message';
+  /** What a quote of this message, or `replyTo`, would name. Absent for a slash command. */
+  id?: string;
+  chatTitle?: string;
+  sender: Person;
+  /**
+   * Plain text. A mention of the bot at the start, and the `@bot` of a command, are left out. A slash command arrives
+   * as the line that a person would have typed.
+   */
+  text: string;
+  at: number;
+  mentionsBot: boolean;
+  /** Other people mentioned by id, each of whom stands in `text` as `@name`. */
+  mentions?: Person[];
+  quote?: { id: string; text: string; sender?: Person; fromBot: boolean };
+  /** Not the sender's own fresh words: a forward, or text sent through another bot. */
+  forwarded?: boolean;
+  /** An album is one message. */
+  attachments?: Attachment[];
+  /** What it is, such as `sticker`, when the adapter cannot read it. */
+  unreadable?: string;
+}
+
+export interface InboundPress extends InboundBase {
+  type: 'inbound:press';
+  sender: Person;
+  data: string;
+}
+
+/** The bot was added to a group or server. */
+export interface InboundJoin extends InboundBase {
+  type: 'inbound:join';
+  chatTitle?: string;
+  by?: Person;
+  /** The cure, if the platform will hide mentions from the bot there. */
+  advice?: Text;
+}
+
+/** The group at `address` has a new id. */
+export interface InboundMove extends InboundBase {
+  type: 'inbound:move';
+  to: string;
+}
+
+export type Inbound = InboundMessage | InboundPress | InboundJoin | InboundMove;
+
+export interface Health {
+  state: 'connecting' | 'up' | 'down';
+  /** Cause and cure when it is down; advice when it is up. */
+  detail?: string;
+}
+
+export interface MenuCommand {
+  /** As Errand spells it, such as `session.set`. The adapter registers the platform's legal spelling. */
+  name: string;
+  /** Such as `[--at LAYER] KEY VALUE`. Absent if it takes no arguments. */
+  usage?: string;
+  help: Text;
+}
+
+export interface AdapterHost {
+  log: Log;
+  /**
+   * Resolves once the event is stored, and only then may the platform be told that it arrived. If it rejects, emit
+   * the event again later. Emit a batch in order without waiting in between: it is stored together, and each chat's
+   * order is kept. A press resolves to the short answer for whoever pressed. Other bots' messages are never emitted.
+   */
+  emit(event: Inbound): Promise<string | undefined>;
+  /** Logs each change, so an adapter need not. */
+  reportHealth(health: Health): void;
+  commands: readonly MenuCommand[];
+  /** Completions for the first argument of a command, such as setting keys. */
+  complete(command: string, typed: string): string[];
+  /** Every chat of this platform that has a session, with the id and time of the newest message stored from it. */
+  knownChats(): Promise<{ address: Address; lastMessageId?: string; lastMessageAt: number }[]>;
+}
+
+/** A disposable view of a reply that is still being written. */
+export interface Preview {
+  /** Shows the Markdown so far. Calls never overlap. If one throws a `DeliveryError`, later ones wait it out. */
+  update(markdown: string): Promise<void>;
+  /** Takes the preview away. The real reply comes through `send`. */
+  discard(): Promise<void>;
+}
+
+/** `Piece` is one API call's worth of a message, in whatever form the adapter likes. */
+export interface Adapter<Piece = unknown> {
+  readonly platform: string;
+  /** Connects and keeps reconnecting until `signal` aborts, and only then resolves. Trouble goes to `reportHealth`. */
+  run(host: AdapterHost, signal: AbortSignal): Promise<void>;
+  /** Gives the same pieces every time, so that a half-sent message can be finished after a restart. */
+  split(message: OutgoingMessage): Piece[] | Promise<Piece[]>;
+  /** Resolves to the message's id. `nonce` has at most 25 characters and is the same on every attempt. */
+  send(address: Address, piece: Piece, nonce: string): Promise<string>;
+  /** Replaces text and buttons. An edit that changes nothing succeeds. */
+  edit?(address: Address, messageId: string, piece: Piece): Promise<void>;
+  /** Shows typing for about five seconds. */
+  typing?(address: Address): Promise<void>;
+  preview?(address: Address): Preview;
+  /** How long a reply must take before it is previewed, and the pause between updates. Default: 1500. */
+  readonly previewIntervalMs?: number;
+  /** The largest attachment that the platform lets a bot download. */
+  readonly maxDownloadBytes?: number;
+}
+
+export type DeliveryFailure =
+  /** Worth another try, after `afterMs` if the platform named a time. Any other error counts as this. */
+  | { kind: 'retry'; afterMs?: number }
+  /** The bot may not write there: never started, blocked, kicked or deleted. */
+  | { kind: 'unreachable' }
+  /** This piece will never be accepted. */
+  | { kind: 'rejected' }
+  /** The group has a new id. */
+  | { kind: 'moved'; to: string };
+
+export class DeliveryError extends Error {
+  readonly failure: DeliveryFailure;
+
+  constructor(message: string, failure: DeliveryFailure) {
+    super(message);
+    this.failure = failure;
+  }
+}

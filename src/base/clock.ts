@@ -1,0 +1,22 @@
+/** Wall-clock time. Every stored deadline is judged against it, so tests can move it. */
+export interface Clock {
+  now(): number;
+  /** Calls back once, at `time` or soon after. Returns the function that cancels it. */
+  at(time: number, callback: () => void): () => void;
+}
+
+// Node's timers overflow after 24 days and stand still while a machine sleeps, so long waits go in stages.
+const longestWaitMs = 60_000;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  at(time, callback) {
+    const arm = (): NodeJS.Timeout => setTimeout(check, Math.max(0, Math.min(time - Date.now(), longestWaitMs)));
+    const check = (): void => {
+      if (Date.now() >= time) callback();
+      else timer = arm();
+    };
+    let timer = arm();
+    return () => clearTimeout(timer);
+  },
+};

@@ -1,0 +1,9 @@
+type LogMethod = (message: string, details?: Record<string, unknown>) => void;
+
+/** Messages are whole sentences for the person who runs Errand. Configured secrets are masked on the way out. */
+export interface Log {
+  debug: LogMethod;
+  info: LogMethod;
+  warn: LogMethod;
+  error: LogMethod;
+}

@@ -1,0 +1,69 @@
+// The config as the rest of Errand sees it: checked, with references expanded and paths made absolute.
+import type { UserError } from '../base/errors.ts';
+import type { Json } from '../base/json.ts';
+import type { ProviderConfig } from '../model/model.ts';
+
+export type RiskName = 'safe' | 'sensitive' | 'restricted' | 'dangerous' | 'owner';
+
+export interface TelegramConfig {
+  token: string;
+  apiRoot?: string;
+}
+
+export interface DiscordConfig {
+  token: string;
+  apiRoot?: string;
+}
+
+export interface KoishiConfig {
+  plugins: Record<string, Record<string, unknown>>;
+}
+
+export interface AuthorityConfig {
+  restrictedPolicy: { allow: string[] };
+  /** By capability. A bare number in the file is `{ level }`. */
+  thresholds: Record<string, { level?: number | 'owner'; confirm?: boolean }>;
+  deny: string[];
+}
+
+export type McpServerConfig = { risk?: RiskName; toolRisks?: Record<string, RiskName>; disabled?: boolean } & (
+  | { command: string; args: string[]; env: Record<string, string>; cwd?: string }
+  | { url: string; headers: Record<string, string> }
+);
+
+export type SearchConfig = { type: 'searxng'; baseUrl: string } | { type: 'brave'; apiKey: string; baseUrl?: string };
+
+export interface Config {
+  owners: string[];
+  dataDir: string;
+  database?: string;
+  providers: Record<string, ProviderConfig>;
+  modelAliases: Record<string, string>;
+  adapters: { telegram?: TelegramConfig; discord?: DiscordConfig; koishi?: KoishiConfig };
+  console: { enabled: boolean; host: string; port: number; allowedHosts: string[] };
+  authority: AuthorityConfig;
+  shell: { sandbox: 'auto' | 'off' };
+  search?: SearchConfig;
+  /** How many sessions one process runs at once. Chats have their own slots, so a fan-out cannot starve them. */
+  slots: { chats: number; background: number };
+  mcpServers: Record<string, McpServerConfig>;
+  plugins: string[];
+  /** The global layer by dotted key, as written. The features' declarations check it. */
+  settings: Record<string, unknown>;
+}
+
+export interface ConfigFile {
+  /** The file need not exist yet. */
+  readonly path: string;
+  /** The folder that holds `agents/`, `skills/`, `personas/` and `workflows/`. */
+  readonly dir: string;
+  /** Always current: it follows each write. */
+  readonly values: Config;
+  /** Every key, token and password that the config holds or refers to. */
+  readonly secrets: readonly string[];
+  /** An error that names file, line and key, such as `['settings', 'subtask.enabled']`, however it was nested. */
+  errorAt(key: readonly (string | number)[], problem: string): UserError;
+  addOwner(personId: string): Promise<void>;
+  /** Writes one global setting, or removes it. */
+  setSetting(key: string, value: Json | undefined): Promise<void>;
+}

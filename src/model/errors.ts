@@ -1,0 +1,14 @@
+import { UserError } from '../base/errors.ts';
+import type { Text } from '../texts/text.ts';
+
+export type ModelFailure = 'overflow' | 'no-vision' | 'auth' | 'unknown-model' | 'unavailable' | 'rejected';
+
+/** Its text is one plain message for a chat: cause and cure, with no key or address in it. */
+export class ModelError extends UserError {
+  readonly failure: ModelFailure;
+
+  constructor(failure: ModelFailure, text: Text, options?: ErrorOptions) {
+    super(text, options);
+    this.failure = failure;
+  }
+}

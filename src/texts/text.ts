@@ -1,0 +1,22 @@
+// This folder is the catalogue of everything that Errand itself says to people, one file for each topic.
+
+export const languages = ['en', 'zh'] as const;
+export type Language = (typeof languages)[number];
+
+/** One of Errand's own texts, in every language. */
+export type Text = Readonly<Record<Language, string>>;
+
+/** Builds a text from other texts. */
+export function compose(build: (language: Language) => string): Text {
+  return { en: build('en'), zh: build('zh') };
+}
+
+export function inLanguage(text: Text | string, language: Language): string {
+  return typeof text === 'string' ? text : text[language];
+}
+
+/** Joins the parts that are there into one text, a line each. */
+export function lines(...parts: (Text | string | false | undefined)[]): Text {
+  const present = parts.filter((part) => part !== false && part !== undefined);
+  return compose((language) => present.map((part) => inLanguage(part, language)).join('\n'));
+}
