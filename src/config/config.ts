@@ -57,13 +57,19 @@ export interface ConfigFile {
   readonly path: string;
   /** The folder that holds `agents/`, `skills/`, `personas/` and `workflows/`. */
   readonly dir: string;
-  /** Always current: it follows each write. */
+  /** Always current: it follows each write. What the owner edits by hand takes effect at the next start. */
   readonly values: Config;
   /** Every key, token and password that the config holds or refers to. */
   readonly secrets: readonly string[];
   /** An error that names file, line and key, such as `['settings', 'subtask.enabled']`, however it was nested. */
   errorAt(key: readonly (string | number)[], problem: string): UserError;
+  /** A path as the config would mean it: `~` is the user's home, and a relative one starts from Errand's. */
+  resolvePath(path: string): string;
   addOwner(personId: string): Promise<void>;
   /** Writes one global setting, or removes it. */
   setSetting(key: string, value: Json | undefined): Promise<void>;
+  /** Writes or removes any key. A `${NAME}` in the value is a reference. A change that would not load is refused. */
+  set(key: readonly string[], value: Json | undefined): Promise<void>;
+  /** Writes one variable to the `.env` beside the config. It holds at once, so `set` may refer to it. */
+  setEnv(name: string, value: string): Promise<void>;
 }

@@ -1,0 +1,133 @@
+// The config as YAML nodes, which keep comments and know their lines.
+import type { Adapter } from 'lowdb';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isSeq,
+  LineCounter,
+  type Pair,
+  parseDocument,
+  type ScalarTag,
+  type Tags,
+  type YAMLError,
+  type YAMLMap,
+} from 'yaml';
+import { messageOf, UserError } from '../base/errors.ts';
+import { readText, writeText } from './private-file.ts';
+import { type KeyPath, type Problem, spellKey } from './problem.ts';
+
+export interface Source {
+  path: string;
+  document: Document;
+  lines: LineCounter;
+  isJson: boolean;
+}
+
+/** Only what a double holds exactly is a number. Long ids, `007` and `12e34` stay text, read and written. */
+const exactNumber: ScalarTag = {
+  tag: 'tag:yaml.org,2002:float',
+  default: true,
+  test: /^-?(?:0|[1-9]\d{0,14})(?:\.\d+)?$/,
+  identify: (value) => typeof value === 'number',
+  resolve: (text) => Number(text),
+  stringify: ({ value }) => String(value),
+};
+
+function withExactNumbers(tags: Tags): Tags {
+  return [...tags.filter((tag) => typeof tag === 'string' || !/:(int|float)$/.test(tag.tag)), exactNumber];
+}
+
+export function parseSource(path: string, text: string): Source {
+  const lines = new LineCounter();
+  const document = parseDocument(text, {
+    lineCounter: lines,
+    customTags: withExactNumbers,
+    merge: true,
+    stringKeys: true,
+    prettyErrors: false,
+  });
+  const [error] = [...document.errors, ...document.warnings];
+  if (error) {
+    const { line } = lines.linePos(error.pos[0]);
+    throw new UserError(`${path}:${line}: ${explainSyntax(error, text.split('\n')[line - 1] ?? '')}`);
+  }
+  return { path, document, lines, isJson: text ? isJson(text) : path.endsWith('.json') };
+}
+
+function explainSyntax({ code, message }: YAMLError, line: string): string {
+  if (code === 'TAB_AS_INDENT') return 'this line is indented with a tab. Use spaces.';
+  if (code === 'DUPLICATE_KEY') return 'this key is already set in the same section. Keep one of them.';
+  if (code === 'MULTIPLE_DOCS') return 'a second YAML document starts here. Remove the "---" line.';
+  const cure = /[{[].*[\s,[]\$\{/.test(line)
+    ? 'Inside { } or [ ], put a reference in quotes: "${NAME}".'
+    : 'Check the indentation, and put quotes round text that holds ": " or starts with a symbol.';
+  return `this is not valid YAML (${message}). ${cure}`;
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function dataOf({ path, document }: Source): unknown {
+  try {
+    // The round trip refuses an alias that contains itself.
+    return JSON.parse(JSON.stringify(document.toJS()));
+  } catch (error) {
+    const [cause] = messageOf(error).split('\n');
+    throw new UserError(`${path}: an alias cannot be followed (${cause}). Put quotes round text that starts with *.`);
+  }
+}
+
+export function yamlFile(path: string): Adapter<Source> {
+  return {
+    async read() {
+      const text = await readText(path);
+      return text === undefined ? null : parseSource(path, text);
+    },
+    write({ document, isJson }) {
+      const text = isJson ? `${JSON.stringify(document, null, 2)}\n` : document.toString({ lineWidth: 0 });
+      return writeText(path, text);
+    },
+  };
+}
+
+export interface Entry {
+  map: YAMLMap;
+  pair: Pair;
+}
+
+/** Every entry on the way to a dotted key, outermost first, however the key was split into sections. */
+export function trailTo(node: unknown, dotted: string): Entry[] | undefined {
+  if (!isMap(node)) return undefined;
+  const trails = node.items.flatMap((pair) => {
+    const name = String(pair.key);
+    const rest = dotted.startsWith(`${name}.`) ? trailTo(pair.value, dotted.slice(name.length + 1)) : undefined;
+    return name === dotted || rest ? [[{ map: node, pair }, ...(rest ?? [])]] : [];
+  });
+  // `trigger` can be both a value and the section of `trigger.every`; the value is what was asked for.
+  return trails.find((trail) => !isMap(trail.at(-1)?.pair.value)) ?? trails[0];
+}
+
+/** Where the key starts, or else the nearest section round it that the file has. */
+function offsetOf(node: unknown, [part, ...rest]: KeyPath): number | undefined {
+  if (part === undefined) return undefined;
+  const pair = trailTo(node, String(part))?.at(-1)?.pair;
+  const item = isSeq(node) ? node.items[Number(part)] : undefined;
+  const start = pair?.key ?? item;
+  return offsetOf(pair?.value ?? item, rest) ?? (isNode(start) ? start.range?.[0] : undefined);
+}
+
+export function errorIn({ path, document, lines }: Source, problems: readonly Problem[]): UserError {
+  const located = problems.map(({ key, text }) => {
+    const offset = offsetOf(document.contents, key);
+    const place = offset === undefined ? path : `${path}:${lines.linePos(offset).line}`;
+    return [place, spellKey(key), text].filter(Boolean).join(': ');
+  });
+  return new UserError(located.join('\n'));
+}

@@ -1,0 +1,65 @@
+import type { ProviderConfig } from '../model/model.ts';
+import type { Config } from './config.ts';
+import type { Env } from './env-file.ts';
+
+export interface KnownProvider {
+  id: string;
+  /** The variables that usually hold its key. */
+  variables: readonly string[];
+  config: ProviderConfig;
+  defaultModel: string;
+}
+
+function compatible(id: string, baseUrl: string, defaultModel: string): KnownProvider {
+  return {
+    id,
+    variables: [`${id.toUpperCase()}_API_KEY`],
+    config: { type: 'openai-compatible', baseUrl },
+    defaultModel,
+  };
+}
+
+/** In order of preference. */
+export const knownProviders: readonly KnownProvider[] = [
+  {
+    id: 'anthropic',
+    variables: ['ANTHROPIC_API_KEY'],
+    config: { type: 'anthropic' },
+    defaultModel: 'claude-sonnet-5-5',
+  },
+  { id: 'openai', variables: ['OPENAI_API_KEY'], config: { type: 'openai' }, defaultModel: 'gpt-5.5' },
+  {
+    id: 'google',
+    variables: ['GEMINI_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'],
+    config: { type: 'google' },
+    defaultModel: 'gemini-flash-latest',
+  },
+  compatible('openrouter', 'https://openrouter.ai/api/v1', 'openrouter/auto'),
+  compatible('deepseek', 'https://api.deepseek.com/v1', 'deepseek-chat'),
+  compatible('mistral', 'https://api.mistral.ai/v1', 'mistral-medium-latest'),
+  compatible('groq', 'https://api.groq.com/openai/v1', 'openai/gpt-oss-120b'),
+];
+
+/** A key that was meant for a proxy must go to that proxy, as it would with the vendor's own client. */
+function endpointOf({ id, config }: KnownProvider, env: Env): ProviderConfig {
+  const proxy = env[`${id.toUpperCase()}_BASE_URL`]?.trim().replace(/\/$/, '');
+  if (!proxy) return config;
+  if (config.type === 'anthropic') return { ...config, baseUrl: `${proxy.replace(/\/v1$/, '')}/v1` };
+  return { type: config.type === 'openai' ? 'openai-compatible' : config.type, baseUrl: proxy };
+}
+
+/** A config that names no provider gets those whose keys are in the environment, and the first one's model. */
+export function withProvidersFrom(env: Env, config: Config): Config {
+  if (Object.keys(config.providers).length > 0) return config;
+  const found = knownProviders.flatMap((known) => {
+    const apiKey = known.variables.map((name) => env[name]?.trim()).find(Boolean);
+    return apiKey ? [{ ...known, config: { ...endpointOf(known, env), apiKey } }] : [];
+  });
+  const [first] = found;
+  if (!first) return config;
+  return {
+    ...config,
+    providers: Object.fromEntries(found.map((known) => [known.id, known.config])),
+    settings: { model: `${first.id}/${first.defaultModel}`, ...config.settings },
+  };
+}

@@ -1,0 +1,113 @@
+import { dirname, join, resolve } from 'node:path';
+import { Low } from 'lowdb';
+import type { Document } from 'yaml';
+import { UserError } from '../base/errors.ts';
+import type { Config, ConfigFile } from './config.ts';
+import { dataOf, errorIn, parseSource, type Source, yamlFile } from './document.ts';
+import { addOwner, setKey, setSetting } from './edits.ts';
+import { type Env, readEnvFile, writeEnvEntry } from './env-file.ts';
+import { withProvidersFrom } from './known-providers.ts';
+import { defaultConfigPath, expandTilde, resolveFrom } from './location.ts';
+import { escapeReferences, expandReferences } from './references.ts';
+import { checkConfig } from './schema.ts';
+import { collectSecrets } from './secrets.ts';
+
+export interface LoadOptions {
+  file?: string;
+  env?: Env;
+  /** Lets `file` be missing, for a caller that is about to write it. */
+  create?: boolean;
+}
+
+interface Loaded {
+  source: Source;
+  env: Env;
+  /** What `.env` holds. Its secrets are masked whether the config refers to them or not. */
+  dotEnv: Env;
+  values: Config;
+  secrets: readonly string[];
+}
+
+export async function loadConfig({ file, env = process.env, create }: LoadOptions = {}): Promise<ConfigFile> {
+  const path = file === undefined ? defaultConfigPath() : resolve(expandTilde(file));
+  const dir = dirname(path);
+  const envPath = join(dir, '.env');
+  const adapter = yamlFile(path);
+  const source = await adapter.read();
+  if (!source && file !== undefined && !create) {
+    throw new UserError(`There is no config at ${path}. Check the path, or run "errand setup" to write one.`);
+  }
+  const dotEnv = await readEnvFile(envPath);
+  // Compose files and CI pass unset variables on as empty ones, which must not hide a line of `.env`.
+  const given = Object.entries(env).filter(([name, value]) => value || !(name in dotEnv));
+  let loaded = evaluate(source ?? parseSource(path, ''), { ...dotEnv, ...Object.fromEntries(given) }, dotEnv);
+  let lastWrite: Promise<unknown> = Promise.resolve();
+
+  function inTurn(write: () => Promise<Loaded>): Promise<void> {
+    const done = lastWrite.then(async () => {
+      loaded = await write();
+    });
+    lastWrite = done.catch(() => {});
+    return done;
+  }
+
+  // The change goes to the running config and to the file as it is now, so edits made by hand are neither lost nor
+  // half applied.
+  function edit(change: (document: Document) => void): Promise<void> {
+    return inTurn(async () => {
+      const document = loaded.source.document.clone();
+      change(document);
+      const next = evaluate({ ...loaded.source, document }, loaded.env, loaded.dotEnv);
+      const onDisk = new Low(adapter, { ...loaded.source, document: loaded.source.document.clone() });
+      await onDisk.read();
+      await onDisk.update((current) => change(current.document));
+      return next;
+    });
+  }
+
+  return {
+    path,
+    dir,
+    get values() {
+      return loaded.values;
+    },
+    get secrets() {
+      return loaded.secrets;
+    },
+    errorAt: (key, text) => errorIn(loaded.source, [{ key, text }]),
+    resolvePath: (relative) => resolveFrom(dir, relative),
+    addOwner: (personId) => edit((document) => addOwner(document, personId)),
+    setSetting: (key, value) => edit((document) => setSetting(document, key, value && escapeReferences(value))),
+    set: (key, value) => edit((document) => setKey(document, key, value)),
+    setEnv: (name, value) =>
+      inTurn(async () => {
+        const next = evaluate(loaded.source, { ...loaded.env, [name]: value }, { ...loaded.dotEnv, [name]: value });
+        await writeEnvEntry(envPath, name, value);
+        return next;
+      }),
+  };
+}
+
+function evaluate(source: Source, env: Env, dotEnv: Env): Loaded {
+  const { data, used, problems } = expandReferences(dataOf(source), env);
+  if (problems.length > 0) throw errorIn(source, problems);
+  const checked = checkConfig(data);
+  if ('problems' in checked) throw errorIn(source, checked.problems);
+  const values = withAbsolutePaths(dirname(source.path), withProvidersFrom(env, checked.config));
+  return { source, env, dotEnv, values, secrets: collectSecrets(values, { ...dotEnv, ...used }) };
+}
+
+function withAbsolutePaths(dir: string, config: Config): Config {
+  const servers = Object.entries(config.mcpServers).map(([id, server]) => [
+    id,
+    'cwd' in server && server.cwd ? { ...server, cwd: resolveFrom(dir, server.cwd) } : server,
+  ]);
+  // Anything else is a package name.
+  const isPath = (plugin: string): boolean => /^[.~]|^[^@].*\/.*\.[cm]?[jt]s$/.test(plugin);
+  return {
+    ...config,
+    dataDir: resolveFrom(dir, config.dataDir),
+    mcpServers: Object.fromEntries(servers),
+    plugins: config.plugins.map((plugin) => (isPath(plugin) ? resolveFrom(dir, plugin) : plugin)),
+  };
+}

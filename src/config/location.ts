@@ -1,0 +1,20 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+
+const packageRoot = resolve(import.meta.dirname, '../..');
+
+export function defaultConfigPath(): string {
+  // The published package holds no sources.
+  const isClone = existsSync(join(packageRoot, 'src'));
+  return join(isClone ? join(packageRoot, 'config') : join(homedir(), '.errand'), 'errand.yaml');
+}
+
+export function expandTilde(path: string): string {
+  return path.replace(/^~(?=$|[\\/])/, () => homedir());
+}
+
+/** Paths start from the config's folder, or from its parent if it is called `config`, so that `data` lies beside it. */
+export function resolveFrom(configDir: string, path: string): string {
+  return resolve(basename(configDir) === 'config' ? dirname(configDir) : configDir, expandTilde(path));
+}

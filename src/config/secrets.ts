@@ -1,0 +1,64 @@
+import type { Config } from './config.ts';
+import type { Env } from './env-file.ts';
+import { mapTexts } from './references.ts';
+
+/** Masking anything shorter would garble ordinary words and numbers. */
+const minLength = 6;
+
+/** What local model servers tell people to put in place of a key. */
+const placeholders = new Set(['ollama', 'lm-studio', 'not-needed']);
+
+const secretWord =
+  /(?:key|token|secret|passw(?:or)?d|passphrase|credentials?|cookie|authorization)$|^(?:pass|auth|pat|dsn)$/;
+const locationWord = /^(?:file|path|dir|url|uri|id|type|name|header)$/;
+
+function looksSecret(name: string): boolean {
+  const words = name
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .toLowerCase()
+    .split(/[^a-z]+/);
+  return words.some((word) => secretWord.test(word)) && !locationWord.test(words.at(-1) ?? '');
+}
+
+function decoded(text: string): string {
+  return new URLSearchParams(`v=${text.replaceAll('+', '%2B').replaceAll('&', '%26')}`).get('v') ?? text;
+}
+
+function secretsInUrl(text: string): string[] {
+  const password = /^[a-z][\w+.-]*:\/\/[^:/@]*:([^/]+)@/i.exec(text)?.[1] ?? '';
+  const parameters = [...text.matchAll(/[?&]([\w.-]+)=([^&#\s]+)/g)]
+    .filter(([, name = '']) => looksSecret(name))
+    .map(([, , value = '']) => value);
+  return [password, ...parameters].flatMap((secret) => [secret, decoded(secret)]);
+}
+
+function secretsIn(name: string, value: string): string[] {
+  return [...(looksSecret(name) ? [value.replace(/^(?:Bearer|Basic|Bot|Token) +/i, '')] : []), ...secretsInUrl(value)];
+}
+
+/** Both `--token VALUE` and `--token=VALUE`. */
+function secretsInArguments(args: readonly string[]): string[] {
+  return args.flatMap((argument, index) => {
+    const [, name, value] = /^([\w-]+)[=:] *(.+)$/.exec(argument) ?? [];
+    const previous = args[index - 1] ?? '';
+    if (/^--?[\w-]+$/.test(previous) && looksSecret(previous) && !argument.startsWith('-')) return [argument];
+    return name && value ? secretsIn(name, value) : [];
+  });
+}
+
+/** Longest first, so that masking one never leaves part of another. */
+export function collectSecrets(config: Config, variables: Env): string[] {
+  const { providers, adapters, database, search, mcpServers } = config;
+  const found = [
+    ...Object.entries(variables).flatMap(([name, value]) => secretsIn(name, value ?? '')),
+    ...Object.values(mcpServers).flatMap((server) => ('args' in server ? secretsInArguments(server.args) : [])),
+  ];
+  const servers = Object.values(mcpServers).map(({ toolRisks: _, ...server }) => server);
+  mapTexts({ providers, adapters, database, search, servers }, (value, key) => {
+    found.push(...secretsIn(String(key.at(-1)), value));
+    return value;
+  });
+  return [...new Set(found.map((secret) => secret.trim()))]
+    .filter((secret) => secret.length >= minLength && !placeholders.has(secret))
+    .sort((a, b) => b.length - a.length);
+}

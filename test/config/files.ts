@@ -1,0 +1,34 @@
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { UserError } from '../../src/base/errors.ts';
+import { loadConfig } from '../../src/config/load.ts';
+
+export function scratch() {
+  const dir = mkdtempSync(join(tmpdir(), 'errand-config-'));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}
+
+export async function load(text, { env = {}, dotEnv = undefined, name = 'errand.yaml' } = {}) {
+  const root = scratch();
+  const file = join(root, name);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
+  if (dotEnv !== undefined) writeFileSync(join(dirname(file), '.env'), dotEnv);
+  const config = await loadConfig({ file, env });
+  return {
+    root,
+    config,
+    values: config.values,
+    written: () => readFileSync(file, 'utf8'),
+    reload: async () => (await loadConfig({ file, env })).values,
+  };
+}
+
+export async function refusal(text, options = {}) {
+  const error = await load(text, options).catch((thrown) => thrown);
+  if (!(error instanceof UserError)) throw new Error('Expected a UserError', { cause: error });
+  return error.message;
+}
