@@ -1,0 +1,63 @@
+// All text is made printable before it is styled, so the only escape sequences on the screen are Errand's own.
+import { styleText } from 'node:util';
+import type { OutgoingMessage } from '../../base/chat.ts';
+import { printable } from '../../base/printable.ts';
+import { fileNamed } from '../../texts/terminal.ts';
+import type { Language } from '../../texts/text.ts';
+import type { Card } from './cards.ts';
+
+export type Paint = (style: 'bold' | 'dim' | 'cyan' | 'yellow', text: string) => string;
+
+export function painter(colour: boolean): Paint {
+  return (style, text) => (colour ? styleText(style, text, { validateStream: false }) : text);
+}
+
+export function renderMessage({ text, markdown, file }: OutgoingMessage, language: Language, paint: Paint): string {
+  const body = markdown ? highlight(printable(text), paint) : printable(text);
+  const attached = file && `${fileNamed(file.name)[language]}${'text' in file ? `\n${file.text}` : ` ${file.path}`}`;
+  return [body.trimEnd(), attached && printable(attached)].filter(Boolean).join('\n');
+}
+
+const markup = /^ *```[\s\S]*?(?:^ *```|(?![\s\S]))|`[^`\n]+`|^#{1,6} .+|(?<![\w*])\*\*[^*\n]+\*\*/gm;
+
+/** Colours Markdown and keeps its marks, so that what is copied from the screen is what the model wrote. */
+function highlight(markdown: string, paint: Paint): string {
+  return markdown.replace(markup, (marked) => paint(/^[#*]/.test(marked) ? 'bold' : 'cyan', marked));
+}
+
+export function renderButtons({ buttons, firstNumber }: Card): string {
+  return buttons
+    .map(({ label }, index) => `[${firstNumber + index}] ${printable(label).replaceAll('\n', ' ')}`)
+    .join('  ');
+}
+
+/** The coloured bar is what a model's imitation of a card lacks. */
+export function renderCard(body: string, card: Card, paint: Paint): string {
+  const rows = [...body.split('\n'), paint('bold', renderButtons(card))];
+  return rows.map((row) => `${paint('yellow', '┃')} ${row}`).join('\n');
+}
+
+/** The end of a text, cut to fit. Anything but ASCII is taken as two columns wide, which errs on the safe side. */
+export function tail(text: string, columns: number, rows: number): string {
+  const recent = printable(text.slice(-columns * rows)).replaceAll('\t', '    ');
+  const wrapped = recent
+    .trimEnd()
+    .split('\n')
+    .flatMap((line) => wrap(line, columns));
+  return wrapped.slice(-rows).join('\n');
+}
+
+function wrap(line: string, columns: number): string[] {
+  const rows = [''];
+  let used = 0;
+  for (const character of line) {
+    const width = character <= '~' ? 1 : 2;
+    if (used + width >= columns) {
+      rows.push('');
+      used = 0;
+    }
+    rows[rows.length - 1] += character;
+    used += width;
+  }
+  return rows;
+}

@@ -1,0 +1,115 @@
+// What the terminal chat shows: the lines that stay, the live text above the prompt, and which cards are open.
+import { randomUUID } from 'node:crypto';
+import type { OutgoingMessage } from '../../base/chat.ts';
+import { printable } from '../../base/printable.ts';
+import { clearLineFirst, howToAnswer, working } from '../../texts/terminal.ts';
+import type { Language } from '../../texts/text.ts';
+import type { Preview } from '../adapter.ts';
+import { type Card, nextNumber } from './cards.ts';
+import { type Paint, renderButtons, renderCard, renderMessage, tail } from './render.ts';
+import type { Screen } from './screen.ts';
+
+const typingMs = 5000;
+
+export class View {
+  /** Oldest first. */
+  cards: readonly Card[] = [];
+  lastMessage?: { id: string; text: string };
+  readonly #screen: Pick<Screen, 'print' | 'refresh'>;
+  readonly #paint: Paint;
+  readonly #language: () => Language;
+  /** Cards that were answered here, and whose outcome has not come yet. */
+  readonly #answered = new Set<string>();
+  readonly #previews = new Map<Preview, string>();
+  /** The latest form of an edited message, such as the progress of subtasks. What has scrolled by cannot change. */
+  #status = '';
+  #typing?: NodeJS.Timeout;
+
+  constructor(screen: Pick<Screen, 'print' | 'refresh'>, paint: Paint, language: () => Language) {
+    this.#screen = screen;
+    this.#paint = paint;
+    this.#language = language;
+  }
+
+  show(message: OutgoingMessage, id: string = randomUUID()): string {
+    const body = renderMessage(message, this.#language(), this.#paint);
+    const { text, buttons = [] } = message;
+    const card = { id, text, buttons, firstNumber: nextNumber(this.cards) };
+    if (buttons.length > 0) this.cards = [...this.cards.filter((open) => open.id !== id), card];
+    // The reply takes the place of its preview, whether that is discarded before or after.
+    if (message.markdown) this.#previews.clear();
+    this.lastMessage = { id, text };
+    this.#status = '';
+    this.#stopTyping();
+    this.#screen.print(`${buttons.length > 0 ? renderCard(body, card, this.#paint) : body}\n`);
+    return id;
+  }
+
+  edit(id: string, message: OutgoingMessage): void {
+    const card = this.cards.find((open) => open.id === id);
+    if (message.buttons?.length) {
+      const isUnchanged =
+        card?.text === message.text && JSON.stringify(card.buttons) === JSON.stringify(message.buttons);
+      if (!isUnchanged) this.show(message, id);
+    } else if (this.#answered.delete(id) || card) {
+      this.cards = this.cards.filter((open) => open !== card);
+      const outcome = printable(message.text).trimEnd().split('\n').at(-1);
+      this.#screen.print(`${this.#paint('yellow', '┗')} ${outcome}\n`);
+    } else {
+      this.#status = message.text;
+      this.#screen.refresh();
+    }
+  }
+
+  markAnswered({ id }: Card): void {
+    if (this.cards.some((open) => open.id === id)) this.#answered.add(id);
+    this.cards = this.cards.filter((open) => open.id !== id);
+  }
+
+  note(text: string): void {
+    this.#screen.print(this.#paint('dim', printable(text)));
+  }
+
+  typing(): void {
+    this.#stopTyping();
+    this.#typing = setTimeout(() => {
+      this.#stopTyping();
+      this.#screen.refresh();
+    }, typingMs).unref();
+    this.#screen.refresh();
+  }
+
+  preview(): Preview {
+    const preview: Preview = {
+      update: async (markdown) => {
+        this.#previews.set(preview, markdown);
+        this.#screen.refresh();
+      },
+      discard: async () => {
+        this.#previews.delete(preview);
+        this.#screen.refresh();
+      },
+    };
+    return preview;
+  }
+
+  /** `answerable` holds the cards that the line being typed may answer. */
+  live(columns: number, rows: number, answerable: readonly Card[]): string {
+    const language = this.#language();
+    const streamed = [...this.#previews.values()].join('\n');
+    const newest = this.cards.at(-1);
+    const hint =
+      newest && answerable.includes(newest)
+        ? `${newest.text.split('\n')[0]}\n${renderButtons(newest)}\n${howToAnswer[language]}`
+        : newest && clearLineFirst[language];
+    const notes = [this.#typing && !streamed && working[language], this.#status, hint].filter(Boolean).join('\n');
+    const footer = tail(notes, columns, Math.ceil(rows / 2));
+    const room = rows - (footer ? footer.split('\n').length : 0);
+    return [room > 0 && tail(streamed, columns, room), footer && this.#paint('dim', footer)].filter(Boolean).join('\n');
+  }
+
+  #stopTyping(): void {
+    clearTimeout(this.#typing);
+    this.#typing = undefined;
+  }
+}
