@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -66,6 +67,14 @@ describe('reading', () => {
       plugins: [],
       settings: { model: 'local/qwen3', 'subtask.idleDeleteHours': 24 },
     });
+  });
+
+  test('the example loads as it is, and with every line switched on', async () => {
+    const example = readFileSync(join(import.meta.dirname, '../../config/errand.example.yaml'), 'utf8');
+    expect((await load(example)).values.adapters).toEqual({});
+    const variables = { ...env, DATABASE_URL: 'postgres://db/errand', BRAVE_API_KEY: 'b', DOCS_TOKEN: 'd' };
+    const { values } = await load(example.replace(/^( *)# ([a-z][\w.]*: )/gm, '$1$2'), { env: variables });
+    expect(Object.keys(values.adapters)).toEqual(['telegram', 'discord', 'koishi']);
   });
 
   test('empty sections mean the defaults', async () => {

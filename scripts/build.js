@@ -1,0 +1,22 @@
+import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { fail, inProject, recordBuild, recordInstall, run, sourcesChangedAt } from './project.js';
+
+const tsc = inProject('node_modules/typescript/bin/tsc');
+const vite = inProject('node_modules/vite/bin/vite.js');
+const viteConfig = inProject('src/console/web/vite.config.ts');
+const command = inProject('dist/cli/main.js');
+
+if (!existsSync(tsc)) fail('Building needs the development dependencies. Run "npm ci --include=dev".');
+
+// npm runs this script at the end of an install. Noting that spares `npm start` a second one.
+if (['ci', 'install'].includes(process.env.npm_command)) recordInstall();
+
+// Taken first, so that a file saved during the build is built next time.
+const changedAt = sourcesChangedAt();
+rmSync(inProject('dist'), { recursive: true, force: true });
+run(process.execPath, [tsc], 'The source did not compile.');
+if (existsSync(viteConfig)) {
+  run(process.execPath, [vite, 'build', '--config', viteConfig, '--logLevel', 'warn'], 'The console did not build.');
+}
+if (existsSync(command)) chmodSync(command, 0o755);
+recordBuild(changedAt);
