@@ -59,6 +59,9 @@ function explainSyntax({ code, message }: YAMLError, line: string): string {
   if (code === 'TAB_AS_INDENT') return 'this line is indented with a tab. Use spaces.';
   if (code === 'DUPLICATE_KEY') return 'this key is already set in the same section. Keep one of them.';
   if (code === 'MULTIPLE_DOCS') return 'a second YAML document starts here. Remove the "---" line.';
+  if (/^ *```/.test(line)) return 'this is a Markdown fence. Remove the ``` lines.';
+  if (/^ *\/[/*]/.test(line)) return 'a comment starts with #, not with // or /*.';
+  if (/[\u00a0\u3000]/.test(line)) return 'this line has a no-break or full-width space. Type a plain one.';
   const cure = /[{[].*[\s,[]\$\{/.test(line)
     ? 'Inside { } or [ ], put a reference in quotes: "${NAME}".'
     : 'Check the indentation, and put quotes round text that holds ": " or starts with a symbol.';
