@@ -10,6 +10,7 @@ import {
   parseDocument,
   type ScalarTag,
   type Tags,
+  visit,
   type YAMLError,
   type YAMLMap,
 } from 'yaml';
@@ -52,7 +53,18 @@ export function parseSource(path: string, text: string): Source {
     const { line } = lines.linePos(error.pos[0]);
     throw new UserError(`${path}:${line}: ${explainSyntax(error, text.split('\n')[line - 1] ?? '')}`);
   }
+  keepCommentsBelowEmptyKeys(document, text);
   return { path, document, lines, isJson: text ? isJson(text) : path.endsWith('.json') };
+}
+
+/** Otherwise a section's one commented-out line moves up behind its key, where it cannot be switched on again. */
+function keepCommentsBelowEmptyKeys(document: Document, text: string): void {
+  visit(document, {
+    Scalar(_, node) {
+      const isBelow = node.source === '' && node.range && /^\s*\n/.test(text.slice(node.range[1], node.range[2]));
+      if (isBelow && node.comment) Object.assign(node, { commentBefore: node.comment, comment: undefined });
+    },
+  });
 }
 
 function explainSyntax({ code, message }: YAMLError, line: string): string {

@@ -46,6 +46,12 @@ test.each(['', '# note\n', 'owners: # note\nsettings:\n  # note\n', 'owners: tel
   },
 );
 
+test('a commented-out line stays a line of its own', async () => {
+  const { config, written } = await load('adapters:\n  # discord: { token: abc }\n\nplugins: []\n');
+  await config.addOwner('telegram:1');
+  expect(written()).toContain('adapters:\n  # discord: { token: abc }\n');
+});
+
 test('removing a key keeps the comment above it', async () => {
   const { config, written } = await load('settings:\n  a: 1\n  # Limits\n  b: 2\n  c: 3\n');
   await config.setSetting('b', undefined);
