@@ -8,7 +8,7 @@ export const keyHelp: Text = {
 export const working: Text = { en: 'Working… (Esc stops)', zh: '处理中…（Esc 停止）' };
 
 export const howToAnswer: Text = {
-  en: 'Type a number and Enter, or "> text" to reply in words. Anything else goes to the chat.',
+  en: 'Type a number to answer, "> text" to reply, or just chat on.',
   zh: '输入编号并回车，或用“> 文字”回复。其他内容会发到聊天中。',
 };
 

@@ -47,17 +47,17 @@ export function tail(text: string, columns: number, rows: number): string {
   return wrapped.slice(-rows).join('\n');
 }
 
+/** Breaks at spaces, and within a word only if it is longer than a row. */
 function wrap(line: string, columns: number): string[] {
   const rows = [''];
-  let used = 0;
-  for (const character of line) {
-    const width = character <= '~' ? 1 : 2;
-    if (used + width >= columns) {
-      rows.push('');
-      used = 0;
-    }
-    rows[rows.length - 1] += character;
-    used += width;
+  const words = line.match(/[^ ]+ ?| /g) ?? [];
+  for (const piece of words.flatMap((word) => (widthOf(word) < columns ? [word] : [...word]))) {
+    if (widthOf(rows.at(-1) + piece) >= columns) rows.push('');
+    rows[rows.length - 1] += piece;
   }
   return rows;
+}
+
+function widthOf(text: string): number {
+  return text.replace(/[^ -~]/gu, '..').length;
 }

@@ -97,15 +97,20 @@ export class View {
   live(columns: number, rows: number, answerable: readonly Card[]): string {
     const language = this.#language();
     const streamed = [...this.#previews.values()].join('\n');
-    const newest = this.cards.at(-1);
-    const hint =
-      newest && answerable.includes(newest)
-        ? `${newest.text.split('\n')[0]}\n${renderButtons(newest)}\n${howToAnswer[language]}`
-        : newest && clearLineFirst[language];
+    const hint = this.#cardHint(answerable);
     const notes = [this.#typing && !streamed && working[language], this.#status, hint].filter(Boolean).join('\n');
     const footer = tail(notes, columns, Math.ceil(rows / 2));
     const room = rows - (footer ? footer.split('\n').length : 0);
     return [room > 0 && tail(streamed, columns, room), footer && this.#paint('dim', footer)].filter(Boolean).join('\n');
+  }
+
+  #cardHint(answerable: readonly Card[]): string | undefined {
+    const newest = this.cards.at(-1);
+    if (!newest) return undefined;
+    if (!answerable.includes(newest)) return clearLineFirst[this.#language()];
+    const isRightAbove = newest.id === this.lastMessage?.id;
+    const reminder = isRightAbove ? [] : [newest.text.split('\n')[0], renderButtons(newest)];
+    return [...reminder, howToAnswer[this.#language()]].join('\n');
   }
 
   #stopTyping(): void {
