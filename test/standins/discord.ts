@@ -1,0 +1,321 @@
+// A strict Discord on loopback: the REST API and the gateway, as far as a bot like Errand uses them.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { messageContentIntent, startGateway } from './discord/gateway.ts';
+import { type Call, createApi } from './discord/http.ts';
+import { createInteractions } from './discord/interactions.ts';
+import {
+  type CommandShape,
+  checkCommands,
+  checkMessage,
+  displayed,
+  type MessageBody,
+  must,
+  pingsOf,
+  Refusal,
+} from './discord/rules.ts';
+import { bot, type Channel, createWorld, type Post, userOf } from './discord/world.ts';
+import type { Account, PlatformStandIn, Room, SayOptions } from './platform.ts';
+
+export type DiscordStandIn = Awaited<ReturnType<typeof startDiscord>>;
+
+const token = 'stand-in.discord.token';
+
+export async function startDiscord() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const knobs = {
+    contentIntent: true,
+    auditLog: true,
+    identifiesLeft: 1000,
+    identifyResetMs: 86_400_000,
+    /** Every identify is answered with this close code. */
+    refuseIdentify: undefined as number | undefined,
+  };
+  const violations: string[] = [];
+  const listeners = new Set<(room: Room) => void>();
+  const blocked = new Set<string>();
+  const nonces = new Map<string, Post>();
+  const files = new Map<string, Buffer>();
+  const interactions = createInteractions();
+  let commands: CommandShape[] = [];
+
+  const gateway = startGateway(server, {
+    refuse(given, intents) {
+      if (--knobs.identifiesLeft < 0) violations.push('The identify limit was passed, which resets the token');
+      if (given !== token) return 4004;
+      return intents & messageContentIntent && !knobs.contentIntent ? 4014 : knobs.refuseIdentify;
+    },
+    greet(session_id) {
+      const guilds = [...world.guilds.values()];
+      gateway.dispatch('READY', {
+        user: bot,
+        application: { id: bot.id },
+        session_id,
+        resume_gateway_url: `ws://${host}`,
+        guilds: guilds.map(({ id }) => ({ id, unavailable: true })),
+      });
+      for (const guild of guilds) gateway.dispatch('GUILD_CREATE', world.guildPayload(guild));
+    },
+  });
+  const world = createWorld(gateway.dispatch);
+
+  function visible({ payload }: Post, channel: Channel, hasIntent: boolean) {
+    const open = hasIntent || !channel.guild || payload.author === bot || payload.content.includes(`<@${bot.id}>`);
+    return open ? payload : { ...payload, content: '', attachments: [] };
+  }
+
+  function publish(channel: Channel, author: Post['payload']['author'], content: string, more = {}) {
+    const id = world.snowflake();
+    const mentions = [...content.matchAll(/<@!?(\d+)>/g)].flatMap(([, mentioned = '']) => {
+      const account = world.accounts.get(mentioned);
+      return mentioned === bot.id ? [bot as object] : account ? [userOf(account)] : [];
+    });
+    const timestamp = new Date().toISOString();
+    const post: Post = {
+      payload: { id, channel_id: channel.id, type: 0, author, content, timestamp, mentions, attachments: [], ...more },
+    };
+    channel.posts.set(id, post);
+    channel.lastMessageId = id;
+    gateway.dispatch('MESSAGE_CREATE', {
+      ...visible(post, channel, Boolean(gateway.intents() & messageContentIntent)),
+      channel_type: world.channelPayload(channel).type,
+      guild_id: channel.guild?.id,
+    });
+    return post;
+  }
+
+  function view(body: MessageBody) {
+    const { content = '', components = [] } = body;
+    const buttons = components.flatMap((row) =>
+      row.components.map(({ label, custom_id }) => ({ label, data: custom_id })),
+    );
+    return { content, buttons, text: displayed(content, (id) => world.accounts.get(id)?.name ?? id) };
+  }
+
+  function changed({ room }: Channel) {
+    for (const listener of listeners) listener(room);
+  }
+
+  function createMessage({ ids: [channelId = ''], body: sent, file }: Call) {
+    const body: MessageBody = sent;
+    const channel = world.channel(channelId);
+    checkMessage(body, file);
+    if (!channel.guild && blocked.has(channel.room.id))
+      throw new Refusal(403, 50007, 'Cannot send messages to this user');
+    const repeated = body.enforce_nonce && body.nonce && nonces.get(body.nonce);
+    if (repeated) return repeated.payload;
+    const reference = body.message_reference;
+    const quoted = reference && channel.posts.get(reference.message_id)?.payload;
+    must(!reference || quoted || reference.fail_if_not_exists === false, 'message_reference: Unknown message');
+    const post = publish(channel, bot, body.content ?? '');
+    const pinged = pingsOf(body, quoted?.author.id);
+    post.seen = { id: post.payload.id, ...view(body), replyTo: quoted?.id, pinged, file, edits: 0 };
+    if (body.nonce) nonces.set(body.nonce, post);
+    changed(channel);
+    return post.payload;
+  }
+
+  function ownMessage([channelId = '', id = '']: string[]) {
+    const channel = world.channel(channelId);
+    const post = channel.posts.get(id);
+    if (!post) throw new Refusal(404, 10008, 'Unknown Message');
+    if (!post.seen) throw new Refusal(403, 50005, 'Cannot edit a message authored by another user', true);
+    return { channel, payload: post.payload, seen: post.seen };
+  }
+
+  const api = createApi(
+    token,
+    {
+      'GET /gateway/bot': () => ({
+        url: `ws://${host}`,
+        shards: 1,
+        session_start_limit: {
+          total: 1000,
+          remaining: knobs.identifiesLeft,
+          reset_after: knobs.identifyResetMs,
+          max_concurrency: 1,
+        },
+      }),
+      'GET /applications/@me': () => ({ id: bot.id, name: 'Errand', bot, flags: knobs.contentIntent ? 1 << 19 : 0 }),
+      'PUT /applications/*/commands': ({ body }) => {
+        checkCommands(body);
+        commands = body;
+        return commands;
+      },
+      'POST /users/@me/channels': ({ body }) => {
+        const { recipient_id: id }: { recipient_id: string } = body;
+        must(/^\d+$/.test(id), 'recipient_id is not a snowflake');
+        return world.channelPayload(world.open({ type: 'dm', id }));
+      },
+      'GET /channels/*': ({ ids: [id = ''] }) => world.channelPayload(world.channel(id)),
+      'GET /channels/*/messages': ({ ids: [id = ''], query }) => {
+        const channel = world.channel(id);
+        const [limit, before, after] = [Number(query.get('limit') ?? 50), query.get('before'), query.get('after')];
+        must(limit >= 1 && limit <= 100 && !(before && after), 'limit is 1 to 100, with either before or after');
+        const posts = [...channel.posts.values()];
+        const page = after
+          ? posts.filter(({ payload }) => BigInt(payload.id) > BigInt(after)).slice(0, limit)
+          : posts.filter(({ payload }) => !before || BigInt(payload.id) < BigInt(before)).slice(-limit);
+        return page.reverse().map((post) => visible(post, channel, knobs.contentIntent));
+      },
+      'POST /channels/*/messages': createMessage,
+      'PATCH /channels/*/messages/*': ({ ids, body: sent }) => {
+        const { channel, payload, seen } = ownMessage(ids);
+        const body = { content: seen.content, ...(sent as MessageBody) };
+        checkMessage(body, seen.file);
+        const pinged = [...new Set([...seen.pinged, ...pingsOf(body)])];
+        Object.assign(
+          seen,
+          view(body),
+          { pinged, edits: seen.edits + 1 },
+          !body.components && { buttons: seen.buttons },
+        );
+        payload.content = body.content;
+        changed(channel);
+        return payload;
+      },
+      'DELETE /channels/*/messages/*': ({ ids }) => {
+        const { channel, payload } = ownMessage(ids);
+        channel.posts.delete(payload.id);
+        changed(channel);
+      },
+      'POST /channels/*/typing': ({ ids: [id = ''] }) => void world.channel(id),
+      'GET /guilds/*/audit-logs': ({ ids: [id = ''] }) => {
+        if (!knobs.auditLog) throw new Refusal(403, 50013, 'Missing Permissions');
+        const by = world.guilds.get(id)?.addedBy;
+        const entry = { id: world.snowflake(), action_type: 28, target_id: bot.id, user_id: by?.id };
+        return { audit_log_entries: by ? [entry] : [], users: by ? [userOf(by), bot] : [] };
+      },
+      'POST /interactions/*/*/callback': ({ ids: [, key = ''], body }) => interactions.acknowledge(key, body),
+      'PATCH /webhooks/*/*/messages/@original': ({ ids: [, key = ''], body }) =>
+        interactions.show(key, (body as MessageBody).content),
+      'DELETE /webhooks/*/*/messages/@original': ({ ids: [, key = ''] }) => interactions.show(key),
+      'GET /attachments/*': ({ ids: [id = ''] }) => files.get(id),
+    },
+    violations,
+  );
+  server.on('request', api.listener);
+
+  function attach({ name, mediaType, content }: NonNullable<SayOptions['files']>[number]) {
+    const id = world.snowflake();
+    files.set(id, content);
+    const url = `http://${host}/api/v10/attachments/${id}`;
+    return { id, filename: name, content_type: mediaType, size: content.length, url };
+  }
+
+  /** `options.raw` overrides fields of the payload. */
+  function say(from: Account, room: Room, text: string, options: SayOptions & { raw?: object } = {}) {
+    world.accounts.set(from.id, from);
+    const channel = world.open(room);
+    const content = text.replace(/@bot\b/g, `<@${bot.id}>`);
+    const attachments = options.files?.map(attach) ?? [];
+    const flags = options.files?.some(({ kind }) => kind === 'voice') ? 1 << 13 : 0;
+    const reply = options.quote && {
+      type: 19,
+      message_reference: { type: 0, message_id: options.quote, channel_id: channel.id },
+      referenced_message: channel.posts.get(options.quote)?.payload ?? null,
+    };
+    const fields = options.forwarded
+      ? {
+          message_reference: { type: 1, message_id: world.snowflake(), channel_id: channel.id },
+          message_snapshots: [{ message: { type: 0, content, attachments, flags, mentions: [] } }],
+        }
+      : { attachments, flags, ...reply };
+    return publish(channel, userOf(from), options.forwarded ? '' : content, { ...fields, ...options.raw }).payload.id;
+  }
+
+  function interact(from: Account, room: Room, fields: object) {
+    world.accounts.set(from.id, from);
+    const channel = world.open(room);
+    const id = world.snowflake();
+    const user = userOf(from);
+    const outcome = interactions.begin(`token-${id}`);
+    gateway.dispatch('INTERACTION_CREATE', {
+      id,
+      token: `token-${id}`,
+      application_id: bot.id,
+      channel: world.channelPayload(channel),
+      ...(channel.guild ? { guild_id: channel.guild.id, member: { user, roles: [], permissions: '0' } } : { user }),
+      locale: 'en-US',
+      app_permissions: '0',
+      entitlements: [],
+      authorizing_integration_owners: {},
+      ...fields,
+    });
+    return outcome;
+  }
+
+  /** Only what the bot has registered can be typed. */
+  function commandData(path: string, values: Record<string, string>, focused?: string) {
+    const [name, subname] = path.split(' ');
+    const command = commands.find((each) => each.name === name);
+    const leaf = subname ? command?.options?.find((each) => each.name === subname) : command;
+    if (!leaf || leaf.options?.[0]?.type === 1) throw new Error(`/${path} is not a command that can be run`);
+    const options = Object.entries(values).map(([key, value]) => {
+      const option = leaf.options?.find((each) => each.name === key);
+      if (!option || (key === focused && !option.autocomplete)) throw new Error(`/${path} has no such option: ${key}`);
+      return { type: 3, name: key, value, focused: key === focused || undefined };
+    });
+    const mentioned = [...world.accounts.values()].filter(({ id }) =>
+      Object.values(values).join().includes(`<@${id}>`),
+    );
+    const resolved = { users: Object.fromEntries(mentioned.map((account) => [account.id, userOf(account)])) };
+    return { id: '1', type: 1, name, resolved, options: subname ? [{ type: 1, name: subname, options }] : options };
+  }
+
+  const standIn = {
+    platform: 'discord',
+    adapterConfig: { discord: { token, apiRoot: `http://${host}/api` } },
+    hasButtons: true,
+    violations,
+    connected: gateway.connected,
+    say,
+    async press(from, room, messageId, data) {
+      const message = world.open(room).posts.get(messageId)?.payload ?? { id: messageId };
+      const outcome = interact(from, room, { type: 3, message, data: { component_type: 2, custom_id: data } });
+      await outcome.settled;
+      return displayed(outcome.texts.at(-1) ?? '', String);
+    },
+    addBot(by, room) {
+      const guild = world.guilds.get(world.serverOf.get(room.id) ?? room.id);
+      world.open(room, by);
+      if (!guild) return;
+      gateway.dispatch('GUILD_DELETE', { id: guild.id });
+      gateway.dispatch('GUILD_CREATE', world.guildPayload(Object.assign(guild, { addedBy: by, joinedAt: new Date() })));
+    },
+    blockDms: ({ id }, block = true) => void (block ? blocked.add(id) : blocked.delete(id)),
+    /** Each also has its `content`, as sent. */
+    seen: (room) => [...(world.find(room)?.posts.values() ?? [])].flatMap(({ seen }) => (seen ? [{ ...seen }] : [])),
+    onChange(listener) {
+      listeners.add(listener);
+      return () => void listeners.delete(listener);
+    },
+    async close() {
+      gateway.disconnect();
+      server.closeAllConnections();
+      await new Promise((resolve) => server.close(resolve));
+    },
+  } satisfies PlatformStandIn;
+
+  return {
+    ...standIn,
+    knobs,
+    gateway,
+    fail: api.fail,
+    calls: api.calls,
+    commands: () => commands,
+    /** Call it before the room's first use. Otherwise each channel is in a server of its own, with the same id. */
+    placeInServer: (room: Room, serverId: string) => void world.serverOf.set(room.id, serverId),
+    archive: (room: Room) => void Object.assign(world.open(room), { archived: true }),
+    slash: (from: Account, room: Room, path: string, values: Record<string, string> = {}, locale = 'en-US') =>
+      interact(from, room, { type: 2, locale, data: commandData(path, values) }),
+    async complete(from: Account, room: Room, path: string, option: string, typed: string) {
+      const outcome = interact(from, room, { type: 4, data: commandData(path, { [option]: typed }, option) });
+      await outcome.settled;
+      return outcome.choices;
+    },
+  };
+}
