@@ -1,0 +1,67 @@
+// node:http rather than fetch or undici: the same CPU per call as undici, without its memory and start-up time.
+import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import { type Attempt, ProviderError } from '../provider.ts';
+
+const mostCharacters = 100_000_000;
+const longestErrorBody = 20_000;
+const lingerMs = 5000;
+
+export interface Post {
+  url: URL;
+  headers: OutgoingHttpHeaders;
+  body: string | Buffer;
+}
+
+async function open(post: Post, signal: AbortSignal): Promise<IncomingMessage> {
+  const { url, headers, body } = post;
+  const send = url.protocol === 'https:' ? (await import('node:https')).request : httpRequest;
+  signal.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const request = send(url, { method: 'POST', headers });
+    // A server may close an idle connection just as it is reused. That is no failure of the request.
+    const onEarlyError = (error: NodeJS.ErrnoException): void => {
+      if (request.reusedSocket && error.code === 'ECONNRESET') resolve(open(post, signal));
+    };
+    request.on('response', (response) => {
+      request.off('error', onEarlyError);
+      resolve(response);
+    });
+    request.on('error', onEarlyError).on('error', reject).end(body);
+    signal.addEventListener('abort', () => request.destroy(signal.reason));
+  });
+}
+
+/** Hands over the body as it arrives, until it ends or `take` returns true to say that it has had enough. */
+function read(response: IncomingMessage, attempt: Attempt, take: (text: string) => boolean): Promise<void> {
+  let characters = 0;
+  return new Promise((resolve, reject) => {
+    const onData = (text: string): void => {
+      attempt.onProgress();
+      characters += text.length;
+      try {
+        if (characters > mostCharacters) throw new ProviderError('The response has no end.', 400);
+        if (!take(text)) return;
+        // Reading on to the end is what frees the connection for the next request.
+        response.off('data', onData).setTimeout(lingerMs, () => response.destroy());
+        resolve();
+      } catch (error) {
+        reject(error);
+        response.destroy();
+      }
+    };
+    response.setEncoding('utf8').on('data', onData).on('end', resolve).on('error', reject);
+  });
+}
+
+export async function post(request: Post, attempt: Attempt, take: (text: string) => boolean): Promise<void> {
+  const response = await open(request, attempt.signal);
+  const { statusCode = 0 } = response;
+  if (statusCode < 300) return read(response, attempt, take);
+
+  let body = '';
+  await read(response, attempt, (text) => {
+    body += text;
+    return body.length > longestErrorBody;
+  });
+  throw new ProviderError(body, statusCode, response.headers);
+}

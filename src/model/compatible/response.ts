@@ -1,0 +1,179 @@
+// Reads a chat completion as real servers send it. No field is trusted to be there, or to have its usual type.
+import { createParser } from 'eventsource-parser';
+import type { Json } from '../../base/json.ts';
+import type { Usage } from '../model.ts';
+import { type Draft, ProviderError, reportedError } from '../provider.ts';
+import type { Prefix } from '../wire.ts';
+import { addCallDelta, type CallDelta, type OpenCall, stringIn } from './calls.ts';
+import type { Replay } from './request.ts';
+import { ThinkSplitter } from './think.ts';
+
+type Detail = Record<string, Json | undefined>;
+
+interface Delta {
+  content?: unknown;
+  refusal?: unknown;
+  reasoning_content?: unknown;
+  reasoning?: unknown;
+  reasoning_details?: unknown;
+  tool_calls?: unknown;
+}
+
+interface WireUsage {
+  prompt_tokens?: unknown;
+  completion_tokens?: unknown;
+  total_tokens?: unknown;
+  prompt_tokens_details?: { cached_tokens?: unknown; cache_write_tokens?: unknown } | null;
+  prompt_cache_hit_tokens?: unknown;
+  cached_tokens?: unknown;
+}
+
+interface Chunk {
+  object?: unknown;
+  error?: unknown;
+  choices?: ({ delta?: Delta; message?: Delta; finish_reason?: unknown; error?: unknown; usage?: WireUsage } | null)[];
+  usage?: WireUsage;
+}
+
+const failedFinishes = /error|abort|insufficient_system_resource|context_window_exceeded|malformed/i;
+
+function objectsIn<Item>(list: unknown): Item[] {
+  return Array.isArray(list) ? list.filter((item) => typeof item === 'object' && item !== null) : [];
+}
+
+function count(value: unknown): number {
+  return Number.isSafeInteger(Number(value)) ? Math.max(0, Number(value)) : 0;
+}
+
+function toUsage(usage: WireUsage): Usage {
+  const input = count(usage.prompt_tokens);
+  const details = usage.prompt_tokens_details;
+  return {
+    input,
+    // Gemini counts thinking in the total alone.
+    output: Math.max(count(usage.completion_tokens), count(usage.total_tokens) - input),
+    cacheRead: count(details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens),
+    cacheWrite: count(details?.cache_write_tokens),
+  };
+}
+
+/** Mistral's reasoning models send a list of parts. */
+function textIn(content: unknown): string {
+  if (!Array.isArray(content)) return stringIn(content);
+  return objectsIn<Detail>(content)
+    .map((part) => stringIn(part.text))
+    .join('');
+}
+
+/** OpenRouter streams each reasoning block in pieces, with its signature last, and wants it back whole. */
+function addDetail(details: Detail[], piece: Detail): void {
+  const last = details.at(-1);
+  const field = piece.type === 'reasoning.summary' ? 'summary' : 'text';
+  if (!last || last.signature || last.data || last.type !== piece.type || last.index !== piece.index)
+    details.push(piece);
+  else Object.assign(last, piece, { [field]: stringIn(last[field]) + stringIn(piece[field]) });
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export class ResponseReader {
+  readonly #onText?: (text: string) => void;
+  readonly #text = new ThinkSplitter();
+  readonly #calls: OpenCall[] = [];
+  readonly #details: Detail[] = [];
+  #fields?: Record<string, string>;
+  #usage?: Usage;
+  #finish = '';
+  #isDone = false;
+  /** The body, for as long as it has not shown itself to be a stream. */
+  #whole: string | undefined = '';
+  readonly #parser = createParser({
+    onEvent: ({ event, data }) => this.#onEvent(event, data),
+    // Older llama.cpp writes `error:` where `data:` belongs.
+    onError: ({ field, value = '' }) => field === 'error' && this.#onEvent(field, value),
+  });
+
+  constructor(onText?: (text: string) => void) {
+    this.#onText = onText;
+  }
+
+  /** Returns true once the stream has said that it is done. */
+  feed(text: string): boolean {
+    const shown = this.#text.answer.length;
+    if (this.#whole !== undefined) this.#whole += text;
+    this.#parser.feed(text);
+    if (this.#text.answer.length > shown) this.#onText?.(this.#text.answer);
+    return this.#isDone;
+  }
+
+  end(model: string, prefix: Prefix): Draft {
+    if (!this.#isDone) this.feed('\n\n');
+    if (this.#whole && /^\s*[^\s:]/.test(this.#whole)) this.#addWhole(this.#whole);
+    if (!this.#isDone && !this.#finish) throw new ProviderError('The stream ended before the reply did.');
+    this.#text.end();
+    const isEmpty = !this.#text.answer && this.#calls.length === 0;
+    if (failedFinishes.test(this.#finish) || (isEmpty && this.#finish === 'content_filter')) {
+      throw new ProviderError(`The reply ended with ${this.#finish}.`);
+    }
+    return {
+      text: this.#text.answer,
+      calls: this.#calls,
+      replay: this.#replay(model, prefix),
+      usage: this.#usage,
+      truncated: this.#finish === 'length',
+    };
+  }
+
+  #onEvent(event: string | undefined, data: string): void {
+    this.#whole = undefined;
+    if (event === 'error') throw reportedError(parseJson(data) ?? data);
+    if (data.trim() === '[DONE]') this.#isDone = true;
+    // A broken chunk must fail the reply, which would otherwise have a hole in it. Keep-alives are not JSON at all.
+    else if (data.trimStart().startsWith('{')) this.#addChunk(JSON.parse(data));
+  }
+
+  /** The server did not stream, or is no model server. */
+  #addWhole(body: string): void {
+    const chunk: Chunk = Object(parseJson(body));
+    this.#addChunk(chunk);
+    if (!chunk.choices) throw new ProviderError(body, 200);
+    this.#isDone = true;
+  }
+
+  #addChunk(chunk: Chunk): void {
+    const choice = chunk.choices?.[0];
+    const error = chunk.error || choice?.error || (chunk.object === 'error' && chunk);
+    if (error) throw reportedError(error);
+    const usage = chunk.usage ?? choice?.usage;
+    if (usage) this.#usage = toUsage(usage);
+    this.#finish = stringIn(choice?.finish_reason) || this.#finish;
+
+    const delta = choice?.delta ?? choice?.message;
+    if (!delta) return;
+    this.#text.add(textIn(delta.content) || stringIn(delta.refusal));
+    for (const field of ['reasoning_content', 'reasoning'] as const) {
+      const reasoning = delta[field];
+      if (typeof reasoning !== 'string') continue;
+      this.#fields ??= {};
+      this.#fields[field] = (this.#fields[field] ?? '') + reasoning;
+    }
+    for (const piece of objectsIn<Detail>(delta.reasoning_details)) addDetail(this.#details, piece);
+    for (const piece of objectsIn<CallDelta>(delta.tool_calls)) addCallDelta(this.#calls, piece);
+  }
+
+  #replay(model: string, prefix: Prefix): Replay | undefined {
+    const inline = this.#text.thoughts || undefined;
+    const details = this.#details.length > 0 ? this.#details : undefined;
+    const extras = this.#calls.map(({ extra }) => extra ?? null);
+    const signed = details || extras.some(Boolean) ? { prefix: prefix.hash(), details, extras } : undefined;
+    // The details already hold the text of the plain fields.
+    const fields = details ? undefined : this.#fields;
+    return fields || inline || signed ? { model, fields, inline, signed } : undefined;
+  }
+}

@@ -1,0 +1,96 @@
+// Reads what went wrong out of a failure. Servers disagree on statuses, so their wording counts first.
+import { messageOf } from '../base/errors.ts';
+import type { Trouble } from '../texts/model.ts';
+import type { ModelFailure } from './errors.ts';
+import type { ProviderConfig } from './model.ts';
+import { ProviderError } from './provider.ts';
+
+export interface Diagnosis {
+  trouble: Trouble;
+  status?: number;
+  /** The server's own words, for the log. */
+  detail: string;
+  retryAfterMs?: number;
+}
+
+export const failures: Record<Trouble, ModelFailure> = {
+  overflow: 'overflow',
+  image: 'no-vision',
+  key: 'auth',
+  credit: 'auth',
+  unknownModel: 'unknown-model',
+  address: 'rejected',
+  noTools: 'rejected',
+  filtered: 'rejected',
+  rejected: 'rejected',
+  rateLimit: 'unavailable',
+  unreachable: 'unavailable',
+  silent: 'unavailable',
+  broken: 'unavailable',
+};
+
+const wordings: [Trouble, RegExp][] = [
+  ['credit', /insufficient.(quota|balance|credits)|credit balance|余额不足/i],
+  ['rateLimit', /rate.?limit/i],
+  ['overflow', /context.(length|window|size)|exceed_context|上下文长度|超过最大长度/i],
+  ['overflow', /(prompt|input) (is )?too long|maximum (prompt|model) length|input token count|model token limit/i],
+  ['overflow', /reduce the length of the messages|range of input length/i],
+  ['key', /api.key.(is )?(not valid|invalid|expired|missing)|ERR_INVALID_CHAR|ByteString|invalid header value/i],
+  ['noTools', /not support tools|support tool use|enable-auto-tool-choice|requires --jinja/i],
+  ['filtered', /content.(filter|policy|exists risk)|data_inspection_failed|flagged/i],
+  ['address', /ERR_INVALID_(URL|PROTOCOL)|EPROTO\b/],
+  ['unreachable', /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|ETIMEDOUT|CONNECT_TIMEOUT|CERT/],
+];
+const aboutImages = /image|vision\b|multi.?modal|图片/i;
+const aboutModelName =
+  /model.{0,120}(not.found|not.exist)|(unknown|invalid|valid|such) model|model: |no endpoints found/i;
+const longestDetail = 2000;
+
+function troubleOf(detail: string, status: number | undefined, hasImages: boolean): Trouble {
+  if (status === 401) return 'key';
+  if (status === 402) return 'credit';
+  const worded = wordings.find(([, wording]) => wording.test(detail))?.[0];
+  if (status === 429) return worded === 'credit' ? worded : 'rateLimit';
+  if (worded) return worded;
+  if (hasImages && (status === 413 || aboutImages.test(detail))) return 'image';
+  if (status === undefined || status === 408 || status === 409 || status >= 500) return 'broken';
+  if (status === 413) return 'overflow';
+  if (status === 403) return 'key';
+  if (aboutModelName.test(detail)) return 'unknownModel';
+  return status < 400 || status === 404 || status === 405 ? 'address' : 'rejected';
+}
+
+function retryAfterMs({ headers = {}, message }: ProviderError): number | undefined {
+  const retryAfter = String(headers['retry-after']);
+  const readings = [
+    Number(headers['retry-after-ms']),
+    Number(retryAfter) * 1000,
+    Date.parse(retryAfter) - Date.now(),
+    // Gemini puts it in the body.
+    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(message)?.[1]) * 1000,
+  ];
+  return readings.find((ms) => ms >= 0);
+}
+
+/** A network error keeps its reason in `code`, often a few causes down. */
+function describe(error: unknown): string {
+  const { code, cause } = Object(error);
+  return [code, messageOf(error), cause && describe(cause)].filter(Boolean).join(' ');
+}
+
+/** Servers like to quote the key that they refuse. */
+function withoutSecrets(text: string, { apiKey, headers = {}, baseUrl }: ProviderConfig): string {
+  const secrets = [apiKey, baseUrl, ...Object.values(headers)].flatMap((secret) => secret?.trim() || []);
+  return secrets.reduce((masked, secret) => masked.replaceAll(secret, '***'), text);
+}
+
+export class SilenceError extends Error {}
+
+export function diagnose(error: unknown, config: ProviderConfig, hasImages: boolean): Diagnosis {
+  const words = describe(error);
+  const detail = withoutSecrets(words, config).slice(0, longestDetail);
+  if (error instanceof SilenceError) return { trouble: 'silent', detail };
+  const refusal = error instanceof ProviderError ? error : undefined;
+  const trouble = troubleOf(words.slice(0, longestDetail), refusal?.status, hasImages);
+  return { trouble, status: refusal?.status, detail, retryAfterMs: refusal && retryAfterMs(refusal) };
+}

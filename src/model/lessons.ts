@@ -1,0 +1,99 @@
+// No list says what each server accepts, so Errand learns it from refusals, for the life of the process.
+// Each lesson is learned once, which is what ends the resending.
+import { refusedImage } from '../prompts/model.ts';
+import type { Diagnosis } from './diagnose.ts';
+import type { Effort, MediaFile, Message } from './model.ts';
+import type { Prompt, Quirk } from './provider.ts';
+
+const quirkWordings: [Quirk, RegExp][] = [
+  ['no-stream-options', /stream_options/],
+  ['max-completion-tokens', /use .?max_completion_tokens/i],
+  ['no-output-limit', /max_?(output_?|completion_)?tokens/i],
+  ['reasoning-required', /reasoning_content.{0,80}(passed back|missing|required)|missing.{0,20}reasoning_content/i],
+  ['no-reasoning-echo', /reasoning(_content)?\b.{0,80}(unsupported|not permitted)|extra_forbidden.{0,80}reasoning/i],
+  ['signature-required', /missing a .?thought_signature/i],
+  ['short-call-ids', /tool.call.id.{0,120}length (of )?9/i],
+  ['alternating-roles', /roles must alternate|successive user|role .user. after role .tool/i],
+];
+const aboutEffort = /effort|thinking.?(level|budget|config)|support thinking|think value|adaptive thinking/i;
+const aboutSignatures = /signature|bound to a different|encrypted.content|thinking.{0,40}block|type .reasoning/i;
+const lowerEffort: Partial<Record<Effort, Effort>> = { max: 'xhigh', xhigh: 'high' };
+const mostRefusedImages = 10_000;
+
+export function imagesIn(messages: readonly Message[]): MediaFile[] {
+  return messages.flatMap((message) => (message.role === 'user' && message.images) || []);
+}
+
+/** For chat templates that want user and assistant strictly in turn. */
+function alternate(messages: readonly Message[]): Message[] {
+  const turns: Message[] = [];
+  for (const message of messages) {
+    const last = turns.at(-1);
+    if (message.role === 'user' && last?.role === 'user') {
+      turns.splice(-1, 1, { role: 'user', text: `${last.text}\n\n${message.text}`, images: imagesIn([last, message]) });
+    } else if (message.role === 'user' && last?.role === 'tool') {
+      turns.push({ role: 'assistant', text: '', calls: [] }, message);
+    } else turns.push(message);
+  }
+  return turns;
+}
+
+/** What one model has refused so far. */
+export class Lessons {
+  quirks: ReadonlySet<Quirk> = new Set();
+  readonly #efforts = new Set<Effort>();
+  readonly #imagePaths = new Set<string>();
+  readonly #replays = new WeakSet<object>();
+
+  /** The prompt without what would be refused again. */
+  adapt(prompt: Prompt): Prompt {
+    const messages = prompt.messages.map((message) => this.#adaptMessage(message));
+    return {
+      ...prompt,
+      messages: this.quirks.has('alternating-roles') ? alternate(messages) : messages,
+      effort: this.#adaptEffort(prompt.effort),
+      maxOutputTokens: this.quirks.has('no-output-limit') ? undefined : prompt.maxOutputTokens,
+    };
+  }
+
+  /** Takes in the refusal of a prompt that was sent with `quirks`. Says what to change, if resending could help. */
+  learn({ trouble, detail, status }: Diagnosis, sent: Prompt, quirks: ReadonlySet<Quirk>): string | undefined {
+    if (trouble === 'image') return this.#learnImages(sent.messages);
+    // A chat template that raises an error comes back as a 500.
+    if (trouble !== 'rejected' && status !== 500) return undefined;
+
+    const quirk = quirkWordings.find(([known, wording]) => !quirks.has(known) && wording.test(detail))?.[0];
+    if (quirk) {
+      this.quirks = new Set([...this.quirks, quirk]);
+      return quirk;
+    }
+    if (sent.effort && aboutEffort.test(detail)) {
+      this.#efforts.add(sent.effort);
+      return `no effort "${sent.effort}"`;
+    }
+    const replayed = sent.messages.filter((message) => message.role === 'assistant' && message.replay);
+    if (replayed.length === 0 || !aboutSignatures.test(detail)) return undefined;
+    for (const message of replayed) this.#replays.add(message);
+    return 'no earlier thinking';
+  }
+
+  /** An image that was just sent fails this request, so that its sender hears of it. None fails a later one. */
+  #learnImages(messages: readonly Message[]): string | undefined {
+    const fresh = imagesIn(messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1));
+    if (this.#imagePaths.size > mostRefusedImages) this.#imagePaths.clear();
+    for (const { path } of fresh.length > 0 ? fresh : imagesIn(messages)) this.#imagePaths.add(path);
+    return fresh.length > 0 ? undefined : 'no earlier images';
+  }
+
+  #adaptEffort(effort: Effort | undefined): Effort | undefined {
+    return effort && this.#efforts.has(effort) ? this.#adaptEffort(lowerEffort[effort]) : effort;
+  }
+
+  #adaptMessage(message: Message): Message {
+    if (message.role === 'assistant' && this.#replays.has(message)) return { ...message, replay: undefined };
+    if (message.role !== 'user' || !message.images) return message;
+    const images = message.images.filter(({ path }) => !this.#imagePaths.has(path));
+    if (images.length === message.images.length) return message;
+    return { role: 'user', text: `${message.text}\n${refusedImage}`, images };
+  }
+}

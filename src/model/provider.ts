@@ -1,0 +1,70 @@
+// What a protocol must do. Retries, fallbacks and tidying the answer are done once, for all of them.
+import type { Json } from '../base/json.ts';
+import type { MediaFile, ModelRequest, ToolCall, Usage } from './model.ts';
+
+/** A way in which a server departs from the usual protocol, learned from its refusals. */
+export type Quirk =
+  | 'no-stream-options'
+  | 'max-completion-tokens'
+  | 'no-output-limit'
+  | 'no-reasoning-echo'
+  | 'reasoning-required'
+  | 'signature-required'
+  | 'short-call-ids'
+  | 'alternating-roles';
+
+/** One try at one server. */
+export interface Attempt {
+  /** Aborts when the caller gives up or the server falls silent. */
+  signal: AbortSignal;
+  /** Tells that the server is still sending. */
+  onProgress(): void;
+}
+
+export interface Target {
+  /** `<provider id>/<model id>`. */
+  model: string;
+  modelId: string;
+  /** Replaced, never changed, when another is learned. */
+  quirks: ReadonlySet<Quirk>;
+}
+
+export type Prompt = Pick<ModelRequest, 'system' | 'messages' | 'tools' | 'effort' | 'maxOutputTokens' | 'onText'>;
+
+/** An answer as it came: call ids may be missing or repeated, and names are those on the wire. */
+export interface Draft {
+  text: string;
+  calls: ToolCall[];
+  /** Refers to calls by position, because their ids may be replaced. */
+  replay?: Json;
+  usage?: Usage;
+  truncated?: boolean;
+}
+
+export interface Audio extends Pick<MediaFile, 'mediaType'> {
+  content: Buffer;
+}
+
+export interface Provider {
+  generate(target: Target, prompt: Prompt, attempt: Attempt): Promise<Draft>;
+  transcribe?(target: Target, audio: Audio, attempt: Attempt): Promise<string>;
+}
+
+/** The server said no, or broke off. The message is its own words, which may hold secrets. */
+export class ProviderError extends Error {
+  readonly status?: number;
+  readonly headers?: Readonly<Record<string, unknown>>;
+
+  constructor(message: string, status?: number, headers?: Readonly<Record<string, unknown>>) {
+    super(message);
+    this.status = status;
+    this.headers = headers;
+  }
+}
+
+/** An error that came inside a successful response. */
+export function reportedError(error: unknown): ProviderError {
+  const { code, status } = Object(error);
+  const httpStatus = [code, status].map(Number).find((value) => value >= 400 && value < 600);
+  return new ProviderError(typeof error === 'string' ? error : JSON.stringify(error), httpStatus);
+}

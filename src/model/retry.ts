@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Diagnosis, failures, SilenceError } from './diagnose.ts';
+import type { Attempt } from './provider.ts';
+
+const longestRetryAfterMs = 60_000;
+
+/** Runs one try, and aborts it once the server has sent nothing for `idleTimeoutMs`. */
+export async function watched<Result>(
+  signal: AbortSignal,
+  idleTimeoutMs: number,
+  run: (attempt: Attempt) => Promise<Result>,
+): Promise<Result> {
+  signal.throwIfAborted();
+  const controller = new AbortController();
+  const forward = (): void => controller.abort(signal.reason);
+  const timer = setTimeout(() => controller.abort(new SilenceError(`Silent for ${idleTimeoutMs} ms.`)), idleTimeoutMs);
+  signal.addEventListener('abort', forward);
+  try {
+    return await run({ signal: controller.signal, onProgress: () => void timer.refresh() });
+  } catch (error) {
+    throw controller.signal.aborted ? controller.signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', forward);
+  }
+}
+
+/** How long to wait before trying again, if that is worth doing. `retry-after` replaces the back-off. */
+export function retryDelay(diagnosis: Diagnosis, retries: number, delaysMs: readonly number[]): number | undefined {
+  const { trouble, retryAfterMs } = diagnosis;
+  const backOffMs = delaysMs[retries];
+  if (backOffMs === undefined || failures[trouble] !== 'unavailable') return undefined;
+  // Each silence has already cost minutes.
+  if (trouble === 'silent' && retries > 0) return undefined;
+  if (retryAfterMs !== undefined) return retryAfterMs <= longestRetryAfterMs ? retryAfterMs : undefined;
+  // Spread out, so that subtasks which failed together do not return together.
+  return Math.round(backOffMs * (0.75 + Math.random() / 2));
+}
+
+/** Rejects with the signal's own reason. */
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
+}
