@@ -1,0 +1,53 @@
+// Writes styled text with marks around its styles, for platforms that take a string.
+import { hasStyle, type Run, runsOf, showableSpans } from './runs.ts';
+import type { Span, Styled } from './styled.ts';
+
+export interface Dialect {
+  /** What goes before and after `text`, which is what `span` covers. Quotes are marked alike in every dialect. */
+  marks(span: Span, text: string): [open: string, close: string];
+  escape(text: string, run: Run): string;
+  /** Goes between one style's closing mark and the next one's opening mark, where they would run together. */
+  separator: string;
+}
+
+/** White space at the edge of a style goes outside its marks, where Markdown wants it. */
+export function writeMarks(styled: Styled, dialect: Dialect): string {
+  let result = '';
+  let open: Span[] = [];
+  let gap = '';
+  const marksOf = (span: Span): [string, string] =>
+    span.type === 'quote' ? ['> ', ''] : dialect.marks(span, styled.text.slice(span.start, span.end));
+  const closingMarks = (spans: Span[]): string => spans.reduce((marks, span) => marksOf(span)[1] + marks, '');
+
+  for (const run of runsOf(styled)) {
+    const words = hasStyle(run, 'code', 'block') ? run.text : run.text.trim();
+    const wordsAt = words ? run.text.indexOf(words) : run.text.length;
+    gap += run.text.slice(0, wordsAt);
+    if (!words) continue;
+    const wanted = showableSpans(run);
+    const kept = wanted.filter((_, depth) => wanted.slice(0, depth + 1).every((span, at) => span === open[at]));
+    const closing = closingMarks(open.slice(kept.length));
+    const opening = wanted.slice(kept.length).reduce((marks, span) => marks + marksOf(span)[0], '');
+    const between = gap || (closing && closing.at(-1) === opening[0] ? dialect.separator : '');
+    result +=
+      quoteLines(closing, open) + quoteLines(between, kept) + quoteLines(opening + dialect.escape(words, run), wanted);
+    open = wanted;
+    gap = run.text.slice(wordsAt + words.length);
+  }
+  return result + quoteLines(closingMarks(open), open);
+}
+
+function quoteLines(text: string, spans: Span[]): string {
+  return spans[0]?.type === 'quote' ? text.replaceAll('\n', '\n> ') : text;
+}
+
+const plain: Dialect = {
+  marks: (span) => (span.type === 'link' ? ['', ` (${span.url})`] : span.type === 'strike' ? ['~~', '~~'] : ['', '']),
+  escape: (text) => text,
+  separator: '',
+};
+
+/** Text alone, marking only what changes its meaning: where a link leads, what is quoted and what is struck out. */
+export function flatten(styled: Styled): string {
+  return styled.spans.length > 0 ? writeMarks(styled, plain) : styled.text;
+}

@@ -1,0 +1,73 @@
+// Styled text as Telegram entities, which need no escaping.
+import type { MessageEntity } from 'grammy/types';
+import { hasStyle, type Run, runsOf, showableSpans } from './runs.ts';
+import { split } from './split.ts';
+import type { Span, Styled } from './styled.ts';
+
+export interface TelegramText {
+  text: string;
+  entities?: MessageEntity[];
+}
+
+// Telegram allows 100 entities, and about 9,500 characters of data in them. One entity is kept for a mention.
+const maxEntities = 99;
+const maxEntityData = 8000;
+
+/** Telegram turns these into pings by itself, everywhere but in code and links. */
+export const handlePattern = /(?<![\p{L}\p{N}_])@\w{2,}/gu;
+
+export function renderTelegram(styled: Styled, limit: number): TelegramText[] {
+  const { text, spans } = styled;
+  const isBare = spans.length === 0 && text.length <= limit && !text.includes('@') && text.trim();
+  if (isBare) return [{ text }];
+  return split(styled, limit, fullness).map((piece) => ({ text: piece.text, entities: entitiesOf(piece) }));
+}
+
+function fullness(piece: Styled): number {
+  const entities = entitiesOf(piece);
+  const data = entities.reduce((sum, entity) => sum + (entity.type === 'text_link' ? entity.url.length : 0) + 16, 0);
+  return Math.max(entities.length / maxEntities, data / maxEntityData);
+}
+
+function entitiesOf(piece: Styled): MessageEntity[] {
+  const entities: MessageEntity[] = [];
+  const latest = new Map<Span, MessageEntity>();
+  for (const run of runsOf(piece).flatMap(disarmHandles)) {
+    for (const span of showableSpans(run)) {
+      const entity = latest.get(span);
+      if (entity && entity.offset + entity.length === run.start) entity.length += run.text.length;
+      else {
+        const opened = entityOf(span, run.start, run.text.length);
+        latest.set(span, opened);
+        entities.push(opened);
+      }
+    }
+  }
+  return entities;
+}
+
+function disarmHandles(run: Run): Run[] {
+  if (!run.text.includes('@') || hasStyle(run, 'code', 'block', 'link')) return [run];
+  const handles = [...run.text.matchAll(handlePattern)].map(
+    ({ index, 0: handle }): Span => ({ type: 'code', start: index, end: index + handle.length }),
+  );
+  return runsOf({ text: run.text, spans: handles }).map((part) => ({
+    text: part.text,
+    start: run.start + part.start,
+    spans: [...run.spans, ...part.spans],
+  }));
+}
+
+const entityTypes = {
+  bold: 'bold',
+  italic: 'italic',
+  strike: 'strikethrough',
+  code: 'code',
+  quote: 'blockquote',
+} as const;
+
+function entityOf(span: Span, offset: number, length: number): MessageEntity {
+  if (span.type === 'link') return { type: 'text_link', offset, length, url: span.url };
+  if (span.type === 'block') return { type: 'pre', offset, length, language: span.language };
+  return { type: entityTypes[span.type], offset, length };
+}
