@@ -1,0 +1,88 @@
+import type { Api } from 'grammy';
+import type { UserFromGetMe } from 'grammy/types';
+import { messageOf } from '../../base/errors.ts';
+import type { TelegramConfig } from '../../config/config.ts';
+import { shorten } from '../../markdown/split.ts';
+import type { Adapter, AdapterHost } from '../adapter.ts';
+import { keepConnected, pause } from '../reconnect.ts';
+import { createDownload, type Download } from './attachments.ts';
+import type { Parcel } from './batch.ts';
+import { privacyAdvice } from './check.ts';
+import { apiRootOf, apiSignal, createApi, describe, troubleOf } from './client.ts';
+import { toInbound } from './inbound.ts';
+import { registerMenu } from './menu.ts';
+import { type Piece, toPieces } from './pieces.ts';
+import { Poller, type PollTiming } from './poll.ts';
+import { createPreview } from './preview.ts';
+import { Sender } from './sender.ts';
+
+export interface TelegramTiming extends PollTiming {
+  /** When a call or a poll counts as hung. Longer than `pollSeconds`. */
+  deadlineSeconds: number;
+  /** The menu waits, so that it does not compete with the messages that came while Errand was down. */
+  menuDelayMs: number;
+}
+
+const usualTiming: TelegramTiming = { pollSeconds: 25, deadlineSeconds: 40, albumQuietMs: 800, menuDelayMs: 1000 };
+const uploadDeadlineSeconds = 300;
+const pressAnswerLimit = 200;
+
+export function createTelegramAdapter(config: TelegramConfig, timing = usualTiming): Adapter<Piece> {
+  const api = createApi(config, timing.deadlineSeconds);
+  const sender = new Sender(api, createApi(config, uploadDeadlineSeconds));
+  return {
+    platform: 'telegram',
+    // A group allows a bot about 20 messages and edits a minute.
+    previewIntervalMs: 3000,
+    maxDownloadBytes: 20 * 2 ** 20,
+    run: (host, signal) => listen({ api, host, signal, download: createDownload(api, apiRootOf(config)) }, timing),
+    split: toPieces,
+    send: (address, piece) => sender.send(address, piece),
+    edit: (address, messageId, piece) => sender.edit(address, messageId, piece),
+    typing: (address) => sender.typing(address),
+    preview: (address) => createPreview(sender, address),
+  };
+}
+
+interface Link {
+  api: Api;
+  host: AdapterHost;
+  signal: AbortSignal;
+  download: Download;
+}
+
+async function listen(link: Link, timing: TelegramTiming): Promise<void> {
+  const { api, host, signal } = link;
+  const poller = new Poller(api, timing);
+  let menu: Promise<void> | undefined;
+  await keepConnected(host, signal, {
+    explain: troubleOf,
+    async hold(up) {
+      const bot = await api.getMe(apiSignal(signal));
+      menu ??= publishMenu(link, timing.menuDelayMs);
+      await poller.run({ up: () => up(privacyAdvice(bot)?.en), store: (parcel) => store(link, bot, parcel) }, signal);
+    },
+  });
+  await menu;
+}
+
+async function store({ api, host, download }: Link, bot: UserFromGetMe, parcel: Parcel): Promise<void> {
+  const event = toInbound(parcel, bot, download);
+  if (!event) return;
+  const answer = await host.emit(event).catch((error) => {
+    throw new Error(`Messages are left waiting at Telegram, because one could not be stored: ${messageOf(error)}`);
+  });
+  const press = parcel[0].callback_query;
+  if (!press) return;
+  // The press has counted by now, so the next poll need not wait for this, and a late answer may be refused.
+  api
+    .answerCallbackQuery(press.id, { text: answer && shorten(answer, pressAnswerLimit) })
+    .catch((error) => host.log.debug(`A button press went unanswered. ${describe(error)}.`));
+}
+
+async function publishMenu({ api, host, signal }: Link, delayMs: number): Promise<void> {
+  await pause(delayMs, signal);
+  await registerMenu(api, host.commands, signal).catch((error) => {
+    if (!signal.aborted) host.log.warn(`The command menu stays as it was until the next start. ${describe(error)}.`);
+  });
+}

@@ -1,0 +1,69 @@
+// The Bot API client, and its failures in Errand's words. The token is part of every URL, so none of the client's own
+// network errors is ever passed on.
+import { Api, GrammyError, HttpError } from 'grammy';
+import { messageOf } from '../../base/errors.ts';
+import type { TelegramConfig } from '../../config/config.ts';
+import { DeliveryError, type DeliveryFailure } from '../adapter.ts';
+import type { Trouble } from '../reconnect.ts';
+
+export function apiRootOf({ apiRoot = 'https://api.telegram.org' }: TelegramConfig): string {
+  return apiRoot.replace(/\/+$/, '');
+}
+
+/** Every call fails after `timeoutSeconds`, so that a dead connection cannot hang it. */
+export function createApi(config: TelegramConfig, timeoutSeconds: number): Api {
+  return new Api(config.token, { apiRoot: apiRootOf(config), timeoutSeconds });
+}
+
+/** grammY takes Node's signals, but declares those of a polyfill. */
+export function apiSignal(signal: AbortSignal): Parameters<Api['getMe']>[0] {
+  return signal as unknown as Parameters<Api['getMe']>[0];
+}
+
+export function isRefusal(error: unknown, description: RegExp): boolean {
+  return error instanceof GrammyError && error.error_code === 400 && description.test(error.description);
+}
+
+export function describe(error: unknown): string {
+  if (error instanceof GrammyError) return `Telegram answered ${error.error_code}: ${error.description}`;
+  if (!(error instanceof HttpError)) return messageOf(error);
+  const { code, type } = error.error as { code?: string; type?: string };
+  const reason = code ?? (type === 'invalid-json' ? 'the answer was not from the Bot API' : 'no answer in time');
+  return `Telegram could not be reached (${reason})`;
+}
+
+function retryAfterMs(error: unknown): number | undefined {
+  const seconds = error instanceof GrammyError ? error.parameters.retry_after : undefined;
+  return seconds === undefined ? undefined : seconds * 1000;
+}
+
+export function troubleOf(error: unknown): Trouble {
+  return { detail: `${describe(error)}. ${cureFor(error)}`, afterMs: retryAfterMs(error) };
+}
+
+function cureFor(error: unknown): string {
+  if (error instanceof HttpError) return "Check this machine's network, and adapters.telegram.apiRoot if it is set.";
+  const { error_code: code, description = '' } = error instanceof GrammyError ? error : {};
+  if (code === 401 || code === 404) {
+    return 'The bot token is wrong or was revoked: get it from @BotFather with /token, and set adapters.telegram.token.';
+  }
+  if (code !== 409) return 'This should pass by itself.';
+  return description.includes('webhook')
+    ? "This bot's messages go to a webhook: remove it with the Bot API's deleteWebhook, or give Errand its own bot."
+    : 'Another program is polling with this bot token: stop it, or give Errand its own bot.';
+}
+
+export function failDelivery(error: unknown): never {
+  throw error instanceof DeliveryError ? error : new DeliveryError(`${describe(error)}.`, failureOf(error));
+}
+
+function failureOf(error: unknown): DeliveryFailure {
+  if (!(error instanceof GrammyError)) return { kind: 'retry' };
+  const movedTo = error.parameters.migrate_to_chat_id;
+  if (movedTo) return { kind: 'moved', to: String(movedTo) };
+  const isShutOut = /chat not found|thread not found|TOPIC_(CLOSED|DELETED)|PEER_ID_INVALID|rights to send/;
+  if (error.error_code === 403 || isRefusal(error, isShutOut)) return { kind: 'unreachable' };
+  if (error.error_code === 400 || error.error_code === 413) return { kind: 'rejected' };
+  // A wrong token counts too: replies wait until the owner has mended it.
+  return { kind: 'retry', afterMs: retryAfterMs(error) };
+}

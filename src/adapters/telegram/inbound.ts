@@ -1,0 +1,94 @@
+// Telegram's updates as Errand's events.
+import type { CallbackQuery, ChatMember, ChatMemberUpdated, Message, UserFromGetMe } from 'grammy/types';
+import type { Address } from '../../base/chat.ts';
+import type { Inbound, InboundMessage } from '../adapter.ts';
+import { attachmentIn, type Download, unreadableIn } from './attachments.ts';
+import type { Parcel } from './batch.ts';
+import { privacyAdvice } from './check.ts';
+import { personOf, senderOf, textOf, wordsOf } from './words.ts';
+
+/** Gives nothing for an update that concerns nobody, such as a pin or another bot's message. */
+export function toInbound(parcel: Parcel, bot: UserFromGetMe, download: Download): Inbound | undefined {
+  const { update_id: id, message, callback_query: press, my_chat_member: membership } = parcel[0];
+  // Each bot counts its own updates, and the owner may change bots.
+  const key = `${bot.id}:${id}`;
+  if (press) return toPress(key, press);
+  if (membership) return toJoin(key, membership, bot);
+  if (!message) return undefined;
+  const album = parcel.flatMap((update) => update.message ?? []);
+  return toMove(message) ?? toMessage(key, message, album, bot, download);
+}
+
+function addressOf(message: Pick<Message, 'chat' | 'is_topic_message' | 'message_thread_id'>): Address {
+  const { chat } = message;
+  const address: Address = { platform: 'telegram', type: chat.type === 'private' ? 'dm' : 'group', chat: `${chat.id}` };
+  // A chain of replies has a thread id too, but is no window of its own.
+  return message.is_topic_message ? { ...address, thread: `${message.message_thread_id}` } : address;
+}
+
+function toMessage(
+  key: string,
+  message: Message,
+  album: Message[],
+  bot: UserFromGetMe,
+  download: Download,
+): Inbound | undefined {
+  const sender = senderOf(message);
+  if (!sender || (message.from?.is_bot && !sender.anonymous)) return undefined;
+  const words = wordsOf(album, bot);
+  const attachments = album.flatMap((item) => attachmentIn(item, download) ?? []);
+  const unreadable = album.map(unreadableIn).find(Boolean);
+  if (!words.text && !words.mentionsBot && attachments.length === 0 && !unreadable) return undefined;
+  return {
+    type: 'inbound:message',
+    key,
+    address: addressOf(message),
+    id: `${message.message_id}`,
+    chatTitle: message.chat.title,
+    sender,
+    at: message.date * 1000,
+    ...words,
+    quote: quoteOf(message, bot),
+    forwarded: message.forward_origin || message.via_bot || message.is_automatic_forward ? true : undefined,
+    attachments: attachments.length > 0 ? attachments : undefined,
+    unreadable,
+  };
+}
+
+function quoteOf(message: Message, bot: UserFromGetMe): InboundMessage['quote'] {
+  const { reply_to_message: quoted, quote: excerpt } = message;
+  // Every message in a topic that is not a reply comes as a reply to the topic's creation.
+  if (quoted && !quoted.forum_topic_created) {
+    const text = textOf(quoted) || (excerpt?.text ?? '');
+    return { id: `${quoted.message_id}`, text, sender: senderOf(quoted), fromBot: quoted.from?.id === bot.id };
+  }
+  // A quote from another chat. Its id means nothing in this one.
+  return excerpt && { id: '', text: excerpt.text, fromBot: false };
+}
+
+function toPress(key: string, { message, from, data }: CallbackQuery): Inbound | undefined {
+  if (!message || data === undefined) return undefined;
+  return { type: 'inbound:press', key, address: addressOf(message), sender: personOf(from), data };
+}
+
+function isPresent(member: ChatMember): boolean {
+  return member.status === 'restricted' ? member.is_member : member.status !== 'left' && member.status !== 'kicked';
+}
+
+function toJoin(key: string, change: ChatMemberUpdated, bot: UserFromGetMe): Inbound | undefined {
+  const { chat, from, old_chat_member: before, new_chat_member: after } = change;
+  if (chat.type === 'private' || chat.type === 'channel' || isPresent(before) || !isPresent(after)) return undefined;
+  const advice = after.status === 'administrator' ? undefined : privacyAdvice(bot);
+  return { type: 'inbound:join', key, address: addressOf({ chat }), chatTitle: chat.title, by: personOf(from), advice };
+}
+
+/** Both the old and the new chat announce a move, in either order. They give one and the same event. */
+function toMove({
+  chat,
+  migrate_from_chat_id: from = chat.id,
+  migrate_to_chat_id: to = chat.id,
+}: Message): Inbound | undefined {
+  if (from === to) return undefined;
+  const address: Address = { platform: 'telegram', type: 'group', chat: `${from}` };
+  return { type: 'inbound:move', key: `move:${from}`, address, to: `${to}` };
+}

@@ -1,0 +1,42 @@
+// A reply that is still being written: a draft in a DM, and elsewhere a silent message that is edited, then deleted.
+import { randomInt } from 'node:crypto';
+import type { Address } from '../../base/chat.ts';
+import type { Preview } from '../adapter.ts';
+import { type Piece, toPieces } from './pieces.ts';
+import type { Sender } from './sender.ts';
+
+export function createPreview(sender: Sender, address: Address): Preview {
+  return address.type === 'dm' ? draftPreview(sender, address) : messagePreview(sender, address);
+}
+
+function draftPreview(sender: Sender, address: Address): Preview {
+  const draftId = randomInt(1, 2 ** 31);
+  return {
+    async update(markdown) {
+      const piece = await newestPiece(markdown);
+      if (piece) await sender.draft(address, draftId, piece);
+    },
+    // Telegram takes a draft away by itself, when the reply comes or after 30 seconds.
+    async discard() {},
+  };
+}
+
+function messagePreview(sender: Sender, address: Address): Preview {
+  let messageId: string | undefined;
+  return {
+    async update(markdown) {
+      const piece = await newestPiece(markdown);
+      if (!piece) return;
+      if (messageId) await sender.edit(address, messageId, piece);
+      else messageId = await sender.send(address, piece, true);
+    },
+    async discard() {
+      if (messageId) await sender.delete(address, messageId);
+      messageId = undefined;
+    },
+  };
+}
+
+async function newestPiece(markdown: string): Promise<Piece | undefined> {
+  return (await toPieces({ text: markdown, markdown: true })).at(-1);
+}

@@ -1,0 +1,77 @@
+// What a Telegram message says, and who says it.
+import type { Message, MessageEntity, User, UserFromGetMe } from 'grammy/types';
+import type { Person } from '../../base/chat.ts';
+
+export interface Words {
+  text: string;
+  mentionsBot: boolean;
+  mentions?: Person[];
+}
+
+// The accounts that Telegram shows for everyone who posts as a group, as a channel, or from a linked channel.
+const placeholders = new Set([1087968824, 136817688, 777000]);
+
+export function personOf({ id, first_name, last_name, username }: User): Person {
+  const person = {
+    id: `telegram:${id}`,
+    name: last_name ? `${first_name} ${last_name}` : first_name,
+    handle: username,
+  };
+  return placeholders.has(id) ? { ...person, anonymous: true } : person;
+}
+
+export function senderOf({ sender_chat: chat, from }: Pick<Message, 'sender_chat' | 'from'>): Person | undefined {
+  if (chat) return { id: `telegram:${chat.id}`, name: chat.title ?? 'Anonymous', anonymous: true };
+  return from && personOf(from);
+}
+
+/** The text or caption, with what its entities hide written out: where links lead, and who is mentioned. */
+export function textOf(message: Omit<Message, 'reply_to_message'>): string {
+  const source = message.text ?? message.caption ?? '';
+  let text = '';
+  let copied = 0;
+  for (const entity of entitiesOf(message)) {
+    const end = entity.offset + entity.length;
+    if (entity.type === 'text_link') text += `${source.slice(copied, end)} (${entity.url})`;
+    else if (entity.type === 'text_mention') text += `${source.slice(copied, entity.offset)}@${nameIn(entity.user)}`;
+    else continue;
+    copied = end;
+  }
+  return text + source.slice(copied);
+}
+
+export function wordsOf(messages: Message[], bot: UserFromGetMe): Words {
+  const text = messages.map(textOf).filter(Boolean).join('\n');
+  if (!text.includes('@')) return { text, mentionsBot: false };
+  const handle = `@${bot.username}(?!\\w)`;
+  // Telegram's own command entity stops at a dot, so it misses the suffix of `/session.set@bot`.
+  const address = new RegExp(`^(?:${handle}[\\s,:，：]*|(/[\\w.]+)${handle})`, 'i');
+  const users = messages.flatMap(entitiesOf).flatMap((entity) => (entity.type === 'text_mention' ? entity.user : []));
+  const others = users.filter(({ id }) => id !== bot.id).map(personOf);
+  return {
+    text: text.replace(address, '$1'),
+    mentionsBot: address.test(text) || others.length < users.length || messages.some((each) => namesBot(each, bot)),
+    mentions: others.length > 0 ? others : undefined,
+  };
+}
+
+function entitiesOf(message: Pick<Message, 'entities' | 'caption_entities'>): MessageEntity[] {
+  return message.entities ?? message.caption_entities ?? [];
+}
+
+function nameIn(user: User): string {
+  return (user.is_bot && user.username) || personOf(user).name;
+}
+
+function namesBot(message: Message, bot: UserFromGetMe): boolean {
+  const source = message.text ?? message.caption ?? '';
+  const suffix = `@${bot.username.toLowerCase()}`;
+  return entitiesOf(message).some(
+    ({ type, offset, length }) =>
+      (type === 'mention' || type === 'bot_command') &&
+      source
+        .slice(offset, offset + length)
+        .toLowerCase()
+        .endsWith(suffix),
+  );
+}
