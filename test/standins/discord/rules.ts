@@ -60,8 +60,9 @@ export function pingsOf({ content = '', allowed_mentions: allowed }: MessageBody
 export function displayed(content: string, nameOf: (id: string) => string) {
   return content
     .replace(
-      /\\([^\w\s]|_)|```(?:[\w+#-]*\n)?([\s\S]*?)\n?```|``(.+?)``|`([^`]+)`|<@!?(\d+)>|\*+|__|~~/g,
-      (_all, escaped, block, wide, code, id) => escaped ?? block ?? wide ?? code ?? (id ? `@${nameOf(id)}` : ''),
+      /\\([^\w\s]|_)|```(?:[\w+#-]*\n)?([\s\S]*?)\n?```|`` ?(.+?) ?``|`([^`]+)`|<(https?:[^\s>]+)>|<@!?(\d+)>|\*+|__|~~/g,
+      (_all, escaped, block, wide, code, url, id) =>
+        escaped ?? block ?? wide ?? code ?? url ?? (id ? `@${nameOf(id)}` : ''),
     )
     .replaceAll('\u200b', '');
 }
