@@ -1,0 +1,151 @@
+// Everything that Errand writes to Discord. It needs only the REST API, so it works while the gateway is down.
+import { randomBytes } from 'node:crypto';
+import {
+  type APIActionRowComponent,
+  type APIButtonComponent,
+  type APIMessage,
+  ButtonStyle,
+  ComponentType,
+  DiscordAPIError,
+  MessageFlags,
+  RateLimitError,
+  REST,
+  RESTJSONErrorCodes,
+  type RESTPostAPIChannelMessageJSONBody,
+  Routes,
+} from 'discord.js';
+import { LRUCache } from 'lru-cache';
+import { type Address, type Button, type OutgoingMessage, splitPersonId } from '../../base/chat.ts';
+import { messageOf } from '../../base/errors.ts';
+import type { DiscordConfig } from '../../config/config.ts';
+import { renderDiscord } from '../../markdown/discord.ts';
+import { shorten } from '../../markdown/split.ts';
+import { type Adapter, DeliveryError, type DeliveryFailure, type Preview } from '../adapter.ts';
+import { readUpload } from '../files.ts';
+import { openDm } from './backfill.ts';
+import { apiOf, tokenOf } from './check.ts';
+import { platform } from './translate.ts';
+
+export interface DiscordPiece extends Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'> {
+  content: string;
+  /** The one account that this piece may ping. */
+  ping?: string;
+}
+
+export const longestMessage = 2000;
+const buttonsPerRow = 5;
+const longestLabel = 80;
+const largestUploadMiB = 10;
+/** The library sits out shorter rate limits; a longer one goes back to the outbox. */
+const longestPauseMs = 1500;
+
+async function split(message: OutgoingMessage): Promise<DiscordPiece[]> {
+  const { buttons, replyTo, file, mention } = message;
+  const person = mention && splitPersonId(mention.id);
+  const ping = person?.platform === platform ? person.account : undefined;
+  const tag = ping ? `<@${ping}>` : '';
+  const [first = '', ...others] = await renderDiscord(message, longestMessage - (tag ? tag.length + 1 : 0));
+  // Fences, headings, lists and quotes work only at the start of a line.
+  const opening = tag ? `${tag}${/^\p{L}/u.test(first) ? ' ' : '\n'}${first}` : first;
+  if (!opening && !file && !buttons?.length) return [];
+  const pieces = [{ content: opening, ping, replyTo }, ...others.map((content) => ({ content }))];
+  return pieces.map((piece, index) => (index === others.length ? { ...piece, buttons, file } : piece));
+}
+
+function rowsOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent>[] {
+  return Array.from({ length: Math.ceil(buttons.length / buttonsPerRow) }, (_, row) => ({
+    type: ComponentType.ActionRow,
+    components: buttons.slice(row * buttonsPerRow, (row + 1) * buttonsPerRow).map(({ label, data }) => ({
+      type: ComponentType.Button,
+      style: ButtonStyle.Secondary,
+      label: shorten(label, longestLabel),
+      custom_id: data,
+    })),
+  }));
+}
+
+function bodyOf({ content, ping, buttons = [] }: DiscordPiece): RESTPostAPIChannelMessageJSONBody {
+  return {
+    content,
+    components: rowsOf(buttons),
+    allowed_mentions: { parse: [], users: ping ? [ping] : [] },
+    // To unfurl a link Discord fetches it, which would let a model that was misled leak text without anyone's click.
+    flags: MessageFlags.SuppressEmbeds,
+  };
+}
+
+function failureOf(error: unknown): DeliveryFailure {
+  if (error instanceof RateLimitError) return { kind: 'retry', afterMs: error.retryAfter };
+  if (!(error instanceof DiscordAPIError) || error.status === 401) return { kind: 'retry' };
+  switch (error.code) {
+    case RESTJSONErrorCodes.OpeningDirectMessagesTooFast:
+      return { kind: 'retry' };
+    case RESTJSONErrorCodes.UnknownChannel:
+    case RESTJSONErrorCodes.UnknownUser:
+    case RESTJSONErrorCodes.InvalidRecipients:
+    case RESTJSONErrorCodes.CannotSendMessagesToThisUser:
+    case RESTJSONErrorCodes.CannotSendMessagesToThisUserDueToHavingNoMutualGuilds:
+      return { kind: 'unreachable' };
+    default:
+      return { kind: error.status === 403 ? 'unreachable' : 'rejected' };
+  }
+}
+
+export function createOutbound(config: DiscordConfig): Omit<Adapter<DiscordPiece>, 'platform' | 'run'> {
+  const rest = new REST({
+    api: apiOf(config),
+    // The outbox retries, with the same nonce.
+    retries: 0,
+    rejectOnRateLimit: ({ retryAfter }) => retryAfter > longestPauseMs,
+  }).setToken(tokenOf(config));
+  const dmChannels = new LRUCache<string, string>({
+    max: 2000,
+    ignoreFetchAbort: true,
+    fetchMethod: async (userId) => (await openDm(rest, userId)).id,
+  });
+
+  async function inChannel<T>(address: Address, call: (channelId: string) => Promise<T>): Promise<T> {
+    try {
+      const { type, chat, thread } = address;
+      return await call(type === 'dm' ? await dmChannels.forceFetch(chat) : (thread ?? chat));
+    } catch (error) {
+      throw new DeliveryError(`Discord: ${messageOf(error)}`, failureOf(error));
+    }
+  }
+
+  async function send(address: Address, piece: DiscordPiece, nonce: string): Promise<string> {
+    const files = piece.file && [await readUpload(piece.file, largestUploadMiB)];
+    const message_reference = piece.replyTo ? { message_id: piece.replyTo, fail_if_not_exists: false } : undefined;
+    const body = { ...bodyOf(piece), message_reference, nonce, enforce_nonce: true };
+    const sent = await inChannel(address, (channel) => rest.post(Routes.channelMessages(channel), { body, files }));
+    return (sent as APIMessage).id;
+  }
+
+  async function edit(address: Address, messageId: string, piece: DiscordPiece): Promise<void> {
+    const body = bodyOf(piece);
+    await inChannel(address, (channel) => rest.patch(Routes.channelMessage(channel, messageId), { body }));
+  }
+
+  function preview(address: Address): Preview {
+    const nonce = randomBytes(12).toString('hex');
+    let messageId: string | undefined;
+    return {
+      async update(text) {
+        const piece = (await split({ text, markdown: true })).at(-1);
+        if (!piece) return;
+        if (messageId) await edit(address, messageId, piece);
+        else messageId = await send(address, piece, nonce);
+      },
+      async discard() {
+        const id = messageId;
+        if (id) await inChannel(address, (channel) => rest.delete(Routes.channelMessage(channel, id)));
+      },
+    };
+  }
+
+  async function typing(address: Address): Promise<void> {
+    await inChannel(address, (channel) => rest.post(Routes.channelTyping(channel)));
+  }
+
+  return { split, send, edit, preview, typing };
+}
