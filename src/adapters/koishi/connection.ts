@@ -1,0 +1,76 @@
+// One life of an embedded Koishi. Its plugins stop retrying after some failures, so when the bot goes offline the
+// whole Koishi is thrown away and the caller starts another.
+import { once } from 'node:events';
+import { setInterval } from 'node:timers/promises';
+import type { WebSocket } from 'ws';
+import type { AdapterHost } from '../adapter.ts';
+import type { Intake } from '../intake.ts';
+import type { Bot } from './dialect.ts';
+import { cureOf, listen } from './onebot-link.ts';
+import type { KoishiPlatform } from './platforms.ts';
+import { embed, Universal } from './plugins.ts';
+import { type Recall, toJoin, toMessage } from './translate.ts';
+
+interface Options {
+  host: AdapterHost;
+  intake: Intake;
+  recall: Recall;
+  useBot(bot: Bot | undefined): void;
+  up(): void;
+}
+
+type OneBotExports = { accept(socket: WebSocket, bot: Bot): void };
+
+const probeEveryMs = 30_000;
+
+/** The OneBot plugin notices neither a connection that died without closing, nor one that woke up late. */
+async function probe(bot: Bot, everyMs: number, signal: AbortSignal): Promise<void> {
+  for await (const _ of setInterval(everyMs, undefined, { signal })) {
+    const hasSocket = Boolean(bot.internal._request);
+    if (hasSocket) await bot.getLogin().then(() => bot.online());
+  }
+}
+
+export async function connect(platform: KoishiPlatform, options: Options, stop: AbortSignal): Promise<void> {
+  const { name, plugin, services, dialect, link } = platform;
+  const { host, intake, recall, useBot, up } = options;
+  const cure = link ? cureOf(link) : `Check adapters.koishi.plugins.${plugin.name} and the network.`;
+  const ending = new AbortController();
+  const signal = AbortSignal.any([stop, ending.signal]);
+  const lose = (): void => ending.abort(new Error(`No connection to ${name}. ${cure}`));
+  const koishi = await embed([...services, plugin]);
+  const { context } = koishi;
+  const isOwn = (source: { platform?: string }): boolean => source.platform === name;
+
+  context.on('message', (session) => {
+    const event = isOwn(session) && toMessage(session, dialect, recall);
+    if (event) intake.post(event);
+  });
+  context.on('guild-added', (session) => {
+    if (isOwn(session)) intake.post(toJoin(session));
+  });
+  context.on('bot-status-updated', (bot) => {
+    if (!isOwn(bot) || signal.aborted) return;
+    const isOnline = bot.status === Universal.Status.ONLINE;
+    useBot(isOnline ? bot : undefined);
+    if (isOnline) up();
+    else if (link?.protocol === 'ws-reverse') host.reportHealth({ state: 'connecting', detail: cure });
+    else if (bot.status === Universal.Status.OFFLINE) lose();
+  });
+
+  try {
+    await context.start();
+    const bot = context.bots.find(isOwn);
+    if (bot && link) {
+      const { accept } = plugin.exports as OneBotExports;
+      if (link.protocol === 'ws-reverse') await listen(link, host.log, signal, (socket) => accept(socket, bot));
+      probe(bot, Math.min(probeEveryMs, link.responseTimeout), signal).catch(lose);
+    }
+    if (!signal.aborted) await once(signal, 'abort');
+    ending.signal.throwIfAborted();
+  } finally {
+    ending.abort();
+    useBot(undefined);
+    await koishi.stop();
+  }
+}

@@ -1,0 +1,58 @@
+// What Koishi's common interface leaves to each platform. OneBot has its own answers; every other plugin gets these.
+import { Readable } from 'node:stream';
+import type { h as Element, Session } from 'koishi';
+import type { Address } from '../../base/chat.ts';
+import type { DeliveryFailure } from '../adapter.ts';
+import { h } from './plugins.ts';
+
+export type Bot = Session['bot'];
+
+export interface Dialect {
+  /** The media type of a downloaded voice message, if it is always the same. */
+  voiceType?: string;
+  /** Names the message among all that the platform ever delivers. */
+  keyOf(session: Session): string;
+  quotedId(session: Session): string | undefined;
+  /** The quoted message, if it could be fetched. */
+  quoted(session: Session): Session['quote'];
+  isAnonymous(session: Session): boolean;
+  download(session: Session, element: Element, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
+  /** Resolves to the message's id, where the platform gives a file one. */
+  upload(bot: Bot, address: Address, file: { name: string; data: Buffer }): Promise<string | undefined>;
+  explain(error: unknown): { reason: string; failure: DeliveryFailure };
+}
+
+export async function sendElements(
+  bot: Bot,
+  { type, chat }: Address,
+  elements: Element[],
+): Promise<string | undefined> {
+  const ids = await (type === 'dm' ? bot.sendPrivateMessage(chat, elements) : bot.sendMessage(chat, elements));
+  return ids.at(-1);
+}
+
+export const commonDialect: Dialect = {
+  keyOf: ({ channelId, messageId }) => `message:${channelId}:${messageId}`,
+  quotedId: ({ quote }) => quote?.id,
+  quoted: ({ quote }) => quote,
+  isAnonymous: () => false,
+  async download({ bot }, { attrs }) {
+    const source = String(attrs.src);
+    if (!/^(https?|data|internal):/.test(source)) throw new Error('The platform gave no link to the file.');
+    return Readable.from([Buffer.from((await bot.ctx.http.file(source)).data)]);
+  },
+  upload: (bot, address, { name, data }) =>
+    sendElements(bot, address, [h.file(data, 'application/octet-stream', { title: name })]),
+  explain(error) {
+    // Koishi gathers a send's errors in one.
+    const first = (error as { errors?: unknown[] }).errors?.[0] ?? error;
+    const { response, message } = first as Error & { response?: { status: number } };
+    const kinds: Record<number, 'unreachable' | 'rejected'> = {
+      400: 'rejected',
+      403: 'unreachable',
+      404: 'unreachable',
+      413: 'rejected',
+    };
+    return { reason: message, failure: { kind: kinds[response?.status ?? 0] ?? 'retry' } };
+  },
+};

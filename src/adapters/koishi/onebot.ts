@@ -1,0 +1,82 @@
+// OneBot v11, where Koishi's plugin does not reach: lasting keys, quotes that cannot be fetched, files and failures.
+import { Readable } from 'node:stream';
+import type { Session } from 'koishi';
+import { download } from '../files.ts';
+import type { Bot, Dialect } from './dialect.ts';
+
+interface RawEvent {
+  message: string | { type: string; data: { id?: string | number } }[];
+  sub_type?: string;
+  anonymous?: object | null;
+}
+
+interface Api {
+  _get(action: string, params: object): Promise<{ url?: string; base64?: string } | null>;
+}
+
+const badRequest = 1400;
+const noSuchAction = 1404;
+
+const rawOf = (session: Session): RawEvent => session.event._data;
+const apiOf = (bot: Bot): Api => bot.internal;
+
+export const oneBotDialect: Dialect = {
+  voiceType: 'audio/mpeg',
+
+  // Ids are int32 and come round again, but not with the same sender, chat and second.
+  keyOf: ({ channelId, userId, messageId, timestamp }) => `message:${channelId}:${userId}:${messageId}:${timestamp}`,
+
+  // The plugin forgets the id if `get_msg` fails, and cards are answered by quoting them.
+  quotedId(session) {
+    const { message } = rawOf(session);
+    if (typeof message === 'string') return /\[CQ:reply,(?:[^\]]*,)?id=(-?\d+)/.exec(message)?.[1];
+    return message.find(({ type }) => type === 'reply')?.data.id?.toString();
+  },
+
+  // A reused id can fetch a message of another chat, which must not be shown in this one.
+  quoted({ quote, isDirect, guildId, userId, selfId }) {
+    const isFromHere = isDirect
+      ? !quote?.guild && [userId, selfId].includes(quote?.user?.id)
+      : quote?.guild?.id === guildId;
+    return isFromHere ? quote : undefined;
+  },
+
+  isAnonymous: (session) => rawOf(session).sub_type === 'anonymous' || Boolean(rawOf(session).anonymous),
+
+  async download({ bot, isDirect, guildId, userId }, { type, attrs }, signal) {
+    if (type === 'audio') {
+      // QQ records in SILK, which no transcription service reads.
+      const record = await apiOf(bot)._get('get_record', { file: attrs.file, out_format: 'mp3' });
+      if (!record?.base64) throw new Error('The OneBot implementation did not hand over the recording as MP3.');
+      return Readable.from([Buffer.from(record.base64, 'base64')]);
+    }
+    if (/^https?:/.test(attrs.src)) return download(attrs.src, signal);
+    const link = await (isDirect
+      ? apiOf(bot)._get('get_private_file_url', { user_id: Number(userId), file_id: attrs.fileId })
+      : apiOf(bot)._get('get_group_file_url', {
+          group_id: Number(guildId),
+          file_id: attrs.fileId,
+          busid: attrs.busid,
+        }));
+    if (!link?.url) throw new Error('The OneBot implementation gave no link to the file.');
+    return download(link.url, signal);
+  },
+
+  // The plugin would pass a path, which an implementation in a container or on another machine cannot open.
+  async upload(bot, { type, chat }, { name, data }) {
+    const file = { name, file: `base64://${data.toString('base64')}` };
+    await (type === 'dm'
+      ? apiOf(bot)._get('upload_private_file', { user_id: Number(chat), ...file })
+      : apiOf(bot)._get('upload_group_file', { group_id: Number(chat), ...file }));
+    return undefined;
+  },
+
+  // The plugin's messages repeat the whole request, so they are not passed on.
+  explain(error) {
+    const { code } = error as { code?: unknown };
+    if (typeof code !== 'number') return { reason: 'OneBot did not answer.', failure: { kind: 'retry' } };
+    // Beyond these two, codes differ by implementation and do not tell a block from a mute or a kick.
+    const kind = code === badRequest || code === noSuchAction ? 'rejected' : 'unreachable';
+    return { reason: `OneBot refused it with retcode ${code}.`, failure: { kind } };
+  },
+};

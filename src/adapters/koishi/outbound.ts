@@ -1,0 +1,79 @@
+// Text goes out as text elements only, so nothing that a model writes can become a CQ code or a Koishi element.
+import { LRUCache } from 'lru-cache';
+import { type Address, addressKey, type OutgoingMessage, splitPersonId } from '../../base/chat.ts';
+import { renderPlain } from '../../markdown/plain.ts';
+import { type Adapter, DeliveryError } from '../adapter.ts';
+import { type OutgoingFile, readUpload } from '../files.ts';
+import { type Bot, type Dialect, sendElements } from './dialect.ts';
+import { h } from './plugins.ts';
+import type { Recall } from './translate.ts';
+
+type TextPiece = Pick<OutgoingMessage, 'text' | 'replyTo' | 'mention'>;
+export type KoishiPiece = TextPiece | { file: OutgoingFile };
+
+export interface Outbound extends Pick<Adapter<KoishiPiece>, 'split' | 'send'> {
+  recall: Recall;
+  /** Names the bot that is online, or none. Sends that the previous one left unanswered fail at once. */
+  useBot(bot: Bot | undefined): void;
+}
+
+const longestMessage = 3000;
+const largestUploadMiB = 30;
+
+/** A file goes first, so that the last piece is one that can be quoted. */
+async function split(message: OutgoingMessage): Promise<KoishiPiece[]> {
+  const { file, replyTo, mention } = message;
+  const texts = await renderPlain(message, longestMessage);
+  const pieces = texts.map((text, index) => (index === 0 ? { text, replyTo, mention } : { text }));
+  return file ? [{ file }, ...pieces] : pieces;
+}
+
+export function createOutbound(dialect: Dialect): Outbound {
+  let online: Bot | undefined;
+  const unanswered = new Set<(error: Error) => void>();
+  const sent = new LRUCache<string, string>({ max: 200 });
+
+  function useBot(bot: Bot | undefined): void {
+    online = bot;
+    for (const reject of unanswered) reject(new Error('The connection was lost.'));
+  }
+
+  function unlessCutOff<T>(sending: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      unanswered.add(reject);
+      sending.then(resolve, reject).finally(() => unanswered.delete(reject));
+    });
+  }
+
+  async function sendText(
+    bot: Bot,
+    address: Address,
+    { text, replyTo, mention }: TextPiece,
+  ): Promise<string | undefined> {
+    const person = mention && address.type === 'group' ? splitPersonId(mention.id) : undefined;
+    const words = person?.platform === address.platform ? [h.at(person.account), h.text(` ${text}`)] : [h.text(text)];
+    if (!replyTo) return sendElements(bot, address, words);
+    return sendElements(bot, address, [h.quote(replyTo), ...words]).catch((error) => {
+      // A refusal may mean only that the quoted message is gone.
+      if (dialect.explain(error).failure.kind === 'retry') throw error;
+      return sendElements(bot, address, words);
+    });
+  }
+
+  async function send(address: Address, piece: KoishiPiece, nonce: string): Promise<string> {
+    const bot = online;
+    if (!bot) throw new DeliveryError(`Not connected to ${address.platform}.`, { kind: 'retry' });
+    const sending =
+      'file' in piece
+        ? dialect.upload(bot, address, await readUpload(piece.file, largestUploadMiB))
+        : sendText(bot, address, piece);
+    const id = await unlessCutOff(sending).catch((error) => {
+      const { reason, failure } = dialect.explain(error);
+      throw new DeliveryError(reason, failure);
+    });
+    if (id && 'text' in piece) sent.set(`${addressKey(address)} ${id}`, piece.text);
+    return id || nonce;
+  }
+
+  return { split, send, useBot, recall: (address, id) => sent.get(`${addressKey(address)} ${id}`) };
+}

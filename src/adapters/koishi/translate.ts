@@ -1,0 +1,124 @@
+// Koishi's sessions in Errand's words.
+import type { h as Element, Session } from 'koishi';
+import type { Address, Person } from '../../base/chat.ts';
+import type { Attachment, InboundJoin, InboundMessage } from '../adapter.ts';
+import type { Dialect } from './dialect.ts';
+
+const attachmentKinds: Record<string, Attachment['kind']> = {
+  img: 'image',
+  image: 'image',
+  audio: 'voice',
+  file: 'document',
+};
+const unreadableKinds: Record<string, string> = {
+  video: 'video',
+  mface: 'sticker',
+  forward: 'forwarded chat',
+  json: 'card',
+  xml: 'card',
+  location: 'location',
+};
+
+function addressOf({ platform, isDirect, userId = '', guildId, channelId = guildId ?? '' }: Session): Address {
+  if (isDirect) return { platform, type: 'dm', chat: userId };
+  return { platform, type: 'group', chat: channelId, ...(guildId && guildId !== channelId && { server: guildId }) };
+}
+
+function personOf(platform: string, id: string, name?: string): Person {
+  return { id: `${platform}:${id}`, name: name?.replace(/^@/, '') || id };
+}
+
+function textOf(elements: readonly Element[]): string {
+  const words = elements.map(({ type, attrs, children }) => {
+    if (type === 'text') return attrs.content;
+    if (type === 'at') return `@${String(attrs.name || attrs.id || attrs.type).replace(/^@/, '')}`;
+    if (type === 'face') return `[${attrs.name ?? 'emoji'}]`;
+    return textOf(children) + (type === 'p' || type === 'br' ? '\n' : '');
+  });
+  return words.join('');
+}
+
+/** Leaves out the mentions of the bot that open the message or follow a command's name. */
+function withoutAddress(elements: readonly Element[], isBot: (element: Element) => boolean): Element[] {
+  const start = elements.findIndex((element) => !isBot(element) && textOf([element]).trim());
+  const [first, ...others] = start < 0 ? [] : elements.slice(start);
+  if (!first) return [];
+  const isAddressedCommand = /^\s*\/[\w.]+ ?$/.test(textOf([first])) && others[0] && isBot(others[0]);
+  return [first, ...others.slice(isAddressedCommand ? 1 : 0)];
+}
+
+function attachmentsOf(session: Session, dialect: Dialect): Attachment[] {
+  return (session.elements ?? []).flatMap((element) => {
+    const kind = attachmentKinds[element.type];
+    if (!kind) return [];
+    const { title, name, file, fileSize } = element.attrs;
+    const label =
+      kind === 'voice'
+        ? undefined
+        : String(title ?? name ?? file ?? '')
+            .split(/[\\/]/)
+            .at(-1);
+    return {
+      kind,
+      name: label || undefined,
+      mediaType: kind === 'voice' ? dialect.voiceType : undefined,
+      bytes: Number(fileSize) || undefined,
+      download: (signal: AbortSignal) => dialect.download(session, element, signal),
+    };
+  });
+}
+
+/** The text of a message that the bot sent there lately. */
+export type Recall = (address: Address, messageId: string) => string | undefined;
+
+function quoteOf(session: Session, dialect: Dialect, recall: Recall): InboundMessage['quote'] {
+  const id = dialect.quotedId(session);
+  if (!id) return undefined;
+  const { platform, selfId } = session;
+  const quote = dialect.quoted(session);
+  if (!quote?.user) {
+    const text = recall(addressOf(session), id);
+    return { id, text: text ?? '', fromBot: text !== undefined };
+  }
+  const sender = personOf(platform, quote.user.id, quote.member?.nick || quote.user.name);
+  return { id, text: textOf(quote.elements ?? []).trim(), sender, fromBot: quote.user.id === selfId };
+}
+
+/** Gives nothing for the messages of bots, this one included. */
+export function toMessage(session: Session, dialect: Dialect, recall: Recall): InboundMessage | undefined {
+  const { platform, selfId, userId, elements = [], event } = session;
+  if (!userId || userId === selfId || event.user?.isBot) return undefined;
+  const isBot = ({ type, attrs }: Element): boolean => type === 'at' && String(attrs.id) === selfId;
+  const text = textOf(withoutAddress(elements, isBot)).trim();
+  const attachments = attachmentsOf(session, dialect);
+  const sender = personOf(platform, userId, event.member?.nick || event.user?.name);
+  return {
+    type: 'inbound:message',
+    key: dialect.keyOf(session),
+    id: session.messageId,
+    address: addressOf(session),
+    chatTitle: event.guild?.name ?? event._data?.group_name,
+    sender: dialect.isAnonymous(session) ? { ...sender, anonymous: true } : sender,
+    text,
+    at: session.timestamp,
+    mentionsBot: elements.some(isBot),
+    mentions: elements
+      .filter((element) => element.type === 'at' && element.attrs.id && !isBot(element))
+      .map(({ attrs }) => personOf(platform, String(attrs.id), attrs.name)),
+    quote: quoteOf(session, dialect, recall),
+    attachments,
+    unreadable:
+      text || attachments.length > 0 ? undefined : elements.map(({ type }) => unreadableKinds[type]).find(Boolean),
+  };
+}
+
+export function toJoin(session: Session): InboundJoin {
+  const { platform, selfId, guildId, operatorId, timestamp, event } = session;
+  return {
+    type: 'inbound:join',
+    key: `join:${guildId}:${timestamp}`,
+    address: addressOf(session),
+    chatTitle: event.guild?.name,
+    by: operatorId && operatorId !== selfId ? personOf(platform, operatorId) : undefined,
+  };
+}
