@@ -277,5 +277,5 @@ export async function startOneBot({ reverse = false } = {}) {
     },
   } satisfies PlatformStandIn;
 
-  return { ...standIn, knobs, disconnect, post };
+  return { ...standIn, knobs, disconnect, post, sendFrame: (frame: string) => socket?.send(frame) };
 }

@@ -6,7 +6,8 @@ import type { WebSocket } from 'ws';
 import type { AdapterHost } from '../adapter.ts';
 import type { Intake } from '../intake.ts';
 import type { Bot } from './dialect.ts';
-import { cureOf, listen } from './onebot-link.ts';
+import { cureOf, listen, type OneBotLink } from './onebot-link.ts';
+import { attach } from './onebot-socket.ts';
 import type { KoishiPlatform } from './platforms.ts';
 import { embed, Universal } from './plugins.ts';
 import { type Recall, toJoin, toMessage } from './translate.ts';
@@ -18,8 +19,6 @@ interface Options {
   useBot(bot: Bot | undefined): void;
   up(): void;
 }
-
-type OneBotExports = { accept(socket: WebSocket, bot: Bot): void };
 
 const probeEveryMs = 30_000;
 
@@ -58,14 +57,18 @@ export async function connect(platform: KoishiPlatform, options: Options, stop: 
     else if (bot.status === Universal.Status.OFFLINE) lose();
   });
 
-  try {
+  async function startOneBot(bot: Bot, link: OneBotLink): Promise<void> {
+    const { responseTimeout } = link;
+    const accept = (socket: WebSocket): void => attach(socket, bot, { plugin, responseTimeout, log: host.log });
+    if (link.protocol === 'ws') Object.assign(bot.adapter, { accept });
     await context.start();
+    if (link.protocol === 'ws-reverse') await listen(link, host.log, signal, accept);
+    probe(bot, Math.min(probeEveryMs, responseTimeout), signal).catch(lose);
+  }
+
+  try {
     const bot = context.bots.find(isOwn);
-    if (bot && link) {
-      const { accept } = plugin.exports as OneBotExports;
-      if (link.protocol === 'ws-reverse') await listen(link, host.log, signal, (socket) => accept(socket, bot));
-      probe(bot, Math.min(probeEveryMs, link.responseTimeout), signal).catch(lose);
-    }
+    await (bot && link ? startOneBot(bot, link) : context.start());
     if (!signal.aborted) await once(signal, 'abort');
     ending.signal.throwIfAborted();
   } finally {

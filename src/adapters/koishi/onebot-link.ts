@@ -87,7 +87,7 @@ export async function listen(
   });
   server.on('connection', async (socket) => {
     socket.on('error', () => socket.terminate()).pause();
-    // When a socket closes the plugin takes the bot offline, so the old one has to go first.
+    // A socket that closes takes the bot offline, so the old one has to go first.
     const older = [...server.clients].filter((client) => client !== socket);
     await Promise.all(older.map((client) => new Promise((resolve) => client.once('close', resolve).terminate())));
     accept(socket);

@@ -13,7 +13,7 @@ export type KoishiPiece = TextPiece | { file: OutgoingFile };
 
 export interface Outbound extends Pick<Adapter<KoishiPiece>, 'split' | 'send'> {
   recall: Recall;
-  /** Names the bot that is online, or none. Sends that the previous one left unanswered fail at once. */
+  /** Names the bot that is online, or none. */
   useBot(bot: Bot | undefined): void;
 }
 
@@ -30,20 +30,7 @@ async function split(message: OutgoingMessage): Promise<KoishiPiece[]> {
 
 export function createOutbound(dialect: Dialect): Outbound {
   let online: Bot | undefined;
-  const unanswered = new Set<(error: Error) => void>();
   const sent = new LRUCache<string, string>({ max: 200 });
-
-  function useBot(bot: Bot | undefined): void {
-    online = bot;
-    for (const reject of unanswered) reject(new Error('The connection was lost.'));
-  }
-
-  function unlessCutOff<T>(sending: Promise<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      unanswered.add(reject);
-      sending.then(resolve, reject).finally(() => unanswered.delete(reject));
-    });
-  }
 
   async function sendText(
     bot: Bot,
@@ -67,7 +54,7 @@ export function createOutbound(dialect: Dialect): Outbound {
       'file' in piece
         ? dialect.upload(bot, address, await readUpload(piece.file, largestUploadMiB))
         : sendText(bot, address, piece);
-    const id = await unlessCutOff(sending).catch((error) => {
+    const id = await sending.catch((error) => {
       const { reason, failure } = dialect.explain(error);
       throw new DeliveryError(reason, failure);
     });
@@ -75,5 +62,12 @@ export function createOutbound(dialect: Dialect): Outbound {
     return id || nonce;
   }
 
-  return { split, send, useBot, recall: (address, id) => sent.get(`${addressKey(address)} ${id}`) };
+  return {
+    split,
+    send,
+    useBot: (bot) => {
+      online = bot;
+    },
+    recall: (address, id) => sent.get(`${addressKey(address)} ${id}`),
+  };
 }

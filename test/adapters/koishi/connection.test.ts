@@ -22,6 +22,15 @@ describe.each([{ reverse: false }, { reverse: true }])('reverse: $reverse', ({ r
     expect(qq.seen(dm)).toMatchObject([{ text: 'Welcome' }]);
   });
 
+  test('malformed frames are skipped with a warning', async () => {
+    const { qq, gateway } = await connected({ reverse });
+    for (const frame of ['{', 'null', '7']) qq.sendFrame(frame);
+    for (const raw of [{ sender: undefined }, { message: [{ type: 'text' }] }]) qq.say(alice, dm, 'bad', { raw });
+    await gateway.message(qq.say(alice, dm, 'good'));
+    expect(gateway.texts()).toEqual(['good']);
+    expect(gateway.logs).toHaveLength(5);
+  });
+
   test('a wrong token never connects, and the cure is named', async () => {
     const { gateway } = await started({ reverse, options: { token: 'another' } });
     const told = () => (reverse ? gateway.logs.at(-1) : gateway.health.at(-1)?.detail);

@@ -141,7 +141,7 @@ describe('outbound', () => {
     expect(await failure()).toMatchObject({ failure: { kind: 'retry' } });
   });
 
-  test('a send that is cut off fails at once, not when the plugin’s wait is over', async () => {
+  test('a send that is cut off fails at once, not when its time is up', async () => {
     const { qq, adapter } = await connected({ options: { responseTimeout: 3_600_000 } });
     qq.knobs.failing.set('send_private_msg', 'hang');
     const [piece] = await adapter.split({ text: 'Hi' });

@@ -1,0 +1,51 @@
+// Carries the OneBot plugin's requests and events over one socket. The plugin's own code for this lets a malformed
+// event end the process, leaves requests waiting on a closed socket, and keeps a timer alive for every request.
+import type { WebSocket } from 'ws';
+import { messageOf } from '../../base/errors.ts';
+import type { Log } from '../../base/log.ts';
+import type { Bot } from './dialect.ts';
+import type { LoadedPlugin } from './plugins.ts';
+
+type OneBot = Bot & { initialize(): Promise<void> };
+type Exports = { OneBot: { dispatchSession(bot: Bot, event: object): Promise<void> } };
+
+interface Options {
+  plugin: LoadedPlugin;
+  responseTimeout: number;
+  log: Log;
+}
+
+export function attach(socket: WebSocket, bot: Bot, { plugin, responseTimeout, log }: Options): void {
+  const { dispatchSession } = (plugin.exports as Exports).OneBot;
+  const waiting = new Map<number, { resolve(response: object): void; fail(): void }>();
+  let requests = 0;
+
+  function request(action: string, params: object): Promise<object> {
+    const echo = ++requests;
+    const timer = setTimeout(() => waiting.get(echo)?.fail(), responseTimeout);
+    return new Promise<object>((resolve, reject) => {
+      waiting.set(echo, { resolve, fail: () => reject(new Error(`OneBot did not answer ${action}.`)) });
+      socket.send(JSON.stringify({ action, params, echo }));
+    }).finally(() => {
+      clearTimeout(timer);
+      waiting.delete(echo);
+    });
+  }
+
+  async function receive(text: string): Promise<void> {
+    const frame = JSON.parse(text);
+    if ('post_type' in frame) await dispatchSession(bot, frame);
+    else waiting.get(frame.echo)?.resolve(frame);
+  }
+
+  socket.on('message', (frame) => {
+    receive(String(frame)).catch((error) => log.warn(`A malformed OneBot event was ignored: ${messageOf(error)}`));
+  });
+  socket.on('close', () => {
+    bot.internal._request = undefined;
+    for (const { fail } of waiting.values()) fail();
+    bot.offline();
+  });
+  bot.internal._request = request;
+  void (bot as OneBot).initialize();
+}
