@@ -32,7 +32,7 @@ export const failures: Record<Trouble, ModelFailure> = {
 const wordings: [Trouble, RegExp][] = [
   ['credit', /insufficient.(quota|balance|credits)|credit balance|余额不足/i],
   ['rateLimit', /rate.?limit/i],
-  ['overflow', /context.(length|window|size)|exceed_context|上下文长度|超过最大长度/i],
+  ['overflow', /context.(length|window|size|limit)|exceed_context|上下文长度|超过最大长度/i],
   ['overflow', /(prompt|input) (is )?too long|maximum (prompt|model) length|input token count|model token limit/i],
   ['overflow', /reduce the length of the messages|range of input length/i],
   ['key', /api.key.(is )?(not valid|invalid|expired|missing)|ERR_INVALID_CHAR|ByteString|invalid header value/i],
@@ -43,20 +43,21 @@ const wordings: [Trouble, RegExp][] = [
 ];
 const aboutImages = /image|vision\b|multi.?modal|图片/i;
 const aboutModelName =
-  /model.{0,120}(not.found|not.exist)|(unknown|invalid|valid|such) model|model: |no endpoints found/i;
+  /model.{0,120}(not.found|not.exist)|(unknown|invalid|valid|such) model|"model: |no endpoints found for/i;
 const longestDetail = 2000;
 
-function troubleOf(detail: string, status: number | undefined, hasImages: boolean): Trouble {
+function troubleOf(detail: string, status: number, hasImages: boolean): Trouble {
   if (status === 401) return 'key';
   if (status === 402) return 'credit';
   const worded = wordings.find(([, wording]) => wording.test(detail))?.[0];
   if (status === 429) return worded === 'credit' ? worded : 'rateLimit';
   if (worded) return worded;
-  if (hasImages && (status === 413 || aboutImages.test(detail))) return 'image';
-  if (status === undefined || status === 408 || status === 409 || status >= 500) return 'broken';
-  if (status === 413) return 'overflow';
   if (status === 403) return 'key';
+  if (status === 408 || status === 409 || status > 500) return 'broken';
   if (aboutModelName.test(detail)) return 'unknownModel';
+  if (hasImages && (status === 413 || aboutImages.test(detail))) return 'image';
+  if (status === 413) return 'overflow';
+  if (status === 500) return 'broken';
   return status < 400 || status === 404 || status === 405 ? 'address' : 'rejected';
 }
 
@@ -91,6 +92,7 @@ export function diagnose(error: unknown, config: ProviderConfig, hasImages: bool
   const detail = withoutSecrets(words, config).slice(0, longestDetail);
   if (error instanceof SilenceError) return { trouble: 'silent', detail };
   const refusal = error instanceof ProviderError ? error : undefined;
-  const trouble = troubleOf(words.slice(0, longestDetail), refusal?.status, hasImages);
+  // A failure without a status, such as a dropped connection, is treated like the server's own fault.
+  const trouble = troubleOf(words.slice(0, longestDetail), refusal?.status ?? 500, hasImages);
   return { trouble, status: refusal?.status, detail, retryAfterMs: refusal && retryAfterMs(refusal) };
 }

@@ -2,7 +2,7 @@
 // Each lesson is learned once, which is what ends the resending.
 import { refusedImage } from '../prompts/model.ts';
 import type { Diagnosis } from './diagnose.ts';
-import type { Effort, MediaFile, Message } from './model.ts';
+import { type Effort, freshMessages, type MediaFile, type Message } from './model.ts';
 import type { Prompt, Quirk } from './provider.ts';
 
 const quirkWordings: [Quirk, RegExp][] = [
@@ -79,7 +79,7 @@ export class Lessons {
 
   /** An image that was just sent fails this request, so that its sender hears of it. None fails a later one. */
   #learnImages(messages: readonly Message[]): string | undefined {
-    const fresh = imagesIn(messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1));
+    const fresh = imagesIn(freshMessages(messages));
     if (this.#imagePaths.size > mostRefusedImages) this.#imagePaths.clear();
     for (const { path } of fresh.length > 0 ? fresh : imagesIn(messages)) this.#imagePaths.add(path);
     return fresh.length > 0 ? undefined : 'no earlier images';

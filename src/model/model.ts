@@ -45,6 +45,11 @@ export interface ToolMessage {
  */
 export type Message = UserMessage | AssistantMessage | ToolMessage;
 
+/** What has come since the model last spoke. */
+export function freshMessages(messages: readonly Message[]): Message[] {
+  return messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
+}
+
 export interface ToolSpec {
   name: string;
   description: string;

@@ -35,7 +35,8 @@ type Send<Result> = (provider: Provider, target: Target, prompt: Prompt, attempt
 
 async function loadProvider(config: ProviderConfig): Promise<Provider> {
   if (config.type === 'openai-compatible') return compatibleProvider(config);
-  throw new Error(`The ${config.type} provider is not built yet.`);
+  if (config.type === 'demo') return (await import('./demo.ts')).demoProvider;
+  return (await import('./sdk/provider.ts')).sdkProvider(config.type, config);
 }
 
 export function splitModel(model: string): { providerId: string; modelId: string } {
@@ -74,10 +75,10 @@ export function createModels(options: ModelsOptions): Models {
     retries = 0,
   ): Promise<Result> {
     const { model, modelId, config, lessons } = route;
-    const provider = await route.provider;
     const target = { model, modelId, quirks: lessons.quirks };
     const sent = lessons.adapt(prompt);
     try {
+      const provider = await route.provider;
       return await watched(signal, idleTimeoutMs, (attempt) => send(provider, target, sent, attempt));
     } catch (error) {
       signal.throwIfAborted();

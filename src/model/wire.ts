@@ -12,6 +12,14 @@ export function toJson(value: unknown): string {
   return json.replace(/\\(?:\\|ud[89a-f]..)/g, (escaped) => (escaped === '\\\\' ? escaped : '\ufffd'));
 }
 
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Letters and digits that stand for `text`, the same each time. */
 export function fingerprint(text: string, length: number): string {
   return createHash('sha256').update(text).digest('hex').slice(0, length);
@@ -25,13 +33,14 @@ export function legalName(name: string): string {
 
 /** Arguments as a JSON object. Anything else is kept under one key, so the model still sees its mistake. */
 export function legalArguments(written: string): string {
+  const parsed = parseJson(written);
+  const isObject = typeof parsed === 'object' && parsed !== null && !Array.isArray(parsed);
   try {
-    const parsed: unknown = JSON.parse(written);
-    if (typeof parsed === 'object' && parsed !== null && !Array.isArray(parsed)) return toJson(parsed);
+    return toJson(isObject ? parsed : { invalid_arguments: written });
   } catch {
-    // Not JSON at all.
+    // Nested too deeply to write out.
+    return toJson({ invalid_arguments: written });
   }
-  return toJson({ invalid_arguments: written });
 }
 
 /** Servers refuse a message that is blank, unless it makes calls. */

@@ -1,6 +1,7 @@
 // Joins streamed pieces into tool calls. Servers leave out indexes and ids, or give every call the same ones.
 import type { Json } from '../../base/json.ts';
 import type { ToolCall } from '../model.ts';
+import { parseJson } from '../wire.ts';
 
 export interface CallDelta {
   index?: number | null;
@@ -19,13 +20,7 @@ export function stringIn(value: unknown): string {
 }
 
 function isWhole(written: string): boolean {
-  if (!written.endsWith('}')) return false;
-  try {
-    JSON.parse(written);
-    return true;
-  } catch {
-    return false;
-  }
+  return written.trimEnd().endsWith('}') && parseJson(written) !== undefined;
 }
 
 /** Only a piece with a name can begin another call at the same index, though some servers repeat it in every piece. */

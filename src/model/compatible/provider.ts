@@ -1,9 +1,10 @@
 // The chat completions protocol, as spoken by Ollama, vLLM, llama.cpp, DeepSeek, OpenRouter and many more.
 import type { ProviderConfig } from '../model.ts';
 import { type Audio, type Provider, ProviderError } from '../provider.ts';
+import { parseJson } from '../wire.ts';
 import { type Post, post } from './http.ts';
 import { encodeRequest } from './request.ts';
-import { parseJson, ResponseReader } from './response.ts';
+import { ResponseReader } from './response.ts';
 
 const audioExtensions: Record<string, string> = { mpeg: 'mp3', opus: 'ogg', mp4: 'm4a', wave: 'wav' };
 

@@ -3,7 +3,7 @@ import { createParser } from 'eventsource-parser';
 import type { Json } from '../../base/json.ts';
 import type { Usage } from '../model.ts';
 import { type Draft, ProviderError, reportedError } from '../provider.ts';
-import type { Prefix } from '../wire.ts';
+import { type Prefix, parseJson } from '../wire.ts';
 import { addCallDelta, type CallDelta, type OpenCall, stringIn } from './calls.ts';
 import type { Replay } from './request.ts';
 import { ThinkSplitter } from './think.ts';
@@ -72,14 +72,6 @@ function addDetail(details: Detail[], piece: Detail): void {
   if (!last || last.signature || last.data || last.type !== piece.type || last.index !== piece.index)
     details.push(piece);
   else Object.assign(last, piece, { [field]: stringIn(last[field]) + stringIn(piece[field]) });
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export class ResponseReader {

@@ -1,0 +1,64 @@
+// OpenAI, Anthropic and Google, through `doStream` of the AI SDK's provider packages, which never retries by itself.
+import { APICallError, type LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import type { Json } from '../../base/json.ts';
+import { transcribeAudio } from '../../prompts/model.ts';
+import { compatibleProvider } from '../compatible/provider.ts';
+import type { ProviderConfig } from '../model.ts';
+import { type Attempt, type Draft, type Provider, ProviderError } from '../provider.ts';
+import { type Block, encodePrompt } from './request.ts';
+import { StreamReader } from './response.ts';
+import { vendors } from './vendors.ts';
+
+function fromSdk(error: unknown): unknown {
+  if (!APICallError.isInstance(error) || (error.statusCode ?? 0) < 300) return error;
+  return new ProviderError(error.responseBody || error.message, error.statusCode, error.responseHeaders);
+}
+
+export async function sdkProvider(type: keyof typeof vendors, config: ProviderConfig): Promise<Provider> {
+  const vendor = vendors[type];
+  const modelFor = await vendor.load({ baseURL: config.baseUrl, apiKey: config.apiKey, headers: config.headers });
+
+  async function stream(
+    modelId: string,
+    options: LanguageModelV3CallOptions,
+    attempt: Attempt,
+    onText?: (text: string) => void,
+  ): Promise<Draft & { blocks: Block[] }> {
+    const reader = new StreamReader();
+    try {
+      // Raw chunks include keep-alives, which show that a model is still thinking.
+      const result = await modelFor(modelId).doStream({
+        ...options,
+        abortSignal: attempt.signal,
+        includeRawChunks: true,
+      });
+      return { ...(await reader.read(result.stream, attempt, onText)), blocks: reader.blocks };
+    } catch (error) {
+      throw fromSdk(error);
+    }
+  }
+
+  const generate: Provider['generate'] = async ({ model, modelId }, prompt, attempt) => {
+    const { prefix, ...encoded } = await encodePrompt(model, prompt, vendor);
+    const providerOptions = vendor.options(modelId, prompt.effort);
+    const options = { ...encoded, providerOptions, maxOutputTokens: prompt.maxOutputTokens };
+    const { blocks, ...draft } = await stream(modelId, options, attempt, prompt.onText);
+    const isPlain = blocks.every((block) => !block.options);
+    return isPlain ? draft : { ...draft, replay: { model, prefix: prefix.hash(), blocks } as Json };
+  };
+
+  const transcribers: Record<typeof type, Provider['transcribe']> = {
+    anthropic: undefined,
+    openai: compatibleProvider({ ...config, baseUrl: config.baseUrl ?? 'https://api.openai.com/v1' }).transcribe,
+    // Gemini has no endpoint for it, but hears audio in a prompt.
+    async google({ modelId }, { content, mediaType }, attempt) {
+      const parts = [
+        { type: 'text', text: transcribeAudio } as const,
+        { type: 'file', mediaType, data: content } as const,
+      ];
+      return (await stream(modelId, { prompt: [{ role: 'user', content: parts }] }, attempt)).text;
+    },
+  };
+
+  return { generate, transcribe: transcribers[type] };
+}
