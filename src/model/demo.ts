@@ -2,7 +2,7 @@
 import { demoTexts } from '../texts/demo.ts';
 import type { Language } from '../texts/text.ts';
 import { freshMessages, type Message, type ToolMessage } from './model.ts';
-import type { Draft, Prompt, Provider } from './provider.ts';
+import { type Draft, type Prompt, type Provider, signalOf } from './provider.ts';
 import { pause } from './retry.ts';
 import { parseJson } from './wire.ts';
 
@@ -91,13 +91,16 @@ function guide({ messages, tools = [] }: Prompt, fresh: readonly Message[]): Dra
 }
 
 export const demoProvider: Provider = {
-  async generate(_target, prompt, { signal }) {
+  async generate(_target, prompt, attempt) {
+    const signal = signalOf(attempt);
     const { messages, tools, onText } = prompt;
     const fresh = freshMessages(messages);
     if (tools?.some(({ name }) => name === 'report_to_parent')) {
       await pause(workMs, signal);
       return work(messages, fresh);
     }
+    // A side request, such as for a progress label, which nobody reads as a reply.
+    if (!tools?.length && !onText) return { text: demoTexts.atWork[languageOf(saidIn(messages))], calls: [] };
     const draft = guide(prompt, fresh);
     if (!onText) return draft;
     for (const { index, 0: word } of draft.text.matchAll(/\S{1,8}\s*/gu)) {

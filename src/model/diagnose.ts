@@ -45,6 +45,7 @@ const aboutImages = /image|vision\b|multi.?modal|图片/i;
 const aboutModelName =
   /model.{0,120}(not.found|not.exist)|(unknown|invalid|valid|such) model|"model: |no endpoints found for/i;
 const longestDetail = 2000;
+const shortestSecret = 6;
 
 function troubleOf(detail: string, status: number, hasImages: boolean): Trouble {
   if (status === 401) return 'key';
@@ -81,8 +82,11 @@ function describe(error: unknown): string {
 
 /** Servers like to quote the key that they refuse. */
 function withoutSecrets(text: string, { apiKey, headers = {}, baseUrl }: ProviderConfig): string {
-  const secrets = [apiKey, baseUrl, ...Object.values(headers)].flatMap((secret) => secret?.trim() || []);
-  return secrets.reduce((masked, secret) => masked.replaceAll(secret, '***'), text);
+  const secrets = [apiKey, baseUrl, ...Object.values(headers)].flatMap((value) => value?.split(/\s+/) ?? []);
+  // Local servers are given dummy keys like "x", and masking those would garble the message.
+  return secrets
+    .filter(({ length }) => length >= shortestSecret)
+    .reduce((masked, secret) => masked.replaceAll(secret, '***'), text);
 }
 
 export class SilenceError extends Error {}

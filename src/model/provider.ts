@@ -15,10 +15,19 @@ export type Quirk =
 
 /** One try at one server. */
 export interface Attempt {
-  /** Aborts when the caller gives up or the server falls silent. */
-  signal: AbortSignal;
+  /**
+   * Says how to stop when the caller gives up or the server falls silent, which may have happened already.
+   * A callback, because an `AbortSignal` for each request costs memory under load on Node 20.
+   */
+  onStop(stop: () => void): void;
   /** Tells that the server is still sending. */
   onProgress(): void;
+}
+
+export function signalOf(attempt: Attempt): AbortSignal {
+  const controller = new AbortController();
+  attempt.onStop(() => controller.abort());
+  return controller.signal;
 }
 
 export interface Target {

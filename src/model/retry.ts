@@ -11,14 +11,23 @@ export async function watched<Result>(
   run: (attempt: Attempt) => Promise<Result>,
 ): Promise<Result> {
   signal.throwIfAborted();
-  const controller = new AbortController();
-  const forward = (): void => controller.abort(signal.reason);
-  const timer = setTimeout(() => controller.abort(new SilenceError(`Silent for ${idleTimeoutMs} ms.`)), idleTimeoutMs);
+  let reason: unknown;
+  let stop: (() => void) | undefined;
+  function stopFor(cause: unknown): void {
+    reason ??= cause;
+    stop?.();
+  }
+  function onStop(callback: () => void): void {
+    stop = callback;
+    if (reason !== undefined) callback();
+  }
+  const forward = (): void => stopFor(signal.reason);
+  const timer = setTimeout(() => stopFor(new SilenceError(`Silent for ${idleTimeoutMs} ms.`)), idleTimeoutMs);
   signal.addEventListener('abort', forward);
   try {
-    return await run({ signal: controller.signal, onProgress: () => void timer.refresh() });
+    return await run({ onStop, onProgress: () => void timer.refresh() });
   } catch (error) {
-    throw controller.signal.aborted ? controller.signal.reason : error;
+    throw reason ?? error;
   } finally {
     clearTimeout(timer);
     signal.removeEventListener('abort', forward);

@@ -43,5 +43,6 @@ export const demoTexts = {
     en: 'The subtask ended without a result. `/tasks` shows what became of it.',
     zh: '子任务结束了，但没有结果。用 `/tasks` 可以查看它的情况。',
   },
+  atWork: { en: 'Demo guide at work', zh: '演示向导工作中' },
   noted: { en: 'Noted by the demo guide.', zh: '演示向导已收到。' },
 } satisfies Record<string, Text | ((value: string) => Text)>;

@@ -62,3 +62,8 @@ test('streams its text', async () => {
   expect(previews.length).toBeGreaterThan(5);
   expect(previews.at(-1)).toBe(message.text);
 });
+
+test('gives a side request a few words', async () => {
+  const { message } = await ask({ messages: [says('compare them'), user('Label this work.')], tools: [] });
+  expect(message).toMatchObject({ text: 'Demo guide at work', calls: [] });
+});

@@ -39,14 +39,16 @@ test.for<Answer>([{ hang: true }, { text: 'Half', hang: true }])('gives up on si
 test('a slow stream is not a silent one', async ({ onTestFinished }) => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  await watched(new AbortController().signal, 100, async ({ signal, onProgress }) => {
+  await watched(new AbortController().signal, 100, async ({ onStop, onProgress }) => {
+    const stop = vi.fn();
+    onStop(stop);
     for (const _ of [1, 2, 3]) {
       vi.advanceTimersByTime(90);
       onProgress();
     }
-    expect(signal.aborted).toBe(false);
+    expect(stop).not.toHaveBeenCalled();
     vi.advanceTimersByTime(100);
-    expect(signal.aborted).toBe(true);
+    expect(stop).toHaveBeenCalled();
   });
 });
 

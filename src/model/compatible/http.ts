@@ -12,22 +12,21 @@ export interface Post {
   body: string | Buffer;
 }
 
-async function open(post: Post, signal: AbortSignal): Promise<IncomingMessage> {
+async function open(post: Post, attempt: Attempt): Promise<IncomingMessage> {
   const { url, headers, body } = post;
   const send = url.protocol === 'https:' ? (await import('node:https')).request : httpRequest;
-  signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     const request = send(url, { method: 'POST', headers });
     // A server may close an idle connection just as it is reused. That is no failure of the request.
     const onEarlyError = (error: NodeJS.ErrnoException): void => {
-      if (request.reusedSocket && error.code === 'ECONNRESET') resolve(open(post, signal));
+      if (request.reusedSocket && error.code === 'ECONNRESET') resolve(open(post, attempt));
     };
     request.on('response', (response) => {
       request.off('error', onEarlyError);
       resolve(response);
     });
     request.on('error', onEarlyError).on('error', reject).end(body);
-    signal.addEventListener('abort', () => request.destroy(signal.reason));
+    attempt.onStop(() => request.destroy(new Error('Stopped.')));
   });
 }
 
@@ -54,7 +53,7 @@ function read(response: IncomingMessage, attempt: Attempt, take: (text: string) 
 }
 
 export async function post(request: Post, attempt: Attempt, take: (text: string) => boolean): Promise<void> {
-  const response = await open(request, attempt.signal);
+  const response = await open(request, attempt);
   const { statusCode = 0 } = response;
   if (statusCode < 300) return read(response, attempt, take);
 

@@ -4,7 +4,7 @@ import type { Json } from '../../base/json.ts';
 import { transcribeAudio } from '../../prompts/model.ts';
 import { compatibleProvider } from '../compatible/provider.ts';
 import type { ProviderConfig } from '../model.ts';
-import { type Attempt, type Draft, type Provider, ProviderError } from '../provider.ts';
+import { type Attempt, type Draft, type Provider, ProviderError, signalOf } from '../provider.ts';
 import { type Block, encodePrompt } from './request.ts';
 import { StreamReader } from './response.ts';
 import { vendors } from './vendors.ts';
@@ -29,7 +29,7 @@ export async function sdkProvider(type: keyof typeof vendors, config: ProviderCo
       // Raw chunks include keep-alives, which show that a model is still thinking.
       const result = await modelFor(modelId).doStream({
         ...options,
-        abortSignal: attempt.signal,
+        abortSignal: signalOf(attempt),
         includeRawChunks: true,
       });
       return { ...(await reader.read(result.stream, attempt, onText)), blocks: reader.blocks };
