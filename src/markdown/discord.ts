@@ -7,8 +7,7 @@ import { type Source, type Span, type Styled, toStyled } from './styled.ts';
 const zeroWidthSpace = '\u200b';
 
 // Inline marks, tags such as <@id>, mass mentions and :emoji:; then headings, quotes and lists at the start of a line.
-const markup =
-  /[\\*_~`|<[\]]|@(?=everyone|here)|:(?=[\w+-]+:|\/\/)|(?<=^[ \t]{0,80})[#>+-]|(?<=^[ \t]{0,80}\d{1,9})\.(?= )/gm;
+const markup = /[\\*_~`|<[\]]|@(?=everyone|here)|:(?=[\w+-]+:|\/\/)|[#>+-](?<=^[ \t]*.)|\.(?= |$)(?<=^[ \t]*\d+.)/gm;
 // Discord reads no escapes inside an address. Angle brackets mark its end, and keep Discord from fetching it.
 const address = /(https?:\/\/(?:[\w.,:;/?#[\]@!$&'+=%-]|~(?!~)|\([\w.,%-]*\))*(?:[\w/=#]|\([\w.,%-]*\)))/;
 
@@ -17,7 +16,7 @@ const discord: Dialect = {
   escape(text, run) {
     if (hasStyle(run, 'link')) return escapeMarkup(text);
     // Code has no escapes, so backticks that would end it are held apart.
-    if (hasStyle(run, 'block')) return text.replace(/`(?=``)|(?<=`)`(?=`)/g, `\`${zeroWidthSpace}`);
+    if (hasStyle(run, 'block')) return text.replace(/`(?=``)/g, `\`${zeroWidthSpace}`);
     if (hasStyle(run, 'code')) return text.replace(/`(?=`)/g, `\`${zeroWidthSpace}`);
     return text
       .split(address)

@@ -28,6 +28,8 @@ export function writeMarks(styled: Styled, dialect: Dialect): string {
     const kept = wanted.filter((_, depth) => wanted.slice(0, depth + 1).every((span, at) => span === open[at]));
     const closing = closingMarks(open.slice(kept.length));
     const opening = wanted.slice(kept.length).reduce((marks, span) => marks + marksOf(span)[0], '');
+    // A quote mark counts only at the very start of a line.
+    if (wanted[kept.length]?.type === 'quote') gap = gap.slice(0, gap.lastIndexOf('\n') + 1);
     const between = gap || (closing && closing.at(-1) === opening[0] ? dialect.separator : '');
     result +=
       quoteLines(closing, open) + quoteLines(between, kept) + quoteLines(opening + dialect.escape(words, run), wanted);

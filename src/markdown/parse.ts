@@ -1,5 +1,6 @@
 // Markdown to styled text. Lists, headings and tables become what every platform can show. HTML stays text.
 import MarkdownIt, { type Token } from 'markdown-it';
+import { allowStylesWithoutSpaces } from './cjk.ts';
 import { flatten } from './marks.ts';
 import type { Style, Styled } from './styled.ts';
 import { layOutTable } from './table.ts';
@@ -8,7 +9,9 @@ import { Writer } from './writer.ts';
 const maxNesting = 40;
 const longestUrl = 500;
 
-const parser = new MarkdownIt({ maxNesting });
+const parser = new MarkdownIt({ maxNesting }).use(allowStylesWithoutSpaces);
+// A link with a longer address stays as it was written. It would crowd a message, and references could multiply it.
+parser.validateLink = (url) => url.length <= longestUrl;
 
 const styleOfTag: Record<string, Style> = { strong: { type: 'bold' }, em: { type: 'italic' }, s: { type: 'strike' } };
 
@@ -149,7 +152,7 @@ function beginLink(out: Writer, link: Token, first: Token | undefined): () => vo
   const url = String(link.attrGet('href') ?? link.attrGet('src') ?? '');
   if (!url || link.markup === 'autolink' || first?.content === url) return () => undefined;
   if (!first || first.type === 'link_close') return () => out.write(url);
-  if (!/^https?:\/\//i.test(url) || url.length > longestUrl || !URL.canParse(url)) return () => out.write(` (${url})`);
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) return () => out.write(` (${url})`);
   out.begin({ type: 'link', url });
   return () => out.end();
 }

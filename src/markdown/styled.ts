@@ -26,7 +26,9 @@ export interface Source {
 const mayHoldMarkup = /[\\`*_~[<&|\r\0]|^(?:[ \t#>+=:-]|\d+[.)])|[ \t]$|\n\n\n/m;
 
 /** The parser is loaded only when a text first needs it. */
-export function toStyled({ text, markdown }: Source): Styled | Promise<Styled> {
-  if (!markdown || !mayHoldMarkup.test(text)) return { text, spans: [] };
+export function toStyled(source: Source): Styled | Promise<Styled> {
+  // Platforms refuse a text with half a surrogate pair in it.
+  const text = source.text.replace(/\p{Surrogate}/gu, '\ufffd');
+  if (!source.markdown || !mayHoldMarkup.test(text)) return { text, spans: [] };
   return import('./parse.ts').then(({ parseMarkdown }) => parseMarkdown(text));
 }

@@ -1,10 +1,10 @@
 // No platform shows tables, so they become aligned text for a code block.
+import { cjk } from './cjk.ts';
 
 // One long cell must not widen every row.
 const widestPadding = 32;
 
-const wide =
-  /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
+const wide = new RegExp(`${cjk.source}|\\p{Emoji_Presentation}`, 'gu');
 
 function widthOf(cell: string): number {
   return [...cell].length + (cell.match(wide)?.length ?? 0);

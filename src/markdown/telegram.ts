@@ -14,7 +14,7 @@ const maxEntities = 99;
 const maxEntityData = 8000;
 
 /** Telegram turns these into pings by itself, everywhere but in code and links. */
-export const handlePattern = /(?<![\p{L}\p{N}_])@\w{2,}/gu;
+export const handlePattern = /(?<!\w)@\w{2,}/g;
 
 export function renderTelegram(styled: Styled, limit: number): TelegramText[] {
   const { text, spans } = styled;
@@ -32,7 +32,7 @@ function fullness(piece: Styled): number {
 function entitiesOf(piece: Styled): MessageEntity[] {
   const entities: MessageEntity[] = [];
   const latest = new Map<Span, MessageEntity>();
-  for (const run of runsOf(piece).flatMap(disarmHandles)) {
+  for (const run of runsOf(piece).flatMap((whole) => disarmHandles(whole, piece.text))) {
     for (const span of showableSpans(run)) {
       const entity = latest.get(span);
       if (entity && entity.offset + entity.length === run.start) entity.length += run.text.length;
@@ -46,11 +46,19 @@ function entitiesOf(piece: Styled): MessageEntity[] {
   return entities;
 }
 
-function disarmHandles(run: Run): Run[] {
+function disarmHandles(run: Run, text: string): Run[] {
   if (!run.text.includes('@') || hasStyle(run, 'code', 'block', 'link')) return [run];
-  const handles = [...run.text.matchAll(handlePattern)].map(
-    ({ index, 0: handle }): Span => ({ type: 'code', start: index, end: index + handle.length }),
-  );
+  // A handle may go on in another style, as in `@**name**`.
+  const withSequel = text.slice(run.start, run.start + run.text.length + 2);
+  const handles = [...withSequel.matchAll(handlePattern)]
+    .filter(({ index }) => index < run.text.length)
+    .map(
+      ({ index, 0: handle }): Span => ({
+        type: 'code',
+        start: index,
+        end: Math.min(index + handle.length, run.text.length),
+      }),
+    );
   return runsOf({ text: run.text, spans: handles }).map((part) => ({
     text: part.text,
     start: run.start + part.start,
