@@ -12,7 +12,12 @@ export const dm: Room = { type: 'dm', id: ada.id };
 export const group: Room = { type: 'group', id: '-100200', title: 'Vendors' };
 export const topic: Room = { ...group, thread: '42' };
 
-export const addressOf = ({ type, id, thread }: Room): Address => ({ platform: 'telegram', type, chat: id, thread });
+export const addressOf = ({ type, id, thread }: Room): Address => ({
+  platform: 'telegram',
+  type,
+  chat: id,
+  ...(thread && { thread }),
+});
 export const until = <T>(condition: () => T) => vi.waitUntil(condition, { timeout: 30_000, interval: 5 });
 
 /** The test fails if the bot broke one of Telegram's rules. */
@@ -38,7 +43,7 @@ export function startBot(telegram: TelegramStandIn, { host, timing, token = tele
   const log = (line: string) => void logged.push(line);
   const adapter = createTelegramAdapter(
     { ...telegram.config, token },
-    { pollSeconds: 25, deadlineSeconds: 40, albumQuietMs: 20, menuDelayMs: 0, ...timing },
+    { pollSeconds: 25, deadlineSeconds: 40, albumQuietMs: 20, menuDelayMs: 0, groupPreviewMs: 0, ...timing },
   );
   const stopper = new AbortController();
   const running = adapter.run(

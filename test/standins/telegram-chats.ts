@@ -82,11 +82,7 @@ export class Chats {
     },
     editMessageText: (params: Params) => {
       checkText(params.text, params.entities);
-      return this.edit(params, 'text');
-    },
-    editMessageCaption: (params: Params) => {
-      checkText(params.caption, params.caption_entities, 1024);
-      return this.edit(params, 'caption');
+      return this.edit(params);
     },
     deleteMessage: (params: Params) => {
       const { chat, wire, room, seen } = this.ownPost(params, 'delete');
@@ -156,14 +152,14 @@ export class Chats {
     return { chat, wire: post.wire, room: post.room, seen: post.seen };
   }
 
-  private edit(params: Params, field: 'text' | 'caption') {
+  private edit(params: Params) {
     const { wire, room, seen } = this.ownPost(params, 'edit');
-    if (!(field in wire)) throw new Refusal(400, `Bad Request: there is no ${field} in the message to edit`);
+    check(wire.text, 'there is no text in the message to edit');
     const content = this.contentOf(params);
     const look = ({ text, entities, buttons }: typeof content) => JSON.stringify([text, entities, buttons]);
     if (look(content) === look(seen)) throw new Refusal(400, 'Bad Request: message is not modified');
     Object.assign(seen, content, { edits: seen.edits + 1 });
-    wire[field] = content.text;
+    wire.text = content.text;
     this.changed(room, seen);
     return wire;
   }

@@ -21,9 +21,17 @@ export interface TelegramTiming extends PollTiming {
   deadlineSeconds: number;
   /** The menu waits, so that it does not compete with the messages that came while Errand was down. */
   menuDelayMs: number;
+  /** A group allows about 20 edits a minute, and a preview that used them up would hold back the reply. */
+  groupPreviewMs: number;
 }
 
-const usualTiming: TelegramTiming = { pollSeconds: 25, deadlineSeconds: 40, albumQuietMs: 800, menuDelayMs: 1000 };
+const usualTiming: TelegramTiming = {
+  pollSeconds: 25,
+  deadlineSeconds: 40,
+  albumQuietMs: 800,
+  menuDelayMs: 1000,
+  groupPreviewMs: 3000,
+};
 const uploadDeadlineSeconds = 300;
 const pressAnswerLimit = 200;
 
@@ -32,15 +40,13 @@ export function createTelegramAdapter(config: TelegramConfig, timing = usualTimi
   const sender = new Sender(api, createApi(config, uploadDeadlineSeconds));
   return {
     platform: 'telegram',
-    // A group allows a bot about 20 messages and edits a minute.
-    previewIntervalMs: 3000,
     maxDownloadBytes: 20 * 2 ** 20,
     run: (host, signal) => listen({ api, host, signal, download: createDownload(api, apiRootOf(config)) }, timing),
     split: toPieces,
     send: (address, piece) => sender.send(address, piece),
     edit: (address, messageId, piece) => sender.edit(address, messageId, piece),
     typing: (address) => sender.typing(address),
-    preview: (address) => createPreview(sender, address),
+    preview: (address) => createPreview(sender, address, timing.groupPreviewMs),
   };
 }
 

@@ -5,8 +5,9 @@ import type { Preview } from '../adapter.ts';
 import { type Piece, toPieces } from './pieces.ts';
 import type { Sender } from './sender.ts';
 
-export function createPreview(sender: Sender, address: Address): Preview {
-  return address.type === 'dm' ? draftPreview(sender, address) : messagePreview(sender, address);
+/** `groupPauseMs` is the least time between two updates in a group. Those that come sooner are skipped. */
+export function createPreview(sender: Sender, address: Address, groupPauseMs: number): Preview {
+  return address.type === 'dm' ? draftPreview(sender, address) : messagePreview(sender, address, groupPauseMs);
 }
 
 function draftPreview(sender: Sender, address: Address): Preview {
@@ -21,12 +22,14 @@ function draftPreview(sender: Sender, address: Address): Preview {
   };
 }
 
-function messagePreview(sender: Sender, address: Address): Preview {
+function messagePreview(sender: Sender, address: Address, pauseMs: number): Preview {
   let messageId: string | undefined;
+  let quietUntil = 0;
   return {
     async update(markdown) {
-      const piece = await newestPiece(markdown);
+      const piece = performance.now() >= quietUntil && (await newestPiece(markdown));
       if (!piece) return;
+      quietUntil = performance.now() + pauseMs;
       if (messageId) await sender.edit(address, messageId, piece);
       else messageId = await sender.send(address, piece, true);
     },

@@ -1,6 +1,7 @@
 // What a Telegram message says, and who says it.
 import type { Message, MessageEntity, User, UserFromGetMe } from 'grammy/types';
 import type { Person } from '../../base/chat.ts';
+import { richText } from './rich.ts';
 
 export interface Words {
   text: string;
@@ -27,7 +28,7 @@ export function senderOf({ sender_chat: chat, from }: Pick<Message, 'sender_chat
 
 /** The text or caption, with what its entities hide written out: where links lead, and who is mentioned. */
 export function textOf(message: Omit<Message, 'reply_to_message'>): string {
-  const source = message.text ?? message.caption ?? '';
+  const source = message.text ?? message.caption ?? (message.rich_message ? richText(message.rich_message) : '');
   let text = '';
   let copied = 0;
   for (const entity of entitiesOf(message)) {
@@ -46,11 +47,13 @@ export function wordsOf(messages: Message[], bot: UserFromGetMe): Words {
   const handle = `@${bot.username}(?!\\w)`;
   // Telegram's own command entity stops at a dot, so it misses the suffix of `/session.set@bot`.
   const address = new RegExp(`^(?:${handle}[\\s,:，：]*|(/[\\w.]+)${handle})`, 'i');
+  // It makes no entity of a mention that directly follows a Chinese word either.
+  const mention = new RegExp(`(?<![\\w/])${handle}`, 'i');
   const users = messages.flatMap(entitiesOf).flatMap((entity) => (entity.type === 'text_mention' ? entity.user : []));
   const others = users.filter(({ id }) => id !== bot.id).map(personOf);
   return {
     text: text.replace(address, '$1'),
-    mentionsBot: address.test(text) || others.length < users.length || messages.some((each) => namesBot(each, bot)),
+    mentionsBot: address.test(text) || mention.test(text),
     mentions: others.length > 0 ? others : undefined,
   };
 }
@@ -61,17 +64,4 @@ function entitiesOf(message: Pick<Message, 'entities' | 'caption_entities'>): Me
 
 function nameIn(user: User): string {
   return (user.is_bot && user.username) || personOf(user).name;
-}
-
-function namesBot(message: Message, bot: UserFromGetMe): boolean {
-  const source = message.text ?? message.caption ?? '';
-  const suffix = `@${bot.username.toLowerCase()}`;
-  return entitiesOf(message).some(
-    ({ type, offset, length }) =>
-      (type === 'mention' || type === 'bot_command') &&
-      source
-        .slice(offset, offset + length)
-        .toLowerCase()
-        .endsWith(suffix),
-  );
 }
