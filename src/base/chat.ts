@@ -60,3 +60,10 @@ export interface OutgoingMessage {
   mention?: Person;
   file?: { name: string; path: string } | { name: string; text: string };
 }
+
+/** Errand's own windows. Only the owner can reach them, and she is the account `owner` in each. */
+export const localPlatforms = ['terminal', 'console', 'playground'] as const;
+
+export function isLocal(platform: string): boolean {
+  return (localPlatforms as readonly string[]).includes(platform);
+}

@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export type Awaitable<T> = T | Promise<T>;
+
+/** Waits for `ms`, or until the signal aborts if that is sooner. */
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  await sleep(ms, undefined, { signal }).catch(() => undefined);
+}
+
+/** Stops waiting for work that ignores its signal. */
+export function unlessAborted<T>(work: Awaitable<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort, { once: true });
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** Runs `work` for each key that is nudged, never twice at once, and once more if it is nudged meanwhile. */
+export class Pumps {
+  readonly #running = new Map<string, Promise<void>>();
+  readonly #nudged = new Set<string>();
+  readonly #work: (key: string) => Promise<void>;
+
+  /** `work` handles its own errors. */
+  constructor(work: (key: string) => Promise<void>) {
+    this.#work = work;
+  }
+
+  get size(): number {
+    return this.#running.size;
+  }
+
+  nudge(key: string): void {
+    this.#nudged.add(key);
+    if (!this.#running.has(key)) this.#running.set(key, this.#pump(key));
+  }
+
+  async drained(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running.values());
+  }
+
+  async #pump(key: string): Promise<void> {
+    // Nudges from the same commit then share one round.
+    await undefined;
+    while (this.#nudged.delete(key)) await this.#work(key);
+    this.#running.delete(key);
+  }
+}
+
+/** Runs the jobs of each key one after another, in the order given. */
+export class Lanes {
+  readonly #tails = new Map<string, Promise<unknown>>();
+
+  run<T>(key: string, job: () => Promise<T>): Promise<T> {
+    const result = this.#tails.get(key)?.then(job) ?? job();
+    const release = (): void => {
+      if (this.#tails.get(key) === tail) this.#tails.delete(key);
+    };
+    const tail = result.then(release, release);
+    this.#tails.set(key, tail);
+    return result;
+  }
+}

@@ -1,0 +1,37 @@
+// The seam between Errand and a database. Every query is written once, in SQL that SQLite and PostgreSQL both run.
+
+export type Param = string | number | null;
+
+export interface Query {
+  /** The text around the parameters. Drivers cache prepared statements by its identity. */
+  strings: readonly string[];
+  params: readonly Param[];
+  /** In a commit: if this changes no row, the whole commit fails with a `Conflict`. */
+  guard?: boolean;
+}
+
+export function sql(strings: readonly string[], ...params: Param[]): Query {
+  return { strings, params };
+}
+
+/** A write that holds only if the world is still as its author saw it. */
+export function guarded(strings: readonly string[], ...params: Param[]): Query {
+  return { strings, params, guard: true };
+}
+
+/** Someone else got there first. Nothing was written: read again and decide again. */
+export class Conflict extends Error {}
+
+/** The disk is full or the database is gone. The same thing is worth trying later. */
+export class StoreUnavailable extends Error {}
+
+export interface Database {
+  all<Row>(query: Query): Promise<Row[]>;
+  /** Applies all of the writes or none, and resolves once they would survive a power cut. */
+  write(writes: readonly Query[]): Promise<void>;
+  /** Runs DDL and then the writes, atomically. `SERIAL KEY` is a rising primary key whose values are never reused. */
+  define(script: string, writes: readonly Query[]): Promise<void>;
+  /** Carries hints between the processes that share this database. */
+  readonly relay?: { send(hint: string): void; receive(listener: (hint: string) => void): void };
+  close(): Promise<void>;
+}

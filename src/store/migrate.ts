@@ -1,0 +1,35 @@
+import { UserError } from '../base/errors.ts';
+import { type Database, sql } from './database.ts';
+
+/** Stored data with a version of its own. Its version is the number of steps taken, so steps are only ever added. */
+export interface Schema {
+  name: string;
+  steps: readonly string[];
+}
+
+/** Brings every schema up to date, in the order given. Data from a newer release is refused before anything changes. */
+export async function migrate(database: Database, schemas: readonly Schema[]): Promise<void> {
+  await database.define('CREATE TABLE IF NOT EXISTS formats (name TEXT PRIMARY KEY, version INTEGER NOT NULL)', []);
+  const rows = await database.all<{ name: string; version: number }>(sql`SELECT name, version FROM formats`);
+  const stored = new Map(rows.map((row) => [row.name, row.version]));
+  const versionOf = (schema: Schema): number => stored.get(schema.name) ?? 0;
+
+  const newer = schemas.find((schema) => versionOf(schema) > schema.steps.length);
+  if (newer) {
+    throw new UserError(
+      `This data was written by a newer Errand: its "${newer.name}" format is version ${versionOf(newer)}, and this ` +
+        `release knows ${newer.steps.length}. Upgrade Errand, or restore a backup made with this release.`,
+    );
+  }
+
+  const behind = schemas.filter((schema) => versionOf(schema) < schema.steps.length);
+  if (behind.length === 0) return;
+  await database.define(
+    behind.flatMap((schema) => schema.steps.slice(versionOf(schema))).join(';\n'),
+    behind.map(
+      ({ name, steps }) => sql`
+        INSERT INTO formats (name, version) VALUES (${name}, ${steps.length})
+        ON CONFLICT (name) DO UPDATE SET version = excluded.version`,
+    ),
+  );
+}

@@ -1,0 +1,128 @@
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { UserError } from '../base/errors.ts';
+import { Conflict, type Database, type Query, StoreUnavailable } from './database.ts';
+
+interface Waiting {
+  writes: readonly Query[];
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+export const sqliteFile = (dataDir: string): string => join(dataDir, 'errand.db');
+
+/** Commits that arrive in the same turn of the event loop share one transaction, and so one flush to disk. */
+export function openSqlite(dataDir: string): Database {
+  const lock = lockFolder(dataDir);
+  const db = openPrivately(sqliteFile(dataDir));
+  try {
+    db.exec(
+      'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -4000',
+    );
+  } catch (error) {
+    lock.close();
+    throw new UserError(`${sqliteFile(dataDir)} cannot be opened (${error}). Restore it with "errand restore FILE".`);
+  }
+
+  const statements = new WeakMap<readonly string[], Sqlite.Statement>();
+  const prepared = ({ strings }: Query): Sqlite.Statement => {
+    const statement = statements.get(strings) ?? db.prepare(strings.join('?'));
+    statements.set(strings, statement);
+    return statement;
+  };
+
+  const applyAll = db.transaction((writes: readonly Query[]) => {
+    for (const write of writes) {
+      if (prepared(write).run(write.params).changes === 0 && write.guard) throw new Conflict(write.strings.join('?'));
+    }
+  });
+
+  // Nested in this transaction, each `applyAll` is a savepoint, so one commit's conflict spares the others.
+  const applyGroup = db.transaction((group: readonly Waiting[]) => {
+    for (const waiting of group) {
+      try {
+        applyAll(waiting.writes);
+      } catch (error) {
+        if (!db.inTransaction) throw error;
+        waiting.reject(translate(error));
+      }
+    }
+  });
+
+  let queue: Waiting[] = [];
+  const flush = (): void => {
+    const group = queue;
+    queue = [];
+    try {
+      applyGroup(group);
+      for (const waiting of group) waiting.resolve();
+    } catch (error) {
+      for (const waiting of group) waiting.reject(translate(error));
+    }
+  };
+
+  return {
+    async all<Row>(query: Query): Promise<Row[]> {
+      try {
+        return prepared(query).all(query.params) as Row[];
+      } catch (error) {
+        throw translate(error);
+      }
+    },
+    write: (writes) =>
+      new Promise((resolve, reject) => {
+        if (queue.push({ writes, resolve, reject }) === 1) setImmediate(flush);
+      }),
+    async define(script, writes) {
+      db.transaction(() => {
+        db.exec(script.replaceAll('SERIAL KEY', 'INTEGER PRIMARY KEY AUTOINCREMENT'));
+        applyAll(writes);
+      })();
+    },
+    async close() {
+      if (queue.length > 0) await new Promise(setImmediate);
+      db.close();
+      lock.close();
+    },
+  };
+}
+
+/** SQLite gives its side files the mode of the main one. */
+function openPrivately(path: string, options?: Sqlite.Options): Sqlite.Database {
+  try {
+    // Only a new file may be touched: closing any handle of a file drops this process's locks on it.
+    closeSync(openSync(path, 'wx', 0o600));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  }
+  return new Sqlite(path, options);
+}
+
+/** The system frees this lock however the process ends. It has its own file, so that readers can open the data. */
+function lockFolder(dataDir: string): Sqlite.Database {
+  const lock = openPrivately(join(dataDir, 'errand.lock'), { timeout: 0 });
+  try {
+    lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    return lock;
+  } catch (error) {
+    lock.close();
+    if (!codeOf(error).startsWith('SQLITE_BUSY')) throw error;
+    throw new UserError(
+      `Another Errand is already using ${dataDir}. Stop it first, or give this one its own dataDir. ` +
+        'To run several together, set "database" to a PostgreSQL URL.',
+    );
+  }
+}
+
+const codeOf = (error: unknown): string => (error instanceof Sqlite.SqliteError ? error.code : '');
+
+function translate(error: unknown): unknown {
+  const code = codeOf(error);
+  if (/^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY|NOMEM)/.test(code)) {
+    return new StoreUnavailable(`The database cannot be written (${code}). Is the disk full?`, { cause: error });
+  }
+  // A row that another commit added or removed first.
+  if (/^SQLITE_CONSTRAINT_(FOREIGNKEY|PRIMARYKEY|UNIQUE)/.test(code)) return new Conflict(code, { cause: error });
+  return error;
+}

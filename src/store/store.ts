@@ -1,0 +1,77 @@
+// Every change to Errand's state is data: a list of writes and hints that is committed whole, or not at all.
+import { pause } from '../base/async.ts';
+import { type Database, type Query, StoreUnavailable } from './database.ts';
+
+/** Tells listeners that something was committed. A hint may be lost in a crash, so it never carries the truth. */
+export interface Hint {
+  topic: string;
+  data: unknown;
+  shared: boolean;
+}
+
+export type Change = Query | Hint;
+
+/** Call it to make a hint, or pass it to `Store.on`. */
+export interface Topic<Data> {
+  (data: Data): Hint;
+  readonly topic: string;
+}
+
+/** A shared topic reaches every process that uses the database. */
+export function topic<Data>(name: string, reach: 'local' | 'shared'): Topic<Data> {
+  return Object.assign((data: Data): Hint => ({ topic: name, data, shared: reach === 'shared' }), { topic: name });
+}
+
+export class Store {
+  readonly database: Database;
+  readonly #listeners = new Map<string, Set<(data: never) => void>>();
+
+  constructor(database: Database) {
+    this.database = database;
+    database.relay?.receive((hint) => this.#tell(JSON.parse(hint)));
+  }
+
+  all<Row>(query: Query): Promise<Row[]> {
+    return this.database.all(query);
+  }
+
+  async get<Row>(query: Query): Promise<Row | undefined> {
+    return (await this.database.all<Row>(query))[0];
+  }
+
+  async commit(changes: readonly Change[]): Promise<void> {
+    const writes = changes.filter((change) => 'strings' in change);
+    if (writes.length > 0) await this.database.write(writes);
+    for (const change of changes) if ('topic' in change) this.announce(change);
+  }
+
+  announce(hint: Hint): void {
+    this.#tell(hint);
+    if (hint.shared) this.database.relay?.send(JSON.stringify(hint));
+  }
+
+  /** Returns the function that stops listening. A listener must not throw. */
+  on<Data>({ topic }: Topic<Data>, listener: (data: Data) => void): () => void {
+    const listeners = this.#listeners.get(topic) ?? new Set();
+    this.#listeners.set(topic, listeners.add(listener));
+    return () => listeners.delete(listener);
+  }
+
+  #tell({ topic, data }: Hint): void {
+    for (const listener of this.#listeners.get(topic) ?? []) listener(data as never);
+  }
+}
+
+const outageRetryMs = 1000;
+
+/** Waits out a full disk or a lost database, for changes that would be costly to make again. */
+export async function commitPatiently(store: Store, changes: readonly Change[], signal: AbortSignal): Promise<void> {
+  for (;;) {
+    try {
+      return await store.commit(changes);
+    } catch (error) {
+      if (!(error instanceof StoreUnavailable) || signal.aborted) throw error;
+      await pause(outageRetryMs, signal);
+    }
+  }
+}
