@@ -20,3 +20,7 @@ export function lines(...parts: (Text | string | false | undefined)[]): Text {
   const present = parts.filter((part) => part !== false && part !== undefined);
   return compose((language) => present.map((part) => inLanguage(part, language)).join('\n'));
 }
+
+export function inBoth(text: Text | string): Text {
+  return compose((language) => inLanguage(text, language));
+}

@@ -1,0 +1,62 @@
+import type { Address } from '../base/chat.ts';
+import { UserError } from '../base/errors.ts';
+import type { Json } from '../base/json.ts';
+import { shorten } from '../base/strings.ts';
+import type { Models } from '../model/model.ts';
+import { valueTexts } from '../texts/settings.ts';
+import type { Text } from '../texts/text.ts';
+import type { ValueType } from './value-types.ts';
+
+/** Weakest first. */
+export const layers = ['global', 'platform', 'type', 'place', 'session'] as const;
+export type Layer = (typeof layers)[number];
+
+/** A session, as far as settings care. */
+export interface Target {
+  id: string;
+  parentId?: string;
+  address: Address;
+}
+
+export interface Surroundings {
+  models: Models;
+  configDir: string;
+  layer: Layer;
+  /** Absent for the config file. */
+  target?: Target;
+  /** Whether an owner is the one who sets it. */
+  byOwner: boolean;
+}
+
+/** The one declaration of a setting. Validation, commands, the console and the reference docs derive from it. */
+export interface Setting<Value extends Json = Json> {
+  key: string;
+  type: ValueType<Value>;
+  default: Value;
+  /** For a default that depends on where the session is. */
+  defaultAt?(address: Address): Value | undefined;
+  /** Those that apply to `all` or to `subtasks` are copied into a subtask when it is created. */
+  appliesTo: 'all' | 'chats' | 'groups' | 'subtasks';
+  /** Who may change it. Default: the owner. */
+  level?: 0 | 1 | 2;
+  help: Text;
+  /** What an empty value means. */
+  unset?: Text;
+  /** Throws a `UserError` for a well-formed value that cannot be used here. */
+  check?(value: Value, surroundings: Surroundings): void;
+}
+
+export function parseSetting(setting: Setting, raw: unknown, surroundings: Surroundings): Json {
+  const value = setting.type.parse(raw);
+  if (value === undefined) {
+    throw new UserError(valueTexts.wrong(setting.key, setting.type.expects, shorten(JSON.stringify(raw), 60)));
+  }
+  setting.check?.(value, surroundings);
+  return value;
+}
+
+export function appliesTo(setting: Setting, target: Target): boolean {
+  if (setting.appliesTo === 'all') return true;
+  if (target.parentId) return setting.appliesTo === 'subtasks';
+  return setting.appliesTo === 'chats' || (setting.appliesTo === 'groups' && target.address.type === 'group');
+}

@@ -1,0 +1,82 @@
+// How a setting's value is read, whether it comes typed in a chat or from a config file.
+import type { Json } from '../base/json.ts';
+import { valueTexts } from '../texts/settings.ts';
+import type { Text } from '../texts/text.ts';
+
+export interface ValueType<Value extends Json> {
+  expects: Text;
+  choices?: readonly string[];
+  /** Gives nothing if `raw` is not such a value. */
+  parse(raw: unknown): Value | undefined;
+}
+
+function unquote(raw: unknown): string | undefined {
+  if (typeof raw === 'object' || raw === undefined) return undefined;
+  const trimmed = String(raw).trim();
+  return /^(?:["“”„](.*)["“”]|['‘’](.*)['‘’]|「(.*)」)$/s.exec(trimmed)?.slice(1).join('') ?? trimmed;
+}
+
+export const toggle: ValueType<boolean> = {
+  expects: valueTexts.toggle,
+  choices: ['on', 'off'],
+  parse(raw) {
+    const word = unquote(raw) ?? '';
+    if (/^(on|true|yes|开|是)$/i.test(word)) return true;
+    return /^(off|false|no|关|否)$/i.test(word) ? false : undefined;
+  },
+};
+
+export const text: ValueType<string> = { expects: valueTexts.text, parse: unquote };
+
+export const list: ValueType<readonly string[]> = {
+  expects: valueTexts.list,
+  parse(raw) {
+    const typed = typeof raw === 'string' ? raw.trim().replace(/^\[(.*)\]$/s, '$1') : undefined;
+    const items = (Array.isArray(raw) ? raw : (typed?.split(/[,，、]/) ?? [raw])).map(unquote);
+    if (items.includes(undefined)) return undefined;
+    // Quotes round the whole list end up on its first and last items.
+    return items.flatMap((item) => item?.replace(/^["“”]|["“”]$/g, '') || []);
+  },
+};
+
+export function number({
+  min,
+  max,
+  whole = false,
+}: {
+  min?: number;
+  max?: number;
+  whole?: boolean;
+}): ValueType<number> {
+  return {
+    expects: valueTexts.number(whole, min, max),
+    parse(raw) {
+      // "1,000" is a thousand to some people and one to others, so only repeated groups are taken.
+      const digits = unquote(raw)?.replace(/^\d{1,3}(,\d{3}){2,}$|^\d+(_\d+)+$/, (all) => all.replace(/[,_]/g, ''));
+      const value = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(digits ?? '') ? Number(digits) : Number.NaN;
+      const fits = Number.isFinite(value) && value >= (min ?? -Infinity) && value <= (max ?? Infinity);
+      return fits && (!whole || Number.isInteger(value)) ? value : undefined;
+    },
+  };
+}
+
+/** With `''` among the choices, the setting can be unset. */
+export function choice<const Choice extends string>(...choices: readonly Choice[]): ValueType<Choice> {
+  return {
+    expects: valueTexts.choice(choices.map((each) => each || '""')),
+    choices,
+    parse: (raw) => choices.find((each) => each.toLowerCase() === unquote(raw)?.toLowerCase()),
+  };
+}
+
+export const zone: ValueType<string> = {
+  expects: valueTexts.zone,
+  parse(raw) {
+    const timeZone = unquote(raw);
+    try {
+      return timeZone && new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+    } catch {
+      return undefined;
+    }
+  },
+};
