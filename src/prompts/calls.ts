@@ -1,0 +1,25 @@
+// What the model is told about its own tool calls.
+import type { ToolSpec } from '../model/model.ts';
+import { type Framed, frame, nest } from '../session/frame.ts';
+
+interface Call {
+  id: string;
+  name: string;
+}
+
+export const callPrompts = {
+  unknownTool: (name: string, meant: string | undefined): string =>
+    `There is no tool "${name}" here.${meant ? ` Did you mean "${meant}"?` : ''} Use the tools that you have.`,
+  notJson: (problem: string): string => `The arguments are not valid JSON (${problem}). Send the call again.`,
+  badInput: (problem: string, spec: ToolSpec): string =>
+    `The arguments do not fit:\n${problem}\n${spec.name} takes ${JSON.stringify(spec.parameters)}`,
+  pending: ({ id }: Call): string =>
+    `Still pending, as call ${id}. Its outcome will arrive in a notice. Do not make the call again; go on with the new message.`,
+  outcome: ({ id, name }: Call, text: string): Framed =>
+    nest('notice', { type: 'outcome', call: id, tool: name }, [frame('result', {}, text)]),
+  unknownOutcome:
+    'This call was interrupted, so its outcome is unknown: it may have run in full, in part or not at all. Check before you repeat it.',
+  stoppedMidway: 'Stopped before it finished.',
+  notRun: 'Not run: the turn ended first.',
+  inOriginal: 'This call belongs to the conversation that you were forked from.',
+};

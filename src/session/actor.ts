@@ -1,0 +1,29 @@
+import type { Person } from '../base/chat.ts';
+
+/** On whose behalf something is done. Levels are never kept here: they are looked up afresh for each call. */
+export interface Actor {
+  people: readonly Person[];
+  /** No person started it, so nobody can be asked. */
+  unattended?: boolean;
+}
+
+export function actorKey({ people, unattended }: Actor): string {
+  const ids = people.map((person) => person.id).sort();
+  return `${unattended ? 'unattended ' : ''}${ids.join(' ')}`;
+}
+
+export function sameActor(a: Actor, b: Actor): boolean {
+  return actorKey(a) === actorKey(b);
+}
+
+export function together(actors: readonly Actor[]): Actor {
+  const people = new Map(actors.flatMap((actor) => actor.people).map((person) => [person.id, person]));
+  return { people: [...people.values()], ...(actors.some((actor) => actor.unattended) && { unattended: true }) };
+}
+
+const anonymousMember: Person = { id: 'nobody:anonymous', name: 'anonymous', anonymous: true };
+
+/** Who work acts as once no person is there: the one who set it up, or else an anonymous member. */
+export function unattended({ people }: Actor): Actor {
+  return { people: people.length === 1 ? people : [anonymousMember], unattended: true };
+}

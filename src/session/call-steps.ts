@@ -1,0 +1,129 @@
+// The steps in the life of a tool call: checked, judged, run, parked, resumed, detached or closed.
+import { type Awaitable, unlessAborted } from '../base/async.ts';
+import { messageOf, UserError } from '../base/errors.ts';
+import { callPrompts } from '../prompts/calls.ts';
+import { StoreUnavailable } from '../store/database.ts';
+import { type Draft, deadlineKey } from './draft.ts';
+import { type CheckedCall, callScope, type Effect } from './hooks.ts';
+import { post } from './inbox.ts';
+import type { OpenCall } from './state.ts';
+import { type CallScope, type Outcome, type Tool, timedOut } from './tool.ts';
+import { allTools, findTool, readCall } from './toolbox.ts';
+
+export async function judge(draft: Draft, calls: readonly OpenCall[]): Promise<void> {
+  const passed: CheckedCall[] = [];
+  for (const call of calls) {
+    try {
+      const { tool, input } = readCall(draft.kernel.features, draft, call);
+      const earlier = passed.map((checked) => checked.call);
+      await tool.check?.(input, callScope(draft, call), earlier);
+      draft.add([{ type: 'checked', call: call.id, name: tool.name, input }]);
+      passed.push({ call, tool });
+    } catch (error) {
+      draft.add([failure(draft, call, error)]);
+    }
+  }
+  if (passed.length > 0) draft.add(await draft.kernel.gate.judge(draft, passed));
+}
+
+/** Runs the first of these calls, with the ones next to it that may run at the same time. */
+export async function run(draft: Draft, calls: readonly OpenCall[]): Promise<void> {
+  const ordered = calls
+    .map((call) => ({ call, tool: toolNamed(draft, call.name) }))
+    .sort((a, b) => Number(a.tool?.runsLast ?? false) - Number(b.tool?.runsLast ?? false));
+  const firstAlone = ordered.findIndex(({ tool }) => !tool?.concurrent);
+  const batch = firstAlone < 0 ? ordered : ordered.slice(0, Math.max(firstAlone, 1));
+
+  const lost = batch.filter(({ call, tool }) => call.stage === 'started' && !tool?.repeatable);
+  if (lost.length > 0) {
+    draft.add(
+      lost.map(({ call }) => ({ type: 'result', call: call.id, text: callPrompts.unknownOutcome, isError: true })),
+    );
+    return;
+  }
+  // What cannot be repeated is marked first, so that a crash never runs it twice.
+  draft.add(batch.filter(({ tool }) => !tool?.repeatable).map(({ call }) => ({ type: 'started', call: call.id })));
+  await draft.commit();
+  const outcomes = batch.map(({ call }) => attempt(draft, call, (tool, scope) => tool.run(call.input, scope)));
+  draft.add((await Promise.all(outcomes)).flat());
+}
+
+export async function resume(draft: Draft, call: OpenCall, payload: unknown): Promise<void> {
+  const tool = toolNamed(draft, call.name);
+  if (call.stage === 'held' && tool) {
+    draft.add(await draft.kernel.gate.resume(draft, { call, tool }, payload));
+    return;
+  }
+  draft.add(
+    await attempt(draft, call, (found, scope) => found.resume?.(call.input, scope, payload) ?? { park: call.data }),
+  );
+}
+
+export async function detach(draft: Draft, calls: readonly OpenCall[]): Promise<void> {
+  for (const call of calls) {
+    if (call.stage === 'parked' && toolNamed(draft, call.name)?.detach) {
+      draft.add(await attempt(draft, call, (tool, scope) => tool.detach?.(call.input, scope) ?? { park: call.data }));
+    }
+    if (draft.state.calls.includes(call))
+      draft.add([{ type: 'detached', call: call.id, text: callPrompts.pending(call) }]);
+  }
+  draft.add([{ type: 'ending', ending: { outcome: 'detached' } }]);
+}
+
+export async function closeAbandoned(draft: Draft): Promise<void> {
+  const calls = draft.state.calls.filter((call) => call.abandoned);
+  const held = calls.filter((call) => call.stage === 'held');
+  if (held.length > 0) draft.add(await draft.kernel.gate.cancel(draft, held));
+  for (const call of calls) {
+    if (call.stage === 'parked')
+      draft.add(await toolNamed(draft, call.name)?.cancel?.(call.input, callScope(draft, call)));
+    const text = call.stage === 'started' || call.stage === 'parked' ? callPrompts.stoppedMidway : callPrompts.notRun;
+    draft.add([{ type: 'closed', call: call.id, text }]);
+  }
+}
+
+function toolNamed(draft: Draft, name: string): Tool | undefined {
+  return allTools(draft.kernel.features).find((tool) => tool.name === name);
+}
+
+async function attempt(
+  draft: Draft,
+  call: OpenCall,
+  act: (tool: Tool, scope: CallScope) => Awaitable<Outcome>,
+): Promise<Effect[]> {
+  const scope = callScope(draft, call);
+  try {
+    // A tool that was withdrawn while its call waited may still finish what it began, but begins nothing.
+    const begun = call.stage === 'parked' ? toolNamed(draft, call.name) : undefined;
+    const tool = begun ?? findTool(draft.kernel.features, draft, call.name);
+    const outcome = await unlessAborted(act(tool, scope), draft.signal);
+    return [...(await effectsOf(draft, scope, outcome)), ...(outcome.effects ?? [])];
+  } catch (error) {
+    return [failure(draft, call, error)];
+  }
+}
+
+async function effectsOf(draft: Draft, scope: CallScope, outcome: Outcome): Promise<Effect[]> {
+  const call = scope.call.id;
+  if ('park' in outcome) {
+    const options = { key: deadlineKey(call), dueAt: outcome.deadline };
+    const alarm = outcome.deadline ? post(draft.session.id, { type: 'resume', call, payload: timedOut }, options) : [];
+    return [{ type: 'parked', call, data: outcome.park }, ...alarm];
+  }
+  // Masked before any hook can cut a secret in two.
+  let text = draft.kernel.mask(typeof outcome.result === 'string' ? outcome.result : JSON.stringify(outcome.result));
+  const effects: Effect[] = [];
+  for (const feature of draft.kernel.features) {
+    const replaced = await feature.toolOutput?.(scope, text);
+    text = replaced?.text ?? text;
+    effects.push(...(replaced?.effects ?? []));
+  }
+  return [{ type: 'result', call, text, isError: outcome.isError }, ...effects];
+}
+
+/** An interruption or a store outage is not the call's failure, and goes on up. */
+function failure(draft: Draft, call: OpenCall, error: unknown): Effect {
+  if (draft.signal.aborted || error instanceof StoreUnavailable) throw error;
+  if (!(error instanceof UserError)) draft.kernel.log.warn(`The tool ${call.name} failed: ${messageOf(error)}`);
+  return { type: 'result', call: call.id, text: messageOf(error), isError: true };
+}

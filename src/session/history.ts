@@ -1,0 +1,29 @@
+// Effects with which features edit what the model sees.
+import type { Message } from '../model/model.ts';
+import type { SessionEvent } from './events.ts';
+import type { Framed } from './frame.ts';
+import type { SessionState } from './state.ts';
+
+/** Appends a note, unless it is already the newest on its topic. */
+export function noteIfNew(state: SessionState, topic: string, text: Framed): SessionEvent[] {
+  return state.shown[topic] === text ? [] : [{ type: 'note', topic, text }];
+}
+
+/** A checkpoint in which `head` stands for the messages before `keepFrom`. Notes on topics are then sent afresh. */
+export function replaceHistory(state: SessionState, head: readonly Message[], keepFrom: number): SessionEvent {
+  const history = [...head, ...state.history.slice(keepFrom)];
+  const turnStarts = state.turnStarts
+    .filter((start) => start >= keepFrom)
+    .map((start) => start - keepFrom + head.length);
+  return { type: 'checkpoint', state: structuredClone({ ...state, history, turnStarts, shown: {}, last: undefined }) };
+}
+
+/** A typed slot in a session's state, for one feature's own memory. Its values are JSON and are never mutated. */
+export interface Variable<Value> {
+  get(state: SessionState): Value | undefined;
+  set(value: Value | undefined): SessionEvent;
+}
+
+export function variable<Value>(key: string): Variable<Value> {
+  return { get: (state) => state.vars[key] as Value | undefined, set: (value) => ({ type: 'set', key, value }) };
+}

@@ -1,0 +1,123 @@
+// Everything that the session core knows about features.
+import type { Awaitable } from '../base/async.ts';
+import type { Person } from '../base/chat.ts';
+import type { ModelReply, ModelRequest } from '../model/model.ts';
+import type { SettingValues } from '../settings/settings.ts';
+import type { Change } from '../store/store.ts';
+import type { Actor } from './actor.ts';
+import type { Ending, SessionEvent } from './events.ts';
+import { type Errand, type Input, type PostOptions, post } from './inbox.ts';
+import type { Session } from './records.ts';
+import type { OpenCall, SessionState, Turn } from './state.ts';
+import type { CallScope, Tool } from './tool.ts';
+
+/** An event for this session's journal, or a change to the store. A step's effects are committed together. */
+export type Effect = SessionEvent | Change;
+export type Effects = Awaitable<readonly Effect[] | undefined>;
+
+/** A session in the middle of a step. Read `state`, and change it only through effects. */
+export interface Scope {
+  readonly session: Session;
+  readonly state: SessionState;
+  readonly settings: SettingValues;
+  readonly now: number;
+  /** Aborts when the session is stopped or deleted, or Errand shuts down. */
+  readonly signal: AbortSignal;
+}
+
+export interface Handler {
+  name: string;
+  handle(scope: Scope, payload: unknown): Effects;
+}
+
+/** A kind of mail that a feature handles itself, in the receiving session's own order. */
+export interface ErrandKind<Payload> {
+  name: string;
+  mail(payload: Payload): Errand;
+  post(sessionId: string, payload: Payload, options?: PostOptions): Change[];
+  /** The mail is taken in the commit of the handler's effects, so those happen once. The handler may run again. */
+  handledBy(handle: (scope: Scope, payload: Payload) => Effects): Handler;
+}
+
+export function errandKind<Payload = void>(name: string): ErrandKind<Payload> {
+  const mail = (payload: Payload): Errand => ({ type: 'errand', handler: name, payload });
+  return {
+    name,
+    mail,
+    post: (sessionId, payload, options) => post(sessionId, mail(payload), options),
+    handledBy: (handle) => ({ name, handle: (scope, payload) => handle(scope, payload as Payload) }),
+  };
+}
+
+/** Something that a session started and that outlasts its turn. */
+export interface Work {
+  id: string;
+  /** Such as `subtask`, `job`, `timer` or `workflow`. */
+  kind: string;
+  name: string;
+  actor: Actor;
+  startedAt: number;
+  /** A short account for people, such as its progress. */
+  detail?: string;
+  /** Without `by`, the model or Errand itself stopped it. */
+  stop(by?: Person): Awaitable<readonly Change[]>;
+}
+
+export const workEnded = errandKind('work.ended');
+
+/** To be committed whenever a piece of a session's work ends, even silently, so that it can be judged again. */
+export function announceWorkEnded(sessionId: string): Change[] {
+  return workEnded.post(sessionId, undefined, { key: 'work.ended' });
+}
+
+export interface SessionHooks {
+  /** Read at each use, so it may be a getter. */
+  readonly tools?: readonly Tool[];
+  readonly errands?: readonly Handler[];
+  /** A section of the system prompt. Keep it steady, and say what changes in notes. */
+  prompt?(scope: Scope): Awaitable<string | undefined>;
+  /** A `hidden` tool is left out of the list but can be called. A `withdrawn` one does not exist here. */
+  toolAccess?(scope: Scope, tool: Tool): 'hidden' | 'withdrawn' | undefined;
+  /** Its notes come before these inputs. `state.turn.inputs` is empty if they open the turn. */
+  taking?(scope: Scope, inputs: readonly Input[]): Effects;
+  /** May add notes, compact the history, pause the turn or end it. */
+  beforeModel?(scope: Scope, request: Pick<ModelRequest, 'system' | 'tools'>): Effects;
+  /** Gets the text of a reply that is still being written. */
+  streaming?(scope: Scope, text: string): void;
+  /** The first hook to give effects has mended the cause, and the model is asked again. */
+  modelFailed?(scope: Scope, error: unknown): Effects;
+  replied?(scope: Scope, reply: ModelReply): Effects;
+  /** May replace a result before the model sees it. */
+  toolOutput?(scope: CallScope, text: string): Awaitable<{ text: string; effects?: readonly Effect[] } | undefined>;
+  turnEnded?(scope: Scope, turn: Turn, ending: Ending): Effects;
+  /** Hands this feature's state down to a child that is being created. Events go to the child's journal. */
+  inherit?(parent: Scope, child: Session): Effects;
+  /** What this session has running. */
+  work?(session: Session): Awaitable<readonly Work[]>;
+  /** Runs for each session that is about to be deleted. Rows that reference it go by themselves; files do not. */
+  deleting?(session: Session): Awaitable<readonly Change[] | undefined>;
+}
+
+export interface CheckedCall {
+  call: OpenCall;
+  tool: Tool;
+}
+
+/** Stands before every call. It answers with `cleared`, `held` or `result` events. */
+export interface Gate {
+  judge(scope: Scope, calls: readonly CheckedCall[]): Promise<readonly Effect[]>;
+  resume(scope: Scope, call: CheckedCall, payload: unknown): Promise<readonly Effect[]>;
+  /** These held calls were stopped. */
+  cancel(scope: Scope, calls: readonly OpenCall[]): Promise<readonly Effect[]>;
+}
+
+export function callScope(scope: Scope, call: OpenCall): CallScope {
+  const { session, state, settings, now, signal } = scope;
+  return { session, state, settings, now, signal, call, actor: call.runsAs ?? call.actor };
+}
+
+/** Parks a whole turn. */
+export function pauseUntil(session: Session, until: number): Effect[] {
+  // News for no call wakes the session and is then dropped.
+  return [{ type: 'paused', until }, ...post(session.id, { type: 'resume', call: '' }, { key: 'pause', dueAt: until })];
+}

@@ -1,0 +1,103 @@
+// Posting mail is the only way to reach a session from outside. A timer is mail that is due later.
+import type { Json } from '../base/json.ts';
+import type { MediaFile } from '../model/model.ts';
+import { sql } from '../store/database.ts';
+import { type Change, type Store, topic } from '../store/store.ts';
+import type { Actor } from './actor.ts';
+import type { Framed } from './frame.ts';
+
+/** Something for the model to read. */
+export interface Input {
+  type: 'input';
+  /** What kind it is, for the feature that posted it. */
+  source: string;
+  text: Framed;
+  images?: MediaFile[];
+  /** Absent for a note that carries no rights. */
+  actor?: Actor;
+  /** Which turns it may share: any that people attend, those of the same actor, or none. */
+  joins: 'any' | 'same' | 'none';
+  /** Detaches the calls of a parked turn instead of waiting for them. */
+  urgent?: boolean;
+  data?: Json;
+}
+
+/** News for a call that is waiting. It is dropped if the call has ended. */
+export interface Resume {
+  type: 'resume';
+  call: string;
+  payload?: unknown;
+}
+
+/** Work for a feature's handler, done between the session's steps. */
+export interface Errand {
+  type: 'errand';
+  handler: string;
+  payload?: unknown;
+}
+
+export type Mail = Input | Resume | Errand;
+
+export interface Letter<Kind extends Mail = Mail> {
+  id: number;
+  key?: string;
+  /** Absent if it only waits for a turn that something else opens. */
+  wakeAt?: number;
+  mail: Kind;
+}
+
+export interface PostOptions {
+  /** Replaces any waiting mail with this key. */
+  key?: string;
+  /** The session cannot see it until then. */
+  dueAt?: number;
+  /** Default: as soon as it is due. */
+  wakeAt?: number | 'never';
+}
+
+export const woken = topic<string>('session.woken', 'local');
+export const alarmSet = topic<number>('session.alarm', 'shared');
+/** Aborts the step that a session is taking, so that it reads its mail at once. */
+export const interrupted = topic<string>('session.interrupted', 'shared');
+
+/** Mail for a session that is gone is dropped. */
+export function post(sessionId: string, mail: Mail, options: PostOptions = {}): Change[] {
+  const { key, dueAt = 0, wakeAt = dueAt } = options;
+  const insert = sql`
+    INSERT INTO inbox (session_id, key, due_at, wake_at, mail)
+    SELECT id, ${key ?? null}, ${storable(dueAt)}, ${wakeAt === 'never' ? null : storable(wakeAt)}, ${JSON.stringify(mail)}
+    FROM sessions WHERE id = ${sessionId}`;
+  const hints = wakeAt === 'never' ? [] : [wakeAt === 0 ? woken(sessionId) : alarmSet(storable(wakeAt))];
+  return [...(key ? [withdraw(sessionId, key)] : []), insert, ...hints];
+}
+
+const storable = (time: number): number => Math.min(Math.ceil(time), Number.MAX_SAFE_INTEGER);
+
+export function withdraw(sessionId: string, key: string): Change {
+  return sql`DELETE FROM inbox WHERE session_id = ${sessionId} AND key = ${key}`;
+}
+
+export function take({ id }: Letter): Change {
+  return sql`DELETE FROM inbox WHERE id = ${id}`;
+}
+
+/** Changes when a letter is due and wakes, and keeps its place in the order. */
+export function reschedule({ id }: Letter, time: number): Change[] {
+  return [sql`UPDATE inbox SET due_at = ${time}, wake_at = ${time} WHERE id = ${id}`, alarmSet(time)];
+}
+
+/** The mail that is due by `time`, oldest first. */
+export async function readInbox(store: Store, sessionId: string, time: number): Promise<Letter[]> {
+  const rows = await store.all<{ id: number; key: string | null; wake_at: number | null; mail: string }>(sql`
+    SELECT id, key, wake_at, mail FROM inbox WHERE session_id = ${sessionId} AND due_at <= ${time} ORDER BY id`);
+  return rows.map((row) => ({
+    id: row.id,
+    key: row.key ?? undefined,
+    wakeAt: row.wake_at ?? undefined,
+    mail: JSON.parse(row.mail),
+  }));
+}
+
+export function isInput(letter: Letter): letter is Letter<Input> {
+  return letter.mail.type === 'input';
+}

@@ -1,0 +1,117 @@
+// Runs a session until it rests: read the mail, work out the next step, take it, commit.
+import pLimit from 'p-limit';
+import { messageOf, UserError } from '../base/errors.ts';
+import { Conflict, StoreUnavailable, sql } from '../store/database.ts';
+import { turnTexts } from '../texts/turns.ts';
+import { Draft } from './draft.ts';
+import { interrupted, readInbox } from './inbox.ts';
+import type { Kernel } from './kernel.ts';
+import { next, type Step } from './next.ts';
+import type { Session } from './records.ts';
+import type { Sessions } from './sessions.ts';
+import { abandon, conclude, recovery, takeStep } from './step.ts';
+
+/** The first crash leaves no attempt behind, so this many attempts mean three crashes. */
+const maxAttempts = 2;
+/** A step that keeps losing races has a fault, and must not spend the model's time for ever. */
+const maxConflicts = 10;
+
+export class Runner {
+  readonly #kernel: Kernel;
+  readonly #sessions: Sessions;
+  readonly #steps = new Map<string, AbortController>();
+  /** Last attempts go one at a time, so that the session that crashes the process takes no bystander with it. */
+  readonly #lastAttempt = pLimit(1);
+
+  constructor(kernel: Kernel, sessions: Sessions) {
+    this.#kernel = kernel;
+    this.#sessions = sessions;
+    kernel.store.on(interrupted, (id) => this.#steps.get(id)?.abort());
+  }
+
+  /** Once `signal` aborts, the step in hand is dropped, and whoever runs the session next takes it again. */
+  async run(session: Session, signal: AbortSignal): Promise<void> {
+    const { id } = session;
+    const abortStep = (): void => this.#steps.get(id)?.abort();
+    signal.addEventListener('abort', abortStep);
+    try {
+      let draft = session.busy ? await this.#takeOver(session, signal) : await this.#open(session, signal);
+      while (draft && !signal.aborted) {
+        const after = await this.#advance(draft, signal);
+        if (after === 'rest') return this.#sessions.checkIn(draft.session, draft);
+        draft = after;
+      }
+      // A shutdown is not a crash.
+      if (draft?.session.attempts)
+        await this.#kernel.store.commit([sql`UPDATE sessions SET attempts = 0 WHERE id = ${id}`]);
+    } finally {
+      signal.removeEventListener('abort', abortStep);
+      this.#steps.delete(id);
+    }
+  }
+
+  async #open(session: Session, signal: AbortSignal): Promise<Draft> {
+    const folded = await this.#sessions.checkOut(session);
+    return new Draft(this.#kernel, session, folded, await this.#kernel.settings.of(session), signal);
+  }
+
+  async #takeOver(session: Session, signal: AbortSignal): Promise<Draft | undefined> {
+    const draft = await this.#open(session, signal);
+    if (session.attempts >= maxAttempts) {
+      this.#kernel.log.error(
+        `Errand went down three times at the same step of ${session.id}, so that turn is given up.`,
+      );
+      const reason = turnTexts.keptCrashing;
+      draft.add([{ type: 'ending', ending: { outcome: 'failed', reason } }, ...abandon(draft.state.calls)]);
+      await conclude(draft);
+      return draft;
+    }
+    const attempt = async (): Promise<Draft | undefined> => {
+      if (signal.aborted) return undefined;
+      await draft.claim();
+      const after = await this.#advance(draft, signal);
+      return after === 'rest' ? draft : after;
+    };
+    return session.attempts === maxAttempts - 1 ? this.#lastAttempt(attempt) : attempt();
+  }
+
+  /** Takes one step, and gives the draft to go on with. */
+  async #advance(draft: Draft, signal: AbortSignal): Promise<Draft | 'rest' | undefined> {
+    const { store, settings } = this.#kernel;
+    const { id } = draft.session;
+    // Armed before the mail is read, so that no interruption falls between the two.
+    const controller = new AbortController();
+    this.#steps.set(id, controller);
+    if (signal.aborted) return draft;
+    draft.signal = controller.signal;
+
+    const step = next(draft.state, await readInbox(store, id, draft.now), draft.now);
+    if (step.do === 'rest') return 'rest';
+    if (!draft.state.turn && draft.hasCommitted) draft.settings = await settings.of(draft.session);
+    try {
+      await takeStep(draft, step);
+      return draft;
+    } catch (error) {
+      if (error instanceof StoreUnavailable) throw error;
+      return this.#recover(draft, step, error, signal);
+    }
+  }
+
+  /** Starts again from what was committed. Gives nothing if the session has been deleted. */
+  async #recover(spoiled: Draft, step: Step, error: unknown, signal: AbortSignal): Promise<Draft | undefined> {
+    const { id, epoch } = spoiled.session;
+    const session = await this.#sessions.get(id);
+    if (!session) return undefined;
+    if (session.epoch !== epoch) throw new Conflict('Another worker has taken the session over.');
+    const draft = await this.#open(session, signal);
+    if (spoiled.signal.aborted) return draft;
+    draft.conflicts = spoiled.conflicts + 1;
+    if (error instanceof Conflict && draft.conflicts <= maxConflicts) return draft;
+
+    if (error instanceof UserError) this.#kernel.log.warn(messageOf(error), { session: id });
+    else this.#kernel.log.error('A step failed.', { session: id, step: step.do, error });
+    draft.add(recovery(draft, step, error));
+    await conclude(draft);
+    return draft;
+  }
+}

@@ -1,0 +1,68 @@
+import { isLocal } from '../base/chat.ts';
+import { type Effort, efforts } from '../model/model.ts';
+import type { Setting } from '../settings/setting.ts';
+import { choice, list, number, text, zone } from '../settings/value-types.ts';
+import { sessionSettingTexts as texts } from '../texts/settings.ts';
+import { type Language, languages } from '../texts/text.ts';
+
+export const model: Setting<string> = {
+  key: 'model',
+  type: text,
+  default: '',
+  // The demo never answers on a real platform unless it is chosen by name.
+  defaultAt: ({ platform }) => (isLocal(platform) ? 'demo/guide' : undefined),
+  appliesTo: 'all',
+  level: 1,
+  help: texts.model,
+  check: (value, { models }) => models.check(value),
+};
+
+export const fallbackModels: Setting<readonly string[]> = {
+  key: 'fallbackModels',
+  type: list,
+  default: [],
+  appliesTo: 'all',
+  help: texts.fallbackModels,
+  check(values, { models }) {
+    for (const value of values) models.check(value);
+  },
+};
+
+export const effort: Setting<Effort | ''> = {
+  key: 'effort',
+  type: choice(...efforts, ''),
+  default: '',
+  appliesTo: 'all',
+  level: 1,
+  help: texts.effort,
+  unset: texts.providerDefault,
+};
+
+export const maxSteps: Setting<number> = {
+  key: 'maxSteps',
+  type: number({ min: 1, whole: true }),
+  default: 50,
+  appliesTo: 'all',
+  help: texts.maxSteps,
+};
+
+export const language: Setting<Language> = {
+  key: 'language',
+  type: choice(...languages),
+  default: 'en',
+  appliesTo: 'all',
+  level: 1,
+  help: texts.language,
+};
+
+export const timezone: Setting<string> = {
+  key: 'timezone',
+  type: zone,
+  default: '',
+  appliesTo: 'all',
+  level: 1,
+  help: texts.timezone,
+  unset: texts.machineZone,
+};
+
+export const sessionSettings: readonly Setting[] = [model, fallbackModels, effort, maxSteps, language, timezone];

@@ -1,0 +1,221 @@
+// A session's state is the fold of its journal, and nothing else. This is the one place where events become messages.
+import type { Message, ModelReply, Usage } from '../model/model.ts';
+import { callPrompts } from '../prompts/calls.ts';
+import { type Actor, together } from './actor.ts';
+import type { Ending, SessionEvent } from './events.ts';
+import type { Framed } from './frame.ts';
+import type { Input } from './inbox.ts';
+
+export interface Turn {
+  number: number;
+  startedAt: number;
+  actor: Actor;
+  /** No other input may join it. */
+  alone: boolean;
+  inputs: Pick<Input, 'source' | 'data' | 'actor'>[];
+  /** It has input that the model has not seen yet. */
+  fresh: boolean;
+  steps: number;
+  calls: number;
+  usage: Usage;
+  /** The names of the tools whose calls were refused. */
+  refused: string[];
+  /** The last reply that had any text. */
+  lastText: string;
+  pausedUntil?: number;
+  ending?: Ending;
+}
+
+/** A call that has no result yet. */
+export interface OpenCall {
+  /** Unique within the session. */
+  id: string;
+  /** As the model made it. */
+  made: { id: string; name: string; arguments: string };
+  name: string;
+  input?: unknown;
+  /** The participants of the turn that made it. */
+  actor: Actor;
+  runsAs?: Actor;
+  /** `held` waits for the gate, and `parked` for its own tool's news. */
+  stage: 'new' | 'held' | 'cleared' | 'started' | 'parked';
+  data?: unknown;
+  /** Its turn went on without it. */
+  detached?: boolean;
+  abandoned?: boolean;
+}
+
+export interface SessionState {
+  history: Message[];
+  /** Where each turn begins in `history`. */
+  turnStarts: number[];
+  /** Notes that wait, because nothing may come between a call and its result. */
+  deferred: Message[];
+  /** The newest note on each topic that is still in the history. */
+  shown: Record<string, string>;
+  turn?: Turn;
+  calls: OpenCall[];
+  turnCount: number;
+  callCount: number;
+  /** The model that last answered, the tokens that it then had in its window, and for how many messages. */
+  last?: { model: string; tokens: number; messages: number };
+  vars: Record<string, unknown>;
+}
+
+export const noUsage: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    input: a.input + b.input,
+    output: a.output + b.output,
+    cacheRead: a.cacheRead + b.cacheRead,
+    cacheWrite: a.cacheWrite + b.cacheWrite,
+  };
+}
+
+export function emptyState(): SessionState {
+  return { history: [], turnStarts: [], deferred: [], shown: {}, calls: [], turnCount: 0, callCount: 0, vars: {} };
+}
+
+export function fold(events: readonly SessionEvent[], state = emptyState()): SessionState {
+  const checkpoint = events.findLastIndex((event) => event.type === 'checkpoint');
+  for (const event of events.slice(Math.max(checkpoint, 0))) apply(state, event);
+  return state;
+}
+
+export const attachedCalls = (state: SessionState): OpenCall[] => state.calls.filter((call) => !call.detached);
+
+/** Changes `state` in place, so that a long history is not copied at each step. It never changes an event. */
+export function apply(state: SessionState, event: SessionEvent): void {
+  if ('call' in event) {
+    const call = state.calls.find(({ id }) => id === event.call);
+    if (call) applyToCall(state, call, event);
+    return;
+  }
+  switch (event.type) {
+    case 'opened':
+      openTurn(state, event);
+      return;
+    case 'note':
+      addNote(state, event.text);
+      if (event.topic) state.shown[event.topic] = event.text;
+      return;
+    case 'set':
+      if (event.value === undefined) delete state.vars[event.key];
+      else state.vars[event.key] = event.value;
+      return;
+    case 'rewound':
+      state.history.length = state.turnStarts.pop() ?? state.history.length;
+      Object.assign(state, { shown: {}, last: undefined });
+      return;
+    case 'checkpoint':
+      Object.assign(state, { turn: undefined, last: undefined }, structuredClone(event.state));
+      return;
+    default:
+      if (state.turn) applyToTurn(state, state.turn, event);
+  }
+}
+
+function openTurn(state: SessionState, { at, alone }: { at: number; alone: boolean }): void {
+  state.turnStarts.push(state.history.length);
+  state.turn = {
+    number: ++state.turnCount,
+    startedAt: at,
+    actor: { people: [] },
+    alone,
+    inputs: [],
+    fresh: true,
+    steps: 0,
+    calls: 0,
+    usage: noUsage,
+    refused: [],
+    lastText: '',
+  };
+}
+
+function applyToTurn(state: SessionState, turn: Turn, event: SessionEvent): void {
+  switch (event.type) {
+    case 'took':
+      turn.fresh = true;
+      turn.actor = together([turn.actor, ...event.inputs.flatMap((input) => input.actor ?? [])]);
+      for (const { source, data, actor, text, images } of event.inputs) {
+        turn.inputs.push({ source, data, actor });
+        state.history.push(images ? { role: 'user', text, images } : { role: 'user', text });
+      }
+      return;
+    case 'replied':
+      applyReply(state, turn, event);
+      return;
+    case 'retrying':
+      turn.steps++;
+      return;
+    case 'paused':
+      turn.pausedUntil = event.until;
+      return;
+    case 'ending':
+      turn.ending = event.ending;
+      for (const call of attachedCalls(state)) call.abandoned = true;
+      return;
+    case 'ended':
+      state.turn = undefined;
+  }
+}
+
+function applyReply(state: SessionState, turn: Turn, { model, message, usage, truncated }: ModelReply): void {
+  state.history.push(message);
+  state.last = { model, tokens: usage.input + usage.output, messages: state.history.length };
+  turn.fresh = false;
+  turn.steps++;
+  turn.calls += message.calls.length;
+  turn.usage = addUsage(turn.usage, usage);
+  turn.lastText = message.text.trim() || turn.lastText;
+  for (const made of message.calls) {
+    state.calls.push({ id: `c${++state.callCount}`, made, name: made.name, actor: turn.actor, stage: 'new' });
+  }
+  if (message.calls.length === 0) turn.ending = { outcome: 'done', text: message.text.trim(), incomplete: truncated };
+}
+
+function applyToCall(state: SessionState, call: OpenCall, event: Extract<SessionEvent, { call: string }>): void {
+  switch (event.type) {
+    case 'checked':
+      Object.assign(call, { name: event.name, input: event.input });
+      return;
+    case 'held':
+    case 'parked':
+      Object.assign(call, { stage: event.type, data: event.data });
+      return;
+    case 'cleared':
+      Object.assign(call, { stage: 'cleared', runsAs: event.runsAs, data: undefined });
+      return;
+    case 'started':
+      call.stage = 'started';
+      return;
+    case 'abandoned':
+      call.abandoned = true;
+      return;
+    case 'detached':
+      call.detached = true;
+      answer(state, call, event.text);
+      return;
+    case 'closed':
+      state.calls.splice(state.calls.indexOf(call), 1);
+      if (call.detached) addNote(state, callPrompts.outcome(call, event.text));
+      else answer(state, call, event.text, true);
+      return;
+    case 'result':
+      state.calls.splice(state.calls.indexOf(call), 1);
+      // A detached call's outcome comes through the inbox.
+      if (call.detached) return;
+      if (event.refused) state.turn?.refused.push(call.name);
+      answer(state, call, event.text, event.isError);
+  }
+}
+
+function answer(state: SessionState, { made }: OpenCall, text: string, isError?: boolean): void {
+  state.history.push({ role: 'tool', callId: made.id, name: made.name, text, ...(isError && { isError }) });
+  if (attachedCalls(state).length === 0) state.history.push(...state.deferred.splice(0));
+}
+
+function addNote(state: SessionState, text: Framed): void {
+  (attachedCalls(state).length > 0 ? state.deferred : state.history).push({ role: 'user', text });
+}

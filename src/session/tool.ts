@@ -1,0 +1,75 @@
+import type * as z from 'zod';
+import type { Awaitable } from '../base/async.ts';
+import type { Json } from '../base/json.ts';
+import type { Text } from '../texts/text.ts';
+import type { Actor } from './actor.ts';
+import type { Effect, Scope } from './hooks.ts';
+import type { OpenCall } from './state.ts';
+
+/** `safe` needs level 0, `sensitive` 1, `restricted` 2, and `dangerous` 2 with the owner's confirmation. */
+export type Risk = 'safe' | 'sensitive' | 'restricted' | 'dangerous' | 'owner';
+
+export interface CallScope extends Scope {
+  call: OpenCall;
+  /** Who the call runs as: its approver if it had one, or else its participants. */
+  actor: Actor;
+}
+
+/** `effects` are committed with the outcome, or not at all. */
+export type Outcome =
+  | { result: Json; isError?: boolean; effects?: readonly Effect[] }
+  /** Waits, holding no worker, for `resume` mail. `park` is kept as `call.data`. */
+  | { park: unknown; deadline?: number; effects?: readonly Effect[] };
+
+/** What `resume` gets when the deadline comes first. */
+export const timedOut = 'timed-out';
+
+export interface Caution {
+  /** A line for the card. */
+  text: Text;
+  /** Each call needs an owner's card of its own, whatever the policy allows. */
+  alwaysAsk?: boolean;
+}
+
+/** Whatever a tool throws becomes an error result for the model. */
+export interface Tool<Input = unknown> {
+  name: string;
+  description: string | ((scope: Scope) => string);
+  input: z.ZodType<Input>;
+  /** What the model is shown, where that is not simply the schema of `input`. */
+  parameters?: Json | ((scope: Scope) => Json);
+  /** Default: `dangerous`. */
+  risk?: Risk;
+  /** For a tool whose risk depends on the call. `risk` is then the lowest that it can be. */
+  riskOf?(input: Input, scope: CallScope): Awaitable<Risk>;
+  caution?(input: Input, scope: CallScope): Awaitable<Caution | undefined>;
+  /** Changes nothing outside the conversation, so it is allowed while planning. */
+  readOnly?: boolean;
+  /** Safe to run again after a crash. So is every tool that acts only through its effects. */
+  repeatable?: boolean;
+  /** May run at the same time as the calls next to it that say so too. */
+  concurrent?: boolean;
+  /** Runs after the other calls of its reply. */
+  runsLast?: boolean;
+  /** Refuses subtasks and unattended turns. */
+  needsPerson?: boolean;
+  /** Tools of a group are described to the model only when it asks. */
+  group?: { name: string; summary: string };
+  /** Whether the tool exists for this session. Keep it steady: a changed list empties the provider's cache. */
+  offered?(scope: Scope): boolean;
+  /** Turns this call into a call of another tool, before anything is checked or judged. */
+  forward?(input: Input): { name: string; input: unknown } | undefined;
+  /** Throws to refuse a call before anyone is asked. `earlier` are the calls of its reply that have passed. */
+  check?(input: Input, scope: CallScope, earlier: readonly OpenCall[]): Awaitable<void>;
+  run(input: Input, scope: CallScope): Awaitable<Outcome>;
+  resume?(input: Input, scope: CallScope, payload: unknown): Awaitable<Outcome>;
+  /** Ends a parked call that would otherwise be detached. */
+  detach?(input: Input, scope: CallScope): Awaitable<Outcome>;
+  /** Cleans up after a parked call that was stopped. */
+  cancel?(input: Input, scope: CallScope): Awaitable<readonly Effect[]>;
+}
+
+/** Infers a tool's input type from its schema. */
+export function tool<Input>(definition: Tool<Input>): Tool<Input> {
+  return definition;
+}

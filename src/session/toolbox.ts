@@ -1,0 +1,89 @@
+// Which tools a session has, and how a model's call becomes a checked input for one of them.
+import * as z from 'zod';
+import { messageOf, UserError } from '../base/errors.ts';
+import type { Json } from '../base/json.ts';
+import { nearest } from '../base/nearest.ts';
+import type { ToolSpec } from '../model/model.ts';
+import { callPrompts } from '../prompts/calls.ts';
+import type { Scope, SessionHooks } from './hooks.ts';
+import type { OpenCall } from './state.ts';
+import type { Tool } from './tool.ts';
+
+type Features = readonly SessionHooks[];
+
+export function allTools(features: Features): Tool[] {
+  return features.flatMap((feature) => feature.tools ?? []);
+}
+
+export function accessTo(features: Features, scope: Scope, tool: Tool): 'listed' | 'hidden' | 'withdrawn' {
+  if (tool.offered?.(scope) === false) return 'withdrawn';
+  let access: 'listed' | 'hidden' = 'listed';
+  for (const feature of features) {
+    const verdict = feature.toolAccess?.(scope, tool);
+    if (verdict === 'withdrawn') return verdict;
+    access = verdict ?? access;
+  }
+  return access;
+}
+
+/** The tools that a request describes. */
+export function listedSpecs(features: Features, scope: Scope): ToolSpec[] {
+  return allTools(features)
+    .filter((tool) => !tool.group && accessTo(features, scope, tool) === 'listed')
+    .map((tool) => specOf(tool, scope));
+}
+
+const specs = new WeakMap<Tool, ToolSpec>();
+const schemas = new WeakMap<Tool, Json>();
+
+/** The same object for as long as nothing in it changes, so that its encoding can be cached. */
+export function specOf(tool: Tool, scope: Scope): ToolSpec {
+  const description = typeof tool.description === 'string' ? tool.description : tool.description(scope);
+  const parameters =
+    typeof tool.parameters === 'function' ? tool.parameters(scope) : (tool.parameters ?? schemaOf(tool));
+  const known = specs.get(tool);
+  if (known?.description === description && known.parameters === parameters) return known;
+  const spec = { name: tool.name, description, parameters };
+  specs.set(tool, spec);
+  return spec;
+}
+
+function schemaOf(tool: Tool): Json {
+  const known = schemas.get(tool);
+  if (known) return known;
+  const { $schema: _, ...schema } = z.toJSONSchema(tool.input, { io: 'input' });
+  schemas.set(tool, schema as Json);
+  return schema as Json;
+}
+
+/** Throws a `UserError` that tells the model what is wrong. */
+export function findTool(features: Features, scope: Scope, name: string): Tool {
+  const usable = (tool: Tool): boolean => accessTo(features, scope, tool) !== 'withdrawn';
+  const tools = allTools(features);
+  const found = tools.find((tool) => tool.name === name && usable(tool));
+  if (found) return found;
+  const names = tools.filter(usable).map((tool) => tool.name);
+  throw new UserError(callPrompts.unknownTool(name, nearest(name, names)));
+}
+
+export function readCall(features: Features, scope: Scope, { made }: OpenCall): { tool: Tool; input: unknown } {
+  const read = (name: string, raw: unknown): { tool: Tool; input: unknown } => {
+    const tool = findTool(features, scope, name);
+    const parsed = tool.input.safeParse(raw);
+    if (!parsed.success) throw new UserError(callPrompts.badInput(z.prettifyError(parsed.error), specOf(tool, scope)));
+    const forwarded = tool.forward?.(parsed.data);
+    return forwarded ? read(forwarded.name, forwarded.input) : { tool, input: parsed.data };
+  };
+  return read(made.name, parseArguments(made.arguments));
+}
+
+function parseArguments(text: string): unknown {
+  try {
+    const value = JSON.parse(text.trim() || '{}') ?? {};
+    // Many models write null for an optional argument that they mean to leave out.
+    const isRecord = typeof value === 'object' && !Array.isArray(value);
+    return isRecord ? Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)) : value;
+  } catch (error) {
+    throw new UserError(callPrompts.notJson(messageOf(error)));
+  }
+}

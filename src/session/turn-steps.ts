@@ -1,0 +1,89 @@
+// The steps in the life of a turn: taking input, asking the model, and ending.
+import { UserError } from '../base/errors.ts';
+import type { ModelReply, ModelRequest } from '../model/model.ts';
+import { StoreUnavailable } from '../store/database.ts';
+import { turnTexts } from '../texts/turns.ts';
+import type { Draft } from './draft.ts';
+import { type Input, type Letter, take } from './inbox.ts';
+import { next } from './next.ts';
+import { effort, fallbackModels, maxSteps, model } from './settings.ts';
+import { listedSpecs } from './toolbox.ts';
+
+export async function takeInput(draft: Draft, letters: readonly Letter<Input>[]): Promise<void> {
+  const inputs = letters.map((letter) => letter.mail);
+  if (!draft.state.turn) {
+    draft.add([{ type: 'opened', at: draft.now, alone: inputs.some((input) => input.joins === 'none') }]);
+  }
+  for (const feature of draft.kernel.features) if (feature.taking) draft.add(await feature.taking(draft, inputs));
+  draft.add([{ type: 'took', inputs }, ...letters.map(take)]);
+}
+
+export async function ask(draft: Draft): Promise<void> {
+  const { kernel, settings, state } = draft;
+  if (state.turn && state.turn.steps >= settings.get(maxSteps)) {
+    draft.add([{ type: 'ending', ending: { outcome: 'done', text: '', incomplete: true } }]);
+    return;
+  }
+  if (!settings.get(model)) throw new UserError(turnTexts.noModel);
+
+  const prefix = { system: await systemPrompt(draft), tools: listedSpecs(kernel.features, draft) };
+  for (const feature of kernel.features) {
+    if (!feature.beforeModel) continue;
+    draft.add(await feature.beforeModel(draft, prefix));
+    if (state.turn?.ending || next(state, [], draft.now).do !== 'ask') return;
+  }
+  await draft.commit();
+
+  const reply = await generate(draft, prefix);
+  if (!reply) return;
+  draft.add([{ type: 'replied', ...reply }]);
+  for (const feature of kernel.features) if (feature.replied) draft.add(await feature.replied(draft, reply));
+}
+
+async function systemPrompt(draft: Draft): Promise<string> {
+  const sections: (string | undefined)[] = [];
+  for (const feature of draft.kernel.features) if (feature.prompt) sections.push(await feature.prompt(draft));
+  return draft.kernel.mask(sections.filter(Boolean).join('\n\n'));
+}
+
+/** Gives nothing if the request failed and a feature has mended the cause. */
+async function generate(draft: Draft, prefix: Pick<ModelRequest, 'system' | 'tools'>): Promise<ModelReply | undefined> {
+  const { kernel, settings } = draft;
+  try {
+    return await kernel.models.generate({
+      ...prefix,
+      model: settings.get(model),
+      fallbacks: settings.get(fallbackModels),
+      effort: settings.get(effort) || undefined,
+      messages: draft.state.history,
+      signal: draft.signal,
+      onText(text) {
+        for (const feature of kernel.features) feature.streaming?.(draft, text);
+      },
+    });
+  } catch (error) {
+    draft.signal.throwIfAborted();
+    for (const feature of kernel.features) {
+      const mending = await feature.modelFailed?.(draft, error);
+      if (!mending?.length) continue;
+      draft.add([...mending, { type: 'retrying' }]);
+      return undefined;
+    }
+    throw error;
+  }
+}
+
+/** One feature's fault must not keep a turn open for ever, or keep the others from hearing of its end. */
+export async function endTurn(draft: Draft): Promise<void> {
+  const { turn } = draft.state;
+  if (!turn?.ending) return;
+  draft.add([{ type: 'ended' }]);
+  for (const feature of draft.kernel.features) {
+    try {
+      if (feature.turnEnded) draft.add(await feature.turnEnded(draft, turn, turn.ending));
+    } catch (error) {
+      if (draft.signal.aborted || error instanceof StoreUnavailable) throw error;
+      draft.kernel.log.error('A feature failed at the end of a turn.', { session: draft.session.id, error });
+    }
+  }
+}
