@@ -1,0 +1,115 @@
+// Whatever Errand says is a row here first, committed with whatever caused it.
+import { type Address, addressKey, type OutgoingMessage } from '../base/chat.ts';
+import { randomId } from '../base/ids.ts';
+import { sql } from '../store/database.ts';
+import type { Schema } from '../store/migrate.ts';
+import { type Change, type Store, topic } from '../store/store.ts';
+
+export const outboxSchema: Schema = {
+  name: 'outbox',
+  steps: [
+    `CREATE TABLE outbox (
+      id SERIAL KEY,
+      platform TEXT NOT NULL,
+      chat_key TEXT NOT NULL,
+      address TEXT NOT NULL,
+      parcel TEXT NOT NULL,
+      tag TEXT,
+      nonce TEXT NOT NULL,
+      pieces_sent INTEGER NOT NULL DEFAULT 0,
+      error TEXT,
+      failed_at BIGINT
+    );
+    CREATE INDEX outbox_by_chat ON outbox (chat_key, id);
+    CREATE TABLE posted (
+      tag TEXT NOT NULL,
+      chat_key TEXT NOT NULL,
+      piece INTEGER NOT NULL,
+      message_id TEXT NOT NULL,
+      at BIGINT NOT NULL,
+      PRIMARY KEY (tag, chat_key, piece)
+    );
+    CREATE INDEX posted_by_message ON posted (chat_key, message_id)`,
+  ],
+};
+
+export type Parcel =
+  | { action: 'send'; message: OutgoingMessage }
+  /** Where the platform cannot edit, `otherwise` is sent as a reply to the message instead. */
+  | { action: 'edit'; message: OutgoingMessage; otherwise?: string };
+
+export const queued = topic<{ platform: string; chatKey: string }>('outbox.queued', 'shared');
+/** A message was sent, or has failed for good. */
+export const settled = topic<{ address: Address; tag?: string; error?: string }>('outbox.settled', 'local');
+
+function enqueue(address: Address, parcel: Parcel, tag: string | undefined): Change[] {
+  const { platform } = address;
+  const chatKey = addressKey(address);
+  const insert = sql`
+    INSERT INTO outbox (platform, chat_key, address, parcel, tag, nonce)
+    VALUES (${platform}, ${chatKey}, ${JSON.stringify(address)}, ${JSON.stringify(parcel)}, ${tag ?? null}, ${randomId()})`;
+  return [insert, queued({ platform, chatKey })];
+}
+
+/** A message with a tag can be edited later, and is recognised when it is quoted. */
+export function send(address: Address, message: OutgoingMessage, tag?: string): Change[] {
+  return enqueue(address, { action: 'send', message }, tag);
+}
+
+/** Does nothing if the message with that tag never arrived. */
+export function edit(address: Address, tag: string, message: OutgoingMessage, otherwise?: string): Change[] {
+  return enqueue(address, { action: 'edit', message, otherwise }, tag);
+}
+
+/** Forgets the tagged messages that could not be delivered, so that nobody retries them. */
+export function dropFailed(tag: string): Change {
+  return sql`DELETE FROM outbox WHERE tag = ${tag} AND error IS NOT NULL`;
+}
+
+export async function tagOf(store: Store, address: Address, messageId: string): Promise<string | undefined> {
+  const row = await store.get<{ tag: string }>(sql`
+    SELECT tag FROM posted WHERE chat_key = ${addressKey(address)} AND message_id = ${messageId} ORDER BY at DESC`);
+  return row?.tag;
+}
+
+export interface Failure {
+  id: number;
+  address: Address;
+  parcel: Parcel;
+  tag?: string;
+  error: string;
+  at: number;
+}
+
+/** The newest sends that could not succeed, in one chat or in all. */
+export async function failures(store: Store, address?: Address): Promise<Failure[]> {
+  type Row = { id: number; address: string; parcel: string; tag: string | null; error: string; failed_at: number };
+  const rows = await store.all<Row>(
+    address
+      ? sql`SELECT * FROM outbox WHERE chat_key = ${addressKey(address)} AND error IS NOT NULL ORDER BY id DESC LIMIT 200`
+      : sql`SELECT * FROM outbox WHERE error IS NOT NULL ORDER BY id DESC LIMIT 200`,
+  );
+  return rows.map(({ id, address, parcel, tag, error, failed_at }) => ({
+    id,
+    address: JSON.parse(address),
+    parcel: JSON.parse(parcel),
+    tag: tag ?? undefined,
+    error,
+    at: failed_at,
+  }));
+}
+
+export function retry({ id, address }: Failure): Change[] {
+  const again = sql`UPDATE outbox SET error = NULL, failed_at = NULL WHERE id = ${id}`;
+  return [again, queued({ platform: address.platform, chatKey: addressKey(address) })];
+}
+
+export function redirect(from: Address, to: Address): Change[] {
+  const chatKey = addressKey(to);
+  const update = sql`UPDATE outbox SET chat_key = ${chatKey}, address = ${JSON.stringify(to)} WHERE chat_key = ${addressKey(from)}`;
+  return [update, queued({ platform: to.platform, chatKey })];
+}
+
+export function forgetBefore(time: number): Change[] {
+  return [sql`DELETE FROM posted WHERE at < ${time}`, sql`DELETE FROM outbox WHERE failed_at < ${time}`];
+}

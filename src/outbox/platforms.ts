@@ -1,0 +1,72 @@
+// The platforms of this process: each adapter's connection, its health, and its courier.
+import { once } from 'node:events';
+import type { Adapter, AdapterHost, Health } from '../adapters/adapter.ts';
+import { isLocal } from '../base/chat.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Kernel } from '../session/kernel.ts';
+import { topic } from '../store/store.ts';
+import { Courier } from './courier.ts';
+
+export interface Connection {
+  readonly adapter: Adapter;
+  readonly courier: Courier;
+  health: Health;
+}
+
+export const healthChanged = topic<{ platform: string; health: Health }>('platform.health', 'local');
+
+export type Host = Omit<AdapterHost, 'reportHealth' | 'log'>;
+
+export class Platforms {
+  readonly #services: Pick<Kernel, 'store' | 'clock' | 'log' | 'mask'>;
+  readonly #connections = new Map<string, Connection>();
+
+  constructor(services: Pick<Kernel, 'store' | 'clock' | 'log' | 'mask'>) {
+    this.#services = services;
+  }
+
+  get connections(): Connection[] {
+    return [...this.#connections.values()];
+  }
+
+  /** The adapter, if this process holds that platform's connection. */
+  adapter(platform: string): Adapter | undefined {
+    return this.#connections.get(platform)?.adapter;
+  }
+
+  /** Receives and delivers until `signal` aborts. One platform's trouble never reaches another. */
+  async serve(adapter: Adapter, gateway: Host, signal: AbortSignal): Promise<void> {
+    const reportHealth = (health: Health): void => this.#report(connection, health);
+    const host = { ...gateway, log: this.#services.log, reportHealth };
+    const courier = new Courier(this.#services, adapter, host);
+    const connection: Connection = { adapter, courier, health: { state: 'connecting' } };
+    this.#connections.set(adapter.platform, connection);
+
+    // The connection outlasts the courier, which may still be waiting for a receipt.
+    const disconnect = new AbortController();
+    const running = adapter
+      .run(host, disconnect.signal)
+      .catch((error) => reportHealth({ state: 'down', detail: messageOf(error) }));
+    try {
+      await courier.start();
+      if (!signal.aborted) await once(signal, 'abort');
+    } finally {
+      await courier.stop();
+      disconnect.abort();
+      await running;
+      this.#connections.delete(adapter.platform);
+    }
+  }
+
+  #report(connection: Connection, reported: Health): void {
+    const { log, store, mask } = this.#services;
+    const health = { ...reported, detail: reported.detail && mask(reported.detail) };
+    if (health.state === connection.health.state && health.detail === connection.health.detail) return;
+    connection.health = health;
+    const { platform } = connection.adapter;
+    const detail = health.detail ? ` ${health.detail}` : '';
+    if (health.state === 'down') log.error(`${platform} is down.${detail}`);
+    else if (health.state === 'up' && !isLocal(platform)) log.info(`${platform} is connected.${detail}`);
+    store.announce(healthChanged({ platform, health }));
+  }
+}
