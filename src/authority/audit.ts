@@ -1,0 +1,69 @@
+// Every card and what became of it. It outlives the sessions that it speaks of, and no model reads it.
+import { sql } from '../store/database.ts';
+import type { Change, Store } from '../store/store.ts';
+
+export const auditTable = `CREATE TABLE audit (
+  id SERIAL KEY,
+  at BIGINT NOT NULL,
+  root_id TEXT NOT NULL,
+  card_id TEXT NOT NULL,
+  event TEXT NOT NULL,
+  people TEXT NOT NULL,
+  counted INTEGER NOT NULL,
+  detail TEXT NOT NULL
+);
+CREATE INDEX audit_by_chat ON audit (root_id, at)`;
+
+export interface AuditEntry {
+  at: number;
+  rootId: string;
+  cardId: string;
+  /** `requested`, or how the card was closed. */
+  event: string;
+  /** The ids of those who asked, or of whoever answered. */
+  people: readonly string[];
+  /** The card's text, or the words of the answer. */
+  detail: string;
+}
+
+/** A `counted` request goes towards the chat's limit on cards. */
+export function audit({ at, rootId, cardId, event, people, detail }: AuditEntry, counted = false): Change {
+  return sql`
+    INSERT INTO audit (at, root_id, card_id, event, people, counted, detail)
+    VALUES (${at}, ${rootId}, ${cardId}, ${event}, ${JSON.stringify(people)}, ${Number(counted)}, ${detail})`;
+}
+
+export async function countedSince(store: Store, rootId: string, since: number): Promise<number> {
+  const row = await store.get<{ cards: number }>(sql`
+    SELECT COUNT(*) AS cards FROM audit WHERE root_id = ${rootId} AND at > ${since} AND counted = 1`);
+  return row?.cards ?? 0;
+}
+
+/** Newest first. */
+export async function readAudit(
+  store: Store,
+  limit: number,
+  beforeId = Number.MAX_SAFE_INTEGER,
+): Promise<(AuditEntry & { id: number })[]> {
+  type Row = {
+    id: number;
+    at: number;
+    root_id: string;
+    card_id: string;
+    event: string;
+    people: string;
+    detail: string;
+  };
+  const rows = await store.all<Row>(
+    sql`SELECT * FROM audit WHERE id < CAST(${beforeId} AS BIGINT) ORDER BY id DESC LIMIT ${limit}`,
+  );
+  return rows.map(({ id, at, root_id, card_id, event, people, detail }) => ({
+    id,
+    at,
+    rootId: root_id,
+    cardId: card_id,
+    event,
+    people: JSON.parse(people),
+    detail,
+  }));
+}

@@ -1,0 +1,107 @@
+// Who has which rank, and what each capability requires, as of now.
+import { createRequire } from 'node:module';
+import type picomatch from 'picomatch';
+import { type Address, isLocal, type Person, placeOf, splitPersonId } from '../base/chat.ts';
+import { UserError } from '../base/errors.ts';
+import type { ConfigFile } from '../config/config.ts';
+import type { Risk } from '../session/tool.ts';
+import { sql } from '../store/database.ts';
+import type { Change, Store } from '../store/store.ts';
+import { authorityTexts } from '../texts/authority.ts';
+import { decide, ownerRank, type Requirement, requirementOfRisk } from './decide.ts';
+
+/** A capability is `tool:x`, `command:x` or `setting:x`. */
+export interface Need {
+  capability: string;
+  risk?: Risk;
+}
+
+export const levelsTable = `CREATE TABLE levels (
+  person TEXT NOT NULL,
+  place TEXT NOT NULL,
+  level INTEGER NOT NULL,
+  PRIMARY KEY (person, place)
+)`;
+
+/** Without a place, the level holds everywhere. */
+export function setLevel(personId: string, level: number, place = ''): Change {
+  return sql`
+    INSERT INTO levels (person, place, level) VALUES (${personId}, ${place}, ${level})
+    ON CONFLICT (person, place) DO UPDATE SET level = excluded.level`;
+}
+
+export function moveLevels(from: string, to: string): Change {
+  return sql`
+    UPDATE levels SET place = ${to} WHERE place = ${from} AND person NOT IN (SELECT person FROM levels WHERE place = ${to})`;
+}
+
+/** `*` stands for any run of characters, and `?` for one. */
+export function matchesGlob(name: string, globs: readonly string[]): boolean {
+  if (globs.length === 0) return false;
+  const { isMatch }: typeof picomatch = createRequire(import.meta.url)('picomatch');
+  return isMatch(name, [...globs], { dot: true, nocase: true, nonegate: true });
+}
+
+export class Authority {
+  readonly #store: Store;
+  readonly #config: ConfigFile;
+
+  constructor(store: Store, config: ConfigFile) {
+    this.#store = store;
+    this.#config = config;
+  }
+
+  get owners(): readonly string[] {
+    return this.#config.values.owners;
+  }
+
+  isOwner({ id, anonymous }: Pick<Person, 'id' | 'anonymous'>): boolean {
+    if (anonymous) return false;
+    const { platform, account } = splitPersonId(id);
+    return isLocal(platform) ? account === 'owner' : this.owners.includes(id);
+  }
+
+  /** A group's own level wins over the global one, except that a global ban holds everywhere. */
+  async rankOf(person: Pick<Person, 'id' | 'anonymous'>, address: Address): Promise<number> {
+    if (this.isOwner(person)) return ownerRank;
+    const rows = await this.#store.all<{ place: string; level: number }>(sql`
+      SELECT place, level FROM levels WHERE person = ${person.id} AND place IN ('', ${placeOf(address) ?? ''})`);
+    const everywhere = rows.find((row) => row.place === '')?.level ?? 0;
+    const here = rows.find((row) => row.place !== '')?.level;
+    const level = everywhere < 0 ? everywhere : (here ?? everywhere);
+    return person.anonymous ? Math.min(level, 0) : level;
+  }
+
+  requirementOf({ capability, risk = 'dangerous' }: Need): Requirement {
+    const { thresholds, deny } = this.#config.values.authority;
+    const declared = requirementOfRisk[risk] ?? requirementOfRisk.dangerous;
+    const { level = declared.rank, confirm = declared.confirm } = thresholds[capability] ?? {};
+    return { rank: level === 'owner' ? ownerRank : level, confirm, denied: matchesGlob(capability, deny) };
+  }
+
+  isPreapproved(capability: string): boolean {
+    return matchesGlob(capability, this.#config.values.authority.restrictedPolicy.allow);
+  }
+
+  /** Whether someone of this rank may do it in person. An owner's own act is her confirmation. */
+  allows(rank: number, need: Need): boolean {
+    const situation = {
+      requirement: this.requirementOf(need),
+      ranks: [rank],
+      preapproved: true,
+      escalate: 'off',
+    } as const;
+    return decide(situation).verdict === 'run';
+  }
+
+  /** Throws a `UserError` that says what it would take. `what` is the thing as the person would name it. */
+  async demand(person: Person, address: Address, need: Need, what: string): Promise<void> {
+    const rank = await this.rankOf(person, address);
+    if (this.allows(rank, need)) return;
+    const { denied, confirm, rank: needed } = this.requirementOf(need);
+    if (denied) throw new UserError(authorityTexts.denied(what));
+    throw new UserError(
+      confirm || needed >= ownerRank ? authorityTexts.ownerOnly(what) : authorityTexts.needsLevel(what, needed, rank),
+    );
+  }
+}

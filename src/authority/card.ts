@@ -1,0 +1,69 @@
+// A card asks a person something, and its answer goes back to a session as mail.
+import type { Address, Person } from '../base/chat.ts';
+import type { Errand, Resume } from '../session/inbox.ts';
+import type { Language, Text } from '../texts/text.ts';
+import type { Need } from './authority.ts';
+
+export type Audience =
+  | { who: 'owner' }
+  /** Anyone who could do all of these alone. */
+  | { who: 'capable'; needs: Need[] }
+  | { who: 'these'; people: string[] };
+
+export interface Choice {
+  /** Short: it travels in the button. */
+  id: string;
+  label: Text | string;
+}
+
+export interface Route {
+  address: Address;
+  language: Language;
+  /** The card could not be delivered there. */
+  failed?: boolean;
+}
+
+export interface Card {
+  id: string;
+  sessionId: string;
+  rootId: string;
+  /** An `approval` is quoted with approve or deny. A `question` is quoted with anything. */
+  kind: 'approval' | 'question';
+  audience: Audience;
+  askers: readonly Person[];
+  text: Text;
+  /** What is too long for the text. */
+  attachment?: string;
+  choices: Choice[];
+  /** Each is posted to the session when the card closes, with the `Answer` as its payload. */
+  mail: (Resume | Errand)[];
+  routes: Route[];
+  createdAt: number;
+  expiresAt: number;
+}
+
+export interface Answer {
+  /** The id of a choice, `text` for a question answered in words, `expired` or `cancelled`. */
+  choice: string;
+  by?: Person;
+  /** The reason for a denial, or the answer to a question. */
+  text?: string;
+}
+
+export const cardTag = (id: string): string => `card:${id}`;
+
+/** The card that a message's tag or a button's data names, and the button's choice. */
+export function readCardTag(tag: string | undefined): { id: string; choice?: string } | undefined {
+  const [prefix, id, choice] = tag?.split(':') ?? [];
+  return prefix === 'card' && id ? { id, choice } : undefined;
+}
+
+const approvals = /^\/?(?:approved?|yes|批准|同意)[\s.!。！]*$/i;
+const denials = /^\/?(?:(?:deny|denied|no)(?![\p{L}\p{N}])|拒绝|不同意)[\s,.:;!，。：；！]*(.*)$/isu;
+
+/** What someone means by quoting an approval card with these words, if anything. */
+export function readApproval(words: string): Omit<Answer, 'by'> | undefined {
+  if (approvals.test(words.trim())) return { choice: 'approve' };
+  const denial = denials.exec(words.trim());
+  return denial ? { choice: 'deny', text: denial[1] || undefined } : undefined;
+}

@@ -1,0 +1,184 @@
+// Open cards. A card is closed by deleting its row under a guard, so the first valid answer wins.
+import { addressKey, type OutgoingMessage, type Person } from '../base/chat.ts';
+import { oneLine } from '../base/strings.ts';
+import { minuteMs } from '../base/time.ts';
+import { dropFailed, edit, send } from '../outbox/outbox.ts';
+import { errandKind } from '../session/hooks.ts';
+import { post, withdraw } from '../session/inbox.ts';
+import type { Kernel } from '../session/kernel.ts';
+import type { Session } from '../session/records.ts';
+import type { Sessions } from '../session/sessions.ts';
+import { language } from '../session/settings.ts';
+import { guarded, type Query, sql } from '../store/database.ts';
+import { type Change, topic } from '../store/store.ts';
+import { cardTexts } from '../texts/cards.ts';
+import { inLanguage, lines, type Text } from '../texts/text.ts';
+import { audit, countedSince } from './audit.ts';
+import type { Authority } from './authority.ts';
+import { type Answer, type Card, cardTag, type Route } from './card.ts';
+import { ownerRoutes } from './routes.ts';
+import { cardTimeoutMinutes } from './settings.ts';
+
+export const cardsTable = `CREATE TABLE cards (
+  id TEXT PRIMARY KEY,
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  root_id TEXT NOT NULL,
+  created_at BIGINT NOT NULL,
+  card TEXT NOT NULL
+);
+CREATE INDEX cards_by_session ON cards (session_id);
+CREATE INDEX cards_by_root ON cards (root_id)`;
+
+export const cardExpiry = errandKind<string>('card.expire');
+/** A card was opened or closed in this chat's tree. */
+export const cardsChanged = topic<string>('cards.changed', 'shared');
+
+export const cardLimit = { cards: 10, minutes: 10 };
+
+export type CardSpec = Pick<Card, 'id' | 'kind' | 'audience' | 'askers' | 'text' | 'attachment' | 'choices' | 'mail'>;
+
+export interface CardServices extends Pick<Kernel, 'store' | 'clock' | 'settings' | 'mask'> {
+  readonly sessions: Sessions;
+  readonly authority: Authority;
+  readonly platforms: { adapter(platform: string): unknown };
+}
+
+export class Cards {
+  readonly #services: CardServices;
+
+  constructor(services: CardServices) {
+    this.#services = services;
+  }
+
+  async get(id: string): Promise<Card | undefined> {
+    return (await this.#select(sql`SELECT card FROM cards WHERE id = ${id}`))[0];
+  }
+
+  ofSession(sessionId: string): Promise<Card[]> {
+    return this.#select(sql`SELECT card FROM cards WHERE session_id = ${sessionId}`);
+  }
+
+  ofTree(rootId: string): Promise<Card[]> {
+    return this.#select(sql`SELECT card FROM cards WHERE root_id = ${rootId} ORDER BY created_at`);
+  }
+
+  newest(limit: number): Promise<Card[]> {
+    return this.#select(sql`SELECT card FROM cards ORDER BY created_at DESC LIMIT ${limit}`);
+  }
+
+  /** How many more cards these people may raise in this chat's tree just now. */
+  async allowance(rootId: string, askers: readonly Person[]): Promise<number> {
+    const { store, clock } = this.#services;
+    if (!this.#counts(askers)) return Infinity;
+    return cardLimit.cards - (await countedSince(store, rootId, clock.now() - cardLimit.minutes * minuteMs));
+  }
+
+  /** An owner's card goes to her alone, and any other to the chat at the root of the session's tree. */
+  async open(session: Session, spec: CardSpec): Promise<Change[]> {
+    const { clock, settings, sessions, mask } = this.#services;
+    const lineage = await sessions.lineage(session);
+    const rootSettings = await settings.of(lineage.at(-1) ?? session);
+    const chat: Route = { address: session.address, language: rootSettings.get(language) };
+    const routes =
+      spec.audience.who === 'owner' ? await ownerRoutes(this.#services, session.address, spec.askers) : [chat];
+    const createdAt = clock.now();
+    const card: Card = {
+      ...spec,
+      sessionId: session.id,
+      rootId: session.rootId,
+      routes,
+      createdAt,
+      expiresAt: createdAt + rootSettings.get(cardTimeoutMinutes) * minuteMs,
+    };
+
+    const chatSeesIt = routes.some(({ address }) => addressKey(address) === addressKey(chat.address));
+    const word = routes.length > 0 ? cardTexts.askingOwner : cardTexts.noOwner;
+    const people = spec.askers.map((person) => person.id);
+    const detail = mask([card.text.en, card.attachment].filter(Boolean).join('\n'));
+    return [
+      sql`
+        INSERT INTO cards (id, session_id, root_id, created_at, card)
+        VALUES (${card.id}, ${session.id}, ${card.rootId}, ${createdAt}, ${mask(JSON.stringify(card))})`,
+      audit(
+        { at: createdAt, rootId: card.rootId, cardId: card.id, event: 'requested', people, detail },
+        this.#counts(spec.askers),
+      ),
+      ...cardExpiry.post(session.id, card.id, { key: cardTag(card.id), dueAt: card.expiresAt }),
+      ...routes.flatMap((route) => showCard(card, route)),
+      ...(chatSeesIt ? [] : send(chat.address, { text: word[chat.language] })),
+      cardsChanged(card.rootId),
+    ];
+  }
+
+  /** Gives no changes if the answer is not this person's to give, or comes too late. */
+  async answer(id: string, by: Person, given: Omit<Answer, 'by'>): Promise<{ reply: Text; changes?: Change[] }> {
+    const card = await this.get(id);
+    if (!card) return { reply: cardTexts.closedAlready };
+    if (this.#services.clock.now() >= card.expiresAt) return { reply: cardTexts.closed({ choice: 'expired' }) };
+    if (!(await this.mayAnswer(card, by))) return { reply: cardTexts.notYours };
+
+    const chosen = card.choices.find((choice) => choice.id === given.choice);
+    if (!chosen && !(card.kind === 'question' && given.choice === 'text')) return { reply: cardTexts.noSuchChoice };
+    const text = card.kind === 'question' && chosen ? inLanguage(chosen.label, 'en') : given.text;
+    const answer = { choice: given.choice, by, text };
+    return { reply: closingLine(answer), changes: this.close(card, answer) };
+  }
+
+  async mayAnswer({ audience, rootId }: Card, person: Person): Promise<boolean> {
+    const { authority, sessions } = this.#services;
+    if (audience.who === 'owner') return authority.isOwner(person);
+    const root = await sessions.get(rootId);
+    if (!root) return false;
+    const rank = await authority.rankOf(person, root.address);
+    if (audience.who === 'capable')
+      return !person.anonymous && audience.needs.every((need) => authority.allows(rank, need));
+    const sameOwner = authority.isOwner(person) && audience.people.some((id) => authority.isOwner({ id }));
+    return rank >= 0 && (audience.people.includes(person.id) || sameOwner);
+  }
+
+  close(card: Card, answer: Answer): Change[] {
+    const { id, sessionId, rootId } = card;
+    const line = closingLine(answer);
+    const people = answer.by ? [answer.by.id] : [];
+    const detail = this.#services.mask(answer.text ?? '');
+    return [
+      guarded`DELETE FROM cards WHERE id = ${id}`,
+      audit({ at: this.#services.clock.now(), rootId, cardId: id, event: answer.choice, people, detail }),
+      withdraw(sessionId, cardTag(id)),
+      dropFailed(cardTag(id)),
+      ...card.mail.flatMap((mail) => post(sessionId, { ...mail, payload: answer })),
+      ...card.routes.flatMap(({ address, language }) =>
+        edit(address, cardTag(id), { text: lines(card.text, '', line)[language] }, line[language]),
+      ),
+      cardsChanged(rootId),
+    ];
+  }
+
+  #counts(askers: readonly Person[]): boolean {
+    return askers.some((person) => !this.#services.authority.isOwner(person));
+  }
+
+  async #select(query: Query): Promise<Card[]> {
+    return (await this.#services.store.all<{ card: string }>(query)).map((row) => JSON.parse(row.card));
+  }
+}
+
+function closingLine({ choice, by, text }: Answer): Text {
+  return cardTexts.closed({ choice, by: by && oneLine(by.name), text: text && oneLine(text, 200) });
+}
+
+export function showCard(card: Card, { address, language }: Route): Change[] {
+  const message: OutgoingMessage = {
+    text: lines(card.text, '', cardTexts.howToAnswer[card.kind])[language],
+    buttons: card.choices.map(({ id, label }) => ({
+      label: inLanguage(label, language),
+      data: `${cardTag(card.id)}:${id}`,
+    })),
+    file: card.attachment ? { name: 'arguments.txt', text: card.attachment } : undefined,
+  };
+  return send(address, message, cardTag(card.id));
+}
+
+export function reroute(card: Card, routes: Route[]): Change {
+  return guarded`UPDATE cards SET card = ${JSON.stringify({ ...card, routes })} WHERE id = ${card.id}`;
+}

@@ -1,0 +1,87 @@
+import { Lanes } from '../base/async.ts';
+import { type Address, placeOf } from '../base/chat.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Core } from '../core.ts';
+import type { Feature } from '../feature.ts';
+import { failures, settled } from '../outbox/outbox.ts';
+import { authorityPrompts } from '../prompts/authority.ts';
+import { unattended } from '../session/actor.ts';
+import { notice } from '../session/frame.ts';
+import type { Effect, Scope } from '../session/hooks.ts';
+import type { Input } from '../session/inbox.ts';
+import { selectSessions } from '../session/records.ts';
+import { accessTo, allTools } from '../session/toolbox.ts';
+import { Conflict } from '../store/database.ts';
+import { auditTable } from './audit.ts';
+import { levelsTable, moveLevels } from './authority.ts';
+import { readCardTag } from './card.ts';
+import { cardExpiry, cardsTable } from './cards.ts';
+import { ownerRank } from './decide.ts';
+import { grantsTable } from './grants.ts';
+import { needOf, rule, standingOf } from './judgement.ts';
+import { cardTimeoutMinutes, escalate, permissionMode, unattendedSession } from './settings.ts';
+import { followGroup, redeliverCards, routeAround, showInTerminal } from './undelivered.ts';
+
+export function authorityFeature(core: Core): Feature {
+  const routing = new Lanes();
+  const routeAroundFailure = ({ tag, address }: { tag?: string; address: Address }): Promise<void> =>
+    routing
+      .run(tag ?? '', async () => core.store.commit(await routeAround(core, tag, address)))
+      .catch((error) => {
+        // A conflict means that the card was answered meanwhile.
+        if (!(error instanceof Conflict)) core.log.warn(`A card could not be sent another way: ${messageOf(error)}`);
+      });
+
+  return {
+    name: 'authority',
+    schema: [[levelsTable, cardsTable, auditTable, grantsTable].join(';\n')],
+    settings: [permissionMode, escalate, cardTimeoutMinutes, unattendedSession],
+    errands: [
+      cardExpiry.handledBy(async (_, id) => {
+        const card = await core.cards.get(id);
+        return card && core.cards.close(card, { choice: 'expired' });
+      }),
+    ],
+
+    start() {
+      core.store.on(settled, (send) => {
+        if (send.error && readCardTag(send.tag)) void routeAroundFailure(send);
+      });
+    },
+    async connected(platform) {
+      if (platform === 'terminal') await core.store.commit(await showInTerminal(core));
+      // A crash may have come between a failure and the search for another route.
+      for (const failure of await failures(core.store)) if (readCardTag(failure.tag)) await routeAroundFailure(failure);
+    },
+
+    heard: ({ rank, chat }) =>
+      rank === ownerRank && chat.address.type === 'dm' ? redeliverCards(core, chat.address) : undefined,
+
+    taking: (scope, inputs) => briefUnattended(core, scope, inputs),
+
+    deleting: async ({ id }) =>
+      (await core.cards.ofSession(id)).flatMap((card) => core.cards.close(card, { choice: 'cancelled' })),
+
+    async moved(from, to) {
+      const chats = await core.sessions.select(selectSessions`WHERE s.place = ${placeOf(from) ?? ''}`);
+      const cards = await Promise.all(chats.map((chat) => followGroup(core, chat.id, to)));
+      return [moveLevels(placeOf(from) ?? '', placeOf(to) ?? ''), ...cards.flat()];
+    },
+  };
+}
+
+/** Tells a turn that nobody attends what it may use, since one call that needs a card would end it. */
+async function briefUnattended(core: Core, scope: Scope, inputs: readonly Input[]): Promise<Effect[] | undefined> {
+  const asked = inputs.find((input) => input.actor)?.actor;
+  if (!asked || scope.state.turn?.inputs.length || !(asked.unattended || scope.settings.get(unattendedSession)))
+    return undefined;
+
+  const standing = await standingOf(core, scope.session);
+  const usable: string[] = [];
+  for (const tool of allTools(core.features)) {
+    if (accessTo(core.features, scope, tool) === 'withdrawn') continue;
+    const ruling = await rule(core, standing, { tool, actor: unattended(asked), need: needOf(tool) });
+    if (ruling.verdict === 'run') usable.push(tool.name);
+  }
+  return [{ type: 'note', text: notice('unattended', authorityPrompts.unattended(usable)) }];
+}

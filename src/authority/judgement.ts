@@ -1,0 +1,85 @@
+// Gathers what the decision needs for one call, at today's levels and settings.
+import { authorityPrompts } from '../prompts/authority.ts';
+import { type Actor, unattended } from '../session/actor.ts';
+import { type CheckedCall, callScope, type Scope } from '../session/hooks.ts';
+import type { Session } from '../session/records.ts';
+import type { Caution, Tool } from '../session/tool.ts';
+import type { Need } from './authority.ts';
+import type { CardServices } from './cards.ts';
+import { type Decision, decide, type Escalation, ownerRank } from './decide.ts';
+import { isGranted } from './grants.ts';
+import { isOwnersDm } from './routes.ts';
+import { escalate, type Mode, permissionMode, stricter, unattendedSession } from './settings.ts';
+
+type Services = Pick<CardServices, 'store' | 'settings' | 'sessions' | 'authority'>;
+
+/** What holds for every call that a session makes just now. */
+export interface Standing {
+  lineage: Session[];
+  root: Session;
+  mode: Mode;
+  escalate: Escalation;
+  unattended: boolean;
+}
+
+export type Ruling =
+  | { verdict: 'run' }
+  | { verdict: 'refuse'; reason: string }
+  | (Extract<Decision, { verdict: 'ask' }> & { granted: boolean });
+
+export interface Judgement extends CheckedCall {
+  actor: Actor;
+  need: Need;
+  caution?: Caution;
+  ruling: Ruling;
+}
+
+export const needOf = (tool: Tool): Need => ({ capability: `tool:${tool.name}`, risk: tool.risk });
+
+export async function standingOf({ sessions, settings, authority }: Services, session: Session): Promise<Standing> {
+  const lineage = await sessions.lineage(session);
+  const root = lineage.at(-1) ?? session;
+  const own = await settings.of(session);
+  const atRoot = session.parentId ? await settings.of(root) : own;
+  const loosest = isOwnersDm(authority, root.address) ? 'auto' : 'ask';
+  const mode = [own.get(permissionMode), atRoot.get(permissionMode)].reduce(stricter, loosest);
+  return { lineage, root, mode, escalate: atRoot.get(escalate), unattended: own.get(unattendedSession) };
+}
+
+export async function judgeCall(
+  services: Services,
+  scope: Scope,
+  standing: Standing,
+  checked: CheckedCall,
+): Promise<Judgement> {
+  const { call, tool } = checked;
+  const actor = standing.unattended ? unattended(call.actor) : call.actor;
+  const risk = (await tool.riskOf?.(call.input, callScope(scope, call))) ?? tool.risk;
+  const caution = await tool.caution?.(call.input, callScope(scope, call));
+  const need = { ...needOf(tool), risk };
+  return { call, tool, actor, need, caution, ruling: await rule(services, standing, { tool, actor, need, caution }) };
+}
+
+/** Needs no call, so it can also tell a turn beforehand what it may use. */
+export async function rule(
+  { authority, store }: Services,
+  { lineage, root, mode, escalate }: Standing,
+  { tool, actor, need, caution }: Pick<Judgement, 'tool' | 'actor' | 'need' | 'caution'>,
+): Promise<Ruling> {
+  if (mode === 'plan' && !tool.readOnly) return { verdict: 'refuse', reason: authorityPrompts.planning };
+  if (tool.needsPerson && (actor.unattended || lineage.length > 1))
+    return { verdict: 'refuse', reason: authorityPrompts.needsPerson };
+
+  const ranks = await Promise.all(actor.people.map((person) => authority.rankOf(person, root.address)));
+  const declared = authority.requirementOf(need);
+  const requirement = caution?.alwaysAsk ? { ...declared, confirm: true } : declared;
+  const preapproved = !caution?.alwaysAsk && (mode === 'auto' || authority.isPreapproved(need.capability));
+  const decision = decide({ requirement, ranks, preapproved, escalate });
+
+  if (decision.verdict === 'run') return decision;
+  if (decision.verdict === 'refuse')
+    return { verdict: 'refuse', reason: authorityPrompts.refused(decision.because, requirement.rank) };
+  const grantable = decision.approver === 'owner' && !caution?.alwaysAsk;
+  const allOwners = ranks.every((rank) => rank === ownerRank);
+  return { ...decision, granted: grantable && (await isGranted(store, lineage, tool.name, actor, allOwners)) };
+}

@@ -1,0 +1,55 @@
+// Where an owner's card goes: never a group.
+import { type Address, addressKey, dmOf, type Person, splitPersonId } from '../base/chat.ts';
+import type { Kernel } from '../session/kernel.ts';
+import { newChat } from '../session/records.ts';
+import { language } from '../session/settings.ts';
+import type { Authority } from './authority.ts';
+import type { Route } from './card.ts';
+
+interface Services extends Pick<Kernel, 'settings'> {
+  readonly authority: Authority;
+  readonly platforms: { adapter(platform: string): unknown };
+}
+
+export function isOwnersDm(authority: Authority, address: Address): boolean {
+  return address.type === 'dm' && authority.isOwner({ id: `${address.platform}:${address.chat}` });
+}
+
+/** Her DM with the bot that she used, and the terminal if it is open. The console lists every card by itself. */
+export async function ownerRoutes(services: Services, origin: Address, askers: readonly Person[]): Promise<Route[]> {
+  const { authority, platforms } = services;
+  const onPlatform = (id: string): boolean => splitPersonId(id).platform === origin.platform;
+  const present = askers
+    .filter((person) => authority.isOwner(person) && onPlatform(person.id))
+    .map((person) => person.id);
+  const known = [...authority.owners, `${origin.platform}:owner`].filter(
+    (id) => onPlatform(id) && authority.isOwner({ id }),
+  );
+  const accounts = [present, known, reachableOwners(services)].find((ids) => ids.length > 0) ?? [];
+  const dms = isOwnersDm(authority, origin) ? [origin] : accounts.map(dmOf);
+  return routesTo(services, [...dms, ...(platforms.adapter('terminal') ? [dmOf('terminal:owner')] : [])]);
+}
+
+/** The owners' other DMs, for when a card has failed to arrive. */
+export function untriedRoutes(services: Services, tried: readonly Route[]): Promise<Route[]> {
+  const keys = tried.map(({ address }) => addressKey(address));
+  const dms = reachableOwners(services).map(dmOf);
+  return routesTo(
+    services,
+    dms.filter((address) => !keys.includes(addressKey(address))),
+  );
+}
+
+function reachableOwners({ authority, platforms }: Services): string[] {
+  return authority.owners.filter((id) => platforms.adapter(splitPersonId(id).platform));
+}
+
+function routesTo({ settings }: Services, addresses: readonly Address[]): Promise<Route[]> {
+  const distinct = new Map(addresses.map((address) => [addressKey(address), address]));
+  return Promise.all(
+    [...distinct.values()].map(async (address) => ({
+      address,
+      language: (await settings.of(newChat(address, '', 0))).get(language),
+    })),
+  );
+}

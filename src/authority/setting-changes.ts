@@ -1,0 +1,164 @@
+// Reading and changing settings with someone's rights: the one path for commands, tools and the console.
+import type { Person } from '../base/chat.ts';
+import { UserError } from '../base/errors.ts';
+import type { Json } from '../base/json.ts';
+import { nearest } from '../base/nearest.ts';
+import { shorten } from '../base/strings.ts';
+import type { Kernel } from '../session/kernel.ts';
+import type { Session } from '../session/records.ts';
+import type { Risk } from '../session/tool.ts';
+import { appliesTo, type Layer, layers, type Setting } from '../settings/setting.ts';
+import { scopeOf, storeSetting } from '../settings/settings.ts';
+import type { Change } from '../store/store.ts';
+import { settingChangeTexts as texts } from '../texts/setting-changes.ts';
+import { compose, type Text } from '../texts/text.ts';
+import type { Authority, Need } from './authority.ts';
+import { ownerRank } from './decide.ts';
+import { permissionMode, stricter } from './settings.ts';
+
+type Services = Pick<Kernel, 'settings'> & { readonly authority: Authority };
+
+export interface Editor {
+  /** Each of them must have the right. */
+  people: readonly Person[];
+  session: Session;
+  layer: Layer;
+}
+
+export interface Receipt {
+  reply: Text;
+  changes: Change[];
+}
+
+const riskOfLevel: readonly Risk[] = ['safe', 'sensitive', 'restricted'];
+const rankOfLayer: Readonly<Record<Layer, number>> = {
+  session: 0,
+  place: 2,
+  type: ownerRank,
+  platform: ownerRank,
+  global: ownerRank,
+};
+
+const needOf = ({ key, level }: Setting): Need => ({
+  capability: `setting:${key}`,
+  risk: riskOfLevel[level ?? ownerRank] ?? 'owner',
+});
+
+async function lowestRank({ authority }: Services, { people, session }: Editor): Promise<number> {
+  const ranks = await Promise.all(people.map((person) => authority.rankOf(person, session.address)));
+  return ranks.length > 0 ? Math.min(...ranks) : -1;
+}
+
+/** The global layer reaches every session, so it takes every setting. */
+function applicable({ settings }: Services, { session, layer }: Editor): Setting[] {
+  const wide = layer === 'global' || layer === 'platform';
+  return settings.declared.filter((setting) => wide || appliesTo(setting, session));
+}
+
+export async function changeable(services: Services, editor: Editor): Promise<Setting[]> {
+  const rank = await lowestRank(services, editor);
+  if (rank < rankOfLayer[editor.layer]) return [];
+  return applicable(services, editor).filter((setting) => services.authority.allows(rank, needOf(setting)));
+}
+
+export function showValue(setting: Setting, value: Json): Text {
+  const empty = value === '' || (Array.isArray(value) && value.length === 0);
+  if (empty && setting.unset) return compose((language) => `(${setting.unset?.[language]})`);
+  if (typeof value === 'boolean') return compose(() => (value ? 'on' : 'off'));
+  const shown = Array.isArray(value) ? value.join(', ') || '[]' : String(value) || '""';
+  return compose(() => shorten(shown.replace(/\s+/g, ' '), 120));
+}
+
+/** An exact key wins, and otherwise a last part that only one key has. */
+export async function findSetting(services: Services, editor: Editor, typed: string): Promise<Setting> {
+  const key = typed.toLowerCase();
+  const named = (among: readonly Setting[]): Setting[] => {
+    const exact = among.filter((setting) => setting.key.toLowerCase() === key);
+    return exact.length > 0 ? exact : among.filter((setting) => setting.key.toLowerCase().endsWith(`.${key}`));
+  };
+  const candidates = applicable(services, editor);
+  const [match, ...others] = named(candidates);
+  if (match && others.length === 0) return match;
+
+  const keys = (await changeable(services, editor)).map((setting) => setting.key);
+  const shown = shorten(typed, 60);
+  if (match)
+    throw new UserError(
+      texts.ambiguous(
+        shown,
+        [match, ...others].map((setting) => setting.key),
+        keys,
+      ),
+    );
+  if (named(services.settings.declared).length > 0) throw new UserError(texts.inapplicable(shown, keys));
+  const spellings = candidates.flatMap((setting) => [setting.key, setting.key.slice(setting.key.lastIndexOf('.') + 1)]);
+  throw new UserError(texts.unknown(shown, nearest(typed, spellings), keys));
+}
+
+async function demandLayer(services: Services, editor: Editor): Promise<number> {
+  const { layer, session } = editor;
+  if (layer !== 'global' && !scopeOf(layer, session)) throw new UserError(texts.noSuchLayerHere(layer));
+  const rank = await lowestRank(services, editor);
+  if (rank < rankOfLayer[layer]) throw new UserError(texts.layerNeeds(layer, layer === 'place'));
+  return rank;
+}
+
+async function demandSetting({ authority }: Services, { people, session }: Editor, setting: Setting): Promise<void> {
+  for (const person of people) await authority.demand(person, session.address, needOf(setting), setting.key);
+}
+
+async function write(
+  { settings }: Services,
+  { layer, session }: Editor,
+  key: string,
+  value: Json | undefined,
+): Promise<Change[]> {
+  if (layer !== 'global') return [storeSetting(layer, session, key, value)];
+  await settings.setGlobal(key, value);
+  return [];
+}
+
+/** Checks rights and value, and changes nothing. Throws a `UserError` that says what would work. */
+export async function checkSetting(
+  services: Services,
+  editor: Editor,
+  key: string,
+  raw: unknown,
+): Promise<{ setting: Setting; value: Json }> {
+  const rank = await demandLayer(services, editor);
+  const setting = await findSetting(services, editor, key);
+  await demandSetting(services, editor, setting);
+  if (raw === undefined) throw new UserError(texts.valueMissing(setting.key, setting.type.expects));
+  const value = services.settings.parse(setting, raw, {
+    layer: editor.layer,
+    target: editor.session,
+    byOwner: rank === ownerRank,
+  });
+  if (setting === permissionMode && rank < ownerRank) {
+    const current = (await services.settings.of(editor.session)).get(permissionMode);
+    if (stricter(current, value as typeof current) !== value) throw new UserError(texts.onlyOwnerLoosens);
+  }
+  return { setting, value };
+}
+
+export async function changeSetting(services: Services, editor: Editor, key: string, raw: unknown): Promise<Receipt> {
+  const { setting, value } = await checkSetting(services, editor, key, raw);
+  const source = (await services.settings.of(editor.session)).sourceOf(setting);
+  const shadowed = source !== 'default' && layers.indexOf(source) > layers.indexOf(editor.layer);
+  const reply = texts.changed(setting.key, showValue(setting, value), editor.layer, shadowed ? source : undefined);
+  return { reply, changes: await write(services, editor, setting.key, value) };
+}
+
+/** Without a key, resets everything on that layer that these people may change. */
+export async function resetSettings(services: Services, editor: Editor, key?: string): Promise<Receipt> {
+  const rank = await demandLayer(services, editor);
+  if (!key && editor.layer === 'global') throw new UserError(texts.globalNeedsKey);
+  const chosen = key ? [await findSetting(services, editor, key)] : await changeable(services, editor);
+  if (key && chosen[0]) await demandSetting(services, editor, chosen[0]);
+  // Going back to what is inherited may loosen the mode.
+  const allowed = chosen.filter((setting) => setting !== permissionMode || rank === ownerRank);
+  if (allowed.length === 0) throw new UserError(key ? texts.onlyOwnerLoosens : texts.nothingChangeable);
+  const changes: Change[] = [];
+  for (const setting of allowed) changes.push(...(await write(services, editor, setting.key, undefined)));
+  return { reply: texts.reset(key && allowed[0]?.key, editor.layer), changes };
+}

@@ -1,0 +1,50 @@
+import { UserError } from '../base/errors.ts';
+import type { Setting } from '../settings/setting.ts';
+import { choice, number, toggle } from '../settings/value-types.ts';
+import { authorityTexts, authoritySettingTexts as texts } from '../texts/authority.ts';
+import type { Escalation } from './decide.ts';
+
+/** Strictest first. */
+export const modes = ['plan', 'ask', 'auto'] as const;
+export type Mode = (typeof modes)[number];
+
+export function stricter(a: Mode, b: Mode): Mode {
+  return modes.indexOf(a) < modes.indexOf(b) ? a : b;
+}
+
+export const permissionMode: Setting<Mode> = {
+  key: 'permissionMode',
+  type: choice(...modes),
+  default: 'ask',
+  appliesTo: 'all',
+  help: texts.permissionMode,
+  check(value, { target, layer }) {
+    if (value === 'auto' && target?.address.type === 'group' && layer !== 'global' && layer !== 'platform') {
+      throw new UserError(authorityTexts.autoOnlyInDm);
+    }
+  },
+};
+
+export const escalate: Setting<Escalation> = {
+  key: 'approvals.escalate',
+  type: choice('off', 'trusted', 'everyone'),
+  default: 'off',
+  appliesTo: 'chats',
+  help: texts.escalate,
+};
+
+export const cardTimeoutMinutes: Setting<number> = {
+  key: 'approvals.timeoutMinutes',
+  type: number({ min: 0.01, max: 43_200 }),
+  default: 60,
+  appliesTo: 'chats',
+  help: texts.timeoutMinutes,
+};
+
+export const unattendedSession: Setting<boolean> = {
+  key: 'unattended',
+  type: toggle,
+  default: false,
+  appliesTo: 'all',
+  help: texts.unattended,
+};

@@ -1,0 +1,33 @@
+// What the model is told when a call may not run. Each refusal says why, what would change it, and what to do now.
+const carryOn =
+  'Do not retry it or reach the same end another way. Do what you can with the tools that you have, and say what was left out.';
+
+export const authorityPrompts = {
+  refused(because: 'denied' | 'no-owner' | 'nobody-may', rank: number): string {
+    const escalation = 'or turn on approvals.escalate so that she is asked';
+    const cause = {
+      denied: 'the config forbids this tool to everyone. Only removing it from authority.deny would change that.',
+      'no-owner': `this needs the owner's confirmation, and there is no owner in this turn. The owner can ask for it herself, ${escalation}.`,
+      'nobody-may':
+        rank > 2
+          ? `only an owner may use this. She can ask for it herself, ${escalation}.`
+          : `this needs level ${rank}, which nobody in this turn has. Someone who has it can ask; the owner can raise a level with /level, ${escalation}.`,
+    }[because];
+    return `Refused: ${cause} ${carryOn}`;
+  },
+  planning: `Refused: this session is in plan mode, where only read-only tools run. The owner can change permissionMode. ${carryOn}`,
+  needsPerson: `Refused: this tool needs a person in front of it, so it works only in a chat turn that someone started. ${carryOn}`,
+  checkFailed: (problem: string): string =>
+    `Refused: the rights check failed (${problem}). It may work once that is mended. ${carryOn}`,
+  tooManyCards: (limit: { cards: number; minutes: number }): string =>
+    `Refused: this chat has raised ${limit.cards} approval cards in ${limit.minutes} minutes. It can ask again later. ${carryOn}`,
+  approverLostRights: `Refused: whoever approved this no longer has the right to. Someone who has can ask again. ${carryOn}`,
+  notApproved(choice: string, reason: string | undefined): string {
+    if (choice === 'expired')
+      return `Refused: nobody answered the approval card in time. They can ask again. ${carryOn}`;
+    if (choice === 'cancelled') return `Refused: the approval card was withdrawn. They can ask again. ${carryOn}`;
+    return `Refused: the approver denied this call${reason ? `, saying ${JSON.stringify(reason)}` : ''}. ${carryOn}`;
+  },
+  unattended: (tools: readonly string[]): string =>
+    `Nobody attends the next turn: it cannot ask a question or get an approval, and trying ends it. It may use: ${tools.join(', ') || 'no tools'}.`,
+};
