@@ -1,0 +1,70 @@
+import type { Adapter, InboundMessage, MenuCommand } from './adapters/adapter.ts';
+import type { Awaitable } from './base/async.ts';
+import type { Address, OutgoingMessage, Person } from './base/chat.ts';
+import type { Effects, Scope, SessionHooks } from './session/hooks.ts';
+import type { Session } from './session/records.ts';
+import type { Risk } from './session/tool.ts';
+import type { Setting } from './settings/setting.ts';
+import type { SettingValues } from './settings/settings.ts';
+import type { Change } from './store/store.ts';
+import type { Text } from './texts/text.ts';
+
+/** A person doing something in a chat, whether by a message or from the console. */
+export interface Asker {
+  person: Person;
+  chat: Session;
+}
+
+/** A message that has been let in. */
+export interface Incoming extends Asker {
+  message: InboundMessage;
+  /** The sender's level here, or `ownerRank`. */
+  rank: number;
+  settings: SettingValues;
+  now: number;
+}
+
+/** What to do about a message. It is committed with the mark that the message was handled, so it happens once. */
+export interface Handled {
+  reply?: Text | string | OutgoingMessage;
+  changes?: readonly Change[];
+}
+
+export interface Command extends MenuCommand {
+  /** Default: `dangerous`. */
+  risk?: Risk | ((chat: Session) => Risk);
+  /** Completions for its first argument. */
+  complete?(): readonly string[];
+  /** A `UserError` becomes the reply. If its changes meet a `Conflict`, it runs again. */
+  run(args: string, incoming: Incoming): Awaitable<Handled>;
+}
+
+/** One of Errand's abilities, as a plain object. */
+export interface Feature extends SessionHooks {
+  name: string;
+  /** The steps that build its tables, in SQL that SQLite and PostgreSQL both run. Only ever add to them. */
+  schema?: readonly string[];
+  settings?: readonly Setting[];
+  commands?: readonly Command[];
+  /** Windows of its own. Read once, after `start`. */
+  readonly adapters?: readonly Adapter[];
+  /** Runs before any session does, so it must not wait for the network. */
+  start?(): Awaitable<void>;
+  /** This process has begun to serve a platform. */
+  connected?(platform: string): Awaitable<void>;
+  stop?(): Awaitable<void>;
+  /** Sees every message that is let in, commands too. */
+  heard?(incoming: Incoming): Awaitable<readonly Change[] | undefined>;
+  /** Sees a group message that is no command and opens no turn. */
+  overheard?(incoming: Incoming): Awaitable<readonly Change[] | undefined>;
+  /** May turn away a message that would otherwise reach the model. */
+  decline?(incoming: Incoming): Awaitable<Handled | undefined>;
+  /** An output file is about to be read, so a feature that derives it can bring it up to date. */
+  readingOutput?(path: string): Awaitable<void>;
+  /** A chat's history is being emptied, and its children deleted. */
+  clearing?(scope: Scope): Effects;
+  /** A group has a new id. Its sessions keep theirs. */
+  moved?(from: Address, to: Address): Awaitable<readonly Change[]>;
+  /** Runs about once an hour, to drop what has grown old. */
+  tidy?(now: number): Awaitable<readonly Change[]>;
+}

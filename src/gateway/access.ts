@@ -1,0 +1,84 @@
+// Who may talk to the bot at all. Someone who may not costs no model call.
+import type { InboundJoin } from '../adapters/adapter.ts';
+import { ownerRank } from '../authority/decide.ts';
+import { dmOf, isLocal, placeOf } from '../base/chat.ts';
+import { oneLine } from '../base/strings.ts';
+import type { Core } from '../core.ts';
+import type { Handled, Incoming } from '../feature.ts';
+import { send } from '../outbox/outbox.ts';
+import { language } from '../session/settings.ts';
+import type { Setting } from '../settings/setting.ts';
+import { choice } from '../settings/value-types.ts';
+import { sql } from '../store/database.ts';
+import type { Change, Store } from '../store/store.ts';
+import { accessTexts } from '../texts/access.ts';
+import { lines } from '../texts/text.ts';
+import { findCommand, type TypedCommand } from './commands.ts';
+import { isAddressed } from './trigger.ts';
+
+export const accessTables = `CREATE TABLE places (place TEXT PRIMARY KEY, allowed INTEGER NOT NULL);
+CREATE TABLE turned_away (id TEXT PRIMARY KEY)`;
+
+export const access: Setting<'known' | 'open'> = {
+  key: 'access',
+  type: choice('known', 'open'),
+  default: 'known',
+  appliesTo: 'chats',
+  help: accessTexts.help,
+};
+
+export function allowPlace(place: string, allowed: boolean): Change {
+  return sql`
+    INSERT INTO places (place, allowed) VALUES (${place}, ${Number(allowed)})
+    ON CONFLICT (place) DO UPDATE SET allowed = excluded.allowed`;
+}
+
+export function movePlace(from: string, to: string): Change {
+  return sql`INSERT INTO places (place, allowed) SELECT ${to}, allowed FROM places WHERE place = ${from} ON CONFLICT DO NOTHING`;
+}
+
+/** Gives nothing if no owner has said either way. */
+async function isAllowed(store: Store, place: string): Promise<boolean | undefined> {
+  const row = await store.get<{ allowed: number }>(sql`SELECT allowed FROM places WHERE place = ${place}`);
+  return row && row.allowed === 1;
+}
+
+export async function checkAccess(
+  core: Core,
+  incoming: Incoming,
+  typed: TypedCommand | undefined,
+): Promise<Handled & { admitted: boolean }> {
+  const { message, person, rank, settings } = incoming;
+  const place = placeOf(message.address);
+  const open = settings.get(access) === 'open' || isLocal(message.address.platform);
+  if (!place)
+    return open || rank >= 1 ? { admitted: true } : turnAway(core, person.id, accessTexts.unknownPerson(person.id));
+
+  const allowed = await isAllowed(core.store, place);
+  if (allowed ?? open) return { admitted: true };
+  const isCommand = typed !== undefined && findCommand(core, typed) !== undefined;
+  if (!isCommand && !isAddressed(incoming)) return { admitted: false };
+  if (rank < ownerRank) return turnAway(core, place, accessTexts.unknownGroup(person.id, place));
+  if (allowed === undefined) return { admitted: true, changes: [allowPlace(place, true)] };
+  return isCommand ? { admitted: true } : { admitted: false, reply: accessTexts.disallowed };
+}
+
+async function turnAway({ store }: Core, id: string, reply: Handled['reply']): Promise<Handled & { admitted: false }> {
+  if (await store.get(sql`SELECT id FROM turned_away WHERE id = ${id}`)) return { admitted: false };
+  return { admitted: false, reply, changes: [sql`INSERT INTO turned_away (id) VALUES (${id})`] };
+}
+
+export async function receiveJoin(
+  { authority, settings }: Core,
+  { address, by, advice, chatTitle }: InboundJoin,
+): Promise<Change[]> {
+  const place = placeOf(address);
+  const byOwner = by !== undefined && authority.isOwner(by);
+  const owners = byOwner ? [by.id] : authority.owners.filter((id) => id.startsWith(`${address.platform}:`));
+  const text =
+    advice && lines(accessTexts.joined(oneLine(chatTitle ?? address.chat)), advice)[settings.global.get(language)];
+  return [
+    ...(place && byOwner ? [allowPlace(place, true)] : []),
+    ...(text ? owners.flatMap((id) => send(dmOf(id), { text })) : []),
+  ];
+}

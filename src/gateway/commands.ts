@@ -1,0 +1,69 @@
+// Recognises a command in any of its spellings, checks the right to it, and runs it.
+import type { InboundMessage } from '../adapters/adapter.ts';
+import type { Need } from '../authority/authority.ts';
+import { UserError } from '../base/errors.ts';
+import { nearest } from '../base/nearest.ts';
+import { firstWord } from '../base/strings.ts';
+import type { Core } from '../core.ts';
+import type { Command, Handled, Incoming } from '../feature.ts';
+import type { Session } from '../session/records.ts';
+import { StoreUnavailable } from '../store/database.ts';
+import { commandTexts } from '../texts/commands.ts';
+
+export interface TypedCommand {
+  name: string;
+  args: string;
+}
+
+/** Only a person's own fresh message can be a command. */
+export function readCommand({ text, forwarded }: Pick<InboundMessage, 'text' | 'forwarded'>): TypedCommand | undefined {
+  const match = forwarded ? null : /^\s*[/／]([a-z][\w.]{0,40})(?:\s+(.*))?$/is.exec(text);
+  if (!match?.[1]) return undefined;
+  // Telegram sends /start when someone first opens the DM.
+  const name = match[1].toLowerCase().replace(/^start$/, 'help');
+  return { name, args: match[2]?.trim() ?? '' };
+}
+
+export function allCommands(core: Core): Command[] {
+  return core.features.flatMap((feature) => feature.commands ?? []);
+}
+
+/** `/session.set`, `/session_set` and `/session set` are one command. */
+export function findCommand(core: Core, { name, args }: TypedCommand): { command: Command; args: string } | undefined {
+  const commands = allCommands(core);
+  const named = (wanted: string): Command | undefined =>
+    commands.find((command) => command.name.replaceAll('_', '.') === wanted.replaceAll('_', '.'));
+  const [word, rest] = firstWord(args);
+  const inTwoWords = named(`${name}.${word.toLowerCase()}`);
+  const command = inTwoWords ?? named(name);
+  return command && { command, args: inTwoWords ? rest : args };
+}
+
+export function needOfCommand({ name, risk }: Command, chat: Session): Need {
+  return { capability: `command:${name}`, risk: typeof risk === 'function' ? risk(chat) : risk };
+}
+
+/** Gives nothing for an unknown command in a group, which may be meant for another bot. */
+export async function runCommand(core: Core, incoming: Incoming, typed: TypedCommand): Promise<Handled | undefined> {
+  const { message, person, chat } = incoming;
+  const found = findCommand(core, typed);
+  if (!found) {
+    const meant = nearest(
+      typed.name,
+      allCommands(core).map((command) => command.name),
+    );
+    return meant || message.mentionsBot || chat.address.type === 'dm'
+      ? { reply: commandTexts.unknown(typed.name, meant) }
+      : undefined;
+  }
+  const { command, args } = found;
+  try {
+    await core.authority.demand(person, chat.address, needOfCommand(command, chat), `/${command.name}`);
+    return await command.run(args, incoming);
+  } catch (error) {
+    if (error instanceof UserError) return { reply: error.text };
+    if (error instanceof StoreUnavailable) throw error;
+    core.log.error(`/${command.name} failed.`, { error });
+    return { reply: commandTexts.failed(command.name) };
+  }
+}

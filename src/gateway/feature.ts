@@ -1,0 +1,25 @@
+import { placeOf } from '../base/chat.ts';
+import { dayMs } from '../base/time.ts';
+import type { Feature } from '../feature.ts';
+import { forgetBefore } from '../outbox/outbox.ts';
+import { chatPrompt } from '../prompts/chat.ts';
+import { sessionSettings } from '../session/settings.ts';
+import { stopHandler } from '../session/stop.ts';
+import { access, accessTables, movePlace } from './access.ts';
+import { replies } from './replies.ts';
+import { forgetSeen, seenTables } from './seen.ts';
+
+/** Longer than a card can stay open. */
+const keepDeliveriesMs = 31 * dayMs;
+
+/** What makes a session a chat: messages come in through a window, and replies go out through it. */
+export const chatFeature: Feature = {
+  name: 'chat',
+  schema: [[seenTables, accessTables].join(';\n')],
+  settings: [...sessionSettings, access],
+  errands: [stopHandler],
+  ...replies,
+  prompt: ({ session }) => (session.parentId ? undefined : chatPrompt(session.address)),
+  moved: (from, to) => [movePlace(placeOf(from) ?? '', placeOf(to) ?? '')],
+  tidy: (now) => [forgetSeen(now), ...forgetBefore(now - keepDeliveriesMs)],
+};

@@ -1,0 +1,102 @@
+// Every inbound event is stored, with all that it causes, in one commit, before the platform is told that it arrived.
+import type { Inbound, InboundMove, InboundPress } from '../adapters/adapter.ts';
+import { readCardTag } from '../authority/card.ts';
+import { Lanes } from '../base/async.ts';
+import { type Address, placeOf } from '../base/chat.ts';
+import type { Core } from '../core.ts';
+import { redirect } from '../outbox/outbox.ts';
+import type { Host } from '../outbox/platforms.ts';
+import { moveChat, newChat, selectSessions } from '../session/records.ts';
+import { language } from '../session/settings.ts';
+import { movePlaceSettings } from '../settings/settings.ts';
+import { Conflict } from '../store/database.ts';
+import type { Change } from '../store/store.ts';
+import { receiveJoin } from './access.ts';
+import type { Claims } from './claims.ts';
+import { allCommands } from './commands.ts';
+import { receiveMessage } from './pipeline.ts';
+import { knownChats, markSeen, wasSeen } from './seen.ts';
+
+interface Received {
+  changes: readonly Change[];
+  /** For whoever pressed a button. */
+  answer?: string;
+}
+
+const maxConflicts = 5;
+
+export class Gateway {
+  readonly #core: Core;
+  readonly #claims: Claims;
+  readonly #lanes = new Lanes();
+
+  constructor(core: Core, claims: Claims) {
+    this.#core = core;
+    this.#claims = claims;
+  }
+
+  hostFor(platform: string): Host {
+    const commands = allCommands(this.#core);
+    return {
+      emit: (event) => this.receive(event),
+      commands: commands.map(({ name, usage, help }) => ({ name, usage, help })),
+      complete: (name, typed) =>
+        (commands.find((command) => command.name === name)?.complete?.() ?? []).filter((word) =>
+          word.toLowerCase().includes(typed.toLowerCase()),
+        ),
+      knownChats: () => knownChats(this.#core.store, platform),
+    };
+  }
+
+  receive(event: Inbound): Promise<string | undefined> {
+    const { platform, chat } = event.address;
+    return this.#lanes.run(`${platform}:${chat}`, () => this.#handleOnce(event, maxConflicts));
+  }
+
+  async #handleOnce(event: Inbound, retries: number): Promise<string | undefined> {
+    const { store, clock } = this.#core;
+    if (await wasSeen(store, event)) return undefined;
+    const { changes, answer } = await this.#handle(event);
+    try {
+      if (changes.length > 0) await store.commit([markSeen(event, clock.now()), ...changes]);
+      return answer;
+    } catch (error) {
+      if (error instanceof Conflict && retries > 0) return this.#handleOnce(event, retries - 1);
+      throw error;
+    }
+  }
+
+  async #handle(event: Inbound): Promise<Received> {
+    switch (event.type) {
+      case 'inbound:message':
+        return { changes: await receiveMessage(this.#core, this.#claims, event) };
+      case 'inbound:press':
+        return this.#press(event);
+      case 'inbound:join':
+        return { changes: await receiveJoin(this.#core, event) };
+      case 'inbound:move':
+        return { changes: await this.#move(event) };
+    }
+  }
+
+  async #press({ address, sender, data }: InboundPress): Promise<Received> {
+    const { cards, sessions, settings, mask } = this.#core;
+    const { id = '', choice = '' } = readCardTag(data) ?? {};
+    const { reply, changes = [] } = await cards.answer(id, sender, { choice });
+    const here = await settings.of((await sessions.chatAt(address)) ?? newChat(address, '', 0));
+    return { changes, answer: mask(reply[here.get(language)]) };
+  }
+
+  async #move({ address, to: chat }: InboundMove): Promise<Change[]> {
+    const { sessions, features } = this.#core;
+    const from: Address = { ...address, thread: undefined };
+    const to = { ...from, chat };
+    const changes = [movePlaceSettings(placeOf(from) ?? '', placeOf(to) ?? '')];
+    for (const session of await sessions.select(selectSessions`WHERE s.place = ${placeOf(from) ?? ''}`)) {
+      const moved = { ...session.address, chat };
+      changes.push(...moveChat(session.id, moved), ...redirect(session.address, moved));
+    }
+    for (const feature of features) changes.push(...((await feature.moved?.(from, to)) ?? []));
+    return changes;
+  }
+}

@@ -1,0 +1,55 @@
+// Turns a person's message into input for the model.
+import type { InboundMessage } from '../adapters/adapter.ts';
+import { oneLine, shorten } from '../base/strings.ts';
+import { localTime } from '../base/time.ts';
+import type { Core } from '../core.ts';
+import type { Handled, Incoming } from '../feature.ts';
+import { type Framed, frame, nest, plain } from '../session/frame.ts';
+import { type Input, post } from '../session/inbox.ts';
+import { timezone } from '../session/settings.ts';
+import type { Occasion } from './trigger.ts';
+
+/** The `data` of an input whose source is `message`. */
+export type MessageData = {
+  id?: string;
+  occasion: Occasion;
+};
+
+const longestQuote = 1000;
+
+export function frameMessage(message: InboundMessage, zone: string, extras: readonly Framed[] = []): Framed {
+  const { sender, quote, forwarded, at, text } = message;
+  const quotedFrom = quote?.fromBot
+    ? { own: true }
+    : { from: quote?.sender && oneLine(quote.sender.name), id: quote?.sender?.id };
+  const attributes = {
+    from: oneLine(sender.name),
+    id: sender.id,
+    time: localTime(at, zone),
+    forwarded: forwarded || undefined,
+  };
+  return nest('message', attributes, [
+    quote && frame('quote', quotedFrom, shorten(quote.text, longestQuote)),
+    plain(text),
+    ...extras,
+  ]);
+}
+
+export async function intake(
+  _core: Core,
+  { message, person, chat, settings }: Incoming,
+  occasion: Occasion,
+): Promise<Handled> {
+  const data: MessageData = { id: message.id, occasion };
+  const text = frameMessage(message, settings.get(timezone));
+  const input: Input = {
+    type: 'input',
+    source: 'message',
+    text,
+    actor: { people: [person] },
+    joins: 'any',
+    urgent: true,
+    data,
+  };
+  return { changes: post(chat.id, input) };
+}
