@@ -1,0 +1,159 @@
+// The only place that wires Errand's parts together.
+import type { Adapter } from './adapters/adapter.ts';
+import { Authority } from './authority/authority.ts';
+import { Cards } from './authority/cards.ts';
+import { createGate } from './authority/gate.ts';
+import { isLocal } from './base/chat.ts';
+import { type Clock, systemClock } from './base/clock.ts';
+import { messageOf } from './base/errors.ts';
+import type { Log } from './base/log.ts';
+import { maskFor } from './base/secrets.ts';
+import { hourMs } from './base/time.ts';
+import type { ConfigFile } from './config/config.ts';
+import type { Core } from './core.ts';
+import type { Deployment } from './deployment/deployment.ts';
+import type { Feature } from './feature.ts';
+import { builtInFeatures } from './features.ts';
+import { Claims } from './gateway/claims.ts';
+import { Gateway } from './gateway/gateway.ts';
+import type { Models } from './model/model.ts';
+import { createModels } from './model/models.ts';
+import { outboxSchema } from './outbox/outbox.ts';
+import { Platforms } from './outbox/platforms.ts';
+import { startAlarms } from './session/alarms.ts';
+import { journalSchema } from './session/journal.ts';
+import { sessionSchema } from './session/records.ts';
+import { Runner } from './session/runner.ts';
+import { Sessions } from './session/sessions.ts';
+import { Settings, settingsSchema } from './settings/settings.ts';
+import { migrate, type Schema } from './store/migrate.ts';
+import { Store } from './store/store.ts';
+
+export interface AppOptions {
+  config: ConfigFile;
+  log: Log;
+  deployment: Deployment;
+  adapters: readonly Adapter[];
+  /** Runs sessions, and opens no window of any kind. */
+  worker?: boolean;
+  clock?: Clock;
+  models?: Models;
+  /** Features beyond the built-in ones and the config's plugins. */
+  features?: readonly ((core: Core) => Feature)[];
+}
+
+export interface App {
+  readonly core: Core;
+  /** How many sessions this process has in hand. */
+  readonly running: number;
+  /** Takes under five seconds. The next start continues whatever was under way. */
+  stop(): Promise<void>;
+}
+
+/** Builds the core and checks the config's settings, without touching the database or starting anything. */
+export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<Core> {
+  const { config, log, deployment, worker = false, clock = systemClock } = options;
+  const store = new Store(deployment.database);
+  const models = options.models ?? createModels({ providers: config.values.providers, log });
+  const features: Feature[] = [];
+  const basics = { config, log, clock, store, models, features, worker, mask: maskFor(config.secrets) };
+  const settings = new Settings(store, config, models);
+  const sessions = new Sessions({ store, settings, features });
+  const people = {
+    ...basics,
+    settings,
+    sessions,
+    authority: new Authority(store, config),
+    platforms: new Platforms(basics),
+  };
+  const cards = new Cards(people);
+  const core: Core = { ...people, cards, gate: createGate({ ...people, cards }) };
+
+  features.push(...(await builtInFeatures(core)), ...(options.features ?? []).map((build) => build(core)));
+  settings.declare(features.flatMap((feature) => feature.settings ?? []));
+  return core;
+}
+
+export function schemasOf({ features }: Core): Schema[] {
+  const ofFeatures = features.flatMap(({ name, schema }) => (schema ? [{ name, steps: schema }] : []));
+  return [sessionSchema, journalSchema, settingsSchema, outboxSchema, ...ofFeatures];
+}
+
+export async function startApp(options: AppOptions): Promise<App> {
+  const { deployment } = options;
+  /** Run from last to first. */
+  const undo: (() => unknown)[] = [() => deployment.database.close()];
+  const stop = async (): Promise<void> => {
+    for (const step of undo.splice(0).reverse()) await step();
+  };
+
+  try {
+    const core = await assemble(options);
+    await migrate(deployment.database, schemasOf(core));
+    for (const feature of core.features) {
+      await feature.start?.();
+      undo.push(() => feature.stop?.());
+    }
+    const dispatcher = await deployment.dispatch(core, new Runner(core, core.sessions));
+    const disconnect = connect(core, deployment, [
+      ...options.adapters,
+      ...core.features.flatMap((feature) => feature.adapters ?? []),
+    ]);
+    undo.push(() => Promise.all([disconnect(), dispatcher.stop()]));
+    undo.push(await startAlarms(core, (id) => dispatcher.wake(id)), tidyHourly(core));
+    return {
+      core,
+      stop,
+      get running() {
+        return dispatcher.running;
+      },
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** Serves each adapter, and gives the function that ends that. */
+function connect(core: Core, deployment: Deployment, adapters: readonly Adapter[]): () => Promise<unknown> {
+  const claims = new Claims(core);
+  const gateway = new Gateway(core, claims);
+  const closing = new AbortController();
+  const serving = adapters.map(async (adapter) => {
+    const { platform } = adapter;
+    const serve = async (signal: AbortSignal): Promise<void> => {
+      claims.offerIfOwnerless(platform);
+      await Promise.all([core.platforms.serve(adapter, gateway.hostFor(platform), signal), greet(core, platform)]);
+    };
+    try {
+      await (isLocal(platform) ? serve(closing.signal) : deployment.hold(platform, serve, closing.signal));
+    } catch (error) {
+      core.log.error(`${platform} has stopped: ${messageOf(error)}`, { error });
+    }
+  });
+  return () => {
+    closing.abort();
+    return Promise.all(serving);
+  };
+}
+
+async function greet({ features, log }: Core, platform: string): Promise<void> {
+  try {
+    for (const feature of features) await feature.connected?.(platform);
+  } catch (error) {
+    log.warn(`Catching up on ${platform} failed: ${messageOf(error)}`);
+  }
+}
+
+function tidyHourly({ clock, features, store, log }: Core): () => void {
+  const tidy = async (): Promise<void> => {
+    cancel = clock.at(clock.now() + hourMs, tidy);
+    try {
+      for (const feature of features) await store.commit((await feature.tidy?.(clock.now())) ?? []);
+    } catch (error) {
+      log.warn(`Old records could not be dropped this hour: ${messageOf(error)}`);
+    }
+  };
+  let cancel = clock.at(clock.now() + hourMs / 6, tidy);
+  return () => cancel();
+}

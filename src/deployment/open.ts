@@ -1,0 +1,19 @@
+import { mkdirSync } from 'node:fs';
+import { messageOf } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
+import type { ConfigFile } from '../config/config.ts';
+import type { Deployment } from './deployment.ts';
+import { singleProcess } from './single.ts';
+
+export async function openDeployment(config: ConfigFile, _log: Log): Promise<Deployment> {
+  const { dataDir } = config.values;
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw config.errorAt(
+      ['dataDir'],
+      `this folder cannot be created (${messageOf(error)}). Choose one that Errand may write to.`,
+    );
+  }
+  return singleProcess(dataDir);
+}

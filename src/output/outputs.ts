@@ -1,0 +1,29 @@
+// Files that hold what is too long for a message. A session can read only those that were shared with it.
+import { join } from 'node:path';
+import type { Need } from '../authority/authority.ts';
+import type { Session } from '../session/records.ts';
+import { sql } from '../store/database.ts';
+import type { Change } from '../store/store.ts';
+
+export const outputsTable = `CREATE TABLE outputs (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  path TEXT NOT NULL,
+  need TEXT NOT NULL,
+  PRIMARY KEY (session_id, path)
+)`;
+
+/** A session's private folder, which is deleted with it. It may not exist yet. */
+export function outputFolder(dataDir: string, { rootId, id }: Pick<Session, 'rootId' | 'id'>): string {
+  return join(dataDir, 'output', rootId, id);
+}
+
+/** Lets a session page through a file, with the rights of the call that made it. */
+export function shareOutput(readerId: string, path: string, need: Need): Change {
+  return sql`
+    INSERT INTO outputs (session_id, path, need) SELECT id, ${path}, ${JSON.stringify(need)} FROM sessions WHERE id = ${readerId}
+    ON CONFLICT DO NOTHING`;
+}
+
+export function unshareOutput(readerId: string, path: string): Change {
+  return sql`DELETE FROM outputs WHERE session_id = ${readerId} AND path = ${path}`;
+}
