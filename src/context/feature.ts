@@ -1,6 +1,10 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import { enabledTools } from './settings.ts';
+import { toolAccessHooks } from './tool-access.ts';
+import { moreTools } from './tool-groups.ts';
 
-export function contextFeature(_core: Core): Feature {
-  return { name: 'context' };
+/** What a request holds: which tools, which persona, and how much of the history. */
+export function contextFeature(core: Core): Feature {
+  return { name: 'context', settings: [enabledTools], tools: [moreTools(core)], ...toolAccessHooks(core) };
 }

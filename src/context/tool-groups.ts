@@ -1,0 +1,43 @@
+// Rarely used tools cost a request only their group's name. Describing one never changes the list of tools.
+import * as z from 'zod';
+import { UserError } from '../base/errors.ts';
+import type { Core } from '../core.ts';
+import { toolGroupPrompts as prompts } from '../prompts/tools.ts';
+import type { Scope } from '../session/hooks.ts';
+import { type Tool, tool } from '../session/tool.ts';
+import { accessTo, allTools, specOf } from '../session/toolbox.ts';
+
+const longestFullDescription = 12_000;
+
+export function moreTools({ features }: Core): Tool {
+  const grouped = (scope: Scope): Tool[] =>
+    allTools(features).filter((each) => each.group && accessTo(features, scope, each) === 'listed');
+  const groups = (scope: Scope): Map<string, string> =>
+    new Map(grouped(scope).flatMap(({ group }) => (group ? [[group.name, group.summary]] : [])));
+
+  return tool({
+    name: 'more_tools',
+    description: (scope) => prompts.description(groups(scope)),
+    parameters: prompts.parameters,
+    input: z.object({
+      describe: z.string().trim().optional(),
+      call: z.string().trim().optional(),
+      arguments: z.unknown().optional(),
+    }),
+    risk: 'safe',
+    readOnly: true,
+    repeatable: true,
+    concurrent: true,
+    offered: (scope) => allTools(features).some((each) => each.group && accessTo(features, scope, each) === 'listed'),
+    forward: ({ call, arguments: given = {} }) =>
+      call ? { name: call, input: typeof given === 'string' ? JSON.parse(given || '{}') : given } : undefined,
+    run({ describe = '' }, scope) {
+      const specs = grouped(scope)
+        .filter(({ name, group }) => [name, group?.name].some((each) => each?.toLowerCase() === describe.toLowerCase()))
+        .map((each) => specOf(each, scope));
+      if (specs.length === 0) throw new UserError(prompts.unknown(groups(scope).keys()));
+      const full = prompts.inFull(specs);
+      return { result: specs.length > 1 && full.length > longestFullDescription ? prompts.inBrief(specs) : full };
+    },
+  });
+}
