@@ -1,11 +1,14 @@
 // The folder that a session's files and commands are confined to.
-import { mkdir, realpath } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { UserError } from '../base/errors.ts';
 import type { ConfigFile } from '../config/config.ts';
+import { pathProblems } from '../prompts/workspace.ts';
 import type { Scope } from '../session/hooks.ts';
 import type { Setting } from '../settings/setting.ts';
 import { text, toggle } from '../settings/value-types.ts';
 import { workspaceSettingTexts as texts } from '../texts/workspace.ts';
+import { realPathOf } from './folders.ts';
 
 export const workspace: Setting<string> = {
   key: 'workspace',
@@ -24,7 +27,7 @@ export const workspaceTrusted: Setting<boolean> = {
   help: texts.trusted,
 };
 
-type Located = Pick<Scope, 'session' | 'settings'>;
+export type Located = Pick<Scope, 'session' | 'settings'>;
 
 /** Touches no disk, so the folder may not exist yet. A subtask shares its chat's unless it was given another. */
 export function workspacePath(config: ConfigFile, { session, settings }: Located): string {
@@ -32,9 +35,19 @@ export function workspacePath(config: ConfigFile, { session, settings }: Located
   return chosen ? config.resolvePath(chosen) : join(config.values.dataDir, 'workspaces', session.rootId);
 }
 
+/** The repository that a subtask's worktree belongs to, if `path` lies in one. */
+export function repositoryOf(path: string): string | undefined {
+  return /^(.+?)[\\/]\.errand[\\/]worktrees[\\/]./.exec(path)?.[1];
+}
+
 /** Creates the folder if need be, and gives its real path. */
 export async function openWorkspace(config: ConfigFile, located: Located): Promise<string> {
   const path = workspacePath(config, located);
-  await mkdir(path, { recursive: true, mode: 0o700 });
-  return realpath(path);
+  const real = await realPathOf(path);
+  // A worktree lies within another workspace, whose commands could put a link in its place.
+  const repository = repositoryOf(path);
+  if (!repository) await mkdir(real, { recursive: true, mode: 0o700 });
+  else if (real !== join(await realPathOf(repository), path.slice(repository.length)))
+    throw new UserError(pathProblems.swapped);
+  return real;
 }

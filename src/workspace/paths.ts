@@ -1,0 +1,99 @@
+// The only way from a path that a model or a person gave to a file. It never leaves the workspace.
+import { constants, type FileHandle, lstat, open, rename, rm } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { UserError } from '../base/errors.ts';
+import { randomId } from '../base/ids.ts';
+import type { ConfigFile } from '../config/config.ts';
+import { pathProblems } from '../prompts/workspace.ts';
+import { errorCode, inFolder, isWithin, makeFolders, realPathOf } from './folders.ts';
+import { type Located, openWorkspace } from './workspace.ts';
+
+/** All paths are real ones. */
+export interface Workspace {
+  root: string;
+  /** Errand's own files and folders that lie within it. */
+  hidden: readonly string[];
+}
+
+/** Where Errand keeps its config and data. The two files may be links to somewhere else. */
+export function ownPaths({ dir, path, values }: ConfigFile): Promise<string[]> {
+  return Promise.all([dir, values.dataDir, path, join(dir, '.env')].map(realPathOf));
+}
+
+export async function enterWorkspace(config: ConfigFile, located: Located): Promise<Workspace> {
+  const root = await openWorkspace(config, located);
+  const data = await realPathOf(config.values.dataDir);
+  const hidden = (await ownPaths(config)).filter((path) => isWithin(root, path));
+  const amongData = isWithin(data, root) && !isWithin(join(data, 'workspaces'), dirname(root));
+  if (amongData || hidden.includes(root) || dirname(root) === root) throw new UserError(pathProblems.unusable(root));
+  return { root, hidden };
+}
+
+/**
+ * The real path of `path`, which need not exist. Throws a `UserError` if it leads out of the workspace.
+ * A command may change the folders afterwards, so touch the file only through the functions below.
+ */
+export async function resolveInside({ root, hidden }: Workspace, path: string): Promise<string> {
+  if (path.length > 4096) throw new UserError(pathProblems.failed('The path', 'ENAMETOOLONG'));
+  const real = await realPathOf(resolve(root, path));
+  if (!isWithin(root, real)) throw new UserError(pathProblems.outside(path));
+  if (hidden.some((own) => isWithin(own, real))) throw new UserError(pathProblems.hidden(path));
+  return real;
+}
+
+/** Turns the system's errors into ones that name the path as it was given. */
+export async function explained<T>(path: string, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    const code = errorCode(error);
+    throw code ? new UserError(pathProblems.failed(path, code), { cause: error }) : error;
+  }
+}
+
+/** Opens a regular file for reading. The caller closes it. */
+export async function openInside(workspace: Workspace, path: string): Promise<FileHandle> {
+  const real = await resolveInside(workspace, path);
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  const opening = inFolder(dirname(real), (anchor) => open(join(anchor, basename(real)), flags));
+  const file = await explained(path, opening);
+  if ((await file.stat()).isFile()) return file;
+  await file.close();
+  throw new UserError(pathProblems.notFile(path));
+}
+
+export async function readInside(workspace: Workspace, path: string, maxBytes: number): Promise<Buffer> {
+  const file = await openInside(workspace, path);
+  try {
+    const { size } = await file.stat();
+    if (size > maxBytes) throw new UserError(pathProblems.tooLarge(path, maxBytes));
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(size), 0, size, 0);
+    return buffer.subarray(0, bytesRead);
+  } finally {
+    await file.close();
+  }
+}
+
+/** Creates or replaces a file, with any missing folders. A crash leaves the old content or the new, never a part. */
+export async function writeInside(workspace: Workspace, path: string, content: string | Uint8Array): Promise<void> {
+  const real = await resolveInside(workspace, path);
+  const replace = async (anchor: string): Promise<void> => {
+    const target = join(anchor, basename(real));
+    const old = await lstat(target).catch(() => undefined);
+    if (old && !old.isFile()) throw new UserError(pathProblems.notFile(path));
+    const draft = join(anchor, `.errand-${randomId()}.tmp`);
+    const file = await open(draft, 'wx');
+    try {
+      if (old) await file.chmod(old.mode & 0o777);
+      await file.writeFile(content);
+      await file.sync();
+      await rename(draft, target);
+    } finally {
+      await file.close();
+      await rm(draft, { force: true });
+    }
+  };
+  await explained(path, makeFolders(workspace.root, dirname(real)));
+  await explained(path, inFolder(dirname(real), replace));
+}
