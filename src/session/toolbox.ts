@@ -77,7 +77,7 @@ export function readCall(features: Features, scope: Scope, { made }: OpenCall): 
   return read(made.name, parseArguments(made.arguments));
 }
 
-function parseArguments(text: string): unknown {
+export function parseArguments(text: string): unknown {
   try {
     const value = JSON.parse(text.trim() || '{}') ?? {};
     // Many models write null for an optional argument that they mean to leave out.
