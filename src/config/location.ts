@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 
-const packageRoot = resolve(import.meta.dirname, '../..');
+export const packageRoot = resolve(import.meta.dirname, '../..');
 
 export function defaultConfigPath(): string {
   // The published package holds no sources.

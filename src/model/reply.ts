@@ -5,7 +5,7 @@ import type { Draft, Prompt } from './provider.ts';
 import { legalName } from './wire.ts';
 
 const longestCallId = 40;
-const bytesPerToken = 4;
+export const bytesPerToken = 4;
 const tokensPerImage = 1000;
 
 /** Open models leak their template into names, as in `functions.recall` or `recall<|channel|>commentary`. */
@@ -26,11 +26,11 @@ function tidyCalls(calls: ToolCall[], { messages, tools = [] }: Prompt): ToolCal
   });
 }
 
-function tokensIn(text: string): number {
+export function tokensIn(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / bytesPerToken);
 }
 
-function tokensOf(message: Message): number {
+export function tokensOf(message: Message): number {
   if (message.role === 'assistant') return tokensIn(message.text + JSON.stringify(message.calls));
   return tokensIn(message.text) + (message.role === 'user' ? (message.images?.length ?? 0) * tokensPerImage : 0);
 }

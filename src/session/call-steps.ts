@@ -14,7 +14,8 @@ export async function judge(draft: Draft, calls: readonly OpenCall[]): Promise<v
   const passed: CheckedCall[] = [];
   for (const call of calls) {
     try {
-      const { tool, input } = readCall(draft.kernel.features, draft, call);
+      const { tool, input: given } = readCall(draft.kernel.features, draft, call);
+      const input = tool.pin ? await tool.pin(given, callScope(draft, call)) : given;
       const earlier = passed.map((checked) => checked.call);
       await tool.check?.(input, callScope(draft, call), earlier);
       draft.add([{ type: 'checked', call: call.id, name: tool.name, input }]);
@@ -108,7 +109,7 @@ async function effectsOf(draft: Draft, scope: CallScope, outcome: Outcome): Prom
   if ('park' in outcome) {
     const options = { key: deadlineKey(call), dueAt: outcome.deadline };
     const alarm = outcome.deadline ? post(draft.session.id, { type: 'resume', call, payload: timedOut }, options) : [];
-    return [{ type: 'parked', call, data: outcome.park }, ...alarm];
+    return [{ type: 'parked', call, data: outcome.park, blocking: outcome.blocking }, ...alarm];
   }
   // Masked before any hook can cut a secret in two.
   let text = draft.kernel.mask(typeof outcome.result === 'string' ? outcome.result : JSON.stringify(outcome.result));

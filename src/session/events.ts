@@ -22,13 +22,15 @@ export type SessionEvent =
   | { type: 'note'; text: Framed; topic?: string }
   | ({ type: 'replied' } & ModelReply)
   | { type: 'retrying' }
+  /** The reply that would have ended the turn does not, and the model is asked again. */
+  | { type: 'continued' }
   | { type: 'paused'; until: number }
   /** The call passed its checks. From here on it has this name and input, which are what a card shows. */
   | { type: 'checked'; call: string; name: string; input: unknown }
   | { type: 'held'; call: string; data: unknown }
   | { type: 'cleared'; call: string; runsAs: Actor }
   | { type: 'started'; call: string }
-  | { type: 'parked'; call: string; data: unknown }
+  | { type: 'parked'; call: string; data: unknown; blocking?: boolean }
   | { type: 'detached'; call: string; text: string }
   | { type: 'result'; call: string; text: string; isError?: boolean; refused?: boolean }
   /** The call is to be closed, without a result, in this same commit. */

@@ -32,3 +32,10 @@ export function nest(tag: Tag, attributes: Attributes, parts: readonly (Framed |
 export function notice(type: string, text: string): Framed {
   return frame('notice', { type }, text);
 }
+
+const anyTag = new RegExp(`(</?(?:${tags.join('|')})(?: [^<>]*)?>)`);
+
+/** Text at the even places, and tags at the odd ones. */
+export function splitAtTags(text: Framed): string[] {
+  return text.split(anyTag);
+}

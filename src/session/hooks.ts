@@ -70,18 +70,23 @@ export function announceWorkEnded(sessionId: string): Change[] {
   return workEnded.post(sessionId, undefined, { key: 'work.ended' });
 }
 
+/** What a request begins with. */
+export type Prefix = Pick<ModelRequest, 'system' | 'tools'>;
+
 export interface SessionHooks {
   /** Read at each use, so it may be a getter. */
   readonly tools?: readonly Tool[];
   readonly errands?: readonly Handler[];
   /** A section of the system prompt. Keep it steady, and say what changes in notes. */
   prompt?(scope: Scope): Awaitable<string | undefined>;
+  /** Stands in for the whole system prompt and tool list. The first feature to give one wins. */
+  prefix?(scope: Scope): Prefix | undefined;
   /** A `hidden` tool is left out of the list but can be called. A `withdrawn` one does not exist here. */
   toolAccess?(scope: Scope, tool: Tool): 'hidden' | 'withdrawn' | undefined;
   /** Its notes come before these inputs. `state.turn.inputs` is empty if they open the turn. */
   taking?(scope: Scope, inputs: readonly Input[]): Effects;
   /** May add notes, compact the history, pause the turn or end it. */
-  beforeModel?(scope: Scope, request: Pick<ModelRequest, 'system' | 'tools'>): Effects;
+  beforeModel?(scope: Scope, prefix: Prefix): Effects;
   /** Gets the text of a reply that is still being written. */
   streaming?(scope: Scope, text: string): void;
   /** The first hook to give effects has mended the cause, and the model is asked again. */
@@ -94,6 +99,8 @@ export interface SessionHooks {
   inherit?(parent: Scope, child: Session): Effects;
   /** What this session has running. */
   work?(session: Session): Awaitable<readonly Work[]>;
+  /** Whether this process has something alive for the session, so that the session should stay here. */
+  pins?(sessionId: string): boolean;
   /** Runs for each session that is about to be deleted. Rows that reference it go by themselves; files do not. */
   deleting?(session: Session): Awaitable<readonly Change[] | undefined>;
 }

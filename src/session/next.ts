@@ -32,7 +32,8 @@ function nextForCalls(calls: readonly OpenCall[], letters: readonly Letter[]): S
     const call = calls.find(({ id }) => id === letter.mail.call);
     if (call && !runnable.includes(call)) return { do: 'resume', letter, call };
   }
-  if (runnable.length > 0) return { do: 'run', calls: runnable };
+  const free = runnable.filter((call) => !calls.some((other) => other.blocking && other.reply === call.reply));
+  if (free.length > 0) return { do: 'run', calls: free };
   return news.length > 0 ? { do: 'discard', letters: news } : undefined;
 }
 

@@ -30,6 +30,8 @@ export interface Turn {
 export interface OpenCall {
   /** Unique within the session. */
   id: string;
+  /** The same for all the calls of one reply. */
+  reply: number;
   /** As the model made it. */
   made: { id: string; name: string; arguments: string };
   name: string;
@@ -40,6 +42,8 @@ export interface OpenCall {
   /** `held` waits for the gate, and `parked` for its own tool's news. */
   stage: 'new' | 'held' | 'cleared' | 'started' | 'parked';
   data?: unknown;
+  /** While it is parked, the other calls of its reply do not start. */
+  blocking?: boolean;
   /** Its turn went on without it. */
   detached?: boolean;
   abandoned?: boolean;
@@ -149,6 +153,9 @@ function applyToTurn(state: SessionState, turn: Turn, event: SessionEvent): void
     case 'retrying':
       turn.steps++;
       return;
+    case 'continued':
+      turn.ending = undefined;
+      return;
     case 'paused':
       turn.pausedUntil = event.until;
       return;
@@ -169,8 +176,9 @@ function applyReply(state: SessionState, turn: Turn, { model, message, usage, tr
   turn.calls += message.calls.length;
   turn.usage = addUsage(turn.usage, usage);
   turn.lastText = message.text.trim() || turn.lastText;
+  const reply = state.callCount;
   for (const made of message.calls) {
-    state.calls.push({ id: `c${++state.callCount}`, made, name: made.name, actor: turn.actor, stage: 'new' });
+    state.calls.push({ id: `c${++state.callCount}`, reply, made, name: made.name, actor: turn.actor, stage: 'new' });
   }
   if (message.calls.length === 0) turn.ending = { outcome: 'done', text: message.text.trim(), incomplete: truncated };
 }
@@ -181,8 +189,10 @@ function applyToCall(state: SessionState, call: OpenCall, event: Extract<Session
       Object.assign(call, { name: event.name, input: event.input });
       return;
     case 'held':
+      Object.assign(call, { stage: 'held', data: event.data });
+      return;
     case 'parked':
-      Object.assign(call, { stage: event.type, data: event.data });
+      Object.assign(call, { stage: 'parked', data: event.data, blocking: event.blocking });
       return;
     case 'cleared':
       Object.assign(call, { stage: 'cleared', runsAs: event.runsAs, data: undefined });

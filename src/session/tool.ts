@@ -18,8 +18,8 @@ export interface CallScope extends Scope {
 /** `effects` are committed with the outcome, or not at all. */
 export type Outcome =
   | { result: Json; isError?: boolean; effects?: readonly Effect[] }
-  /** Waits, holding no worker, for `resume` mail. `park` is kept as `call.data`. */
-  | { park: unknown; deadline?: number; effects?: readonly Effect[] };
+  /** Waits for `resume` mail, with `park` kept as `call.data`. If `blocking`, the rest of its reply waits too. */
+  | { park: unknown; deadline?: number; blocking?: boolean; effects?: readonly Effect[] };
 
 /** What `resume` gets when the deadline comes first. */
 export const timedOut = 'timed-out';
@@ -59,6 +59,8 @@ export interface Tool<Input = unknown> {
   offered?(scope: Scope): boolean;
   /** Turns this call into a call of another tool, before anything is checked or judged. */
   forward?(input: Input): { name: string; input: unknown } | undefined;
+  /** Fills in what the input only refers to, such as a file's text, so that the card shows it and it cannot change. */
+  pin?(input: Input, scope: CallScope): Awaitable<Input>;
   /** Throws to refuse a call before anyone is asked. `earlier` are the calls of its reply that have passed. */
   check?(input: Input, scope: CallScope, earlier: readonly OpenCall[]): Awaitable<void>;
   run(input: Input, scope: CallScope): Awaitable<Outcome>;

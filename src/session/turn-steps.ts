@@ -1,10 +1,12 @@
 // The steps in the life of a turn: taking input, asking the model, and ending.
 import { UserError } from '../base/errors.ts';
-import type { ModelReply, ModelRequest } from '../model/model.ts';
+import type { ModelReply } from '../model/model.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { turnTexts } from '../texts/turns.ts';
 import type { Draft } from './draft.ts';
+import type { Prefix, Scope } from './hooks.ts';
 import { type Input, type Letter, take } from './inbox.ts';
+import type { Kernel } from './kernel.ts';
 import { next } from './next.ts';
 import { effort, fallbackModels, maxSteps, model } from './settings.ts';
 import { listedSpecs } from './toolbox.ts';
@@ -26,11 +28,13 @@ export async function ask(draft: Draft): Promise<void> {
   }
   if (!settings.get(model)) throw new UserError(turnTexts.noModel);
 
-  const prefix = { system: await systemPrompt(draft), tools: listedSpecs(kernel.features, draft) };
+  const prefix = await prefixOf(kernel, draft);
   for (const feature of kernel.features) {
     if (!feature.beforeModel) continue;
+    const { history } = state;
     draft.add(await feature.beforeModel(draft, prefix));
-    if (state.turn?.ending || next(state, [], draft.now).do !== 'ask') return;
+    // After a checkpoint the step starts afresh, so that every feature can send its notes again.
+    if (state.history !== history || state.turn?.ending || next(state, [], draft.now).do !== 'ask') return;
   }
   await draft.commit();
 
@@ -40,14 +44,18 @@ export async function ask(draft: Draft): Promise<void> {
   for (const feature of kernel.features) if (feature.replied) draft.add(await feature.replied(draft, reply));
 }
 
-async function systemPrompt(draft: Draft): Promise<string> {
+export async function prefixOf({ features, mask }: Kernel, scope: Scope): Promise<Prefix> {
+  for (const feature of features) {
+    const given = feature.prefix?.(scope);
+    if (given) return given;
+  }
   const sections: (string | undefined)[] = [];
-  for (const feature of draft.kernel.features) if (feature.prompt) sections.push(await feature.prompt(draft));
-  return draft.kernel.mask(sections.filter(Boolean).join('\n\n'));
+  for (const feature of features) if (feature.prompt) sections.push(await feature.prompt(scope));
+  return { system: mask(sections.filter(Boolean).join('\n\n')), tools: listedSpecs(features, scope) };
 }
 
 /** Gives nothing if the request failed and a feature has mended the cause. */
-async function generate(draft: Draft, prefix: Pick<ModelRequest, 'system' | 'tools'>): Promise<ModelReply | undefined> {
+async function generate(draft: Draft, prefix: Prefix): Promise<ModelReply | undefined> {
   const { kernel, settings } = draft;
   try {
     return await kernel.models.generate({
