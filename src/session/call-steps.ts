@@ -42,6 +42,10 @@ export async function run(draft: Draft, calls: readonly OpenCall[]): Promise<voi
     );
     return;
   }
+  for (const { call, tool } of batch) {
+    const refusal = tool && call.detached ? await draft.kernel.gate.recheck?.(draft, { call, tool }) : undefined;
+    if (refusal?.length) return draft.add(refusal);
+  }
   // What cannot be repeated is marked first, so that a crash never runs it twice.
   draft.add(batch.filter(({ tool }) => !tool?.repeatable).map(({ call }) => ({ type: 'started', call: call.id })));
   await draft.commit();
