@@ -1,10 +1,19 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { enabledTools } from './settings.ts';
+import { compactionHooks } from './compaction.ts';
+import { persona, personaSection } from './persona.ts';
+import { contextTokens, enabledTools } from './settings.ts';
 import { toolAccessHooks } from './tool-access.ts';
 import { moreTools } from './tool-groups.ts';
 
 /** What a request holds: which tools, which persona, and how much of the history. */
 export function contextFeature(core: Core): Feature {
-  return { name: 'context', settings: [enabledTools], tools: [moreTools(core)], ...toolAccessHooks(core) };
+  return {
+    name: 'context',
+    settings: [persona, enabledTools, contextTokens],
+    tools: [moreTools(core)],
+    prompt: personaSection(core),
+    ...toolAccessHooks(core),
+    ...compactionHooks(core),
+  };
 }

@@ -12,7 +12,7 @@ export const enabledTools: Setting<readonly string[]> = {
 
 export const contextTokens: Setting<number> = {
   key: 'contextTokens',
-  type: number({ min: 2000, whole: true }),
+  type: number({ min: 4000, whole: true }),
   default: 128_000,
   appliesTo: 'all',
   help: texts.contextTokens,

@@ -1,8 +1,9 @@
 // Which tools a session is shown. Hiding one only saves bytes and false hopes: the gate judges every call.
-import { matchesGlob } from '../authority/authority.ts';
+
 import { decide } from '../authority/decide.ts';
 import { needOf } from '../authority/judgement.ts';
 import { escalate } from '../authority/settings.ts';
+import { matchesGlob } from '../base/glob.ts';
 import type { Core } from '../core.ts';
 import { variable } from '../session/history.ts';
 import type { Scope, SessionHooks } from '../session/hooks.ts';

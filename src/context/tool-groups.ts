@@ -5,13 +5,14 @@ import type { Core } from '../core.ts';
 import { toolGroupPrompts as prompts } from '../prompts/tools.ts';
 import type { Scope } from '../session/hooks.ts';
 import { type Tool, tool } from '../session/tool.ts';
-import { accessTo, allTools, specOf } from '../session/toolbox.ts';
+import { accessTo, allTools, parseArguments, specOf } from '../session/toolbox.ts';
 
 const longestFullDescription = 12_000;
 
 export function moreTools({ features }: Core): Tool {
-  const grouped = (scope: Scope): Tool[] =>
-    allTools(features).filter((each) => each.group && accessTo(features, scope, each) === 'listed');
+  const isGrouped = (scope: Scope, each: Tool): boolean =>
+    each.group !== undefined && accessTo(features, scope, each) === 'listed';
+  const grouped = (scope: Scope): Tool[] => allTools(features).filter((each) => isGrouped(scope, each));
   const groups = (scope: Scope): Map<string, string> =>
     new Map(grouped(scope).flatMap(({ group }) => (group ? [[group.name, group.summary]] : [])));
 
@@ -28,9 +29,9 @@ export function moreTools({ features }: Core): Tool {
     readOnly: true,
     repeatable: true,
     concurrent: true,
-    offered: (scope) => allTools(features).some((each) => each.group && accessTo(features, scope, each) === 'listed'),
+    offered: (scope) => allTools(features).some((each) => isGrouped(scope, each)),
     forward: ({ call, arguments: given = {} }) =>
-      call ? { name: call, input: typeof given === 'string' ? JSON.parse(given || '{}') : given } : undefined,
+      call ? { name: call, input: typeof given === 'string' ? parseArguments(given) : given } : undefined,
     run({ describe = '' }, scope) {
       const specs = grouped(scope)
         .filter(({ name, group }) => [name, group?.name].some((each) => each?.toLowerCase() === describe.toLowerCase()))

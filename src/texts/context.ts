@@ -25,8 +25,4 @@ export const contextTexts = {
     en: `The persona file "${name}" is empty or is not text. Write the persona in it, and save it as UTF-8.`,
     zh: `人设文件“${name}”是空的或不是文本。请写入人设并以 UTF-8 保存。`,
   }),
-  windowTooSmall: {
-    en: "The model's context is too small even for Errand's instructions and tools. Give it a larger one, choose another model, or shorten the persona and tools settings.",
-    zh: '模型的上下文连 Errand 的指令和工具都放不下。请调大上下文、换一个模型，或精简 persona 和 tools 设置。',
-  },
 } satisfies Record<string, Text | ((...args: never[]) => Text)>;

@@ -1,0 +1,60 @@
+// Text that was too long for the model, kept in files for a while.
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Need } from '../authority/authority.ts';
+import { messageOf } from '../base/errors.ts';
+import { stableId } from '../base/ids.ts';
+import type { Core } from '../core.ts';
+import type { Scope } from '../session/hooks.ts';
+import { type Query, sql } from '../store/database.ts';
+import type { Change } from '../store/store.ts';
+import { outputFolder, shareOutput, unshareOutput } from './outputs.ts';
+
+export const spillsTable = `CREATE TABLE spills (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  path TEXT NOT NULL,
+  at BIGINT NOT NULL,
+  PRIMARY KEY (session_id, path)
+)`;
+
+export interface Spill {
+  path: string;
+  changes: Change[];
+}
+
+const folderOf = ({ config }: Core, { session }: Scope): string => outputFolder(config.values.dataDir, session);
+
+/** Gives nothing if the file cannot be written, since that must not undo the work that made the text. */
+export async function spill(core: Core, scope: Scope, text: string, need: Need): Promise<Spill | undefined> {
+  const { session, now } = scope;
+  const folder = folderOf(core, scope);
+  const path = join(folder, `${stableId('long', JSON.stringify(need), text)}.txt`);
+  try {
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await writeFile(path, text, { mode: 0o600, flush: true });
+  } catch (error) {
+    core.log.warn(`A long output could not be saved: ${messageOf(error)}`);
+    return undefined;
+  }
+  const record = sql`
+    INSERT INTO spills (session_id, path, at) VALUES (${session.id}, ${path}, ${now})
+    ON CONFLICT (session_id, path) DO UPDATE SET at = excluded.at`;
+  return { path, changes: [record, shareOutput(session.id, path, need)] };
+}
+
+/** The file that a text ends by naming, because it was cut before. */
+export function spillIn(core: Core, scope: Scope, text: string): Spill | undefined {
+  const name = /(long_\w+\.txt)(?:"}]|<\/notice>)$/.exec(text.slice(-64))?.[1];
+  const path = name && join(folderOf(core, scope), name);
+  return path && text.includes(path) ? { path, changes: [] } : undefined;
+}
+
+/** Deletes the files of the rows that a query selects. */
+export async function dropSpills({ store }: Core, selection: Query): Promise<Change[]> {
+  const rows = await store.all<{ session_id: string; path: string }>(selection);
+  for (const { path } of rows) await rm(path, { force: true });
+  return rows.flatMap(({ session_id: id, path }) => [
+    sql`DELETE FROM spills WHERE session_id = ${id} AND path = ${path}`,
+    unshareOutput(id, path),
+  ]);
+}
