@@ -1,0 +1,61 @@
+import { UserError } from '../base/errors.ts';
+import { firstWord, oneLine } from '../base/strings.ts';
+import { localTime } from '../base/time.ts';
+import type { Core } from '../core.ts';
+import type { Asker, Command, Handled } from '../feature.ts';
+import { timezone } from '../session/settings.ts';
+import { commandTexts } from '../texts/commands.ts';
+import { memoryTexts as texts } from '../texts/memory.ts';
+import { lines } from '../texts/text.ts';
+import { deleteNote, findNote, isAuthor, type Note, notesOf } from './notes.ts';
+import { notesChanged } from './showing.ts';
+
+const usage = '[forget ID… | mine | all]';
+
+export async function listNotes({ authority, store }: Core, { person, chat }: Asker): Promise<Note[]> {
+  await authority.demand(person, chat.address, { capability: 'tool:recall', risk: 'safe' }, '/memory');
+  return notesOf(store, chat.id);
+}
+
+/** Each of `which` is a note's id, `mine` or `all`. Either all of them are erased, or none. */
+export async function eraseNotes(core: Core, { person, chat }: Asker, which: readonly string[]): Promise<Handled> {
+  const notes = await notesOf(core.store, chat.id);
+  const named = (word: string): Note[] => {
+    if (/^(all|全部)$/i.test(word)) return notes;
+    if (/^(mine|我的)$/i.test(word)) return notes.filter((note) => isAuthor(note, person));
+    const note = findNote(notes, word);
+    if (!note) throw new UserError(texts.noSuchNote(oneLine(word)));
+    return [note];
+  };
+  const chosen = [...new Set(which.flatMap(named))];
+  const areOwn = chat.address.type === 'dm' || chosen.every((note) => isAuthor(note, person));
+  const need = { capability: 'tool:forget', risk: areOwn ? 'safe' : 'restricted' } as const;
+  await core.authority.demand(person, chat.address, need, `/memory forget ${oneLine(which.join(' '))}`);
+
+  const news = chosen.length > 0 ? notesChanged.post(chat.id, { erased: chosen.map(({ id }) => id) }) : [];
+  return { reply: texts.erased(chosen.length), changes: [...chosen.map((note) => deleteNote(chat.id, note)), ...news] };
+}
+
+function lineOf({ id, text, authors, at }: Note, zone: string): string {
+  const by = authors.map(({ name }) => name).join(', ');
+  return `${id} · ${by} · ${localTime(at, zone).slice(4, 14)}: ${oneLine(text, text.length)}`;
+}
+
+export function memoryCommand(core: Core): Command {
+  return {
+    name: 'memory',
+    usage,
+    help: texts.help,
+    risk: 'safe',
+    complete: () => ['forget'],
+    async run(args, incoming) {
+      const [verb, rest] = firstWord(args);
+      const which = rest.split(/[\s,，、]+/).filter(Boolean);
+      if (/^(forget|delete|erase|remove|删除)$/i.test(verb) && which.length > 0)
+        return eraseNotes(core, incoming, which);
+      if (!/^(list|show)?$/i.test(args)) throw new UserError(commandTexts.usage(`/memory ${usage}`));
+      const rows = (await listNotes(core, incoming)).map((note) => lineOf(note, incoming.settings.get(timezone)));
+      return { reply: rows.length > 0 ? lines(...rows, '', texts.howToErase) : texts.none };
+    },
+  };
+}

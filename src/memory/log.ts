@@ -1,0 +1,91 @@
+// The chat log: what people and the bot said in a chat, kept framed as the model reads it.
+import { dayMs } from '../base/time.ts';
+import { bytesOf, clipFramed } from '../context/clip.ts';
+import type { Framed } from '../session/frame.ts';
+import type { SettingValues } from '../settings/settings.ts';
+import { sql } from '../store/database.ts';
+import type { Change, Store } from '../store/store.ts';
+import { keepDays } from './settings.ts';
+import { searchable } from './words.ts';
+
+// A search reads `chat_log_words` alone, where a chat's words lie side by side. PostgreSQL limits the size of an
+// index entry, so the words of a long message stay outside it. An overheard message belongs to no turn.
+export const logTable = `CREATE TABLE chat_log (
+  id SERIAL KEY,
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  at BIGINT NOT NULL,
+  turn INTEGER,
+  words TEXT,
+  long_words TEXT,
+  message TEXT NOT NULL
+);
+CREATE INDEX chat_log_words ON chat_log (session_id, id, at, turn, words);
+CREATE INDEX chat_log_overheard ON chat_log (session_id, id, at) WHERE turn IS NULL`;
+
+const mostIndexedBytes = 2000;
+const longestMessageBytes = 64_000;
+
+export interface Logged {
+  id: number;
+  at: number;
+  message: Framed;
+}
+
+export function logMessage(chatId: string, at: number, framed: Framed, turn?: number): Change {
+  // PostgreSQL's text cannot hold a NUL.
+  const message = clipFramed(framed, longestMessageBytes).replaceAll('\0', '\ufffd') as Framed;
+  const words = searchable(message);
+  const [short, long] = bytesOf(words) <= mostIndexedBytes ? [words, null] : [null, words];
+  return sql`
+    INSERT INTO chat_log (session_id, at, turn, words, long_words, message)
+    VALUES (${chatId}, ${at}, ${turn ?? null}, ${short}, ${long}, ${message})`;
+}
+
+/** The last `count` overheard messages after an id, oldest first. */
+export async function overheardAfter(store: Store, chatId: string, id: number, count: number): Promise<Logged[]> {
+  const rows = await store.all<Logged>(sql`
+    SELECT id, at, message FROM chat_log
+    WHERE session_id = ${chatId} AND turn IS NULL AND id > ${id} ORDER BY id DESC LIMIT ${count}`);
+  return rows.reverse();
+}
+
+/** Overheard messages from before this time are no longer kept. */
+export const keptSince = (settings: SettingValues, now: number): number =>
+  Math.floor(now - settings.get(keepDays) * dayMs);
+
+export function dropOverheard(chatId: string, before: number): Change {
+  return sql`DELETE FROM chat_log WHERE session_id = ${chatId} AND turn IS NULL AND at < ${before}`;
+}
+
+export function clearLog(chatId: string): Change {
+  return sql`DELETE FROM chat_log WHERE session_id = ${chatId}`;
+}
+
+export interface Search {
+  chatId: string;
+  words: readonly string[];
+  /** With it the search goes forward from that time, and without it back from now. */
+  since?: number;
+  keptSince: number;
+  /** The turn that asks, whose own question would otherwise be the first match. */
+  exceptTurn: number;
+  limit: number;
+}
+
+export function searchLog(store: Store, search: Search): Promise<Logged[]> {
+  const { chatId, words, since, keptSince, exceptTurn, limit } = search;
+  const conditions: [text: string, param: string | number, after?: string][] = [
+    ['SELECT id, at, message FROM chat_log WHERE session_id = ', chatId],
+    [' AND at >= ', since ?? 0],
+    ...words.map((word): [string, string, string] => [
+      ' AND COALESCE(words, long_words) LIKE ',
+      `%${word.replace(/[%_!]/g, '!$&')}%`,
+      " ESCAPE '!'",
+    ]),
+    [' AND (turn <> ', exceptTurn],
+    [' OR turn IS NULL AND at >= ', keptSince, ')'],
+    [` ORDER BY id ${since === undefined ? 'DESC' : 'ASC'} LIMIT `, limit],
+  ];
+  const strings = [...conditions.map(([text], index) => (conditions[index - 1]?.[2] ?? '') + text), ''];
+  return store.all({ strings, params: conditions.map(([, param]) => param) });
+}
