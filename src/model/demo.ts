@@ -36,9 +36,9 @@ function userText(messages: readonly Message[]): string {
   return messages.flatMap((message) => (message.role === 'user' ? message.text : [])).join('\n');
 }
 
-/** People's words, oldest first. Messages that a notice only quotes are not addressed to the guide. */
+/** People's words, oldest first. Messages that are only given as context are not addressed to the guide. */
 function saidIn(messages: readonly Message[]): string[] {
-  return framed(userText(messages).replace(/<notice\b.*?<\/notice>/gs, ''), 'message').map(plain);
+  return framed(userText(messages).replace(/<(notice|context)\b.*?<\/\1>/gs, ''), 'message').map(plain);
 }
 
 function languageOf(said: string[]): Language {
