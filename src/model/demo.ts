@@ -1,9 +1,10 @@
 // A guide for someone with no model yet. It follows a few rules, but the tools that it calls are the real ones.
+import { pause } from '../base/async.ts';
+import { shorten } from '../base/strings.ts';
 import { demoTexts } from '../texts/demo.ts';
 import type { Language } from '../texts/text.ts';
 import { freshMessages, type Message, type ToolMessage } from './model.ts';
 import { type Draft, type Prompt, type Provider, signalOf } from './provider.ts';
-import { pause } from './retry.ts';
 import { parseJson } from './wire.ts';
 
 const workMs = 2000;
@@ -28,10 +29,6 @@ function plain(framedText: string): string {
   return text.replace(/&\w+;/g, (entity) => entities[entity] ?? entity).trim();
 }
 
-function clipped(text: string): string {
-  return text.length > longestQuote ? `${text.slice(0, longestQuote)}…` : text;
-}
-
 function userText(messages: readonly Message[]): string {
   return messages.flatMap((message) => (message.role === 'user' ? message.text : [])).join('\n');
 }
@@ -54,7 +51,7 @@ function work(messages: readonly Message[], fresh: readonly Message[]): Draft {
   const given = messages.filter((message) => message.role === 'user').map(({ text }) => text.trim());
   const last = given.findLast((text) => !text.startsWith('<notice')) ?? given[0] ?? '';
   const task = plain(last.replace(/^<[^<>]*>/, ''));
-  const report = demoTexts.report(clipped(task))[languageOf([task])];
+  const report = demoTexts.report(shorten(task, longestQuote))[languageOf([task])];
   // A result here means that the report was refused. The final reply then serves instead.
   return fresh.some(({ role }) => role === 'tool')
     ? { text: report, calls: [] }
@@ -64,7 +61,7 @@ function work(messages: readonly Message[], fresh: readonly Message[]): Draft {
 function explainResult({ text, isError }: ToolMessage, language: Language): string {
   const { id } = Object(parseJson(text));
   if (id) return demoTexts.started(String(id))[language];
-  return (isError ? demoTexts.notStarted(clipped(text)) : demoTexts.pending)[language];
+  return (isError ? demoTexts.notStarted(shorten(text, longestQuote)) : demoTexts.pending)[language];
 }
 
 function explainNotice(notice: string, language: Language): string {
@@ -97,6 +94,7 @@ export const demoProvider: Provider = {
     const fresh = freshMessages(messages);
     if (tools?.some(({ name }) => name === 'report_to_parent')) {
       await pause(workMs, signal);
+      signal.throwIfAborted();
       return work(messages, fresh);
     }
     // A side request, such as for a progress label, which nobody reads as a reply.
@@ -106,6 +104,7 @@ export const demoProvider: Provider = {
     for (const { index, 0: word } of draft.text.matchAll(/\S{1,8}\s*/gu)) {
       onText(draft.text.slice(0, index + word.length));
       await pause(wordMs, signal);
+      signal.throwIfAborted();
     }
     return draft;
   },

@@ -1,5 +1,6 @@
 // Reads what went wrong out of a failure. Servers disagree on statuses, so their wording counts first.
 import { messageOf } from '../base/errors.ts';
+import { maskFor } from '../base/secrets.ts';
 import type { Trouble } from '../texts/model.ts';
 import type { ModelFailure } from './errors.ts';
 import type { ProviderConfig } from './model.ts';
@@ -45,7 +46,6 @@ const aboutImages = /image|vision\b|multi.?modal|图片/i;
 const aboutModelName =
   /model.{0,120}(not.found|not.exist)|(unknown|invalid|valid|such) model|"model: |no endpoints found for/i;
 const longestDetail = 2000;
-const shortestSecret = 6;
 
 function troubleOf(detail: string, status: number, hasImages: boolean): Trouble {
   if (status === 401) return 'key';
@@ -83,10 +83,7 @@ function describe(error: unknown): string {
 /** Servers like to quote the key that they refuse. */
 function withoutSecrets(text: string, { apiKey, headers = {}, baseUrl }: ProviderConfig): string {
   const secrets = [apiKey, baseUrl, ...Object.values(headers)].flatMap((value) => value?.split(/\s+/) ?? []);
-  // Local servers are given dummy keys like "x", and masking those would garble the message.
-  return secrets
-    .filter(({ length }) => length >= shortestSecret)
-    .reduce((masked, secret) => masked.replaceAll(secret, '***'), text);
+  return maskFor(secrets)(text);
 }
 
 export class SilenceError extends Error {}

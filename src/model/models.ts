@@ -1,5 +1,6 @@
 // The one way to a model: pick the provider, retry, fall back, and fail with a message fit for a chat.
 import { readFile } from 'node:fs/promises';
+import { pause } from '../base/async.ts';
 import { UserError } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { nearest } from '../base/nearest.ts';
@@ -12,7 +13,7 @@ import { imagesIn, Lessons } from './lessons.ts';
 import type { MediaFile, ModelReply, ModelRequest, Models, ProviderConfig } from './model.ts';
 import type { Attempt, Prompt, Provider, Target } from './provider.ts';
 import { toReply } from './reply.ts';
-import { pause, retryDelay, watched } from './retry.ts';
+import { retryDelay, watched } from './retry.ts';
 
 export interface ModelsOptions {
   providers: Readonly<Record<string, ProviderConfig>>;

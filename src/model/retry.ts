@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type Diagnosis, failures, SilenceError } from './diagnose.ts';
 import type { Attempt } from './provider.ts';
 
@@ -44,9 +43,4 @@ export function retryDelay(diagnosis: Diagnosis, retries: number, delaysMs: read
   if (retryAfterMs !== undefined) return retryAfterMs <= longestRetryAfterMs ? retryAfterMs : undefined;
   // Spread out, so that subtasks which failed together do not return together.
   return Math.round(backOffMs * (0.75 + Math.random() / 2));
-}
-
-/** Rejects with the signal's own reason. */
-export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
 }
