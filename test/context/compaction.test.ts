@@ -87,11 +87,12 @@ describe('near the limit', () => {
     expect(lastChat(model).results).toHaveLength(6);
   });
 
-  test('reasoning in the tail is sent back, and its signature only until the prefix changes', async () => {
+  test.each(['plain', 'signed'])('%s reasoning outlasts a compaction only if it is plain', async (kind) => {
     let steps = 0;
     const thinking = (step) => ({
-      reasoning_content: `thought ${step}`,
-      reasoning_details: [{ type: 'reasoning.text', text: 'hm', signature: `signed ${step}` }],
+      ...(kind === 'plain'
+        ? { reasoning_content: `thought ${step}` }
+        : { reasoning_details: [{ type: 'reasoning.text', text: `thought ${step}`, signature: 'sig' }] }),
       tool_calls: [{ index: 0, id: `c${step}`, function: { name: 'dump', arguments: '{"bytes":7000}' } }],
     });
     const answer = () =>
@@ -101,10 +102,9 @@ describe('near the limit', () => {
     const { owner, model } = await openWorld({ settings, features, model: server({ answer }) });
     expect(await owner.dm.asks('think hard')).toBe('Finished');
     const step = model.requests.findIndex(isSummarising);
-    expect(model.requests[step - 1].raw).toContain(`signed ${step - 1}`);
-    expect(model.requests[step + 1].raw).toContain(`thought ${step}`);
-    expect(model.requests[step + 1].raw).not.toContain('signed ');
-    expect(model.requests[step + 2].raw).toContain(`signed ${step + 1}`);
+    expect(model.requests[step - 1].raw).toContain(`thought ${step - 1}`);
+    expect(model.requests[step + 1].raw.includes(`thought ${step}`)).toBe(kind === 'plain');
+    expect(model.requests[step + 2].raw).toContain(`thought ${step + 1}`);
   });
 
   test("a subtask's task stays a request", async () => {
