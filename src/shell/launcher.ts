@@ -1,0 +1,83 @@
+// What `bash` and `monitor` share: the checks before a card, the sandbox's caution, and accepting a job.
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { UserError } from '../base/errors.ts';
+import { stableId } from '../base/ids.ts';
+import { oneLine } from '../base/strings.ts';
+import type { Core } from '../core.ts';
+import { outputFolder, shareOutput } from '../output/outputs.ts';
+import { shellPrompts } from '../prompts/shell.ts';
+import type { Scope } from '../session/hooks.ts';
+import type { CallScope, Caution } from '../session/tool.ts';
+import type { Change } from '../store/store.ts';
+import { shellTexts } from '../texts/shell.ts';
+import { enterWorkspace } from '../workspace/paths.ts';
+import { jobAccepted, type Launch } from './keeper.ts';
+import { insertJob, type Job, jobsOf } from './records.ts';
+import { maxJobs, network } from './settings.ts';
+import type { Opener } from './source.ts';
+
+export class Launcher {
+  readonly #core: Core;
+  #sandboxWorks?: Promise<boolean>;
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  async caution(): Promise<Caution | undefined> {
+    if (await this.#isSandboxed()) return undefined;
+    return { text: shellTexts.unsandboxed, alwaysAsk: this.#core.config.values.shell.sandbox !== 'off' };
+  }
+
+  async checkRoom({ session, settings }: Scope): Promise<void> {
+    const limit = settings.get(maxJobs);
+    if ((await jobsOf(this.#core.store, session.id)).length >= limit) throw new UserError(shellPrompts.tooMany(limit));
+  }
+
+  async commandOpener(scope: Scope, command: string): Promise<Opener> {
+    const { config } = this.#core;
+    const { root } = await enterWorkspace(config, scope);
+    const argv = ['bash', '--norc', '-c', '--', command];
+    if (await this.#isSandboxed()) {
+      const { startSandboxed } = await import('./sandbox.ts');
+      const confined = { argv, root, network: scope.settings.get(network) };
+      return (lifeMs) => startSandboxed(config, confined, lifeMs);
+    }
+    const { startProcess } = await import('./process.ts');
+    return (lifeMs) => startProcess({ argv, cwd: root }, lifeMs);
+  }
+
+  /** Nothing runs until the effects are committed. */
+  async accept(
+    scope: CallScope,
+    { tool, name, ...launch }: Pick<Job, 'tool' | 'name'> & Omit<Launch, 'job'>,
+  ): Promise<{ job: Job; effects: Change[] }> {
+    await this.checkRoom(scope);
+    const { config, mask } = this.#core;
+    const { session, call, actor } = scope;
+    const id = stableId('job', session.id, call.id, String(session.createdAt));
+    const path = join(outputFolder(config.values.dataDir, session), `${id}.output`);
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await writeFile(path, '', { mode: 0o600, flag: 'a' });
+    const startedAt = this.#core.clock.now();
+    const job = { id, sessionId: session.id, tool, call: call.id, name: oneLine(mask(name)), path, actor, startedAt };
+    const share = shareOutput(session.id, path, { capability: `tool:${tool}`, risk: 'dangerous' });
+    return { job, effects: [...insertJob(job), share, jobAccepted({ ...launch, job })] };
+  }
+
+  async #isSandboxed(): Promise<boolean> {
+    if (this.#core.config.values.shell.sandbox === 'off') return false;
+    this.#sandboxWorks ??= this.#trySandbox();
+    return this.#sandboxWorks;
+  }
+
+  async #trySandbox(): Promise<boolean> {
+    const problem = await (await import('./sandbox.ts')).sandboxProblem();
+    if (!problem) return true;
+    this.#core.log.warn(
+      `Commands cannot be sandboxed (${problem}), so each needs its own approval. Install bubblewrap, allow it user namespaces, and restart.`,
+    );
+    return false;
+  }
+}

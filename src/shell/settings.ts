@@ -1,0 +1,27 @@
+import type { Setting } from '../settings/setting.ts';
+import { number, toggle } from '../settings/value-types.ts';
+import { shellSettingTexts as texts } from '../texts/shell.ts';
+
+const offByDefault = { type: toggle, default: false, appliesTo: 'all' } as const;
+
+export const maxJobs: Setting<number> = {
+  key: 'shell.maxJobs',
+  type: number({ min: 1, whole: true }),
+  default: 8,
+  appliesTo: 'all',
+  help: texts.maxJobs,
+};
+
+export const endsWithTurn: Setting<boolean> = {
+  ...offByDefault,
+  key: 'shell.backgroundEndsWithTurn',
+  help: texts.endsWithTurn,
+};
+
+export const network: Setting<boolean> = { ...offByDefault, key: 'shell.network', help: texts.network };
+
+export const privateAddresses: Setting<boolean> = {
+  ...offByDefault,
+  key: 'shell.privateAddresses',
+  help: texts.privateAddresses,
+};
