@@ -3,7 +3,7 @@ import { localTime } from '../base/time.ts';
 import { bytesOf, clipFramed, fairCap } from '../context/clip.ts';
 import type { Core } from '../core.ts';
 import type { Incoming } from '../feature.ts';
-import { frameMessage } from '../gateway/intake.ts';
+import { frameMessage, type MessageData } from '../gateway/intake.ts';
 import { spoken } from '../gateway/replies.ts';
 import type { ModelReply } from '../model/model.ts';
 import { pageBytes } from '../output/read-output.ts';
@@ -15,7 +15,7 @@ import type { Input } from '../session/inbox.ts';
 import { selectSessions } from '../session/records.ts';
 import { timezone } from '../session/settings.ts';
 import type { Change } from '../store/store.ts';
-import { dropOverheard, keptSince, type Logged, logMessage, overheardAfter } from './log.ts';
+import { dropUnaddressed, keptSince, type Logged, logMessage, overheardAfter } from './log.ts';
 import { contextMessages } from './settings.ts';
 
 /** Enough for a message's tags and a sentence. */
@@ -34,13 +34,17 @@ export function excerpts(scope: Scope, rows: readonly Logged[]): Framed[] {
 export function logOverheard(core: Core, { message, chat, settings, now }: Incoming): Change[] {
   const files = (message.attachments ?? []).map(({ kind, name }) => frame('attachment', { kind, name }, ''));
   if (!message.text.trim() && files.length === 0) return [];
-  return [logMessage(chat.id, now, core.mask(frameMessage(message, settings.get(timezone), files)) as Framed)];
+  const framed = core.mask(frameMessage(message, settings.get(timezone), files)) as Framed;
+  return [logMessage(chat.id, framed, { at: now, expires: true })];
 }
 
 export async function takeMessages(core: Core, scope: Scope, inputs: readonly Input[]): Promise<Effect[]> {
   const { session, state, settings, now } = scope;
   const said = session.parentId ? [] : inputs.filter(({ source }) => source === 'message');
-  const logged = said.map(({ text }) => logMessage(session.id, now, core.mask(text) as Framed, state.turnCount));
+  const logged = said.map(({ text, data }) => {
+    const expires = (data as MessageData | undefined)?.occasion === 'ambient';
+    return logMessage(session.id, core.mask(text) as Framed, { at: now, turn: state.turnCount, expires });
+  });
   if (said.length === 0 || session.address.type !== 'group') return logged;
 
   const rows = await overheardAfter(core.store, session.id, shownUpTo.get(state) ?? 0, settings.get(contextMessages));
@@ -53,13 +57,13 @@ export function logReply({ session, state, settings, now }: Scope, { message }: 
   const text = session.parentId ? '' : spoken(message.text);
   if (!text) return undefined;
   const framed = frame('message', { own: true, time: localTime(now, settings.get(timezone)) }, text);
-  return [logMessage(session.id, now, framed, state.turnCount)];
+  return [logMessage(session.id, framed, { at: now, turn: state.turnCount })];
 }
 
 export async function dropExpired({ sessions, settings }: Core, now: number): Promise<Change[]> {
   const chats = await sessions.select(selectSessions`
-    WHERE s.place IS NOT NULL AND EXISTS (SELECT 1 FROM chat_log WHERE session_id = s.id AND turn IS NULL)`);
+    WHERE s.place IS NOT NULL AND EXISTS (SELECT 1 FROM chat_log WHERE session_id = s.id AND expires = 1)`);
   const changes: Change[] = [];
-  for (const chat of chats) changes.push(dropOverheard(chat.id, keptSince(await settings.of(chat), now)));
+  for (const chat of chats) changes.push(dropUnaddressed(chat.id, keptSince(await settings.of(chat), now)));
   return changes;
 }

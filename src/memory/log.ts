@@ -15,12 +15,13 @@ export const logTable = `CREATE TABLE chat_log (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   at BIGINT NOT NULL,
   turn INTEGER,
+  expires INTEGER NOT NULL,
   words TEXT,
   long_words TEXT,
   message TEXT NOT NULL
 );
-CREATE INDEX chat_log_words ON chat_log (session_id, id, at, turn, words);
-CREATE INDEX chat_log_overheard ON chat_log (session_id, id, at) WHERE turn IS NULL`;
+CREATE INDEX chat_log_words ON chat_log (session_id, id, at, turn, expires, words);
+CREATE INDEX chat_log_expiring ON chat_log (session_id, id, at) WHERE expires = 1`;
 
 const mostIndexedBytes = 2000;
 const longestMessageBytes = 64_000;
@@ -31,30 +32,35 @@ export interface Logged {
   message: Framed;
 }
 
-export function logMessage(chatId: string, at: number, framed: Framed, turn?: number): Change {
+/** A message that was not meant for the bot `expires`, even if it happened to open a turn. */
+export function logMessage(
+  chatId: string,
+  framed: Framed,
+  { at, turn, expires = false }: { at: number; turn?: number; expires?: boolean },
+): Change {
   // PostgreSQL's text cannot hold a NUL.
   const message = clipFramed(framed, longestMessageBytes).replaceAll('\0', '\ufffd') as Framed;
   const words = searchable(message);
   const [short, long] = bytesOf(words) <= mostIndexedBytes ? [words, null] : [null, words];
   return sql`
-    INSERT INTO chat_log (session_id, at, turn, words, long_words, message)
-    VALUES (${chatId}, ${at}, ${turn ?? null}, ${short}, ${long}, ${message})`;
+    INSERT INTO chat_log (session_id, at, turn, expires, words, long_words, message)
+    VALUES (${chatId}, ${at}, ${turn ?? null}, ${Number(expires)}, ${short}, ${long}, ${message})`;
 }
 
 /** The last `count` overheard messages after an id, oldest first. */
 export async function overheardAfter(store: Store, chatId: string, id: number, count: number): Promise<Logged[]> {
   const rows = await store.all<Logged>(sql`
     SELECT id, at, message FROM chat_log
-    WHERE session_id = ${chatId} AND turn IS NULL AND id > ${id} ORDER BY id DESC LIMIT ${count}`);
+    WHERE session_id = ${chatId} AND expires = 1 AND turn IS NULL AND id > ${id} ORDER BY id DESC LIMIT ${count}`);
   return rows.reverse();
 }
 
-/** Overheard messages from before this time are no longer kept. */
+/** Unaddressed messages from before this time are no longer kept. */
 export const keptSince = (settings: SettingValues, now: number): number =>
   Math.floor(now - settings.get(keepDays) * dayMs);
 
-export function dropOverheard(chatId: string, before: number): Change {
-  return sql`DELETE FROM chat_log WHERE session_id = ${chatId} AND turn IS NULL AND at < ${before}`;
+export function dropUnaddressed(chatId: string, before: number): Change {
+  return sql`DELETE FROM chat_log WHERE session_id = ${chatId} AND expires = 1 AND at < ${before}`;
 }
 
 export function clearLog(chatId: string): Change {
@@ -72,20 +78,18 @@ export interface Search {
   limit: number;
 }
 
+/** One text for each number of words and direction, so that each is prepared once. */
+const searchTexts = new Map<string, readonly string[]>();
+
 export function searchLog(store: Store, search: Search): Promise<Logged[]> {
   const { chatId, words, since, keptSince, exceptTurn, limit } = search;
-  const conditions: [text: string, param: string | number, after?: string][] = [
-    ['SELECT id, at, message FROM chat_log WHERE session_id = ', chatId],
-    [' AND at >= ', since ?? 0],
-    ...words.map((word): [string, string, string] => [
-      ' AND COALESCE(words, long_words) LIKE ',
-      `%${word.replace(/[%_!]/g, '!$&')}%`,
-      " ESCAPE '!'",
-    ]),
-    [' AND (turn <> ', exceptTurn],
-    [' OR turn IS NULL AND at >= ', keptSince, ')'],
-    [` ORDER BY id ${since === undefined ? 'DESC' : 'ASC'} LIMIT `, limit],
-  ];
-  const strings = [...conditions.map(([text], index) => (conditions[index - 1]?.[2] ?? '') + text), ''];
-  return store.all({ strings, params: conditions.map(([, param]) => param) });
+  const text = `
+    SELECT id, at, message FROM chat_log
+    WHERE session_id = ? AND at >= ? ${"AND COALESCE(words, long_words) LIKE ? ESCAPE '!' ".repeat(words.length)}
+    AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?)
+    ORDER BY id ${since === undefined ? 'DESC' : 'ASC'} LIMIT ?`;
+  const strings = searchTexts.get(text) ?? text.split('?');
+  searchTexts.set(text, strings);
+  const patterns = words.map((word) => `%${word.replace(/[%_!]/g, '!$&')}%`);
+  return store.all({ strings, params: [chatId, since ?? 0, ...patterns, exceptTurn, keptSince, limit] });
 }

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { dayMs } from '../../src/base/time.ts';
 import { parseSince } from '../../src/memory/recall.ts';
+import { frame } from '../../src/session/frame.ts';
+import { post } from '../../src/session/inbox.ts';
 import { openMemory } from './setup.ts';
 
 test('the last unaddressed messages come before the one that opens a turn, once, each with its sender', async () => {
@@ -102,6 +104,19 @@ test('unaddressed messages expire, and the conversation with the bot does not', 
   await bot.advance(0.2 * dayMs);
   expect(await find()).toEqual(['plan asked']);
   await expect.poll(() => bot.rows('SELECT id FROM chat_log WHERE turn IS NULL'), { timeout: 20_000 }).toEqual([]);
+});
+
+test('a message that the bot joined in on unasked expires too', async () => {
+  const { alice, group, use, bot } = await openMemory();
+  await alice.in(group).asks('@bot hello');
+  const [{ id }] = await bot.rows('SELECT id FROM sessions');
+  const text = frame('message', { from: 'Bob' }, 'in passing');
+  const input = { type: 'input', source: 'message', text, joins: 'any', data: { occasion: 'ambient' } };
+  await bot.core.store.commit(post(id, input));
+  await bot.settle();
+  expect(await use(alice.in(group), 'recall', { query: 'passing' })).toContain('in passing');
+  await bot.advance(31 * dayMs);
+  expect(await use(alice.in(group), 'recall', { query: 'passing' })).toContain('Nothing was found');
 });
 
 test('a configured secret is never stored in the log', async () => {
