@@ -1,0 +1,57 @@
+// A run ends once: its notice is committed with the stop of its agents and the date of its own deletion.
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { shorten } from '../base/strings.ts';
+import { dayMs } from '../base/time.ts';
+import type { Core } from '../core.ts';
+import { outputFolder, shareOutput } from '../output/outputs.ts';
+import { endNotice } from '../prompts/workflow-notice.ts';
+import { announceWorkEnded, type Effect, type Scope } from '../session/hooks.ts';
+import { type Input, post } from '../session/inbox.ts';
+import type { Change } from '../store/store.ts';
+import { agentsOf } from './agent-records.ts';
+import { expiry } from './mail.ts';
+import { notesOf, type Outcome, type Run, recordEnd } from './records.ts';
+import { keepDays } from './settings.ts';
+
+const longestResult = 100_000;
+const previewLength = 4000;
+
+/** The `data` of an input whose source is `workflow`. */
+export type EndData = { id: string; name: string; stopped: boolean };
+
+/** A long value goes to a file of the parent's, which outlasts the run. */
+async function handOver(
+  { config, mask }: Core,
+  { id, parentId, rootId }: Run,
+  json: string | undefined,
+): Promise<{ result?: string; file?: string; changes: Change[] }> {
+  const result = json && mask(json.startsWith('"') ? JSON.parse(json) : json);
+  if (!result || result.length <= longestResult) return { result, changes: [] };
+  const folder = outputFolder(config.values.dataDir, { rootId, id: parentId });
+  const file = join(folder, `${id}.txt`);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await writeFile(file, result, { mode: 0o600, flush: true });
+  const sharing = shareOutput(parentId, file, { capability: 'tool:read_output', risk: 'safe' });
+  return { result: shorten(result, previewLength), file, changes: [sharing] };
+}
+
+export async function endRun(core: Core, scope: Scope, run: Run, outcome: Outcome): Promise<Effect[]> {
+  const { session, settings, now } = scope;
+  const { id, name, parentId, actor } = run;
+  const { changes, ...value } = await handOver(core, run, outcome.status === 'completed' ? outcome.value : undefined);
+  const [agents, notes] = await Promise.all([agentsOf(core.store, id), notesOf(core.store, id)]);
+  const text = endNotice({ ...run, ...value, outcome, agents, notes, endedAt: now });
+  const data: EndData = { id, name, stopped: outcome.status === 'stopped' };
+  const notice: Input = { type: 'input', source: 'workflow', text, actor, joins: 'same', data };
+  const stops = await Promise.all((await core.sessions.work(session)).map((work) => work.stop()));
+  return [
+    ...recordEnd(id, now),
+    ...stops.flat(),
+    ...changes,
+    // Whoever stopped it knows, so that is not worth a turn of its own.
+    ...post(parentId, notice, data.stopped ? { wakeAt: 'never' } : {}),
+    ...announceWorkEnded(parentId),
+    ...expiry.post(id, undefined, { dueAt: now + settings.get(keepDays) * dayMs }),
+  ];
+}

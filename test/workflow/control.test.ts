@@ -1,0 +1,91 @@
+import { expect, test } from 'vitest';
+import { call, puppet, until } from '../kit/index.ts';
+import { openWorkflows, resultOf, script } from './kit.ts';
+
+const activeAgents = "SELECT id FROM subtasks WHERE status = 'active'";
+
+test('a run shows its progress, and all that a chart needs', async () => {
+  const { start, asked, view, bot } = await openWorkflows();
+  const body = `phase('Read'); await agent('a', { label: 'reader' }); await agent('fail');
+    phase('Write'); log('half', { way: true }); await agent('held b', { phase: 'Extra' });`;
+  const meta = "name: 'audit', description: 'Looks', phases: ['Read', { title: 'Write' }, 'Later']";
+  const id = await start({ script: script(body, meta) });
+  await asked('held b');
+  const run = await view(id);
+  const time = expect.any(Number);
+  expect(run).toMatchObject({ name: 'audit', description: 'Looks', status: 'active', script: script(body, meta) });
+  expect(run.phases).toEqual([
+    { title: 'Read', startedAt: time },
+    { title: 'Write', startedAt: time },
+    { title: 'Later' },
+    { title: 'Extra', startedAt: time },
+  ]);
+  expect(run.agents[0]).toMatchObject({ label: 'reader', phase: 'Read', startedAt: time, endedAt: time });
+  const chat = await until(() => bot.core.sessions.get(run.parentId), 'the chat');
+  const detail = 'Write · 2/3 agents, 1 failed · half {"way":true}';
+  expect(await bot.core.sessions.work(chat)).toMatchObject([{ id, kind: 'workflow', name: 'audit', detail }]);
+});
+
+test('/stop all cancels its agents, and the model learns of it in its next turn', async () => {
+  const { start, asked, owner, bot, notice, view, tasks } = await openWorkflows({
+    settings: { 'workflow.maxRunning': 1 },
+  });
+  const id = await start({ script: script('await parallel([() => agent("held a"), () => agent("held b")]);') });
+  await asked('held a');
+  expect(await owner.dm.asks('/stop all')).not.toContain('Heard');
+  expect(await bot.rows(activeAgents)).toEqual([]);
+  expect((await view(id)).agents.map(({ status }) => status)).toEqual(['cancelled', 'cancelled']);
+  expect(tasks()).toEqual(['held a']);
+  await owner.dm.says('and now?');
+  expect(await notice(id)).toContain('status="stopped" by="Olivia" agents="2" cancelled="2"');
+});
+
+test('a script that spins can be stopped', async () => {
+  const { start, owner, view } = await openWorkflows();
+  const id = await start({ script: script('for (;;);') });
+  await owner.dm.asks('/stop all');
+  expect(await view(id)).toMatchObject({ status: 'stopped', endedAt: expect.any(Number) });
+});
+
+test('agents that are still running when the script returns are stopped', async () => {
+  const { run, bot } = await openWorkflows();
+  const notice = await run('return [await Promise.race([agent("held slow"), agent("quick")])];');
+  expect(resultOf(notice)).toEqual(['QUICK']);
+  await bot.settle();
+  expect(await bot.rows(activeAgents)).toEqual([]);
+});
+
+test('an agent that is deleted is null, and the run goes on', async () => {
+  const { start, asked, view, bot, notice } = await openWorkflows();
+  const id = await start({ script: script('return [await agent("held a")];') });
+  await asked('held a');
+  await bot.core.store.commit(await bot.core.sessions.remove((await view(id)).agents[0]?.childId ?? ''));
+  expect(resultOf(await notice(id))).toEqual([null]);
+});
+
+test('a chat runs four workflows at most', async () => {
+  const { start, owner } = await openWorkflows();
+  const input = { script: script('await agent("held");') };
+  for (let count = 0; count < 4; count++) await start(input);
+  await owner.dm.says(call('run_workflow', input));
+  await owner.dm.sees('already has 4 workflows');
+});
+
+test('the chat is told of the end even if the model says nothing', async () => {
+  const { owner } = await openWorkflows({
+    model: (request) => (request.fresh.includes('<notice type="workflow" ') ? 'NO_REPLY' : puppet(request)),
+  });
+  await owner.dm.says(call('run_workflow', { script: script('return 1;') }));
+  await owner.dm.sees(/The workflow test \(wf_\w+\) has ended/, { times: 1 });
+});
+
+test("a member cannot start one, and the owner's agents act for her", async () => {
+  const { owner, alice, group, bot } = await openWorkflows({ config: {} });
+  const request = `@bot ${call('run_workflow', { script: script('return agent("a");') })}`;
+  expect(await alice.in(group).asks(request)).toMatch(/no owner/i);
+  await owner.in(group).says(request);
+  await owner.dm.card('run_workflow').approve();
+  await group.sees('<result>A</result>', { times: 1 });
+  const actors = await bot.rows<{ actor: string }>('SELECT actor FROM subtasks');
+  expect(actors.map(({ actor }) => JSON.parse(actor))).toMatchObject([{ people: [{ id: owner.id }] }]);
+});
