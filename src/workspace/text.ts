@@ -5,7 +5,8 @@ import { filePrompts, pathProblems } from '../prompts/workspace.ts';
 import { readInside, type Workspace } from './paths.ts';
 
 export const maxFileBytes = 16 * 2 ** 20;
-export const pageChars = 12_000;
+/** Even at three bytes each, a page is short enough to reach the model whole. */
+export const pageChars = 10_000;
 
 export async function readText(workspace: Workspace, path: string): Promise<string> {
   const bytes = await readInside(workspace, path, maxFileBytes);

@@ -71,6 +71,28 @@ test('a background job answers at once, and its end wakes the chat once', async 
   for (const part of [id, output, 'Exit code 2.', '&lt;/result> built']) expect(text).toContain(part);
 });
 
+test('a running job pins its session, and its output can be read so far', async () => {
+  const { bash, dm, bot, release } = await openShell();
+  const { output } = JSON.parse(await bash(`echo halfway; ${held}`, { background: true }));
+  const [{ id }] = await bot.rows<{ id: string }>('SELECT id FROM sessions');
+  const isPinned = () => bot.core.features.some((feature) => feature.pins?.(id));
+  await until(() => statSync(output).size > 0, 'output');
+  await bot.settle();
+  expect(await dm.asks(call('read_output', { path: output }))).toContain('halfway');
+  expect(isPinned()).toBe(true);
+  release();
+  await dm.sees('Heard:', { times: 1 });
+  expect(isPinned()).toBe(false);
+});
+
+test("a subtask's run stays open for its job, and reports what came of it", async () => {
+  const { dm, release } = await openShell();
+  await dm.asks(call('create_subtask', { task: call('bash', { command: `${held}; echo built`, background: true }) }));
+  await dm.neverSees('Heard:');
+  release();
+  await dm.sees(/type="subtask".*Exit code 0.*built/s, { times: 1 });
+});
+
 test('a command past its time moves to the background', async () => {
   const { dm, bot, release } = await openShell();
   const sleep = sleeper();
