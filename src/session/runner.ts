@@ -16,6 +16,11 @@ const maxAttempts = 2;
 /** A step that keeps losing races has a fault, and must not spend the model's time for ever. */
 const maxConflicts = 10;
 
+interface Fault {
+  step: Step;
+  error: unknown;
+}
+
 export class Runner {
   readonly #kernel: Kernel;
   readonly #sessions: Sessions;
@@ -92,19 +97,23 @@ export class Runner {
       await takeStep(draft, step);
       return draft;
     } catch (error) {
+      const wasInterrupted = controller.signal.aborted;
+      // Ends whatever the step still has under way, such as a model call whose commit failed.
+      controller.abort();
       if (error instanceof StoreUnavailable) throw error;
-      return this.#recover(draft, step, error, signal);
+      return this.#recover(draft, wasInterrupted ? undefined : { step, error }, signal);
     }
   }
 
   /** Starts again from what was committed. Gives nothing if the session has been deleted. */
-  async #recover(spoiled: Draft, step: Step, error: unknown, signal: AbortSignal): Promise<Draft | undefined> {
+  async #recover(spoiled: Draft, fault: Fault | undefined, signal: AbortSignal): Promise<Draft | undefined> {
     const { id, epoch } = spoiled.session;
     const session = await this.#sessions.get(id);
     if (!session) return undefined;
     if (session.epoch !== epoch) throw new Conflict('Another worker has taken the session over.');
     const draft = await this.#open(session, signal);
-    if (spoiled.signal.aborted) return draft;
+    if (!fault) return draft;
+    const { step, error } = fault;
     draft.conflicts = spoiled.conflicts + 1;
     if (error instanceof Conflict && draft.conflicts <= maxConflicts) return draft;
 

@@ -36,9 +36,12 @@ export async function ask(draft: Draft): Promise<void> {
     // After a checkpoint the step starts afresh, so that every feature can send its notes again.
     if (state.history !== history || state.turn?.ending || next(state, [], draft.now).do !== 'ask') return;
   }
-  await draft.commit();
 
-  const reply = await generate(draft, prefix);
+  // A model call is safe to repeat, so the disk and the model can work at the same time.
+  const answering = generate(draft, prefix);
+  answering.catch(() => undefined);
+  await draft.commit();
+  const reply = await answering.catch((error) => mend(draft, error));
   if (!reply) return;
   draft.add([{ type: 'replied', ...reply }]);
   for (const feature of kernel.features) if (feature.replied) draft.add(await feature.replied(draft, reply));
@@ -54,31 +57,31 @@ export async function prefixOf({ features, mask }: Kernel, scope: Scope): Promis
   return { system: mask(sections.filter(Boolean).join('\n\n')), tools: listedSpecs(features, scope) };
 }
 
-/** Gives nothing if the request failed and a feature has mended the cause. */
-async function generate(draft: Draft, prefix: Prefix): Promise<ModelReply | undefined> {
+function generate(draft: Draft, prefix: Prefix): Promise<ModelReply> {
   const { kernel, settings } = draft;
-  try {
-    return await kernel.models.generate({
-      ...prefix,
-      model: settings.get(model),
-      fallbacks: settings.get(fallbackModels),
-      effort: settings.get(effort) || undefined,
-      messages: draft.state.history,
-      signal: draft.signal,
-      onText(text) {
-        for (const feature of kernel.features) feature.streaming?.(draft, text);
-      },
-    });
-  } catch (error) {
-    draft.signal.throwIfAborted();
-    for (const feature of kernel.features) {
-      const mending = await feature.modelFailed?.(draft, error);
-      if (!mending?.length) continue;
-      draft.add([...mending, { type: 'retrying' }]);
-      return undefined;
-    }
-    throw error;
+  return kernel.models.generate({
+    ...prefix,
+    model: settings.get(model),
+    fallbacks: settings.get(fallbackModels),
+    effort: settings.get(effort) || undefined,
+    messages: draft.state.history,
+    signal: draft.signal,
+    onText(text) {
+      for (const feature of kernel.features) feature.streaming?.(draft, text);
+    },
+  });
+}
+
+/** Throws the error on, unless a feature can mend its cause. */
+async function mend(draft: Draft, error: unknown): Promise<undefined> {
+  draft.signal.throwIfAborted();
+  for (const feature of draft.kernel.features) {
+    const mending = await feature.modelFailed?.(draft, error);
+    if (!mending?.length) continue;
+    draft.add([...mending, { type: 'retrying' }]);
+    return undefined;
   }
+  throw error;
 }
 
 /** One feature's fault must not keep a turn open for ever, or keep the others from hearing of its end. */

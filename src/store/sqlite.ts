@@ -18,7 +18,7 @@ export function openSqlite(dataDir: string): Database {
   const db = openPrivately(sqliteFile(dataDir));
   try {
     db.exec(
-      'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -4000',
+      'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4000',
     );
   } catch (error) {
     lock.close();
