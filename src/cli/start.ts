@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { loadAdapters } from '../adapters/load.ts';
 import { startApp } from '../app.ts';
 import { createLog } from '../base/logger.ts';
@@ -7,12 +6,11 @@ import { loadConfig } from '../config/load.ts';
 import { openDeployment } from '../deployment/open.ts';
 import { language, model } from '../session/settings.ts';
 import type { Language } from '../texts/text.ts';
+import { exitOnSignals } from './exit.ts';
 
 /** Runs until a signal, or the terminal chat, ends it. */
 export async function start(options: { config?: string }): Promise<void> {
-  const exit = new AbortController();
-  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => exit.abort());
-
+  const exit = exitOnSignals();
   const config = await loadConfig({ file: options.config });
   let tongue: Language = 'en';
   const terminal =
@@ -20,7 +18,7 @@ export async function start(options: { config?: string }): Promise<void> {
       ? (await import('../adapters/terminal/adapter.ts')).createTerminalAdapter({
           input: process.stdin,
           output: process.stdout,
-          onExit: () => exit.abort(),
+          onExit: exit.ask,
           language: () => tongue,
         })
       : undefined;
@@ -37,6 +35,6 @@ export async function start(options: { config?: string }): Promise<void> {
       'No model is connected, so the terminal and the console talk to a rule-based demo. "errand setup" connects one.',
     );
 
-  if (!exit.signal.aborted) await once(exit.signal, 'abort');
+  await exit.asked;
   await app.stop();
 }

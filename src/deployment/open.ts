@@ -5,7 +5,8 @@ import type { ConfigFile } from '../config/config.ts';
 import type { Deployment } from './deployment.ts';
 import { singleProcess } from './single.ts';
 
-export async function openDeployment(config: ConfigFile, _log: Log): Promise<Deployment> {
+/** `queues` are the worker queues that this process serves, if it is one of several. */
+export async function openDeployment(config: ConfigFile, _log: Log, _queues?: readonly string[]): Promise<Deployment> {
   const { dataDir } = config.values;
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
