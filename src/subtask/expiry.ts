@@ -1,17 +1,44 @@
-// An idle subtask deletes itself. The deadline is mail, so it survives restarts.
+// An idle subtask deletes itself. The deadline is mail, so it survives restarts and costs nothing until it is due.
 import { hourMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
-import { type Effect, errandKind, type Scope } from '../session/hooks.ts';
-import { subtaskOf } from './records.ts';
+import { announceWorkEnded, type Effect, errandKind, type Scope } from '../session/hooks.ts';
+import type { Change } from '../store/store.ts';
+import { pendingOf } from './pending.ts';
+import { recordExpired, subtaskOf } from './records.ts';
 import { idleDeleteHours } from './settings.ts';
+import { worktreeLeft } from './worktree/isolation.ts';
 
-export const expiry = errandKind('subtask.expire');
+export const expiryDue = errandKind('subtask.expire');
+/** Files go only after the subtask has been given up for good, so a follow-up that wins the race finds them all. */
+export const expired = errandKind('subtask.expired');
 
-export function armExpiry({ session, settings, now }: Scope): Effect[] {
-  return expiry.post(session.id, undefined, { key: 'expire', dueAt: now + settings.get(idleDeleteHours) * hourMs });
+const deadline = ({ settings }: Scope, endedAt: number): number => endedAt + settings.get(idleDeleteHours) * hourMs;
+
+export function armExpiry(scope: Scope, endedAt: number): Change[] {
+  return expiryDue.post(scope.session.id, undefined, { key: 'subtask.expire', dueAt: deadline(scope, endedAt) });
 }
 
-export async function expireIfIdle(core: Core, { session }: Scope): Promise<Effect[]> {
+async function isInUse(core: Core, scope: Scope): Promise<boolean> {
+  const { work, unread } = await pendingOf(core, scope);
+  if (work.length + unread.length + scope.state.calls.length > 0) return true;
+  for (const descendant of (await core.sessions.subtree(scope.session.id)).slice(1)) {
+    if ((await core.sessions.work(descendant)).length > 0) return true;
+  }
+  return false;
+}
+
+export async function judgeExpiry(core: Core, scope: Scope): Promise<Effect[]> {
+  const { session, state, now } = scope;
   const subtask = await subtaskOf(core.store, session.id);
-  return subtask?.status === 'active' ? [] : core.sessions.remove(session.id);
+  if (subtask?.endedAt === undefined || state.turn) return [];
+  if (deadline(scope, subtask.endedAt) > now) return armExpiry(scope, subtask.endedAt);
+  if (await isInUse(core, scope)) return [];
+  const tidying = subtask.worktree ? worktreeLeft.post(session.id, subtask.worktree) : [];
+  return [recordExpired(subtask), ...tidying, ...expired.post(session.id)];
+}
+
+/** Work has ended in an idle subtask, which may be all that kept it, or an idle ancestor, alive. */
+export async function judgeExpiryUpwards(core: Core, scope: Scope): Promise<Effect[]> {
+  const { parentId, depth } = scope.session;
+  return [...(await judgeExpiry(core, scope)), ...(parentId && depth > 1 ? announceWorkEnded(parentId) : [])];
 }

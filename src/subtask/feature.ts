@@ -1,57 +1,146 @@
-import * as z from 'zod';
-import { UserError } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { subtaskPrompts } from '../prompts/subtasks.ts';
-import { workEnded } from '../session/hooks.ts';
-import { tool } from '../session/tool.ts';
-import { expireIfIdle, expiry } from './expiry.ts';
-import { subtasksTable } from './records.ts';
-import { afterTurn, outstanding, releaseNotices, runningChildren, stopRun, stopRunNow } from './runs.ts';
+import { noteIfNew } from '../session/history.ts';
+import { type Effect, type Handler, type Scope, workEnded } from '../session/hooks.ts';
+import type { Session } from '../session/records.ts';
+import { accessTo } from '../session/toolbox.ts';
+import { ownersAgents } from './agents/catalogue.ts';
+import { permits, profile } from './agents/profile.ts';
+import { rosterNote } from './agents/roster.ts';
+import { Batch } from './batch.ts';
+import { taskCommands } from './commands.ts';
+import { expired, expiryDue, judgeExpiry, judgeExpiryUpwards } from './expiry.ts';
+import { forgetWatches, idleWatchesTable, isWatched, tellIfIdle, tellWatchers, watchBegan } from './idle-watch.ts';
+import { label, labelEveryMs } from './labels.ts';
+import { dropUnread, keepReceipts, releaseNotices, settleReceipts } from './notices.ts';
+import { beforeDeletion } from './operations.ts';
+import { activeIds, subtaskOf, subtasksTable } from './records.ts';
+import { afterTurn, beforeTurn, endIfOutOfSteps, finishIfFree, jobWaitOver } from './runs.ts';
 import { subtaskSettings } from './settings.ts';
-import { spawn } from './spawn.ts';
+import { forkPrefix } from './spawn.ts';
+import { closeStatus, statusDue, updateStatus, watchChildren } from './status-message.ts';
+import { isParent, statusNote } from './status-note.ts';
+import { runningChildren, stopNow, stopRequested } from './stop.ts';
+import { tally } from './tally.ts';
+import { createTool, reportTool } from './tools/create.ts';
+import { managingTools } from './tools/manage.ts';
+import { messageTools } from './tools/messages.ts';
+import { endWaits, readingTools } from './tools/read.ts';
+import { removeTranscript, syncIfTranscript, syncTranscript } from './transcript.ts';
+import { dropWorktree, worktreeLeft, worktreeWanted } from './worktree/isolation.ts';
+import { setUpWorktree } from './worktree/setup.ts';
+
+const transcriptDelayMs = 1000;
+
+const isSubtask = ({ kind }: Session): boolean => kind === 'subtask';
+
+/** Something that the session started has ended or been revived, so whatever hangs on that is judged again. */
+async function afterWork(core: Core, scope: Scope): Promise<Effect[]> {
+  const { session, state } = scope;
+  const effects: Effect[] = [];
+  if (isParent.get(state)) {
+    const running = await activeIds(core.store, session.id);
+    effects.push(...endWaits(scope, running), ...watchChildren(scope, running.length > 0));
+    if (running.length === 0) effects.push(releaseNotices(scope));
+  }
+  if (!isSubtask(session)) return effects;
+  return [
+    ...effects,
+    ...(await (tally.get(state) ? finishIfFree(core, scope, false) : judgeExpiryUpwards(core, scope))),
+  ];
+}
+
+function errands(core: Core): Handler[] {
+  return [
+    workEnded.handledBy((scope) => afterWork(core, scope)),
+    stopRequested.handledBy((scope, request) => stopNow(core, scope, request)),
+    jobWaitOver.handledBy((scope) => finishIfFree(core, scope, true)),
+    expiryDue.handledBy((scope) => judgeExpiry(core, scope)),
+    expired.handledBy(({ session }) => core.sessions.remove(session.id)),
+    worktreeWanted.handledBy((scope, worktree) => setUpWorktree(core, scope, worktree)),
+    worktreeLeft.handledBy((scope, worktree) => dropWorktree(core, scope, worktree)),
+    statusDue.handledBy((scope) => updateStatus(core, scope)),
+    watchBegan.handledBy((scope, afterNote) => (afterNote ? [isWatched.set(true)] : tellIfIdle(core, scope))),
+  ];
+}
+
+/** A summary may have lost the task's own words. */
+async function taskAfterCompaction({ store }: Core, { session, state }: Scope): Promise<Effect[]> {
+  const subtask = session.checkpoint > 0 && !state.shown.task ? await subtaskOf(store, session.id) : undefined;
+  return subtask ? noteIfNew(state, 'task', subtaskPrompts.taskAgain(subtask.task)) : [];
+}
 
 export function subtaskFeature(core: Core): Feature {
-  const create = tool({
-    name: 'create_subtask',
-    description: subtaskPrompts.create,
-    input: z.object({ task: z.string().trim().min(1), name: z.string().optional() }),
-    risk: 'dangerous',
-    repeatable: true,
-    runsLast: true,
-    async run(input, scope) {
-      const { id, changes } = await spawn(core, scope, { ...input, key: scope.call.id, actor: scope.actor });
-      return { result: { id }, effects: changes };
-    },
-  });
-  const report = tool({
-    name: 'report_to_parent',
-    description: subtaskPrompts.report,
-    input: z.object({ report: z.string() }),
-    risk: 'safe',
-    readOnly: true,
-    repeatable: true,
-    runsLast: true,
-    offered: ({ session }) => session.kind === 'subtask',
-    async run({ report: text }, scope) {
-      const open = await outstanding(core, scope);
-      if (open.length > 0) throw new UserError(subtaskPrompts.outstanding(open));
-      return { result: 'Reported.', effects: [{ type: 'ending', ending: { outcome: 'done', text } }] };
-    },
-  });
+  const create = createTool(core);
+  const labels = new Batch<string>(core, labelEveryMs, (id, signal) => label(core, id, signal));
+  const transcripts = new Batch<Session>(core, transcriptDelayMs, (session) => syncTranscript(core, session));
+
   return {
     name: 'subtask',
-    schema: [subtasksTable],
+    schema: [[subtasksTable, idleWatchesTable].join(';\n')],
     settings: subtaskSettings,
-    tools: [create, report],
-    errands: [
-      workEnded.handledBy((scope) => releaseNotices(core, scope)),
-      stopRun.handledBy((scope, { by }) => stopRunNow(core, scope, by)),
-      expiry.handledBy((scope) => expireIfIdle(core, scope)),
-    ],
-    prompt: ({ session }) => (session.kind === 'subtask' ? subtaskPrompts.system(session.name) : undefined),
-    turnEnded: (scope, turn, ending) =>
-      scope.session.kind === 'subtask' ? afterTurn(core, scope, turn, ending) : undefined,
+    tools: [create, reportTool(core), ...managingTools(core), ...readingTools(core), ...messageTools(core)],
+    commands: taskCommands(core),
+    errands: errands(core),
+
+    start: async () => void (await ownersAgents(core)),
+    stop() {
+      labels.stop();
+      transcripts.stop();
+    },
+
+    prefix: ({ state }) => forkPrefix.get(state),
+    prompt: ({ session, state }) =>
+      isSubtask(session) ? subtaskPrompts.system(session.name, profile.get(state)?.prompt) : undefined,
+    toolAccess({ state }, tool) {
+      const agent = profile.get(state);
+      return agent && !permits(agent, tool) ? 'withdrawn' : undefined;
+    },
+    // What limits a caller also limits the workflow through which it starts children.
+    inherit: ({ state }, child) => (isSubtask(child) ? undefined : [profile.set(profile.get(state))]),
+
+    async taking(scope, inputs) {
+      const opening = scope.state.turn?.inputs.length === 0;
+      const delegates = opening && accessTo(core.features, scope, create) === 'listed' && !scope.session.base;
+      return [
+        ...(opening && isSubtask(scope.session) ? await beforeTurn(core, scope, inputs) : []),
+        ...(delegates ? await rosterNote(core, scope) : []),
+        ...keepReceipts(scope, inputs),
+      ];
+    },
+
+    async beforeModel(scope) {
+      const { session, state } = scope;
+      const note = isParent.get(state) ? await statusNote(core, scope) : [];
+      if (!isSubtask(session)) return note;
+      if (state.history.length > 1) labels.mark(session.id, session.id);
+      return [...(await taskAfterCompaction(core, scope)), ...note, ...endIfOutOfSteps(scope)];
+    },
+    replied({ session }, { message }) {
+      if (isSubtask(session) && message.calls.length > 0) labels.mark(session.id, session.id);
+      return undefined;
+    },
+
+    async turnEnded(scope, turn, ending) {
+      const { session, state } = scope;
+      const receipts = isParent.get(state) ? settleReceipts(scope, turn, ending) : [];
+      if (!isSubtask(session))
+        return isWatched.get(state) ? [...receipts, ...(await tellIfIdle(core, scope))] : receipts;
+      transcripts.mark(session.id, session);
+      return [...receipts, ...(await afterTurn(core, scope, turn, ending))];
+    },
+
     work: (session) => runningChildren(core, session),
+    readingOutput: (path) => syncIfTranscript(core, path),
+    clearing: (scope) => [dropUnread(scope.session.id), isParent.set(undefined), ...closeStatus(scope)],
+    async deleting(session) {
+      if (!isSubtask(session)) return session.parentId ? undefined : tellWatchers(core, session, 'deleted');
+      labels.unmark(session.id);
+      transcripts.unmark(session.id);
+      await removeTranscript(core, session);
+      return beforeDeletion(core, session);
+    },
+    tidy: (now) => [forgetWatches(now)],
   };
 }

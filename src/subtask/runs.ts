@@ -1,104 +1,103 @@
-// A run ends once: its report is committed with the notice to its parent.
-import { revokeGrants } from '../authority/grants.ts';
-import type { Person } from '../base/chat.ts';
+// When a run begins, goes on and ends. All of this happens in the subtask's own order.
 import type { Core } from '../core.ts';
 import { subtaskPrompts } from '../prompts/subtasks.ts';
 import type { Ending } from '../session/events.ts';
-import { variable } from '../session/history.ts';
 import { announceWorkEnded, type Effect, errandKind, type Scope, type Work } from '../session/hooks.ts';
-import { interrupted, isInput, post, readInbox, reschedule } from '../session/inbox.ts';
-import type { Session } from '../session/records.ts';
+import type { Input } from '../session/inbox.ts';
+import { maxSteps } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
-import { everythingOpen, stopEffects } from '../session/stop.ts';
-import { armExpiry } from './expiry.ts';
-import { activeChildren, type Report, recordReport, subtaskOf } from './records.ts';
-import { gatherMs } from './settings.ts';
+import { judgeExpiry } from './expiry.ts';
+import { type Pending, pendingOf } from './pending.ts';
+import { recordAsked, type StoredSubtask, subtaskOf } from './records.ts';
+import { endRun, jobWaitKey, type Outcome } from './run-end.ts';
+import { longestWaitMs } from './settings.ts';
+import { emptyTally, type Tally, tally, withTurn } from './tally.ts';
 
-/** What the run has spent in its turns so far. */
-const tally = variable<{ tokens: number; toolCalls: number }>('subtask.tally');
+export const jobWaitOver = errandKind('subtask.job-wait-over');
 
-export const stopRun = errandKind<{ by?: Person }>('subtask.stop');
+const isJob = ({ kind }: Work): boolean => kind === 'job';
 
-export async function runningChildren(core: Core, parent: Session): Promise<Work[]> {
-  return (await activeChildren(core.store, parent.id)).map(({ id, name, actor, startedAt }) => ({
-    id,
-    kind: 'subtask',
-    name,
-    actor,
-    startedAt,
-    stop: (by) => [...stopRun.post(id, { by }), interrupted(id)],
-  }));
+function blockers({ state }: Scope, { work, unread }: Pending): string[] {
+  return [
+    ...work.filter((each) => each.kind !== 'timer' && !isJob(each)).map(({ kind, id }) => `${kind} ${id}`),
+    ...state.calls.filter((call) => call.detached).map((call) => `call ${call.id}`),
+    ...unread.filter(({ joins }) => joins !== 'none').map(({ source }) => `an unread ${source}`),
+  ];
 }
 
-/** What keeps a run open. Work is read before mail, because work that ends becomes mail. */
-export async function outstanding(core: Core, { session, state, now }: Scope): Promise<string[]> {
-  const work = (await core.sessions.work(session)).filter(({ kind }) => kind !== 'timer');
-  const unread = (await readInbox(core.store, session.id, now))
-    .filter(isInput)
-    .filter(({ wakeAt }) => wakeAt !== undefined);
-  return [
-    ...work.map(({ kind, id }) => `${kind} ${id}`),
-    ...state.calls.filter((call) => call.detached).map((call) => `call ${call.id}`),
-    ...unread.map(({ mail }) => `an unread ${mail.source}`),
-  ];
+/** What forbids a report. Jobs do not: they die with it. */
+export async function outstanding(core: Core, scope: Scope): Promise<string[]> {
+  return blockers(scope, await pendingOf(core, scope));
+}
+
+/** A timer starts a run, and so does a child's word, unless that child was stopped along with the last run. */
+function revives({ report }: StoredSubtask, { source, joins }: Input): boolean {
+  const endedWell = report?.status === 'completed' && !report.incomplete;
+  return joins === 'none' || (endedWell && (source === 'report' || source === 'note'));
+}
+
+/** Mail that was meant for a run that has ended goes into the history, and costs no model call. */
+export async function beforeTurn(core: Core, scope: Scope, inputs: readonly Input[]): Promise<Effect[]> {
+  const { session, state, now } = scope;
+  if (tally.get(state)) return [];
+  const subtask = await subtaskOf(core.store, session.id);
+  if (subtask?.status === 'active') return [tally.set(emptyTally)];
+  const actor = inputs.find((input) => subtask && !subtask.reportTo && revives(subtask, input))?.actor;
+  if (!subtask || !actor) return [{ type: 'ending', ending: { outcome: 'stopped' } }];
+  return [tally.set(emptyTally), recordAsked(session.id, actor, now), ...announceWorkEnded(subtask.parentId)];
+}
+
+/** The steps of all of a run's turns count together. */
+export function endIfOutOfSteps({ state, settings }: Scope): Effect[] {
+  const steps = (tally.get(state)?.steps ?? 0) + (state.turn?.steps ?? 0);
+  if (steps < settings.get(maxSteps)) return [];
+  return [{ type: 'ending', ending: { outcome: 'done', text: '', incomplete: true } }];
+}
+
+function outcomeOf(ending: Exclude<Ending, { outcome: 'detached' }>, { lastText }: Tally): Outcome {
+  if (ending.outcome === 'stopped') return stopped(ending.by);
+  if (ending.outcome === 'failed')
+    return { status: 'error', reason: [ending.code, ending.reason.en].filter(Boolean).join(': ') };
+  return { status: 'completed', result: ending.text.trim() || lastText || undefined, incomplete: ending.incomplete };
+}
+
+export function stopped(by: string | undefined): Outcome {
+  return { status: 'stopped', reason: subtaskPrompts.stoppedBy(by), stoppedBy: by };
 }
 
 export async function afterTurn(core: Core, scope: Scope, turn: Turn, ending: Ending): Promise<Effect[]> {
-  const before = tally.get(scope.state) ?? { tokens: 0, toolCalls: 0 };
-  const spent = {
-    tokens: before.tokens + turn.usage.input + turn.usage.output,
-    toolCalls: before.toolCalls + turn.calls,
-  };
-  const goesOn =
-    ending.outcome === 'detached' || (ending.outcome === 'done' && (await outstanding(core, scope)).length > 0);
-  if (goesOn) return [tally.set(spent)];
-  if (ending.outcome === 'done')
-    return endRun(core, scope, { ...spent, status: 'completed', result: ending.text || turn.lastText || undefined });
-  if (ending.outcome === 'failed') return endRun(core, scope, { ...spent, status: 'error', reason: ending.reason.en });
-  return endRun(core, scope, { ...spent, status: 'stopped' });
-}
-
-export async function stopRunNow(core: Core, scope: Scope, by: Person | undefined): Promise<Effect[]> {
-  const stopping = stopEffects(scope.state, everythingOpen(scope.state, by));
-  if (scope.state.turn) return stopping;
-  return [
-    ...stopping,
-    ...(await endRun(core, scope, { tokens: 0, toolCalls: 0, ...tally.get(scope.state), status: 'stopped' })),
-  ];
-}
-
-async function endRun(
-  core: Core,
-  scope: Scope,
-  outcome: Omit<Report, 'id' | 'name' | 'task' | 'run' | 'durationMs'>,
-): Promise<Effect[]> {
-  const { session, settings, now } = scope;
+  const { session, state, settings, now } = scope;
+  const before = tally.get(state);
+  if (!before && ending.outcome !== 'failed') return judgeExpiry(core, scope);
+  const spent = withTurn(before ?? emptyTally, turn);
+  if (ending.outcome === 'detached') return [tally.set(spent)];
   const subtask = await subtaskOf(core.store, session.id);
-  if (subtask?.status !== 'active' || !session.parentId) return [];
-  const { id, name, task, run, actor, reportTo } = subtask;
-  const report: Report = { id, name, task, run, durationMs: now - subtask.startedAt, ...outcome };
-  const delivery = reportTo
-    ? errandKind<Report>(reportTo).post(session.parentId, report)
-    : post(
-        session.parentId,
-        { type: 'input', source: 'report', text: subtaskPrompts.notice(report), actor, joins: 'same', data: report },
-        { key: `report:${id}:${run}`, wakeAt: now + settings.get(gatherMs) },
-      );
-  const stops = await Promise.all((await core.sessions.work(session)).map((work) => work.stop()));
-  return [
-    tally.set(undefined),
-    recordReport(report),
-    revokeGrants(id),
-    ...stops.flat(),
-    ...delivery,
-    ...announceWorkEnded(session.parentId),
-    ...armExpiry(scope),
-  ];
+  if (subtask?.status !== 'active') return [tally.set(undefined)];
+
+  const pending = await pendingOf(core, scope);
+  const { work, unread } = pending;
+  const outOfSteps = ending.outcome === 'done' && ending.incomplete && spent.steps >= settings.get(maxSteps);
+  if (ending.outcome === 'done' && !outOfSteps) {
+    const reported = state.history.findLast((message) => message.role === 'assistant')?.calls.length;
+    const awaitsJob = !reported && work.some(isJob);
+    const patience = { key: jobWaitKey, dueAt: now + longestWaitMs(settings) };
+    if (awaitsJob) return [tally.set(spent), ...jobWaitOver.post(session.id, undefined, patience)];
+    if (blockers(scope, pending).length > 0) return [tally.set(spent)];
+  }
+  const next = unread.find(({ source }) => source === 'follow-up')?.actor;
+  return endRun(core, scope, { subtask, spent, work, next, outcome: outcomeOf(ending, spent) });
 }
 
-/** Once no child is running, the notices that were waiting for the others wake the parent together. */
-export async function releaseNotices(core: Core, { session, now }: Scope): Promise<Effect[]> {
-  if ((await activeChildren(core.store, session.id)).length > 0) return [];
-  const waiting = (await readInbox(core.store, session.id, now)).filter(({ key }) => key?.startsWith('report:'));
-  return waiting.flatMap((letter) => reschedule(letter, now));
+/** Ends a run that rests, if what it was waiting for has gone without a word. Its last reply is then the result. */
+export async function finishIfFree(core: Core, scope: Scope, jobsToo: boolean): Promise<Effect[]> {
+  const spent = tally.get(scope.state);
+  const subtask = spent && !scope.state.turn ? await subtaskOf(core.store, scope.session.id) : undefined;
+  if (!spent || subtask?.status !== 'active') return [];
+  const pending = await pendingOf(core, scope);
+  const { work } = pending;
+  const jobs = work.filter(isJob);
+  if (blockers(scope, pending).length > 0)
+    return jobsToo ? (await Promise.all(jobs.map((job) => job.stop()))).flat() : [];
+  if (jobs.length > 0 && !jobsToo) return [];
+  return endRun(core, scope, { subtask, spent, work, outcome: outcomeOf({ outcome: 'done', text: '' }, spent) });
 }

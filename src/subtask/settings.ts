@@ -1,21 +1,49 @@
 import type { Setting } from '../settings/setting.ts';
-import { number } from '../settings/value-types.ts';
+import type { SettingValues } from '../settings/settings.ts';
+import { number, text, toggle } from '../settings/value-types.ts';
 import { subtaskSettingTexts as texts } from '../texts/subtasks.ts';
 
-export const idleDeleteHours: Setting<number> = {
-  key: 'subtask.idleDeleteHours',
-  type: number({ min: 0 }),
-  default: 24,
-  appliesTo: 'all',
-  help: texts.idleDeleteHours,
+function declare<Value extends number | boolean | string>(
+  name: Exclude<keyof typeof texts, 'sameModel' | 'sameQueue'>,
+  type: Setting<Value>['type'],
+  fallback: Value,
+): Setting<Value> {
+  return { key: `subtask.${name}`, type, default: fallback, appliesTo: 'all', help: texts[name] };
+}
+
+const count = number({ min: 0, whole: true });
+
+export const enabled = declare('enabled', toggle, true);
+export const maxDepth = declare('maxDepth', count, 3);
+export const maxBackground = declare('maxBackground', count, 20);
+export const maxPerTree = declare('maxPerTree', count, 100);
+export const maxWaitMs = declare('maxWaitMs', number({}), 300_000);
+export const gatherMs = declare('gatherMs', count, 2000);
+export const idleDeleteHours = declare('idleDeleteHours', number({ min: 0 }), 24);
+export const progressLabels = declare('progressLabels', toggle, true);
+export const queue: Setting<string> = { ...declare('queue', text, ''), unset: texts.sameQueue };
+export const subtaskModel: Setting<string> = {
+  ...declare('model', text, ''),
+  level: 1,
+  unset: texts.sameModel,
+  check(value, { models }) {
+    if (value) models.check(value);
+  },
 };
 
-export const gatherMs: Setting<number> = {
-  key: 'subtask.gatherMs',
-  type: number({ min: 0, whole: true }),
-  default: 2000,
-  appliesTo: 'all',
-  help: texts.gatherMs,
-};
+export const subtaskSettings: readonly Setting[] = [
+  enabled,
+  subtaskModel,
+  maxDepth,
+  maxBackground,
+  maxPerTree,
+  maxWaitMs,
+  gatherMs,
+  idleDeleteHours,
+  progressLabels,
+  queue,
+];
 
-export const subtaskSettings: readonly Setting[] = [idleDeleteHours, gatherMs];
+export function longestWaitMs(settings: SettingValues): number {
+  return Math.max(settings.get(maxWaitMs) || maxWaitMs.default, 0);
+}

@@ -1,15 +1,34 @@
 // Creating a subtask: the one path for the model's tool, for workflows and for MCP clients.
+// It only reads, and gives changes, so a refusal or a crash leaves nothing behind.
+import { checkSetting } from '../authority/setting-changes.ts';
+import { permissionMode, stricter } from '../authority/settings.ts';
+import { UserError } from '../base/errors.ts';
 import { stableId } from '../base/ids.ts';
+import type { Json } from '../base/json.ts';
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
+import { agentPrompts } from '../prompts/subtask-agents.ts';
+import { subtaskPrompts } from '../prompts/subtasks.ts';
 import type { Actor } from '../session/actor.ts';
 import type { SessionEvent } from '../session/events.ts';
-import { frame } from '../session/frame.ts';
-import type { ErrandKind, Scope } from '../session/hooks.ts';
+import { variable } from '../session/history.ts';
+import type { ErrandKind, Prefix, Scope } from '../session/hooks.ts';
 import { post } from '../session/inbox.ts';
 import { newChild } from '../session/records.ts';
+import { effort, model } from '../session/settings.ts';
+import { prefixOf } from '../session/turn-steps.ts';
 import type { Change } from '../store/store.ts';
-import { insertSubtask, type Report } from './records.ts';
+import { workspace } from '../workspace/workspace.ts';
+import { asksForFork, findAgent, fork, mayStart } from './agents/catalogue.ts';
+import type { Agent } from './agents/file.ts';
+import { profile, profileOf } from './agents/profile.ts';
+import { chooseModel, modelInUse, namedModel } from './models.ts';
+import { insertSubtask, type Report, type Worktree } from './records.ts';
+import { maxDepth, queue } from './settings.ts';
+import { emptyTally, tally } from './tally.ts';
+import { shareTranscript, transcriptPath } from './transcript.ts';
+import { planWorktree, worktreeWanted } from './worktree/isolation.ts';
+import { pathOf } from './worktree/worktree.ts';
 
 export interface SpawnRequest {
   /** Unique within the parent, and the same after a crash. The child's id follows from it. */
@@ -23,8 +42,55 @@ export interface SpawnRequest {
   isolation?: string;
   /** The parent gets each report as this errand instead of as a notice, and limits the number of children itself. */
   reportTo?: ErrandKind<Report>;
+  /** No notice wakes the parent: a client asks for the results with `readSubtasks`. */
+  polled?: boolean;
   /** The first events of the child's journal, such as a feature's variables. */
   events?: readonly SessionEvent[];
+}
+
+export type Wishes = Pick<SpawnRequest, 'task' | 'name' | 'agent' | 'model' | 'effort' | 'isolation'>;
+
+interface Plan {
+  /** Absent for a fork. */
+  agent?: Agent;
+  settings: Record<string, Json>;
+  worktree?: Worktree;
+}
+
+/** A fork begins its requests as its parent did, so that the provider's cache holds. */
+export const forkPrefix = variable<Prefix>('subtask.prefix');
+
+function demandForkable(parent: Scope): void {
+  if (parent.session.base) throw new UserError(agentPrompts.forkOfFork);
+  if (parent.state.history.length === 0 || !mayStart(parent, fork)) throw new UserError(agentPrompts.cannotFork);
+}
+
+/** Everything that can be judged without knowing who the call runs as. Throws a `UserError` to refuse. */
+export async function planSpawn(core: Core, parent: Scope, wishes: Wishes): Promise<Plan> {
+  const { session, settings } = parent;
+  if (!wishes.task.trim()) throw new UserError(subtaskPrompts.emptyTask);
+  if (session.depth >= settings.get(maxDepth)) throw new UserError(subtaskPrompts.tooDeep(settings.get(maxDepth)));
+
+  const agent = asksForFork(wishes.agent) ? undefined : await findAgent(core, parent, wishes.agent);
+  if (!agent) demandForkable(parent);
+  const isolation = (wishes.isolation?.trim() || agent?.isolation || 'none').toLowerCase();
+  if (isolation !== 'none' && isolation !== 'worktree') throw new UserError(subtaskPrompts.noSuchIsolation(isolation));
+
+  const values: Record<string, Json> = {
+    ...agent?.settings,
+    [model.key]: agent ? chooseModel(core, parent, agent, wishes.model) : modelInUse(parent),
+    [permissionMode.key]: stricter(settings.get(permissionMode), agent?.permissionMode ?? 'auto'),
+  };
+  if (wishes.effort)
+    values[effort.key] = core.settings.parse(effort, wishes.effort, { layer: 'session', byOwner: false });
+  const worktree = isolation === 'worktree' ? await planWorktree(core, parent) : undefined;
+  if (worktree) values[workspace.key] = pathOf(worktree);
+  return { agent, settings: values, worktree };
+}
+
+async function firstEvents(core: Core, parent: Scope, { agent }: Plan): Promise<SessionEvent[]> {
+  if (agent) return [profile.set(profileOf(agent))];
+  return [profile.set(profile.get(parent.state)), forkPrefix.set(await prefixOf(core, parent))];
 }
 
 /** Gives the changes that create the child. Throws a `UserError` for a request that must be refused. */
@@ -32,22 +98,39 @@ export async function spawn(
   core: Core,
   parent: Scope,
   request: SpawnRequest,
-): Promise<{ id: string; changes: Change[] }> {
-  const { task, actor, events } = request;
-  const id = stableId('sub', parent.session.id, request.key);
+): Promise<{ id: string; transcript: string; changes: Change[] }> {
+  const { session, settings, now } = parent;
+  const { task, actor, polled = false } = request;
+  const plan = await planSpawn(core, parent, request);
+  const { agent, worktree } = plan;
+  const chosenModel = agent && namedModel(core, request.model);
+  if (chosenModel)
+    await checkSetting(core, { people: actor.people, session, layer: 'session' }, model.key, chosenModel);
+
+  const id = stableId('sub', session.id, request.key);
   const name = oneLine(request.name ?? '') || oneLine(task, 32);
-  const child = newChild(parent.session, { id, kind: 'subtask', name }, parent.now);
-  const reportTo = request.reportTo?.name;
+  const base = agent ? undefined : { session: session.id, epoch: session.epoch, checkpoint: session.checkpoint };
+  const child = newChild(session, { id, kind: 'subtask', name, base, queue: settings.get(queue) }, now);
+  const events = [...(await firstEvents(core, parent, plan)), tally.set(emptyTally), ...(request.events ?? [])];
+  if (!agent) events.push({ type: 'note', text: subtaskPrompts.forked(name) });
+  const transcript = transcriptPath(core, child);
   const changes = [
-    ...(await core.sessions.create(parent, child, { events })),
-    insertSubtask({ id, name, task, status: 'active', run: 1, actor, startedAt: parent.now, reportTo }),
-    ...post(id, {
-      type: 'input',
-      source: 'task',
-      text: frame('message', { from: 'parent' }, task),
+    ...(await core.sessions.create(parent, child, { settings: plan.settings, events })),
+    insertSubtask({
+      id,
+      parentId: session.id,
+      rootId: session.rootId,
+      task,
+      agent: agent?.name ?? fork,
       actor,
-      joins: 'same',
+      startedAt: now,
+      reportTo: request.reportTo?.name,
+      polled,
+      worktree,
     }),
+    shareTranscript(session.id, transcript),
+    ...(worktree ? worktreeWanted.post(id, worktree) : []),
+    ...post(id, { type: 'input', source: 'task', text: subtaskPrompts.fromParent(task), actor, joins: 'same' }),
   ];
-  return { id, changes };
+  return { id, transcript, changes };
 }

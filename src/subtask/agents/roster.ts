@@ -1,0 +1,29 @@
+// The built-in types are in the description of `create_subtask`, which never changes. Whatever differs is a note.
+import type { Core } from '../../core.ts';
+import { agentPrompts } from '../../prompts/subtask-agents.ts';
+import { variable } from '../../session/history.ts';
+import type { Effect, Scope } from '../../session/hooks.ts';
+import { builtInAgents, offeredAgents } from './catalogue.ts';
+import type { Agent } from './file.ts';
+
+/** Each type's line, by its name. */
+type Roster = Readonly<Record<string, string>>;
+
+const topic = 'agents';
+const told = variable<Roster>('subtask.roster');
+
+const rosterOf = (agents: readonly Agent[]): Roster =>
+  Object.fromEntries(agents.map((agent) => [agent.name, agentPrompts.line(agent)]));
+
+export const builtInRoster = (core: Core): Roster => rosterOf(builtInAgents(core));
+
+export async function rosterNote(core: Core, scope: Scope): Promise<Effect[]> {
+  const { state } = scope;
+  // Compaction and /undo take the earlier notes away.
+  const known = (state.shown[topic] && told.get(state)) || builtInRoster(core);
+  const current = rosterOf(await offeredAgents(core, scope));
+  const changed = Object.entries(current).flatMap(([name, line]) => (known[name] === line ? [] : [line]));
+  const gone = Object.keys(known).filter((name) => !Object.hasOwn(current, name));
+  if (changed.length + gone.length === 0) return [];
+  return [{ type: 'note', topic, text: agentPrompts.changes(changed, gone) }, told.set(current)];
+}

@@ -1,0 +1,38 @@
+// A few words on what a running subtask is doing. They are for people, and never reach a conversation.
+import { oneLine } from '../base/strings.ts';
+import type { Core } from '../core.ts';
+import { subtaskPrompts } from '../prompts/subtasks.ts';
+import { sessionChanged } from '../session/records.ts';
+import { language, model } from '../session/settings.ts';
+import { recordUsage } from '../usage/ledger.ts';
+import { recordLabel, subtaskOf } from './records.ts';
+import { progressLabels } from './settings.ts';
+
+export const labelEveryMs = 30_000;
+
+const fewestMessages = 3;
+const patienceMs = 60_000;
+const longestLabel = 48;
+
+export async function label(core: Core, id: string, signal: AbortSignal): Promise<void> {
+  const subtask = await subtaskOf(core.store, id);
+  const session = subtask?.status === 'active' && !subtask.reportTo ? await core.sessions.get(id) : undefined;
+  if (!subtask || !session) return;
+  const settings = await core.settings.of(session);
+  const { history } = await core.sessions.stateOf(session);
+  if (!settings.get(progressLabels) || history.length < fewestMessages) return;
+
+  const reply = await core.models.generate({
+    model: settings.get(model),
+    system: subtaskPrompts.labelRules(settings.get(language)),
+    messages: [{ role: 'user', text: core.mask(subtaskPrompts.labelSubject(subtask.task, history)) }],
+    effort: 'low',
+    maxOutputTokens: 300,
+    signal: AbortSignal.any([signal, AbortSignal.timeout(patienceMs)]),
+  });
+  const words = oneLine(core.mask(reply.message.text).replace(/^[\s"“*`]+|[\s"”*`.。]+$/g, ''), longestLabel);
+  await core.store.commit([
+    ...recordUsage({ session, settings, now: core.clock.now() }, subtask.actor, reply),
+    ...(words ? [recordLabel(id, words), sessionChanged(id)] : []),
+  ]);
+}

@@ -1,0 +1,34 @@
+// How many subtasks may run at once, under one parent and in one chat's tree.
+import { UserError } from '../base/errors.ts';
+import type { Scope } from '../session/hooks.ts';
+import { guarded, sql } from '../store/database.ts';
+import type { Change, Store } from '../store/store.ts';
+import { subtaskTexts } from '../texts/subtasks.ts';
+import { maxBackground, maxPerTree } from './settings.ts';
+
+export type Parent = Pick<Scope, 'session' | 'settings' | 'now'>;
+
+/** `ahead` is how many others are being started along with this one. */
+export async function demandRoom(store: Store, { session, settings }: Parent, ahead: number): Promise<void> {
+  const row = await store.get<{ tree: number; own: number }>(sql`
+    SELECT COUNT(*) AS tree, COUNT(CASE WHEN parent_id = ${session.id} THEN 1 END) AS own
+    FROM subtasks WHERE root_id = ${session.rootId} AND status = 'active'`);
+  for (const [running = 0, limit] of [
+    [row?.own, maxBackground],
+    [row?.tree, maxPerTree],
+  ] as const) {
+    if (running + ahead >= settings.get(limit)) throw new UserError(subtaskTexts.full(limit.key, settings.get(limit)));
+  }
+}
+
+/** Follows the change that starts a run, and fails its commit if another parent took the last place meanwhile. */
+export function keepTreeLimit({ session, settings }: Parent): Change[] {
+  const { rootId } = session;
+  return [
+    // Locks the root's row, so that the starts in one tree are counted one after another.
+    sql`UPDATE sessions SET depth = depth WHERE id = ${rootId}`,
+    guarded`
+      UPDATE sessions SET depth = depth WHERE id = ${rootId}
+      AND (SELECT COUNT(*) FROM subtasks WHERE root_id = ${rootId} AND status = 'active') <= ${settings.get(maxPerTree)}`,
+  ];
+}

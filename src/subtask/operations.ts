@@ -1,0 +1,129 @@
+// What a parent can do to its direct children, whether its model asks, or a person, or an MCP client.
+import { changeSetting, type Receipt } from '../authority/setting-changes.ts';
+import type { Person } from '../base/chat.ts';
+import { UserError } from '../base/errors.ts';
+import type { Core } from '../core.ts';
+import { subtaskPrompts } from '../prompts/subtasks.ts';
+import { type Actor, sameActor } from '../session/actor.ts';
+import { announceWorkEnded, type Scope, type Work } from '../session/hooks.ts';
+import { type Input, post } from '../session/inbox.ts';
+import type { Session } from '../session/records.ts';
+import { sql } from '../store/database.ts';
+import type { Change } from '../store/store.ts';
+import { subtaskTexts } from '../texts/subtasks.ts';
+import { expiryDue } from './expiry.ts';
+import { demandRoom, keepTreeLimit, type Parent } from './limits.ts';
+import { deliver, dropUnread } from './notices.ts';
+import {
+  activeIds,
+  childOf,
+  recordAsked,
+  recordReport,
+  type StoredSubtask,
+  type Subtask,
+  subtaskOf,
+} from './records.ts';
+import { reportOf } from './run-end.ts';
+import { stopped } from './runs.ts';
+import { type SpawnRequest, spawn } from './spawn.ts';
+import { stopRun } from './stop.ts';
+import { emptyTally } from './tally.ts';
+import { unshareTranscript } from './transcript.ts';
+import { abandonWorktree, leaveLostWorktree } from './worktree/isolation.ts';
+
+export async function demandChild(core: Core, parent: Session, id: string): Promise<StoredSubtask> {
+  const child = await childOf(core.store, parent.id, id);
+  if (!child) throw new UserError(subtaskTexts.noSuchSubtask(id));
+  return child;
+}
+
+export async function sessionOf(core: Core, { id }: Subtask): Promise<Session> {
+  const session = await core.sessions.get(id);
+  if (!session) throw new UserError(subtaskTexts.noSuchSubtask(id));
+  return session;
+}
+
+/** `spawn`, within the limits on running subtasks. `ahead` is how many others are being started in the same commit. */
+export async function createSubtask(
+  core: Core,
+  parent: Scope,
+  request: SpawnRequest,
+  ahead = 0,
+): ReturnType<typeof spawn> {
+  await demandRoom(core.store, parent, ahead);
+  const created = await spawn(core, parent, request);
+  return { ...created, changes: [...created.changes, ...keepTreeLimit(parent)] };
+}
+
+/** The child counts as active from this commit until it has answered. */
+export async function followUp(
+  core: Core,
+  parent: Parent,
+  child: Subtask,
+  message: string,
+  actor: Actor,
+): Promise<Change[]> {
+  if (child.reportTo) throw new UserError(subtaskTexts.belongsToWorkflow);
+  const reviving = child.status !== 'active';
+  if (reviving) await demandRoom(core.store, parent, 0);
+  const text = subtaskPrompts.fromParent(message);
+  const urgent = sameActor(actor, child.actor);
+  const input: Input = { type: 'input', source: 'follow-up', text, actor, joins: 'same', urgent };
+  return [
+    recordAsked(child.id, actor, parent.now),
+    ...(reviving ? [...keepTreeLimit(parent), ...(await leaveLostWorktree(core, await sessionOf(core, child)))] : []),
+    ...post(child.id, input),
+    ...announceWorkEnded(child.parentId),
+  ];
+}
+
+export async function setSubtaskSetting(
+  core: Core,
+  child: Subtask,
+  { people }: Actor,
+  key: string,
+  value: unknown,
+): Promise<Receipt> {
+  const editor = { people, session: await sessionOf(core, child), layer: 'session' } as const;
+  const { reply, changes } = await changeSetting(core, editor, key, value);
+  // The idle time may be what changed.
+  return { reply, changes: [...changes, ...expiryDue.post(child.id)] };
+}
+
+/** How to stop a child's run, the session's own job or workflow, or a child's job. Nothing if the run has ended. */
+export async function stopperOf(core: Core, parent: Session, id: string): Promise<Work['stop'] | undefined> {
+  const child = await childOf(core.store, parent.id, id);
+  if (child) return child.status === 'active' ? (by) => stopRun(child, { by }) : undefined;
+  const own = (await core.sessions.work(parent)).filter(({ kind }) => kind !== 'timer');
+  const children = await Promise.all((await activeIds(core.store, parent.id)).map((each) => core.sessions.get(each)));
+  const theirs = await Promise.all(children.map((session) => (session ? core.sessions.work(session) : [])));
+  const work = [...own, ...theirs.flat().filter(({ kind }) => kind === 'job')].find((each) => each.id === id);
+  if (!work) throw new UserError(subtaskTexts.noSuchSubtask(id));
+  return (by) => work.stop(by);
+}
+
+/** Without `by`, the parent does it itself and needs no telling. Otherwise it keeps what it has not read. */
+export async function deleteSubtask(core: Core, subtask: Subtask, by?: Person): Promise<Change[]> {
+  const removal = await core.sessions.remove(subtask.id);
+  if (!by) return [...removal, dropUnread(subtask.parentId, subtask.id)];
+  if (subtask.status !== 'active') return removal;
+  const now = core.clock.now();
+  const report = reportOf(subtask, emptyTally, stopped(by.name), now);
+  return [
+    recordReport(subtask, report, now),
+    ...removal,
+    ...deliver(subtask, report, { at: now, actor: subtask.actor }),
+  ];
+}
+
+/** For every subtask that is about to be deleted, whatever the cause. */
+export async function beforeDeletion(core: Core, session: Session): Promise<Change[]> {
+  const { id, parentId = '' } = session;
+  const worktree = (await subtaskOf(core.store, id))?.worktree;
+  if (worktree) await abandonWorktree(core, worktree);
+  return [
+    unshareTranscript(core, session),
+    sql`UPDATE sessions SET updated_at = ${core.clock.now()} WHERE id = ${parentId}`,
+    ...announceWorkEnded(parentId),
+  ];
+}

@@ -1,0 +1,129 @@
+// A chat's background work as people see it: subtasks, jobs and workflows alike.
+import type { Card } from '../authority/card.ts';
+import { UserError } from '../base/errors.ts';
+import { oneLine } from '../base/strings.ts';
+import { includes, mayStop } from '../commands/stop.ts';
+import type { Core } from '../core.ts';
+import type { Asker } from '../feature.ts';
+import type { Work } from '../session/hooks.ts';
+import type { Session } from '../session/records.ts';
+import type { Change } from '../store/store.ts';
+import { taskTexts } from '../texts/subtask-commands.ts';
+import { unreadReports } from './notices.ts';
+import { followUp } from './operations.ts';
+import { type Report, recentChildren, type Status, type StoredSubtask, subtaskOf } from './records.ts';
+import { enabled } from './settings.ts';
+import { stopRun } from './stop.ts';
+
+const endedListed = 10;
+
+export interface Task extends Pick<Work, 'id' | 'kind' | 'name' | 'actor' | 'startedAt' | 'detail'> {
+  status: Status;
+  /** 0 for the chat's own. */
+  depth: number;
+  endedAt?: number;
+  /** It, or something under it, has an open card of this kind. */
+  waitingFor?: Card['kind'];
+  /** Absent once it has ended. */
+  stop?: Work['stop'];
+}
+
+export type Found = { task: Task; subtask?: StoredSubtask } | { receipt: Report };
+
+async function runningUnder(core: Core, session: Session, cards: readonly Card[], depth: number): Promise<Task[]> {
+  const tasks: Task[] = [];
+  for (const work of await core.sessions.work(session)) {
+    if (work.kind === 'timer') continue;
+    const own = await core.sessions.get(work.id);
+    const below = own ? await runningUnder(core, own, cards, depth + 1) : [];
+    const kinds = [
+      ...cards.filter((card) => card.sessionId === work.id).map(({ kind }) => kind),
+      ...below.map((task) => task.waitingFor),
+    ];
+    const waitingFor = (['approval', 'question'] as const).find((kind) => kinds.includes(kind));
+    tasks.push({ ...work, stop: (by) => work.stop(by), status: 'active', depth, waitingFor }, ...below);
+  }
+  return tasks;
+}
+
+function asTask({ id, name, actor, startedAt, endedAt, status, label }: StoredSubtask): Task {
+  return { id, kind: 'subtask', name, actor, startedAt, endedAt, status, detail: label, depth: 0 };
+}
+
+/** Everything that runs in a chat's tree, each parent before its children, and then the subtasks that ended last. */
+export async function tasksOf(core: Core, chat: Session): Promise<Task[]> {
+  const running = await runningUnder(core, chat, await core.cards.ofTree(chat.id), 0);
+  const recent = await recentChildren(core.store, chat.id, endedListed);
+  return [...running, ...recent.filter(({ id }) => !running.some((task) => task.id === id)).map(asTask)];
+}
+
+/** Anyone may see what they started. The rest takes the right to `check_subtask`. */
+async function seesAll({ authority }: Core, { person, chat }: Asker): Promise<boolean> {
+  const rank = await authority.rankOf(person, chat.address);
+  return authority.allows(rank, { capability: 'tool:check_subtask', risk: 'restricted' });
+}
+
+export async function listTasks(core: Core, asker: Asker): Promise<Task[]> {
+  const all = await seesAll(core, asker);
+  return (await tasksOf(core, asker.chat)).filter(({ actor }) => all || includes(actor, asker.person));
+}
+
+/** By id, by the start of an id, or by name. What is missing, foreign or not theirs to see gets one answer. */
+export async function findTask(core: Core, asker: Asker, typed: string): Promise<Found> {
+  const wanted = typed.toLowerCase();
+  const tasks = await listTasks(core, asker);
+  const named = tasks.filter(({ id, name }) => [id, name.toLowerCase()].includes(wanted));
+  const begun = tasks.filter(
+    ({ id }) => wanted.length >= 4 && [id, id.replace(/^[a-z]+_/, '')].some((form) => form.startsWith(wanted)),
+  );
+  const [task, ...others] = named.length > 0 ? named : begun;
+  if (task && others.length > 0) throw new UserError(taskTexts.ambiguous([task, ...others].map(({ id }) => id)));
+
+  const subtask = await subtaskOf(core.store, task?.id ?? wanted);
+  if (task) return { task, subtask };
+  const all = await seesAll(core, asker);
+  if (subtask?.rootId === asker.chat.id && (all || includes(subtask.actor, asker.person)))
+    return { task: asTask(subtask), subtask };
+  const left = all
+    ? (await unreadReports(core.store, asker.chat.id)).findLast(({ report }) => report.id === wanted)
+    : undefined;
+  if (left) return { receipt: left.report };
+  throw new UserError(taskTexts.noSuchTask(oneLine(typed)));
+}
+
+export async function stopTask(
+  core: Core,
+  asker: Asker,
+  typed: string,
+): Promise<{ task: Task; changes: readonly Change[] }> {
+  const { person, chat } = asker;
+  const found = await findTask(core, asker, typed);
+  if ('receipt' in found || found.task.status !== 'active') throw new UserError(taskTexts.endedAlready);
+  const { task, subtask } = found;
+  const stop: Work['stop'] = (by) => (subtask ? stopRun(subtask, { by }) : (task.stop?.(by) ?? []));
+  if (!mayStop(core, person, await core.authority.rankOf(person, chat.address), { ...task, stop }))
+    throw new UserError(taskTexts.notYours);
+  return { task, changes: await stop(person) };
+}
+
+/** A person's own follow-up, judged as `send_to_subtask`. */
+export async function tellTask(
+  core: Core,
+  asker: Asker,
+  typed: string,
+  message: string,
+): Promise<{ task: Task; changes: Change[] }> {
+  const { person, chat } = asker;
+  await core.authority.demand(
+    person,
+    chat.address,
+    { capability: 'tool:send_to_subtask', risk: 'dangerous' },
+    '/task say',
+  );
+  const found = await findTask(core, asker, typed);
+  const session = 'task' in found && found.subtask && (await core.sessions.get(found.subtask.parentId));
+  if (!('task' in found && found.subtask && session)) throw new UserError(taskTexts.cannotBeTold);
+  const parent = { session, settings: await core.settings.of(session), now: core.clock.now() };
+  if (!parent.settings.get(enabled)) throw new UserError(taskTexts.switchedOff);
+  return { task: found.task, changes: await followUp(core, parent, found.subtask, message, { people: [person] }) };
+}

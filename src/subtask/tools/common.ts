@@ -1,0 +1,11 @@
+import * as z from 'zod';
+import { subtaskToolPrompts } from '../../prompts/subtask-tools.ts';
+import type { Scope } from '../../session/hooks.ts';
+import { enabled } from '../settings.ts';
+
+export const isEnabled = ({ settings }: Scope): boolean => settings.get(enabled);
+
+/** These tools act only through their effects, so each is safe to run again. */
+export const grouped = { group: subtaskToolPrompts.group, repeatable: true, offered: isEnabled } as const;
+
+export const id = z.string().trim().min(1).max(100);

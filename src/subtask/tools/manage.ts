@@ -1,0 +1,76 @@
+// The tools that change a direct child. Each looks for it first, so that nobody is asked to approve a wrong id.
+import * as z from 'zod';
+import { findSetting } from '../../authority/setting-changes.ts';
+import type { Core } from '../../core.ts';
+import { subtaskToolPrompts as prompts } from '../../prompts/subtask-tools.ts';
+import { type Tool, tool } from '../../session/tool.ts';
+import { deleteSubtask, demandChild, followUp, sessionOf, setSubtaskSetting, stopperOf } from '../operations.ts';
+import { grouped, id } from './common.ts';
+
+export function managingTools(core: Core): Tool[] {
+  const dangerous = { ...grouped, risk: 'dangerous' } as const;
+  return [
+    tool({
+      ...dangerous,
+      name: 'send_to_subtask',
+      description: prompts.send,
+      input: z.object({ id, message: z.string().trim().min(1) }),
+      check: async ({ id }, { session }) => void (await demandChild(core, session, id)),
+      async run({ id, message }, scope) {
+        const child = await demandChild(core, scope.session, id);
+        const effects = await followUp(core, scope, child, message, scope.actor);
+        return { result: { id, status: 'active', next: prompts.afterSending }, effects };
+      },
+    }),
+    tool({
+      ...dangerous,
+      name: 'set_subtask_setting',
+      description: prompts.set,
+      input: z.object({
+        id,
+        key: z.string().trim(),
+        value: z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]),
+      }),
+      async check({ id, key, value }, { session, actor }) {
+        const target = await sessionOf(core, await demandChild(core, session, id));
+        const setting = await findSetting(core, { people: actor.people, session: target, layer: 'session' }, key);
+        // Rights are judged when it runs, since an approver brings her own.
+        core.settings.parse(setting, value, { layer: 'session', target, byOwner: true });
+      },
+      async run({ id, key, value }, { session, actor }) {
+        const { reply, changes } = await setSubtaskSetting(
+          core,
+          await demandChild(core, session, id),
+          actor,
+          key,
+          value,
+        );
+        return { result: reply.en, effects: changes };
+      },
+    }),
+    tool({
+      ...dangerous,
+      name: 'delete_subtask',
+      description: prompts.delete,
+      input: z.object({ id }),
+      check: async ({ id }, { session }) => void (await demandChild(core, session, id)),
+      async run({ id }, { session }) {
+        return {
+          result: { id, deleted: true },
+          effects: await deleteSubtask(core, await demandChild(core, session, id)),
+        };
+      },
+    }),
+    tool({
+      ...dangerous,
+      name: 'stop_task',
+      description: prompts.stop,
+      input: z.object({ id }),
+      check: async ({ id }, { session }) => void (await stopperOf(core, session, id)),
+      async run({ id }, { session }) {
+        const effects = await (await stopperOf(core, session, id))?.();
+        return { result: effects ? prompts.stopping(id) : prompts.endedAlready(id), effects };
+      },
+    }),
+  ];
+}

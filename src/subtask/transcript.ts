@@ -1,0 +1,77 @@
+// A subtask's journal as JSON Lines. The file is only ever derived, so any process can write it afresh.
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { Lanes } from '../base/async.ts';
+import { randomId } from '../base/ids.ts';
+import type { Core } from '../core.ts';
+import { shareOutput, unshareOutput } from '../output/outputs.ts';
+import type { SessionEvent } from '../session/events.ts';
+import { readJournal } from '../session/journal.ts';
+import type { Session } from '../session/records.ts';
+import type { Change } from '../store/store.ts';
+
+type Located = Pick<Session, 'id' | 'rootId'>;
+
+const suffix = '.output';
+const writing = new Lanes();
+
+export function transcriptPath({ config }: Core, { rootId, id }: Located): string {
+  return join(config.values.dataDir, 'output', rootId, 'tasks', `${id}${suffix}`);
+}
+
+export function shareTranscript(parentId: string, path: string): Change {
+  return shareOutput(parentId, path, { capability: 'tool:check_subtask', risk: 'restricted' });
+}
+
+export function unshareTranscript(core: Core, session: Session): Change {
+  return unshareOutput(session.parentId ?? '', transcriptPath(core, session));
+}
+
+function linesOf(event: SessionEvent): object[] {
+  switch (event.type) {
+    case 'took':
+      return event.inputs.map(({ source, text }) => ({ type: 'input', source, text }));
+    case 'note':
+      return [{ type: 'note', text: event.text }];
+    case 'replied':
+      return [
+        { type: 'reply', model: event.model, text: event.message.text, calls: event.message.calls, usage: event.usage },
+      ];
+    case 'result':
+    case 'closed':
+    case 'detached':
+    case 'ending':
+      return [event];
+    case 'checkpoint':
+      return [{ type: 'compacted' }];
+    default:
+      return [];
+  }
+}
+
+/** Writes the file, or removes it if the subtask is gone. */
+export function syncTranscript(core: Core, located: Located): Promise<void> {
+  const path = transcriptPath(core, located);
+  return writing.run(path, async () => {
+    const session = await core.sessions.get(located.id);
+    if (!session) return rm(path, { force: true });
+    const entries = await readJournal(core.store, session.id, 0, session.epoch);
+    const lines = entries.flatMap(({ at, events }) =>
+      events.flatMap(linesOf).map((line) => `${core.mask(JSON.stringify({ at: new Date(at), ...line }))}\n`),
+    );
+    const draft = `${path}.${randomId()}`;
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await writeFile(draft, lines.join(''), { mode: 0o600 });
+    await rename(draft, path);
+  });
+}
+
+export function removeTranscript(core: Core, located: Located): Promise<void> {
+  const path = transcriptPath(core, located);
+  return writing.run(path, () => rm(path, { force: true }));
+}
+
+export async function syncIfTranscript(core: Core, path: string): Promise<void> {
+  const session = path.endsWith(suffix) ? await core.sessions.get(basename(path, suffix)) : undefined;
+  if (session?.kind === 'subtask') await syncTranscript(core, session);
+}

@@ -1,0 +1,69 @@
+// A worktree is recorded with its subtask, and made by that subtask before its first turn. So a creating call that
+// crashes has made none, and every one that exists has a row that will see to it.
+import { existsSync } from 'node:fs';
+import { messageOf, UserError } from '../../base/errors.ts';
+import { randomId } from '../../base/ids.ts';
+import type { Core } from '../../core.ts';
+import { worktreePrompts } from '../../prompts/subtask-agents.ts';
+import { type Effect, errandKind, type Scope } from '../../session/hooks.ts';
+import type { Session } from '../../session/records.ts';
+import { storeSetting } from '../../settings/settings.ts';
+import type { Change } from '../../store/store.ts';
+import { openWorkspace, workspace, workspaceTrusted } from '../../workspace/workspace.ts';
+import { forgetWorktree, type Report, type Worktree } from '../records.ts';
+import { branchOf, findRepository, hasChanges, homeOf, pathOf, removeIfUnchanged } from './worktree.ts';
+
+export const worktreeWanted = errandKind<Worktree>('subtask.worktree-wanted');
+export const worktreeLeft = errandKind<Worktree>('subtask.worktree-left');
+
+/** Throws a `UserError` with the reason why this workspace cannot have one. */
+export async function planWorktree(core: Core, parent: Scope): Promise<Worktree> {
+  const folder = await openWorkspace(core.config, parent);
+  try {
+    return { ...(await findRepository(folder, parent.settings.get(workspaceTrusted))), name: `agent-${randomId()}` };
+  } catch (error) {
+    throw error instanceof UserError ? error : new UserError(worktreePrompts.failed(messageOf(error)));
+  }
+}
+
+/** A worktree that cannot be judged is kept. */
+function keptOnError<Value>({ log }: Core, worktree: Worktree, kept: Value): (error: unknown) => Value {
+  return (error) => {
+    log.warn(`The worktree ${pathOf(worktree)} could not be examined, so it is kept: ${messageOf(error)}`);
+    return kept;
+  };
+}
+
+/** Removes it if it is unchanged, and gives whether it is gone. */
+export function abandonWorktree(core: Core, worktree: Worktree): Promise<boolean> {
+  return removeIfUnchanged(worktree).catch(keptOnError(core, worktree, false));
+}
+
+/** At the end of a run. The removal waits for that commit, because until then the run may yet go on. */
+export async function leaveWorktree(
+  core: Core,
+  session: Session,
+  worktree: Worktree,
+): Promise<{ kept?: Report['worktree']; changes: Change[] }> {
+  if (await hasChanges(worktree).catch(keptOnError(core, worktree, true)))
+    return { kept: { path: pathOf(worktree), branch: branchOf(worktree) }, changes: [] };
+  return { changes: worktreeLeft.post(session.id, worktree) };
+}
+
+async function useParentsWorkspace(core: Core, session: Session): Promise<Change[]> {
+  const parent = await core.sessions.get(session.parentId ?? '');
+  const folder = parent ? (await core.settings.of(parent)).get(workspace) : '';
+  return [storeSetting('session', session, workspace.key, isLost(folder) ? homeOf(folder) : folder)];
+}
+
+const isLost = (folder: string): boolean => homeOf(folder) !== folder && !existsSync(folder);
+
+export async function dropWorktree(core: Core, { session }: Scope, worktree: Worktree): Promise<Effect[]> {
+  if (!(await abandonWorktree(core, worktree))) return [];
+  return [forgetWorktree(session.id), ...(await useParentsWorkspace(core, session))];
+}
+
+/** For a subtask that is being revived, whose own worktree, or its parent's, may have been removed since. */
+export async function leaveLostWorktree(core: Core, session: Session): Promise<Change[]> {
+  return isLost((await core.settings.of(session)).get(workspace)) ? useParentsWorkspace(core, session) : [];
+}
