@@ -24,6 +24,10 @@ export function together(actors: readonly Actor[]): Actor {
 const anonymousMember: Person = { id: 'nobody:anonymous', name: 'anonymous', anonymous: true };
 
 /** Who work acts as once no person is there: the one who set it up, or else an anonymous member. */
-export function unattended({ people }: Actor): Actor {
-  return { people: people.length === 1 ? people : [anonymousMember], unattended: true };
+export function soleIdentity({ people: [first, second] }: Actor): Person {
+  return first && !second ? first : anonymousMember;
+}
+
+export function unattended(actor: Actor): Actor {
+  return { people: [soleIdentity(actor)], unattended: true };
 }
