@@ -1,6 +1,21 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import { Previews } from './previews.ts';
+import { Writers } from './writing.ts';
 
-export function mediaFeature(_core: Core): Feature {
-  return { name: 'media' };
+export function mediaFeature(core: Core): Feature {
+  const writers = new Writers(core);
+  const previews = new Previews(core);
+  return {
+    name: 'media',
+    start: () => previews.start(),
+    stop() {
+      writers.stop();
+      return previews.stop();
+    },
+    beforeModel: (scope) => void writers.begin(scope),
+    streaming: (scope, text) => writers.stream(scope, text),
+    replied: (scope) => writers.replied(scope),
+    turnEnded: (scope) => writers.end(scope),
+  };
 }

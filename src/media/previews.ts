@@ -1,0 +1,111 @@
+// The platform's side of typing and previews. They are disposable: one that fails is skipped, and no reply waits for one.
+import { type Adapter, DeliveryError, type Preview } from '../adapters/adapter.ts';
+import { pause } from '../base/async.ts';
+import { type Address, addressKey } from '../base/chat.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Core } from '../core.ts';
+import { settled } from '../outbox/outbox.ts';
+import { sql } from '../store/database.ts';
+import { writing, written } from './writing.ts';
+
+/** With no hint for this long, the worker has died or the reply is stuck. */
+const abandonedMs = 15_000;
+const afterFailureMs = 5000;
+const discardAttempts = 3;
+const stopGraceMs = 1000;
+
+interface Showing {
+  chatKey: string;
+  preview?: Preview;
+  /** The API call that is under way. */
+  call?: Promise<void>;
+  quietUntil: number;
+  disarm?(): void;
+}
+
+function waitAfter(error: unknown): number {
+  return (error instanceof DeliveryError && error.failure.kind === 'retry' && error.failure.afterMs) || afterFailureMs;
+}
+
+export class Previews {
+  readonly #core: Core;
+  readonly #current = new Map<string, Showing>();
+  /** These stay until the reply has arrived, so that the chat is never blank in between. */
+  readonly #overtaken = new Set<Showing>();
+  readonly #stopped = new AbortController();
+  #subscriptions: (() => void)[] = [];
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  start(): void {
+    const { store, platforms } = this.#core;
+    this.#subscriptions = [
+      store.on(writing, ({ address, text }) => {
+        const adapter = platforms.adapter(address.platform);
+        if (adapter) this.#show(adapter, address, text);
+      }),
+      store.on(written, (address) => void this.#overtake(addressKey(address))),
+      store.on(settled, ({ address }) => {
+        for (const showing of this.#overtaken) if (showing.chatKey === addressKey(address)) void this.#discard(showing);
+      }),
+    ];
+  }
+
+  async stop(): Promise<void> {
+    for (const unsubscribe of this.#subscriptions) unsubscribe();
+    const discarding = [...this.#current.values(), ...this.#overtaken].map((showing) => this.#discard(showing));
+    await Promise.race([Promise.all(discarding), pause(stopGraceMs, this.#stopped.signal)]);
+    this.#stopped.abort();
+  }
+
+  #show(adapter: Adapter, address: Address, text: string | undefined): void {
+    const { clock, log } = this.#core;
+    const chatKey = addressKey(address);
+    const showing = this.#current.get(chatKey) ?? { chatKey, quietUntil: 0 };
+    this.#current.set(chatKey, showing);
+    showing.disarm?.();
+    showing.disarm = clock.at(clock.now() + abandonedMs, () => void this.#discard(showing));
+    if (showing.call || clock.now() < showing.quietUntil) return;
+
+    if (text) showing.preview ??= adapter.preview?.(address);
+    showing.call = (text && showing.preview ? showing.preview.update(text) : adapter.typing?.(address))
+      ?.catch((error) => {
+        showing.quietUntil = clock.now() + waitAfter(error);
+        log.debug(`A preview in ${chatKey} was skipped: ${messageOf(error)}`);
+      })
+      .finally(() => {
+        showing.call = undefined;
+      });
+  }
+
+  async #overtake(chatKey: string): Promise<void> {
+    const showing = this.#current.get(chatKey);
+    if (!showing) return;
+    this.#current.delete(chatKey);
+    this.#overtaken.add(showing);
+    const unsent = await this.#core.store
+      .get(sql`SELECT id FROM outbox WHERE chat_key = ${chatKey} AND error IS NULL LIMIT 1`)
+      .catch(() => undefined);
+    if (!unsent) await this.#discard(showing);
+  }
+
+  async #discard(showing: Showing): Promise<void> {
+    const { chatKey, preview } = showing;
+    const { signal } = this.#stopped;
+    showing.disarm?.();
+    showing.preview = undefined;
+    this.#overtaken.delete(showing);
+    if (this.#current.get(chatKey) === showing) this.#current.delete(chatKey);
+    await showing.call;
+    for (let attempt = 0; attempt < discardAttempts && !signal.aborted; attempt++) {
+      try {
+        return await preview?.discard();
+      } catch (error) {
+        this.#core.log.debug(`A preview in ${chatKey} could not be taken away: ${messageOf(error)}`);
+        await pause(waitAfter(error), signal);
+      }
+    }
+  }
+}
