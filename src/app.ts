@@ -52,7 +52,8 @@ export interface App {
 
 /** Builds the core and checks the config's settings, without touching the database or starting anything. */
 export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<Core> {
-  const { config, log, deployment, worker = false, clock = systemClock } = options;
+  const { log, deployment, worker = false, clock = systemClock } = options;
+  const config = deployment.config ?? options.config;
   const store = new Store(deployment.database);
   const models = options.models ?? createModels({ providers: config.values.providers, log });
   const features: Feature[] = [];
@@ -69,6 +70,7 @@ export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<C
   const cards = new Cards(people);
   const core: Core = { ...people, cards, gate: createGate({ ...people, cards }) };
 
+  if (deployment.feature) features.push(deployment.feature(core));
   features.push(...(await builtInFeatures(core)), ...(options.features ?? []).map((build) => build(core)));
   settings.declare(features.flatMap((feature) => feature.settings ?? []));
   return core;

@@ -106,7 +106,10 @@ export class Courier {
     let receipt: Change[] = [];
     for (let index = row.pieces_sent; index < pieces.length; index++) {
       if (index > row.pieces_sent)
-        await this.#record([...receipt, sql`UPDATE outbox SET pieces_sent = ${index} WHERE id = ${row.id}`]);
+        await this.#record([
+          ...receipt,
+          sql`UPDATE outbox SET pieces_sent = ${index} WHERE id = ${row.id} AND pieces_sent < ${index}`,
+        ]);
       const id = await unlessAborted(
         this.#adapter.send(address, pieces[index], `${row.nonce}${index}`),
         this.#closed.signal,

@@ -18,6 +18,8 @@ export const healthChanged = topic<{ platform: string; health: Health }>('platfo
 export type Host = Omit<AdapterHost, 'reportHealth' | 'log'>;
 
 export class Platforms {
+  /** Where several processes share the work: each platform that any of them serves. */
+  inCluster: ReadonlyMap<string, Health> = new Map();
   readonly #services: Pick<Kernel, 'store' | 'clock' | 'log' | 'mask'>;
   readonly #connections = new Map<string, Connection>();
 
@@ -27,6 +29,11 @@ export class Platforms {
 
   get connections(): Connection[] {
     return [...this.#connections.values()];
+  }
+
+  /** Whether a message queued for that platform will be sent, by this process or another. */
+  has(platform: string): boolean {
+    return this.#connections.has(platform) || this.inCluster.has(platform);
   }
 
   /** The adapter, if this process holds that platform's connection. */

@@ -39,7 +39,7 @@ export const sessionSchema: Schema = {
       wake_at BIGINT,
       mail TEXT NOT NULL
     );
-    CREATE INDEX inbox_by_session ON inbox (session_id, key);
+    CREATE UNIQUE INDEX inbox_by_session ON inbox (session_id, key);
     CREATE INDEX inbox_by_wake ON inbox (wake_at)`,
   ],
 };

@@ -47,8 +47,10 @@ export class Runner {
         draft = after;
       }
       // A shutdown is not a crash.
-      if (draft?.session.attempts)
-        await this.#kernel.store.commit([sql`UPDATE sessions SET attempts = 0 WHERE id = ${id}`]);
+      if (draft?.session.attempts) {
+        const { epoch } = draft.session;
+        await this.#kernel.store.commit([sql`UPDATE sessions SET attempts = 0 WHERE id = ${id} AND epoch = ${epoch}`]);
+      }
     } finally {
       signal.removeEventListener('abort', abortStep);
       this.#steps.delete(id);

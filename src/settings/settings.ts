@@ -77,6 +77,12 @@ export class Settings {
   /** Takes every feature's declarations, and checks the config file against them. */
   declare(settings: readonly Setting[]): void {
     for (const setting of settings) this.#declared.set(setting.key, setting);
+    this.readGlobal();
+  }
+
+  /** Takes the global layer from the config as it now stands. */
+  readGlobal(): void {
+    this.#global.clear();
     for (const [key, raw] of Object.entries(this.#config.values.settings)) {
       const setting = this.#declared.get(key);
       if (!setting) {
@@ -103,8 +109,7 @@ export class Settings {
 
   async setGlobal(key: string, value: Json | undefined): Promise<void> {
     await this.#config.setSetting(key, value);
-    if (value === undefined) this.#global.delete(key);
-    else this.#global.set(key, value);
+    this.readGlobal();
   }
 
   async of(target: Target): Promise<SettingValues> {

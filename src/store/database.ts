@@ -14,7 +14,10 @@ export function sql(strings: readonly string[], ...params: Param[]): Query {
   return { strings, params };
 }
 
-/** A write that holds only if the world is still as its author saw it. */
+/**
+ * A write that holds only if the world is still as its author saw it. On PostgreSQL one with a SELECT in it makes
+ * every other commit wait for its own, so keep those off the path of a plain turn.
+ */
 export function guarded(strings: readonly string[], ...params: Param[]): Query {
   return { strings, params, guard: true };
 }
@@ -31,6 +34,8 @@ export interface Database {
   write(writes: readonly Query[]): Promise<void>;
   /** Runs DDL and then the writes, atomically. `SERIAL KEY` is a rising primary key whose values are never reused. */
   define(script: string, writes: readonly Query[]): Promise<void>;
+  /** Runs `work` while no other process that shares this database runs any. */
+  whileOthersWait?(work: () => Promise<void>): Promise<void>;
   /** Carries hints between the processes that share this database. */
   readonly relay?: { send(hint: string): void; receive(listener: (hint: string) => void): void };
   close(): Promise<void>;

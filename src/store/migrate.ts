@@ -8,7 +8,11 @@ export interface Schema {
 }
 
 /** Brings every schema up to date, in the order given. Data from a newer release is refused before anything changes. */
-export async function migrate(database: Database, schemas: readonly Schema[]): Promise<void> {
+export function migrate(database: Database, schemas: readonly Schema[]): Promise<void> {
+  return database.whileOthersWait?.(() => catchUp(database, schemas)) ?? catchUp(database, schemas);
+}
+
+async function catchUp(database: Database, schemas: readonly Schema[]): Promise<void> {
   await database.define('CREATE TABLE IF NOT EXISTS formats (name TEXT PRIMARY KEY, version INTEGER NOT NULL)', []);
   const rows = await database.all<{ name: string; version: number }>(sql`SELECT name, version FROM formats`);
   const stored = new Map(rows.map((row) => [row.name, row.version]));
