@@ -81,6 +81,11 @@ export function take({ id }: Letter): Change {
   return sql`DELETE FROM inbox WHERE id = ${id}`;
 }
 
+/** Changes what a waiting letter says, and keeps its place in the order. */
+export function amend(sessionId: string, key: string, mail: Mail): Change {
+  return sql`UPDATE inbox SET mail = ${JSON.stringify(mail)} WHERE session_id = ${sessionId} AND key = ${key}`;
+}
+
 /** Changes when a letter is due and wakes, and keeps its place in the order. */
 export function reschedule({ id }: Letter, time: number): Change[] {
   return [sql`UPDATE inbox SET due_at = ${time}, wake_at = ${time} WHERE id = ${id}`, alarmSet(time)];
