@@ -1,6 +1,7 @@
 // What the model is told about workflows, and what their agents are told about schemas.
 import { oneLine, shorten } from '../base/strings.ts';
 import { type Framed, notice } from '../session/frame.ts';
+import type { Report } from '../subtask/records.ts';
 import { type Failure, limits } from '../workflow/sandbox/protocol.ts';
 import type { SavedWorkflow } from '../workflow/saved.ts';
 
@@ -60,10 +61,19 @@ export const workflowPrompts = {
       : overLimit[failure.kind],
   stuck: 'The script awaits a promise that no agent will settle.',
   diverged: 'On replay the script made other calls than before, so it cannot go on. Resume it as a new run.',
-  noFork: 'A workflow has no conversation to fork. Put what the agent needs in its prompt.',
   badSchema: (problem: string): string => `The schema is not a usable JSON Schema: ${problem}`,
   noStructure: (text: string): string =>
     `It gave no answer that fits the schema. Its last words: ${text.slice(0, 200)}`,
+  /** What an agent's own words may leave out. */
+  remark: ({ worktree, refused, incomplete }: Report, failure?: string): string =>
+    [
+      worktree && `Its changes are in ${worktree.path}, on the branch ${worktree.branch}.`,
+      refused && `Its calls of ${[...new Set(refused)].join(', ')} were refused.`,
+      incomplete && 'It was cut short.',
+      failure,
+    ]
+      .filter(Boolean)
+      .join(' '),
   agentDeleted: 'It was deleted.',
 };
 

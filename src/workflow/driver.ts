@@ -23,11 +23,11 @@ interface Arrival {
 }
 
 async function settlementOf({ schema }: Call, report: Report): Promise<Settlement> {
-  if (report.status !== 'completed') return failedWith(report.reason ?? report.status);
-  const text = report.result ?? '';
-  if (!schema) return { status: 'completed', result: JSON.stringify(text) };
-  const answer = await readAnswer(schema, text);
-  return answer ? { status: 'completed', result: answer } : failedWith(prompts.noStructure(text));
+  const { status, reason = status, result: text = '' } = report;
+  if (status !== 'completed') return failedWith(prompts.remark(report, reason));
+  const result = schema ? await readAnswer(schema, text) : JSON.stringify(text);
+  if (!result) return failedWith(prompts.remark(report, prompts.noStructure(text)));
+  return { status: 'completed', result, remark: prompts.remark(report) || undefined };
 }
 
 export function runErrands(core: Core, live: LiveExecutions): Handler[] {

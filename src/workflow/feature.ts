@@ -7,6 +7,7 @@ import type { Ending } from '../session/events.ts';
 import { announceWorkEnded, type Scope } from '../session/hooks.ts';
 import { language } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
+import { accessTo } from '../session/toolbox.ts';
 import type { Change } from '../store/store.ts';
 import { workflowTexts } from '../texts/workflows.ts';
 import { callAwaiting } from './agent-records.ts';
@@ -47,7 +48,10 @@ export function workflowFeature(core: Core): Feature {
       if (name === run.name) return 'hidden';
       return name === 'report_to_parent' && owesStructure(scope) ? 'withdrawn' : undefined;
     },
-    taking: (scope, inputs) => (mayOffer(scope, inputs) ? offer(core, scope, inputs) : undefined),
+    taking(scope, inputs) {
+      const wanted = mayOffer(scope, inputs) && accessTo(core.features, scope, run) !== 'withdrawn';
+      return wanted ? offer(core, scope, inputs) : undefined;
+    },
     replied: (scope, reply) => (owesStructure(scope) ? remindOfStructure(core, scope, reply) : undefined),
     turnEnded: tellOfUnsaid,
     work: (session) => runningWorkflows(core, session),

@@ -8,6 +8,8 @@ import type { Scope } from '../session/hooks.ts';
 import { newChild } from '../session/records.ts';
 import { model } from '../session/settings.ts';
 import { type Tool, tool } from '../session/tool.ts';
+import { modelInUse } from '../subtask/models.ts';
+import { enabled } from '../subtask/settings.ts';
 import { workflowTexts } from '../texts/workflows.ts';
 import { proceed } from './mail.ts';
 import { activeRuns, insertRun, runOf, type Source, sourceOf } from './records.ts';
@@ -58,6 +60,7 @@ export function runWorkflow(core: Core): Tool<Input> {
     risk: 'dangerous',
     repeatable: true,
     runsLast: true,
+    offered: ({ settings }) => settings.get(enabled),
     caution: () => ({ text: workflowTexts.caution(limits.agents) }),
     async pin(given, scope) {
       const { resumeFromRunId } = given;
@@ -72,12 +75,12 @@ export function runWorkflow(core: Core): Tool<Input> {
       await checkScript(core.clock, script, scope.signal);
     },
     async run({ script = '', args = null, name, resumeFromRunId }, scope) {
-      const { session, state, call, actor, now } = scope;
+      const { session, call, actor, now } = scope;
       await demandRoom(core, scope);
       const id = stableId('wf', session.id, call.id);
       const spec = { id, kind: 'workflow', name: oneLine(name ?? 'workflow'), depth: session.depth };
       // After a fallback, the model in use is not the one in the settings.
-      const settings = state.last ? { [model.key]: state.last.model } : {};
+      const settings = { [model.key]: modelInUse(scope) };
       const effects = [
         ...(await core.sessions.create(scope, newChild(session, spec, now), { settings })),
         insertRun({ id, actor, resumedFrom: resumeFromRunId }, { script, args: JSON.stringify(args) }),

@@ -2,9 +2,9 @@
 import { UserError } from '../base/errors.ts';
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
-import { workflowPrompts as prompts } from '../prompts/workflows.ts';
 import type { Effect, Scope } from '../session/hooks.ts';
 import { renameSession } from '../session/records.ts';
+import { demandRoom, keepTreeLimit } from '../subtask/limits.ts';
 import { spawn } from '../subtask/spawn.ts';
 import {
   failedWith,
@@ -31,6 +31,7 @@ export class RunStep {
   readonly #run: Run;
   readonly #execution: Execution;
   readonly #reusable: (Reusable & { number: number })[] = [];
+  #launched = 0;
 
   constructor(core: Core, scope: Scope, run: Run, execution: Execution) {
     this.#core = core;
@@ -79,9 +80,14 @@ export class RunStep {
           remark: reused.remark ?? undefined,
         });
       } else if (call && execution.running.size < this.#scope.settings.get(maxRunning)) {
-        await this.#launch(call);
-      } else return;
+        const full = await refusalOf(() => demandRoom(this.#core.store, this.#scope, this.#launched));
+        // In a full tree, only a result of its own is sure to wake the run again.
+        if (full && execution.running.size > 0) break;
+        const refusal = full ?? (await refusalOf(() => this.#launch(call)));
+        if (refusal) await this.settle(call.number, failedWith(refusal));
+      } else break;
     }
+    if (this.#launched > 0) this.effects.push(...keepTreeLimit(this.#scope));
   }
 
   async #recordCall(call: Call): Promise<void> {
@@ -94,26 +100,31 @@ export class RunStep {
 
   async #launch(call: Call): Promise<void> {
     const { number, prompt, agentType, model, effort, isolation, schema } = call;
-    try {
-      if (agentType?.trim().toLowerCase() === 'fork') throw new UserError(prompts.noFork);
-      const { id, changes } = await spawn(this.#core, this.#scope, {
-        key: `${number}`,
-        actor: this.#run.actor,
-        task: prompt,
-        name: labelOf(call),
-        agent: agentType,
-        model,
-        effort,
-        isolation,
-        reportTo: agentReported,
-        events: schema ? [await demandStructure(schema)] : [],
-      });
-      this.effects.push(...changes, recordLaunch(this.#run.id, number, id, this.#scope.now));
-      this.#execution.markRunning(call);
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      await this.settle(number, failedWith(error.message));
-    }
+    const { id, changes } = await spawn(this.#core, this.#scope, {
+      key: `${number}`,
+      actor: this.#run.actor,
+      task: prompt,
+      name: labelOf(call),
+      agent: agentType,
+      model,
+      effort,
+      isolation,
+      reportTo: agentReported,
+      events: schema ? [await demandStructure(schema)] : [],
+    });
+    this.effects.push(...changes, recordLaunch(this.#run.id, number, id, this.#scope.now));
+    this.#execution.markRunning(call);
+    this.#launched++;
+  }
+}
+
+async function refusalOf(attempt: () => Promise<void>): Promise<string | undefined> {
+  try {
+    await attempt();
+    return undefined;
+  } catch (error) {
+    if (error instanceof UserError) return error.message;
+    throw error;
   }
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { call, puppet, until } from '../kit/index.ts';
+import { call, noCards, puppet, until } from '../kit/index.ts';
 import { openWorkflows, resultOf, script } from './kit.ts';
 
 const activeAgents = "SELECT id FROM subtasks WHERE status = 'active'";
@@ -88,4 +88,45 @@ test("a member cannot start one, and the owner's agents act for her", async () =
   await group.sees('<result>A</result>', { times: 1 });
   const actors = await bot.rows<{ actor: string }>('SELECT actor FROM subtasks');
   expect(actors.map(({ actor }) => JSON.parse(actor))).toMatchObject([{ people: [{ id: owner.id }] }]);
+});
+
+test('/tasks lists a run, and stop_task ends it', async () => {
+  const { start, asked, owner, view, bot } = await openWorkflows();
+  const id = await start({ script: script('phase("Dig"); await agent("held a");') });
+  await asked('held a');
+  await owner.dm.says('/tasks');
+  await owner.dm.sees('Dig · 0/1 agents');
+  await owner.dm.asks(call('stop_task', { id }));
+  expect((await view(id)).outcome).toEqual({ status: 'stopped' });
+  expect(await bot.rows(activeAgents)).toEqual([]);
+});
+
+test('agents wait for room in the tree, and get the model and type that the script names', async () => {
+  const { start, asked, view, release, notice, model } = await openWorkflows({ settings: { 'subtask.maxPerTree': 1 } });
+  const body = `const schema = { type: 'object' };
+    await Promise.all([agent('held a'), agent('b', { model: 'local/other', agentType: 'explore', schema })]);`;
+  const id = await start({ script: script(body) });
+  await asked('held a');
+  expect((await view(id)).agents.map(({ status }) => status)).toEqual(['running', 'queued']);
+  release('held a');
+  await notice(id);
+  const { tools } = model.requests.find((request) => request.model === 'other') ?? {};
+  expect(tools).toContain('structured_output');
+  expect(tools).not.toContain('bash');
+});
+
+test("an agent's refused calls are in the notice, whatever it claims", async () => {
+  const { run } = await openWorkflows({
+    config: { authority: { ...noCards.authority, deny: ['tool:write_file'] } },
+    agent: (_task, { results }) =>
+      results.length > 0 ? 'All done' : { calls: [{ name: 'write_file', input: { path: 'a', content: 'b' } }] },
+  });
+  expect(await run('return agent("write");')).toContain('write: Its calls of write_file were refused');
+});
+
+test('a subtask stays open until its own workflow has ended', async () => {
+  const { owner } = await openWorkflows({ model: puppet });
+  const task = call('run_workflow', { script: script('return agent("deep");') });
+  await owner.dm.says(call('create_subtask', { task }));
+  await owner.dm.sees(/type="subtask".*status="completed".*You said: deep/s, { times: 1 });
 });

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -70,4 +71,25 @@ test('research has each claim checked by another agent, and says what it could n
     ],
     unresearched: ['speed'],
   });
+});
+
+test('review works in worktrees, drops what is not real, and the notice names a worktree with changes', async () => {
+  const findings = ['a.js:1', 'a.js:2'].map((where) => ({ where, problem: 'wrong', severity: 'high' }));
+  const { start, notice, project } = await openProject({
+    agent(task, { results }) {
+      if (task.startsWith('Review')) return structured({ findings });
+      const real = task.includes('a.js:1');
+      if (!real || results.length > 0) return structured({ real, evidence: 'ran it' });
+      return { calls: [{ name: 'write_file', input: { path: 'proof.js', content: 'proof' } }] };
+    },
+  });
+  const git = (...words: string[]) =>
+    execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...words], { cwd: project }).toString();
+  git('init', '-q');
+  git('commit', '-q', '--allow-empty', '-m', 'Begin');
+  const ended = await notice(await start({ name: 'review', args: { concerns: ['correctness'] } }));
+  expect(resultOf(ended)).toMatchObject({ confirmed: [{ where: 'a.js:1' }], dismissed: 1, unreviewed: [] });
+  const [, path] = /verify a\.js:1: Its changes are in (\S+), on the branch/.exec(ended) ?? [];
+  expect(git('-C', path ?? ended, 'status', '--short')).toBe('?? proof.js\n');
+  expect(git('status', '--short')).not.toContain('proof.js');
 });

@@ -22,7 +22,7 @@ test('a failed agent, a refused one and a throw are each null, and each is repor
   ]);`);
   expect(resultOf(notice)).toEqual([null, null, null, 'FINE']);
   expect(notice).toContain('failed="2"');
-  expect(notice).toMatch(/doomed: .+\nforked: A workflow has no conversation/);
+  expect(notice).toMatch(/doomed: .+\nforked: .*fork/);
   expect(notice).toContain('parallel entry 2, line 5: Error: boom');
 });
 
