@@ -56,6 +56,8 @@ export interface OutgoingMessage {
   buttons?: Button[];
   /** The id of the message to quote. It may have been deleted since. */
   replyTo?: string;
+  /** Is delivered even while the chat's outbox is held. */
+  urgent?: boolean;
   /** The only way to ping someone. */
   mention?: Person;
   file?: { name: string; path: string } | { name: string; text: string };

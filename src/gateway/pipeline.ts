@@ -73,5 +73,5 @@ function withReply({ message, settings }: Incoming, { reply, changes = [] }: Han
     typeof reply === 'object' && 'text' in reply ? reply : { text: inLanguage(reply, settings.get(language)) };
   const replyTo = message.address.type === 'group' ? message.id : undefined;
   // The reply goes first, so that it is read before whatever the changes set off.
-  return [...send(message.address, { replyTo, ...outgoing }), ...changes];
+  return [...send(message.address, { replyTo, urgent: true, ...outgoing }), ...changes];
 }

@@ -71,7 +71,8 @@ export class Courier {
       try {
         const row = await this.#services.store.get<Row>(sql`
           SELECT id, chat_key, address, parcel, tag, nonce, pieces_sent FROM outbox
-          WHERE chat_key = ${chatKey} AND error IS NULL ORDER BY id LIMIT 1`);
+          WHERE chat_key = ${chatKey} AND error IS NULL AND (urgent = 1 OR chat_key NOT IN (SELECT chat_key FROM holds))
+          ORDER BY id LIMIT 1`);
         if (!row) return;
         await this.#deliver(row).catch((error) => this.#giveUpOrThrow(row, error));
         failures = 0;

@@ -16,11 +16,13 @@ export const outboxSchema: Schema = {
       parcel TEXT NOT NULL,
       tag TEXT,
       nonce TEXT NOT NULL,
+      urgent INTEGER NOT NULL,
       pieces_sent INTEGER NOT NULL DEFAULT 0,
       error TEXT,
       failed_at BIGINT
     );
     CREATE INDEX outbox_by_chat ON outbox (chat_key, id);
+    CREATE TABLE holds (chat_key TEXT PRIMARY KEY);
     CREATE TABLE posted (
       tag TEXT NOT NULL,
       chat_key TEXT NOT NULL,
@@ -46,8 +48,11 @@ function enqueue(address: Address, parcel: Parcel, tag: string | undefined): Cha
   const { platform } = address;
   const chatKey = addressKey(address);
   const insert = sql`
-    INSERT INTO outbox (platform, chat_key, address, parcel, tag, nonce)
-    VALUES (${platform}, ${chatKey}, ${JSON.stringify(address)}, ${JSON.stringify(parcel)}, ${tag ?? null}, ${randomId()})`;
+    INSERT INTO outbox (platform, chat_key, address, parcel, tag, nonce, urgent)
+    VALUES (
+      ${platform}, ${chatKey}, ${JSON.stringify(address)}, ${JSON.stringify(parcel)},
+      ${tag ?? null}, ${randomId()}, ${Number(parcel.message.urgent ?? false)}
+    )`;
   return [insert, queued({ platform, chatKey })];
 }
 
@@ -59,6 +64,20 @@ export function send(address: Address, message: OutgoingMessage, tag?: string): 
 /** Does nothing if the message with that tag never arrived. */
 export function edit(address: Address, tag: string, message: OutgoingMessage, otherwise?: string): Change[] {
   return enqueue(address, { action: 'edit', message, otherwise }, tag);
+}
+
+/** Keeps all but urgent messages waiting, in order, until `release`. */
+export function hold(address: Address): Change {
+  return sql`INSERT INTO holds (chat_key) VALUES (${addressKey(address)}) ON CONFLICT DO NOTHING`;
+}
+
+export function release(address: Address): Change[] {
+  const chatKey = addressKey(address);
+  return [sql`DELETE FROM holds WHERE chat_key = ${chatKey}`, queued({ platform: address.platform, chatKey })];
+}
+
+export async function isHeld(store: Store, address: Address): Promise<boolean> {
+  return (await store.get(sql`SELECT chat_key FROM holds WHERE chat_key = ${addressKey(address)}`)) !== undefined;
 }
 
 /** Forgets the tagged messages that could not be delivered, so that nobody retries them. */
@@ -107,7 +126,9 @@ export function retry({ id, address }: Failure): Change[] {
 export function redirect(from: Address, to: Address): Change[] {
   const chatKey = addressKey(to);
   const update = sql`UPDATE outbox SET chat_key = ${chatKey}, address = ${JSON.stringify(to)} WHERE chat_key = ${addressKey(from)}`;
-  return [update, queued({ platform: to.platform, chatKey })];
+  const stillHeld = sql`
+    INSERT INTO holds (chat_key) SELECT ${chatKey} FROM holds WHERE chat_key = ${addressKey(from)} ON CONFLICT DO NOTHING`;
+  return [update, stillHeld, queued({ platform: to.platform, chatKey })];
 }
 
 export function forgetBefore(time: number): Change[] {

@@ -44,6 +44,11 @@ export function seed(session: Session, events: readonly SessionEvent[]): Change 
   return append(session.id, 0, session.createdAt, JSON.stringify(events));
 }
 
+/** Only in the commit of a checkpoint, and when no child starts from this session's conversation. */
+export function forgetJournal({ id, epoch }: Session): Change {
+  return sql`DELETE FROM journal WHERE session_id = ${id} AND epoch <= ${epoch}`;
+}
+
 /** The entries from one epoch to another, both included. */
 export async function readJournal(store: Store, sessionId: string, from: number, to: number): Promise<Entry[]> {
   const rows = await store.all<{ epoch: number; at: number; events: string }>(sql`

@@ -170,7 +170,8 @@ export class LocalBot implements Bot {
     if (!life?.app) return false;
     const served = life.app.core.platforms.connections.map(({ adapter }) => adapter.platform);
     const unsent = await life.database
-      .all<{ platform: string }>(sql`SELECT platform FROM outbox WHERE error IS NULL`)
+      .all<{ platform: string }>(sql`SELECT platform FROM outbox
+        WHERE error IS NULL AND (urgent = 1 OR chat_key NOT IN (SELECT chat_key FROM holds))`)
       .catch(() => undefined);
     return unsent !== undefined && !unsent.some(({ platform }) => served.includes(platform));
   }
