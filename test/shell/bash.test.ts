@@ -93,6 +93,33 @@ test("a subtask's run stays open for its job, and reports what came of it", asyn
   await dm.sees(/type="subtask".*Exit code 0.*built/s, { times: 1 });
 });
 
+test('a subtask waits only so long for its job, and its report kills it', async () => {
+  const { dm, bot } = await openShell();
+  const sleep = sleeper();
+  const job = call('bash', { command: sleep.command, background: true });
+  await dm.asks(call('create_subtask', { task: job }));
+  await sleep.reaches(1);
+  await bot.advance(5 * minuteMs);
+  await dm.sees('type="subtask"', { times: 1 });
+  await sleep.reaches(0);
+
+  await dm.asks(call('create_subtask', { task: `${job}\n${call('report_to_parent', { report: 'enough' })}` }));
+  await dm.sees('<result>enough', { times: 1 });
+  expect(await bot.rows('SELECT * FROM jobs')).toEqual([]);
+  await sleep.reaches(0);
+});
+
+test('/tasks lists a job, and stop_task ends it with no notice', async () => {
+  const { bash, dm } = await openShell();
+  const sleep = sleeper();
+  const { id } = JSON.parse(await bash(sleep.command, { background: true }));
+  await sleep.reaches(1);
+  expect(await dm.asks('/tasks')).toContain(sleep.command);
+  await dm.asks(call('stop_task', { id }));
+  await sleep.reaches(0);
+  await dm.neverSees('Heard:');
+});
+
 test('a command past its time moves to the background', async () => {
   const { dm, bot, release } = await openShell();
   const sleep = sleeper();
