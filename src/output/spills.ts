@@ -26,7 +26,6 @@ const folderOf = ({ config }: Core, { session }: Scope): string => outputFolder(
 
 /** Gives nothing if the file cannot be written, since that must not undo the work that made the text. */
 export async function spill(core: Core, scope: Scope, text: string, need: Need): Promise<Spill | undefined> {
-  const { session, now } = scope;
   const folder = folderOf(core, scope);
   const path = join(folder, `${stableId('long', JSON.stringify(need), text)}.txt`);
   try {
@@ -36,10 +35,15 @@ export async function spill(core: Core, scope: Scope, text: string, need: Need):
     core.log.warn(`A long output could not be saved: ${messageOf(error)}`);
     return undefined;
   }
+  return { path, changes: shareForAWhile(scope, path, need) };
+}
+
+/** Shares a file, and has it deleted when it has grown old or the chat is cleared. */
+export function shareForAWhile({ session, now }: Scope, path: string, need: Need): Change[] {
   const record = sql`
     INSERT INTO spills (session_id, path, at) VALUES (${session.id}, ${path}, ${now})
     ON CONFLICT (session_id, path) DO UPDATE SET at = excluded.at`;
-  return { path, changes: [record, shareOutput(session.id, path, need)] };
+  return [record, shareOutput(session.id, path, need)];
 }
 
 /** The file that a text ends by naming, because it was cut before. */
