@@ -2,12 +2,17 @@ import { mkdirSync } from 'node:fs';
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { ConfigFile } from '../config/config.ts';
+import { defaultQueue } from '../session/records.ts';
 import type { Deployment } from './deployment.ts';
 import { singleProcess } from './single.ts';
 
 /** `queues` are the worker queues that this process serves, if it is one of several. */
-export async function openDeployment(config: ConfigFile, _log: Log, _queues?: readonly string[]): Promise<Deployment> {
-  const { dataDir } = config.values;
+export async function openDeployment(
+  config: ConfigFile,
+  log: Log,
+  queues: readonly string[] = [defaultQueue],
+): Promise<Deployment> {
+  const { dataDir, database } = config.values;
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   } catch (error) {
@@ -16,5 +21,6 @@ export async function openDeployment(config: ConfigFile, _log: Log, _queues?: re
       `this folder cannot be created (${messageOf(error)}). Choose one that Errand may write to.`,
     );
   }
-  return singleProcess(dataDir);
+  if (!database) return singleProcess(dataDir);
+  return (await import('./cluster.ts')).openCluster(config, database, queues, log);
 }

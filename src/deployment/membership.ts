@@ -1,0 +1,118 @@
+// What one process has to keep learning from the others: changes to the config, and which platforms they serve.
+import { isDeepStrictEqual } from 'node:util';
+import { Lanes } from '../base/async.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Json } from '../base/json.ts';
+import type { Core } from '../core.ts';
+import type { Feature } from '../feature.ts';
+import { healthChanged } from '../outbox/platforms.ts';
+import { type Database, sql } from '../store/database.ts';
+import { type Change, topic } from '../store/store.ts';
+import {
+  type ConfigChanges,
+  configChanged,
+  configChangesTable,
+  readConfigChanges,
+  type SharedConfig,
+} from './shared-config.ts';
+
+/** Outlasts a failover, so that a card raised meanwhile waits for its platform. */
+const presenceMs = 30_000;
+
+const platformsChanged = topic<null>('cluster.platforms', 'shared');
+
+export class Membership {
+  readonly #core: Core;
+  readonly #config: SharedConfig;
+  readonly #database: Database;
+  /** Reads of one thing go in turn, so that an older answer never replaces a newer one. */
+  readonly #turns = new Lanes();
+  #changes: ConfigChanges = { owners: [], settings: {} };
+
+  constructor(core: Core, config: SharedConfig, database: Database) {
+    this.#database = database;
+    this.#core = core;
+    this.#config = config;
+  }
+
+  get feature(): Feature {
+    const { store, log } = this.#core;
+    // Whatever fails here is made up for by the next `refresh`.
+    const soon = (work: () => Promise<void>) => (): void => void work().catch(() => undefined);
+    return {
+      name: 'cluster',
+      schema: [configChangesTable],
+      start: async () => {
+        store.on(
+          configChanged,
+          soon(() => this.#readConfig()),
+        );
+        store.on(
+          platformsChanged,
+          soon(() => this.#readPlatforms()),
+        );
+        store.on(
+          healthChanged,
+          soon(() => this.#publishPlatforms().then(() => store.announce(platformsChanged(null)))),
+        );
+        await this.refresh();
+        const keys = Object.keys(this.#changes.settings).join(', ');
+        if (keys) log.info(`These global settings are stored in the database, and override the config: ${keys}.`);
+      },
+    };
+  }
+
+  async refresh(): Promise<void> {
+    await Promise.all([this.#readConfig(), this.#publishPlatforms(), this.#readPlatforms()]);
+  }
+
+  /** Commits a change to the config, which holds in this process by the time that it resolves. */
+  async save(changes: Change[]): Promise<void> {
+    await this.#core.store.commit(changes);
+    await this.#readConfig();
+  }
+
+  #readConfig(): Promise<void> {
+    return this.#turns.run('config', async () => {
+      const changes = await readConfigChanges(this.#core.store);
+      if (isDeepStrictEqual(changes, this.#changes)) return;
+      this.#changes = changes;
+      const usable = Object.entries(changes.settings).filter(([key, value]) => this.#canUse(key, value));
+      this.#config.overlay({ ...changes, settings: Object.fromEntries(usable) });
+      this.#core.settings.readGlobal();
+    });
+  }
+
+  /** Another process may have a plugin or a provider that this one lacks. */
+  #canUse(key: string, value: Json): boolean {
+    const { settings, log } = this.#core;
+    const setting = settings.declared.find((each) => each.key === key);
+    try {
+      if (setting) settings.parse(setting, value, { layer: 'global', byOwner: true });
+      return setting !== undefined;
+    } catch (error) {
+      log.warn(`The global ${key} that is stored in the database is ignored by this process: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  #publishPlatforms(): Promise<void> {
+    return this.#turns.run('publish', async () => {
+      const writes = this.#core.platforms.connections.map(
+        ({ adapter, health }) => sql`
+          INSERT INTO errand_cluster.platforms VALUES (${adapter.platform}, ${JSON.stringify(health)}, ${Date.now()})
+          ON CONFLICT (platform) DO UPDATE SET health = excluded.health, at = excluded.at`,
+      );
+      if (writes.length > 0) await this.#database.write(writes);
+    });
+  }
+
+  #readPlatforms(): Promise<void> {
+    const { store, platforms } = this.#core;
+    return this.#turns.run('platforms', async () => {
+      const rows = await store.all<{ platform: string; health: string }>(sql`
+        SELECT platform, health FROM errand_cluster.platforms WHERE at > ${Date.now() - presenceMs}`);
+      platforms.inCluster = new Map(rows.map((row) => [row.platform, JSON.parse(row.health)]));
+    });
+  }
+}

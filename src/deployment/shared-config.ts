@@ -1,0 +1,72 @@
+// Each machine may have its own copy of the config file, so what Errand would write there goes to the database, and
+// lies over the file in every process.
+import { splitPersonId } from '../base/chat.ts';
+import type { Json } from '../base/json.ts';
+import type { Config, ConfigFile } from '../config/config.ts';
+import { sql } from '../store/database.ts';
+import { type Change, type Store, topic } from '../store/store.ts';
+
+export const configChangesTable = `CREATE TABLE config_changes (
+  kind TEXT NOT NULL,
+  key TEXT NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (kind, key)
+)`;
+
+export const configChanged = topic<null>('config.changed', 'shared');
+
+export interface ConfigChanges {
+  /** The accounts that `/claim` made owners. */
+  owners: string[];
+  settings: Record<string, Json>;
+}
+
+type Kind = 'owner' | 'setting';
+
+export async function readConfigChanges(store: Store): Promise<ConfigChanges> {
+  const rows = await store.all<{ kind: Kind; key: string; value: string }>(
+    sql`SELECT kind, key, value FROM config_changes ORDER BY key`,
+  );
+  const settings = rows.filter((row) => row.kind === 'setting').map((row) => [row.key, JSON.parse(row.value)]);
+  return {
+    owners: rows.filter((row) => row.kind === 'owner').map((row) => row.key),
+    settings: Object.fromEntries(settings),
+  };
+}
+
+function change(kind: Kind, key: string, value: Json | undefined): Change {
+  if (value === undefined) return sql`DELETE FROM config_changes WHERE kind = ${kind} AND key = ${key}`;
+  return sql`
+    INSERT INTO config_changes (kind, key, value) VALUES (${kind}, ${key}, ${JSON.stringify(value)})
+    ON CONFLICT (kind, key) DO UPDATE SET value = excluded.value`;
+}
+
+/** A claim counts only while the file names no owner on its platform, so an edit of the file can revoke it. */
+function overlaid(values: Config, { owners, settings }: ConfigChanges): Config {
+  const owned = new Set(values.owners.map((id) => splitPersonId(id).platform));
+  const claimed = owners.filter((id) => !owned.has(splitPersonId(id).platform));
+  return { ...values, owners: [...values.owners, ...claimed], settings: { ...values.settings, ...settings } };
+}
+
+export interface SharedConfig {
+  config: ConfigFile;
+  /** Takes the changes as they now stand. */
+  overlay(changes: ConfigChanges): void;
+}
+
+export function sharedConfig(file: ConfigFile, save: (changes: Change[]) => Promise<void>): SharedConfig {
+  let { values } = file;
+  return {
+    overlay(changes) {
+      values = overlaid(file.values, changes);
+    },
+    config: {
+      ...file,
+      get values() {
+        return values;
+      },
+      addOwner: (personId) => save([change('owner', personId, true), configChanged(null)]),
+      setSetting: (key, value) => save([change('setting', key, value), configChanged(null)]),
+    },
+  };
+}

@@ -1,0 +1,78 @@
+// Commits run side by side under READ COMMITTED, yet each has the outcome that it would have on SQLite, which runs
+// them in turn. Row locks see to that for most. A commit that they cannot protect runs alone.
+import type pg from 'pg';
+import { messageOf, UserError } from '../base/errors.ts';
+import type { Database, Query } from './database.ts';
+import { lockSpace, openPool, withClient } from './postgres-connection.ts';
+import { openRelay } from './postgres-relay.ts';
+import { asDefinition, asRead, asWrite, codeOf, isRace, translate } from './postgres-sql.ts';
+
+const poolSize = 8;
+/** A process that freezes in mid-commit must not keep its locks, nor the others wait for ever. */
+const settings = 'SET idle_in_transaction_session_timeout = 5000; SET lock_timeout = 15000';
+
+const begin = 'BEGIN ISOLATION LEVEL READ COMMITTED';
+const besideOthers = `SELECT pg_advisory_xact_lock_shared(${lockSpace.commits}, 0)`;
+const alone = `SELECT pg_advisory_xact_lock(${lockSpace.commits}, 0)`;
+
+/** Such as a cap on a count: two commits could each pass it, and break it together. */
+const guardsOtherRows = ({ guard, strings }: Query): boolean =>
+  guard === true && strings.some((part) => /\bSELECT\b/i.test(part));
+
+/** One round trip. After a failure the server skips the rest, and COMMIT rolls back. */
+async function transact(client: pg.Client, opening: string, writes: readonly Query[]): Promise<void> {
+  const { stream } = client.connection;
+  stream.cork();
+  const answers = [begin, opening, ...writes.map(asWrite), 'COMMIT'].map((query) => client.query(query));
+  stream.uncork();
+  const failure = (await Promise.allSettled(answers)).find((answer) => answer.status === 'rejected');
+  if (failure) throw failure.reason;
+}
+
+function translated<T>(work: Promise<T>): Promise<T> {
+  return work.catch((error) => Promise.reject(translate(error)));
+}
+
+export async function openPostgres(url: string): Promise<Database> {
+  const pool = openPool(url, settings, { max: poolSize, pipeline: true, idleTimeoutMillis: 60_000 });
+  const relay = await openRelay(url);
+
+  async function commit(opening: string, writes: readonly Query[]): Promise<void> {
+    const client = await pool.connect();
+    try {
+      await transact(client, opening, writes);
+      client.release();
+    } catch (error) {
+      client.release(!/^(22|23|40)/.test(codeOf(error)));
+      // Alone, mail for a session that was just deleted is dropped, and keyed mail replaces what just arrived.
+      if (opening !== alone && isRace(error)) return commit(alone, writes);
+      throw error;
+    }
+  }
+
+  async function define(script: string, writes: readonly Query[]): Promise<void> {
+    try {
+      await withClient(url, (client) => transact(client, asDefinition(script), writes), { pipeline: true });
+    } catch (error) {
+      if (!/^(42P07|42501)$/.test(codeOf(error))) throw translate(error);
+      throw new UserError(
+        `Errand cannot create its tables (${messageOf(error)}). Give it a database of its own, owned by its user.`,
+      );
+    }
+  }
+
+  return {
+    relay,
+    define,
+    all: async <Row>(query: Query) => (await translated(pool.query(asRead(query)))).rows as Row[],
+    write: (writes) => translated(commit(writes.some(guardsOtherRows) ? alone : besideOthers, writes)),
+    whileOthersWait: (work) =>
+      withClient(url, async (client) => {
+        await client.query(`SELECT pg_advisory_lock(${lockSpace.schema}, 0)`);
+        return work();
+      }),
+    async close() {
+      await Promise.all([relay.close(), pool.end()]);
+    },
+  };
+}
