@@ -81,6 +81,9 @@ export class LocalBot implements Bot {
       write: (line) => life.dead.signal.aborted || this.logs.push(line),
     });
     const deployment = await openDeployment(config, log);
+    // Spares each crash the wait for its locks to run out.
+    if (deployment.database.relay && this.crashes > 0)
+      await deployment.database.define('TRUNCATE bullmq.job, bullmq.dedup, bullmq.dedup_next CASCADE', []);
     const life: Life = { dead: new AbortController(), database: deployment.database, sending: new Set() };
     this.#life = life;
     const starting = startApp({
@@ -162,7 +165,16 @@ export class LocalBot implements Bot {
   }
 
   async #isQuiet(): Promise<boolean> {
-    return (await this.#hasSentAll()) && this.#life?.app?.running === 0 && this.#receiving === 0;
+    const isStored = (await this.#hasSentAll()) && !(await this.#hasQueuedSessions());
+    return isStored && this.#life?.app?.running === 0 && this.#receiving === 0;
+  }
+
+  /** On PostgreSQL a woken session is in no process's hands until its job is taken. */
+  async #hasQueuedSessions(): Promise<boolean> {
+    const life = this.#life;
+    if (!life?.database.relay) return false;
+    const jobs = await life.database.all<{ name: string }>(sql`SELECT name FROM bullmq.job`).catch(() => undefined);
+    return !jobs?.every(({ name }) => life.app?.core.features.some((feature) => feature.pins?.(name)));
   }
 
   async #hasSentAll(): Promise<boolean> {

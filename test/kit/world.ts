@@ -11,6 +11,7 @@ import { type Handler, startModel } from '../standins/model.ts';
 import type { PlatformStandIn } from '../standins/platform.ts';
 import { startTelegram, type TelegramStandIn } from '../standins/telegram.ts';
 import { type Bot, type CrashPoint, LocalBot } from './bot.ts';
+import { freshDatabase } from './databases.ts';
 import { Chat, Member } from './dialogue.ts';
 import { ProcessBot } from './process-bot.ts';
 import { puppet } from './puppet.ts';
@@ -18,6 +19,8 @@ import { puppet } from './puppet.ts';
 export interface WorldOptions<Platform extends PlatformStandIn = TelegramStandIn> {
   /** Default: Telegram. */
   platform?: () => Promise<Platform>;
+  /** Default: SQLite, unless `ERRAND_TEST_DATABASE=postgres`. A world with a process of its own ignores that. */
+  database?: 'sqlite' | 'postgres';
   /** Default: the puppet. */
   model?: Handler;
   /** The global layer. */
@@ -49,6 +52,7 @@ async function build<Platform extends PlatformStandIn, TheBot extends Bot>(
   const config = {
     owners: [`${platform.platform}:1001`],
     dataDir,
+    database: options.database === 'postgres' ? await freshDatabase() : undefined,
     providers: { local: { type: 'openai-compatible', baseUrl: model.baseUrl, apiKey: model.apiKey } },
     adapters: platform.adapterConfig,
     console: { enabled: false },
@@ -82,6 +86,7 @@ async function build<Platform extends PlatformStandIn, TheBot extends Bot>(
     configDir,
     configFile,
     dataDir,
+    databaseUrl: config.database,
     member,
     groupAt,
     owner: member('1001', 'Olivia'),
@@ -111,7 +116,8 @@ export type World<Platform extends PlatformStandIn = TelegramStandIn> = Awaited<
 export async function openWorld<Platform extends PlatformStandIn = TelegramStandIn>(
   options: WorldOptions<Platform> = {},
 ): Promise<World<Platform>> {
-  const world = await build(options, (configFile) => new LocalBot(configFile, options.features));
+  const database = process.env.ERRAND_TEST_DATABASE === 'postgres' ? 'postgres' : 'sqlite';
+  const world = await build({ database, ...options }, (configFile) => new LocalBot(configFile, options.features));
   const { bot, platform, admin, trusted, group } = world;
   await bot.start();
   await bot.core.store.commit([setLevel(admin.id, 2), setLevel(trusted.id, 1), ...(await placesOf(world, group))]);
