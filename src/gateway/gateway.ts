@@ -50,7 +50,9 @@ export class Gateway {
 
   receive(event: Inbound): Promise<string | undefined> {
     const { platform, chat } = event.address;
-    return this.#lanes.run(`${platform}:${chat}`, () => this.#handleOnce(event, maxConflicts));
+    const handling = this.#lanes.run(`${platform}:${chat}`, () => this.#handleOnce(event, maxConflicts));
+    // What is said at a group's new address waits for the move.
+    return event.type === 'inbound:move' ? this.#lanes.run(`${platform}:${event.to}`, () => handling) : handling;
   }
 
   async #handleOnce(event: Inbound, retries: number): Promise<string | undefined> {

@@ -48,3 +48,12 @@ test('a reply follows a group that moved without notice, and so does its history
   expect(await owner.in(supergroup).asks('@bot and here?')).toBe('Answer 3');
   expect(model.requests.at(-1)?.raw).toContain('remember the plan');
 });
+
+test('a message that comes in the same batch as a move is answered in the same session', async () => {
+  const { owner, alice, group, groupAt, platform, model } = await openWorld();
+  const supergroup = groupAt('100999', 'Team');
+  await owner.in(group).asks('@bot remember the plan');
+  platform.migrate(owner.account, group.room, supergroup.room.id);
+  expect(await alice.in(supergroup).asks('@bot hello')).toBe('You said: hello');
+  expect(model.requests.at(-1)?.raw).toContain('remember the plan');
+});
