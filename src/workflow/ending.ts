@@ -8,6 +8,7 @@ import { outputFolder, shareOutput } from '../output/outputs.ts';
 import { endNotice } from '../prompts/workflow-notice.ts';
 import { announceWorkEnded, type Effect, type Scope } from '../session/hooks.ts';
 import { type Input, post } from '../session/inbox.ts';
+import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { agentsOf } from './agent-records.ts';
 import { expiry } from './mail.ts';
@@ -36,6 +37,10 @@ async function handOver(
   return { result: shorten(result, previewLength), file, changes: [sharing] };
 }
 
+export function dropUnreadNotices(parentId: string): Change {
+  return sql`DELETE FROM inbox WHERE session_id = ${parentId} AND key LIKE 'workflow:%'`;
+}
+
 export async function endRun(core: Core, scope: Scope, run: Run, outcome: Outcome): Promise<Effect[]> {
   const { session, settings, now } = scope;
   const { id, name, parentId, actor } = run;
@@ -50,7 +55,7 @@ export async function endRun(core: Core, scope: Scope, run: Run, outcome: Outcom
     ...stops.flat(),
     ...changes,
     // Whoever stopped it knows, so that is not worth a turn of its own.
-    ...post(parentId, notice, data.stopped ? { wakeAt: 'never' } : {}),
+    ...post(parentId, notice, { key: `workflow:${id}`, wakeAt: data.stopped ? 'never' : undefined }),
     ...announceWorkEnded(parentId),
     ...expiry.post(id, undefined, { dueAt: now + settings.get(keepDays) * dayMs }),
   ];

@@ -12,7 +12,7 @@ import type { Change } from '../store/store.ts';
 import { workflowTexts } from '../texts/workflows.ts';
 import { callAwaiting } from './agent-records.ts';
 import { runErrands } from './driver.ts';
-import type { EndData } from './ending.ts';
+import { dropUnreadNotices, type EndData } from './ending.ts';
 import { LiveExecutions } from './live.ts';
 import { agentDeleted } from './mail.ts';
 import { mayOffer, offer } from './offer.ts';
@@ -55,6 +55,7 @@ export function workflowFeature(core: Core): Feature {
     replied: (scope, reply) => (owesStructure(scope) ? remindOfStructure(core, scope, reply) : undefined),
     turnEnded: tellOfUnsaid,
     work: (session) => runningWorkflows(core, session),
+    clearing: ({ session }) => [dropUnreadNotices(session.id)],
     async deleting({ id, kind, parentId }) {
       if (!parentId) return [];
       if (kind === 'workflow') {

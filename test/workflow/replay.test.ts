@@ -6,7 +6,7 @@ import type { Journaled } from '../../src/workflow/agent-records.ts';
 import { Execution } from '../../src/workflow/execution.ts';
 import { LiveExecutions } from '../../src/workflow/live.ts';
 import { TestClock } from '../kit/clock.ts';
-import { call, crashAtEveryCommit, noCards } from '../kit/index.ts';
+import { buildProcessWorld, call, crashAtEveryCommit, noCards, until } from '../kit/index.ts';
 import { isAgent, openWorkflows, resultOf, script, taskOf, withAgents } from './kit.ts';
 
 const { signal } = new AbortController();
@@ -140,6 +140,21 @@ test('a live script is handed out only at the committed step, and is closed when
   expect(closed).toEqual(['ahead', '1']);
   clock.jump(2 * minuteMs);
   expect(closed.join('')).toBe('ahead123456789');
+});
+
+test('the built command goes on with a run after kill -9', async () => {
+  const asked: string[] = [];
+  const { bot, owner, platform } = await buildProcessWorld({
+    config: noCards,
+    model: withAgents((task) => (asked.push(task) === 2 ? { hang: true } : task.toUpperCase())),
+  });
+  await bot.start();
+  await platform.connected();
+  await owner.dm.says(call('run_workflow', { script: script('return agent(await agent("a") + "b");') }));
+  await until(() => asked.length === 2, 'the second agent');
+  await bot.crashAndRestart();
+  await owner.dm.sees('<result>AB</result>');
+  expect(asked).toEqual(['a', 'Ab', 'Ab']);
 });
 
 test('a crash at any commit changes no result, and reruns no finished agent', { timeout: 900_000 }, async () => {
