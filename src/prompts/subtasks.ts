@@ -19,7 +19,7 @@ function remarks({ status, result, file, incomplete, refused, worktree }: Report
     refused && `Refused calls, which did not run whatever it says: ${counted(refused)}.`,
     file && `This is only the start. read_output has all of it: ${file}`,
     worktree && `Its changes are in the worktree ${worktree.path}, on the branch ${worktree.branch}.`,
-  ].filter((remark) => typeof remark === 'string' && remark !== '') as string[];
+  ].flatMap((remark) => remark || []);
 }
 
 function counted(names: readonly string[]): string {
@@ -35,7 +35,7 @@ function standing({ id, name, status, reason }: Pick<Report, 'id' | 'name' | 're
 /** A result that an unfinished turn was shown counts as heard after this one, so its start is repeated. */
 function receiptLine({ report, shown }: Unread): string {
   const excerpt = shown && report.result ? `: ${oneLine(report.result, 200)}` : '';
-  return `${standing(report)}, deleted, unread receipt${excerpt}`;
+  return `${standing(report)}, unread receipt${excerpt}`;
 }
 
 function gist(message: Message): string {

@@ -27,7 +27,8 @@ export async function label(core: Core, id: string, signal: AbortSignal): Promis
     system: subtaskPrompts.labelRules(settings.get(language)),
     messages: [{ role: 'user', text: core.mask(subtaskPrompts.labelSubject(subtask.task, history)) }],
     effort: 'low',
-    maxOutputTokens: 300,
+    // A model that reasons spends part of this before its first word.
+    maxOutputTokens: 1000,
     signal: AbortSignal.any([signal, AbortSignal.timeout(patienceMs)]),
   });
   const words = oneLine(core.mask(reply.message.text).replace(/^[\s"“*`]+|[\s"”*`.。]+$/g, ''), longestLabel);

@@ -258,3 +258,27 @@ test('labels can be switched off', async () => {
   expect(model.requests.filter(({ tools }) => tools.length === 0)).toEqual([]);
   expect(noticesIn(model.requests.at(-1))).toEqual([]);
 });
+
+test('after a compaction, a subtask is given its task and the status of its children again', async () => {
+  const { owner, requestsOf } = await open({
+    settings: { contextTokens: 8000 },
+    model(request) {
+      if (request.system.startsWith('Summarise')) return 'THE SUMMARY';
+      return request.system.includes('"outer"') && request.fresh.includes('lorem') ? 'Noted' : puppet(request);
+    },
+  });
+  await owner.dm.asks(create('outer', `Count sheep\n${create('inner', hold)}`));
+  for (let turn = 0; turn < 12; turn++) await owner.dm.asks(`/task outer say ${'lorem ipsum '.repeat(250)}`);
+  const compacted = requestsOf('outer').find(({ raw }) => raw.includes('THE SUMMARY'));
+  expect(compacted?.fresh).toMatch(/<quote>Count sheep.*"inner": active/s);
+});
+
+test('a real command in the background keeps its run open, and dies with the report', async () => {
+  const { owner, statuses } = await open({ config: { shell: { sandbox: 'off' } } });
+  await owner.dm.says(create('a', call('bash', { command: 'sleep 600', background: true })));
+  await until(async () => (await owner.dm.asks('/tasks')).includes('· job ·'), 'the job to be listed');
+  expect(await statuses()).toEqual({ a: 'active' });
+  await owner.dm.says(`/task a say ${report('enough')}`);
+  await owner.dm.sees('<result>enough', { times: 1 });
+  await until(async () => !(await owner.dm.asks('/tasks')).includes('· job ·'), 'the job to end');
+});

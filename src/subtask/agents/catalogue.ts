@@ -1,11 +1,12 @@
 // Which agent types a session can start: the built-in ones, the owner's, and those of a workspace that she trusts.
 import { readdirSync, readFileSync } from 'node:fs';
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { nearest } from '../../base/nearest.ts';
 import { packageRoot } from '../../config/location.ts';
+import { readText } from '../../config/private-file.ts';
 import type { Core } from '../../core.ts';
 import { agentPrompts } from '../../prompts/subtask-agents.ts';
 import type { Scope } from '../../session/hooks.ts';
@@ -17,7 +18,6 @@ export const defaultAgent = 'general-purpose';
 export const fork = 'fork';
 
 const builtInFolder = join(packageRoot, 'builtin', 'agents');
-const largestFileBytes = 256 * 1024;
 /** A turn trusts a listing of this age, so that a busy bot does not touch the disk for each one. */
 const staleMs = 2000;
 
@@ -35,10 +35,9 @@ export function builtInAgents({ settings }: Core): Agent[] {
   return builtIn;
 }
 
-async function readAgent({ settings, log }: Core, path: string, size: number): Promise<Agent | undefined> {
+async function readAgent({ settings, log }: Core, path: string): Promise<Agent | undefined> {
   try {
-    if (size > largestFileBytes) throw new UserError(`${path} is larger than ${largestFileBytes / 1024} KB.`);
-    return parseAgent(settings, path, await readFile(path, 'utf8'));
+    return parseAgent(settings, path, (await readText(path)) ?? '');
   } catch (error) {
     log.warn(`An agent file was skipped. ${messageOf(error)}`);
     return undefined;
@@ -54,7 +53,7 @@ async function list(core: Core, folder: string, before: Listing | undefined): Pr
     if (!stats?.isFile()) continue;
     const version = `${stats.ctimeMs} ${stats.size}`;
     const known = before?.get(path);
-    listing.set(path, known?.version === version ? known : { version, agent: await readAgent(core, path, stats.size) });
+    listing.set(path, known?.version === version ? known : { version, agent: await readAgent(core, path) });
   }
   return listing;
 }

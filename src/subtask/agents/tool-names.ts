@@ -31,7 +31,7 @@ const equivalents = new Map<string, readonly string[]>([
 
 /** Splits `Read, Bash(git add, git diff) Grep` between its tools. */
 export function splitTools(text: string): string[] {
-  return text.match(/[^\s,，、()[\]"']+(?:\([^)]*\))?/g) ?? [];
+  return text.match(/[^\s,，、()[\]"']+(?:\([^()]*\))?/g) ?? [];
 }
 
 /** Names or globs. What brackets narrow is dropped: each call is judged by Errand's own rules anyway. */

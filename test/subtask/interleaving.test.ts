@@ -1,0 +1,65 @@
+// Each race at its narrowest: the rival commits after the subtask has decided, and before it commits.
+import { expect, test } from 'vitest';
+import { hourMs } from '../../src/base/time.ts';
+import { followUp } from '../../src/subtask/operations.ts';
+import { subtaskOf } from '../../src/subtask/records.ts';
+import { stopRun } from '../../src/subtask/stop.ts';
+import { openWorld } from '../kit/index.ts';
+import { create, helpersFor, hold, withProps } from './support.ts';
+
+async function racing(task: string) {
+  const world = await openWorld(withProps());
+  const { bot, owner } = world;
+  const helpers = helpersFor(world);
+  await owner.dm.asks(create('a', task));
+  const { core } = bot;
+  const subtask = await subtaskOf(core.store, await helpers.idOf('a'));
+  const session = await core.sessions.get(subtask.parentId);
+  const parent = { session, settings: await core.settings.of(session), now: bot.clock.now() };
+  const commit = core.store.commit.bind(core.store);
+  return {
+    ...world,
+    ...helpers,
+    subtask,
+    followingUp: await followUp(core, parent, subtask, 'one more', subtask.actor),
+    /** Commits `rival` just ahead of the first commit that has this SQL in it. */
+    ahead(marker: string, rival) {
+      core.store.commit = async (changes) => {
+        if (changes.some((change) => change.strings?.join().includes(marker))) {
+          core.store.commit = commit;
+          await commit(rival);
+        }
+        return commit(changes);
+      };
+    },
+  };
+}
+
+const runEnd = 'label = NULL';
+
+test('a follow-up that beats the end of a run is answered within that run', async () => {
+  const { ahead, followingUp, release, notices, named } = await racing(hold);
+  ahead(runEnd, followingUp);
+  await release('a');
+  expect(notices()).toEqual([expect.stringContaining('You said: one more')]);
+  expect((await named('a')).run).toBe(1);
+});
+
+test('a follow-up that beats the expiry keeps the subtask, and starts its next run', async () => {
+  const { ahead, followingUp, bot, notices, named } = await racing('first');
+  ahead('DELETE FROM subtasks', followingUp);
+  await bot.advance(24.1 * hourMs);
+  expect(notices()).toEqual([expect.stringContaining('first'), expect.stringContaining('You said: one more')]);
+  expect(await named('a')).toMatchObject({ run: 2, status: 'completed' });
+});
+
+test('a stop that loses to the report changes nothing, and does not hit the next run', async () => {
+  const { ahead, subtask, release, notices, owner, bot, statuses } = await racing(hold);
+  ahead(runEnd, stopRun(subtask));
+  await release('a');
+  expect(notices()).toEqual([expect.stringContaining('status="completed"')]);
+  await owner.dm.asks(`/task a say ${hold}`);
+  await bot.core.store.commit(stopRun(subtask));
+  await bot.settle();
+  expect(await statuses()).toEqual({ a: 'active' });
+});
