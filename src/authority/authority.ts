@@ -1,9 +1,8 @@
 // Who has which rank, and what each capability requires, as of now.
-import { createRequire } from 'node:module';
-import type picomatch from 'picomatch';
 import { type Address, isLocal, type Person, placeOf, splitPersonId } from '../base/chat.ts';
 import { UserError } from '../base/errors.ts';
-import type { ConfigFile } from '../config/config.ts';
+import { matchesGlob } from '../base/glob.ts';
+import type { AuthorityConfig, ConfigFile } from '../config/config.ts';
 import type { Risk } from '../session/tool.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
@@ -21,7 +20,8 @@ export const levelsTable = `CREATE TABLE levels (
   place TEXT NOT NULL,
   level INTEGER NOT NULL,
   PRIMARY KEY (person, place)
-)`;
+);
+CREATE INDEX levels_by_place ON levels (place, level)`;
 
 /** Without a place, the level holds everywhere. */
 export function setLevel(personId: string, level: number, place = ''): Change {
@@ -30,16 +30,22 @@ export function setLevel(personId: string, level: number, place = ''): Change {
     ON CONFLICT (person, place) DO UPDATE SET level = excluded.level`;
 }
 
+export function clearLevel(personId: string, place = ''): Change {
+  return sql`DELETE FROM levels WHERE person = ${personId} AND place = ${place}`;
+}
+
 export function moveLevels(from: string, to: string): Change {
   return sql`
     UPDATE levels SET place = ${to} WHERE place = ${from} AND person NOT IN (SELECT person FROM levels WHERE place = ${to})`;
 }
 
-/** `*` stands for any run of characters, and `?` for one. */
-export function matchesGlob(name: string, globs: readonly string[]): boolean {
-  if (globs.length === 0) return false;
-  const { isMatch }: typeof picomatch = createRequire(import.meta.url)('picomatch');
-  return isMatch(name, [...globs], { dot: true, nocase: true, nonegate: true });
+type Thresholds = AuthorityConfig['thresholds'];
+
+/** The capability's own entry, or else that of the longest glob that matches it. */
+function thresholdOf(thresholds: Thresholds, capability: string): Thresholds[string] {
+  const longestFirst = Object.keys(thresholds).sort((a, b) => b.length - a.length);
+  const key = capability in thresholds ? capability : longestFirst.find((glob) => matchesGlob(capability, [glob]));
+  return (key && thresholds[key]) || {};
 }
 
 export class Authority {
@@ -75,7 +81,7 @@ export class Authority {
   requirementOf({ capability, risk = 'dangerous' }: Need): Requirement {
     const { thresholds, deny } = this.#config.values.authority;
     const declared = requirementOfRisk[risk] ?? requirementOfRisk.dangerous;
-    const { level = declared.rank, confirm = declared.confirm } = thresholds[capability] ?? {};
+    const { level = declared.rank, confirm = declared.confirm } = thresholdOf(thresholds, capability);
     return { rank: level === 'owner' ? ownerRank : level, confirm, denied: matchesGlob(capability, deny) };
   }
 

@@ -18,19 +18,30 @@ export function reveal(text: string): string {
 function showCall({ name, input }: { name: string; input?: unknown }): string {
   const fields = Object.entries(input ?? {}).map(([key, value]) => {
     const shown = `${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`;
-    return `• ${reveal(shown).replaceAll('\n', '\n  │ ')}`;
+    return `• ${indented(shown)}`;
   });
   return [`▶ ${name}`, ...fields].join('\n');
 }
 
-export const showPerson = ({ name, id }: Person): string => `${oneLine(name)} (${id})`;
+/** A display name loses the signs with which it could pose as an id. */
+export function showPerson({ name, id }: Pick<Person, 'id' | 'name'>): string {
+  const shown = oneLine(name.replace(/[()（）:：]/g, ' '));
+  return shown ? `${shown} (${id})` : id;
+}
+
+/** Every line after the first is marked as a continuation. */
+export const indented = (text: string): string => reveal(text).replaceAll('\n', '\n  │ ');
+
+export function subtaskLine({ parentId, name, id }: Session): Text | undefined {
+  return parentId ? cardTexts.subtask(oneLine(name) || id) : undefined;
+}
 
 /** The lines that say where a card comes from. */
 export function origin(session: Session, root: Session): Text {
   const { platform, type, chat } = root.address;
   return lines(
     cardTexts.where(type, oneLine(root.name) || chat, platform),
-    session.parentId && cardTexts.subtask(oneLine(session.name) || session.id),
+    subtaskLine(session),
   );
 }
 

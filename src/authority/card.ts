@@ -1,6 +1,9 @@
 // A card asks a person something, and its answer goes back to a session as mail.
 import type { Address, Person } from '../base/chat.ts';
+import { stableId } from '../base/ids.ts';
 import type { Errand, Resume } from '../session/inbox.ts';
+import type { Session } from '../session/records.ts';
+import { cardTexts } from '../texts/cards.ts';
 import type { Language, Text } from '../texts/text.ts';
 import type { Need } from './authority.ts';
 
@@ -48,6 +51,16 @@ export interface Answer {
   by?: Person;
   /** The reason for a denial, or the answer to a question. */
   text?: string;
+}
+
+export const approveOrDeny: Choice[] = [
+  { id: 'approve', label: cardTexts.approve },
+  { id: 'deny', label: cardTexts.deny },
+];
+
+/** A chat that is deleted and begun again keeps its id, and its old cards must not answer for its new ones. */
+export function cardId({ id, createdAt }: Session, key: string): string {
+  return stableId('k', id, String(createdAt), key);
 }
 
 export const cardTag = (id: string): string => `card:${id}`;

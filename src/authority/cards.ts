@@ -16,7 +16,7 @@ import { inLanguage, lines, type Text } from '../texts/text.ts';
 import { audit, countedSince } from './audit.ts';
 import type { Authority } from './authority.ts';
 import { type Answer, type Card, cardTag, type Route } from './card.ts';
-import { ownerRoutes } from './routes.ts';
+import { isOwnersDm, ownerRoutes } from './routes.ts';
 import { cardTimeoutMinutes } from './settings.ts';
 
 export const cardsTable = `CREATE TABLE cards (
@@ -27,7 +27,8 @@ export const cardsTable = `CREATE TABLE cards (
   card TEXT NOT NULL
 );
 CREATE INDEX cards_by_session ON cards (session_id);
-CREATE INDEX cards_by_root ON cards (root_id)`;
+CREATE INDEX cards_by_root ON cards (root_id, created_at);
+CREATE INDEX cards_by_age ON cards (created_at)`;
 
 export const cardExpiry = errandKind<string>('card.expire');
 /** A card was opened or closed in this chat's tree. */
@@ -62,8 +63,27 @@ export class Cards {
     return this.#select(sql`SELECT card FROM cards WHERE root_id = ${rootId} ORDER BY created_at`);
   }
 
+  async countInTree(rootId: string): Promise<number> {
+    const row = await this.#services.store.get<{ cards: number }>(sql`SELECT COUNT(*) AS cards FROM cards WHERE root_id = ${rootId}`);
+    return row?.cards ?? 0;
+  }
+
   newest(limit: number): Promise<Card[]> {
     return this.#select(sql`SELECT card FROM cards ORDER BY created_at DESC LIMIT ${limit}`);
+  }
+
+  /** The newest open cards that have arrived in this chat. */
+  shownIn({ id, address }: Session, limit: number): Promise<Card[]> {
+    const chatKey = addressKey(address);
+    return this.#select(
+      isOwnersDm(this.#services.authority, address)
+        ? sql`
+          SELECT card FROM cards WHERE EXISTS (SELECT 1 FROM posted WHERE tag = 'card:' || cards.id AND chat_key = ${chatKey})
+          ORDER BY created_at DESC LIMIT ${limit}`
+        : sql`
+          SELECT card FROM cards WHERE EXISTS (SELECT 1 FROM posted WHERE tag = 'card:' || cards.id AND chat_key = ${chatKey})
+          AND root_id = ${id} ORDER BY created_at DESC LIMIT ${limit}`,
+    );
   }
 
   /** How many more cards these people may raise in this chat's tree just now. */
@@ -118,20 +138,22 @@ export class Cards {
     if (!(await this.mayAnswer(card, by))) return { reply: cardTexts.notYours };
 
     const chosen = card.choices.find((choice) => choice.id === given.choice);
-    if (!chosen && !(card.kind === 'question' && given.choice === 'text')) return { reply: cardTexts.noSuchChoice };
+    const inWords = card.kind === 'question' && given.choice === 'text' && given.text;
+    if (!chosen && !inWords) return { reply: cardTexts.noSuchChoice };
     const text = card.kind === 'question' && chosen ? inLanguage(chosen.label, 'en') : given.text;
     const answer = { choice: given.choice, by, text };
     return { reply: closingLine(answer), changes: this.close(card, answer) };
   }
 
-  async mayAnswer({ audience, rootId }: Card, person: Person): Promise<boolean> {
+  async mayAnswer({ kind, audience, rootId }: Card, person: Person): Promise<boolean> {
     const { authority, sessions } = this.#services;
+    if (kind === 'approval' && person.anonymous) return false;
     if (audience.who === 'owner') return authority.isOwner(person);
     const root = await sessions.get(rootId);
     if (!root) return false;
     const rank = await authority.rankOf(person, root.address);
     if (audience.who === 'capable')
-      return !person.anonymous && audience.needs.every((need) => authority.allows(rank, need));
+      return audience.needs.every((need) => authority.allows(rank, need));
     const sameOwner = authority.isOwner(person) && audience.people.some((id) => authority.isOwner({ id }));
     return rank >= 0 && (audience.people.includes(person.id) || sameOwner);
   }
@@ -141,14 +163,15 @@ export class Cards {
     const line = closingLine(answer);
     const people = answer.by ? [answer.by.id] : [];
     const detail = this.#services.mask(answer.text ?? '');
+    const event = card.kind === 'question' && answer.by ? 'answered' : answer.choice;
     return [
       guarded`DELETE FROM cards WHERE id = ${id}`,
-      audit({ at: this.#services.clock.now(), rootId, cardId: id, event: answer.choice, people, detail }),
+      audit({ at: this.#services.clock.now(), rootId, cardId: id, event, people, detail }),
       withdraw(sessionId, cardTag(id)),
       dropFailed(cardTag(id)),
       ...card.mail.flatMap((mail) => post(sessionId, { ...mail, payload: answer })),
       ...card.routes.flatMap(({ address, language }) =>
-        edit(address, cardTag(id), { text: lines(card.text, '', line)[language] }, line[language]),
+        edit(address, cardTag(id), { text: lines(card.text, '', line)[language], urgent: true }, line[language]),
       ),
       cardsChanged(rootId),
     ];
@@ -175,6 +198,8 @@ export function showCard(card: Card, { address, language }: Route): Change[] {
       data: `${cardTag(card.id)}:${id}`,
     })),
     file: card.attachment ? { name: 'arguments.txt', text: card.attachment } : undefined,
+    // It would expire unseen in a muted chat.
+    urgent: true,
   };
   return send(address, message, cardTag(card.id));
 }

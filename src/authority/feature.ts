@@ -3,6 +3,7 @@ import { type Address, placeOf } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import { ambientTable, noteAmbient, triggerSettings } from '../gateway/trigger.ts';
 import { failures, settled } from '../outbox/outbox.ts';
 import { authorityPrompts } from '../prompts/authority.ts';
 import { unattended } from '../session/actor.ts';
@@ -10,6 +11,7 @@ import { notice } from '../session/frame.ts';
 import type { Effect, Scope } from '../session/hooks.ts';
 import type { Input } from '../session/inbox.ts';
 import { selectSessions } from '../session/records.ts';
+import type { Tool } from '../session/tool.ts';
 import { accessTo, allTools } from '../session/toolbox.ts';
 import { Conflict } from '../store/database.ts';
 import { auditTable } from './audit.ts';
@@ -19,10 +21,15 @@ import { cardExpiry, cardsTable } from './cards.ts';
 import { ownerRank } from './decide.ts';
 import { grantsTable } from './grants.ts';
 import { needOf, rule, standingOf } from './judgement.ts';
+import { peopleTable, Register } from './people.ts';
+import { askUser } from './question.ts';
+import { idleRules } from './rules.ts';
 import { cardTimeoutMinutes, escalate, permissionMode, unattendedSession } from './settings.ts';
 import { followGroup, redeliverCards, routeAround, showInTerminal } from './undelivered.ts';
 
 export function authorityFeature(core: Core): Feature {
+  const register = new Register(core.store);
+  const question = askUser(core);
   const routing = new Lanes();
   const routeAroundFailure = ({ tag, address }: { tag?: string; address: Address }): Promise<void> =>
     routing
@@ -34,8 +41,9 @@ export function authorityFeature(core: Core): Feature {
 
   return {
     name: 'authority',
-    schema: [[levelsTable, cardsTable, auditTable, grantsTable].join(';\n')],
-    settings: [permissionMode, escalate, cardTimeoutMinutes, unattendedSession],
+    schema: [[levelsTable, cardsTable, auditTable, grantsTable, peopleTable, ambientTable].join(';\n')],
+    settings: [permissionMode, escalate, cardTimeoutMinutes, unattendedSession, ...triggerSettings],
+    tools: [question],
     errands: [
       cardExpiry.handledBy(async (_, id) => {
         const card = await core.cards.get(id);
@@ -44,6 +52,7 @@ export function authorityFeature(core: Core): Feature {
     ],
 
     start() {
+      for (const warning of idleRules(core)) core.log.warn(warning);
       core.store.on(settled, (send) => {
         if (send.error && readCardTag(send.tag)) void routeAroundFailure(send);
       });
@@ -54,10 +63,12 @@ export function authorityFeature(core: Core): Feature {
       for (const failure of await failures(core.store)) if (readCardTag(failure.tag)) await routeAroundFailure(failure);
     },
 
-    heard: ({ rank, chat }) =>
-      rank === ownerRank && chat.address.type === 'dm' ? redeliverCards(core, chat.address) : undefined,
+    async heard({ person, rank, chat }) {
+      const inOwnersDm = rank === ownerRank && chat.address.type === 'dm';
+      return [...(await register.note(person)), ...(inOwnersDm ? await redeliverCards(core, chat.address) : [])];
+    },
 
-    taking: (scope, inputs) => briefUnattended(core, scope, inputs),
+    taking: (scope, inputs) => noteAmbient(inputs) ?? briefUnattended(core, scope, inputs, question),
 
     deleting: async ({ id }) =>
       (await core.cards.ofSession(id)).flatMap((card) => core.cards.close(card, { choice: 'cancelled' })),
@@ -71,7 +82,7 @@ export function authorityFeature(core: Core): Feature {
 }
 
 /** Tells a turn that nobody attends what it may use, since one call that needs a card would end it. */
-async function briefUnattended(core: Core, scope: Scope, inputs: readonly Input[]): Promise<Effect[] | undefined> {
+async function briefUnattended(core: Core, scope: Scope, inputs: readonly Input[], question: Tool): Promise<Effect[] | undefined> {
   const asked = inputs.find((input) => input.actor)?.actor;
   if (!asked || scope.state.turn?.inputs.length || !(asked.unattended || scope.settings.get(unattendedSession)))
     return undefined;
@@ -79,7 +90,7 @@ async function briefUnattended(core: Core, scope: Scope, inputs: readonly Input[
   const standing = await standingOf(core, scope.session);
   const usable: string[] = [];
   for (const tool of allTools(core.features)) {
-    if (accessTo(core.features, scope, tool) === 'withdrawn') continue;
+    if (tool === question || accessTo(core.features, scope, tool) === 'withdrawn') continue;
     const ruling = await rule(core, standing, { tool, actor: unattended(asked), need: needOf(tool) });
     if (ruling.verdict === 'run') usable.push(tool.name);
   }

@@ -1,16 +1,16 @@
 // Acts on each call's judgement: lets it run, refuses it, or holds it behind a card.
 import type { Person } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
-import { stableId } from '../base/ids.ts';
 import { authorityPrompts } from '../prompts/authority.ts';
 import type { Actor } from '../session/actor.ts';
+import { variable } from '../session/history.ts';
 import type { CheckedCall, Effect, Gate, Scope } from '../session/hooks.ts';
 import type { OpenCall } from '../session/state.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { authorityTexts } from '../texts/authority.ts';
 import { cardTexts } from '../texts/cards.ts';
 import { approvalText } from './call-card.ts';
-import type { Answer, Choice } from './card.ts';
+import { type Answer, approveOrDeny, cardId } from './card.ts';
 import { type CardServices, type Cards, cardLimit } from './cards.ts';
 import { grant } from './grants.ts';
 import { type Judgement, judgeCall, type Ruling, type Standing, standingOf } from './judgement.ts';
@@ -25,10 +25,8 @@ interface Held {
   escalated: boolean;
 }
 
-export const approveOrDeny: Choice[] = [
-  { id: 'approve', label: cardTexts.approve },
-  { id: 'deny', label: cardTexts.deny },
-];
+/** Who approved each open call, for when it has to wait and is judged again. */
+const approvers = variable<Record<string, Person>>('authority.approvers');
 
 const refuse = (call: OpenCall, text: string): Effect => ({
   type: 'result',
@@ -83,7 +81,7 @@ export function createGate(services: Services): Gate {
     );
     const notes = [...cautions.values(), escalated ? cardTexts.runsAsAskers : cardTexts.runsAsApprover];
     const grantable = approver === 'owner' && session.parentId && !first.caution?.alwaysAsk;
-    const id = stableId('k', session.id, first.call.id);
+    const id = cardId(session, first.call.id);
     const opening = await cards.open(session, {
       id,
       kind: 'approval',
@@ -97,10 +95,26 @@ export function createGate(services: Services): Gate {
     return [...calls.map((call): Effect => ({ type: 'held', call: call.id, data })), ...opening];
   }
 
+  /** Calls share a card when the same people could approve each of them. */
+  function approverKey({ call, caution, need, ruling }: Asking): string {
+    if (caution?.alwaysAsk) return call.id;
+    return ruling.approver === 'owner' ? `owner ${ruling.escalated}` : `level ${authority.requirementOf(need).rank}`;
+  }
+
+  /** Why the call may not run today, on this approval or without any. */
+  async function objection({ ruling, need }: Judgement, { root }: Standing, by?: Person): Promise<string | undefined> {
+    if (ruling.verdict === 'refuse') return ruling.reason;
+    if (!by) return ruling.verdict === 'run' || ruling.granted ? undefined : authorityPrompts.rightsChanged;
+    if (authority.isOwner(by)) return undefined;
+    const ownerNeeded = ruling.verdict === 'ask' && ruling.approver === 'owner';
+    const valid = !ownerNeeded && authority.allows(await authority.rankOf(by, root.address), need);
+    return valid ? undefined : authorityPrompts.approverLostRights;
+  }
+
   async function ask(scope: Scope, standing: Standing, asking: readonly Asking[]): Promise<Effect[]> {
     const groups = new Map<string, [Asking, ...Asking[]]>();
     for (const each of asking) {
-      const key = each.caution?.alwaysAsk ? each.call.id : `${each.ruling.approver} ${each.ruling.escalated}`;
+      const key = approverKey(each);
       if (!groups.get(key)?.push(each)) groups.set(key, [each]);
     }
     let allowance = await cards.allowance(standing.root.id, asking[0]?.actor.people ?? []);
@@ -137,17 +151,28 @@ export function createGate(services: Services): Gate {
 
       // Levels and settings may have changed while the card was open.
       const standing = await standingOf(services, scope.session);
-      const { ruling, actor, need } = await judgeSafely(scope, standing, checked);
-      if (ruling.verdict === 'refuse') return [refuse(call, ruling.reason)];
-      const ownerNeeded = ruling.verdict === 'ask' && ruling.approver === 'owner';
-      const valid =
-        authority.isOwner(by) ||
-        (!ownerNeeded && authority.allows(await authority.rankOf(by, standing.root.address), need));
-      if (!valid) return [refuse(call, authorityPrompts.approverLostRights)];
+      const judgement = await judgeSafely(scope, standing, checked);
+      const reason = await objection(judgement, standing, by);
+      if (reason) return [refuse(call, reason)];
 
+      const { ruling, actor } = judgement;
       const escalated = (call.data as Held).escalated || (ruling.verdict === 'ask' && ruling.escalated);
       const runsAs = escalated ? actor : asApprover(actor, by);
-      return [clear(call, runsAs), ...(choice === 'grant' ? [grant(scope.session.id, tool.name, actor)] : [])];
+      const stillOpen = Object.entries(approvers.get(scope.state) ?? {}).filter(([id]) =>
+        scope.state.calls.some((open) => open.id === id),
+      );
+      return [
+        clear(call, runsAs),
+        approvers.set({ ...Object.fromEntries(stillOpen), [call.id]: by }),
+        ...(choice === 'grant' ? [grant(scope.session.id, tool.name, actor)] : []),
+      ];
+    },
+
+    async recheck(scope, checked) {
+      const standing = await standingOf(services, scope.session);
+      const by = approvers.get(scope.state)?.[checked.call.id];
+      const reason = await objection(await judgeSafely(scope, standing, checked), standing, by);
+      return reason ? [refuse(checked.call, reason)] : [];
     },
 
     async cancel(scope, calls) {

@@ -46,6 +46,12 @@ export async function standingOf({ sessions, settings, authority }: Services, se
   return { lineage, root, mode, escalate: atRoot.get(escalate), unattended: own.get(unattendedSession) };
 }
 
+/** All the owners' accounts are one participant. */
+function withOwnersAsOne({ authority }: Services, actor: Actor): Actor {
+  const owner = actor.people.find((person) => authority.isOwner(person));
+  return { ...actor, people: actor.people.filter((person) => person === owner || !authority.isOwner(person)) };
+}
+
 export async function judgeCall(
   services: Services,
   scope: Scope,
@@ -53,7 +59,8 @@ export async function judgeCall(
   checked: CheckedCall,
 ): Promise<Judgement> {
   const { call, tool } = checked;
-  const actor = standing.unattended ? unattended(call.actor) : call.actor;
+  const participants = withOwnersAsOne(services, call.actor);
+  const actor = standing.unattended ? unattended(participants) : participants;
   const risk = (await tool.riskOf?.(call.input, callScope(scope, call))) ?? tool.risk;
   const caution = await tool.caution?.(call.input, callScope(scope, call));
   const need = { ...needOf(tool), risk };

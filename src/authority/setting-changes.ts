@@ -30,6 +30,9 @@ export interface Receipt {
   changes: Change[];
 }
 
+/** Naming a session is judged as if it were a setting. */
+export const naming: Need = { capability: 'setting:name', risk: 'sensitive' };
+
 const riskOfLevel: readonly Risk[] = ['safe', 'sensitive', 'restricted'];
 const rankOfLayer: Readonly<Record<Layer, number>> = {
   session: 0,

@@ -3,6 +3,7 @@ import {
   changeSetting,
   type Editor,
   findSetting,
+  naming,
   resetSettings,
   showValue,
 } from '../authority/setting-changes.ts';
@@ -65,7 +66,7 @@ async function rename(core: Core, typed: string, { person, chat }: Incoming): Pr
   await core.authority.demand(
     person,
     chat.address,
-    { capability: 'setting:name', risk: 'sensitive' },
+    naming,
     '/session.set -n',
   );
   const name = oneLine(text.parse(typed) ?? '');

@@ -1,4 +1,6 @@
-// What the model is told when a call may not run. Each refusal says why, what would change it, and what to do now.
+// What the model is told about rights and limits. Each refusal says why, what would change it, and what to do now.
+import { silence } from './chat.ts';
+
 const carryOn =
   'Do not retry it or reach the same end another way. Do what you can with the tools that you have, and say what was left out.';
 
@@ -22,6 +24,7 @@ export const authorityPrompts = {
   tooManyCards: (limit: { cards: number; minutes: number }): string =>
     `Refused: this chat has raised ${limit.cards} approval cards in ${limit.minutes} minutes. It can ask again later. ${carryOn}`,
   approverLostRights: `Refused: whoever approved this no longer has the right to. Someone who has can ask again. ${carryOn}`,
+  rightsChanged: `Refused: rights changed while this call waited, and it now needs an approval. They can ask again. ${carryOn}`,
   notApproved(choice: string, reason: string | undefined): string {
     if (choice === 'expired')
       return `Refused: nobody answered the approval card in time. They can ask again. ${carryOn}`;
@@ -30,4 +33,15 @@ export const authorityPrompts = {
   },
   unattended: (tools: readonly string[]): string =>
     `Nobody attends the next turn: it cannot ask a question or get an approval, and trying ends it. It may use: ${tools.join(', ') || 'no tools'}.`,
+  ambient: `The next message was not addressed to you. Join in briefly if you have something to add, else reply just ${silence}.`,
+  budgetBack: "The day's token budget ran out before you had dealt with the input above. It is back: finish what is still due.",
+};
+
+export const questionPrompts = {
+  group: { name: 'ask', summary: 'put a question to the person and wait' },
+  description:
+    'Ask the people you work for a question, with optional choices, and wait for the answer. Only when you cannot go on without it.',
+  answered: (who: string, words: string): string => `${who} answered: ${JSON.stringify(words)}`,
+  unanswered: 'Nobody answered. Go on with your best judgement, and say what you assumed.',
+  unattended: 'Nobody attends this work, so nobody can answer.',
 };

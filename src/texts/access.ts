@@ -17,6 +17,17 @@ export const accessTexts = {
     en: 'I am turned off in this group. Send /allow to turn me on.',
     zh: '我在这个群已被停用，发送 /allow 可重新启用。',
   },
+  allow: { en: 'Let me work in this group', zh: '允许我在这个群工作' },
+  disallow: { en: 'Turn me off in this group', zh: '在这个群停用我' },
+  allowed: (place: string): Text => ({ en: `I now work in ${place}.`, zh: `我现在会在 ${place} 工作。` }),
+  nowDisallowed: (place: string): Text => ({
+    en: `I am turned off in ${place} until /allow. Background work and timers go on: /stop all and /cron end them.`,
+    zh: `我已在 ${place} 停用，直到 /allow 为止。后台工作和定时任务仍会继续，可用 /stop all 和 /cron 结束。`,
+  }),
+  whichGroup: (command: string): Text => ({
+    en: `Send /${command} in the group, or name it as in /${command} telegram:-100123. People are let in with /level.`,
+    zh: `请在群里发送 /${command}，或指明群，如 /${command} telegram:-100123。添加个人请用 /level。`,
+  }),
   joined: (title: string): Text => ({ en: `I was added to ${title}.`, zh: `我被加入了 ${title}。` }),
   claimInDm: {
     en: 'Send /claim in a DM with me. A code that was posted in a group is replaced: see the log.',
@@ -33,3 +44,13 @@ export const accessTexts = {
     zh: `这不是日志中的认领码。还可以尝试 ${left} 次。`,
   }),
 };
+
+export const triggerTexts = {
+  mode: {
+    en: 'mention: answer when addressed; all: answer everything; ambient: also join in now and then',
+    zh: 'mention：被叫到才回答；all：回答所有消息；ambient：还会偶尔插话',
+  },
+  names: { en: 'Words that address the bot as a mention does', zh: '与 @ 效果相同的称呼' },
+  every: { en: 'In ambient mode, messages between two chances to join in', zh: 'ambient 模式下，每隔多少条消息插话一次' },
+  cooldown: { en: 'In ambient mode, the least seconds between two of those', zh: 'ambient 模式下，两次插话至少间隔多少秒' },
+} satisfies Record<string, Text>;

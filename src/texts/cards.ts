@@ -5,6 +5,8 @@ export const cardTexts = {
     owner: { en: "🔐 The owner's approval is needed", zh: '🔐 需要主人批准' },
     participant: { en: '🔐 Approval is needed from someone who may do this', zh: '🔐 需要有权限的人批准' },
   },
+  question: { en: '❓ A question', zh: '❓ 有个问题' },
+  forPeople: (people: string): Text => ({ en: `For: ${people}`, zh: `请回答：${people}` }),
   askedBy: (people: string): Text => ({ en: `Asked by: ${people}`, zh: `请求者：${people}` }),
   where: (type: 'dm' | 'group', name: string, platform: string): Text =>
     type === 'dm'

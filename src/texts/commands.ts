@@ -58,3 +58,57 @@ export const sessionCommandTexts = {
   }),
   named: (name: string): Text => ({ en: `This session is now called ${name}.`, zh: `本会话已命名为 ${name}。` }),
 };
+
+export const modelCommandTexts = {
+  help: { en: "Show or change this chat's model", zh: '查看或更换本聊天的模型' },
+  how: (choices: readonly string[]): Text => ({
+    en: `Change it with /model and one of: ${choices.join(', ')}`,
+    zh: `更换请发送 /model 加上其中之一：${choices.join('、')}`,
+  }),
+};
+
+export const muteTexts = {
+  mute: { en: 'Stop this turn and keep me quiet here', zh: '停止这一轮，并让我在这里保持安静' },
+  unmute: { en: 'Let me speak here again', zh: '让我恢复发言' },
+  muted: (until: string | undefined): Text => ({
+    en: `Muted until ${until ?? '/unmute'}. Results and reminders will wait; commands and cards still work.`,
+    zh: `已静音，直到 ${until ?? '/unmute'}。结果和提醒会留到那时；命令和卡片照常可用。`,
+  }),
+  unmuted: { en: 'I am back.', zh: '我回来了。' },
+  notMuted: { en: 'This chat is not muted.', zh: '本聊天没有静音。' },
+};
+
+export const historyTexts = {
+  clear: { en: "Empty this chat's history and delete its subtasks", zh: '清空本聊天的历史并删除其子任务' },
+  undo: { en: 'Take the last turn out of my history', zh: '把上一轮从我的历史中移除' },
+  confirm: (who: string): Text => ({ en: `🧹 Clear this chat? Only ${who} can confirm.`, zh: `🧹 清空本聊天？只有 ${who} 可以确认。` }),
+  whatGoes: (subtasks: number): Text => ({
+    en: `I will forget every message${subtasks > 0 ? `, and delete the subtasks (${subtasks})` : ''}. Settings, saved notes, timers and files stay.`,
+    zh: `我会忘记所有消息${subtasks > 0 ? `，并删除 ${subtasks} 个子任务` : ''}。设置、已存的笔记、定时任务和文件会保留。`,
+  }),
+  hasSubtasks: (count: number): Text => ({
+    en: `/clear would delete this chat's subtasks (${count}), and that needs the right to delete_subtask. Ask the owner, or wait until they expire.`,
+    zh: `/clear 会删除本聊天的 ${count} 个子任务，这需要 delete_subtask 的权限。请找主人，或等它们过期。`,
+  }),
+  tooManyCards: (minutes: number): Text => ({
+    en: `This chat has had too many cards. Try again in ${minutes} minutes.`,
+    zh: `本聊天的卡片太多了，请 ${minutes} 分钟后再试。`,
+  }),
+  cleared: { en: 'Cleared. We start afresh.', zh: '已清空，我们重新开始。' },
+  undone: {
+    en: 'The last turn is out of my history. What its tools did is not undone.',
+    zh: '上一轮已从我的历史中移除，但其中工具做过的事不会撤销。',
+  },
+  nothingToUndo: { en: 'There is no turn to undo.', zh: '没有可以撤销的回合。' },
+};
+
+export const answerTexts = {
+  approve: { en: 'Approve the open card', zh: '批准待处理的卡片' },
+  deny: { en: 'Deny the open card', zh: '拒绝待处理的卡片' },
+  noCard: { en: 'No approval card is open here.', zh: '这里没有待审批的卡片。' },
+  notACard: { en: 'The message that you quoted is not one of my cards.', zh: '你引用的消息不是我的卡片。' },
+  whichCard: (command: string): Text => ({
+    en: `Several cards are open. Quote the one that you mean, or send /${command} ID:`,
+    zh: `有多张卡片待处理。请引用其中一张，或发送 /${command} ID：`,
+  }),
+};

@@ -1,11 +1,29 @@
+import { ownerRank } from '../authority/decide.ts';
+import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { recordUsage, usageTable } from './ledger.ts';
+import { expectsAnswer } from '../gateway/trigger.ts';
+import { budgetNoticesTable, carryOnHandler, declineOverBudget, forgetNoticesBefore, parkOverBudget } from './budget.ts';
+import { usageCommand } from './command.ts';
+import { FloodGuard } from './flood.ts';
+import { dayOf, recordUsage, usageTable } from './ledger.ts';
+import { tokensPerDay, turnsPerMinute } from './settings.ts';
 
-export function usageFeature(_core: Core): Feature {
+export function usageFeature(core: Core): Feature {
+  const floods = new FloodGuard();
   return {
     name: 'usage',
-    schema: [usageTable],
+    schema: [[usageTable, budgetNoticesTable].join(';\n')],
+    settings: [turnsPerMinute, tokensPerDay],
+    commands: [usageCommand(core)],
+    errands: [carryOnHandler(core)],
+    decline(incoming) {
+      if (incoming.rank === ownerRank) return undefined;
+      // Joining in has its own cooldown, and is not the speaker's doing.
+      return (expectsAnswer(incoming) && floods.decline(incoming)) || declineOverBudget(core, incoming);
+    },
+    beforeModel: (scope) => parkOverBudget(core, scope),
     replied: (scope, reply) => recordUsage(scope, scope.state.turn?.actor, reply),
+    tidy: (now) => [forgetNoticesBefore(dayOf(now - 2 * dayMs, core.settings.global))],
   };
 }

@@ -1,11 +1,12 @@
 // Tokens spent, by day, chat, person and model. A subtask's go to the chat at its root.
 import { localTime } from '../base/time.ts';
-import type { ModelReply } from '../model/model.ts';
+import type { ModelReply, Usage } from '../model/model.ts';
 import type { Actor } from '../session/actor.ts';
 import type { Scope } from '../session/hooks.ts';
 import { timezone } from '../session/settings.ts';
+import type { SettingValues } from '../settings/settings.ts';
 import { sql } from '../store/database.ts';
-import type { Change } from '../store/store.ts';
+import type { Change, Store } from '../store/store.ts';
 
 export const usageTable = `CREATE TABLE usage (
   root_id TEXT NOT NULL,
@@ -20,13 +21,16 @@ export const usageTable = `CREATE TABLE usage (
   PRIMARY KEY (root_id, day, person, model)
 )`;
 
+/** Such as `2027-01-01`, where the session is. */
+export const dayOf = (time: number, settings: SettingValues): string => localTime(time, settings.get(timezone)).slice(4, 14);
+
 /** Every model call is recorded, side requests too. A turn's participants share its cost evenly. */
 export function recordUsage(
   { session, settings, now }: Pick<Scope, 'session' | 'settings' | 'now'>,
   actor: Actor | undefined,
   { model, usage }: Pick<ModelReply, 'model' | 'usage'>,
 ): Change[] {
-  const day = localTime(now, settings.get(timezone)).slice(4, 14);
+  const day = dayOf(now, settings);
   const payers = actor?.people.length ? actor.people.map(({ id }) => id) : [''];
   return payers.map((person, index) => {
     const share = (total: number): number => Math.floor((total + index) / payers.length);
@@ -40,4 +44,28 @@ export function recordUsage(
         calls = usage.calls + excluded.calls, input = usage.input + excluded.input, output = usage.output + excluded.output,
         cache_read = usage.cache_read + excluded.cache_read, cache_write = usage.cache_write + excluded.cache_write`;
   });
+}
+
+/** The tokens that one chat's tree has spent on that day: everyone's, or one person's. */
+export async function tokensSpent(store: Store, rootId: string, day: string, personId?: string): Promise<number> {
+  const row = await store.get<{ tokens: number | null }>(
+    personId === undefined
+      ? sql`SELECT CAST(SUM(input + output) AS BIGINT) AS tokens FROM usage WHERE root_id = ${rootId} AND day = ${day}`
+      : sql`
+        SELECT CAST(SUM(input + output) AS BIGINT) AS tokens FROM usage
+        WHERE root_id = ${rootId} AND day = ${day} AND person = ${personId}`,
+  );
+  return row?.tokens ?? 0;
+}
+
+export type ModelUsage = Usage & { model: string; calls: number };
+
+/** From that day on, the most used model first. */
+export async function usageByModel(store: Store, rootId: string, firstDay: string): Promise<ModelUsage[]> {
+  type Row = Omit<ModelUsage, 'cacheRead' | 'cacheWrite'> & { cache_read: number; cache_write: number };
+  const rows = await store.all<Row>(sql`
+    SELECT model, CAST(SUM(calls) AS BIGINT) AS calls, CAST(SUM(input) AS BIGINT) AS input, CAST(SUM(output) AS BIGINT) AS output,
+      CAST(SUM(cache_read) AS BIGINT) AS cache_read, CAST(SUM(cache_write) AS BIGINT) AS cache_write
+    FROM usage WHERE root_id = ${rootId} AND day >= ${firstDay} GROUP BY model ORDER BY SUM(input + output) DESC`);
+  return rows.map(({ cache_read, cache_write, ...rest }) => ({ ...rest, cacheRead: cache_read, cacheWrite: cache_write }));
 }

@@ -1,0 +1,26 @@
+import { changeSetting, resetSettings } from '../authority/setting-changes.ts';
+import type { Core } from '../core.ts';
+import type { Command } from '../feature.ts';
+import { model } from '../session/settings.ts';
+import { modelCommandTexts as texts } from '../texts/commands.ts';
+import { statusTexts } from '../texts/status.ts';
+import { lines } from '../texts/text.ts';
+
+/** A short way to the `model` setting, with the same rights. */
+export function modelCommand(core: Core): Command {
+  const aliases = (): Record<string, string> => core.config.values.modelAliases;
+  return {
+    name: 'model',
+    usage: '[MODEL | reset]',
+    help: texts.help,
+    risk: 'safe',
+    run(args, { person, chat, settings }) {
+      const editor = { people: [person], session: chat, layer: 'session' } as const;
+      if (/^(reset|default|重置)$/i.test(args)) return resetSettings(core, editor, model.key);
+      const aliased = Object.entries(aliases()).find(([alias]) => alias.toLowerCase() === args.toLowerCase());
+      if (args) return changeSetting(core, editor, model.key, aliased?.[1] ?? args);
+      const choices = [...Object.keys(core.config.values.providers).map((id) => `${id}/…`), ...Object.keys(aliases())];
+      return { reply: lines(statusTexts.model(settings.get(model)), choices.length > 0 && texts.how(choices)) };
+    },
+  };
+}

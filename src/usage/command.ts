@@ -1,0 +1,56 @@
+import { dayMs } from '../base/time.ts';
+import type { Core } from '../core.ts';
+import type { Asker, Command } from '../feature.ts';
+import { lines, type Text } from '../texts/text.ts';
+import { usageTexts as texts } from '../texts/usage.ts';
+import { shareOf } from './budget.ts';
+import { dayOf, type ModelUsage, tokensSpent, usageByModel } from './ledger.ts';
+import { tokensPerDay } from './settings.ts';
+
+const recentDays = 30;
+
+export interface UsageReport {
+  today: ModelUsage[];
+  recent: ModelUsage[];
+  spent: number;
+  /** 0 is no limit. */
+  cap: number;
+  /** The asker's part of a group's day. */
+  own?: { spent: number; cap: number };
+}
+
+export async function usageOf(core: Core, { person, chat }: Asker): Promise<UsageReport> {
+  const { store, clock, authority } = core;
+  const settings = await core.settings.of(chat);
+  const day = dayOf(clock.now(), settings);
+  const cap = settings.get(tokensPerDay);
+  const today = await usageByModel(store, chat.id, day);
+  return {
+    today,
+    recent: await usageByModel(store, chat.id, dayOf(clock.now() - (recentDays - 1) * dayMs, settings)),
+    spent: today.reduce((sum, { input, output }) => sum + input + output, 0),
+    cap,
+    own:
+      chat.address.type === 'group'
+        ? { spent: await tokensSpent(store, chat.id, day, person.id), cap: authority.isOwner(person) ? 0 : shareOf(cap) }
+        : undefined,
+  };
+}
+
+function show({ today, recent, spent, cap, own }: UsageReport): Text {
+  return lines(
+    texts.today(spent, cap),
+    ...today.map(texts.ofModel),
+    own && texts.yours(own.spent, own.cap),
+    recent.length > 0 && lines('', texts.lastDays(recentDays), ...recent.map(texts.ofModel)),
+  );
+}
+
+export function usageCommand(core: Core): Command {
+  return {
+    name: 'usage',
+    help: texts.help,
+    risk: 'safe',
+    run: async (_, incoming) => ({ reply: show(await usageOf(core, incoming)) }),
+  };
+}

@@ -1,0 +1,19 @@
+import type { Setting } from '../settings/setting.ts';
+import { number } from '../settings/value-types.ts';
+import { usageTexts as texts } from '../texts/usage.ts';
+
+export const turnsPerMinute: Setting<number> = {
+  key: 'limits.turnsPerMinute',
+  type: number({ min: 0, whole: true }),
+  default: 20,
+  appliesTo: 'chats',
+  help: texts.turnsPerMinute,
+};
+
+export const tokensPerDay: Setting<number> = {
+  key: 'limits.tokensPerDay',
+  type: number({ min: 0, whole: true }),
+  default: 5_000_000,
+  appliesTo: 'chats',
+  help: texts.tokensPerDay,
+};
