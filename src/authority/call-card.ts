@@ -39,10 +39,7 @@ export function subtaskLine({ parentId, name, id }: Session): Text | undefined {
 /** The lines that say where a card comes from. */
 export function origin(session: Session, root: Session): Text {
   const { platform, type, chat } = root.address;
-  return lines(
-    cardTexts.where(type, oneLine(root.name) || chat, platform),
-    subtaskLine(session),
-  );
+  return lines(cardTexts.where(type, oneLine(root.name) || chat, platform), subtaskLine(session));
 }
 
 export function approvalText(card: {

@@ -64,7 +64,9 @@ export class Cards {
   }
 
   async countInTree(rootId: string): Promise<number> {
-    const row = await this.#services.store.get<{ cards: number }>(sql`SELECT COUNT(*) AS cards FROM cards WHERE root_id = ${rootId}`);
+    const row = await this.#services.store.get<{ cards: number }>(
+      sql`SELECT COUNT(*) AS cards FROM cards WHERE root_id = ${rootId}`,
+    );
     return row?.cards ?? 0;
   }
 
@@ -152,8 +154,7 @@ export class Cards {
     const root = await sessions.get(rootId);
     if (!root) return false;
     const rank = await authority.rankOf(person, root.address);
-    if (audience.who === 'capable')
-      return audience.needs.every((need) => authority.allows(rank, need));
+    if (audience.who === 'capable') return audience.needs.every((need) => authority.allows(rank, need));
     const sameOwner = authority.isOwner(person) && audience.people.some((id) => authority.isOwner({ id }));
     return rank >= 0 && (audience.people.includes(person.id) || sameOwner);
   }

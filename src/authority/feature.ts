@@ -82,7 +82,12 @@ export function authorityFeature(core: Core): Feature {
 }
 
 /** Tells a turn that nobody attends what it may use, since one call that needs a card would end it. */
-async function briefUnattended(core: Core, scope: Scope, inputs: readonly Input[], question: Tool): Promise<Effect[] | undefined> {
+async function briefUnattended(
+  core: Core,
+  scope: Scope,
+  inputs: readonly Input[],
+  question: Tool,
+): Promise<Effect[] | undefined> {
   const asked = inputs.find((input) => input.actor)?.actor;
   if (!asked || scope.state.turn?.inputs.length || !(asked.unattended || scope.settings.get(unattendedSession)))
     return undefined;

@@ -37,7 +37,19 @@ async function answer(core: Core, choice: 'approve' | 'deny', args: string, inco
 
 export function answerCommands(core: Core): Command[] {
   return [
-    { name: 'approve', usage: '[ID]', help: texts.approve, risk: 'safe', run: (args, incoming) => answer(core, 'approve', args, incoming) },
-    { name: 'deny', usage: '[ID] [REASON]', help: texts.deny, risk: 'safe', run: (args, incoming) => answer(core, 'deny', args, incoming) },
+    {
+      name: 'approve',
+      usage: '[ID]',
+      help: texts.approve,
+      risk: 'safe',
+      run: (args, incoming) => answer(core, 'approve', args, incoming),
+    },
+    {
+      name: 'deny',
+      usage: '[ID] [REASON]',
+      help: texts.deny,
+      risk: 'safe',
+      run: (args, incoming) => answer(core, 'deny', args, incoming),
+    },
   ];
 }

@@ -68,7 +68,9 @@ async function run(core: Core, args: string, incoming: Incoming): Promise<Handle
   const last = words.at(-1)?.normalize('NFKC').toLowerCase() ?? '';
   const level = spellings.find(([, spelling]) => spelling.test(last))?.[0];
   const named = (level === undefined ? words : words.slice(0, -1)).join(' ');
-  const spellsMention = incoming.message.mentions?.some(({ name, handle }) => named === `@${name}` || named === `@${handle}`);
+  const spellsMention = incoming.message.mentions?.some(
+    ({ name, handle }) => named === `@${name}` || named === `@${handle}`,
+  );
   const isMistyped = /^-?\d{1,2}$/.test(last) || (words.length > 1 && !spellsMention);
   if (level === undefined && isMistyped) throw new UserError(lines(texts.noSuchLevel, texts.how));
 

@@ -64,7 +64,9 @@ export async function unmute({ store }: Core, { chat }: Asker): Promise<Handled>
 
 function readMinutes(typed: string): number {
   const [, amount, unit = ''] =
-    /^(\d+(?:\.\d+)?)\s*(m|mins?|minutes?|分钟?|h|hours?|小时|d|days?|天)?$/.exec(typed.normalize('NFKC').toLowerCase()) ?? [];
+    /^(\d+(?:\.\d+)?)\s*(m|mins?|minutes?|分钟?|h|hours?|小时|d|days?|天)?$/.exec(
+      typed.normalize('NFKC').toLowerCase(),
+    ) ?? [];
   const minutes = Number(amount) * (minutesIn[unit.charAt(0)] ?? 1);
   if (minutes > 0 && minutes <= longestMinutes) return minutes;
   throw new UserError(commandTexts.usage('/mute, /mute 30, /mute 2h, /mute 7d'));

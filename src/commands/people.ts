@@ -10,7 +10,9 @@ import { levelTexts as texts } from '../texts/levels.ts';
 /** The platforms that are known to be in use, the asker's first. */
 function platformsOf({ authority, platforms, config }: Core, here: string): string[] {
   const connected = platforms.connections.map(({ adapter }) => adapter.platform);
-  const configured = Object.entries(config.values.adapters).flatMap(([name, on]) => (on && name !== 'koishi' ? name : []));
+  const configured = Object.entries(config.values.adapters).flatMap(([name, on]) =>
+    on && name !== 'koishi' ? name : [],
+  );
   const ofOwners = authority.owners.map((id) => splitPersonId(id).platform);
   return [...new Set([here, ...connected, ...configured, ...ofOwners])];
 }
@@ -38,7 +40,9 @@ export async function findPerson(core: Core, typed: string, { message }: Incomin
   const id = readId(core, typed, address.platform);
   if (id) return (await personById(core.store, id)) ?? { id, name: '' };
   const holders = /^@\S+$/.test(typed) ? await peopleByHandle(core.store, typed.slice(1)) : [];
-  const candidates = holders.filter((person) => isLocal(address.platform) || person.id.startsWith(`${address.platform}:`));
+  const candidates = holders.filter(
+    (person) => isLocal(address.platform) || person.id.startsWith(`${address.platform}:`),
+  );
   if (candidates.length === 1) return candidates[0];
   throw new UserError(texts.unknownPerson(oneLine(typed)));
 }

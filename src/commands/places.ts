@@ -20,7 +20,10 @@ export function placeCommands(core: Core): Command[] {
       if (place !== placeOf(address) && !core.authority.isOwner(person))
         throw new UserError(authorityTexts.ownerOnly(`/${name} ${place}`));
       const allowed = name === 'allow';
-      return { reply: allowed ? texts.allowed(place) : texts.nowDisallowed(place), changes: [allowPlace(place, allowed)] };
+      return {
+        reply: allowed ? texts.allowed(place) : texts.nowDisallowed(place),
+        changes: [allowPlace(place, allowed)],
+      };
     },
   }));
 }

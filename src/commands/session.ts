@@ -63,12 +63,7 @@ async function show(core: Core, args: string, incoming: Incoming): Promise<Handl
 }
 
 async function rename(core: Core, typed: string, { person, chat }: Incoming): Promise<Handled> {
-  await core.authority.demand(
-    person,
-    chat.address,
-    naming,
-    '/session.set -n',
-  );
+  await core.authority.demand(person, chat.address, naming, '/session.set -n');
   const name = oneLine(text.parse(typed) ?? '');
   if (!name) throw new UserError(commandTexts.usage('/session.set -n NAME'));
   return { reply: texts.named(name), changes: renameSession(chat.id, name) };

@@ -5,8 +5,8 @@ import { needOf, standingOf } from '../authority/judgement.ts';
 import type { Mode } from '../authority/settings.ts';
 import { placeOf } from '../base/chat.ts';
 import { localTime } from '../base/time.ts';
-import { isEnabled } from '../context/tool-access.ts';
 import { enabledTools } from '../context/settings.ts';
+import { isEnabled } from '../context/tool-access.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Incoming } from '../feature.ts';
 import { triggerMode } from '../gateway/trigger.ts';
@@ -88,7 +88,17 @@ async function showAsker(core: Core, { person, chat, rank, settings }: Incoming)
 
 export function statusCommands(core: Core): Command[] {
   return [
-    { name: 'status', help: texts.status, risk: 'safe', run: async (_, incoming) => ({ reply: await showStatus(core, incoming) }) },
-    { name: 'whoami', help: texts.whoami, risk: 'safe', run: async (_, incoming) => ({ reply: await showAsker(core, incoming) }) },
+    {
+      name: 'status',
+      help: texts.status,
+      risk: 'safe',
+      run: async (_, incoming) => ({ reply: await showStatus(core, incoming) }),
+    },
+    {
+      name: 'whoami',
+      help: texts.whoami,
+      risk: 'safe',
+      run: async (_, incoming) => ({ reply: await showAsker(core, incoming) }),
+    },
   ];
 }

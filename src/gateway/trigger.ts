@@ -29,7 +29,13 @@ export const triggerMode: Setting<'mention' | 'all' | 'ambient'> = {
   help: texts.mode,
 };
 
-const names: Setting<readonly string[]> = { key: 'names', type: list, default: [], appliesTo: 'groups', help: texts.names };
+const names: Setting<readonly string[]> = {
+  key: 'names',
+  type: list,
+  default: [],
+  appliesTo: 'groups',
+  help: texts.names,
+};
 
 const every: Setting<number> = {
   key: 'trigger.every',
@@ -99,6 +105,7 @@ async function joinIn({ store }: Core, { chat, settings, now }: Incoming): Promi
 /** Tells the model when none of the messages that it is about to read asks for an answer. */
 export function noteAmbient(inputs: readonly Input[]): Effect[] | undefined {
   const messages = inputs.filter(({ source }) => source === 'message');
-  const unasked = messages.length > 0 && messages.every(({ data }) => (data as MessageData | undefined)?.occasion === 'ambient');
+  const unasked =
+    messages.length > 0 && messages.every(({ data }) => (data as MessageData | undefined)?.occasion === 'ambient');
   return unasked ? [{ type: 'note', text: notice('ambient', authorityPrompts.ambient) }] : undefined;
 }

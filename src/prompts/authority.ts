@@ -34,7 +34,8 @@ export const authorityPrompts = {
   unattended: (tools: readonly string[]): string =>
     `Nobody attends the next turn: it cannot ask a question or get an approval, and trying ends it. It may use: ${tools.join(', ') || 'no tools'}.`,
   ambient: `The next message was not addressed to you. Join in briefly if you have something to add, else reply just ${silence}.`,
-  budgetBack: "The day's token budget ran out before you had dealt with the input above. It is back: finish what is still due.",
+  budgetBack:
+    "The day's token budget ran out before you had dealt with the input above. It is back: finish what is still due.",
 };
 
 export const questionPrompts = {

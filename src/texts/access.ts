@@ -51,6 +51,12 @@ export const triggerTexts = {
     zh: 'mention：被叫到才回答；all：回答所有消息；ambient：还会偶尔插话',
   },
   names: { en: 'Words that address the bot as a mention does', zh: '与 @ 效果相同的称呼' },
-  every: { en: 'In ambient mode, messages between two chances to join in', zh: 'ambient 模式下，每隔多少条消息插话一次' },
-  cooldown: { en: 'In ambient mode, the least seconds between two of those', zh: 'ambient 模式下，两次插话至少间隔多少秒' },
+  every: {
+    en: 'In ambient mode, messages between two chances to join in',
+    zh: 'ambient 模式下，每隔多少条消息插话一次',
+  },
+  cooldown: {
+    en: 'In ambient mode, the least seconds between two of those',
+    zh: 'ambient 模式下，两次插话至少间隔多少秒',
+  },
 } satisfies Record<string, Text>;

@@ -81,7 +81,10 @@ export const muteTexts = {
 export const historyTexts = {
   clear: { en: "Empty this chat's history and delete its subtasks", zh: '清空本聊天的历史并删除其子任务' },
   undo: { en: 'Take the last turn out of my history', zh: '把上一轮从我的历史中移除' },
-  confirm: (who: string): Text => ({ en: `🧹 Clear this chat? Only ${who} can confirm.`, zh: `🧹 清空本聊天？只有 ${who} 可以确认。` }),
+  confirm: (who: string): Text => ({
+    en: `🧹 Clear this chat? Only ${who} can confirm.`,
+    zh: `🧹 清空本聊天？只有 ${who} 可以确认。`,
+  }),
   whatGoes: (subtasks: number): Text => ({
     en: `I will forget every message${subtasks > 0 ? `, and delete the subtasks (${subtasks})` : ''}. Settings, saved notes, timers and files stay.`,
     zh: `我会忘记所有消息${subtasks > 0 ? `，并删除 ${subtasks} 个子任务` : ''}。设置、已存的笔记、定时任务和文件会保留。`,

@@ -1,7 +1,12 @@
 import type { Text } from './text.ts';
 import { figure } from './usage.ts';
 
-const kindsInChinese: Readonly<Record<string, string>> = { subtask: '子任务', job: '后台命令', workflow: '工作流', timer: '定时任务' };
+const kindsInChinese: Readonly<Record<string, string>> = {
+  subtask: '子任务',
+  job: '后台命令',
+  workflow: '工作流',
+  timer: '定时任务',
+};
 
 export const statusTexts = {
   status: { en: 'What I am doing in this chat', zh: '查看我在本聊天的状态' },
@@ -24,7 +29,10 @@ export const statusTexts = {
     };
   },
   model: (name: string): Text => ({ en: `Model: ${name || 'none'}`, zh: `模型：${name || '未设置'}` }),
-  context: (tokens: number): Text => ({ en: `Context: ${figure(tokens)} tokens`, zh: `上下文：${figure(tokens)} token` }),
+  context: (tokens: number): Text => ({
+    en: `Context: ${figure(tokens)} tokens`,
+    zh: `上下文：${figure(tokens)} token`,
+  }),
   group: (place: string): Text => ({ en: `This group: ${place}`, zh: `本群：${place}` }),
   freeTools: (names: readonly string[]): Text => ({
     en: `Tools that I may use for you: ${names.join(', ')}`,

@@ -32,7 +32,10 @@ export async function usageOf(core: Core, { person, chat }: Asker): Promise<Usag
     cap,
     own:
       chat.address.type === 'group'
-        ? { spent: await tokensSpent(store, chat.id, day, person.id), cap: authority.isOwner(person) ? 0 : shareOf(cap) }
+        ? {
+            spent: await tokensSpent(store, chat.id, day, person.id),
+            cap: authority.isOwner(person) ? 0 : shareOf(cap),
+          }
         : undefined,
   };
 }

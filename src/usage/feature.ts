@@ -3,7 +3,13 @@ import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { expectsAnswer } from '../gateway/trigger.ts';
-import { budgetNoticesTable, carryOnHandler, declineOverBudget, forgetNoticesBefore, parkOverBudget } from './budget.ts';
+import {
+  budgetNoticesTable,
+  carryOnHandler,
+  declineOverBudget,
+  forgetNoticesBefore,
+  parkOverBudget,
+} from './budget.ts';
 import { usageCommand } from './command.ts';
 import { FloodGuard } from './flood.ts';
 import { dayOf, recordUsage, usageTable } from './ledger.ts';

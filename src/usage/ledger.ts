@@ -22,7 +22,8 @@ export const usageTable = `CREATE TABLE usage (
 )`;
 
 /** Such as `2027-01-01`, where the session is. */
-export const dayOf = (time: number, settings: SettingValues): string => localTime(time, settings.get(timezone)).slice(4, 14);
+export const dayOf = (time: number, settings: SettingValues): string =>
+  localTime(time, settings.get(timezone)).slice(4, 14);
 
 /** Every model call is recorded, side requests too. A turn's participants share its cost evenly. */
 export function recordUsage(
@@ -67,5 +68,9 @@ export async function usageByModel(store: Store, rootId: string, firstDay: strin
     SELECT model, CAST(SUM(calls) AS BIGINT) AS calls, CAST(SUM(input) AS BIGINT) AS input, CAST(SUM(output) AS BIGINT) AS output,
       CAST(SUM(cache_read) AS BIGINT) AS cache_read, CAST(SUM(cache_write) AS BIGINT) AS cache_write
     FROM usage WHERE root_id = ${rootId} AND day >= ${firstDay} GROUP BY model ORDER BY SUM(input + output) DESC`);
-  return rows.map(({ cache_read, cache_write, ...rest }) => ({ ...rest, cacheRead: cache_read, cacheWrite: cache_write }));
+  return rows.map(({ cache_read, cache_write, ...rest }) => ({
+    ...rest,
+    cacheRead: cache_read,
+    cacheWrite: cache_write,
+  }));
 }
