@@ -41,7 +41,7 @@ export type CardSpec = Pick<Card, 'id' | 'kind' | 'audience' | 'askers' | 'text'
 export interface CardServices extends Pick<Kernel, 'store' | 'clock' | 'settings' | 'mask'> {
   readonly sessions: Sessions;
   readonly authority: Authority;
-  readonly platforms: { adapter(platform: string): unknown };
+  readonly platforms: { has(platform: string): boolean };
 }
 
 export class Cards {

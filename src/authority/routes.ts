@@ -8,7 +8,7 @@ import type { Route } from './card.ts';
 
 interface Services extends Pick<Kernel, 'settings'> {
   readonly authority: Authority;
-  readonly platforms: { adapter(platform: string): unknown };
+  readonly platforms: { has(platform: string): boolean };
 }
 
 export function isOwnersDm(authority: Authority, address: Address): boolean {
@@ -27,7 +27,7 @@ export async function ownerRoutes(services: Services, origin: Address, askers: r
   );
   const accounts = [present, known, reachableOwners(services)].find((ids) => ids.length > 0) ?? [];
   const dms = isOwnersDm(authority, origin) ? [origin] : accounts.map(dmOf);
-  return routesTo(services, [...dms, ...(platforms.adapter('terminal') ? [dmOf('terminal:owner')] : [])]);
+  return routesTo(services, [...dms, ...(platforms.has('terminal') ? [dmOf('terminal:owner')] : [])]);
 }
 
 /** The owners' other DMs, for when a card has failed to arrive. */
@@ -41,7 +41,7 @@ export function untriedRoutes(services: Services, tried: readonly Route[]): Prom
 }
 
 function reachableOwners({ authority, platforms }: Services): string[] {
-  return authority.owners.filter((id) => platforms.adapter(splitPersonId(id).platform));
+  return authority.owners.filter((id) => platforms.has(splitPersonId(id).platform));
 }
 
 function routesTo({ settings }: Services, addresses: readonly Address[]): Promise<Route[]> {

@@ -2,13 +2,13 @@ import { changeSetting, resetSettings } from '../authority/setting-changes.ts';
 import type { Core } from '../core.ts';
 import type { Command } from '../feature.ts';
 import { model } from '../session/settings.ts';
+import { namedModel } from '../subtask/models.ts';
 import { modelCommandTexts as texts } from '../texts/commands.ts';
 import { statusTexts } from '../texts/status.ts';
 import { lines } from '../texts/text.ts';
 
 /** A short way to the `model` setting, with the same rights. */
 export function modelCommand(core: Core): Command {
-  const aliases = (): Record<string, string> => core.config.values.modelAliases;
   return {
     name: 'model',
     usage: '[MODEL | reset]',
@@ -16,10 +16,10 @@ export function modelCommand(core: Core): Command {
     risk: 'safe',
     run(args, { person, chat, settings }) {
       const editor = { people: [person], session: chat, layer: 'session' } as const;
-      if (/^(reset|default|重置)$/i.test(args)) return resetSettings(core, editor, model.key);
-      const aliased = Object.entries(aliases()).find(([alias]) => alias.toLowerCase() === args.toLowerCase());
-      if (args) return changeSetting(core, editor, model.key, aliased?.[1] ?? args);
-      const choices = [...Object.keys(core.config.values.providers).map((id) => `${id}/…`), ...Object.keys(aliases())];
+      if (/^(reset|default|inherit|重置)$/i.test(args)) return resetSettings(core, editor, model.key);
+      if (args) return changeSetting(core, editor, model.key, namedModel(core, args));
+      const { providers, modelAliases } = core.config.values;
+      const choices = [...Object.keys(providers).map((id) => `${id}/…`), ...Object.keys(modelAliases)];
       return { reply: lines(statusTexts.model(settings.get(model)), choices.length > 0 && texts.how(choices)) };
     },
   };

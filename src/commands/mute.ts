@@ -3,7 +3,8 @@ import { UserError } from '../base/errors.ts';
 import { localTime, minuteMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Handled } from '../feature.ts';
-import { hold, isHeld, release } from '../outbox/outbox.ts';
+import { isMuted } from '../gateway/mute.ts';
+import { hold, release } from '../outbox/outbox.ts';
 import { variable } from '../session/history.ts';
 import { type Effect, errandKind, type Handler, type Scope } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
@@ -41,7 +42,7 @@ export const endsByItself = (until: number): boolean => until < forEver;
 export async function mute(core: Core, { person, chat }: Asker, minutes?: number): Promise<Handled> {
   const until = minutes ? core.clock.now() + minutes * minuteMs : forEver;
   // The turn of a chat that is muted already is one that waits, and must not be lost.
-  const running = (await isHeld(core.store, chat.address)) ? undefined : await core.sessions.stateOf(chat);
+  const running = (await isMuted(core, chat)) ? undefined : await core.sessions.stateOf(chat);
   const zone = (await core.settings.of(chat)).get(timezone);
   return {
     reply: texts.muted(minutes ? localTime(until, zone) : undefined),
@@ -54,8 +55,8 @@ export async function mute(core: Core, { person, chat }: Asker, minutes?: number
   };
 }
 
-export async function unmute({ store }: Core, { chat }: Asker): Promise<Handled> {
-  if (!(await isHeld(store, chat.address))) return { reply: texts.notMuted };
+export async function unmute(core: Core, { chat }: Asker): Promise<Handled> {
+  if (!(await isMuted(core, chat))) return { reply: texts.notMuted };
   return {
     reply: texts.unmuted,
     changes: [...release(chat.address), ...unmuted.post(chat.id, undefined, { key: timerKey })],

@@ -1,13 +1,14 @@
 // Who may talk to the bot at all. Someone who may not costs no model call.
 import type { InboundJoin } from '../adapters/adapter.ts';
 import { ownerRank } from '../authority/decide.ts';
-import { dmOf, isLocal, placeOf } from '../base/chat.ts';
+import { type Address, dmOf, isLocal, placeOf } from '../base/chat.ts';
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
-import type { Handled, Incoming } from '../feature.ts';
+import type { Asker, Handled, Incoming } from '../feature.ts';
 import { send } from '../outbox/outbox.ts';
 import { language } from '../session/settings.ts';
 import type { Setting } from '../settings/setting.ts';
+import type { SettingValues } from '../settings/settings.ts';
 import { choice } from '../settings/value-types.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
@@ -43,6 +44,16 @@ async function isAllowed(store: Store, place: string): Promise<boolean | undefin
   return row && row.allowed === 1;
 }
 
+const isOpen = (settings: SettingValues, { platform }: Address): boolean => settings.get(access) === 'open' || isLocal(platform);
+
+/** Whether a message from this person would be let in now. For what speaks on her behalf later, such as a timer. */
+export async function isWelcome(core: Core, { person, chat }: Asker): Promise<boolean> {
+  const rank = await core.authority.rankOf(person, chat.address);
+  const place = placeOf(chat.address);
+  const open = isOpen(await core.settings.of(chat), chat.address);
+  return rank >= 0 && (place ? ((await isAllowed(core.store, place)) ?? open) : open || rank >= 1);
+}
+
 export async function checkAccess(
   core: Core,
   incoming: Incoming,
@@ -50,7 +61,7 @@ export async function checkAccess(
 ): Promise<Handled & { admitted: boolean }> {
   const { message, person, rank, settings } = incoming;
   const place = placeOf(message.address);
-  const open = settings.get(access) === 'open' || isLocal(message.address.platform);
+  const open = isOpen(settings, message.address);
   if (!place)
     return open || rank >= 1 ? { admitted: true } : turnAway(core, person.id, accessTexts.unknownPerson(person.id));
 

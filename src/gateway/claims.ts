@@ -56,7 +56,7 @@ export class Claims {
       log.error(`${person.id} gave the right code, but ${config.path} could not be written: ${messageOf(error)}`);
       return { reply: accessTexts.claimNotSaved(person.id) };
     }
-    log.info(`${person.id} is now an owner, and is saved in ${config.path}.`);
+    log.info(`${person.id} is now an owner, and is saved in ${config.values.database ? 'the database' : config.path}.`);
     return { reply: accessTexts.claimed };
   }
 }

@@ -1,7 +1,7 @@
 // Which messages the model is asked to answer.
 import type { Core } from '../core.ts';
 import type { Incoming } from '../feature.ts';
-import { isHeld } from '../outbox/outbox.ts';
+import { isMuted } from './mute.ts';
 import { authorityPrompts } from '../prompts/authority.ts';
 import { notice } from '../session/frame.ts';
 import type { Effect } from '../session/hooks.ts';
@@ -85,7 +85,7 @@ export async function trigger(core: Core, incoming: Incoming): Promise<Triggered
   const expected = expectsAnswer(incoming);
   if (!expected && incoming.settings.get(triggerMode) !== 'ambient') return {};
   // What is said in a muted group is only context. In a muted DM it waits for its answer.
-  if (address.type === 'group' && (await isHeld(core.store, address))) return {};
+  if (address.type === 'group' && (await isMuted(core, incoming.chat))) return {};
   return expected ? { opensTurn: 'addressed' } : joinIn(core, incoming);
 }
 

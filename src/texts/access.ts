@@ -21,8 +21,8 @@ export const accessTexts = {
   disallow: { en: 'Turn me off in this group', zh: '在这个群停用我' },
   allowed: (place: string): Text => ({ en: `I now work in ${place}.`, zh: `我现在会在 ${place} 工作。` }),
   nowDisallowed: (place: string): Text => ({
-    en: `I am turned off in ${place} until /allow. Background work and timers go on: /stop all and /cron end them.`,
-    zh: `我已在 ${place} 停用，直到 /allow 为止。后台工作和定时任务仍会继续，可用 /stop all 和 /cron 结束。`,
+    en: `I am turned off in ${place} until /allow. Timers stay quiet; /stop all ends the background work.`,
+    zh: `我已在 ${place} 停用，直到 /allow 为止。定时任务不再触发；后台工作可用 /stop all 结束。`,
   }),
   whichGroup: (command: string): Text => ({
     en: `Send /${command} in the group, or name it as in /${command} telegram:-100123. People are let in with /level.`,

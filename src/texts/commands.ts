@@ -71,8 +71,8 @@ export const muteTexts = {
   mute: { en: 'Stop this turn and keep me quiet here', zh: '停止这一轮，并让我在这里保持安静' },
   unmute: { en: 'Let me speak here again', zh: '让我恢复发言' },
   muted: (until: string | undefined): Text => ({
-    en: `Muted until ${until ?? '/unmute'}. Results and reminders will wait; commands and cards still work.`,
-    zh: `已静音，直到 ${until ?? '/unmute'}。结果和提醒会留到那时；命令和卡片照常可用。`,
+    en: `Muted until ${until ?? '/unmute'}. Results and one-off reminders will wait; commands and cards still work.`,
+    zh: `已静音，直到 ${until ?? '/unmute'}。结果和一次性提醒会留到那时；命令和卡片照常可用。`,
   }),
   unmuted: { en: 'I am back.', zh: '我回来了。' },
   notMuted: { en: 'This chat is not muted.', zh: '本聊天没有静音。' },
