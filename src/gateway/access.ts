@@ -44,7 +44,8 @@ async function isAllowed(store: Store, place: string): Promise<boolean | undefin
   return row && row.allowed === 1;
 }
 
-const isOpen = (settings: SettingValues, { platform }: Address): boolean => settings.get(access) === 'open' || isLocal(platform);
+const isOpen = (settings: SettingValues, { platform }: Address): boolean =>
+  settings.get(access) === 'open' || isLocal(platform);
 
 /** Whether a message from this person would be let in now. For what speaks on her behalf later, such as a timer. */
 export async function isWelcome(core: Core, { person, chat }: Asker): Promise<boolean> {

@@ -1,7 +1,6 @@
 // Which messages the model is asked to answer.
 import type { Core } from '../core.ts';
 import type { Incoming } from '../feature.ts';
-import { isMuted } from './mute.ts';
 import { authorityPrompts } from '../prompts/authority.ts';
 import { notice } from '../session/frame.ts';
 import type { Effect } from '../session/hooks.ts';
@@ -12,6 +11,7 @@ import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { triggerTexts as texts } from '../texts/access.ts';
 import type { MessageData } from './intake.ts';
+import { isMuted } from './mute.ts';
 
 /** `addressed` expects an answer. After `ambient`, the model may stay silent. */
 export type Occasion = 'addressed' | 'ambient';
