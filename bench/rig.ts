@@ -52,7 +52,13 @@ export class Rig {
       adapters: rig.platform.adapterConfig,
       console: { port: 0 },
       ...options.config,
-      settings: { model: 'local/test', access: 'open', ...options.settings },
+      settings: {
+        model: 'local/test',
+        'limits.turnsPerMinute': 1e9,
+        'limits.tokensPerDay': 1e15,
+        access: 'open',
+        ...options.settings,
+      },
     };
     mkdirSync(rig.dataDir);
     writeFileSync(rig.configFile, JSON.stringify(config));

@@ -111,3 +111,4 @@ export class Authority {
     );
   }
 }
+export { matchesGlob };

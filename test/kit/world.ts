@@ -57,7 +57,7 @@ async function build<Platform extends PlatformStandIn, TheBot extends Bot>(
     adapters: platform.adapterConfig,
     console: { enabled: false },
     ...options.config,
-    settings: { model: 'local/test', ...options.settings },
+    settings: { model: 'local/test', 'limits.turnsPerMinute': 0, ...options.settings },
   };
   for (const [path, content] of Object.entries({ 'errand.yaml': stringify(config), ...options.files })) {
     mkdirSync(dirname(join(configDir, path)), { recursive: true });
