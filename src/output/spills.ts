@@ -40,10 +40,14 @@ export async function spill(core: Core, scope: Scope, text: string, need: Need):
 
 /** Shares a file, and has it deleted when it has grown old or the chat is cleared. */
 export function shareForAWhile({ session, now }: Scope, path: string, need: Need): Change[] {
-  const record = sql`
-    INSERT INTO spills (session_id, path, at) VALUES (${session.id}, ${path}, ${now})
+  return [recordSpill(session.id, path, now), shareOutput(session.id, path, need)];
+}
+
+/** The same for a file that no model may page through. */
+export function recordSpill(sessionId: string, path: string, now: number): Change {
+  return sql`
+    INSERT INTO spills (session_id, path, at) VALUES (${sessionId}, ${path}, ${now})
     ON CONFLICT (session_id, path) DO UPDATE SET at = excluded.at`;
-  return [record, shareOutput(session.id, path, need)];
 }
 
 /** The file that a text ends by naming, because it was cut before. */
