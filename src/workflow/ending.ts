@@ -1,10 +1,8 @@
 // A run ends once: its notice is committed with the stop of its agents and the date of its own deletion.
-import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { shorten } from '../base/strings.ts';
 import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
-import { outputFolder, shareOutput } from '../output/outputs.ts';
+import { spill } from '../output/spills.ts';
 import { endNotice } from '../prompts/workflow-notice.ts';
 import { announceWorkEnded, type Effect, type Scope } from '../session/hooks.ts';
 import { type Input, post } from '../session/inbox.ts';
@@ -23,18 +21,20 @@ export type EndData = { id: string; name: string; stopped: boolean };
 
 /** A long value goes to a file of the parent's, which outlasts the run. */
 async function handOver(
-  { config, mask }: Core,
-  { id, parentId, rootId }: Run,
-  json: string | undefined,
-): Promise<{ result?: string; file?: string; changes: Change[] }> {
-  const result = json && mask(json.startsWith('"') ? JSON.parse(json) : json);
+  core: Core,
+  { state, settings, now, signal }: Scope,
+  { parentId }: Run,
+  outcome: Outcome,
+): Promise<{ result?: string; file?: string; changes: readonly Change[] }> {
+  const json = outcome.status === 'completed' ? outcome.value : undefined;
+  const result = json && core.mask(json.startsWith('"') ? JSON.parse(json) : json);
   if (!result || result.length <= longestResult) return { result, changes: [] };
-  const folder = outputFolder(config.values.dataDir, { rootId, id: parentId });
-  const file = join(folder, `${id}.txt`);
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writeFile(file, result, { mode: 0o600, flush: true });
-  const sharing = shareOutput(parentId, file, { capability: 'tool:read_output', risk: 'safe' });
-  return { result: shorten(result, previewLength), file, changes: [sharing] };
+  const session = await core.sessions.get(parentId);
+  const need = { capability: 'tool:read_output', risk: 'safe' } as const;
+  const saved = session && (await spill(core, { session, state, settings, now, signal }, result, need));
+  return saved
+    ? { result: shorten(result, previewLength), file: saved.path, changes: saved.changes }
+    : { result, changes: [] };
 }
 
 export function dropUnreadNotices(parentId: string): Change {
@@ -44,7 +44,7 @@ export function dropUnreadNotices(parentId: string): Change {
 export async function endRun(core: Core, scope: Scope, run: Run, outcome: Outcome): Promise<Effect[]> {
   const { session, settings, now } = scope;
   const { id, name, parentId, actor } = run;
-  const { changes, ...value } = await handOver(core, run, outcome.status === 'completed' ? outcome.value : undefined);
+  const { changes, ...value } = await handOver(core, scope, run, outcome);
   const [agents, notes] = await Promise.all([agentsOf(core.store, id), notesOf(core.store, id)]);
   const text = endNotice({ ...run, ...value, outcome, agents, notes, endedAt: now });
   const data: EndData = { id, name, stopped: outcome.status === 'stopped' };
