@@ -1,0 +1,63 @@
+// Listing, deleting and the limits, for tools, commands and the console alike.
+import type { Need } from '../authority/authority.ts';
+import type { Person } from '../base/chat.ts';
+import { UserError } from '../base/errors.ts';
+import { oneLine } from '../base/strings.ts';
+import type { Core } from '../core.ts';
+import type { Asker, Handled } from '../feature.ts';
+import type { Session } from '../session/records.ts';
+import type { Risk } from '../session/tool.ts';
+import { scheduleTexts as texts } from '../texts/schedules.ts';
+import { lines } from '../texts/text.ts';
+import { cancelSchedule, type Schedule, schedulesOf, visibleFrom } from './records.ts';
+
+const maxJobs = 50;
+/** For each person in each chat. They are counted apart from jobs, so members cannot use up the owner's room. */
+const maxReminders = { member: 5, trusted: 50 };
+export const longestText = 4000;
+
+export const isOwn = (schedule: Schedule, { id }: Person): boolean => schedule.person.id === id;
+export const listingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'sensitive');
+export const deletingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'restricted');
+
+export async function checkRoomForJob({ store }: Core, session: Session): Promise<void> {
+  const jobs = (await schedulesOf(store, session.id)).filter(({ kind }) => kind !== 'reminder');
+  if (jobs.length >= maxJobs) throw new UserError(texts.tooManyJobs(maxJobs));
+}
+
+export async function checkRoomForReminder({ store, authority }: Core, { person, chat }: Asker): Promise<void> {
+  const limit = (await authority.rankOf(person, chat.address)) >= 1 ? maxReminders.trusted : maxReminders.member;
+  const own = (await schedulesOf(store, chat.id)).filter((each) => each.kind === 'reminder' && isOwn(each, person));
+  if (own.length >= limit) throw new UserError(texts.tooManyReminders(limit));
+}
+
+/** Takes an id in any case, with or without its prefix, or enough of its start to tell it from the others. */
+export function findSchedule(schedules: readonly Schedule[], typed: string): Schedule {
+  const start = `t_${typed.toLowerCase().replace(/^\W*(t_)?|\W+$/g, '')}`;
+  const [found, another] = schedules.filter(({ id }) => id.startsWith(start));
+  if (!found || another || start.length < 6) throw new UserError(texts.noSuch(oneLine(typed)));
+  return found;
+}
+
+/** The chat's schedules, or only the asker's own if she may not see the rest. */
+export async function listSchedules({ authority, store }: Core, { person, chat }: Asker): Promise<Schedule[]> {
+  const need = (ownOnly: boolean): Need => ({ capability: 'tool:cron_list', risk: listingRisk(ownOnly) });
+  await authority.demand(person, chat.address, need(true), '/cron');
+  const seesAll = authority.allows(await authority.rankOf(person, chat.address), need(false));
+  return (await visibleFrom(store, chat)).filter((schedule) => seesAll || isOwn(schedule, person));
+}
+
+/** Each of `which` is an id, `mine` or `all`. Either all of them are deleted, or none. */
+export async function deleteSchedules(core: Core, { person, chat }: Asker, which: readonly string[]): Promise<Handled> {
+  const schedules = await visibleFrom(core.store, chat);
+  const named = (word: string): Schedule[] => {
+    if (/^(all|全部)$/i.test(word)) return schedules;
+    if (/^(mine|我的)$/i.test(word)) return schedules.filter((schedule) => isOwn(schedule, person));
+    return [findSchedule(schedules, word)];
+  };
+  const chosen = [...new Set(which.flatMap(named))];
+  const need = { capability: 'tool:cron_delete', risk: deletingRisk(chosen.every((each) => isOwn(each, person))) };
+  await core.authority.demand(person, chat.address, need, `/cron delete ${oneLine(which.join(' '))}`);
+  const reply = chosen.length > 0 ? lines(...chosen.map(texts.deleted)) : texts.none;
+  return { reply, changes: chosen.flatMap(cancelSchedule) };
+}

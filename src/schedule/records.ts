@@ -1,0 +1,131 @@
+// A schedule is a row, and one keyed letter that is due when something must next be done about it.
+import { hash } from 'node:crypto';
+import type { Person } from '../base/chat.ts';
+import { stableId } from '../base/ids.ts';
+import type { Actor } from '../session/actor.ts';
+import { announceWorkEnded, errandKind } from '../session/hooks.ts';
+import { withdraw } from '../session/inbox.ts';
+import type { Session } from '../session/records.ts';
+import { guarded, type Query, sql } from '../store/database.ts';
+import type { Change, Store } from '../store/store.ts';
+
+export const schedulesTable = `CREATE TABLE schedules (
+  id TEXT PRIMARY KEY,
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  created_at BIGINT NOT NULL,
+  schedule TEXT NOT NULL
+);
+CREATE INDEX schedules_by_session ON schedules (session_id)`;
+
+export type Rule =
+  | { type: 'once' }
+  | { type: 'cron'; cron: string }
+  | { type: 'interval'; everyMs: number }
+  /** The model sets each run. `forgot` says that it did not, and the next one is the fallback. */
+  | { type: 'paced'; forgot?: boolean };
+
+export interface Schedule {
+  id: string;
+  sessionId: string;
+  /** A reminder is posted. The others open a turn. */
+  kind: 'job' | 'loop' | 'reminder';
+  text: string;
+  rule: Rule;
+  /** As it was when the schedule was made, so that a later change of the setting moves nothing that was approved. */
+  zone: string;
+  /** Whom it acts as, or whom it reminds. */
+  person: Person;
+  createdAt: number;
+  /** Absent while a paced loop's turn has yet to set it. It may lie after the end. */
+  nextAt?: number;
+  endsAt?: number;
+  /** The ids of the work that its last turn left running. */
+  started?: string[];
+}
+
+export const due = errandKind<string>('schedule.due');
+
+const dueKey = (id: string): string => `schedule.due:${id}`;
+export const firedKey = (id: string): string => `schedule.fired:${id}`;
+
+/** `key` is unique within the session, and the same after a crash. */
+export const scheduleId = (session: Session, key: string): string =>
+  stableId('t', session.id, String(session.createdAt), key);
+
+export const actorOf = ({ person }: Schedule): Actor => ({ people: [person], unattended: true });
+
+/** Gives nothing if it has no run left before its end. */
+export function nextRun({ nextAt, endsAt = Infinity }: Pick<Schedule, 'nextAt' | 'endsAt'>): number | undefined {
+  return nextAt !== undefined && nextAt <= endsAt ? nextAt : undefined;
+}
+
+/** Under a minute, so that a job still runs in the minute that people were told. */
+const spreadMs = 30_000;
+
+export function offsetMs({ id, kind, rule }: Pick<Schedule, 'id' | 'kind' | 'rule'>): number {
+  return kind === 'job' && rule.type === 'cron' ? Number.parseInt(hash('sha256', id).slice(0, 8), 16) % spreadMs : 0;
+}
+
+function arm(schedule: Schedule): Change[] {
+  const { id, sessionId, endsAt } = schedule;
+  const next = nextRun(schedule);
+  return due.post(sessionId, id, { key: dueKey(id), dueAt: next === undefined ? endsAt : next + offsetMs(schedule) });
+}
+
+export function insertSchedule(schedule: Schedule): Change[] {
+  const { id, sessionId, createdAt } = schedule;
+  const insert = sql`
+    INSERT INTO schedules (id, session_id, created_at, schedule)
+    VALUES (${id}, ${sessionId}, ${createdAt}, ${JSON.stringify(schedule)})`;
+  return [insert, ...arm(schedule)];
+}
+
+/** Only its own session may do this. If the schedule has been deleted meanwhile, its letter finds nothing. */
+export function updateSchedule(schedule: Schedule): Change[] {
+  return [sql`UPDATE schedules SET schedule = ${JSON.stringify(schedule)} WHERE id = ${schedule.id}`, ...arm(schedule)];
+}
+
+/** Fails the commit if the schedule has been deleted since it was read. */
+export function stillThere({ id }: Schedule): Change {
+  return guarded`UPDATE schedules SET id = id WHERE id = ${id}`;
+}
+
+/** A run that has fired and waits for its turn still gets it. */
+export function finishSchedule({ id, sessionId }: Schedule): Change[] {
+  return [
+    sql`DELETE FROM schedules WHERE id = ${id}`,
+    withdraw(sessionId, dueKey(id)),
+    ...announceWorkEnded(sessionId),
+  ];
+}
+
+export function cancelSchedule(schedule: Schedule): Change[] {
+  return [...finishSchedule(schedule), withdraw(schedule.sessionId, firedKey(schedule.id))];
+}
+
+async function select(store: Store, query: Query): Promise<Schedule[]> {
+  return (await store.all<{ schedule: string }>(query)).map((row) => JSON.parse(row.schedule));
+}
+
+export async function getSchedule(store: Store, id: string): Promise<Schedule | undefined> {
+  return (await select(store, sql`SELECT schedule FROM schedules WHERE id = ${id}`))[0];
+}
+
+export function schedulesOf(store: Store, sessionId: string): Promise<Schedule[]> {
+  return select(store, sql`SELECT schedule FROM schedules WHERE session_id = ${sessionId} ORDER BY created_at, id`);
+}
+
+/** A chat sees those of its whole tree, and a subtask its own. */
+export function visibleFrom(store: Store, { id }: Session): Promise<Schedule[]> {
+  return select(
+    store,
+    sql`
+      SELECT schedule FROM schedules
+      WHERE session_id IN (SELECT id FROM sessions WHERE id = ${id} OR root_id = ${id}) ORDER BY created_at, id`,
+  );
+}
+
+/** Of every chat, so only for the owner's eyes. */
+export function allSchedules(store: Store): Promise<Schedule[]> {
+  return select(store, sql`SELECT schedule FROM schedules ORDER BY created_at, id`);
+}

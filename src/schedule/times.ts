@@ -1,0 +1,91 @@
+// Times as people and models write them. A wall time is a zone's clock reading, held as if it were UTC.
+import { UserError } from '../base/errors.ts';
+import { oneLine } from '../base/strings.ts';
+import { dayMs, hourMs, minuteMs, zoneOffsetMinutes } from '../base/time.ts';
+import { schedulePrompts as prompts } from '../prompts/schedules.ts';
+import { zone as zoneType } from '../settings/value-types.ts';
+
+export const offsetAt = (time: number, zone: string): number => zoneOffsetMinutes(new Date(time), zone) * minuteMs;
+
+/** A wall time that happens twice is the first of the two. One that is skipped moves forward by the gap. */
+export function fromWall(wall: number, zone: string): number {
+  const byOldOffset = wall - offsetAt(wall - dayMs, zone);
+  const byNewOffset = wall - offsetAt(wall + dayMs, zone);
+  return [byOldOffset, byNewOffset].find((time) => time + offsetAt(time, zone) === wall) ?? byOldOffset;
+}
+
+/** Names the zone, the machine's if none is given, so that every worker means the same one. */
+export function readZone(given: string): string {
+  const zone = zoneType.parse(given);
+  if (zone === undefined) throw new UserError(prompts.badZone(oneLine(given)));
+  return zone || new Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+const units: readonly [names: string, ms: number][] = [
+  ['seconds?|secs?|s|秒钟?', 1000],
+  ['minutes?|mins?|m|分钟?', minuteMs],
+  ['hours?|hrs?|h|个?小时', hourMs],
+  ['days?|d|天', dayMs],
+  ['weeks?|w|周', 7 * dayMs],
+];
+const amount = `(\\d{1,9}(?:\\.\\d{1,3})?) ?(?:${units.map(([names]) => `(${names})`).join('|')})(?![a-z])`;
+
+/** The source of a pattern for such as `90s`, `1h30m` or `2 hours`. */
+export const durationPattern = `${amount}(?: ?${amount}){0,3}`;
+
+export function durationMs(text: string): number {
+  const parts = [...text.matchAll(new RegExp(amount, 'gi'))].map(([, count, ...named]) => {
+    return Number(count) * (units[named.findIndex(Boolean)]?.[1] ?? 0);
+  });
+  return Math.round(parts.reduce((sum, part) => sum + part, 0));
+}
+
+const relative = new RegExp(`^(?:in |\\+)?${durationPattern}$`, 'i');
+// A weekday may lead, as it does in the times that the model is shown.
+const datePattern = '(?:[a-z]{3},? )?(?<year>\\d{4})[-/](?<month>\\d\\d?)[-/](?<day>\\d\\d?)';
+const clockPattern = '(?<hour>[01]?\\d|2[0-3]):(?<minute>[0-5]\\d)(?::(?<second>[0-5]\\d)(?:\\.\\d+)?)?';
+const offsetPattern = '(?<utc>z|utc)|(?<sign>[+-])(?<hours>[01]\\d):?(?<minutes>[0-5]\\d)';
+const absolute = new RegExp(`^(?:${datePattern})?[t ]?(?:${clockPattern} ?(?:${offsetPattern})?)?$`, 'i');
+const furthestMs = 100 * 365 * dayMs;
+
+type Parts = Partial<Record<string, string>>;
+
+function midnightOf({ year, month, day }: Parts): number {
+  const date = new Date(Date.UTC(Number(year), Number(month) - 1, Number(day)));
+  return date.getUTCMonth() + 1 === Number(month) ? date.getTime() : Number.NaN;
+}
+
+function statedOffset({ utc, sign, hours, minutes }: Parts): number | undefined {
+  if (sign) return Number(`${sign}1`) * (Number(hours) * hourMs + Number(minutes) * minuteMs);
+  return utc ? 0 : undefined;
+}
+
+function fromParts(parts: Parts, zone: string, now: number): number {
+  const { hour = 23, minute = 59, second = parts.hour ? 0 : 59 } = parts;
+  const sinceMidnight = Number(hour) * hourMs + Number(minute) * minuteMs + Number(second) * 1000;
+  const offset = statedOffset(parts);
+  const on = (midnight: number): number =>
+    offset === undefined ? fromWall(midnight + sinceMidnight, zone) : midnight + sinceMidnight - offset;
+  if (parts.year) return Number.isNaN(midnightOf(parts)) ? Number.NaN : on(midnightOf(parts));
+  const today = Math.floor((now + (offset ?? offsetAt(now, zone))) / dayMs) * dayMs;
+  return on(today) > now ? on(today) : on(today + dayMs);
+}
+
+/** A time of day alone is its next one. A date alone, which only `until` takes, is the end of that day. */
+export function readTime(field: 'at' | 'until', given: string, zone: string, now: number): number {
+  const text = oneLine(given.normalize('NFKC'));
+  const parts: Parts = absolute.exec(text)?.groups ?? {};
+  const isAbsolute = parts.hour || (parts.year && field === 'until');
+  const delay = relative.test(text) ? durationMs(text) : Number.NaN;
+  const time = isAbsolute ? fromParts(parts, zone, now) : now + delay;
+  if (Number.isNaN(time) || time > now + furthestMs) throw new UserError(prompts.badTime(field, text, now, zone));
+  return time;
+}
+
+/** Such as `2027-01-01 09:30:00-08:00`, which reads the same whenever and wherever it is read. */
+export function exactTime(time: number, zone: string): string {
+  const rounded = Math.ceil(time / 1000) * 1000;
+  const offset = offsetAt(rounded, zone);
+  const wall = new Date(rounded + offset).toISOString().slice(0, 19).replace('T', ' ');
+  return `${wall}${offset < 0 ? '-' : '+'}${new Date(Math.abs(offset)).toISOString().slice(11, 16)}`;
+}

@@ -1,0 +1,15 @@
+import { allSchedules } from '../../src/schedule/records.ts';
+import type { World } from '../kit/index.ts';
+
+export const idIn = (text: string) => /t_[0-9a-f]{12}/.exec(text)?.[0] ?? `no id in: ${text}`;
+
+export const stored = ({ bot }: Pick<World, 'bot'>) => allSchedules(bot.core.store);
+
+/** Moves the clock on to the next time that is this far into a period, counted in UTC. */
+export function advanceTo({ bot }: Pick<World, 'bot'>, periodMs: number, intoMs: number) {
+  return bot.advance(periodMs - ((bot.clock.now() - intoMs) % periodMs));
+}
+
+/** The opening tags of the fired messages that the model has been given, each once. */
+export const firings = ({ model }: Pick<World, 'model'>) =>
+  model.requests.flatMap(({ fresh }) => fresh.match(/<message fired=[^>]*>/g) ?? []);
