@@ -1,15 +1,16 @@
 import { expect, test } from 'vitest';
 import { hourMs, minuteMs } from '../../src/base/time.ts';
 import { call, noCards, openWorld } from '../kit/index.ts';
-import { firings, stored } from './kit.ts';
+import { advanceTo, firings, stored } from './kit.ts';
 
 test('a muted chat skips what recurs, and gets a one-off reminder once it is unmuted', async () => {
-  const world = await openWorld();
+  const world = await openWorld({ settings: { timezone: 'UTC' } });
   const { owner, group, bot } = world;
+  await advanceTo(world, hourMs, 30 * minuteMs);
   await owner.in(group).asks('/loop 10m watch');
   await group.sees('You said: watch');
   await owner.in(group).asks(`@bot ${call('remind', { at: 'in 5m', text: 'once' })}`);
-  await owner.in(group).asks(`@bot ${call('remind', { cron: '* * * * *', text: 'often' })}`);
+  await owner.in(group).asks(`@bot ${call('remind', { cron: '0 * * * *', text: 'often' })}`);
   await owner.in(group).asks('/mute');
   const before = group.texts;
   await bot.advance(hourMs);
@@ -17,7 +18,7 @@ test('a muted chat skips what recurs, and gets a one-off reminder once it is unm
 
   await owner.in(group).says('/unmute');
   await group.sees('⏰ once', { times: 1 });
-  await group.neverSees('Late');
+  await group.neverSees('⏰ often');
   expect(firings(world)).toHaveLength(1);
   await bot.advance(10 * minuteMs);
   expect(firings(world)).toHaveLength(2);
