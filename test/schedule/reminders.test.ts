@@ -124,7 +124,6 @@ test('a reminder follows its group into a supergroup', async () => {
   await owner.in(small).asks('@bot hello');
   await alice.in(small).asks(remind('moved'));
   const large = new Chat(small.stage, platform.migrate(owner.account, small.room, '-1004200'));
-  await until(async () => (await bot.rows("SELECT id FROM sessions WHERE place = 'telegram:-1004200'"))[0], 'the move');
   expect(await alice.in(large).asks('/cron')).toContain('moved');
   await bot.advance(11 * minuteMs);
   await large.sees('⏰ moved', { times: 1 });
