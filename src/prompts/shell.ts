@@ -35,6 +35,8 @@ export const shellPrompts = {
   badCommand: 'A command must be under 100 KB and have no NUL character. Put a long script in a file.',
   oneSource: 'Give either command or url.',
   badUrl: 'url must be a WebSocket address, such as wss://example.com/feed.',
+  sandboxGone:
+    'Not run: it was allowed to run in a sandbox, and there is none here now. Call again to ask for it without one.',
   noNetwork: 'The network is off here. An owner can turn it on with /session.set shell.network on.',
   movedToBackground: 'Still running, so it is now a background job. A notice will bring its end.',
   whole: (summary: string, output: string): string => `${summary}\n${output}`.trimEnd(),

@@ -5,7 +5,8 @@ import { UserError } from '../base/errors.ts';
 import { stableId } from '../base/ids.ts';
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
-import { outputFolder, shareOutput } from '../output/outputs.ts';
+import { outputFolder } from '../output/outputs.ts';
+import { shareForAWhile } from '../output/spills.ts';
 import { shellPrompts } from '../prompts/shell.ts';
 import type { Scope } from '../session/hooks.ts';
 import type { CallScope, Caution } from '../session/tool.ts';
@@ -16,6 +17,11 @@ import { jobAccepted, type Launch } from './keeper.ts';
 import { insertJob, type Job, jobsOf } from './records.ts';
 import { maxJobs, network } from './settings.ts';
 import type { Opener } from './source.ts';
+
+export interface Confinement {
+  /** As it was when the call was judged. */
+  sandboxed?: boolean;
+}
 
 export class Launcher {
   readonly #core: Core;
@@ -30,12 +36,16 @@ export class Launcher {
     return { text: shellTexts.unsandboxed, alwaysAsk: this.#core.config.values.shell.sandbox !== 'off' };
   }
 
+  async pin<Input>(input: Input): Promise<Input & Confinement> {
+    return { ...input, sandboxed: await this.#isSandboxed() };
+  }
+
   async checkRoom({ session, settings }: Scope): Promise<void> {
     const limit = settings.get(maxJobs);
     if ((await jobsOf(this.#core.store, session.id)).length >= limit) throw new UserError(shellPrompts.tooMany(limit));
   }
 
-  async commandOpener(scope: Scope, command: string): Promise<Opener> {
+  async commandOpener(scope: Scope, command: string, { sandboxed }: Confinement): Promise<Opener> {
     const { config } = this.#core;
     const { root } = await enterWorkspace(config, scope);
     const argv = ['bash', '--norc', '-c', '--', command];
@@ -44,6 +54,8 @@ export class Launcher {
       const confined = { argv, root, network: scope.settings.get(network) };
       return (lifeMs) => startSandboxed(config, confined, lifeMs);
     }
+    // Another worker, or this one before a restart, had a sandbox when the call was allowed.
+    if (sandboxed) throw new UserError(shellPrompts.sandboxGone);
     const { startProcess } = await import('./process.ts');
     return (lifeMs) => startProcess({ argv, cwd: root }, lifeMs);
   }
@@ -62,8 +74,8 @@ export class Launcher {
     await writeFile(path, '', { mode: 0o600, flag: 'a' });
     const startedAt = this.#core.clock.now();
     const job = { id, sessionId: session.id, tool, call: call.id, name: oneLine(mask(name)), path, actor, startedAt };
-    const share = shareOutput(session.id, path, { capability: `tool:${tool}`, risk: 'dangerous' });
-    return { job, effects: [...insertJob(job), share, jobAccepted({ ...launch, job })] };
+    const share = shareForAWhile(scope, path, { capability: `tool:${tool}`, risk: 'dangerous' });
+    return { job, effects: [...insertJob(job), ...share, jobAccepted({ ...launch, job })] };
   }
 
   async #isSandboxed(): Promise<boolean> {

@@ -7,7 +7,7 @@ import type { Scope } from '../session/hooks.ts';
 import { type Outcome, type Tool, timedOut, tool } from '../session/tool.ts';
 import type { Change } from '../store/store.ts';
 import { stopJob } from './ends.ts';
-import type { Launcher } from './launcher.ts';
+import type { Confinement, Launcher } from './launcher.ts';
 import { outputSpent, tailOf } from './output.ts';
 import { type Job, type JobEnd, jobById } from './records.ts';
 import { network, privateAddresses } from './settings.ts';
@@ -20,6 +20,11 @@ const command = z
   .refine((text) => text.trim() !== '', shellPrompts.noCommand)
   .refine((text) => Buffer.byteLength(text) < 100_000 && !text.includes('\0'), shellPrompts.badCommand);
 const timeout_seconds = z.coerce.number().min(0).optional();
+
+const bashInput = z.object({ command, timeout_seconds, background: z.boolean().optional() });
+const monitorInput = z
+  .object({ command: command.optional(), url: z.string().optional(), timeout_seconds })
+  .refine((input) => !input.command !== !input.url, shellPrompts.oneSource);
 
 const timeoutMs = (seconds: number | undefined, usual: number, most: number): number =>
   Math.min(seconds || usual, most) * 1000;
@@ -35,17 +40,18 @@ export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
     return { result: shellPrompts.whole(summary, text), isError: !ok, effects: discardOutput(job) };
   }
 
-  return tool({
+  return tool<z.infer<typeof bashInput> & Confinement>({
     name: 'bash',
     description: shellTools.bash,
-    input: z.object({ command, timeout_seconds, background: z.boolean().optional() }),
+    input: bashInput,
     risk: 'dangerous',
     // It acts only through its effects: the command starts once they are committed.
     repeatable: true,
+    pin: (input) => launcher.pin(input),
     caution: () => launcher.caution(),
     check: (_input, scope) => launcher.checkRoom(scope),
     async run(input, scope) {
-      const open = await launcher.commandOpener(scope, input.command);
+      const open = await launcher.commandOpener(scope, input.command, input);
       const { job, effects } = await launcher.accept(scope, { tool: 'bash', name: input.command, open });
       if (input.background) return { result: handle(job), effects };
       const deadline = job.startedAt + timeoutMs(input.timeout_seconds, 120, 600);
@@ -72,25 +78,24 @@ async function socketOpener({ settings }: Scope, address: string): Promise<Opene
 }
 
 export function monitorTool(launcher: Launcher): Tool {
-  return tool({
+  return tool<z.infer<typeof monitorInput> & Confinement>({
     name: 'monitor',
     description: shellTools.monitor,
     group: shellTools.group,
-    input: z
-      .object({ command: command.optional(), url: z.string().optional(), timeout_seconds })
-      .refine((input) => !input.command !== !input.url, shellPrompts.oneSource),
+    input: monitorInput,
     risk: 'dangerous',
     repeatable: true,
+    pin: (input) => (input.url ? input : launcher.pin(input)),
     caution: ({ url }) => (url ? undefined : launcher.caution()),
     async check({ url }, scope) {
       if (url) await socketOpener(scope, url);
       await launcher.checkRoom(scope);
     },
-    async run({ command: script = '', url, timeout_seconds: seconds }, scope) {
+    async run({ command: script = '', url, timeout_seconds: seconds, sandboxed }, scope) {
       const { job, effects } = await launcher.accept(scope, {
         tool: 'monitor',
         name: url || script,
-        open: await (url ? socketOpener(scope, url) : launcher.commandOpener(scope, script)),
+        open: await (url ? socketOpener(scope, url) : launcher.commandOpener(scope, script, { sandboxed })),
         timeoutMs: timeoutMs(seconds, 300, 1800),
       });
       return { result: handle(job), effects };

@@ -65,6 +65,17 @@ describe.skipIf(lacksSandbox && !process.env.CI)('in the sandbox (needs bubblewr
       /Read-only.*Read-only.*No such file/s,
     );
   });
+
+  test('a command that was shown as sandboxed does not run once the sandbox has gone', async () => {
+    const { dm, dir, bot } = await openShell({ config: {} });
+    await dm.asks(call('bash', { command: 'echo ran' }));
+    mkdirSync(join(dir, 'bin'));
+    writeFileSync(join(dir, 'bin/bwrap'), '#!/bin/sh\nexit 1', { mode: 0o755 });
+    vi.stubEnv('PATH', `${join(dir, 'bin')}:${process.env.PATH}`);
+    await bot.restart();
+    await dm.card('sandboxed: true').approve();
+    await dm.sees('Not run: it was allowed to run in a sandbox');
+  });
 });
 
 test('without a working sandbox, each command needs its own card, whatever the policy', async () => {
