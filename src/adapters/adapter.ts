@@ -10,6 +10,7 @@ export interface Attachment {
   mediaType?: string;
   /** As the platform announced it. */
   bytes?: number;
+  /** The stream ends with an error once `signal` aborts. */
   download(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
 }
 
@@ -34,7 +35,7 @@ export interface InboundMessage extends InboundBase {
   mentionsBot: boolean;
   /** Other people mentioned by id, each of whom stands in `text` as `@name`. */
   mentions?: Person[];
-  quote?: { id: string; text: string; sender?: Person; fromBot: boolean };
+  quote?: { id: string; text: string; sender?: Person; fromBot: boolean; attachments?: Attachment[] };
   /** Not the sender's own fresh words: a forward, or text sent through another bot. */
   forwarded?: boolean;
   /** An album is one message. */
@@ -101,7 +102,7 @@ export interface AdapterHost {
 export interface Preview {
   /** Shows the Markdown so far. Calls never overlap. If one throws a `DeliveryError`, later ones wait it out. */
   update(markdown: string): Promise<void>;
-  /** Takes the preview away. The real reply comes through `send`. */
+  /** Takes the preview away, and may be called again if it throws. The real reply comes through `send`. */
   discard(): Promise<void>;
 }
 
@@ -121,8 +122,6 @@ export interface Adapter<Piece = unknown> {
   preview?(address: Address): Preview;
   /** How long a reply must take before it is previewed, and the pause between updates. Default: 1500. */
   readonly previewIntervalMs?: number;
-  /** The largest attachment that the platform lets a bot download. */
-  readonly maxDownloadBytes?: number;
 }
 
 export type DeliveryFailure =

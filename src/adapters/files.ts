@@ -2,23 +2,40 @@
 import { readFile, stat } from 'node:fs/promises';
 import type { OutgoingMessage } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
-import { DeliveryError } from './adapter.ts';
+import { type Attachment, DeliveryError } from './adapter.ts';
 
 export type OutgoingFile = NonNullable<OutgoingMessage['file']>;
 
-/** Streams an attachment. Its link is a credential, so no error repeats it. */
-export async function download(url: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
-  const response = await fetch(url, { signal });
-  if (response.ok && response.body) return response.body;
-  await response.body?.cancel();
-  throw new Error(`The platform answered the download with status ${response.status}.`);
+const uploadMiB: Record<string, number> = { telegram: 50, discord: 10 };
+const otherUploadMiB = 30;
+
+/** Known without the adapter, since a worker has none. */
+export function maxUploadBytes(platform: string): number {
+  return (uploadMiB[platform] ?? otherUploadMiB) * 2 ** 20;
 }
 
-/** A file that is gone or too large is rejected for good, and a large one is never read. */
-export async function readUpload(file: OutgoingFile, largestMiB: number): Promise<{ name: string; data: Buffer }> {
+export function kindOf(mediaType = ''): Attachment['kind'] {
+  return /^image\/(png|jpeg|gif|webp)$/.test(mediaType) ? 'image' : 'document';
+}
+
+/** Streams an attachment. Its link is a credential, so no error repeats it. */
+export async function download(url: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
+  const response = await fetch(url, { signal }).catch(() => {
+    throw new Error('The file could not be downloaded. The platform could not be reached.');
+  });
+  if (response.ok && response.body) return response.body;
+  await response.body?.cancel();
+  throw new Error(`The file could not be downloaded. The platform answered ${response.status}.`);
+}
+
+/** A file that is gone, empty or too large is rejected for good, and a large one is never read. */
+export async function readUpload(file: OutgoingFile, platform: string): Promise<{ name: string; data: Buffer }> {
+  const maxBytes = maxUploadBytes(platform);
   try {
-    const bytes = 'text' in file ? Buffer.byteLength(file.text) : (await stat(file.path)).size;
-    if (bytes > largestMiB * 2 ** 20) throw new Error(`The platform takes at most ${largestMiB} MiB.`);
+    const bytes = 'text' in file ? Buffer.byteLength(file.text) : (await stat(file.path).catch(() => undefined))?.size;
+    if (bytes === undefined) throw new Error('It is no longer there.');
+    if (bytes === 0) throw new Error('It is empty.');
+    if (bytes > maxBytes) throw new Error(`The platform takes at most ${maxBytes / 2 ** 20} MB.`);
     return { name: file.name, data: 'text' in file ? Buffer.from(file.text) : await readFile(file.path) };
   } catch (error) {
     throw new DeliveryError(`Cannot send ${file.name}: ${messageOf(error)}`, { kind: 'rejected' });

@@ -2,6 +2,7 @@ import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { ConfigFile } from '../config/config.ts';
 import type { Adapter } from './adapter.ts';
+import { sendingLongRepliesAsFiles } from './long-replies.ts';
 
 /** Loads only the adapters that the config names. One that cannot be loaded does not stop the others. */
 export async function loadAdapters(config: ConfigFile, log: Log): Promise<Adapter[]> {
@@ -19,5 +20,5 @@ export async function loadAdapters(config: ConfigFile, log: Log): Promise<Adapte
       return [];
     }
   });
-  return (await Promise.all(loaded)).flat();
+  return (await Promise.all(loaded)).flat().map(sendingLongRepliesAsFiles);
 }

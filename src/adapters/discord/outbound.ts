@@ -35,7 +35,6 @@ export interface DiscordPiece extends Pick<OutgoingMessage, 'buttons' | 'replyTo
 export const longestMessage = 2000;
 const buttonsPerRow = 5;
 const longestLabel = 80;
-const largestUploadMiB = 10;
 /** The library sits out shorter rate limits; a longer one goes back to the outbox. */
 const longestPauseMs = 1500;
 
@@ -114,7 +113,7 @@ export function createOutbound(config: DiscordConfig): Omit<Adapter<DiscordPiece
   }
 
   async function send(address: Address, piece: DiscordPiece, nonce: string): Promise<string> {
-    const files = piece.file && [await readUpload(piece.file, largestUploadMiB)];
+    const files = piece.file && [await readUpload(piece.file, platform)];
     const message_reference = piece.replyTo ? { message_id: piece.replyTo, fail_if_not_exists: false } : undefined;
     const body = { ...bodyOf(piece), message_reference, nonce, enforce_nonce: true };
     const sent = await inChannel(address, (channel) => rest.post(Routes.channelMessages(channel), { body, files }));

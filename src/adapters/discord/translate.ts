@@ -10,7 +10,7 @@ import {
 } from 'discord.js';
 import type { Address, Person } from '../../base/chat.ts';
 import type { Attachment, InboundMessage } from '../adapter.ts';
-import { download } from '../files.ts';
+import { download, kindOf } from '../files.ts';
 
 export const platform = 'discord';
 
@@ -72,9 +72,8 @@ export function readContent(
 
 function attachmentOf({ filename, content_type, size, url }: APIAttachment, flags = 0): Attachment {
   const mediaType = content_type?.split(';')[0];
-  const isImage = /^image\/(png|jpeg|gif|webp)$/.test(mediaType ?? '');
   return {
-    kind: flags & MessageFlags.IsVoiceMessage ? 'voice' : isImage ? 'image' : 'document',
+    kind: flags & MessageFlags.IsVoiceMessage ? 'voice' : kindOf(mediaType),
     name: filename,
     mediaType,
     bytes: size,
@@ -88,7 +87,8 @@ function quoteOf(message: APIMessage, scene: Scene): InboundMessage['quote'] {
   const quoted = message.referenced_message;
   if (!quoted) return { id, text: '', fromBot: false };
   const { text } = readContent(quoted.content, quoted.mentions, scene);
-  return { id, text, sender: personOf(quoted.author), fromBot: quoted.author.id === scene.botId };
+  const attachments = quoted.attachments.map((attachment) => attachmentOf(attachment, quoted.flags));
+  return { id, text, sender: personOf(quoted.author), fromBot: quoted.author.id === scene.botId, attachments };
 }
 
 /** Gives nothing for a message that shows nothing, which is how most look without the content intent. */

@@ -18,7 +18,6 @@ export interface Outbound extends Pick<Adapter<KoishiPiece>, 'split' | 'send'> {
 }
 
 const longestMessage = 3000;
-const largestUploadMiB = 30;
 
 /** A file goes first, so that the last piece is one that can be quoted. */
 async function split(message: OutgoingMessage): Promise<KoishiPiece[]> {
@@ -52,7 +51,7 @@ export function createOutbound(dialect: Dialect): Outbound {
     if (!bot) throw new DeliveryError(`Not connected to ${address.platform}.`, { kind: 'retry' });
     const sending =
       'file' in piece
-        ? dialect.upload(bot, address, await readUpload(piece.file, largestUploadMiB))
+        ? dialect.upload(bot, address, await readUpload(piece.file, address.platform))
         : sendText(bot, address, piece);
     const id = await sending.catch((error) => {
       const { reason, failure } = dialect.explain(error);

@@ -47,8 +47,8 @@ function withoutAddress(elements: readonly Element[], isBot: (element: Element) 
   return [first, ...others.slice(isAddressedCommand ? 1 : 0)];
 }
 
-function attachmentsOf(session: Session, dialect: Dialect): Attachment[] {
-  return (session.elements ?? []).flatMap((element) => {
+function attachmentsOf(elements: readonly Element[], session: Session, dialect: Dialect): Attachment[] {
+  return elements.flatMap((element) => {
     const kind = attachmentKinds[element.type];
     if (!kind) return [];
     const { title, name, file, fileSize } = element.attrs;
@@ -81,7 +81,9 @@ function quoteOf(session: Session, dialect: Dialect, recall: Recall): InboundMes
     return { id, text: text ?? '', fromBot: text !== undefined };
   }
   const sender = personOf(platform, quote.user.id, quote.member?.nick || quote.user.name);
-  return { id, text: textOf(quote.elements ?? []).trim(), sender, fromBot: quote.user.id === selfId };
+  const { elements = [] } = quote;
+  const attachments = attachmentsOf(elements, session, dialect);
+  return { id, text: textOf(elements).trim(), sender, fromBot: quote.user.id === selfId, attachments };
 }
 
 /** Gives nothing for the messages of bots, this one included. */
@@ -90,7 +92,7 @@ export function toMessage(session: Session, dialect: Dialect, recall: Recall): I
   if (!userId || userId === selfId || event.user?.isBot) return undefined;
   const isBot = ({ type, attrs }: Element): boolean => type === 'at' && String(attrs.id) === selfId;
   const text = textOf(withoutAddress(elements, isBot)).trim();
-  const attachments = attachmentsOf(session, dialect);
+  const attachments = attachmentsOf(elements, session, dialect);
   const sender = personOf(platform, userId, event.member?.nick || event.user?.name);
   return {
     type: 'inbound:message',

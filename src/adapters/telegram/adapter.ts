@@ -40,7 +40,6 @@ export function createTelegramAdapter(config: TelegramConfig, timing = usualTimi
   const sender = new Sender(api, createApi(config, uploadDeadlineSeconds));
   return {
     platform: 'telegram',
-    maxDownloadBytes: 20 * 2 ** 20,
     run: (host, signal) => listen({ api, host, signal, download: createDownload(api, apiRootOf(config)) }, timing),
     split: toPieces,
     send: (address, piece) => sender.send(address, piece),

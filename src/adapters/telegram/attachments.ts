@@ -1,6 +1,7 @@
 import type { Api } from 'grammy';
 import type { Message } from 'grammy/types';
 import type { Attachment } from '../adapter.ts';
+import { download as downloadFrom, kindOf } from '../files.ts';
 import { apiSignal, describe } from './client.ts';
 
 export type Download = (fileId: string, signal: AbortSignal) => Promise<AsyncIterable<Uint8Array>>;
@@ -34,9 +35,8 @@ export function attachmentIn(message: Omit<Message, 'reply_to_message'>, downloa
   const file = photo ?? sound ?? document;
   if (!file) return undefined;
   const mediaType = photo ? 'image/jpeg' : (sound ?? document)?.mime_type;
-  const isImage = /^image\/(jpeg|png|webp|gif)$/.test(mediaType ?? '');
   return {
-    kind: sound ? 'voice' : isImage ? 'image' : 'document',
+    kind: sound ? 'voice' : kindOf(mediaType),
     name: (message.audio ?? document)?.file_name,
     mediaType,
     bytes: file.file_size,
@@ -46,16 +46,9 @@ export function attachmentIn(message: Omit<Message, 'reply_to_message'>, downloa
 
 export function createDownload(api: Api, apiRoot: string): Download {
   return async (fileId, signal) => {
-    const { file_path: path } = await api.getFile(fileId, apiSignal(signal)).catch((error) => fail(describe(error)));
-    const response = await fetch(`${apiRoot}/file/bot${api.token}/${path}`, { signal }).catch(() =>
-      fail('Telegram could not be reached'),
-    );
-    if (response.ok && response.body) return response.body;
-    await response.body?.cancel();
-    return fail(`Telegram answered ${response.status}`);
+    const { file_path: path } = await api.getFile(fileId, apiSignal(signal)).catch((error) => {
+      throw new Error(`The file could not be downloaded. ${describe(error)}.`);
+    });
+    return downloadFrom(`${apiRoot}/file/bot${api.token}/${path}`, signal);
   };
-}
-
-function fail(reason: string): never {
-  throw new Error(`The file could not be downloaded. ${reason}.`);
 }

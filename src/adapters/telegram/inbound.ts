@@ -48,19 +48,27 @@ function toMessage(
     sender,
     at: message.date * 1000,
     ...words,
-    quote: quoteOf(message, bot),
+    quote: quoteOf(message, bot, download),
     forwarded: message.forward_origin || message.via_bot || message.is_automatic_forward ? true : undefined,
     attachments: attachments.length > 0 ? attachments : undefined,
     unreadable,
   };
 }
 
-function quoteOf(message: Message, bot: UserFromGetMe): InboundMessage['quote'] {
+function quoteOf(message: Message, bot: UserFromGetMe, download: Download): InboundMessage['quote'] {
   const { reply_to_message: quoted, quote: excerpt } = message;
   // Every message in a topic that is not a reply comes as a reply to the topic's creation.
   if (quoted && !quoted.forum_topic_created) {
     const text = textOf(quoted) || (excerpt?.text ?? '');
-    return { id: `${quoted.message_id}`, text, sender: senderOf(quoted), fromBot: quoted.from?.id === bot.id };
+    const attachment = attachmentIn(quoted, download);
+    const fromBot = quoted.from?.id === bot.id;
+    return {
+      id: `${quoted.message_id}`,
+      text,
+      sender: senderOf(quoted),
+      fromBot,
+      attachments: attachment && [attachment],
+    };
   }
   // A quote from another chat. Its id means nothing in this one.
   return excerpt && { id: '', text: excerpt.text, fromBot: false };

@@ -1,14 +1,12 @@
 // Everything that the bot writes. Each failure leaves here as a `DeliveryError`.
-import { stat } from 'node:fs/promises';
 import { type Api, InputFile } from 'grammy';
 import type { InlineKeyboardMarkup, Message } from 'grammy/types';
 import type { Address } from '../../base/chat.ts';
 import { handlePattern, type TelegramText } from '../../markdown/telegram.ts';
-import { DeliveryError } from '../adapter.ts';
+import { type OutgoingFile, readUpload } from '../files.ts';
 import { failDelivery, isRefusal } from './client.ts';
 import type { Piece } from './pieces.ts';
 
-const maxUploadBytes = 50 * 2 ** 20;
 const buttonsPerRow = 2;
 
 // A link preview would make Telegram fetch any address that a model wrote, with whatever it put in there.
@@ -99,21 +97,8 @@ function keyboardOf({ buttons }: Piece): InlineKeyboardMarkup | undefined {
   return { inline_keyboard: rows.map((first) => keys.slice(first, first + buttonsPerRow)) };
 }
 
-async function toUpload(file: NonNullable<Piece['file']>): Promise<InputFile> {
+async function toUpload(file: OutgoingFile): Promise<InputFile> {
+  const { name, data } = await readUpload(file, 'telegram');
   // The name goes into a header of the upload as it is.
-  const name = file.name.replace(/[\p{Cc}";\\/]/gu, '_');
-  const reject = (problem: string): never => {
-    throw new DeliveryError(`The file ${name} ${problem}.`, { kind: 'rejected' });
-  };
-  const source = 'text' in file ? Buffer.from(file.text) : file.path;
-  const bytes = typeof source === 'string' ? await sizeOf(source) : source.length;
-  if (bytes === undefined) reject('is no longer there');
-  else if (bytes === 0) reject('is empty, and Telegram takes no empty files');
-  else if (bytes > maxUploadBytes) reject('is larger than the 50 MB that Telegram lets a bot send');
-  return new InputFile(source, name);
-}
-
-async function sizeOf(path: string): Promise<number | undefined> {
-  const stats = await stat(path).catch(() => undefined);
-  return stats?.isFile() ? stats.size : undefined;
+  return new InputFile(data, name.replace(/[\p{Cc}";\\/]/gu, '_'));
 }
