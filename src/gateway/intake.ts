@@ -4,10 +4,14 @@ import { oneLine, shorten } from '../base/strings.ts';
 import { localTime } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Handled, Incoming } from '../feature.ts';
+import { postWithAttachments } from '../media/attachments.ts';
+import { attachmentsOf } from '../media/download.ts';
+import { attachmentPrompts } from '../prompts/media.ts';
 import { type Framed, frame, nest, plain } from '../session/frame.ts';
 import { type Input, post } from '../session/inbox.ts';
 import { timezone } from '../session/settings.ts';
-import type { Occasion } from './trigger.ts';
+import { mediaTexts } from '../texts/media.ts';
+import { isAddressed, type Occasion } from './trigger.ts';
 
 /** The `data` of an input whose source is `message`. */
 export type MessageData = {
@@ -35,21 +39,23 @@ export function frameMessage(message: InboundMessage, zone: string, extras: read
   ]);
 }
 
-export async function intake(
-  _core: Core,
-  { message, person, chat, settings }: Incoming,
-  occasion: Occasion,
-): Promise<Handled> {
+export async function intake(core: Core, incoming: Incoming, occasion: Occasion): Promise<Handled> {
+  const { message, person, chat, settings } = incoming;
+  const { unreadable } = message;
+  const hasFiles = attachmentsOf(incoming).length > 0;
+  if (unreadable && !message.text && !hasFiles) {
+    return isAddressed(incoming) ? { reply: mediaTexts.unreadable(unreadable) } : {};
+  }
   const data: MessageData = { id: message.id, occasion };
-  const text = frameMessage(message, settings.get(timezone));
+  const extras = unreadable ? [frame('attachment', { kind: unreadable }, attachmentPrompts.unreadable)] : [];
   const input: Input = {
     type: 'input',
     source: 'message',
-    text,
+    text: frameMessage(message, settings.get(timezone), extras),
     actor: { people: [person] },
     joins: 'any',
     urgent: true,
     data,
   };
-  return { changes: post(chat.id, input) };
+  return { changes: hasFiles ? await postWithAttachments(core, incoming, input) : post(chat.id, input) };
 }

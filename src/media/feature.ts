@@ -1,6 +1,9 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import { attachmentHandlers } from './attachments.ts';
 import { Previews } from './previews.ts';
+import { sendFile } from './send-file.ts';
+import { transcriptionModel, visionModel } from './settings.ts';
 import { Writers } from './writing.ts';
 
 export function mediaFeature(core: Core): Feature {
@@ -8,6 +11,9 @@ export function mediaFeature(core: Core): Feature {
   const previews = new Previews(core);
   return {
     name: 'media',
+    settings: [visionModel, transcriptionModel],
+    tools: [sendFile(core)],
+    errands: attachmentHandlers(core),
     start: () => previews.start(),
     stop() {
       writers.stop();

@@ -1,10 +1,10 @@
 // What may be shown of a reply that is not finished.
-import { maskFor } from '../base/secrets.ts';
+import { maskFor, spellingsOf } from '../base/secrets.ts';
 import { spoken } from '../gateway/replies.ts';
 import { endingOf } from '../markdown/excerpt.ts';
 import { silence } from '../prompts/chat.ts';
 
-/** Fits in one message on every platform, and in one notification between processes. */
+/** Fits in one message on every platform. */
 const longestPreview = 1800;
 
 /** How many characters at the end of `text` could be the beginning of `secret`. */
@@ -19,7 +19,6 @@ function overlap(text: string, secret: string): number {
 export function previewOf(text: string, secrets: readonly string[]): string {
   if (silence.startsWith(text.replace(/^[\s*_`]+/, ''))) return '';
   const masked = maskFor(secrets)(text);
-  const spellings = secrets.flatMap((each) => [each, JSON.stringify(each).slice(1, -1), encodeURIComponent(each)]);
-  const unsure = Math.max(0, ...spellings.map((secret) => overlap(masked, secret)));
+  const unsure = Math.max(0, ...spellingsOf(secrets).map((secret) => overlap(masked, secret)));
   return spoken(text) && endingOf(masked.slice(0, masked.length - unsure).trim(), longestPreview);
 }

@@ -4,7 +4,7 @@ import { pause } from '../base/async.ts';
 import { type Address, addressKey } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
-import { settled } from '../outbox/outbox.ts';
+import { isHeld, settled } from '../outbox/outbox.ts';
 import { sql } from '../store/database.ts';
 import { writing, written } from './writing.ts';
 
@@ -61,7 +61,7 @@ export class Previews {
   }
 
   #show(adapter: Adapter, address: Address, text: string | undefined): void {
-    const { clock, log } = this.#core;
+    const { clock, log, store } = this.#core;
     const chatKey = addressKey(address);
     const showing = this.#current.get(chatKey) ?? { chatKey, quietUntil: 0 };
     this.#current.set(chatKey, showing);
@@ -70,8 +70,13 @@ export class Previews {
     if (showing.call || clock.now() < showing.quietUntil) return;
 
     if (text) showing.preview ??= adapter.preview?.(address);
-    showing.call = (text && showing.preview ? showing.preview.update(text) : adapter.typing?.(address))
-      ?.catch((error) => {
+    const { preview } = showing;
+    const draw = async (): Promise<void> => {
+      if (await isHeld(store, address)) return;
+      await (text && preview ? preview.update(text) : adapter.typing?.(address));
+    };
+    showing.call = draw()
+      .catch((error) => {
         showing.quietUntil = clock.now() + waitAfter(error);
         log.debug(`A preview in ${chatKey} was skipped: ${messageOf(error)}`);
       })

@@ -32,6 +32,16 @@ function isUninvited({ state }: Scope): boolean {
   );
 }
 
+/** Shows typing during slow work that comes before a turn. Returns the function that ends it. */
+export function keepTyping({ clock, store }: Core, address: Address): () => void {
+  const beat = (): void => {
+    store.announce(writing({ address }));
+    cancel = clock.at(clock.now() + heartbeatMs, beat);
+  };
+  let cancel = clock.at(clock.now() + usualIntervalMs / 2, beat);
+  return () => cancel();
+}
+
 export class Writers {
   readonly #core: Core;
   readonly #writers = new Map<string, Writer>();

@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { dmOf } from '../../src/base/chat.ts';
 import { previewOf } from '../../src/media/preview-text.ts';
 import { writing } from '../../src/media/writing.ts';
+import { hold } from '../../src/outbox/outbox.ts';
 import { call, openWorld, until, type World } from '../kit/index.ts';
 
 /** Moves the clock on a second at a time until something shows. */
@@ -45,6 +47,17 @@ test('a preview hides half a secret, and goes when the turn is stopped', async (
   expect(group.texts).toEqual(['The key is']);
   await owner.in(group).says('/stop');
   await until(() => !group.texts.includes('The key is'), 'the preview to go');
+});
+
+test('a muted chat is shown nothing', async () => {
+  const world = await openWorld({ model: () => ({ text: 'Let me', hang: true }) });
+  const { owner, bot, platform } = world;
+  await bot.core.store.commit([hold(dmOf(owner.id))]);
+  const hinted = vi.fn();
+  bot.core.store.on(writing, hinted);
+  await owner.dm.says('hello');
+  await slowly(world, () => hinted.mock.calls.length > 3);
+  expect([platform.calls.sendChatAction, platform.calls.sendMessageDraft]).toEqual([undefined, undefined]);
 });
 
 test('typing ends when the turn parks', async () => {

@@ -200,6 +200,7 @@ export async function startDiscord() {
   return {
     ...standIn,
     knobs,
+    attach,
     gateway,
     fail: api.fail,
     calls: api.calls,

@@ -1,0 +1,27 @@
+// What a file is follows from its bytes: QQ gives no media type, and elsewhere the sender chooses it.
+import { isUtf8 } from 'node:buffer';
+
+/** The images that every provider takes, and PDF. */
+const signatures: [mediaType: string, opening: RegExp][] = [
+  ['image/png', /^\x89PNG\r\n/],
+  ['image/jpeg', /^\xff\xd8\xff/],
+  ['image/gif', /^GIF8[79]a/],
+  ['image/webp', /^RIFF.{4}WEBP/s],
+  ['application/pdf', /^(?:\xef\xbb\xbf)?\s*%PDF-/],
+];
+
+export function mediaTypeOf(content: Buffer): string | undefined {
+  const opening = content.toString('latin1', 0, 64);
+  return signatures.find(([, signature]) => signature.test(opening))?.[0];
+}
+
+/** Gives nothing for a file that is not text. */
+export function decodeText(content: Buffer): string | undefined {
+  const wide = { fffe: 'utf-16le', feff: 'utf-16be' }[content.toString('hex', 0, 2)];
+  if (wide) return new TextDecoder(wide).decode(content);
+  if (content.includes(0)) return undefined;
+  if (isUtf8(content)) return new TextDecoder().decode(content);
+  // What Windows saves in China, or else in the West.
+  const chinese = new TextDecoder('gb18030').decode(content);
+  return chinese.includes('\ufffd') ? new TextDecoder('windows-1252').decode(content) : chinese;
+}

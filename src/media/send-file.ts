@@ -1,0 +1,52 @@
+import { isUtf8 } from 'node:buffer';
+import { basename, join } from 'node:path';
+import * as z from 'zod';
+import { maxUploadBytes } from '../adapters/files.ts';
+import { UserError } from '../base/errors.ts';
+import { stableId } from '../base/ids.ts';
+import { spellingsOf } from '../base/secrets.ts';
+import type { Core } from '../core.ts';
+import { send } from '../outbox/outbox.ts';
+import { outputFolder } from '../output/outputs.ts';
+import { recordSpill } from '../output/spills.ts';
+import { sendFilePrompts as prompts } from '../prompts/media.ts';
+import { fileTools } from '../prompts/workspace.ts';
+import { type Tool, tool } from '../session/tool.ts';
+import { enterWorkspace, readInside } from '../workspace/paths.ts';
+import { keepPrivately } from './download.ts';
+
+/** Masking would ruin any file but plain text, so such a one is refused. */
+function withoutSecrets({ config, mask }: Core, content: Buffer): Buffer {
+  const holds = (secret: string): boolean =>
+    content.includes(secret) || content.includes(Buffer.from(secret, 'utf16le'));
+  if (!spellingsOf(config.secrets).some(holds)) return content;
+  if (!isUtf8(content) || content.includes(0)) throw new UserError(prompts.holdsSecret);
+  return Buffer.from(mask(content.toString()));
+}
+
+export function sendFile(core: Core): Tool {
+  return tool({
+    name: 'send_file',
+    description: prompts.description,
+    group: fileTools.group,
+    input: z.object({ path: z.string() }),
+    risk: 'sensitive',
+    repeatable: true,
+    offered: ({ session }) => !session.parentId,
+    async run(input, scope) {
+      const { session, call, now } = scope;
+      const maxBytes = maxUploadBytes(session.address.platform);
+      const original = await readInside(await enterWorkspace(core.config, scope), input.path, maxBytes);
+      if (original.length === 0) throw new UserError(prompts.empty);
+      const content = withoutSecrets(core, original);
+      // The outbox may send it much later, so it gets a copy that no command can change.
+      const path = join(outputFolder(core.config.values.dataDir, session), stableId('out', call.id, `${now}`));
+      await keepPrivately(path, content);
+      const name = core.mask(basename(input.path));
+      return {
+        result: prompts.queued(name, content !== original),
+        effects: [recordSpill(session.id, path, now), ...send(session.address, { text: '', file: { name, path } })],
+      };
+    },
+  });
+}
