@@ -22,6 +22,7 @@ export const outboxSchema: Schema = {
       failed_at BIGINT
     );
     CREATE INDEX outbox_by_chat ON outbox (chat_key, id);
+    CREATE INDEX outbox_failed ON outbox (id) WHERE error IS NOT NULL;
     CREATE TABLE holds (chat_key TEXT PRIMARY KEY);
     CREATE TABLE posted (
       tag TEXT NOT NULL,

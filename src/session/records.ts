@@ -27,8 +27,9 @@ export const sessionSchema: Schema = {
       created_at BIGINT NOT NULL,
       updated_at BIGINT NOT NULL
     );
-    CREATE INDEX sessions_by_parent ON sessions (parent_id);
-    CREATE INDEX sessions_by_root ON sessions (root_id);
+    CREATE INDEX sessions_by_parent ON sessions (parent_id, created_at, id);
+    CREATE INDEX sessions_by_root ON sessions (root_id, created_at);
+    CREATE INDEX chats_by_activity ON sessions (updated_at, id) WHERE depth = 0;
     CREATE INDEX sessions_by_place ON sessions (place) WHERE place IS NOT NULL;
     CREATE INDEX sessions_busy ON sessions (id) WHERE busy = 1;
     CREATE TABLE inbox (
