@@ -1,6 +1,26 @@
+import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import { forgetLinesBefore, linesTable } from './lines.ts';
+import { mcpKind } from './places.ts';
+import { Windows } from './windows.ts';
 
-export function consoleFeature(_core: Core): Feature {
-  return { name: 'console' };
+const keepLinesMs = 30 * dayMs;
+
+export function consoleFeature(core: Core): Feature {
+  const windows = core.config.values.console.enabled && !core.worker ? new Windows(core) : undefined;
+  let stopServer: (() => void) | undefined;
+  return {
+    name: 'console',
+    schema: [linesTable],
+    adapters: windows?.adapters,
+    async start() {
+      if (windows) stopServer = await (await import('./server.ts')).startServer(core, windows);
+    },
+    stop: () => stopServer?.(),
+    // The client is that session's model, so a note from a child is kept there and answered by nobody.
+    beforeModel: ({ session }) =>
+      session.kind === mcpKind ? [{ type: 'ending', ending: { outcome: 'done', text: '' } }] : undefined,
+    tidy: (now) => [forgetLinesBefore(now - keepLinesMs)],
+  };
 }

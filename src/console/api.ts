@@ -1,0 +1,135 @@
+// The JSON API. Each route reads its input, and calls one view or one operation.
+import { type Context, Hono } from 'hono';
+import { streamSSE } from 'hono/streaming';
+import * as z from 'zod';
+import { changeSetting, resetSettings } from '../authority/setting-changes.ts';
+import { UserError } from '../base/errors.ts';
+import { oneLine } from '../base/strings.ts';
+import type { Core } from '../core.ts';
+import type { Handled } from '../feature.ts';
+import { layers } from '../settings/setting.ts';
+import { consoleTexts as texts } from '../texts/console.ts';
+import { inBoth } from '../texts/text.ts';
+import { decideAndCommit } from './commit.ts';
+import { streamEvents } from './events.ts';
+import { NotFound } from './lookup.ts';
+import { type Cursor, cursorPattern, readCursor } from './paging.ts';
+import { type Place, places } from './places.ts';
+import type { Done, WindowName } from './shapes.ts';
+import { answerCard, listAudit, listCards } from './views/cards.ts';
+import { readChart } from './views/chart.ts';
+import { listPeople, setLevel } from './views/people.ts';
+import { deleteSchedule, listSchedules } from './views/schedules.ts';
+import { listSessions, showSession } from './views/sessions.ts';
+import { editorAt, showSettings } from './views/settings.ts';
+import { retryDelivery, showHealth, showOverview } from './views/status.ts';
+import { clearChat, deleteSession, followUp, listTasks, stopWork } from './views/tasks.ts';
+import { readTimeline } from './views/timeline.ts';
+import { usageReader } from './views/usage.ts';
+import { fileOf, press, say, showWindow } from './views/windows.ts';
+import type { Windows } from './windows.ts';
+
+const id = z.string().min(1).max(200);
+const words = z.string().trim().min(1).max(32_000);
+const settingAt = { session: id.optional(), layer: z.enum(layers), key: id };
+
+const bodies = {
+  none: z.strictObject({}),
+  stop: z.strictObject({ turn: z.boolean().default(false) }),
+  followUp: z.strictObject({ message: words }),
+  answer: z.strictObject({ choice: id, text: words.optional() }),
+  level: z.strictObject({ person: id, level: z.literal([-1, 0, 1, 2, 'reset']), place: id.optional() }),
+  set: z.strictObject({ ...settingAt, value: z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]) }),
+  reset: z.strictObject(settingAt),
+  say: z.strictObject({ text: words, as: id.optional(), replyTo: id.optional(), id: id.optional() }),
+  press: z.strictObject({ line: id, data: id, as: id.optional() }),
+};
+
+async function bodyOf<Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> {
+  const text = (await req.text()).trim() || '{}';
+  const parsed = await Promise.resolve(text)
+    .then(JSON.parse)
+    .then(schema.safeParse, () => Promise.reject(new UserError(texts.notJson)));
+  if (!parsed.success) throw new UserError(texts.badRequest(oneLine(z.prettifyError(parsed.error), 300)));
+  return parsed.data;
+}
+
+function cursorOf({ req }: Context): Cursor {
+  const cursor = req.query('cursor');
+  if (cursor && !cursorPattern.test(cursor)) throw new UserError(texts.badCursor);
+  return readCursor(cursor);
+}
+
+function placeNamed(name: string): Place {
+  if (!Object.hasOwn(places, name)) throw new NotFound(name);
+  return places[name as WindowName];
+}
+
+/** Every JSON answer is made here, so that none escapes the mask. */
+export function masked({ mask }: Core, value: unknown, status = 200): Response {
+  const body = JSON.stringify(value, (_, item) => (typeof item === 'string' ? mask(item) : item));
+  return new Response(body, { status, headers: { 'content-type': 'application/json; charset=utf-8' } });
+}
+
+export function createApi(core: Core, windows: Windows): Hono {
+  const api = new Hono();
+  const idOf = ({ req }: Context): string => req.param('id') ?? '';
+  const view = (path: string, read: (context: Context, id: string) => Promise<unknown>): void =>
+    void api.get(path, async (context) => masked(core, await read(context, idOf(context))));
+  const act = <Body>(
+    path: string,
+    schema: z.ZodType<Body>,
+    decide: (body: Body, id: string) => Promise<Handled>,
+  ): void =>
+    void api.post(path, async (context) => {
+      const body = await bodyOf(context, schema);
+      const { reply = '' } = await decideAndCommit(core.store, () => decide(body, idOf(context)));
+      const done: Done = { reply: inBoth(typeof reply === 'object' && 'text' in reply ? reply.text : reply) };
+      return masked(core, done);
+    });
+
+  api.get('/events', (context) => streamSSE(context, (stream) => streamEvents(core.store, stream)));
+  view('/overview', () => showOverview(core));
+
+  view('/sessions', (context) => listSessions(core, cursorOf(context), context.req.query('parent')));
+  view('/sessions/:id', (_, id) => showSession(core, id));
+  view('/sessions/:id/timeline', (context, id) => readTimeline(core, id, cursorOf(context)));
+  view('/sessions/:id/chart', (_, id) => readChart(core, id));
+  act('/sessions/:id/follow-up', bodies.followUp, ({ message }, id) => followUp(core, id, message));
+  act('/sessions/:id/clear', bodies.none, (_, id) => clearChat(core, id));
+  act('/sessions/:id/delete', bodies.none, (_, id) => deleteSession(core, id));
+
+  view('/tasks', () => listTasks(core));
+  act('/tasks/:id/stop', bodies.stop, ({ turn }, id) => stopWork(core, id, turn));
+
+  view('/cards', () => listCards(core));
+  act('/cards/:id/answer', bodies.answer, (given, id) => answerCard(core, id, given));
+  view('/audit', (context) => listAudit(core, cursorOf(context)));
+
+  view('/schedules', (context) => listSchedules(core, cursorOf(context)));
+  act('/schedules/:id/delete', bodies.none, (_, id) => deleteSchedule(core, id));
+
+  view('/people', ({ req }) => listPeople(core, req.query('cursor') ?? '', req.query('search')?.trim() ?? ''));
+  act('/people/level', bodies.level, ({ person, level, place }) => setLevel(core, person, level, place));
+
+  view('/settings', ({ req }) => showSettings(core, req.query('session')));
+  act('/settings/set', bodies.set, async ({ session, layer, key, value }) =>
+    changeSetting(core, await editorAt(core, layer, session), key, value),
+  );
+  act('/settings/reset', bodies.reset, async ({ session, layer, key }) =>
+    resetSettings(core, await editorAt(core, layer, session), key),
+  );
+
+  view('/usage', usageReader(core));
+  view('/health', () => showHealth(core));
+  act('/deliveries/:id/retry', bodies.none, (_, id) => retryDelivery(core, id));
+
+  view('/windows/:id', (context, name) => showWindow(core, windows, placeNamed(name), cursorOf(context)));
+  act('/windows/:id/say', bodies.say, (saying, name) => say(core, windows, placeNamed(name), saying));
+  act('/windows/:id/press', bodies.press, (pressing, name) => press(core, windows, placeNamed(name), pressing));
+  api.get('/windows/:id/files/:line', async (context) => {
+    const bytes = await fileOf(core, placeNamed(idOf(context)), context.req.param('line'));
+    return context.body(bytes, 200, { 'content-type': 'application/octet-stream' });
+  });
+  return api;
+}

@@ -1,0 +1,52 @@
+// How another program on this machine finds the running console and calls it.
+import { join } from 'node:path';
+import { UserError } from '../base/errors.ts';
+import { readText } from '../config/private-file.ts';
+import type { Refusal } from './shapes.ts';
+
+export interface ConsoleAddress {
+  /** Such as `http://127.0.0.1:7450`. */
+  url: string;
+  token: string;
+}
+
+const patienceMs = 10_000;
+
+export const addressFile = (dataDir: string): string => join(dataDir, 'console.json');
+
+export const linkTo = ({ url, token }: ConsoleAddress): string => `${url}/?token=${token}`;
+
+/** Where the console last listened. The file outlives the process, so that the link does. A damaged one is none. */
+export async function findConsole(dataDir: string): Promise<ConsoleAddress | undefined> {
+  try {
+    const { url, token } = JSON.parse((await readText(addressFile(dataDir))) ?? '');
+    return URL.canParse(url) && /^[\w-]{32,}$/.test(token) ? { url, token } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export class ConsoleUnreachable extends UserError {}
+
+/** A GET of `/api<path>`, or with a body a POST. What the console refuses is thrown as a `UserError`. */
+export async function callConsole<Answer>(dataDir: string, path: string, body?: object): Promise<Answer> {
+  const unreachable = (cause?: unknown): Error =>
+    new ConsoleUnreachable(
+      `No console answers for ${dataDir}. Is "errand start" running, with console.enabled left on?`,
+      { cause },
+    );
+  const address = await findConsole(dataDir);
+  if (!address) throw unreachable();
+  const { status, answer } = await fetch(`${address.url}/api${path}`, {
+    method: body ? 'POST' : 'GET',
+    headers: { authorization: `Bearer ${address.token}`, 'content-type': 'application/json' },
+    body: body && JSON.stringify(body),
+    signal: AbortSignal.timeout(patienceMs),
+  })
+    .then(async (response) => ({ status: response.status, answer: await response.json() }))
+    .catch((error) => Promise.reject(unreachable(error)));
+  // Another Errand has the port now.
+  if (status === 401) throw unreachable();
+  if (status !== 200) throw new UserError((answer as Refusal).error);
+  return answer as Answer;
+}

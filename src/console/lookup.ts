@@ -1,0 +1,39 @@
+// From the ids in a request to what the chat commands take.
+import type { Person } from '../base/chat.ts';
+import { UserError } from '../base/errors.ts';
+import { oneLine } from '../base/strings.ts';
+import type { Core } from '../core.ts';
+import type { Asker } from '../feature.ts';
+import { newChat, type Session } from '../session/records.ts';
+import { sql } from '../store/database.ts';
+import { consoleTexts as texts } from '../texts/console.ts';
+import { owner, places } from './places.ts';
+import type { Named } from './shapes.ts';
+
+export class NotFound extends UserError {
+  constructor(id: string) {
+    super(texts.notFound(oneLine(id)));
+  }
+}
+
+export async function demandSession({ sessions }: Core, id: string): Promise<Session> {
+  const session = await sessions.get(id);
+  if (!session) throw new NotFound(id);
+  return session;
+}
+
+/** The owner, as if she stood in the chat at the root of that session. */
+export async function ownerAbove(core: Core, sessionId: string): Promise<Asker> {
+  const { rootId } = await demandSession(core, sessionId);
+  return { person: owner, chat: await demandSession(core, rootId) };
+}
+
+/** The owner in her console chat, which need not exist yet. */
+export const ownerAtHome: Asker = { person: owner, chat: newChat(places.chat.address, places.chat.title, 0) };
+
+export const named = ({ id, name }: Person | Session): Named => ({ id, name });
+
+/** The name is empty for a session that is gone. */
+export async function sessionNamed({ store }: Core, id: string): Promise<Named> {
+  return (await store.get<Named>(sql`SELECT id, name FROM sessions WHERE id = ${id}`)) ?? { id, name: '' };
+}

@@ -1,0 +1,25 @@
+// A page starts from a key and never from an offset, so the last costs what the first does.
+import type { Page } from './shapes.ts';
+
+export const pageSize = 40;
+/** One row more than a page tells whether there is another. */
+export const rowsToRead = pageSize + 1;
+
+export interface Cursor {
+  before: number;
+  /** Orders the rows that share a number. */
+  id: string;
+}
+
+export const cursorPattern = /^(\d{1,15})(?:~(\w+))?$/;
+
+export function readCursor(cursor = ''): Cursor {
+  const [, before = Number.MAX_SAFE_INTEGER, id = ''] = cursorPattern.exec(cursor) ?? [];
+  return { before: Number(before), id };
+}
+
+export function cut<Row>(rows: readonly Row[], keyOf: (row: Row) => readonly (string | number)[]): Page<Row> {
+  const items = rows.slice(0, pageSize);
+  const last = rows.length > pageSize ? items.at(-1) : undefined;
+  return { items, next: last && keyOf(last).join('~') };
+}

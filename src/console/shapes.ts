@@ -1,0 +1,242 @@
+// What the JSON API answers. The page imports these too, so nothing here may need Node.
+import type { Address, Button, Person } from '../base/chat.ts';
+import type { Styled } from '../markdown/styled.ts';
+import type { Language, Text } from '../texts/text.ts';
+
+/** Newest first. `next` is the `cursor` of the page after this one. */
+export interface Page<Item> {
+  items: Item[];
+  next?: string;
+}
+
+export interface Refusal {
+  error: Text;
+}
+
+export interface Done {
+  reply: Text;
+}
+
+export interface Named {
+  id: string;
+  name: string;
+}
+
+export interface Tokens {
+  /** What was read from or written to the cache is part of it. */
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+export interface PlatformHealth {
+  platform: string;
+  state: 'connecting' | 'up' | 'down';
+  detail?: string;
+}
+
+export interface Overview {
+  language: Language;
+  /** Empty while no model is connected. */
+  model: string;
+  openCards: number;
+  failedDeliveries: number;
+  platforms: PlatformHealth[];
+}
+
+export type Waiting = 'approval' | 'question';
+export type State = 'idle' | 'active' | 'completed' | 'error' | 'stopped';
+
+export interface SessionNode extends Named {
+  /** `chat`, `subtask`, `workflow` or `mcp`. */
+  kind: string;
+  parentId?: string;
+  /** That of the chat at its root. */
+  address: Address;
+  state: State;
+  label?: string;
+  /** It, or something under it, has an open card of this kind. */
+  waitingFor?: Waiting;
+  hasChildren: boolean;
+  hasActiveChildren: boolean;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface SessionDetail extends SessionNode {
+  /** From the chat down to its parent. */
+  ancestors: Named[];
+  model: string;
+  cards: OpenCard[];
+  subtask?: { task: string; agent: string; result?: Styled; reason?: string; takesFollowUps: boolean };
+  workflow?: { description: string; script: string; result?: string; notes: { at: number; text: string }[] };
+}
+
+/** A piece of what the model read. `frame` is the innermost one round it, such as `quote` or `result`. */
+export interface Part {
+  frame: string;
+  text: string;
+}
+
+export type Happening =
+  | { type: 'input'; source: string; people: Named[]; parts: Part[] }
+  | { type: 'note'; parts: Part[] }
+  | { type: 'reply'; model: string; text: Styled; usage: Tokens }
+  | { type: 'call'; call: string; name: string; input: string }
+  | { type: 'held' | 'parked' | 'detached'; call: string }
+  | { type: 'cleared'; call: string; people: Named[] }
+  | { type: 'result'; call: string; text: string; outcome: 'ok' | 'error' | 'refused' | 'stopped' }
+  | { type: 'failed'; reason: Text }
+  | { type: 'stopped'; by?: string }
+  | { type: 'checkpoint' | 'rewound' };
+
+export type Moment = Happening & { key: string; at: number };
+
+export interface Bar {
+  key: string;
+  name: string;
+  /** Absent once the session is gone. */
+  sessionId?: string;
+  kind: string;
+  phase?: string;
+  depth: number;
+  state: State;
+  startedAt: number;
+  endedAt?: number;
+}
+
+export interface TimeChart {
+  now: number;
+  bars: Bar[];
+}
+
+export interface OpenCard {
+  id: string;
+  sessionId: string;
+  kind: Waiting;
+  text: Text;
+  attachment?: string;
+  choices: { id: string; label: Text }[];
+  /** A question is for those who were asked. */
+  answerable: boolean;
+  createdAt: number;
+  expiresAt: number;
+}
+
+export interface AuditLine {
+  id: number;
+  at: number;
+  chat: Named;
+  cardId: string;
+  event: string;
+  people: Named[];
+  detail: string;
+}
+
+export interface RunningTask extends Named {
+  /** `turn` for a chat's own turn, whose id is the chat's. Otherwise `subtask`, `job` or `workflow`. */
+  kind: string;
+  chat: Named & { address: Address };
+  /** 0 for the chat's own. Each parent comes before its children. */
+  depth: number;
+  people: Named[];
+  startedAt: number;
+  detail?: string;
+  waitingFor?: Waiting;
+}
+
+export interface Tasks {
+  now: number;
+  items: RunningTask[];
+  /** More chats are at work than are listed. */
+  truncated: boolean;
+}
+
+export interface ScheduleLine {
+  id: string;
+  kind: 'job' | 'loop' | 'reminder';
+  session: Named;
+  text: string;
+  timing: Text;
+  person: Named;
+  nextAt?: number;
+}
+
+export interface PersonLine extends Named {
+  handle?: string;
+  owner: boolean;
+  level: number;
+  /** The levels that hold in one group. */
+  places: (Named & { level: number })[];
+}
+
+export type LayerName = 'global' | 'platform' | 'type' | 'place' | 'session';
+
+export interface SettingLine {
+  key: string;
+  help: Text;
+  expects: Text;
+  choices?: readonly string[];
+  /** The value in force, and the layer that it comes from. */
+  shown: Text;
+  source: LayerName | 'default';
+  /** What each layer holds, as one would type it. */
+  values: Partial<Record<LayerName, string>>;
+}
+
+export interface SettingsView {
+  layers: LayerName[];
+  items: SettingLine[];
+}
+
+export type Spending = Tokens & { calls: number };
+
+export interface UsageView {
+  /** Oldest first. */
+  days: (Spending & { day: string })[];
+  models: (Spending & { model: string })[];
+  chatsToday: (Named & { tokens: number })[];
+}
+
+export interface FailedDelivery {
+  id: number;
+  at: number;
+  address: Address;
+  text: string;
+  error: string;
+}
+
+export interface HealthView {
+  platforms: (PlatformHealth & { waiting: number })[];
+  failures: FailedDelivery[];
+  database: 'sqlite' | 'postgres';
+  uptimeMs: number;
+  memoryBytes: number;
+}
+
+export type WindowName = 'chat' | 'dm' | 'group';
+
+export interface Line {
+  id: string;
+  at: number;
+  /** Absent for the bot. */
+  sender?: Person;
+  text: Styled;
+  quote?: { name?: string; text: string };
+  mention?: string;
+  buttons?: Button[];
+  file?: string;
+}
+
+export interface WindowView extends Page<Line> {
+  /** Absent until someone has spoken. */
+  sessionId?: string;
+  /** Level 3 is the owner. */
+  speakers: (Named & { level: number })[];
+  working: boolean;
+  preview?: Styled;
+}
+
+/** What `/api/events` sends: which kind of data is worth reading again. */
+export type Stale = 'windows' | 'all';

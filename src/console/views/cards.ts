@@ -1,0 +1,48 @@
+import { readAudit } from '../../authority/audit.ts';
+import type { Card } from '../../authority/card.ts';
+import { personById } from '../../authority/people.ts';
+import { UserError } from '../../base/errors.ts';
+import type { Core } from '../../core.ts';
+import type { Handled } from '../../feature.ts';
+import { inBoth } from '../../texts/text.ts';
+import { sessionNamed } from '../lookup.ts';
+import { type Cursor, cut, rowsToRead } from '../paging.ts';
+import { owner } from '../places.ts';
+import type { AuditLine, Named, OpenCard, Page } from '../shapes.ts';
+
+const mostCards = 100;
+
+export async function showCard({ cards }: Core, card: Card): Promise<OpenCard> {
+  const { id, sessionId, kind, text, attachment, createdAt, expiresAt } = card;
+  const choices = card.choices.map((choice) => ({ id: choice.id, label: inBoth(choice.label) }));
+  const answerable = await cards.mayAnswer(card, owner);
+  return { id, sessionId, kind, text, attachment, choices, answerable, createdAt, expiresAt };
+}
+
+export async function listCards(core: Core): Promise<Page<OpenCard>> {
+  return { items: await Promise.all((await core.cards.newest(mostCards)).map((card) => showCard(core, card))) };
+}
+
+export async function answerCard(
+  { cards }: Core,
+  id: string,
+  given: { choice: string; text?: string },
+): Promise<Handled> {
+  const answered = await cards.answer(id, owner, given);
+  if (!answered.changes) throw new UserError(answered.reply);
+  return answered;
+}
+
+export async function listAudit(core: Core, { before }: Cursor): Promise<Page<AuditLine>> {
+  const { items, next } = cut(await readAudit(core.store, rowsToRead, before), ({ id }) => [id]);
+  const personNamed = async (id: string): Promise<Named> => ({
+    id,
+    name: id === owner.id ? owner.name : ((await personById(core.store, id))?.name ?? ''),
+  });
+  const lines = items.map(async ({ rootId, people, ...entry }) => ({
+    ...entry,
+    chat: await sessionNamed(core, rootId),
+    people: await Promise.all(people.map(personNamed)),
+  }));
+  return { items: await Promise.all(lines), next };
+}

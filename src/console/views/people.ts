@@ -1,0 +1,54 @@
+import { personById } from '../../authority/people.ts';
+import { UserError } from '../../base/errors.ts';
+import { oneLine } from '../../base/strings.ts';
+import { changeLevel, type NewLevel } from '../../commands/level.ts';
+import { readId } from '../../commands/people.ts';
+import type { Core } from '../../core.ts';
+import type { Handled } from '../../feature.ts';
+import { selectSessions } from '../../session/records.ts';
+import { sql } from '../../store/database.ts';
+import { consoleTexts as texts } from '../../texts/console.ts';
+import { NotFound, ownerAtHome } from '../lookup.ts';
+import { cut, rowsToRead } from '../paging.ts';
+import { owner } from '../places.ts';
+import type { Page, PersonLine } from '../shapes.ts';
+
+async function showPerson({ store, authority }: Core, id: string): Promise<PersonLine> {
+  const { name = '', handle } = (await personById(store, id)) ?? {};
+  const levels = await store.all<PersonLine['places'][number]>(sql`
+    SELECT place AS id, level, COALESCE((SELECT name FROM sessions WHERE place = levels.place LIMIT 1), '') AS name
+    FROM levels WHERE person = ${id} ORDER BY place`);
+  const level = levels.find((place) => place.id === '')?.level ?? 0;
+  return { id, name, handle, owner: authority.isOwner({ id }), level, places: levels.filter((place) => place.id) };
+}
+
+/** Whoever has spoken or has a level, in the order of their ids. A search reads names, handles and ids. */
+export async function listPeople(core: Core, after: string, search: string): Promise<Page<PersonLine>> {
+  const handle = search.replace(/^@/, '').toLowerCase();
+  const rows = await core.store.all<{ id: string }>(
+    search
+      ? sql`
+        SELECT id FROM people WHERE id > ${after} AND (handle = ${handle} OR id LIKE ${`%${search}%`} OR LOWER(name) LIKE ${`%${handle}%`})
+        ORDER BY id LIMIT ${rowsToRead}`
+      : sql`
+        SELECT id FROM (SELECT id FROM people WHERE id > ${after} ORDER BY id LIMIT ${rowsToRead}) AS spoken
+        UNION SELECT id FROM (
+          SELECT DISTINCT person AS id FROM levels WHERE person > ${after} ORDER BY person LIMIT ${rowsToRead}
+        ) AS ranked ORDER BY id LIMIT ${rowsToRead}`,
+  );
+  const { items, next } = cut(rows, ({ id }) => [id]);
+  return { items: await Promise.all(items.map(({ id }) => showPerson(core, id))), next };
+}
+
+export async function setLevel(core: Core, typed: string, level: NewLevel, place?: string): Promise<Handled> {
+  const id = readId(core, typed.trim(), 'console');
+  if (!id) throw new UserError(texts.notAnId(oneLine(typed)));
+  if (id.startsWith('playground:') && !place?.startsWith('playground:') && level !== 'reset' && level > 0)
+    throw new UserError(texts.onlyPretend);
+  const [chat] = place
+    ? await core.sessions.select(selectSessions`WHERE s.place = ${place} LIMIT 1`)
+    : [ownerAtHome.chat];
+  if (!chat) throw new NotFound(place ?? '');
+  const target = (await personById(core.store, id)) ?? { id, name: '' };
+  return changeLevel(core, { person: owner, chat }, { target, level, here: Boolean(place) });
+}

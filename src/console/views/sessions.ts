@@ -1,0 +1,132 @@
+// The session tree, one level at a time.
+import type { Core } from '../../core.ts';
+import { parseMarkdown } from '../../markdown/parse.ts';
+import type { Session } from '../../session/records.ts';
+import { model } from '../../session/settings.ts';
+import { type Param, type Query, sql } from '../../store/database.ts';
+import { type Status, subtaskOf } from '../../subtask/records.ts';
+import type { Outcome } from '../../workflow/records.ts';
+import { viewRun } from '../../workflow/view.ts';
+import { demandSession, NotFound, named } from '../lookup.ts';
+import { type Cursor, cut, rowsToRead } from '../paging.ts';
+import type { Page, SessionDetail, SessionNode, State, Waiting } from '../shapes.ts';
+import { showCard } from './cards.ts';
+
+export interface NodeRow {
+  id: string;
+  kind: string;
+  name: string;
+  parent_id: string | null;
+  root_id: string;
+  address: string;
+  busy: number;
+  created_at: number;
+  updated_at: number;
+  status: Status | null;
+  label: string | null;
+  started_at: number | null;
+  ended_at: number | null;
+  outcome: string | null;
+  any_child: number | null;
+  active_child: number | null;
+}
+
+const head = `
+  SELECT s.id, s.kind, s.name, s.parent_id, s.root_id, s.busy, s.created_at, s.updated_at,
+    t.status, t.label, t.started_at, COALESCE(t.ended_at, w.ended_at) AS ended_at, w.outcome,
+    (SELECT address FROM sessions WHERE id = s.root_id) AS address,
+    (SELECT 1 FROM sessions WHERE parent_id = s.id LIMIT 1) AS any_child,
+    (SELECT 1 FROM subtasks WHERE parent_id = s.id AND status = 'active' LIMIT 1) AS active_child
+  FROM sessions s LEFT JOIN subtasks t ON t.id = s.id LEFT JOIN workflow_runs w ON w.id = s.id`;
+
+const selections = new WeakMap<readonly string[], readonly string[]>();
+
+/** A query for `NodeRow`s, given the rest of it, in which the table is `s`. */
+export function selectNodes(rest: readonly string[], ...params: Param[]): Query {
+  const strings = selections.get(rest) ?? [`${head} ${rest[0]}`, ...rest.slice(1)];
+  selections.set(rest, strings);
+  return { strings, params };
+}
+
+export function stateOf({ kind, status, outcome, busy }: NodeRow): State {
+  if (kind === 'workflow') return outcome ? (JSON.parse(outcome) as Outcome).status : 'active';
+  return status ?? (busy ? 'active' : 'idle');
+}
+
+/** Each of these sessions that has an open card at or under it. An approval outranks a question. */
+async function waitingAmong({ store, cards, sessions }: Core, rows: readonly NodeRow[]): Promise<Map<string, Waiting>> {
+  const waiting = new Map<string, Waiting>();
+  if (!(await store.get(sql`SELECT id FROM cards LIMIT 1`))) return waiting;
+  for (const rootId of new Set(rows.map((row) => row.root_id))) {
+    for (const { sessionId, kind } of await cards.ofTree(rootId)) {
+      const session = await sessions.get(sessionId);
+      for (const { id } of session ? await sessions.lineage(session) : [])
+        if (waiting.get(id) !== 'approval') waiting.set(id, kind);
+    }
+  }
+  return waiting;
+}
+
+async function toNodes(core: Core, rows: readonly NodeRow[]): Promise<SessionNode[]> {
+  const waiting = await waitingAmong(core, rows);
+  return rows.map((row) => ({
+    id: row.id,
+    kind: row.kind,
+    name: row.name,
+    parentId: row.parent_id ?? undefined,
+    address: JSON.parse(row.address),
+    state: stateOf(row),
+    label: row.label ?? undefined,
+    waitingFor: waiting.get(row.id),
+    hasChildren: row.any_child !== null,
+    hasActiveChildren: row.active_child !== null,
+    createdAt: row.created_at,
+    updatedAt: row.updated_at,
+  }));
+}
+
+/** Chats by their last activity, or one session's children by age. */
+export async function listSessions(core: Core, { before, id }: Cursor, parent?: string): Promise<Page<SessionNode>> {
+  const rows = await core.store.all<NodeRow>(
+    parent
+      ? selectNodes`
+        WHERE s.parent_id = ${parent} AND (s.created_at, s.id) < (${before}, ${id})
+        ORDER BY s.created_at DESC, s.id DESC LIMIT ${rowsToRead}`
+      : selectNodes`
+        WHERE s.depth = 0 AND s.id = s.root_id AND (s.updated_at, s.id) < (${before}, ${id})
+        ORDER BY s.updated_at DESC, s.id DESC LIMIT ${rowsToRead}`,
+  );
+  const { items, next } = cut(rows, (row) => [parent ? row.created_at : row.updated_at, row.id]);
+  return { items: await toNodes(core, items), next };
+}
+
+async function subtaskDetail({ store, mask }: Core, { id }: Session): Promise<SessionDetail['subtask']> {
+  const subtask = await subtaskOf(store, id);
+  if (!subtask) return undefined;
+  const { task, agent, report, reportTo } = subtask;
+  const result = report?.result ? parseMarkdown(mask(report.result)) : undefined;
+  return { task, agent, result, reason: report?.reason, takesFollowUps: !reportTo };
+}
+
+async function workflowDetail({ store }: Core, { id, kind }: Session): Promise<SessionDetail['workflow']> {
+  const run = kind === 'workflow' ? await viewRun(store, id) : undefined;
+  if (!run) return undefined;
+  const { description, script, notes, outcome } = run;
+  const failure = outcome?.status === 'error' ? outcome.reason : undefined;
+  return { description, script, notes, result: outcome?.status === 'completed' ? outcome.value : failure };
+}
+
+export async function showSession(core: Core, id: string): Promise<SessionDetail> {
+  const session = await demandSession(core, id);
+  const [node] = await toNodes(core, await core.store.all<NodeRow>(selectNodes`WHERE s.id = ${id}`));
+  if (!node) throw new NotFound(id);
+  const cards = await (session.parentId ? core.cards.ofSession(id) : core.cards.ofTree(id));
+  return {
+    ...node,
+    ancestors: (await core.sessions.lineage(session)).slice(1).reverse().map(named),
+    model: (await core.settings.of(session)).get(model),
+    cards: await Promise.all(cards.map((card) => showCard(core, card))),
+    subtask: await subtaskDetail(core, session),
+    workflow: await workflowDetail(core, session),
+  };
+}

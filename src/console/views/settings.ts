@@ -1,0 +1,62 @@
+import { changeable, type Editor, showValue } from '../../authority/setting-changes.ts';
+import type { Json } from '../../base/json.ts';
+import type { Core } from '../../core.ts';
+import { type Layer, layers, type Setting } from '../../settings/setting.ts';
+import { scopeOf } from '../../settings/settings.ts';
+import { sql } from '../../store/database.ts';
+import { demandSession, ownerAtHome } from '../lookup.ts';
+import { owner } from '../places.ts';
+import type { SettingLine, SettingsView } from '../shapes.ts';
+
+export async function editorAt(core: Core, layer: Layer, sessionId: string | undefined): Promise<Editor> {
+  return { people: [owner], layer, session: sessionId ? await demandSession(core, sessionId) : ownerAtHome.chat };
+}
+
+function asTyped(value: Json): string {
+  if (typeof value === 'boolean') return value ? 'on' : 'off';
+  return Array.isArray(value) ? value.join(', ') : String(value);
+}
+
+/** What one layer holds, and what may be set there. */
+async function readLayer(
+  core: Core,
+  editor: Editor,
+): Promise<{ layer: Layer; open: Setting[]; held: Map<string, Json> }> {
+  const { layer, session } = editor;
+  const open = await changeable(core, editor);
+  if (layer === 'global') {
+    const { global, declared } = core.settings;
+    const written = declared.filter((setting) => global.sourceOf(setting) === 'global');
+    return { layer, open, held: new Map(written.map((setting) => [setting.key, global.get(setting)])) };
+  }
+  const rows = await core.store.all<{ key: string; value: string }>(
+    sql`SELECT key, value FROM settings WHERE scope = ${scopeOf(layer, session) ?? ''}`,
+  );
+  return { layer, open, held: new Map(rows.map(({ key, value }) => [key, JSON.parse(value)])) };
+}
+
+/** The layers of one session, or without one the global layer alone. */
+export async function showSettings(core: Core, sessionId: string | undefined): Promise<SettingsView> {
+  const editor = await editorAt(core, 'global', sessionId);
+  const { session } = editor;
+  const present = layers.filter((layer) =>
+    layer === 'global' ? !session.parentId : sessionId && scopeOf(layer, session),
+  );
+  const read = await Promise.all(present.map((layer) => readLayer(core, { ...editor, layer })));
+  const inForce = sessionId ? await core.settings.of(session) : core.settings.global;
+
+  const items = (read.at(-1)?.open ?? []).map((setting): SettingLine => {
+    const { key, help, type } = setting;
+    const values = read.flatMap(({ layer, held }) => (held.has(key) ? [[layer, asTyped(held.get(key) ?? '')]] : []));
+    return {
+      key,
+      help,
+      expects: type.expects,
+      choices: type.choices,
+      shown: showValue(setting, inForce.get(setting)),
+      source: inForce.sourceOf(setting),
+      values: Object.fromEntries(values),
+    };
+  });
+  return { layers: present, items };
+}

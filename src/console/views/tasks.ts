@@ -1,0 +1,81 @@
+// What is running in every chat, and what the owner can do about it. Each act is that of a chat command.
+import { UserError } from '../../base/errors.ts';
+import { oneLine } from '../../base/strings.ts';
+import { clear } from '../../commands/history.ts';
+import { stop } from '../../commands/stop.ts';
+import type { Core } from '../../core.ts';
+import type { Handled } from '../../feature.ts';
+import { type Session, selectSessions } from '../../session/records.ts';
+import { jobById } from '../../shell/records.ts';
+import { deleteSubtask } from '../../subtask/operations.ts';
+import { subtaskOf } from '../../subtask/records.ts';
+import { stopTask, tasksOf, tellTask } from '../../subtask/tasks.ts';
+import { consoleTexts as texts } from '../../texts/console.ts';
+import { taskTexts } from '../../texts/subtask-commands.ts';
+import { runOf } from '../../workflow/records.ts';
+import { demandSession, named, ownerAbove } from '../lookup.ts';
+import { owner } from '../places.ts';
+import type { RunningTask, Tasks } from '../shapes.ts';
+
+const mostChats = 100;
+
+async function runningIn(core: Core, session: Session): Promise<RunningTask[]> {
+  const chat = { ...named(session), address: session.address };
+  const work = (await tasksOf(core, session))
+    .filter(({ status }) => status === 'active')
+    .map(({ id, kind, name, depth, actor, startedAt, detail, waitingFor }) => {
+      return { id, kind, name, chat, depth, people: actor.people.map(named), startedAt, detail, waitingFor };
+    });
+  const { turn } = await core.sessions.stateOf(session);
+  if (!turn) return work;
+  const [card] = await core.cards.ofSession(session.id);
+  const { startedAt, actor } = turn;
+  const people = actor.people.map(named);
+  return [{ ...named(session), kind: 'turn', chat, depth: 0, people, startedAt, waitingFor: card?.kind }, ...work];
+}
+
+export async function listTasks(core: Core): Promise<Tasks> {
+  const chats = await core.sessions.select(selectSessions`
+    WHERE s.id IN (
+      SELECT root_id FROM subtasks WHERE status = 'active'
+      UNION ALL SELECT root_id FROM cards
+      UNION ALL SELECT root_id FROM sessions WHERE busy = 1
+      UNION ALL SELECT (SELECT root_id FROM sessions WHERE id = jobs.session_id) FROM jobs
+      UNION ALL SELECT (SELECT root_id FROM sessions WHERE id = r.id) FROM workflow_runs r WHERE ended_at IS NULL
+    ) ORDER BY s.created_at LIMIT ${mostChats + 1}`);
+  const items = await Promise.all(chats.slice(0, mostChats).map((chat) => runningIn(core, chat)));
+  return { now: core.clock.now(), items: items.flat(), truncated: chats.length > mostChats };
+}
+
+/** A chat's whole tree, a subtask, a workflow or a job. With `turn`, only the turn that a session is taking. */
+export async function stopWork(core: Core, id: string, turn: boolean): Promise<Handled> {
+  const job = await jobById(core.store, id);
+  const session = await demandSession(core, job?.sessionId ?? id);
+  if (turn && (job || session.kind === 'workflow')) throw new UserError(texts.hasNoTurn);
+  if (turn || !(job || session.parentId)) return stop(core, { person: owner, chat: session }, !turn);
+  const { task, changes } = await stopTask(core, await ownerAbove(core, session.id), id);
+  return { reply: taskTexts.stopping(oneLine(task.name)), changes };
+}
+
+export async function followUp(core: Core, id: string, message: string): Promise<Handled> {
+  const { task, changes } = await tellTask(core, await ownerAbove(core, id), id, message);
+  return { reply: taskTexts.told(oneLine(task.name)), changes };
+}
+
+export async function deleteSession(core: Core, id: string): Promise<Handled> {
+  const session = await demandSession(core, id);
+  const need = { capability: 'tool:delete_subtask', risk: 'dangerous' } as const;
+  await core.authority.demand(owner, session.address, need, 'delete_subtask');
+  const subtask = await subtaskOf(core.store, id);
+  // Its parent waits to hear how it ended.
+  if (session.kind === 'workflow' && (await runOf(core.store, id))?.endedAt === undefined)
+    throw new UserError(texts.stopFirst);
+  const changes = await (subtask ? deleteSubtask(core, subtask, owner) : core.sessions.remove(id));
+  return { reply: texts.deleted(oneLine(session.name) || id), changes };
+}
+
+export async function clearChat(core: Core, id: string): Promise<Handled> {
+  const chat = await demandSession(core, id);
+  if (chat.kind !== 'chat') throw new UserError(texts.onlyChats);
+  return { reply: texts.clearing, changes: await clear(core, { person: owner, chat }) };
+}

@@ -1,0 +1,65 @@
+// The adapters of the two platforms that live in the console: the owner's chat, and the playground.
+import { once } from 'node:events';
+import type { Adapter, AdapterHost, Inbound } from '../adapters/adapter.ts';
+import { type Address, addressKey, type OutgoingMessage } from '../base/chat.ts';
+import type { Core } from '../core.ts';
+import { StoreUnavailable } from '../store/database.ts';
+import { addLine, replaceLine, windowChanged } from './lines.ts';
+
+export class Windows {
+  readonly adapters: readonly Adapter<OutgoingMessage>[];
+  readonly #core: Core;
+  readonly #hosts = new Map<string, AdapterHost>();
+  readonly #previews = new Map<string, { markdown: string }>();
+
+  constructor(core: Core) {
+    this.#core = core;
+    this.adapters = ['console', 'playground'].map((platform) => this.#adapterFor(platform));
+  }
+
+  emit(event: Inbound): Promise<string | undefined> {
+    const host = this.#hosts.get(event.address.platform);
+    if (!host) throw new StoreUnavailable('Errand is starting or stopping.');
+    return host.emit(event);
+  }
+
+  /** The reply that is being written there. */
+  previewAt(address: Address): string | undefined {
+    return this.#previews.get(addressKey(address))?.markdown;
+  }
+
+  #adapterFor(platform: string): Adapter<OutgoingMessage> {
+    const { store, clock } = this.#core;
+    return {
+      platform,
+      previewIntervalMs: 150,
+      run: async (host, signal) => {
+        this.#hosts.set(platform, host);
+        host.reportHealth({ state: 'up' });
+        if (!signal.aborted) await once(signal, 'abort');
+        this.#hosts.delete(platform);
+      },
+      split: (message) => [message],
+      async send(address, message, nonce) {
+        await store.commit(addLine(address, nonce, clock.now(), message));
+        return nonce;
+      },
+      edit: (address, id, message) => store.commit(replaceLine(address, id, message)),
+      preview: (address) => {
+        const key = addressKey(address);
+        const own = { markdown: '' };
+        return {
+          update: async (markdown) => {
+            this.#previews.set(key, Object.assign(own, { markdown }));
+            store.announce(windowChanged(null));
+          },
+          discard: async () => {
+            // The next reply may have begun already.
+            if (this.#previews.get(key) === own) this.#previews.delete(key);
+            store.announce(windowChanged(null));
+          },
+        };
+      },
+    };
+  }
+}
