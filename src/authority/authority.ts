@@ -111,4 +111,3 @@ export class Authority {
     );
   }
 }
-export { matchesGlob };

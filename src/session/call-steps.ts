@@ -43,7 +43,7 @@ export async function run(draft: Draft, calls: readonly OpenCall[]): Promise<voi
     return;
   }
   for (const { call, tool } of batch) {
-    const refusal = tool && call.detached ? await draft.kernel.gate.recheck?.(draft, { call, tool }) : undefined;
+    const refusal = tool && call.detached ? await draft.kernel.gate.recheck(draft, { call, tool }) : undefined;
     if (refusal?.length) return draft.add(refusal);
   }
   // What cannot be repeated is marked first, so that a crash never runs it twice.

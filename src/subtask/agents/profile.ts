@@ -1,5 +1,5 @@
 // What a subtask keeps of its agent type, so that a later change to the file does not reach it.
-import { matchesGlob } from '../../authority/authority.ts';
+import { matchesGlob } from '../../base/glob.ts';
 import { variable } from '../../session/history.ts';
 import type { Tool } from '../../session/tool.ts';
 import type { Agent } from './file.ts';
