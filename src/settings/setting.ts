@@ -33,6 +33,8 @@ export interface Setting<Value extends Json = Json> {
   key: string;
   type: ValueType<Value>;
   default: Value;
+  /** For the reference, where the default depends on the machine. */
+  defaultIs?: string;
   /** For a default that depends on where the session is. */
   defaultAt?(address: Address): Value | undefined;
   /** Those that apply to `all` or to `subtasks` are copied into a subtask when it is created. */

@@ -15,6 +15,7 @@ export const maxRunning: Setting<number> = {
   key: 'workflow.maxRunning',
   type: number({ min: 1, max: 16, whole: true }),
   default: Math.min(16, Math.max(2, availableParallelism() - 2)),
+  defaultIs: 'CPUs minus 2, held to 2..16',
   appliesTo: 'all',
   help: texts.maxRunning,
 };
