@@ -1,3 +1,5 @@
+import { type Awaitable, unlessAborted } from './async.ts';
+
 /** Wall-clock time. Every stored deadline is judged against it, so tests can move it. */
 export interface Clock {
   now(): number;
@@ -20,3 +22,21 @@ export const systemClock: Clock = {
     return () => clearTimeout(timer);
   },
 };
+
+/** Gives `work` a signal that aborts with `late()` once `ms` have passed, and stops waiting for it then. */
+export async function within<T>(
+  { clock, ms, signal, late }: { clock: Clock; ms: number; signal?: AbortSignal; late(): Error },
+  work: (signal: AbortSignal) => Awaitable<T>,
+): Promise<T> {
+  signal?.throwIfAborted();
+  const limit = new AbortController();
+  const passOn = (): void => limit.abort(signal?.reason);
+  const disarm = clock.at(clock.now() + ms, () => limit.abort(late()));
+  signal?.addEventListener('abort', passOn);
+  try {
+    return await unlessAborted(work(limit.signal), limit.signal);
+  } finally {
+    disarm();
+    signal?.removeEventListener('abort', passOn);
+  }
+}
