@@ -1,0 +1,83 @@
+// Turns what was downloaded into text.
+import { once } from 'node:events';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import pLimit from 'p-limit';
+import { type Clock, within } from '../base/clock.ts';
+import { UserError } from '../base/errors.ts';
+import { randomId } from '../base/ids.ts';
+import { keepPrivately } from '../media/download.ts';
+import { decodeText, mediaTypeOf } from '../media/formats.ts';
+import { readPdf } from '../media/pdf.ts';
+import { attachmentPrompts } from '../prompts/media.ts';
+import { webProblems } from '../prompts/web.ts';
+import type { Download } from './download.ts';
+
+export interface Readable {
+  title?: string;
+  text: string;
+}
+
+export interface Surroundings {
+  clock: Clock;
+  signal: AbortSignal;
+  /** Where a file may lie for a moment. */
+  folder: string;
+}
+
+const htmlLimits = { ms: 20_000, memoryMiB: 512 };
+const twoAtOnce = pLimit(2);
+
+export async function readable(page: Download, surroundings: Surroundings): Promise<Readable> {
+  const format = mediaTypeOf(page.content);
+  if (format === 'application/pdf') return { text: await textOfPdf(page.content, surroundings) };
+  const text = format ? undefined : decode(page);
+  if (text === undefined) throw new UserError(webProblems.notText);
+  const isHtml = page.contentType ? /html/i.test(page.contentType) : /^\s*</.test(text);
+  return isHtml ? readHtml(text, page.url, surroundings) : { text: text.trim() };
+}
+
+/** As browsers do it: a byte order mark decides, then the header, then the page's own word. */
+export function decode({ content, contentType }: Omit<Download, 'url'>): string | undefined {
+  const opening = content.toString('latin1', 0, 2048);
+  const label =
+    /charset=["']?([\w:.-]+)/i.exec(contentType) ??
+    /<(?:meta|\?xml)[^<>]+(?:charset|encoding)=["']?(?!utf-16)([\w:.-]+)/i.exec(opening);
+  if (!label || /^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)/.test(opening)) return decodeText(content);
+  try {
+    const text = new TextDecoder(label[1]).decode(content);
+    return text.includes('\0') ? undefined : text;
+  } catch {
+    // No such charset.
+    return decodeText(content);
+  }
+}
+
+/** Parsing a hostile page can take minutes, so it happens in a thread that can be ended. */
+function readHtml(html: string, url: URL, { clock, signal }: Surroundings): Promise<Readable> {
+  const tooComplex = (): Error => new UserError(webProblems.tooComplex);
+  return twoAtOnce(async () => {
+    signal.throwIfAborted();
+    const worker = new Worker(new URL('./html-reader.js', import.meta.url), {
+      workerData: { html, url: url.href },
+      resourceLimits: { maxOldGenerationSizeMb: htmlLimits.memoryMiB },
+      execArgv: [],
+    });
+    const answer = once(worker, 'message').catch(() => Promise.reject(tooComplex()));
+    try {
+      return (await within({ clock, signal, ms: htmlLimits.ms, late: tooComplex }, () => answer))[0];
+    } finally {
+      await worker.terminate();
+    }
+  });
+}
+
+async function textOfPdf(content: Buffer, { folder, signal }: Surroundings): Promise<string> {
+  const path = join(folder, `${randomId()}.pdf`);
+  await keepPrivately(path, content);
+  const pdf = await readPdf(path, signal).catch(() => undefined);
+  await rm(path, { force: true });
+  if (!pdf?.text) throw new UserError(webProblems.badPdf);
+  return pdf.read < pdf.pages ? `${pdf.text}\n${attachmentPrompts.pdfCut(pdf.read, pdf.pages)}` : pdf.text;
+}
