@@ -26,7 +26,13 @@ export interface AuthorityConfig {
   deny: string[];
 }
 
-export type McpServerConfig = { risk?: RiskName; toolRisks?: Record<string, RiskName>; disabled?: boolean } & (
+export type McpServerConfig = {
+  description?: string;
+  risk?: RiskName;
+  toolRisks?: Record<string, RiskName>;
+  timeoutSeconds?: number;
+  disabled?: boolean;
+} & (
   | { command: string; args: string[]; env: Record<string, string>; cwd?: string }
   | { url: string; headers: Record<string, string> }
 );

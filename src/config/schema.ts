@@ -74,7 +74,13 @@ const authority = section({
 });
 
 const risk = choice(['safe', 'sensitive', 'restricted', 'dangerous', 'owner']);
-const mcpCommon = { risk: optional(risk), toolRisks: optional(named(risk)), disabled: optional(flag) };
+const mcpCommon = {
+  description: optional(text('a few words on what the server is for')),
+  risk: optional(risk),
+  toolRisks: optional(named(risk)),
+  timeoutSeconds: optional(wholeNumber(1, 3600)),
+  disabled: optional(flag),
+};
 const mcpCommand = section({
   type: optional(choice(['stdio'])),
   command: text('a command to run, or a url instead'),
