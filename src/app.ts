@@ -13,7 +13,7 @@ import type { ConfigFile } from './config/config.ts';
 import type { Core } from './core.ts';
 import type { Deployment } from './deployment/deployment.ts';
 import type { Feature } from './feature.ts';
-import { builtInFeatures } from './features.ts';
+import { configuredFeatures } from './features.ts';
 import { Claims } from './gateway/claims.ts';
 import { Gateway } from './gateway/gateway.ts';
 import type { Models } from './model/model.ts';
@@ -71,7 +71,7 @@ export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<C
   const core: Core = { ...people, cards, gate: createGate({ ...people, cards }) };
 
   if (deployment.feature) features.push(deployment.feature(core));
-  features.push(...(await builtInFeatures(core)), ...(options.features ?? []).map((build) => build(core)));
+  features.push(...(await configuredFeatures(core)), ...(options.features ?? []).map((build) => build(core)));
   settings.declare(features.flatMap((feature) => feature.settings ?? []));
   return core;
 }

@@ -19,8 +19,8 @@ import { webFeature } from './web/feature.ts';
 import { workflowFeature } from './workflow/feature.ts';
 import { workspaceFeature } from './workspace/feature.ts';
 
-export async function builtInFeatures(core: Core): Promise<Feature[]> {
-  return [
+export async function configuredFeatures(core: Core): Promise<Feature[]> {
+  const first = [
     chatFeature,
     authorityFeature(core),
     commandsFeature(core),
@@ -36,7 +36,10 @@ export async function builtInFeatures(core: Core): Promise<Feature[]> {
     skillsFeature(core),
     mcpFeature(core),
     mediaFeature(core),
-    contextFeature(core),
-    consoleFeature(core),
   ];
+  // Compaction measures a request once every other feature has added to it.
+  const last = [contextFeature(core), consoleFeature(core)];
+  if (core.config.values.plugins.length === 0) return [...first, ...last];
+  const { loadPlugins } = await import('./plugins/load.ts');
+  return [...first, ...(await loadPlugins(core, [...first, ...last])), ...last];
 }

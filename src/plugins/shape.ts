@@ -1,0 +1,83 @@
+// Checks what a plugin returned, so that a slip shows at the start and not in the middle of someone's turn.
+import * as z from 'zod';
+import { messageOf, UserError } from '../base/errors.ts';
+import { nearest } from '../base/nearest.ts';
+import { expected } from '../config/fields.ts';
+import { spellKey } from '../config/problem.ts';
+import type { Feature } from '../feature.ts';
+
+const method = z.custom((value) => typeof value === 'function', expected('a function'));
+const word = (what: string, pattern: RegExp): z.ZodType => z.string(expected(what)).regex(pattern, expected(what));
+const listOf = (item: z.ZodType): z.ZodType => z.array(item, expected('an array')).optional();
+const text = z.object({ en: z.string(), zh: z.string() }, expected("{ en, zh }, or inBoth('…')"));
+const aRisk = expected('safe, sensitive, restricted, dangerous or owner');
+const risk = z.enum(['safe', 'sensitive', 'restricted', 'dangerous', 'owner'], aRisk);
+
+const tool = z
+  .object({
+    name: word('up to 64 letters, digits, _ and -', /^[a-z_][\w-]{0,63}$/i),
+    description: z.union([z.string(), method], expected('text')),
+    input: z.instanceof(z.ZodType, expected('a zod 4 schema, such as z.object({})')),
+    parameters: z.unknown().optional(),
+    risk: risk.optional(),
+    run: method,
+  })
+  .superRefine(({ input, parameters }, context) => {
+    try {
+      if (!parameters && z.toJSONSchema(input, { io: 'input' }).type !== 'object') throw new Error('expected z.object');
+    } catch (error) {
+      context.addIssue({ code: 'custom', path: ['input'], message: `${messageOf(error)}.` });
+    }
+  });
+
+const command = z.object({
+  name: word('up to 32 small letters, digits and _, without the slash', /^[a-z][a-z\d_.]{0,31}$/),
+  help: text,
+  risk: z.union([risk, method], aRisk).optional(),
+  run: method,
+});
+
+const setting = z.object({
+  key: word('a key such as dice.sides', /^[a-z][\w.-]*$/i),
+  type: z.object({ parse: method, expects: text }, expected("one of the kit's types")),
+  default: z.custom((value) => value !== undefined, expected('a value')),
+  appliesTo: z.enum(['all', 'chats', 'groups', 'subtasks'], expected('all, chats, groups or subtasks')),
+  help: text,
+});
+
+const parts = {
+  name: word('a name such as dice', /^\S+$/),
+  tools: listOf(tool),
+  commands: listOf(command),
+  settings: listOf(setting),
+  schema: listOf(z.string(expected('SQL'))),
+  adapters: listOf(
+    z.object({ platform: word('small letters', /^[a-z][\w-]*$/), run: method, split: method, send: method }),
+  ),
+};
+const feature = z.object(parts, expected('its function to return an object with a name'));
+
+function namesIn({ name, tools = [], commands = [], settings = [] }: Feature): string[] {
+  return [
+    `feature ${name}`,
+    ...tools.map((each) => `tool ${each.name}`),
+    ...commands.map((each) => `command /${each.name.replaceAll('_', '.')}`),
+    ...settings.map(({ key }) => `setting ${key}`),
+  ];
+}
+
+/** Throws a `UserError` for the first thing that is wrong. */
+export function checkFeature(given: unknown, others: readonly Feature[]): Feature {
+  const [issue] = feature.safeParse(given).error?.issues ?? [];
+  if (issue) throw new UserError([spellKey(issue.path as string[]), issue.message].filter(Boolean).join(': '));
+  for (const key of Object.keys(given as Feature).filter((each) => !(each in parts))) {
+    const meant = nearest(key, Object.keys(parts));
+    if (meant) throw new UserError(`${key}: unknown key. Did you mean "${meant}"?`);
+  }
+  const taken = new Set(others.flatMap(namesIn));
+  for (const name of namesIn(given as Feature)) {
+    if (taken.has(name)) throw new UserError(`there already is a ${name}. Give it another name.`);
+    taken.add(name);
+  }
+  return given as Feature;
+}
