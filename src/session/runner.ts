@@ -79,7 +79,14 @@ export class Runner {
       const after = await this.#advance(draft, signal);
       return after === 'rest' ? draft : after;
     };
-    return session.attempts === maxAttempts - 1 ? this.#lastAttempt(attempt) : attempt();
+    if (session.attempts < maxAttempts - 1) return attempt();
+    return new Promise((resolve, reject) => {
+      const alone = (letNextIn: () => void): void => {
+        draft.onBlameless = letNextIn;
+        attempt().then(resolve, reject).finally(letNextIn);
+      };
+      void this.#lastAttempt(() => new Promise<void>(alone));
+    });
   }
 
   /** Takes one step, and gives the draft to go on with. */

@@ -3,6 +3,7 @@ import { UserError } from '../base/errors.ts';
 import type { ModelReply } from '../model/model.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { turnTexts } from '../texts/turns.ts';
+import { waitBlameless } from './blame.ts';
 import type { Draft } from './draft.ts';
 import type { Prefix, Scope } from './hooks.ts';
 import { type Input, type Letter, take } from './inbox.ts';
@@ -41,6 +42,7 @@ export async function ask(draft: Draft): Promise<void> {
   const answering = generate(draft, prefix);
   answering.catch(() => undefined);
   await draft.commit();
+  await waitBlameless(draft, answering);
   const reply = await answering.catch((error) => mend(draft, error));
   if (!reply) return;
   draft.add([{ type: 'replied', ...reply }]);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import * as z from 'zod';
 import type { Feature } from '../../src/feature.ts';
 import { tool } from '../../src/session/tool.ts';
-import { StoreUnavailable } from '../../src/store/database.ts';
+import { StoreUnavailable, sql } from '../../src/store/database.ts';
 import { call, crashAtEveryCommit, openWorld, puppet, until } from '../kit/index.ts';
 
 /** A feature with one tool that acts on the outside world. */
@@ -130,6 +130,30 @@ test('a step that is in hand at three crashes running is given up, and the chat 
   await owner.dm.sees('three times in a row', { times: 1 });
   model.respond(() => 'Fine now');
   expect(await owner.dm.asks('hello')).toBe('Fine now');
+});
+
+test('crashes that come while a step only waits for the model are not held against it', async () => {
+  const { owner, trusted, bot, model } = await openWorld({ model: () => ({ hang: true }) });
+  const attempts = async () => (await bot.rows<{ n: number }>('SELECT SUM(attempts) AS n FROM sessions'))[0]?.n;
+  await owner.dm.says('slow');
+  await trusted.dm.says('slow too');
+  for (const crash of [1, 2, 3, 4]) {
+    await until(async () => model.requests.length === 2 * crash && (await attempts()) === 0, 'both to be waiting');
+    if (crash === 4) model.respond(() => 'At last');
+    await bot.crashAndRestart();
+  }
+  await owner.dm.sees('At last', { times: 1 });
+  await trusted.dm.sees('At last', { times: 1 });
+});
+
+test('a last attempt that waits for the model keeps no other waiting', async () => {
+  const { owner, trusted, bot, model } = await openWorld({ model: () => ({ hang: true }) });
+  await owner.dm.says('slow');
+  await trusted.dm.says('slow too');
+  await until(() => model.requests.length === 2, 'both model calls');
+  await bot.core.store.commit([sql`UPDATE sessions SET attempts = 1`]);
+  await bot.crashAndRestart();
+  await until(() => model.requests.length === 4, 'both to be asked again');
 });
 
 test('a full disk acknowledges nothing, wastes no reply, and mends by itself', async () => {
