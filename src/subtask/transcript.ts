@@ -13,7 +13,14 @@ import type { Change } from '../store/store.ts';
 type Located = Pick<Session, 'id' | 'rootId'>;
 
 const suffix = '.output';
-const writing = new Lanes();
+const writers = new WeakMap<Core, Lanes>();
+
+/** One write to a file at a time. Each Errand in a process has its own order, and waits for no other. */
+function inOrder(core: Core, path: string, write: () => Promise<void>): Promise<void> {
+  const lanes = writers.get(core) ?? new Lanes();
+  writers.set(core, lanes);
+  return lanes.run(path, write);
+}
 
 export function transcriptPath({ config }: Core, { rootId, id }: Located): string {
   return join(config.values.dataDir, 'output', rootId, 'tasks', `${id}${suffix}`);
@@ -52,7 +59,7 @@ function linesOf(event: SessionEvent): object[] {
 /** Writes the file, or removes it if the subtask is gone. */
 export function syncTranscript(core: Core, located: Located): Promise<void> {
   const path = transcriptPath(core, located);
-  return writing.run(path, async () => {
+  return inOrder(core, path, async () => {
     const session = await core.sessions.get(located.id);
     if (!session) return rm(path, { force: true });
     const entries = await readJournal(core.store, session.id, 0, session.epoch);
@@ -68,7 +75,7 @@ export function syncTranscript(core: Core, located: Located): Promise<void> {
 
 export function removeTranscript(core: Core, located: Located): Promise<void> {
   const path = transcriptPath(core, located);
-  return writing.run(path, () => rm(path, { force: true }));
+  return inOrder(core, path, () => rm(path, { force: true }));
 }
 
 export async function syncIfTranscript(core: Core, path: string): Promise<void> {
