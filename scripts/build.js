@@ -15,6 +15,7 @@ if (['ci', 'install'].includes(process.env.npm_command)) recordInstall();
 const changedAt = sourcesChangedAt();
 rmSync(inProject('dist'), { recursive: true, force: true });
 run(process.execPath, [tsc], 'The source did not compile.');
+run(process.execPath, [inProject('scripts/bundle.js')], 'The source could not be bundled.');
 if (existsSync(viteConfig)) {
   run(process.execPath, [vite, 'build', '--config', viteConfig, '--logLevel', 'warn'], 'The console did not build.');
 }

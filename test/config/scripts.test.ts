@@ -19,6 +19,7 @@ function clone() {
   const run = (command, ...args) => spawnSync(command, args, { cwd: root, env, encoding: 'utf8' });
   const scripts = { prepare: 'node scripts/build.js' };
   cpSync(join(repository, 'scripts'), at('scripts'), { recursive: true });
+  write('scripts/bundle.js', '');
   write('package.json', { type: 'module', scripts, devDependencies: { typescript: 'file:compiler' } });
   write('compiler/package.json', { name: 'typescript', version: '1.0.0' });
   write('compiler/bin/tsc', `import('${pathToFileURL(join(repository, 'node_modules/typescript/bin/tsc'))}');`);
