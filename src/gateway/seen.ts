@@ -4,12 +4,12 @@ import { dayMs } from '../base/time.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 
-export const seenTables = `CREATE TABLE seen (key TEXT PRIMARY KEY, at BIGINT NOT NULL);
+export const seenTables = `CREATE TABLE seen (key TEXT PRIMARY KEY, at BIGINT NOT NULL) WITHOUT ROWID;
 CREATE TABLE newest_messages (
   session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
   message_id TEXT,
   at BIGINT NOT NULL
-)`;
+) WITHOUT ROWID`;
 
 /** Well past the day for which Telegram keeps an update, and short of the week after which it reuses ids. */
 const keepMs = 3 * dayMs;

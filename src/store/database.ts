@@ -32,7 +32,10 @@ export interface Database {
   all<Row>(query: Query): Promise<Row[]>;
   /** Applies all of the writes or none, and resolves once they would survive a power cut. */
   write(writes: readonly Query[]): Promise<void>;
-  /** Runs DDL and then the writes, atomically. `SERIAL KEY` is a rising primary key whose values are never reused. */
+  /**
+   * Runs DDL and then the writes, atomically. `SERIAL KEY` is a rising primary key whose values are never reused, and
+   * `WITHOUT ROWID` is dropped where it means nothing.
+   */
   define(script: string, writes: readonly Query[]): Promise<void>;
   /** Runs `work` while no other process that shares this database runs any. */
   whileOthersWait?(work: () => Promise<void>): Promise<void>;

@@ -36,6 +36,7 @@ export function asWrite(query: Query): pg.QueryConfig {
 export function asDefinition(script: string): string {
   return script
     .replaceAll('SERIAL KEY', 'BIGSERIAL PRIMARY KEY')
+    .replaceAll('WITHOUT ROWID', '')
     .replace(/\bINTEGER\b/g, 'BIGINT')
     .replace(/\bREAL\b/g, 'DOUBLE PRECISION')
     .replace(/(?<!AS )\bTEXT\b/g, 'TEXT COLLATE "C"');

@@ -2,7 +2,7 @@ import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { UserError } from '../base/errors.ts';
-import { Conflict, type Database, type Query, StoreUnavailable } from './database.ts';
+import { Conflict, type Database, type Query, StoreUnavailable, sql } from './database.ts';
 
 interface Waiting {
   writes: readonly Query[];
@@ -32,30 +32,53 @@ export function openSqlite(dataDir: string): Database {
     return statement;
   };
 
-  const applyAll = db.transaction((writes: readonly Query[]) => {
+  const apply = (writes: readonly Query[]): void => {
     for (const write of writes) {
       if (prepared(write).run(write.params).changes === 0 && write.guard) throw new Conflict(write.strings.join('?'));
     }
-  });
+  };
 
-  // Nested in this transaction, each `applyAll` is a savepoint, so one commit's conflict spares the others.
-  const applyGroup = db.transaction((group: readonly Waiting[]) => {
+  // Nobody else writes this file, so reads can share the next commit's transaction and take no lock of their own.
+  const begin = (): unknown => db.inTransaction || prepared(sql`BEGIN`).run();
+  const transact = (work: () => void): void => {
+    try {
+      begin();
+      work();
+      prepared(sql`COMMIT`).run();
+    } finally {
+      if (db.inTransaction) prepared(sql`ROLLBACK`).run();
+    }
+  };
+
+  /** Each in a savepoint, so that one commit's conflict spares the others. */
+  const applyApart = (group: readonly Waiting[]): void => {
     for (const waiting of group) {
       try {
-        applyAll(waiting.writes);
+        db.transaction(apply)(waiting.writes);
       } catch (error) {
         if (!db.inTransaction) throw error;
         waiting.reject(translate(error));
       }
     }
-  });
+  };
+
+  // A savepoint copies every page that it touches, and conflicts are rare.
+  const applyTogether = (group: readonly Waiting[]): void => {
+    try {
+      for (const { writes } of group) apply(writes);
+    } catch (error) {
+      if (!db.inTransaction) throw error;
+      db.exec('ROLLBACK; BEGIN');
+      applyApart(group);
+    }
+  };
 
   let queue: Waiting[] = [];
   const flush = (): void => {
     const group = queue;
     queue = [];
     try {
-      applyGroup(group);
+      transact(() => applyTogether(group));
       for (const waiting of group) waiting.resolve();
     } catch (error) {
       for (const waiting of group) waiting.reject(translate(error));
@@ -65,6 +88,7 @@ export function openSqlite(dataDir: string): Database {
   return {
     async all<Row>(query: Query): Promise<Row[]> {
       try {
+        begin();
         return prepared(query).all(query.params) as Row[];
       } catch (error) {
         throw translate(error);
@@ -75,10 +99,10 @@ export function openSqlite(dataDir: string): Database {
         if (queue.push({ writes, resolve, reject }) === 1) setImmediate(flush);
       }),
     async define(script, writes) {
-      db.transaction(() => {
+      transact(() => {
         db.exec(script.replaceAll('SERIAL KEY', 'INTEGER PRIMARY KEY AUTOINCREMENT'));
-        applyAll(writes);
-      })();
+        apply(writes);
+      });
     },
     async close() {
       if (queue.length > 0) await new Promise(setImmediate);

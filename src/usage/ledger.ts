@@ -19,7 +19,7 @@ export const usageTable = `CREATE TABLE usage (
   cache_read BIGINT NOT NULL,
   cache_write BIGINT NOT NULL,
   PRIMARY KEY (root_id, day, person, model)
-)`;
+) WITHOUT ROWID`;
 
 /** Such as `2027-01-01`, where the session is. */
 export const dayOf = (time: number, settings: SettingValues): string =>
