@@ -1,10 +1,11 @@
 // The Bot API client, and its failures in Errand's words. The token is part of every URL, so none of the client's own
 // network errors is ever passed on.
-import { Api, GrammyError, HttpError } from 'grammy';
+import { Api, GrammyError, HttpError } from 'grammy/web';
 import { messageOf } from '../../base/errors.ts';
 import type { TelegramConfig } from '../../config/config.ts';
 import { DeliveryError, type DeliveryFailure } from '../adapter.ts';
 import type { Trouble } from '../reconnect.ts';
+import { post } from './transport.ts';
 
 export function apiRootOf({ apiRoot = 'https://api.telegram.org' }: TelegramConfig): string {
   return apiRoot.replace(/\/+$/, '');
@@ -12,7 +13,7 @@ export function apiRootOf({ apiRoot = 'https://api.telegram.org' }: TelegramConf
 
 /** Every call fails after `timeoutSeconds`, so that a dead connection cannot hang it. */
 export function createApi(config: TelegramConfig, timeoutSeconds: number): Api {
-  return new Api(config.token, { apiRoot: apiRootOf(config), timeoutSeconds });
+  return new Api(config.token, { apiRoot: apiRootOf(config), timeoutSeconds, fetch: post });
 }
 
 /** grammY takes Node's signals, but declares those of a polyfill. */
@@ -27,8 +28,9 @@ export function isRefusal(error: unknown, description: RegExp): boolean {
 export function describe(error: unknown): string {
   if (error instanceof GrammyError) return `Telegram answered ${error.error_code}: ${error.description}`;
   if (!(error instanceof HttpError)) return messageOf(error);
-  const { code, type } = error.error as { code?: string; type?: string };
-  const reason = code ?? (type === 'invalid-json' ? 'the answer was not from the Bot API' : 'no answer in time');
+  const { code } = error.error as { code?: string };
+  const reason =
+    code ?? (error.error instanceof SyntaxError ? 'the answer was not from the Bot API' : 'no answer in time');
   return `Telegram could not be reached (${reason})`;
 }
 

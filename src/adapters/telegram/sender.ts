@@ -1,6 +1,7 @@
 // Everything that the bot writes. Each failure leaves here as a `DeliveryError`.
-import { type Api, InputFile } from 'grammy';
+
 import type { InlineKeyboardMarkup, Message } from 'grammy/types';
+import { type Api, InputFile } from 'grammy/web';
 import type { Address } from '../../base/chat.ts';
 import { handlePattern, type TelegramText } from '../../markdown/telegram.ts';
 import { type OutgoingFile, readUpload } from '../files.ts';
