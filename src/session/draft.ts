@@ -27,8 +27,9 @@ export class Draft implements Scope {
   onBlameless?: () => void;
   /** How many drafts before this one failed without a commit between them. */
   conflicts = 0;
-  #events: SessionEvent[] = [];
-  #changes: Change[] = [];
+  readonly #events: SessionEvent[] = [];
+  readonly #changes: Change[] = [];
+  #committing?: Promise<void>;
 
   constructor(kernel: Kernel, session: Session, folded: Folded, settings: SettingValues, signal: AbortSignal) {
     this.kernel = kernel;
@@ -56,26 +57,33 @@ export class Draft implements Scope {
 
   /** Throws a `Conflict` if anyone else has committed to this session since it was read. */
   async commit(): Promise<void> {
+    if (this.#committing) await this.#committing;
     if (this.isClean) return;
+    this.#committing = this.#write();
+    await this.#committing;
+    this.#committing = undefined;
+  }
+
+  /** Effects that are added meanwhile belong to the next commit. */
+  async #write(): Promise<void> {
     const { now, session } = this;
+    const events = this.#events.splice(0);
     const epoch = session.epoch + 1;
-    const checkpoint = this.#events.some((event) => event.type === 'checkpoint') ? epoch : session.checkpoint;
+    const checkpoint = events.some((event) => event.type === 'checkpoint') ? epoch : session.checkpoint;
     const busy = next(this.state, [], now).do !== 'rest';
-    const encoded = JSON.stringify(this.#events);
+    const encoded = JSON.stringify(events);
     await this.#persist([
       guarded`
         UPDATE sessions SET epoch = ${epoch}, checkpoint = ${checkpoint}, busy = ${Number(busy)}, attempts = 0, updated_at = ${now}
         WHERE id = ${session.id} AND epoch = ${session.epoch}`,
-      ...(this.#events.length > 0 ? [append(session.id, epoch, now, encoded)] : []),
-      ...this.#changes,
+      ...(events.length > 0 ? [append(session.id, epoch, now, encoded)] : []),
+      ...this.#changes.splice(0),
       sessionChanged(session.id),
     ]);
     this.session = { ...session, epoch, checkpoint, busy, attempts: 0, updatedAt: now };
     this.bytes = (checkpoint === epoch ? 0 : this.bytes) + encoded.length;
     this.hasCommitted = true;
     this.conflicts = 0;
-    this.#events = [];
-    this.#changes = [];
   }
 
   /** Takes over a session that was left in mid-step. Whoever had it can then write nothing. */

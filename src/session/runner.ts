@@ -9,7 +9,7 @@ import type { Kernel } from './kernel.ts';
 import { next, type Step } from './next.ts';
 import type { Session } from './records.ts';
 import type { Sessions } from './sessions.ts';
-import { abandon, conclude, recovery, takeStep } from './step.ts';
+import { abandon, conclude, leadsToModel, perform, recovery } from './step.ts';
 
 /** The first crash leaves no attempt behind, so this many attempts mean three crashes. */
 const maxAttempts = 2;
@@ -99,11 +99,21 @@ export class Runner {
     if (signal.aborted) return draft;
     draft.signal = controller.signal;
 
-    const step = next(draft.state, await readInbox(store, id, draft.now), draft.now);
+    let step = next(draft.state, await readInbox(store, id, draft.now), draft.now);
     if (step.do === 'rest') return 'rest';
     if (!draft.state.turn && draft.hasCommitted) draft.settings = await settings.of(draft.session);
     try {
-      await takeStep(draft, step);
+      await perform(draft, step);
+      if (leadsToModel(draft, step)) {
+        // A model call is safe to repeat, so the disk and the model can work at the same time.
+        const committing = draft.commit();
+        const asking = perform(draft, { do: 'ask' });
+        asking.catch(() => undefined);
+        await committing;
+        step = { do: 'ask' };
+        await asking;
+      }
+      await conclude(draft);
       return draft;
     } catch (error) {
       const wasInterrupted = controller.signal.aborted;

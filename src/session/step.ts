@@ -1,4 +1,4 @@
-// Takes one step and commits it. What a step abandons or ends is closed in the same commit.
+// Performs one step, and concludes it with a commit. What a step abandons or ends is closed in that same commit.
 import { messageOf, UserError } from '../base/errors.ts';
 import { minuteMs } from '../base/time.ts';
 import { inBoth } from '../texts/text.ts';
@@ -7,12 +7,13 @@ import { closeAbandoned, detach, judge, resume, run } from './call-steps.ts';
 import type { Draft } from './draft.ts';
 import type { Effect } from './hooks.ts';
 import { reschedule, take } from './inbox.ts';
-import type { Step } from './next.ts';
+import { next, type Step } from './next.ts';
 import { ask, endTurn, takeInput } from './turn-steps.ts';
 
-export async function takeStep(draft: Draft, step: Step): Promise<void> {
-  await perform(draft, step);
-  await conclude(draft);
+/** Only people's messages: taking a report changes what features read from the store before a model call. */
+export function leadsToModel({ state, now }: Draft, step: Step): boolean {
+  const tookMessages = step.do === 'take' && step.letters.every(({ mail }) => mail.joins === 'any');
+  return tookMessages && !state.turn?.ending && next(state, [], now).do === 'ask';
 }
 
 export async function conclude(draft: Draft): Promise<void> {
@@ -21,7 +22,7 @@ export async function conclude(draft: Draft): Promise<void> {
   await draft.commit();
 }
 
-async function perform(draft: Draft, step: Step): Promise<void> {
+export async function perform(draft: Draft, step: Step): Promise<void> {
   switch (step.do) {
     case 'errand': {
       const { handler: name, payload } = step.letter.mail;

@@ -38,7 +38,7 @@ export async function ask(draft: Draft): Promise<void> {
     if (state.history !== history || state.turn?.ending || next(state, [], draft.now).do !== 'ask') return;
   }
 
-  // A model call is safe to repeat, so the disk and the model can work at the same time.
+  // The notes are committed while the model works.
   const answering = generate(draft, prefix);
   answering.catch(() => undefined);
   await draft.commit();
