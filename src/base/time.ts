@@ -1,7 +1,19 @@
 const formats = new Map<string, Intl.DateTimeFormat>();
 
+/** Nearly every call asks for the present minute. */
+const lastShown = new Map<string, { minute: number; text: string }>();
+
 /** Such as `Fri 2027-01-01 09:30`, in `zone`, or in the machine's zone if that is empty. */
 export function localTime(time: number, zone: string): string {
+  const minute = Math.floor(time / minuteMs);
+  const last = lastShown.get(zone);
+  if (last?.minute === minute) return last.text;
+  const text = show(time, zone);
+  lastShown.set(zone, { minute, text });
+  return text;
+}
+
+function show(time: number, zone: string): string {
   const date = new Date(time);
   const shift = zone ? zoneOffsetMinutes(date, zone) : -date.getTimezoneOffset();
   const local = new Date(time + shift * 60_000);

@@ -1,6 +1,6 @@
 // Which tools a session is shown. Hiding one only saves bytes and false hopes: the gate judges every call.
 
-import { decide } from '../authority/decide.ts';
+import { decide, type Requirement } from '../authority/decide.ts';
 import { needOf } from '../authority/judgement.ts';
 import { escalate } from '../authority/settings.ts';
 import { matchesGlob } from '../base/glob.ts';
@@ -25,10 +25,13 @@ export function isEnabled(name: string, globs: readonly string[]): boolean {
 }
 
 export function toolAccessHooks(core: Core): Required<Pick<SessionHooks, 'taking' | 'toolAccess'>> {
+  const requirements = new WeakMap<Tool, Requirement>();
+
   function isOutOfReach({ state, settings }: Scope, tool: Tool): boolean {
     const rank = dmRank.get(state);
     if (rank === undefined) return false;
-    const requirement = core.authority.requirementOf(needOf(tool));
+    const requirement = requirements.get(tool) ?? core.authority.requirementOf(needOf(tool));
+    requirements.set(tool, requirement);
     const situation = { requirement, ranks: [rank], preapproved: false, escalate: settings.get(escalate) };
     return decide(situation).verdict === 'refuse';
   }

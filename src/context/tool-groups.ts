@@ -13,8 +13,14 @@ export function moreTools({ features }: Core): Tool {
   const isGrouped = (scope: Scope, each: Tool): boolean =>
     each.group !== undefined && accessTo(features, scope, each) === 'listed';
   const grouped = (scope: Scope): Tool[] => allTools(features).filter((each) => isGrouped(scope, each));
-  const groups = (scope: Scope): Map<string, string> =>
-    new Map(grouped(scope).flatMap(({ group }) => (group ? [[group.name, group.summary]] : [])));
+  const groups = (scope: Scope): Map<string, string> => {
+    const summaries = new Map<string, string>();
+    for (const each of allTools(features)) {
+      const { group } = each;
+      if (group && !summaries.has(group.name) && isGrouped(scope, each)) summaries.set(group.name, group.summary);
+    }
+    return summaries;
+  };
 
   return tool({
     name: 'more_tools',
