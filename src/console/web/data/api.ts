@@ -1,0 +1,47 @@
+// Calls to the JSON API, with the token that the sign-in link handed over.
+import { pageTexts as texts } from '../../../texts/console-page.ts';
+import type { Text } from '../../../texts/text.ts';
+import type { Refusal } from '../../shapes.ts';
+
+const tokenKey = 'errand.token';
+
+/** Every port of a host gets its cookies, while storage belongs to this port alone. */
+export function takeToken(): void {
+  const token = /(?:^|; )errand_handover=([\w-]+)/.exec(document.cookie)?.[1];
+  if (!token) return;
+  localStorage.setItem(tokenKey, token);
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API is missing on plain HTTP.
+  document.cookie = 'errand_handover=; Path=/; Max-Age=0';
+}
+
+export class Failure extends Error {
+  readonly text: Text;
+  /** Absent when nothing answered. */
+  readonly status?: number;
+
+  constructor(text: Text, status?: number) {
+    super(text.en);
+    this.text = text;
+    this.status = status;
+  }
+}
+
+export const asFailure = (error: unknown): Failure =>
+  error instanceof Failure ? error : new Failure(texts.unreachable);
+
+export async function request(path: string, init: RequestInit = {}): Promise<Response> {
+  const headers = { authorization: `Bearer ${localStorage.getItem(tokenKey)}`, 'content-type': 'application/json' };
+  const response = await fetch(`/api${path}`, { ...init, headers });
+  if (response.ok) return response;
+  const { error }: Refusal = await response.json();
+  throw new Failure(error ?? texts.unreachable, response.status);
+}
+
+export async function read<Answer>(path: string): Promise<Answer> {
+  return (await request(path)).json();
+}
+
+/** A path with each value escaped, as in route`/sessions/${id}`. */
+export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}

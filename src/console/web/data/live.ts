@@ -1,0 +1,89 @@
+// Data that keeps itself up to date for as long as a component shows it.
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import type { Page, Stale } from '../../shapes.ts';
+import { asFailure, type Failure, read } from './api.ts';
+import { stale } from './changes.ts';
+
+/** After a failure, `data` is what was last read, unless the thing itself is gone. */
+export interface Live<Data> {
+  data?: Data;
+  failure?: Failure;
+}
+
+export interface LivePages<Data> extends Live<Data> {
+  /** Absent on the last page. */
+  showMore?: () => void;
+}
+
+/** One read is under way at a time, so answers cannot overtake each other. */
+function keepReading(readOnce: () => Promise<void>, kind: Stale): () => void {
+  let reading = false;
+  let wanted = false;
+  async function refresh(): Promise<void> {
+    wanted = true;
+    if (reading) return;
+    reading = true;
+    while (wanted) {
+      wanted = false;
+      await readOnce();
+    }
+    reading = false;
+  }
+  void refresh();
+  return stale.watch((hint) => void ((hint === 'all' || hint === kind) && refresh()));
+}
+
+function useReading<Data>(path: string, load: () => Promise<Data>, kind: Stale, pageCount = 1): Live<Data> {
+  const [state, setState] = useState<Live<Data> & { path?: string }>({});
+  useEffect(() => {
+    let shown = true;
+    const stop = keepReading(async () => {
+      const { data, failure }: Live<Data> = await load().then(
+        (data) => ({ data }),
+        (error) => ({ failure: asFailure(error) }),
+      );
+      const keepsOld = failure && failure.status !== 404;
+      if (shown) setState((old) => ({ path, failure, data: keepsOld && old.path === path ? old.data : data }));
+    }, kind);
+    return () => {
+      shown = false;
+      stop();
+    };
+  }, [path, pageCount]);
+  return state.path === path ? state : {};
+}
+
+export function useLive<Data>(path: string): Live<Data> {
+  return useReading(path, () => read<Data>(path), 'all');
+}
+
+async function readPages<Data extends Page<unknown>>(path: string, count: number): Promise<Data> {
+  const all = await read<Data>(path);
+  for (let page = 1; page < count && all.next; page++) {
+    const { items, next } = await read<Data>(
+      `${path}${path.includes('?') ? '&' : '?'}cursor=${encodeURIComponent(all.next)}`,
+    );
+    all.items.push(...items);
+    all.next = next;
+  }
+  return all;
+}
+
+/** Every page that is shown is read again, so no gap opens between them and old rows stay true. */
+export function useLivePages<Data extends Page<unknown>>(path: string, kind: Stale = 'all'): LivePages<Data> {
+  const [wanted, setWanted] = useState({ path, count: 1 });
+  const count = wanted.path === path ? wanted.count : 1;
+  const live = useReading(path, () => readPages<Data>(path, count), kind, count);
+  return { ...live, showMore: live.data?.next ? () => setWanted({ path, count: count + 1 }) : undefined };
+}
+
+/** The server's time, which runs on between reads while `ticking`. */
+export function useServerTime(lastRead: number, ticking: boolean): number {
+  const ahead = useMemo(() => lastRead - Date.now(), [lastRead]);
+  const [, redraw] = useState(0);
+  useEffect(() => {
+    const timer = ticking ? setInterval(() => redraw(Date.now()), 1000) : undefined;
+    return () => clearInterval(timer);
+  }, [ticking]);
+  return Date.now() + ahead;
+}

@@ -1,0 +1,60 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { pageTexts as texts } from '../../../texts/console-page.ts';
+import type { OpenCard } from '../../shapes.ts';
+import { act } from '../data/actions.ts';
+import { route } from '../data/api.ts';
+import { say, showTime } from '../data/language.ts';
+import { linkTo } from '../data/location.ts';
+import { ActionButton } from './action-button.tsx';
+import { Composer } from './composer.tsx';
+
+function Answers({ card: { id, kind, choices } }: { card: OpenCard }): VNode {
+  const [reason, setReason] = useState('');
+  const path = route`/cards/${id}/answer`;
+  return (
+    <div class="cluster">
+      {choices.map(({ id: choice, label }) => (
+        <ActionButton
+          key={choice}
+          label={label}
+          path={path}
+          body={{ choice, text: (choice === 'deny' && reason.trim()) || undefined }}
+          primary={choice === 'approve'}
+        />
+      ))}
+      {kind === 'question' ? (
+        <Composer label={texts.cards.inWords} send={(text) => act(path, { choice: 'text', text })} />
+      ) : (
+        <input
+          class="grows"
+          aria-label={say(texts.cards.reason)}
+          placeholder={say(texts.cards.reason)}
+          value={reason}
+          onInput={({ currentTarget }) => setReason(currentTarget.value)}
+        />
+      )}
+    </div>
+  );
+}
+
+/** An open card. Nothing of it is folded away, because what it shows is what will run. */
+export function CardTicket({ card }: { card: OpenCard }): VNode {
+  const [heading, ...body] = say(card.text).split('\n');
+  return (
+    <article class="ticket">
+      <div class="ticket-body">
+        <h3>{heading}</h3>
+        <p class="prose">{body.join('\n').trim()}</p>
+        {card.attachment && <pre>{card.attachment}</pre>}
+      </div>
+      <footer class="ticket-stub">
+        {card.answerable ? <Answers card={card} /> : <p>{say(texts.cards.notYours)}</p>}
+        <p class="spread small muted">
+          {say(texts.cards.expires(showTime(card.expiresAt)))}
+          <a href={linkTo('sessions', card.sessionId)}>{say(texts.openSession)}</a>
+        </p>
+      </footer>
+    </article>
+  );
+}

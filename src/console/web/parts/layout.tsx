@@ -1,0 +1,70 @@
+// The frames that every view is built from.
+import type { ComponentChildren, VNode } from 'preact';
+import type { Text } from '../../../texts/text.ts';
+import { say } from '../data/language.ts';
+
+interface Framing {
+  title: Text;
+  /** Controls beside the title. */
+  tools?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+/** A view that `fills` the screen scrolls in its own parts. */
+export function View({ title, about, tools, fills, children }: Framing & { about: Text; fills?: boolean }): VNode {
+  return (
+    <div class={fills ? 'view fills' : 'view'}>
+      <header class="view-head">
+        <div>
+          <h1>{say(title)}</h1>
+          <p class="muted">{say(about)}</p>
+        </div>
+        {tools}
+      </header>
+      {children}
+    </div>
+  );
+}
+
+export function Section({ title, tools, children }: Framing): VNode {
+  return (
+    <section class="section" aria-label={say(title)}>
+      <header class="spread">
+        <h2 class="eyebrow">{say(title)}</h2>
+        {tools}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Empty({ text, children }: { text: Text; children?: ComponentChildren }): VNode {
+  return (
+    <div class="empty">
+      <p>{say(text)}</p>
+      {children && <div class="cluster">{children}</div>}
+    </div>
+  );
+}
+
+export function Figures({ figures }: { figures: readonly (readonly [name: Text, value: string])[] }): VNode {
+  return (
+    <dl class="figures">
+      {figures.map(([name, value]) => (
+        <div key={name.en} class="panel">
+          <dt class="muted">{say(name)}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function Disclosure({ summary, children }: { summary: Text; children: ComponentChildren }): VNode {
+  return (
+    <details class="disclosure">
+      <summary>{say(summary)}</summary>
+      {children}
+    </details>
+  );
+}

@@ -1,0 +1,80 @@
+import type { VNode } from 'preact';
+import { pageTexts as texts } from '../../../texts/console-page.ts';
+import { vocabulary } from '../../../texts/console-words.ts';
+import type { AuditLine, OpenCard, Page } from '../../shapes.ts';
+import { wordFor } from '../data/language.ts';
+import { useLive, useLivePages } from '../data/live.ts';
+import { CardTicket } from '../parts/card-ticket.tsx';
+import { Empty, Section, View } from '../parts/layout.tsx';
+import { Loaded, ShowMore } from '../parts/loaded.tsx';
+import { Badge, namesOf, SessionLink, Time, type Tone } from '../parts/marks.tsx';
+import { type Column, Table } from '../parts/table.tsx';
+
+const tones: Readonly<Record<string, Tone>> = {
+  requested: 'waiting',
+  approve: 'completed',
+  grant: 'completed',
+  answered: 'completed',
+  deny: 'error',
+};
+
+/** A request is summed up by the tools that it names, and opens to the whole card. */
+function Words({ detail }: { detail: string }): VNode {
+  const lines = detail.split('\n');
+  if (lines.length === 1) return <p class="prose">{detail}</p>;
+  const tools = lines.filter((line) => line.startsWith('▶ ')).map((line) => line.slice(2));
+  return (
+    <details class="disclosure">
+      <summary>{tools.join(', ') || lines[0]}</summary>
+      <p class="prose">{detail}</p>
+    </details>
+  );
+}
+
+const columns: Column<AuditLine>[] = [
+  { title: texts.columns.when, cell: ({ at }) => <Time at={at} /> },
+  {
+    title: texts.columns.event,
+    cell: ({ event }) => <Badge tone={tones[event] ?? 'stopped'}>{wordFor(vocabulary.auditEvents, event)}</Badge>,
+  },
+  {
+    title: texts.columns.who,
+    cell: ({ people }) => <span title={people.map(({ id }) => id).join(', ')}>{namesOf(people)}</span>,
+  },
+  { title: texts.columns.chat, cell: ({ chat }) => <SessionLink session={chat} /> },
+  { title: texts.columns.what, look: 'wide', cell: ({ detail }) => detail && <Words detail={detail} /> },
+  { title: texts.columns.card, cell: ({ cardId }) => <span class="id muted">{cardId}</span> },
+];
+
+export function Approvals(): VNode {
+  const cards = useLive<Page<OpenCard>>('/cards');
+  const audit = useLivePages<Page<AuditLine>>('/audit');
+  return (
+    <View title={texts.approvals.title} about={texts.approvals.about}>
+      <Section title={texts.approvals.open}>
+        <Loaded live={cards}>
+          {({ items }) =>
+            items.length === 0 ? (
+              <Empty text={texts.approvals.none} />
+            ) : (
+              <div class="tickets">
+                {/* Oldest first, so that a new card never moves the button that one is about to press. */}
+                {items.toReversed().map((card) => (
+                  <CardTicket key={card.id} card={card} />
+                ))}
+              </div>
+            )
+          }
+        </Loaded>
+      </Section>
+      <Section title={texts.approvals.audit}>
+        <Loaded live={audit}>
+          {({ items }) => (
+            <Table columns={columns} rows={items} keyOf={({ id }) => id} empty={texts.approvals.noAudit} />
+          )}
+        </Loaded>
+        <ShowMore live={audit} />
+      </Section>
+    </View>
+  );
+}

@@ -1,0 +1,111 @@
+// One setting: the value in force, what each layer holds, and a form to change one layer.
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { oneLine } from '../../../base/strings.ts';
+import { pageTexts as texts } from '../../../texts/console-page.ts';
+import { vocabulary } from '../../../texts/console-words.ts';
+import type { LayerName, SettingLine } from '../../shapes.ts';
+import { useAct } from '../data/actions.ts';
+import { say } from '../data/language.ts';
+import { ActionButton } from '../parts/action-button.tsx';
+import { Choices } from '../parts/choices.tsx';
+import { submitOnEnter } from '../parts/composer.tsx';
+import { Icon } from '../parts/icon.tsx';
+
+interface Props {
+  setting: SettingLine;
+  /** Weakest first. */
+  layers: readonly LayerName[];
+  sessionId?: string;
+}
+
+function Editor({ setting: { key, expects, choices, values }, layers, sessionId }: Props): VNode {
+  const [act, busy] = useAct();
+  const [layer, setLayer] = useState(layers.at(-1) ?? 'global');
+  const [draft, setDraft] = useState<string>();
+  const value = draft ?? values[layer] ?? '';
+  const target = { session: sessionId, layer, key };
+  const forgetDraft = (): void => setDraft(undefined);
+
+  async function save(event: Event): Promise<void> {
+    event.preventDefault();
+    if (await act('/settings/set', { ...target, value })) forgetDraft();
+  }
+
+  return (
+    <form class="setting-editor" onSubmit={save}>
+      {layers.length > 1 && (
+        <Choices<LayerName>
+          label={texts.settings.layer}
+          options={layers.map((name) => [name, say(vocabulary.layers[name])])}
+          value={layer}
+          onChange={setLayer}
+        />
+      )}
+      <div class="cluster">
+        {choices ? (
+          <select
+            required
+            aria-label={key}
+            value={value}
+            onChange={({ currentTarget }) => setDraft(currentTarget.value)}
+          >
+            <option value="" disabled>
+              {say(texts.settings.choose)}
+            </option>
+            {choices.map((choice) => (
+              <option key={choice}>{choice}</option>
+            ))}
+          </select>
+        ) : (
+          <textarea
+            class="grows"
+            rows={1}
+            aria-label={key}
+            placeholder={say(expects)}
+            value={value}
+            onInput={({ currentTarget }) => setDraft(currentTarget.value)}
+            onKeyDown={submitOnEnter}
+          />
+        )}
+        <button type="submit" class="primary" aria-busy={busy}>
+          {say(texts.save)}
+        </button>
+        {values[layer] !== undefined && (
+          <ActionButton label={texts.settings.reset} path="/settings/reset" body={target} onDone={forgetDraft} />
+        )}
+      </div>
+    </form>
+  );
+}
+
+export function SettingRow(props: Props): VNode {
+  const { key, help, shown, source, values } = props.setting;
+  const [open, setOpen] = useState(false);
+  const outweighed = props.layers.filter((layer) => layer !== source && values[layer] !== undefined);
+  return (
+    <details class="setting" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        <Icon name="chevron" />
+        <span>
+          <code>{key}</code>
+          <span class="small muted">{say(help)}</span>
+        </span>
+        <span class="setting-values">
+          <span>
+            {say(shown)}{' '}
+            <span class="layer" data-set={source !== 'default'}>
+              {say(vocabulary.layers[source])}
+            </span>
+          </span>
+          {outweighed.toReversed().map((layer) => (
+            <span key={layer} class="small muted">
+              <s>{oneLine(values[layer] ?? '')}</s> <span class="layer">{say(vocabulary.layers[layer])}</span>
+            </span>
+          ))}
+        </span>
+      </summary>
+      {open && <Editor {...props} />}
+    </details>
+  );
+}
