@@ -18,7 +18,7 @@ export async function judge(draft: Draft, calls: readonly OpenCall[]): Promise<v
       const input = tool.pin ? await tool.pin(given, callScope(draft, call)) : given;
       const earlier = passed.map((checked) => checked.call);
       await tool.check?.(input, callScope(draft, call), earlier);
-      draft.add([{ type: 'checked', call: call.id, name: tool.name, input }]);
+      draft.add([{ type: 'checked', call: call.id, name: tool.name, input, last: tool.runsLast }]);
       passed.push({ call, tool });
     } catch (error) {
       draft.add([failure(draft, call, error)]);

@@ -26,7 +26,7 @@ export type SessionEvent =
   | { type: 'continued' }
   | { type: 'paused'; until: number }
   /** The call passed its checks. From here on it has this name and input, which are what a card shows. */
-  | { type: 'checked'; call: string; name: string; input: unknown }
+  | { type: 'checked'; call: string; name: string; input: unknown; last?: boolean }
   | { type: 'held'; call: string; data: unknown }
   | { type: 'cleared'; call: string; runsAs: Actor }
   | { type: 'started'; call: string }

@@ -32,9 +32,13 @@ function nextForCalls(calls: readonly OpenCall[], letters: readonly Letter[]): S
     const call = calls.find(({ id }) => id === letter.mail.call);
     if (call && !runnable.includes(call)) return { do: 'resume', letter, call };
   }
-  const free = runnable.filter((call) => !calls.some((other) => other.blocking && other.reply === call.reply));
+  const free = runnable.filter((call) => !calls.some((other) => other.reply === call.reply && holdsUp(other, call)));
   if (free.length > 0) return { do: 'run', calls: free };
   return news.length > 0 ? { do: 'discard', letters: news } : undefined;
+}
+
+function holdsUp({ stage, blocking, last }: OpenCall, sibling: OpenCall): boolean {
+  return Boolean(blocking || (sibling.last && (stage === 'held' || (stage === 'parked' && !last))));
 }
 
 function nextForTurn(state: SessionState, inputs: Letter<Input>[], now: number): Step {

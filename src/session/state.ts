@@ -44,6 +44,8 @@ export interface OpenCall {
   data?: unknown;
   /** While it is parked, the other calls of its reply do not start. */
   blocking?: boolean;
+  /** It starts only when the other calls of its reply no longer wait. */
+  last?: boolean;
   /** Its turn went on without it. */
   detached?: boolean;
   abandoned?: boolean;
@@ -186,7 +188,7 @@ function applyReply(state: SessionState, turn: Turn, { model, message, usage, tr
 function applyToCall(state: SessionState, call: OpenCall, event: Extract<SessionEvent, { call: string }>): void {
   switch (event.type) {
     case 'checked':
-      Object.assign(call, { name: event.name, input: event.input });
+      Object.assign(call, { name: event.name, input: event.input, last: event.last });
       return;
     case 'held':
       Object.assign(call, { stage: 'held', data: event.data });

@@ -76,3 +76,14 @@ test("a grandchild, another chat's child and a made-up id all get the same answe
   }
   expect(Object.values(await statuses())).toEqual(['active', 'active', 'active']);
 });
+
+test.each([
+  ['waits for that child', [], /wait_subtasks gave.*"result":"You said: a"/],
+  ['ends if a message comes first, and a notice brings the result', ['hello'], /Heard.*<result>You said: a/s],
+])('a wait beside a creation that needs a card %s', async (_, meanwhile, heard) => {
+  const { owner } = await open({ config: { authority: {} } });
+  for (const text of [together(create('a'), call('wait_subtasks')), ...meanwhile]) await owner.dm.asks(text);
+  await owner.dm.card('create_subtask').approve();
+  await owner.dm.sees(heard);
+  await owner.dm.sees('You said: a', { times: 1 });
+});

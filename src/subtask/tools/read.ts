@@ -50,7 +50,8 @@ export function readingTools({ store }: Core): Tool[] {
       input: z.object({ ids, timeout_seconds: z.coerce.number().optional() }),
       // So that it can wait for the children that its own reply creates.
       runsLast: true,
-      async run({ ids: wanted, timeout_seconds: seconds = Infinity }, { session, settings, now }) {
+      async run({ ids: wanted, timeout_seconds: seconds = Infinity }, { session, settings, now, call }) {
+        if (call.detached) return { result: prompts.waitEnded };
         const waitMs = Math.min(seconds * 1000, longestWaitMs(settings));
         const outcome = await wait(session.id, wanted, waitMs <= 0);
         return 'park' in outcome ? { ...outcome, deadline: now + waitMs } : outcome;
