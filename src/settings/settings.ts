@@ -1,5 +1,5 @@
 // The global layer lives in the config file, and the other four in the store.
-import { type Address, placeOf } from '../base/chat.ts';
+import { placeOf } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import { nearest } from '../base/nearest.ts';
@@ -8,7 +8,7 @@ import type { Models } from '../model/model.ts';
 import { sql } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import type { Change, Store } from '../store/store.ts';
-import { type Layer, layers, parseSetting, type Setting, type Target } from './setting.ts';
+import { appliesTo, type Layer, layers, parseSetting, type Setting, type Target } from './setting.ts';
 
 export const settingsSchema: Schema = {
   name: 'settings',
@@ -122,22 +122,30 @@ export class Settings {
       .sort((a, b) => layers.indexOf(a.layer) - layers.indexOf(b.layer));
     return this.#resolve(
       new Map(stored.map(({ layer, key, value }) => [key, { layer, value: JSON.parse(value) }])),
-      target.address,
+      target,
     );
   }
 
-  /** Fills a new child's own layer, so that later changes above it do not reach it. */
+  /** Fills a new child's own layer, so that later changes above it do not reach it. Defaults need no row. */
   copyTo(child: Target, parent: SettingValues, overrides: Readonly<Record<string, Json>>): Change[] {
-    return this.declared
-      .filter((setting) => setting.appliesTo === 'all' || setting.appliesTo === 'subtasks')
-      .map((setting) => storeSetting('session', child, setting.key, overrides[setting.key] ?? parent.get(setting)));
+    const defaults = this.#resolve(new Map(), child);
+    return this.declared.flatMap((setting) => {
+      const value = overrides[setting.key] ?? parent.get(setting);
+      const differs = appliesTo(setting, child) && value !== defaults.get(setting);
+      return differs ? storeSetting('session', child, setting.key, value) : [];
+    });
   }
 
-  #resolve(stored: ReadonlyMap<string, { layer: Layer; value: Json }>, address?: Address): SettingValues {
+  #resolve(stored: ReadonlyMap<string, { layer: Layer; value: Json }>, target?: Target): SettingValues {
+    const global = (setting: Setting): Json | undefined =>
+      target?.parentId && appliesTo(setting, target) ? undefined : this.#global.get(setting.key);
     return {
-      get: <Value extends Json>({ key, defaultAt, default: fallback }: Setting<Value>) =>
-        (stored.get(key)?.value ?? this.#global.get(key) ?? (address && defaultAt?.(address)) ?? fallback) as Value,
-      sourceOf: ({ key }) => stored.get(key)?.layer ?? (this.#global.has(key) ? 'global' : 'default'),
+      get: <Value extends Json>(setting: Setting<Value>) =>
+        (stored.get(setting.key)?.value ??
+          global(setting) ??
+          (target && setting.defaultAt?.(target.address)) ??
+          setting.default) as Value,
+      sourceOf: (setting) => stored.get(setting.key)?.layer ?? (global(setting) === undefined ? 'default' : 'global'),
     };
   }
 }

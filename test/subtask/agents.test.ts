@@ -95,10 +95,7 @@ test('a type decides the prompt, the tools, the limits and whom it may start', a
   expect(requestsOf('lead')[0]?.system).toContain('Review with care.');
   expect(requestsOf('lead')[0]?.tools.toSorted()).toEqual(['create_subtask', 'hold', 'more_tools', 'report_to_parent']);
   expect((await named('lead')).report.result).toContain('You can start: explore.');
-  expect(await bot.rows("SELECT value FROM settings WHERE key = 'subtask.maxDepth' ORDER BY value")).toEqual([
-    { value: '2' },
-    { value: '3' },
-  ]);
+  expect(await bot.rows("SELECT value FROM settings WHERE key = 'subtask.maxDepth'")).toEqual([{ value: '2' }]);
   expect((await named('scout')).report.result).toMatch(/no tool "launch".*no tool "create_subtask"/s);
 });
 

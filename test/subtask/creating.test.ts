@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { maxSteps } from '../../src/session/settings.ts';
 import { call, puppet } from '../kit/index.ts';
 import { textOf } from '../standins/model.ts';
 import { create, hold, open, together } from './support.ts';
@@ -63,6 +64,14 @@ test('children that keep starting children meet the depth and tree limits, and /
   expect(model.requests).toHaveLength(asked);
 });
 
+test('a setting that is changed in the config later does not reach a child, even from its default', async () => {
+  const { owner, bot, idOf } = await open();
+  await owner.dm.asks(create('a'));
+  await owner.dm.asks('/session.set --at global maxSteps 7');
+  const child = await bot.core.sessions.get(await idOf('a'));
+  expect((await bot.core.settings.of(child)).get(maxSteps)).toBe(50);
+});
+
 test('a child keeps the settings that it was created with', async () => {
   const { owner, requestsOf, release, use, idOf } = await open();
   await owner.dm.asks('/session.set subtask.model local/small');
@@ -125,4 +134,19 @@ test('the description of create_subtask stays small, and a plain turn gets no no
   expect(spec?.function.description).toContain('explore (read-only)');
   expect(JSON.stringify(spec).length).toBeLessThan(900);
   expect(model.requests.at(-1)?.messages.map(textOf).join()).not.toContain('<notice');
+});
+
+test('a creation and a report wait for the card of another call of their reply', async () => {
+  const { owner, statuses, named, bot } = await open({
+    config: { authority: { restrictedPolicy: { allow: ['tool:create_subtask'] } } },
+  });
+  const task = together(call('report_to_parent', { report: 'all done' }), call('launch'));
+  await owner.dm.asks(together(create('a', task), call('launch')));
+  expect(await statuses()).toEqual({});
+  await owner.dm.card('launch').approve();
+  await bot.settle();
+  expect(await statuses()).toEqual({ a: 'active' });
+  await owner.dm.card('Subtask: a').deny();
+  await bot.settle();
+  expect((await named('a')).report).toMatchObject({ result: 'all done', refused: ['launch'] });
 });
