@@ -2,7 +2,6 @@ import { changeSetting, resetSettings } from '../authority/setting-changes.ts';
 import type { Core } from '../core.ts';
 import type { Command } from '../feature.ts';
 import { model } from '../session/settings.ts';
-import { namedModel } from '../subtask/models.ts';
 import { modelCommandTexts as texts } from '../texts/commands.ts';
 import { statusTexts } from '../texts/status.ts';
 import { lines } from '../texts/text.ts';
@@ -17,7 +16,7 @@ export function modelCommand(core: Core): Command {
     run(args, { person, chat, settings }) {
       const editor = { people: [person], session: chat, layer: 'session' } as const;
       if (/^(reset|default|inherit|重置)$/i.test(args)) return resetSettings(core, editor, model.key);
-      if (args) return changeSetting(core, editor, model.key, namedModel(core, args));
+      if (args) return changeSetting(core, editor, model.key, args);
       const { providers, modelAliases } = core.config.values;
       const choices = [...Object.keys(providers).map((id) => `${id}/…`), ...Object.keys(modelAliases)];
       return { reply: lines(statusTexts.model(settings.get(model)), choices.length > 0 && texts.how(choices)) };

@@ -6,6 +6,7 @@ const helperModel = {
   type: text,
   default: '',
   appliesTo: 'chats',
+  expand: (value, { unalias }) => unalias(value),
   check: (value, { models }) => void (value && models.check(value)),
 } satisfies Partial<Setting<string>>;
 

@@ -14,6 +14,7 @@ export const model: Setting<string> = {
   appliesTo: 'all',
   level: 1,
   help: texts.model,
+  expand: (value, { unalias }) => unalias(value),
   check: (value, { models }) => models.check(value),
 };
 
@@ -23,6 +24,7 @@ export const fallbackModels: Setting<readonly string[]> = {
   default: [],
   appliesTo: 'all',
   help: texts.fallbackModels,
+  expand: (values, { unalias }) => values.map(unalias),
   check(values, { models }) {
     for (const value of values) models.check(value);
   },

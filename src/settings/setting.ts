@@ -20,6 +20,8 @@ export interface Target {
 
 export interface Surroundings {
   models: Models;
+  /** The model that a short name stands for. */
+  unalias(name: string): string;
   configDir: string;
   layer: Layer;
   /** Absent for the config file. */
@@ -44,6 +46,8 @@ export interface Setting<Value extends Json = Json> {
   help: Text;
   /** What an empty value means. */
   unset?: Text;
+  /** Spells out a value that was given in short. */
+  expand?(value: Value, surroundings: Surroundings): Value;
   /** Throws a `UserError` for a well-formed value that cannot be used here. */
   check?(value: Value, surroundings: Surroundings): void;
 }
@@ -53,8 +57,9 @@ export function parseSetting(setting: Setting, raw: unknown, surroundings: Surro
   if (value === undefined) {
     throw new UserError(valueTexts.wrong(setting.key, setting.type.expects, shorten(JSON.stringify(raw), 60)));
   }
-  setting.check?.(value, surroundings);
-  return value;
+  const whole = setting.expand?.(value, surroundings) ?? value;
+  setting.check?.(whole, surroundings);
+  return whole;
 }
 
 export function appliesTo(setting: Setting, target: Target): boolean {

@@ -4,6 +4,7 @@ import { messageOf } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import { nearest } from '../base/nearest.ts';
 import type { ConfigFile } from '../config/config.ts';
+import { unalias } from '../model/aliases.ts';
 import type { Models } from '../model/model.ts';
 import { sql } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
@@ -99,7 +100,9 @@ export class Settings {
 
   /** Throws a `UserError` that says what would work. */
   parse(setting: Setting, raw: unknown, where: { layer: Layer; target?: Target; byOwner: boolean }): Json {
-    return parseSetting(setting, raw, { ...where, models: this.#models, configDir: this.#config.dir });
+    const [config, models] = [this.#config, this.#models];
+    const surroundings = { ...where, models, configDir: config.dir };
+    return parseSetting(setting, raw, { ...surroundings, unalias: (name) => unalias({ config, models }, name) });
   }
 
   /** The global layer alone, for what belongs to no session. */

@@ -1,5 +1,6 @@
 // Which model a new subtask gets.
 import type { Core } from '../core.ts';
+import { opus, unalias } from '../model/aliases.ts';
 import { splitModel } from '../model/models.ts';
 import type { Scope } from '../session/hooks.ts';
 import { model } from '../session/settings.ts';
@@ -8,24 +9,7 @@ import { subtaskModel } from './settings.ts';
 
 type Services = Pick<Core, 'config' | 'models'>;
 
-const opus = 'claude-opus-5-5';
-const presets = new Map([
-  ['haiku', 'claude-haiku-5-5'],
-  ['sonnet', 'claude-sonnet-5-5'],
-  ['opus', opus],
-  ['fable', 'claude-fable-5-2'],
-]);
 const aboveOpus = /^claude-(fable|mythos)-/;
-
-/** What a short name stands for. Anthropic's own model ids need no provider either. */
-function unalias({ config, models }: Services, name: string): string | undefined {
-  const short = name.toLowerCase();
-  const mapped = Object.entries(config.values.modelAliases).find(([alias]) => alias.toLowerCase() === short);
-  if (mapped) return mapped[1];
-  const anthropic = Object.keys(models.providers).find((id) => models.providers[id]?.type === 'anthropic');
-  const modelId = presets.get(short) ?? (/^claude-[^/]+$/.test(short) ? short : undefined);
-  return anthropic && modelId && `${anthropic}/${modelId}`;
-}
 
 /** It differs from the setting while a fallback is answering. */
 export const modelInUse = ({ state, settings }: Pick<Scope, 'state' | 'settings'>): string =>
@@ -34,7 +18,7 @@ export const modelInUse = ({ state, settings }: Pick<Scope, 'state' | 'settings'
 /** The model that a call names, or nothing if it leaves the choice or asks to inherit. */
 export function namedModel(services: Services, typed: string | undefined): string | undefined {
   const name = typed?.trim();
-  return !name || name.toLowerCase() === 'inherit' ? undefined : (unalias(services, name) ?? name);
+  return !name || name.toLowerCase() === 'inherit' ? undefined : unalias(services, name);
 }
 
 function inherited({ models }: Services, parent: Pick<Scope, 'state' | 'settings'>, agentName: string): string {

@@ -26,6 +26,7 @@ export const subtaskModel: Setting<string> = {
   ...declare('model', text, ''),
   level: 1,
   unset: texts.sameModel,
+  expand: (value, { unalias }) => unalias(value),
   check(value, { models }) {
     if (value) models.check(value);
   },

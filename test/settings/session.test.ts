@@ -70,3 +70,14 @@ test("a reset leaves the owner's settings, and only she loosens the mode", async
     'permissionMode = plan [session]',
   ]);
 });
+
+test('a short name for a model works wherever a model is set', async () => {
+  const { owner, model } = await openWorld({
+    config: { modelAliases: { fast: 'local/small' } },
+    settings: { model: 'fast' },
+  });
+  await owner.dm.asks('hello');
+  expect(model.requests[0]?.model).toBe('small');
+  for (const key of ['model', 'subtask.model', 'fallbackModels'])
+    expect(await owner.dm.asks(`/session.set ${key} Fast`)).toContain('is now local/small');
+});
