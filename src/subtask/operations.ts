@@ -55,17 +55,25 @@ export async function createSubtask(
   return { ...created, changes: [...created.changes, ...keepTreeLimit(parent)] };
 }
 
+/** All of the owners' accounts are one participant. */
+function areOneOwner({ authority }: Core, ...actors: Actor[]): boolean {
+  return actors.every(
+    ({ people, unattended }) => !unattended && people.length > 0 && people.every((person) => authority.isOwner(person)),
+  );
+}
+
 /** The child counts as active from this commit until it has answered. */
 export async function followUp(
   core: Core,
   parent: Parent,
   child: Subtask,
   message: string,
-  actor: Actor,
+  from: Actor,
 ): Promise<Change[]> {
   if (child.reportTo) throw new UserError(subtaskTexts.belongsToWorkflow);
   const reviving = child.status !== 'active';
   if (reviving) await demandRoom(core.store, parent, 0);
+  const actor = !reviving && areOneOwner(core, from, child.actor) ? child.actor : from;
   const text = subtaskPrompts.fromParent(message);
   const urgent = sameActor(actor, child.actor);
   const input: Input = { type: 'input', source: 'follow-up', text, actor, joins: 'same', urgent };
@@ -94,7 +102,7 @@ export async function setSubtaskSetting(
 export async function stopperOf(core: Core, parent: Session, id: string): Promise<Work['stop'] | undefined> {
   const child = await childOf(core.store, parent.id, id);
   if (child) return child.status === 'active' ? (by) => stopRun(child, { by }) : undefined;
-  const own = (await core.sessions.work(parent)).filter(({ kind }) => kind !== 'timer');
+  const own = (await core.sessions.work(parent)).filter(({ kind }) => kind !== 'timer' && kind !== 'subtask');
   const children = await Promise.all((await activeIds(core.store, parent.id)).map((each) => core.sessions.get(each)));
   const theirs = await Promise.all(children.map((session) => (session ? core.sessions.work(session) : [])));
   const work = [...own, ...theirs.flat().filter(({ kind }) => kind === 'job')].find((each) => each.id === id);

@@ -172,6 +172,18 @@ export function activeChildren(store: Store, parentId: string): Promise<StoredSu
   );
 }
 
+/** A chat's running children, and the subtasks further down that were revived under a parent that has ended. */
+export function topmostActive(store: Store, chatId: string): Promise<StoredSubtask[]> {
+  return select(
+    store,
+    sql`
+      SELECT t.*, name FROM subtasks t JOIN sessions USING (id)
+      WHERE t.root_id = ${chatId} AND t.status = 'active' AND (
+        t.parent_id = ${chatId} OR EXISTS (SELECT 1 FROM subtasks up WHERE up.id = t.parent_id AND up.status <> 'active')
+      ) ORDER BY started_at, name, id`,
+  );
+}
+
 export async function activeIds(store: Store, parentId: string): Promise<string[]> {
   const rows = await store.all<{ id: string }>(
     sql`SELECT id FROM subtasks WHERE parent_id = ${parentId} AND status = 'active'`,

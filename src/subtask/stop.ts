@@ -7,7 +7,7 @@ import type { Session } from '../session/records.ts';
 import { everythingOpen, stopEffects } from '../session/stop.ts';
 import type { Change } from '../store/store.ts';
 import { pendingOf } from './pending.ts';
-import { activeChildren, type Subtask, subtaskOf } from './records.ts';
+import { activeChildren, type Subtask, subtaskOf, topmostActive } from './records.ts';
 import { endRun } from './run-end.ts';
 import { stopped } from './runs.ts';
 import { emptyTally, tally, withTurn } from './tally.ts';
@@ -29,7 +29,8 @@ export function stopRun({ id, run, asked }: Subtask, how: Pick<StopRequest, 'by'
 
 /** A chat that is told to stop everything must not start talking about it. A subtask has to be woken to go on. */
 export async function runningChildren(core: Core, parent: Session): Promise<Work[]> {
-  return (await activeChildren(core.store, parent.id)).map((subtask) => ({
+  const running = await (parent.parentId ? activeChildren : topmostActive)(core.store, parent.id);
+  return running.map((subtask) => ({
     id: subtask.id,
     kind: 'subtask',
     name: subtask.name,

@@ -115,3 +115,22 @@ test('a watch ends with a word when the chat is deleted, and without one after t
   await bot.settle();
   expect(wakings().map(({ fresh }) => fresh)).toEqual([expect.stringContaining('was deleted')]);
 });
+
+test('a subtask that runs under one that has ended is listed, and /stop all ends it', async () => {
+  const { owner, idOf, statuses, use } = await open();
+  await owner.dm.asks(create('outer', create('inner')));
+  const inner = await idOf('inner');
+  await owner.dm.asks(`/task ${inner} say ${hold}`);
+  expect(await statuses()).toEqual({ outer: 'completed', inner: 'active' });
+  expect(await owner.dm.asks('/tasks')).toContain('inner · running');
+  expect(await use('stop_task', { id: inner })).toContain('no such subtask');
+  await owner.dm.asks('/stop all');
+  expect(await statuses()).toEqual({ outer: 'completed', inner: 'stopped' });
+});
+
+test("a follow-up from another of the owner's accounts reaches a running child at once", async () => {
+  const { owner, member, group, requestsOf } = await open({ config: { owners: ['telegram:1001', 'telegram:1009'] } });
+  await owner.in(group).asks(`@bot ${create('a', hold)}`);
+  await member('1009', 'Work').in(group).asks('/task a say hurry');
+  expect(requestsOf('a').at(-1)?.raw).toContain('hurry');
+});
