@@ -1,3 +1,4 @@
+import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { subtaskPrompts } from '../prompts/subtasks.ts';
@@ -27,7 +28,7 @@ import { createTool, reportTool } from './tools/create.ts';
 import { managingTools } from './tools/manage.ts';
 import { messageTools } from './tools/messages.ts';
 import { endWaits, readingTools } from './tools/read.ts';
-import { removeTranscript, syncIfTranscript, syncTranscript } from './transcript.ts';
+import { removeTranscript, syncIfTranscript, syncTranscript, transcriptOrphaned } from './transcript.ts';
 import { dropWorktree, worktreeLeft, worktreeWanted } from './worktree/isolation.ts';
 import { setUpWorktree } from './worktree/setup.ts';
 
@@ -84,7 +85,14 @@ export function subtaskFeature(core: Core): Feature {
     commands: taskCommands(core),
     errands: errands(core),
 
-    start: async () => void (await ownersAgents(core)),
+    async start() {
+      core.store.on(transcriptOrphaned, (gone) => {
+        removeTranscript(core, gone).catch((error) =>
+          core.log.warn(`A transcript was left behind: ${messageOf(error)}`),
+        );
+      });
+      await ownersAgents(core);
+    },
     stop() {
       labels.stop();
       transcripts.stop();
@@ -118,7 +126,9 @@ export function subtaskFeature(core: Core): Feature {
       return [...(await taskAfterCompaction(core, scope)), ...note, ...endIfOutOfSteps(scope)];
     },
     replied({ session }, { message }) {
-      if (isSubtask(session) && message.calls.length > 0) labels.mark(session.id, session.id);
+      if (!isSubtask(session) || message.calls.length === 0) return undefined;
+      labels.mark(session.id, session.id);
+      transcripts.mark(session.id, session);
       return undefined;
     },
 
@@ -139,7 +149,7 @@ export function subtaskFeature(core: Core): Feature {
       labels.unmark(session.id);
       transcripts.unmark(session.id);
       await removeTranscript(core, session);
-      return beforeDeletion(core, session);
+      return [...(await beforeDeletion(core, session)), transcriptOrphaned({ id: session.id, rootId: session.rootId })];
     },
     tidy: (now) => [forgetWatches(now)],
   };

@@ -8,7 +8,7 @@ import { shareOutput, unshareOutput } from '../output/outputs.ts';
 import type { SessionEvent } from '../session/events.ts';
 import { readJournal } from '../session/journal.ts';
 import type { Session } from '../session/records.ts';
-import type { Change } from '../store/store.ts';
+import { type Change, topic } from '../store/store.ts';
 
 type Located = Pick<Session, 'id' | 'rootId'>;
 
@@ -21,6 +21,9 @@ function inOrder(core: Core, path: string, write: () => Promise<void>): Promise<
   writers.set(core, lanes);
   return lanes.run(path, write);
 }
+
+/** The subtask has been deleted, and its file may have been written once more before that was committed. */
+export const transcriptOrphaned = topic<Located>('subtask.transcript-orphaned', 'shared');
 
 export function transcriptPath({ config }: Core, { rootId, id }: Located): string {
   return join(config.values.dataDir, 'output', rootId, 'tasks', `${id}${suffix}`);

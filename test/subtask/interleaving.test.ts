@@ -1,10 +1,12 @@
 // Each race at its narrowest: the rival commits after the subtask has decided, and before it commits.
+import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { hourMs } from '../../src/base/time.ts';
-import { followUp } from '../../src/subtask/operations.ts';
+import { deleteSubtask, followUp } from '../../src/subtask/operations.ts';
 import { subtaskOf } from '../../src/subtask/records.ts';
 import { stopRun } from '../../src/subtask/stop.ts';
-import { openWorld } from '../kit/index.ts';
+import { syncTranscript, transcriptPath } from '../../src/subtask/transcript.ts';
+import { openWorld, until } from '../kit/index.ts';
 import { create, helpersFor, hold, withProps } from './support.ts';
 
 async function racing(task: string) {
@@ -62,4 +64,13 @@ test('a stop that loses to the report changes nothing, and does not hit the next
   await bot.core.store.commit(stopRun(subtask));
   await bot.settle();
   expect(await statuses()).toEqual({ a: 'active' });
+});
+
+test('a transcript that is written just ahead of the deletion goes too', async () => {
+  const { bot, subtask } = await racing('first');
+  const deletion = await deleteSubtask(bot.core, subtask);
+  await syncTranscript(bot.core, subtask);
+  expect(existsSync(transcriptPath(bot.core, subtask))).toBe(true);
+  await bot.core.store.commit(deletion);
+  await until(() => !existsSync(transcriptPath(bot.core, subtask)), 'the transcript to go');
 });

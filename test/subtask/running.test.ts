@@ -229,6 +229,14 @@ test('the transcript is derived from the journal, and its parent can read it', a
   expect(await use('read_output', { path: transcript })).toContain('found it');
 });
 
+test('the transcript can be followed while the turn is still going', async () => {
+  const { use, bot } = await open();
+  const { transcript } = await use('create_subtask', { task: hold });
+  await bot.advance(1000);
+  await until(() => existsSync(transcript), 'the transcript');
+  expect(readFileSync(transcript, 'utf8')).toContain('"type":"reply"');
+});
+
 test('a busy subtask gets a label that only people see, and the chat one status message', async () => {
   const { owner, bot, named, model, release } = await open({
     model: (request) => (request.tools.length === 0 ? '"Counting the sheep."' : puppet(request)),
