@@ -77,7 +77,7 @@ async function compact(core: Core, scope: Scope, urgent: boolean): Promise<Effec
   const summaryTokens = Math.min(room * shares.summary, longestSummaryTokens);
   const hasNews = history.some((message, index) => !isKept(index) && old.includes(message) && !isSummary(message));
   const reply = hasNews ? await summarise(core, scope, old, { transcript: room, summary: summaryTokens }) : undefined;
-  const usage = reply ? recordUsage(scope, state.turn?.actor, reply) : [];
+  const usage = reply ? await recordUsage(core, scope, state.turn?.actor, reply) : [];
   const summary = reply?.message.text.trim();
   if (hasNews && !summary && !urgent) return usage;
 

@@ -78,7 +78,8 @@ async function look({ core, scope, actor, message, signal }: Context, image: Med
     messages: [{ role: 'user', text: core.mask(message), images: [image] }],
     signal,
   });
-  return { text: reply.message.text, attributes: { as: 'description' }, changes: recordUsage(scope, actor, reply) };
+  const changes = await recordUsage(core, scope, actor, reply);
+  return { text: reply.message.text, attributes: { as: 'description' }, changes };
 }
 
 async function textOfPdf({ core, signal }: Context, { path }: Stored): Promise<string> {

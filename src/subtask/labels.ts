@@ -33,7 +33,7 @@ export async function label(core: Core, id: string, signal: AbortSignal): Promis
   });
   const words = oneLine(core.mask(reply.message.text).replace(/^[\s"“*`]+|[\s"”*`.。]+$/g, ''), longestLabel);
   await core.store.commit([
-    ...recordUsage({ session, settings, now: core.clock.now() }, subtask.actor, reply),
+    ...(await recordUsage(core, { session, settings, now: core.clock.now() }, subtask.actor, reply)),
     ...(words ? [recordLabel(id, words), sessionChanged(id)] : []),
   ]);
 }

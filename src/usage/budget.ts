@@ -12,13 +12,11 @@ import { type Actor, actorKey } from '../session/actor.ts';
 import { notice } from '../session/frame.ts';
 import { type Effect, errandKind, type Handler, pauseUntil, type Scope } from '../session/hooks.ts';
 import { post } from '../session/inbox.ts';
-import type { Session } from '../session/records.ts';
 import { language } from '../session/settings.ts';
-import type { SettingValues } from '../settings/settings.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { usageTexts as texts } from '../texts/usage.ts';
-import { dayOf, tokensSpent } from './ledger.ts';
+import { dayOf, onChatsTerms, type Spender, tokensSpent } from './ledger.ts';
 import { tokensPerDay } from './settings.ts';
 
 export const budgetNoticesTable = `CREATE TABLE budget_notices (
@@ -35,9 +33,6 @@ export const shareOf = (cap: number): number => Math.ceil(cap / 5);
 /** Every zone's midnight falls on a quarter hour, and a cap that is raised takes effect as soon. */
 const recheckMs = 15 * minuteMs;
 const nextCheck = (now: number): number => (Math.floor(now / recheckMs) + 1) * recheckMs;
-
-/** A session with the settings of the chat at its root. */
-type Spender = Pick<Scope, 'session' | 'settings' | 'now'>;
 
 /** Without a person, it is the whole chat's budget that is used up. */
 interface Shortfall {
@@ -101,9 +96,6 @@ export function carryOnHandler(core: Core): Handler {
   });
 }
 
-const rootSettings = (core: Core, { rootId, address }: Session): Promise<SettingValues> =>
-  core.settings.of({ id: rootId, address });
-
 export async function parkOverBudget(core: Core, scope: Scope): Promise<Effect[] | undefined> {
   const { session, state, now } = scope;
   if (!state.turn) return undefined;
@@ -114,7 +106,7 @@ export async function parkOverBudget(core: Core, scope: Scope): Promise<Effect[]
   // A message was checked when it came in, and an owner's is always answered.
   if (speakers.some((person) => steps === 0 || core.authority.isOwner(person))) return undefined;
 
-  const spender = { session, now, settings: session.parentId ? await rootSettings(core, session) : scope.settings };
+  const spender = await onChatsTerms(core, scope);
   const shortfall = await shortfallOf(core, spender, actor.people);
   if (!shortfall) return undefined;
   const told = await announce(core, spender, shortfall);

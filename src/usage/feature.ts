@@ -29,7 +29,7 @@ export function usageFeature(core: Core): Feature {
       return (expectsAnswer(incoming) && floods.decline(incoming)) || declineOverBudget(core, incoming);
     },
     beforeModel: (scope) => parkOverBudget(core, scope),
-    replied: (scope, reply) => recordUsage(scope, scope.state.turn?.actor, reply),
+    replied: (scope, reply) => recordUsage(core, scope, scope.state.turn?.actor, reply),
     tidy: (now) => [forgetNoticesBefore(dayOf(now - 2 * dayMs, core.settings.global))],
   };
 }

@@ -3,6 +3,7 @@ import { localTime } from '../base/time.ts';
 import type { ModelReply, Usage } from '../model/model.ts';
 import type { Actor } from '../session/actor.ts';
 import type { Scope } from '../session/hooks.ts';
+import type { Kernel } from '../session/kernel.ts';
 import { timezone } from '../session/settings.ts';
 import type { SettingValues } from '../settings/settings.ts';
 import { sql } from '../store/database.ts';
@@ -25,12 +26,25 @@ export const usageTable = `CREATE TABLE usage (
 export const dayOf = (time: number, settings: SettingValues): string =>
   localTime(time, settings.get(timezone)).slice(4, 14);
 
+export type Spender = Pick<Scope, 'session' | 'settings' | 'now'>;
+
+/** The day and the cap are those of the chat, whatever a subtask's own copy of the settings says. */
+export async function onChatsTerms(
+  core: Pick<Kernel, 'settings'>,
+  { session, settings, now }: Spender,
+): Promise<Spender> {
+  const { parentId, rootId: id, address } = session;
+  return { session, now, settings: parentId ? await core.settings.of({ id, address }) : settings };
+}
+
 /** Every model call is recorded, side requests too. A turn's participants share its cost evenly. */
-export function recordUsage(
-  { session, settings, now }: Pick<Scope, 'session' | 'settings' | 'now'>,
+export async function recordUsage(
+  core: Pick<Kernel, 'settings'>,
+  spender: Spender,
   actor: Actor | undefined,
   { model, usage }: Pick<ModelReply, 'model' | 'usage'>,
-): Change[] {
+): Promise<Change[]> {
+  const { session, settings, now } = await onChatsTerms(core, spender);
   const day = dayOf(now, settings);
   const payers = actor?.people.length ? actor.people.map(({ id }) => id) : [''];
   return payers.map((person, index) => {

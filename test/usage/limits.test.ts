@@ -79,3 +79,13 @@ test('a report that comes at the cap keeps no owner waiting, and is taken up whe
     raw: expect.stringContaining('a report'),
   });
 });
+
+test("a subtask spends its chat's day, whatever time zone it was created in", async () => {
+  const { owner } = await openMetered(0);
+  await owner.dm.asks('/session.set timezone Etc/GMT+12');
+  await owner.dm.asks(delegate('chore', 'begin'));
+  await owner.dm.asks('/session.set timezone Etc/GMT-14');
+  await owner.dm.asks('/task chore say more');
+  // One call of the subtask, and one of the chat that hears it.
+  expect(await owner.dm.asks('/usage')).toContain('Tokens today: 200');
+});
