@@ -1,5 +1,6 @@
 // `/approve` and `/deny` without a quote. They never guess between two cards.
 import type { Card } from '../authority/card.ts';
+import { ownerRank } from '../authority/decide.ts';
 import { UserError } from '../base/errors.ts';
 import { firstWord, oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
@@ -31,6 +32,9 @@ async function answer(core: Core, choice: 'approve' | 'deny', args: string, inco
   if (choice === 'approve' && text) throw new UserError(commandTexts.usage('/approve [ID]'));
   // The quote of a real card was answered before commands were read, so this one only looks like a card.
   if (!named && incoming.message.quote) throw new UserError(texts.notACard);
+  // Another chat's card gets the same answer as one that does not exist.
+  if (named && incoming.rank < ownerRank && (await core.cards.get(named))?.rootId !== incoming.chat.id)
+    throw new UserError(cardTexts.closedAlready);
   const id = named ?? (await onlyCard(core, incoming, choice));
   return core.cards.answer(id, incoming.person, { choice, text });
 }

@@ -155,12 +155,13 @@ test('non-owners get ten cards in ten minutes', async () => {
 });
 
 test('/approve and /deny take the only card, and never guess between two', async () => {
-  const { owner, alice, group, runs } = await openProbes();
+  const { owner, trusted, alice, group, runs } = await openProbes();
   await owner.in(group).asks(`@bot ${use('dangerous', 'first')}`);
   await owner.in(group).asks(`@bot ${use('dangerous', 'second')}`);
   expect(await owner.in(group).asks('/approve')).toContain('No approval card');
   const id = /(k_\w+).*note: first/.exec(await owner.dm.asks('/approve'))?.[1];
   expect(await alice.in(group).asks(`/approve ${id}`)).toContain('not yours');
+  expect(await trusted.dm.asks(`/approve ${id}`)).toBe(await trusted.dm.asks('/approve k_0123456789ab'));
   expect(await owner.dm.asks(`/deny ${id} not today`)).toContain('Denied by Olivia: not today');
   expect(await owner.dm.asks('/approve but only if it is cheap')).toContain('Use it like this');
   await owner.dm.asks('/approve');
