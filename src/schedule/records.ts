@@ -15,7 +15,8 @@ export const schedulesTable = `CREATE TABLE schedules (
   created_at BIGINT NOT NULL,
   schedule TEXT NOT NULL
 );
-CREATE INDEX schedules_by_session ON schedules (session_id)`;
+CREATE INDEX schedules_by_session ON schedules (session_id);
+CREATE INDEX schedules_by_age ON schedules (created_at, id)`;
 
 export type Rule =
   | { type: 'once' }

@@ -39,3 +39,10 @@ const anyTag = new RegExp(`(</?(?:${tags.join('|')})(?: [^<>]*)?>)`);
 export function splitAtTags(text: Framed): string[] {
   return text.split(anyTag);
 }
+
+const escapedOpening = new RegExp(`&lt;(?=/?(?:${tags.join('|')}))`, 'gi');
+
+/** Undoes `plain` where it is most often seen. For people only: no model may read the result. */
+export function asWritten(text: string): string {
+  return text.replace(escapedOpening, '<');
+}

@@ -50,9 +50,14 @@ function asTask({ id, name, actor, startedAt, endedAt, status, label }: StoredSu
   return { id, kind: 'subtask', name, actor, startedAt, endedAt, status, detail: label, depth: 0 };
 }
 
-/** Everything that runs in a chat's tree, each parent before its children, and then the subtasks that ended last. */
+/** Everything that runs in a chat's tree, each parent before its children. */
+export async function runningTasks(core: Core, chat: Session): Promise<Task[]> {
+  return runningUnder(core, chat, await core.cards.ofTree(chat.id), 0);
+}
+
+/** What runs, and then the subtasks that ended last. */
 export async function tasksOf(core: Core, chat: Session): Promise<Task[]> {
-  const running = await runningUnder(core, chat, await core.cards.ofTree(chat.id), 0);
+  const running = await runningTasks(core, chat);
   const recent = await recentChildren(core.store, chat.id, endedListed);
   return [...running, ...recent.filter(({ id }) => !running.some((task) => task.id === id)).map(asTask)];
 }

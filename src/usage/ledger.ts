@@ -20,7 +20,8 @@ export const usageTable = `CREATE TABLE usage (
   cache_read BIGINT NOT NULL,
   cache_write BIGINT NOT NULL,
   PRIMARY KEY (root_id, day, person, model)
-) WITHOUT ROWID`;
+) WITHOUT ROWID;
+CREATE INDEX usage_by_day ON usage (day, model)`;
 
 /** Such as `2027-01-01`, where the session is. */
 export const dayOf = (time: number, settings: SettingValues): string =>
