@@ -1,7 +1,8 @@
+import { isLocal } from '../base/chat.ts';
 import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { forgetLinesBefore, linesTable } from './lines.ts';
+import { forgetLinesAt, forgetLinesBefore, linesTable } from './lines.ts';
 import { mcpKind } from './places.ts';
 import { Windows } from './windows.ts';
 
@@ -21,6 +22,7 @@ export function consoleFeature(core: Core): Feature {
     // The client is that session's model, so a note from a child is kept there and answered by nobody.
     beforeModel: ({ session }) =>
       session.kind === mcpKind ? [{ type: 'ending', ending: { outcome: 'done', text: '' } }] : undefined,
+    deleting: ({ parentId, address }) => (parentId || !isLocal(address.platform) ? undefined : forgetLinesAt(address)),
     tidy: (now) => [forgetLinesBefore(now - keepLinesMs)],
   };
 }

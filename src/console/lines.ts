@@ -34,6 +34,10 @@ export function replaceLine(address: Address, id: string, said: Said): Change[] 
   return [update, windowChanged(null)];
 }
 
+export function forgetLinesAt(address: Address): Change[] {
+  return [sql`DELETE FROM console_lines WHERE chat_key = ${addressKey(address)}`, windowChanged(null)];
+}
+
 export function forgetLinesBefore(time: number): Change {
   return sql`DELETE FROM console_lines WHERE at < ${time}`;
 }

@@ -1,4 +1,5 @@
 // From the ids in a request to what the chat commands take.
+import { personById } from '../authority/people.ts';
 import type { Person } from '../base/chat.ts';
 import { UserError } from '../base/errors.ts';
 import { oneLine } from '../base/strings.ts';
@@ -6,6 +7,7 @@ import type { Core } from '../core.ts';
 import type { Asker } from '../feature.ts';
 import { newChat, type Session } from '../session/records.ts';
 import { sql } from '../store/database.ts';
+import type { Store } from '../store/store.ts';
 import { consoleTexts as texts } from '../texts/console.ts';
 import { owner, places } from './places.ts';
 import type { Named } from './shapes.ts';
@@ -32,6 +34,11 @@ export async function ownerAbove(core: Core, sessionId: string): Promise<Asker> 
 export const ownerAtHome: Asker = { person: owner, chat: newChat(places.chat.address, places.chat.title, 0) };
 
 export const named = ({ id, name }: Person | Session): Named => ({ id, name });
+
+/** The console's own people have names before they have spoken. */
+export async function knownPerson(store: Store, id: string): Promise<Person | undefined> {
+  return [owner, ...places.group.speakers].find((person) => person.id === id) ?? personById(store, id);
+}
 
 /** The name is empty for a session that is gone. */
 export async function sessionNamed({ store }: Core, id: string): Promise<Named> {

@@ -7,7 +7,7 @@ import {
   ListToolsRequestSchema,
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
-import { pause } from '../base/async.ts';
+import { Lanes } from '../base/async.ts';
 import { UserError } from '../base/errors.ts';
 import { randomId } from '../base/ids.ts';
 import type { Json } from '../base/json.ts';
@@ -15,18 +15,24 @@ import type { Core } from '../core.ts';
 import { mcpEndpointPrompts as prompts } from '../prompts/mcp-endpoint.ts';
 import { unattended } from '../session/actor.ts';
 import { callScope, type Effect, type Scope } from '../session/hooks.ts';
-import { insertSession, newChat, sessionChanged } from '../session/records.ts';
+import { insertSession, newChat } from '../session/records.ts';
 import { emptyState, type OpenCall } from '../session/state.ts';
 import { type CallScope, type Outcome, type Tool, timedOut } from '../session/tool.ts';
 import { accessTo, allTools, readCall, specOf } from '../session/toolbox.ts';
 import type { Change } from '../store/store.ts';
 import { createSubtask } from '../subtask/operations.ts';
+import { untilEnded } from '../subtask/reading.ts';
 import type { Wishes } from '../subtask/spawn.ts';
+import { inLanguage } from '../texts/text.ts';
 import { decideAndCommit } from './commit.ts';
 import { mcpAddress, mcpKind, owner } from './places.ts';
+import { explain } from './refusals.ts';
 
 /** Whoever has the token was given it by the owner, who is not watching. */
 const actor = unattended({ people: [owner] });
+
+/** A session's calls take turns, which its limits count on. A wait holds up nobody. */
+const turns = new Lanes();
 
 /** The parent of every subtask that a client starts, and the changes that create it if it is new. */
 async function parentScope(core: Core, signal: AbortSignal): Promise<{ scope: Scope; changes: Change[] }> {
@@ -49,32 +55,22 @@ async function demandClearance({ gate }: Core, scope: Scope, call: OpenCall, too
   throw new UserError(verdict?.type === 'result' ? verdict.text : prompts.needsHuman(tool.name));
 }
 
-/** A wait is looked at again whenever one of those that it waits for has changed. */
-async function seeThrough(core: Core, tool: Tool, scope: CallScope, first: Outcome): Promise<Outcome> {
-  if (!('park' in first)) return first;
-  const { park, deadline = 0 } = first;
-  const parked = { ...scope, call: { ...scope.call, data: park } };
-  for (;;) {
-    const changed = new AbortController();
-    const unsubscribe = core.store.on(sessionChanged, (id) => (park as string[]).includes(id) && changed.abort());
-    try {
-      const leftMs = deadline - core.clock.now();
-      const outcome = await tool.resume?.(scope.call.input, parked, leftMs > 0 ? undefined : timedOut);
-      if (outcome && 'result' in outcome) return outcome;
-      await pause(leftMs, AbortSignal.any([changed.signal, scope.signal]));
-      scope.signal.throwIfAborted();
-    } finally {
-      unsubscribe();
-    }
+async function perform(core: Core, tool: Tool, scope: CallScope): Promise<Outcome | undefined> {
+  const { call, session, signal } = scope;
+  if (tool.name === 'create_subtask') {
+    // No model sits in the parent to be woken by a notice.
+    const request = { ...(call.input as Wishes), key: call.id, actor, polled: true };
+    const { id, changes } = await createSubtask(core, scope, request);
+    return { result: { id }, effects: changes };
   }
-}
-
-async function perform(core: Core, tool: Tool, scope: CallScope): Promise<Outcome> {
-  const { id: key, input } = scope.call;
-  if (tool.name !== 'create_subtask') return seeThrough(core, tool, scope, await tool.run(input, scope));
-  // No model sits in the parent to be woken by a notice.
-  const { id, changes } = await createSubtask(core, scope, { ...(input as Wishes), key, actor, polled: true });
-  return { result: { id }, effects: changes };
+  const outcome = await tool.run(call.input, scope);
+  if (!('park' in outcome)) return outcome;
+  // Only a wait parks, and its request stays open in place of a turn.
+  const ids = outcome.park as string[];
+  await untilEnded(core, session.id, { ids, deadline: outcome.deadline ?? 0, signal });
+  // Reading would use up the receipts of a client that has gone.
+  signal.throwIfAborted();
+  return tool.resume?.(call.input, { ...scope, call: { ...call, data: ids } }, timedOut);
 }
 
 async function decide(
@@ -91,8 +87,8 @@ async function decide(
   await demandClearance(core, scope, call, tool);
   const outcome = await perform(core, tool, callScope(scope, call));
   const isChange = (effect: Effect): effect is Change => !('type' in effect);
-  const result = 'result' in outcome ? outcome.result : null;
-  return { result, changes: [...changes, ...(outcome.effects ?? []).filter(isChange)] };
+  const result = outcome && 'result' in outcome ? outcome.result : null;
+  return { result, changes: [...changes, ...(outcome?.effects ?? []).filter(isChange)] };
 }
 
 async function callTool(core: Core, made: OpenCall['made'], signal: AbortSignal): Promise<CallToolResult> {
@@ -103,8 +99,8 @@ async function callTool(core: Core, made: OpenCall['made'], signal: AbortSignal)
     const forClient = (key: string, value: unknown): unknown => (key === 'next' ? undefined : value);
     return { content: content(typeof result === 'string' ? result : JSON.stringify(result, forClient)) };
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return { content: content(error.message), isError: true };
+    if (signal.aborted) throw error;
+    return { content: content(inLanguage(explain(core, error).error, 'en')), isError: true };
   }
 }
 
@@ -126,7 +122,7 @@ export async function answerMcp(core: Core, request: Request): Promise<Response>
   });
   server.setRequestHandler(CallToolRequestSchema, ({ params }) => {
     const made = { id: randomId(), name: params.name, arguments: JSON.stringify(params.arguments ?? {}) };
-    return callTool(core, made, request.signal);
+    return turns.run(made.name === 'wait_subtasks' ? made.id : '', () => callTool(core, made, request.signal));
   });
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);

@@ -28,10 +28,10 @@ const everyAnswer = new Map([
 
 const isPageFile = (path: string): boolean => /^\/(assets\/[\w-]+\.\w+)?$/.test(path);
 
-function answer(response: ServerResponse, status: number, body: object): void {
+function answer(response: ServerResponse, status: number, body: object | string): void {
+  const [type, text] = typeof body === 'string' ? ['text/plain', body] : ['application/json', JSON.stringify(body)];
   // Closing spares reading a body that nobody wants.
-  response.writeHead(status, { 'content-type': 'application/json; charset=utf-8', connection: 'close' });
-  response.end(JSON.stringify(body));
+  response.writeHead(status, { 'content-type': `${type}; charset=utf-8`, connection: 'close' }).end(text);
 }
 
 function door(core: Core, windows: Windows, token: string): RequestListener {
@@ -40,7 +40,9 @@ function door(core: Core, windows: Windows, token: string): RequestListener {
   async function admit(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { headers, url = '' } = request;
     const [path = '', query] = url.split('?');
-    const refuse = (status: number, error: Text): void => answer(response, status, { error });
+    // At the page's own address it is a person who reads the answer.
+    const refuse = (status: number, error: Text): void =>
+      answer(response, status, path === '/' ? `${error.en}\n\n${error.zh}\n` : { error });
     response.setHeaders(everyAnswer);
 
     if (path === '/healthz') {

@@ -29,6 +29,10 @@ export const consoleTexts = {
     zh: `现在无法保存，请稍后再试。${cause}`,
   }),
   failed: { en: "That failed inside Errand. The bot's log says why.", zh: 'Errand 内部出错了，原因见日志。' },
+  needsSession: {
+    en: 'Every layer but the global one belongs to a session. Give its id as "session".',
+    zh: '除全局层之外，每一层都属于某个会话。请用 “session” 给出它的 ID。',
+  },
   hasNoTurn: {
     en: 'Only chats and subtasks take turns. Stop the whole of it instead.',
     zh: '只有聊天和子任务才有轮次，请改为整个停止。',

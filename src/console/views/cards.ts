@@ -1,11 +1,10 @@
 import { readAudit } from '../../authority/audit.ts';
 import type { Card } from '../../authority/card.ts';
-import { personById } from '../../authority/people.ts';
 import { UserError } from '../../base/errors.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
 import { inBoth } from '../../texts/text.ts';
-import { sessionNamed } from '../lookup.ts';
+import { knownPerson, sessionNamed } from '../lookup.ts';
 import { type Cursor, cut, rowsToRead } from '../paging.ts';
 import { owner } from '../places.ts';
 import type { AuditLine, Named, OpenCard, Page } from '../shapes.ts';
@@ -37,7 +36,7 @@ export async function listAudit(core: Core, { before }: Cursor): Promise<Page<Au
   const { items, next } = cut(await readAudit(core.store, rowsToRead, before), ({ id }) => [id]);
   const personNamed = async (id: string): Promise<Named> => ({
     id,
-    name: id === owner.id ? owner.name : ((await personById(core.store, id))?.name ?? ''),
+    name: (await knownPerson(core.store, id))?.name ?? '',
   });
   const lines = items.map(async ({ rootId, people, ...entry }) => ({
     ...entry,

@@ -1,4 +1,3 @@
-import { personById } from '../../authority/people.ts';
 import { UserError } from '../../base/errors.ts';
 import { oneLine } from '../../base/strings.ts';
 import { changeLevel, type NewLevel } from '../../commands/level.ts';
@@ -8,13 +7,13 @@ import type { Handled } from '../../feature.ts';
 import { selectSessions } from '../../session/records.ts';
 import { sql } from '../../store/database.ts';
 import { consoleTexts as texts } from '../../texts/console.ts';
-import { NotFound, ownerAtHome } from '../lookup.ts';
+import { knownPerson, NotFound, ownerAtHome } from '../lookup.ts';
 import { cut, rowsToRead } from '../paging.ts';
 import { owner } from '../places.ts';
 import type { Page, PersonLine } from '../shapes.ts';
 
 async function showPerson({ store, authority }: Core, id: string): Promise<PersonLine> {
-  const { name = '', handle } = (await personById(store, id)) ?? {};
+  const { name = '', handle } = (await knownPerson(store, id)) ?? {};
   const levels = await store.all<PersonLine['places'][number]>(sql`
     SELECT place AS id, level, COALESCE((SELECT name FROM sessions WHERE place = levels.place LIMIT 1), '') AS name
     FROM levels WHERE person = ${id} ORDER BY place`);
@@ -25,10 +24,12 @@ async function showPerson({ store, authority }: Core, id: string): Promise<Perso
 /** Whoever has spoken or has a level, in the order of their ids. A search reads names, handles and ids. */
 export async function listPeople(core: Core, after: string, search: string): Promise<Page<PersonLine>> {
   const handle = search.replace(/^@/, '').toLowerCase();
+  const pattern = `%${search.replace(/[!%_]/g, '!$&')}%`;
   const rows = await core.store.all<{ id: string }>(
     search
       ? sql`
-        SELECT id FROM people WHERE id > ${after} AND (handle = ${handle} OR id LIKE ${`%${search}%`} OR LOWER(name) LIKE ${`%${handle}%`})
+        SELECT id FROM people WHERE id > ${after}
+          AND (handle = ${handle} OR LOWER(id || ' ' || name) LIKE LOWER(${pattern}) ESCAPE '!')
         ORDER BY id LIMIT ${rowsToRead}`
       : sql`
         SELECT id FROM (SELECT id FROM people WHERE id > ${after} ORDER BY id LIMIT ${rowsToRead}) AS spoken
@@ -49,6 +50,6 @@ export async function setLevel(core: Core, typed: string, level: NewLevel, place
     ? await core.sessions.select(selectSessions`WHERE s.place = ${place} LIMIT 1`)
     : [ownerAtHome.chat];
   if (!chat) throw new NotFound(place ?? '');
-  const target = (await personById(core.store, id)) ?? { id, name: '' };
+  const target = (await knownPerson(core.store, id)) ?? { id, name: '' };
   return changeLevel(core, { person: owner, chat }, { target, level, here: Boolean(place) });
 }

@@ -1,14 +1,17 @@
 import { changeable, type Editor, showValue } from '../../authority/setting-changes.ts';
+import { UserError } from '../../base/errors.ts';
 import type { Json } from '../../base/json.ts';
 import type { Core } from '../../core.ts';
 import { type Layer, layers, type Setting } from '../../settings/setting.ts';
 import { scopeOf } from '../../settings/settings.ts';
 import { sql } from '../../store/database.ts';
+import { consoleTexts as texts } from '../../texts/console.ts';
 import { demandSession, ownerAtHome } from '../lookup.ts';
 import { owner } from '../places.ts';
 import type { SettingLine, SettingsView } from '../shapes.ts';
 
 export async function editorAt(core: Core, layer: Layer, sessionId: string | undefined): Promise<Editor> {
+  if (!sessionId && layer !== 'global') throw new UserError(texts.needsSession);
   return { people: [owner], layer, session: sessionId ? await demandSession(core, sessionId) : ownerAtHome.chat };
 }
 

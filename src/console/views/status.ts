@@ -1,4 +1,4 @@
-// How the bot itself is doing, for people and for Prometheus.
+// How the bot itself is doing.
 import { shorten } from '../../base/strings.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
@@ -6,20 +6,19 @@ import { failures, retry } from '../../outbox/outbox.ts';
 import { language, model } from '../../session/settings.ts';
 import { type Query, sql } from '../../store/database.ts';
 import { consoleTexts as texts } from '../../texts/console.ts';
-import { dayOf } from '../../usage/ledger.ts';
 import { platformHealth } from '../health.ts';
 import { NotFound } from '../lookup.ts';
 import type { HealthView, Overview } from '../shapes.ts';
-import { spentOn } from './usage.ts';
 
 const longestExcerpt = 300;
 
-const openCards = sql`SELECT COUNT(*) AS n FROM cards`;
-const failedSends = sql`SELECT COUNT(*) AS n FROM outbox WHERE error IS NOT NULL`;
+export const openCards = sql`SELECT COUNT(*) AS n FROM cards`;
+export const failedSends = sql`SELECT COUNT(*) AS n FROM outbox WHERE error IS NOT NULL`;
 const waitingSends = (platform: string): Query =>
   sql`SELECT COUNT(*) AS n FROM outbox WHERE platform = ${platform} AND error IS NULL`;
 
-const count = async ({ store }: Core, query: Query): Promise<number> => (await store.get<{ n: number }>(query))?.n ?? 0;
+export const count = async ({ store }: Core, query: Query): Promise<number> =>
+  (await store.get<{ n: number }>(query))?.n ?? 0;
 
 export async function showOverview(core: Core): Promise<Overview> {
   const { global } = core.settings;
@@ -32,7 +31,7 @@ export async function showOverview(core: Core): Promise<Overview> {
   };
 }
 
-function platformsOf(core: Core): Promise<HealthView['platforms']> {
+export function platformsOf(core: Core): Promise<HealthView['platforms']> {
   return Promise.all(
     platformHealth(core).map(async (each) => ({ ...each, waiting: await count(core, waitingSends(each.platform)) })),
   );
@@ -54,70 +53,4 @@ export async function retryDelivery({ store }: Core, id: string): Promise<Handle
   const failure = (await failures(store)).find((each) => String(each.id) === id);
   if (!failure) throw new NotFound(id);
   return { reply: texts.retrying, changes: retry(failure) };
-}
-
-type Sample = readonly [labels: Readonly<Record<string, string>>, value: number];
-
-function gauge(name: string, help: string, samples: number | readonly Sample[]): string {
-  const quoted = (value: string): string => `"${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-  const lines = (typeof samples === 'number' ? [[{}, samples] as Sample] : samples).map(([labels, value]) => {
-    const pairs = Object.entries(labels).map(([label, text]) => `${label}=${quoted(text)}`);
-    return `${name}${pairs.length > 0 ? `{${pairs.join(',')}}` : ''} ${value}\n`;
-  });
-  return `# HELP ${name} ${help}\n# TYPE ${name} gauge\n${lines.join('')}`;
-}
-
-export async function showMetrics(core: Core): Promise<string> {
-  const { store, clock, settings } = core;
-  const platforms = await platformsOf(core);
-  const kinds = await store.all<{ kind: string; n: number }>(
-    sql`SELECT kind, COUNT(*) AS n FROM sessions GROUP BY kind`,
-  );
-  const spent = await spentOn(store, dayOf(clock.now(), settings.global));
-  const counted = async (name: string, help: string, query: Query): Promise<string> =>
-    gauge(`errand_${name}`, help, await count(core, query));
-  const tokens = spent.flatMap(({ model, input, output, cacheRead, cacheWrite }) =>
-    Object.entries({ input, output, cache_read: cacheRead, cache_write: cacheWrite }).map(
-      ([type, value]): Sample => [{ model, type }, value],
-    ),
-  );
-  return [
-    gauge(
-      'errand_platform_up',
-      'Whether the platform is connected.',
-      platforms.map(({ platform, state }) => [{ platform }, Number(state === 'up')]),
-    ),
-    gauge(
-      'errand_outbox_waiting',
-      'Messages still to be sent.',
-      platforms.map(({ platform, waiting }) => [{ platform }, waiting]),
-    ),
-    await counted('outbox_failed', 'Messages that could not be delivered.', failedSends),
-    gauge(
-      'errand_sessions',
-      'Stored sessions.',
-      kinds.map(({ kind, n }) => [{ kind }, n]),
-    ),
-    await counted(
-      'sessions_busy',
-      'Sessions in the middle of a step.',
-      sql`SELECT COUNT(*) AS n FROM sessions WHERE busy = 1`,
-    ),
-    await counted(
-      'subtasks_active',
-      'Subtasks that are running.',
-      sql`SELECT COUNT(*) AS n FROM subtasks WHERE status = 'active'`,
-    ),
-    await counted('jobs_running', 'Shell jobs and monitors that are running.', sql`SELECT COUNT(*) AS n FROM jobs`),
-    await counted('schedules', 'Cron jobs, loops and reminders.', sql`SELECT COUNT(*) AS n FROM schedules`),
-    await counted('cards_open', 'Approvals and questions that await an answer.', openCards),
-    gauge(
-      'errand_model_calls_today',
-      'Model calls since midnight.',
-      spent.map(({ model, calls }) => [{ model }, calls]),
-    ),
-    gauge('errand_tokens_today', 'Tokens since midnight. Input includes the cache.', tokens),
-    gauge('process_resident_memory_bytes', 'Resident memory of this process.', process.memoryUsage.rss()),
-    gauge('process_start_time_seconds', 'When this process started.', Math.round(performance.timeOrigin / 1000)),
-  ].join('');
 }

@@ -9,7 +9,7 @@ import { type Session, selectSessions } from '../../session/records.ts';
 import { jobById } from '../../shell/records.ts';
 import { deleteSubtask } from '../../subtask/operations.ts';
 import { subtaskOf } from '../../subtask/records.ts';
-import { stopTask, tasksOf, tellTask } from '../../subtask/tasks.ts';
+import { runningTasks, stopTask, tellTask } from '../../subtask/tasks.ts';
 import { consoleTexts as texts } from '../../texts/console.ts';
 import { taskTexts } from '../../texts/subtask-commands.ts';
 import { runOf } from '../../workflow/records.ts';
@@ -21,11 +21,11 @@ const mostChats = 100;
 
 async function runningIn(core: Core, session: Session): Promise<RunningTask[]> {
   const chat = { ...named(session), address: session.address };
-  const work = (await tasksOf(core, session))
-    .filter(({ status }) => status === 'active')
-    .map(({ id, kind, name, depth, actor, startedAt, detail, waitingFor }) => {
+  const work = (await runningTasks(core, session)).map(
+    ({ id, kind, name, depth, actor, startedAt, detail, waitingFor }) => {
       return { id, kind, name, chat, depth, people: actor.people.map(named), startedAt, detail, waitingFor };
-    });
+    },
+  );
   const { turn } = await core.sessions.stateOf(session);
   if (!turn) return work;
   const [card] = await core.cards.ofSession(session.id);

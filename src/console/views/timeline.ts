@@ -3,7 +3,7 @@ import type { Core } from '../../core.ts';
 import { parseMarkdown } from '../../markdown/parse.ts';
 import type { ToolCall } from '../../model/model.ts';
 import type { Ending, SessionEvent } from '../../session/events.ts';
-import { type Framed, splitAtTags } from '../../session/frame.ts';
+import { asWritten, type Framed, splitAtTags } from '../../session/frame.ts';
 import { sql } from '../../store/database.ts';
 import { demandSession, named } from '../lookup.ts';
 import { type Cursor, cut, rowsToRead } from '../paging.ts';
@@ -12,7 +12,7 @@ import type { Happening, Moment, Page, Part } from '../shapes.ts';
 export function partsOf(text: Framed): Part[] {
   const open: string[] = [];
   return splitAtTags(text).flatMap((piece, index) => {
-    if (index % 2 === 0) return piece.trim() ? { frame: open.at(-1) ?? 'message', text: piece.trim() } : [];
+    if (index % 2 === 0) return piece.trim() ? { frame: open.at(-1) ?? 'message', text: asWritten(piece.trim()) } : [];
     if (piece.startsWith('</')) open.pop();
     // Whatever lies within a context is no part of the message itself.
     else open.push(open.includes('context') ? 'context' : (/\w+/.exec(piece)?.[0] ?? ''));
