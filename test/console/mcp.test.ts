@@ -1,0 +1,121 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { hourMs } from '../../src/base/time.ts';
+import type { Page, SessionNode } from '../../src/console/shapes.ts';
+import { call, puppet, until, type WorldOptions } from '../kit/index.ts';
+import { openConsole } from './kit.ts';
+
+const allowing = (...tools: string[]) => ({
+  authority: { restrictedPolicy: { allow: tools.map((tool) => `tool:${tool}`) } },
+});
+const model: WorldOptions['model'] = (request) =>
+  request.fresh.includes('forever') ? { hang: true } : puppet(request);
+
+async function openClient(options?: WorldOptions) {
+  const world = await openConsole({ model, ...options });
+  const { url, token } = await world.api.address();
+  const client = new Client({ name: 'test', version: '1' });
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  await client.connect(new StreamableHTTPClientTransport(new URL('/mcp', url), { requestInit }));
+  onTestFinished(() => client.close());
+  /** Rejects with the text of an error result. */
+  const use = async (name: string, input: Record<string, unknown> = {}) => {
+    const { content, isError } = await client.callTool({ name, arguments: input });
+    const [{ text }] = content as [{ text: string }];
+    if (isError) throw new Error(text);
+    return text.startsWith('{') ? JSON.parse(text) : text;
+  };
+  return { ...world, client, use };
+}
+
+test('the official client starts a subtask, waits for it, follows it up and deletes it', async () => {
+  const { client, use, api, model, bot } = await openClient({
+    config: allowing('create_subtask', 'send_to_subtask', 'set_subtask_setting', 'delete_subtask'),
+  });
+  const { tools } = await client.listTools();
+  expect(
+    tools
+      .map(({ name }) => name)
+      .sort()
+      .join(' '),
+  ).toBe('check_subtask create_subtask delete_subtask send_to_subtask set_subtask_setting stop_task wait_subtasks');
+
+  const { id } = await use('create_subtask', { task: 'count the sheep', name: 'sheep' });
+  expect((await use('wait_subtasks', { ids: [id] })).subtasks).toMatchObject([
+    { id, status: 'completed', result: 'You said: count the sheep' },
+  ]);
+  await use('set_subtask_setting', { id, key: 'model', value: 'local/bigger' });
+  expect(await use('send_to_subtask', { id, message: 'and the goats' })).toEqual({ id, status: 'active' });
+  expect((await use('wait_subtasks')).subtasks[0].result).toContain('and the goats');
+  await bot.settle();
+  // No model stands in for the client.
+  expect(model.requests.map((request) => request.model)).toEqual(['test', 'bigger']);
+  expect((await api.get<Page<SessionNode>>('/sessions')).items).toMatchObject([{ kind: 'mcp', hasChildren: true }]);
+
+  await use('delete_subtask', { id });
+  expect((await use('check_subtask')).subtasks).toEqual([]);
+});
+
+test('what would need a card is refused, to the client and inside its subtask', async () => {
+  const closed = await openClient();
+  await expect(closed.use('create_subtask', { task: 'anything' })).rejects.toThrow(
+    /^needs_human.*"tool:create_subtask" to authority.restrictedPolicy.allow/,
+  );
+  expect(await closed.bot.rows('SELECT id FROM sessions')).toEqual([]);
+
+  const { use, bot, owner } = await openClient({ config: allowing('create_subtask') });
+  const { id } = await use('create_subtask', { task: call('bash', { command: 'true' }) });
+  expect((await use('wait_subtasks')).subtasks).toMatchObject([
+    { id, status: 'error', reason: expect.stringContaining('needs_human') },
+  ]);
+  await expect(use('delete_subtask', { id })).rejects.toThrow('needs_human');
+  await expect(use('bash', { command: 'true' })).rejects.toThrow('No tool named "bash"');
+  await owner.dm.neverSees(/./);
+  expect(await bot.rows('SELECT id FROM audit')).toEqual([]);
+});
+
+test("a client meets the same checks as a model, and sees no chat's subtasks", async () => {
+  const { use, owner, bot } = await openClient({
+    config: { authority: { ...allowing('*').authority, deny: ['tool:send_to_subtask'] } },
+    settings: { 'subtask.maxBackground': 2 },
+  });
+  await owner.dm.asks(call('create_subtask', { task: 'private' }));
+  const [foreign] = await bot.rows<{ id: string }>('SELECT id FROM subtasks');
+  expect((await use('check_subtask', { ids: [foreign?.id] })).summary).toMatchObject({ gone: 1, completed: 0 });
+  await expect(use('delete_subtask', foreign)).rejects.toThrow(/no such subtask/i);
+  await expect(use('create_subtask', { task: ' ' })).rejects.toThrow(/task/);
+  await expect(use('create_subtask', { task: 'x', agent: 'nobody' })).rejects.toThrow('nobody');
+
+  const started = await Promise.allSettled([1, 2, 3, 4].map(() => use('create_subtask', { task: 'work forever' })));
+  const ids = started.flatMap((each) => (each.status === 'fulfilled' ? [each.value.id] : []));
+  expect(ids).toHaveLength(2);
+  await expect(use('send_to_subtask', { id: ids[0], message: 'hurry' })).rejects.toThrow('authority.deny');
+});
+
+test('a wait times out, or ends when its subtask is stopped', async () => {
+  const { use, model } = await openClient({ config: allowing('create_subtask', 'stop_task') });
+  const { id } = await use('create_subtask', { task: 'work forever' });
+  await until(() => model.requests.length > 0, 'the subtask to start');
+  const waiting = use('wait_subtasks');
+  expect(await use('wait_subtasks', { timeout_seconds: 0.05 })).toMatchObject({ timedOut: true });
+  await use('stop_task', { id });
+  const ended = await waiting;
+  expect([ended.timedOut, ended.subtasks[0].status]).toEqual([undefined, 'stopped']);
+});
+
+test('a result outlives its subtask, until the client has read it', async () => {
+  const { use, bot } = await openClient({ config: allowing('create_subtask') });
+  const { id } = await use('create_subtask', { task: 'count the sheep' });
+  await bot.advance(25 * hourMs);
+  expect((await use('check_subtask')).subtasks).toMatchObject([
+    { id, destroyed: true, result: 'You said: count the sheep' },
+  ]);
+  expect((await use('check_subtask')).subtasks).toEqual([]);
+});
+
+test('with subtasks switched off, nothing is offered', async () => {
+  const { client, use } = await openClient({ config: allowing('*'), settings: { 'subtask.enabled': false } });
+  expect((await client.listTools()).tools.filter(({ name }) => name.includes('subtask'))).toEqual([]);
+  await expect(use('create_subtask', { task: 'x' })).rejects.toThrow('No tool named');
+});
