@@ -2,6 +2,7 @@
 // whole Koishi is thrown away and the caller starts another.
 import { once } from 'node:events';
 import { setInterval } from 'node:timers/promises';
+import type { Session } from 'koishi';
 import type { WebSocket } from 'ws';
 import type { AdapterHost } from '../adapter.ts';
 import type { Intake } from '../intake.ts';
@@ -10,7 +11,7 @@ import { cureOf, listen, type OneBotLink } from './onebot-link.ts';
 import { attach } from './onebot-socket.ts';
 import type { KoishiPlatform } from './platforms.ts';
 import { embed, Universal } from './plugins.ts';
-import { type Recall, toJoin, toMessage } from './translate.ts';
+import { type Recall, toInbound } from './translate.ts';
 
 interface Options {
   host: AdapterHost;
@@ -41,12 +42,12 @@ export async function connect(platform: KoishiPlatform, options: Options, stop: 
   const { context } = koishi;
   const isOwn = (source: { platform?: string }): boolean => source.platform === name;
 
-  context.on('message', (session) => {
-    const event = isOwn(session) && toMessage(session, dialect, recall);
+  function hear(session: Session): void {
+    const event = toInbound(session, dialect, recall);
     if (event) intake.post(event);
-  });
-  context.on('guild-added', (session) => {
-    if (isOwn(session)) intake.post(toJoin(session));
+  }
+  context.on('internal/session', (session) => {
+    if (isOwn(session)) hear(session);
   });
   context.on('bot-status-updated', (bot) => {
     if (!isOwn(bot) || signal.aborted) return;
@@ -59,7 +60,7 @@ export async function connect(platform: KoishiPlatform, options: Options, stop: 
 
   async function startOneBot(bot: Bot, link: OneBotLink): Promise<void> {
     const { responseTimeout } = link;
-    const accept = (socket: WebSocket): void => attach(socket, bot, { plugin, responseTimeout, log: host.log });
+    const accept = (socket: WebSocket): void => attach(socket, bot, { plugin, responseTimeout, log: host.log, hear });
     if (link.protocol === 'ws') Object.assign(bot.adapter, { accept });
     await context.start();
     if (link.protocol === 'ws-reverse') await listen(link, host.log, signal, accept);

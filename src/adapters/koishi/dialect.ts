@@ -7,6 +7,13 @@ import { h } from './plugins.ts';
 
 export type Bot = Session['bot'];
 
+/** Text that stays text, after the id of a message to quote and of an account to ping. */
+export interface Words {
+  text: string;
+  quote?: string;
+  ping?: string;
+}
+
 export interface Dialect {
   /** The media type of a downloaded voice message, if it is always the same. */
   voiceType?: string;
@@ -17,16 +24,13 @@ export interface Dialect {
   quoted(session: Session): Session['quote'];
   isAnonymous(session: Session): boolean;
   download(session: Session, element: Element, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
+  say(bot: Bot, address: Address, words: Words): Promise<string | undefined>;
   /** Resolves to the message's id, where the platform gives a file one. */
   upload(bot: Bot, address: Address, file: { name: string; data: Buffer }): Promise<string | undefined>;
   explain(error: unknown): { reason: string; failure: DeliveryFailure };
 }
 
-export async function sendElements(
-  bot: Bot,
-  { type, chat }: Address,
-  elements: Element[],
-): Promise<string | undefined> {
+async function sendElements(bot: Bot, { type, chat }: Address, elements: Element[]): Promise<string | undefined> {
   const ids = await (type === 'dm' ? bot.sendPrivateMessage(chat, elements) : bot.sendMessage(chat, elements));
   return ids.at(-1);
 }
@@ -41,6 +45,8 @@ export const commonDialect: Dialect = {
     if (!/^(https?|data|internal):/.test(source)) throw new Error('The platform gave no link to the file.');
     return Readable.from([Buffer.from((await bot.ctx.http.file(source)).data)]);
   },
+  say: (bot, address, { text, quote, ping }) =>
+    sendElements(bot, address, [...(quote ? [h.quote(quote)] : []), ...(ping ? [h.at(ping)] : []), h.text(text)]),
   upload: (bot, address, { name, data }) =>
     sendElements(bot, address, [h.file(data, 'application/octet-stream', { title: name })]),
   explain(error) {

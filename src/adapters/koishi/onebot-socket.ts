@@ -1,23 +1,29 @@
 // Carries the OneBot plugin's requests and events over one socket. The plugin's own code for this lets a malformed
 // event end the process, leaves requests waiting on a closed socket, and keeps a timer alive for every request.
+import type { Session } from 'koishi';
 import type { WebSocket } from 'ws';
+import { Lanes } from '../../base/async.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import type { Bot } from './dialect.ts';
 import type { LoadedPlugin } from './plugins.ts';
 
 type OneBot = Bot & { initialize(): Promise<void> };
-type Exports = { OneBot: { dispatchSession(bot: Bot, event: object): Promise<void> } };
+type Exports = { OneBot: { adaptSession(bot: Bot, event: object): Promise<Session | undefined> } };
 
 interface Options {
   plugin: LoadedPlugin;
   responseTimeout: number;
   log: Log;
+  /** Gets each event directly. Koishi's own dispatch would spend a millisecond on commands that nobody has. */
+  hear(session: Session): void;
 }
 
-export function attach(socket: WebSocket, bot: Bot, { plugin, responseTimeout, log }: Options): void {
-  const { dispatchSession } = (plugin.exports as Exports).OneBot;
+export function attach(socket: WebSocket, bot: Bot, { plugin, responseTimeout, log, hear }: Options): void {
+  const { adaptSession } = (plugin.exports as Exports).OneBot;
   const waiting = new Map<number, { resolve(response: object): void; fail(): void }>();
+  /** A quoted message is fetched first, and the chat's next event must not overtake that. */
+  const chats = new Lanes();
   let requests = 0;
 
   function request(action: string, params: object): Promise<object> {
@@ -34,8 +40,15 @@ export function attach(socket: WebSocket, bot: Bot, { plugin, responseTimeout, l
 
   async function receive(text: string): Promise<void> {
     const frame = JSON.parse(text);
-    if ('post_type' in frame) await dispatchSession(bot, frame);
-    else waiting.get(frame.echo)?.resolve(frame);
+    if (!('post_type' in frame)) return waiting.get(frame.echo)?.resolve(frame);
+    // QQ's guilds are another platform, with other accounts.
+    if (frame.self_tiny_id) return;
+    await chats.run(`${frame.group_id ?? frame.user_id}`, async () => {
+      const session = await adaptSession(bot, frame);
+      if (!session) return;
+      session.event._data = frame;
+      hear(session);
+    });
   }
 
   socket.on('message', (frame) => {

@@ -11,7 +11,7 @@ interface RawEvent {
 }
 
 interface Api {
-  _get(action: string, params: object): Promise<{ url?: string; base64?: string } | null>;
+  _get(action: string, params: object): Promise<{ url?: string; base64?: string; message_id?: number } | null>;
 }
 
 const badRequest = 1400;
@@ -60,6 +60,19 @@ export const oneBotDialect: Dialect = {
         }));
     if (!link?.url) throw new Error('The OneBot implementation gave no link to the file.');
     return download(link.url, signal);
+  },
+
+  // The plugin's encoder costs more than the rest of a turn, to make the same three segments.
+  async say(bot, { type, chat }, { text, quote, ping }) {
+    const message = [
+      ...(quote ? [{ type: 'reply', data: { id: quote } }] : []),
+      ...(ping ? [{ type: 'at', data: { qq: ping } }] : []),
+      { type: 'text', data: { text } },
+    ];
+    const sent = await (type === 'dm'
+      ? apiOf(bot)._get('send_private_msg', { user_id: Number(chat), message })
+      : apiOf(bot)._get('send_group_msg', { group_id: Number(chat), message }));
+    return sent?.message_id?.toString();
   },
 
   // The plugin would pass a path, which an implementation in a container or on another machine cannot open.

@@ -4,8 +4,7 @@ import { type Address, addressKey, type OutgoingMessage, splitPersonId } from '.
 import { renderPlain } from '../../markdown/plain.ts';
 import { type Adapter, DeliveryError } from '../adapter.ts';
 import { type OutgoingFile, readUpload } from '../files.ts';
-import { type Bot, type Dialect, sendElements } from './dialect.ts';
-import { h } from './plugins.ts';
+import type { Bot, Dialect } from './dialect.ts';
 import type { Recall } from './translate.ts';
 
 type TextPiece = Pick<OutgoingMessage, 'text' | 'replyTo' | 'mention'>;
@@ -37,12 +36,12 @@ export function createOutbound(dialect: Dialect): Outbound {
     { text, replyTo, mention }: TextPiece,
   ): Promise<string | undefined> {
     const person = mention && address.type === 'group' ? splitPersonId(mention.id) : undefined;
-    const words = person?.platform === address.platform ? [h.at(person.account), h.text(` ${text}`)] : [h.text(text)];
-    if (!replyTo) return sendElements(bot, address, words);
-    return sendElements(bot, address, [h.quote(replyTo), ...words]).catch((error) => {
+    const words = person?.platform === address.platform ? { ping: person.account, text: ` ${text}` } : { text };
+    if (!replyTo) return dialect.say(bot, address, words);
+    return dialect.say(bot, address, { ...words, quote: replyTo }).catch((error) => {
       // A refusal may mean only that the quoted message is gone.
       if (dialect.explain(error).failure.kind === 'retry') throw error;
-      return sendElements(bot, address, words);
+      return dialect.say(bot, address, words);
     });
   }
 

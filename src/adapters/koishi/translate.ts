@@ -1,7 +1,7 @@
 // Koishi's sessions in Errand's words.
 import type { h as Element, Session } from 'koishi';
 import type { Address, Person } from '../../base/chat.ts';
-import type { Attachment, InboundJoin, InboundMessage } from '../adapter.ts';
+import type { Attachment, Inbound, InboundJoin, InboundMessage } from '../adapter.ts';
 import type { Dialect } from './dialect.ts';
 
 const attachmentKinds: Record<string, Attachment['kind']> = {
@@ -87,7 +87,7 @@ function quoteOf(session: Session, dialect: Dialect, recall: Recall): InboundMes
 }
 
 /** Gives nothing for the messages of bots, this one included. */
-export function toMessage(session: Session, dialect: Dialect, recall: Recall): InboundMessage | undefined {
+function toMessage(session: Session, dialect: Dialect, recall: Recall): InboundMessage | undefined {
   const { platform, selfId, userId, elements = [], event } = session;
   if (!userId || userId === selfId || event.user?.isBot) return undefined;
   const isBot = ({ type, attrs }: Element): boolean => type === 'at' && String(attrs.id) === selfId;
@@ -114,7 +114,7 @@ export function toMessage(session: Session, dialect: Dialect, recall: Recall): I
   };
 }
 
-export function toJoin(session: Session): InboundJoin {
+function toJoin(session: Session): InboundJoin {
   const { platform, selfId, guildId, operatorId, timestamp, event } = session;
   return {
     type: 'inbound:join',
@@ -123,4 +123,10 @@ export function toJoin(session: Session): InboundJoin {
     chatTitle: event.guild?.name,
     by: operatorId && operatorId !== selfId ? personOf(platform, operatorId) : undefined,
   };
+}
+
+export function toInbound(session: Session, dialect: Dialect, recall: Recall): Inbound | undefined {
+  const { type } = session.event;
+  if (type === 'guild-added') return toJoin(session);
+  return type === 'message' || type === 'message-created' ? toMessage(session, dialect, recall) : undefined;
 }

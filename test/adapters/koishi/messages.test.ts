@@ -40,6 +40,13 @@ describe('inbound', () => {
     expect(await gateway.message(qq.say(alice, dm, '批准', { quote: id }))).toMatchObject(expected);
   });
 
+  test('a message does not overtake one whose quote is still being fetched', async () => {
+    const { qq, gateway } = await connected();
+    qq.say(alice, group, 'second', { quote: qq.say(alice, group, 'first') });
+    qq.say(alice, group, 'third');
+    await eventually(() => expect(gateway.texts()).toEqual(['first', 'second', 'third']));
+  });
+
   test('a quote never brings in the text of another chat', async () => {
     const { qq, gateway } = await connected();
     const elsewhere = [qq.say(alice, { type: 'group', id: '300' }, 'secret'), qq.say(alice, dm, 'secret')];
