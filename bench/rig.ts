@@ -14,6 +14,8 @@ export interface RigOptions {
   model?: Handler;
   config?: Record<string, unknown>;
   settings?: Record<string, unknown>;
+  /** A module of `bench/` that the measured process loads first. */
+  preload?: string;
 }
 
 export const owner: Account = { id: '1001', name: 'Olivia' };
@@ -32,6 +34,7 @@ export class Rig {
     readonly platform: PlatformStandIn,
     readonly model: ModelStandIn,
     readonly dir: string,
+    readonly preloads: string[],
   ) {
     platform.onChange((room, message?: Seen) => {
       const waiter = this.#waiting.get(room.id);
@@ -43,7 +46,9 @@ export class Rig {
   static async open(options: RigOptions = {}): Promise<Rig> {
     // On the project's own disk: the temporary folder is often in memory, where a flush costs nothing.
     const dir = mkdtempSync(inProject('data/bench-'));
-    const rig = new Rig(await (options.platform ?? startTelegram)(), await startModel({ record: false }), dir);
+    const preloads = ['probe.js', ...(options.preload ? [options.preload] : [])];
+    const platform = await (options.platform ?? startTelegram)();
+    const rig = new Rig(platform, await startModel({ record: false }), dir, preloads);
     rig.model.respond(options.model ?? (() => 'Here is a short answer to your question.'));
     const config = {
       owners: [`${rig.platform.platform}:${owner.id}`],
@@ -85,7 +90,10 @@ export class Rig {
         ? ['dist/cli/main.js', 'start', '--config', this.configFile]
         : [`bench/relays/${platform.platform}.js`];
     this.#child = fork(inProject(script), args, {
-      execArgv: ['--import', pathToFileURL(inProject('bench/probe.js')).href, ...nodeOptions],
+      execArgv: [
+        ...this.preloads.map((file) => `--import=${pathToFileURL(inProject(`bench/${file}`))}`),
+        ...nodeOptions,
+      ],
       env: {
         PATH: process.env.PATH,
         MODEL_URL: model.baseUrl,

@@ -25,6 +25,8 @@ async function measure(rig: Rig, subject: 'errand' | 'relay') {
   // The first start creates the database, and is not the one that is timed.
   await firstReply();
   await rig.stop();
+  // Or the stand-in might take the old connection for the new one.
+  await sleep(200);
   const startMs = await timed(firstReply);
   await sleep(2000);
   const idleMiB = (await rig.usage()).mebibytes;
