@@ -192,8 +192,10 @@ function closingLine({ choice, by, text }: Answer): Text {
 }
 
 export function showCard(card: Card, { address, language }: Route): Change[] {
+  // The terminal has no quoting, and gives its own hint.
+  const hint = address.platform !== 'terminal' && lines('', cardTexts.howToAnswer[card.kind]);
   const message: OutgoingMessage = {
-    text: lines(card.text, '', cardTexts.howToAnswer[card.kind])[language],
+    text: lines(card.text, hint)[language],
     buttons: card.choices.map(({ id, label }) => ({
       label: inLanguage(label, language),
       data: `${cardTag(card.id)}:${id}`,

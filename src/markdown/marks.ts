@@ -43,7 +43,7 @@ function quoteLines(text: string, spans: Span[]): string {
   return spans[0]?.type === 'quote' ? text.replaceAll('\n', '\n> ') : text;
 }
 
-const plain: Dialect = {
+export const plainDialect: Dialect = {
   marks: (span) => (span.type === 'link' ? ['', ` (${span.url})`] : span.type === 'strike' ? ['~~', '~~'] : ['', '']),
   escape: (text) => text,
   separator: '',
@@ -51,5 +51,5 @@ const plain: Dialect = {
 
 /** Text alone, marking only what changes its meaning: where a link leads, what is quoted and what is struck out. */
 export function flatten(styled: Styled): string {
-  return styled.spans.length > 0 ? writeMarks(styled, plain) : styled.text;
+  return styled.spans.length > 0 ? writeMarks(styled, plainDialect) : styled.text;
 }

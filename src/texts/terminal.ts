@@ -12,6 +12,11 @@ export const howToAnswer: Text = {
   zh: '输入编号并回车，或用“> 文字”回复。其他内容会发到聊天中。',
 };
 
+export const howToReply: Text = {
+  en: 'Type "> text" to answer, or just chat on.',
+  zh: '用“> 文字”作答。其他内容会发到聊天中。',
+};
+
 export const clearLineFirst: Text = {
   en: 'You began this line before the card came. Send or clear it, then answer.',
   zh: '这一行是在卡片出现前开始输入的。请先发送或清空，再作答。',

@@ -72,6 +72,32 @@ test('several cards stay open while the chat goes on', async () => {
   expect(await chat.type('y\n')).toBe('y');
 });
 
+test('a press shows its outcome once', async () => {
+  const chat = open();
+  const id = await chat.card('run it?');
+  chat.shown();
+  chat.emit.mockResolvedValueOnce('Approved by Owner');
+  await chat.type('y\n');
+  await chat.adapter.edit(address, id, { text: 'run it?\n\nApproved by Owner' });
+  expect(chat.shown()).toBe('┗ Approved by Owner\n\n');
+});
+
+test('a question without options can be answered after other messages', async () => {
+  const chat = open();
+  const id = await chat.adapter.send(address, { text: 'Which?', buttons: [] }, 'a');
+  await chat.adapter.send(address, { text: 'Something else.' }, 'b');
+  await chat.type('> blue\n');
+  expect(chat.emit.mock.lastCall[0].quote.id).toBe(id);
+});
+
+test("Markdown is rendered, and Errand's own text is shown letter for letter", async () => {
+  const chat = open();
+  const text = '**Bold** and [a link](https://example.com)\n\n```\na ** b\n```';
+  for (const markdown of [true, false])
+    await chat.adapter.send(address, ...(await chat.adapter.split({ text, markdown })));
+  expect(chat.shown()).toBe(`Bold and a link (https://example.com)\n\na ** b\n\n${text}\n\n`);
+});
+
 test.each(['y', '1', '> approve'])('%j, begun before a card came, does not answer it', async (line) => {
   const chat = open();
   await chat.type(line);
@@ -102,15 +128,37 @@ test('a line that could not be stored is sent again, before the next and before 
 
 test('no control character from a message reaches the terminal', async () => {
   const chat = open();
-  const hostile = fc.string({ unit: fc.constantFrom('\x1b', '[2J', '\x07', '\r', '\n', '\x9b', '\b', '\u202e', '`') });
+  const hostile = fc.string({
+    unit: fc.constantFrom(
+      '\x1b',
+      '[2J',
+      '\x07',
+      '\r',
+      '\n',
+      '\x9b',
+      '\b',
+      '\u202e',
+      '`',
+      '**',
+      '&#27;',
+      '&#13;',
+      '&#x2028;',
+      '&#12;',
+    ),
+  });
   await fc.assert(
     fc.asyncProperty(hostile, fc.boolean(), async (text, markdown) => {
-      const message = { text, markdown, buttons: buttonsOf([text]), file: { name: text, text } };
+      const [message] = await chat.adapter.split({
+        text,
+        markdown,
+        buttons: buttonsOf([text]),
+        file: { name: text, text },
+      });
       await chat.adapter.edit(address, await chat.adapter.send(address, message, 'n'), { text });
       chat.adapter.print(text);
       expect((chat.shown() + tail(text, 20, 5)).replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
     }),
-    { seed: 1 },
+    { seed: 1, numRuns: 500, examples: [['**a**&#13;**b** [c](<https://d/\u202e>)', true]] },
   );
 });
 

@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { ReadStream, WriteStream } from 'node:tty';
-import type { OutgoingMessage } from '../../base/chat.ts';
 import { printable } from '../../base/printable.ts';
+import { toStyled } from '../../markdown/styled.ts';
 import { keyHelp, notStored, pasted } from '../../texts/terminal.ts';
 import type { Language } from '../../texts/text.ts';
 import type { Adapter, AdapterHost } from '../adapter.ts';
@@ -11,7 +11,7 @@ import { answerIn, type Card } from './cards.ts';
 import { complete } from './completion.ts';
 import { openEditor } from './editor.ts';
 import { address, createEmitter, messageEvent, pressEvent } from './inbound.ts';
-import { painter } from './render.ts';
+import { type Piece, painter } from './render.ts';
 import { openPlainScreen, type Screen, type ScreenOwner } from './screen.ts';
 import { View } from './view.ts';
 
@@ -23,7 +23,7 @@ export interface TerminalOptions {
   language?(): Language;
 }
 
-export interface TerminalAdapter extends Adapter<OutgoingMessage> {
+export interface TerminalAdapter extends Adapter<Piece> {
   /** Shows a line above the prompt. It also works before and after `run`. */
   print(line: string): void;
 }
@@ -49,7 +49,7 @@ export function createTerminalAdapter({
       if (answer) {
         view.markAnswered(answer.card);
         const receipt = await emitter.emit(pressEvent(answer.button.data));
-        if (receipt) view.note(receipt);
+        if (receipt) view.showOutcome(receipt);
       } else if (line.trim()) {
         const reply = /^> +(\S.*)$/.exec(line.trim())?.[1];
         // With a card that came too late, the last message is that card.
@@ -94,7 +94,7 @@ export function createTerminalAdapter({
       screen.close();
       screen = undefined;
     },
-    split: (message) => [message],
+    split: async (message) => [{ ...message, styled: await toStyled(message) }],
     send: async (_address, message) => view.show(message),
     edit: async (_address, id, message) => view.edit(id, message),
     typing: async () => view.typing(),

@@ -2,27 +2,44 @@
 import { styleText } from 'node:util';
 import type { OutgoingMessage } from '../../base/chat.ts';
 import { printable } from '../../base/printable.ts';
+import { plainDialect, writeMarks } from '../../markdown/marks.ts';
+import type { Span, Styled } from '../../markdown/styled.ts';
 import { fileNamed } from '../../texts/terminal.ts';
 import type { Language } from '../../texts/text.ts';
 import type { Card } from './cards.ts';
 
-export type Paint = (style: 'bold' | 'dim' | 'cyan' | 'yellow', text: string) => string;
+type Colour = 'bold' | 'italic' | 'dim' | 'cyan' | 'yellow';
+export type Paint = (style: Colour, text: string) => string;
 
 export function painter(colour: boolean): Paint {
   return (style, text) => (colour ? styleText(style, text, { validateStream: false }) : text);
 }
 
-export function renderMessage({ text, markdown, file }: OutgoingMessage, language: Language, paint: Paint): string {
-  const body = markdown ? highlight(printable(text), paint) : printable(text);
+/** A message, with its Markdown read if it has any. */
+export type Piece = OutgoingMessage & { styled?: Styled };
+
+export function renderMessage({ text, styled, file }: Piece, language: Language, paint: Paint): string {
+  const body = styled?.spans.length ? highlight(styled, paint) : printable(styled?.text ?? text);
   const attached = file && `${fileNamed(file.name)[language]}${'text' in file ? `\n${file.text}` : ` ${file.path}`}`;
   return [body.trimEnd(), attached && printable(attached)].filter(Boolean).join('\n');
 }
 
-const markup = /^ *```[\s\S]*?(?:^ *```|(?![\s\S]))|`[^`\n]+`|^#{1,6} .+|(?<![\w*])\*\*[^*\n]+\*\*/gm;
+const colours: Partial<Record<Span['type'], Colour>> = { bold: 'bold', italic: 'italic', code: 'cyan', block: 'cyan' };
 
-/** Colours Markdown and keeps its marks, so that what is copied from the screen is what the model wrote. */
-function highlight(markdown: string, paint: Paint): string {
-  return markdown.replace(markup, (marked) => paint(/^[#*]/.test(marked) ? 'bold' : 'cyan', marked));
+function highlight({ text, spans }: Styled, paint: Paint): string {
+  // White space between two styles does not pass through `escape`.
+  const styled = { text: text.replace(/[\r\v\f\u2028\u2029]/g, ' '), spans };
+  return writeMarks(styled, {
+    marks(span, marked) {
+      const [open, close] = plainDialect.marks(span, marked);
+      return [open, printable(close)];
+    },
+    escape: (words, run) =>
+      run.spans
+        .flatMap(({ type }) => colours[type] ?? [])
+        .reduce((shown, colour) => paint(colour, shown), printable(words)),
+    separator: '',
+  });
 }
 
 export function renderButtons({ buttons, firstNumber }: Card): string {
@@ -33,7 +50,7 @@ export function renderButtons({ buttons, firstNumber }: Card): string {
 
 /** The coloured bar is what a model's imitation of a card lacks. */
 export function renderCard(body: string, card: Card, paint: Paint): string {
-  const rows = [...body.split('\n'), paint('bold', renderButtons(card))];
+  const rows = [...body.split('\n'), ...(card.buttons.length > 0 ? [paint('bold', renderButtons(card))] : [])];
   return rows.map((row) => `${paint('yellow', '┃')} ${row}`).join('\n');
 }
 

@@ -1,12 +1,13 @@
 // What the terminal chat shows: the lines that stay, the live text above the prompt, and which cards are open.
 import { randomUUID } from 'node:crypto';
-import type { OutgoingMessage } from '../../base/chat.ts';
 import { printable } from '../../base/printable.ts';
-import { clearLineFirst, howToAnswer, working } from '../../texts/terminal.ts';
+import { flatten } from '../../markdown/marks.ts';
+import { toStyled } from '../../markdown/styled.ts';
+import { clearLineFirst, howToAnswer, howToReply, working } from '../../texts/terminal.ts';
 import type { Language } from '../../texts/text.ts';
 import type { Preview } from '../adapter.ts';
 import { type Card, nextNumber } from './cards.ts';
-import { type Paint, renderButtons, renderCard, renderMessage, tail } from './render.ts';
+import { type Paint, type Piece, renderButtons, renderCard, renderMessage, tail } from './render.ts';
 import type { Screen } from './screen.ts';
 
 const typingMs = 5000;
@@ -18,7 +19,7 @@ export class View {
   readonly #screen: Pick<Screen, 'print' | 'refresh'>;
   readonly #paint: Paint;
   readonly #language: () => Language;
-  /** Cards that were answered here, and whose outcome has not come yet. */
+  /** Cards that were answered here. The answer to the press is their outcome, so their edit shows nothing. */
   readonly #answered = new Set<string>();
   readonly #previews = new Map<Preview, string>();
   /** The latest form of an edited message, such as the progress of subtasks. What has scrolled by cannot change. */
@@ -31,31 +32,31 @@ export class View {
     this.#language = language;
   }
 
-  show(message: OutgoingMessage, id: string = randomUUID()): string {
+  show(message: Piece, id: string = randomUUID()): string {
     const body = renderMessage(message, this.#language(), this.#paint);
-    const { text, buttons = [] } = message;
-    const card = { id, text, buttons, firstNumber: nextNumber(this.cards) };
-    if (buttons.length > 0) this.cards = [...this.cards.filter((open) => open.id !== id), card];
+    const { text, buttons } = message;
+    // A question without options is a card too, with an empty list of buttons.
+    const card = buttons && { id, text, buttons, firstNumber: nextNumber(this.cards) };
+    if (card) this.cards = [...this.cards.filter((open) => open.id !== id), card];
     // The reply takes the place of its preview, whether that is discarded before or after.
     if (message.markdown) this.#previews.clear();
     this.lastMessage = { id, text };
     this.#status = '';
     this.#stopTyping();
-    this.#screen.print(`${buttons.length > 0 ? renderCard(body, card, this.#paint) : body}\n`);
+    this.#screen.print(`${card ? renderCard(body, card, this.#paint) : body}\n`);
     return id;
   }
 
-  edit(id: string, message: OutgoingMessage): void {
+  edit(id: string, message: Piece): void {
     const card = this.cards.find((open) => open.id === id);
     if (message.buttons?.length) {
       const isUnchanged =
         card?.text === message.text && JSON.stringify(card.buttons) === JSON.stringify(message.buttons);
       if (!isUnchanged) this.show(message, id);
-    } else if (this.#answered.delete(id) || card) {
+    } else if (card) {
       this.cards = this.cards.filter((open) => open !== card);
-      const outcome = printable(message.text).trimEnd().split('\n').at(-1);
-      this.#screen.print(`${this.#paint('yellow', '┗')} ${outcome}\n`);
-    } else {
+      this.showOutcome(message.text.trimEnd().split('\n').at(-1) ?? '');
+    } else if (!this.#answered.delete(id)) {
       this.#status = message.text;
       this.#screen.refresh();
     }
@@ -64,6 +65,10 @@ export class View {
   markAnswered({ id }: Card): void {
     if (this.cards.some((open) => open.id === id)) this.#answered.add(id);
     this.cards = this.cards.filter((open) => open.id !== id);
+  }
+
+  showOutcome(line: string): void {
+    this.#screen.print(`${this.#paint('yellow', '┗')} ${printable(line)}\n`);
   }
 
   note(text: string): void {
@@ -82,7 +87,7 @@ export class View {
   preview(): Preview {
     const preview: Preview = {
       update: async (markdown) => {
-        this.#previews.set(preview, markdown);
+        this.#previews.set(preview, flatten(await toStyled({ text: markdown, markdown: true })));
         this.#screen.refresh();
       },
       discard: async () => {
@@ -110,7 +115,8 @@ export class View {
     if (!answerable.includes(newest)) return clearLineFirst[this.#language()];
     const isRightAbove = newest.id === this.lastMessage?.id;
     const reminder = isRightAbove ? [] : [newest.text.split('\n')[0], renderButtons(newest)];
-    return [...reminder, howToAnswer[this.#language()]].join('\n');
+    const how = newest.buttons.length > 0 ? howToAnswer : howToReply;
+    return [...reminder, how[this.#language()]].filter(Boolean).join('\n');
   }
 
   #stopTyping(): void {
