@@ -1,5 +1,6 @@
 // Checks what a plugin returned, so that a slip shows at the start and not in the middle of someone's turn.
 import * as z from 'zod';
+import { localPlatforms } from '../base/chat.ts';
 import { messageOf, UserError } from '../base/errors.ts';
 import { nearest } from '../base/nearest.ts';
 import { expected } from '../config/fields.ts';
@@ -55,14 +56,18 @@ const parts = {
     z.object({ platform: word('small letters', /^[a-z][\w-]*$/), run: method, split: method, send: method }),
   ),
 };
-const feature = z.object(parts, expected('its function to return an object with a name'));
+const hooks = { start: method.optional(), stop: method.optional(), prompt: method.optional() };
+const feature = z.object({ ...parts, ...hooks }, expected('its function to return an object with a name'));
 
-function namesIn({ name, tools = [], commands = [], settings = [] }: Feature): string[] {
+const ownPlatforms = [...localPlatforms, 'telegram', 'discord'];
+
+function namesIn({ name, tools = [], commands = [], settings = [], adapters = [] }: Feature): string[] {
   return [
     `feature ${name}`,
     ...tools.map((each) => `tool ${each.name}`),
     ...commands.map((each) => `command /${each.name.replaceAll('_', '.')}`),
     ...settings.map(({ key }) => `setting ${key}`),
+    ...adapters.map(({ platform }) => `platform ${platform}`),
   ];
 }
 
@@ -74,7 +79,7 @@ export function checkFeature(given: unknown, others: readonly Feature[]): Featur
     const meant = nearest(key, Object.keys(parts));
     if (meant) throw new UserError(`${key}: unknown key. Did you mean "${meant}"?`);
   }
-  const taken = new Set(others.flatMap(namesIn));
+  const taken = new Set([...others.flatMap(namesIn), ...ownPlatforms.map((name) => `platform ${name}`)]);
   for (const name of namesIn(given as Feature)) {
     if (taken.has(name)) throw new UserError(`there already is a ${name}. Give it another name.`);
     taken.add(name);
