@@ -1,0 +1,84 @@
+// A chat's age must not show in its turns. Two bots hold the same conversation, and one is then given a longer past.
+import Sqlite from 'better-sqlite3';
+import { sqliteFile } from '../../src/store/sqlite.ts';
+import { call, puppet } from '../../test/kit/puppet.ts';
+import type { SeenRequest } from '../../test/standins/model.ts';
+import { type Figure, median, ratio, timed } from '../figures.ts';
+import { owner, type Rig, withRig } from '../rig.ts';
+import { question, replied } from '../workload.ts';
+
+const spokenMessages = 1000;
+const copies = 99;
+
+/** Repeats all that the chat has stored, with the journal's copies before its checkpoint. */
+function age(rig: Rig): void {
+  const database = new Sqlite(sqliteFile(rig.dataDir));
+  const rounds = `WITH RECURSIVE rounds (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM rounds WHERE n < ${copies})`;
+  database.exec(`
+    ${rounds} INSERT INTO journal (session_id, epoch, at, events)
+      SELECT session_id, epoch - n * 1000000, at, events FROM rounds CROSS JOIN journal;
+    ${rounds} INSERT INTO chat_log (session_id, at, turn, expires, words, long_words, message)
+      SELECT session_id, at, turn, expires, words, long_words, message FROM rounds CROSS JOIN chat_log;
+    ${rounds} INSERT INTO seen (key, at) SELECT key || '.' || n, at FROM rounds CROSS JOIN seen`);
+  const stored = database.prepare('SELECT COUNT(*) FROM chat_log').pluck().get();
+  const checkpoint = database.prepare('SELECT checkpoint FROM sessions').pluck().get();
+  database.close();
+  if (stored !== spokenMessages * (copies + 1) || !checkpoint)
+    throw new Error(`The chat has ${stored} messages, and its checkpoint is at ${checkpoint}.`);
+}
+
+const plainTurn = (rig: Rig) => timed(() => rig.turn(owner, question, { until: replied }));
+
+/** The worst case: no message matches, so all of them are read. */
+const recallTurn = (rig: Rig) =>
+  timed(() => rig.turn(owner, call('recall', { query: 'saffron risotto' }), { until: /^Found none/ }));
+
+async function firstTurn(rig: Rig): Promise<number> {
+  await rig.stop();
+  rig.start();
+  // A command shows that the bot is up, and loads no history.
+  await rig.turn(owner, '/whoami');
+  return plainTurn(rig);
+}
+
+/** Takes the two by turns, so that their contexts stay alike and the machine's moods touch both. */
+async function medians(rigs: Rig[], times: number, measure: (rig: Rig) => Promise<number>): Promise<[number, number]> {
+  const taken = rigs.map((): number[] => []);
+  for (let round = 0; round < times; round++)
+    for (const [index, rig] of rigs.entries()) taken[index]?.push(await measure(rig));
+  return taken.map(median) as [number, number];
+}
+
+export function run(): Promise<Figure[]> {
+  const requestBytes = { old: 0, young: 0 };
+  const optionsOf = (chat: 'old' | 'young') => ({
+    settings: { contextTokens: 16_000 },
+    model(request: SeenRequest) {
+      requestBytes[chat] = request.bytes;
+      if (request.results.length > 0) return /Nothing was found/.test(request.fresh) ? 'Found none' : 'Found some';
+      const isRecall = request.tools.length > 0 && request.fresh.includes('do recall');
+      return isRecall ? puppet(request) : 'Here is a short answer to your question.';
+    },
+  });
+  return withRig(optionsOf('old'), (old) =>
+    withRig(optionsOf('young'), async (young) => {
+      const rigs = [old, young];
+      for (const rig of rigs) rig.start();
+      await medians(rigs, spokenMessages / 2, plainTurn);
+      await old.stop();
+      age(old);
+
+      const first = await medians(rigs, 9, firstTurn);
+      const context = ratio('Their requests', requestBytes.old, requestBytes.young, 'bytes');
+      await medians(rigs, 300, plainTurn);
+      const turn = await medians(rigs, 200, plainTurn);
+      const [recall] = await medians([old], 21, recallTurn);
+      return [
+        ratio('A turn with 100,000 stored messages, beside 1,000', ...turn, 'ms', { atMost: 1.5 }),
+        ratio('The first turn after a restart', ...first, 'ms', { atMost: 1.5 }),
+        context,
+        ratio('A turn whose recall reads them all, beside a plain turn', recall, turn[0], 'ms', { atMost: 10 }),
+      ];
+    }),
+  );
+}
