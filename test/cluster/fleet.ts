@@ -6,6 +6,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import Sqlite from 'better-sqlite3';
 import { queryPostgres } from '../kit/postgres.ts';
 import { builtCommand } from '../kit/process-bot.ts';
 import { until } from '../kit/until.ts';
@@ -61,6 +62,10 @@ export class Machine {
     return this;
   }
 
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
   get isRunning(): boolean {
     return this.#child !== undefined;
   }
@@ -71,7 +76,8 @@ export class Machine {
 
   /** Gives its exit code. */
   async end(signal: NodeJS.Signals): Promise<number | null> {
-    return this.#child?.kill(signal) ? (await once(this.#child, 'close'))[0] : null;
+    this.signal(signal);
+    return this.#child ? (await once(this.#child, 'close'))[0] : null;
   }
 
   logs(text: string): Promise<boolean> {
@@ -144,17 +150,29 @@ export class Fleet {
     return this.sees(dmOf(from), answer);
   }
 
-  rows<Row = Record<string, unknown>>(query: string): Promise<Row[]> {
-    return queryPostgres<Row>(this.options.database ?? '', query);
+  async rows<Row = Record<string, unknown>>(query: string): Promise<Row[]> {
+    if (this.options.database) return queryPostgres<Row>(this.options.database, query);
+    const database = new Sqlite(join(this.dir, 'data/errand.db'));
+    try {
+      const statement = database.prepare<[], Row>(query);
+      if (statement.reader) return statement.all();
+      statement.run();
+      return [];
+    } finally {
+      database.close();
+    }
+  }
+
+  async isIdle(): Promise<boolean> {
+    const unfinished = await this.rows(`
+      SELECT id FROM sessions WHERE busy = 1 UNION SELECT chat_key FROM outbox WHERE error IS NULL
+      UNION SELECT session_id FROM inbox WHERE wake_at <= ${Date.now()}`);
+    return unfinished.length === 0;
   }
 
   async settle(): Promise<void> {
-    const unfinished = () =>
-      this.rows(`
-        SELECT id FROM sessions WHERE busy = 1 UNION SELECT chat_key FROM outbox WHERE error IS NULL
-        UNION SELECT session_id FROM inbox WHERE wake_at <= ${Date.now()}`);
     await until(
-      async () => (await unfinished()).length === 0,
+      () => this.isIdle(),
       () => `the work to end:\n${this.log}`,
       60_000,
     );
