@@ -71,6 +71,8 @@ export interface ConfigFile {
   errorAt(key: readonly (string | number)[], problem: string): UserError;
   /** A path as the config would mean it: `~` is the user's home, and a relative one starts from Errand's. */
   resolvePath(path: string): string;
+  /** Whether the file itself holds this key, as opposed to a default or the environment. */
+  has(key: readonly string[]): boolean;
   addOwner(personId: string): Promise<void>;
   /** Writes one global setting, or removes it. */
   setSetting(key: string, value: Json | undefined): Promise<void>;

@@ -4,15 +4,18 @@ import type { Env } from './env-file.ts';
 
 export interface KnownProvider {
   id: string;
+  name: string;
   /** The variables that usually hold its key. */
   variables: readonly string[];
   config: ProviderConfig;
   defaultModel: string;
 }
 
-function compatible(id: string, baseUrl: string, defaultModel: string): KnownProvider {
+function compatible(name: string, baseUrl: string, defaultModel: string): KnownProvider {
+  const id = name.toLowerCase();
   return {
     id,
+    name,
     variables: [`${id.toUpperCase()}_API_KEY`],
     config: { type: 'openai-compatible', baseUrl },
     defaultModel,
@@ -23,25 +26,27 @@ function compatible(id: string, baseUrl: string, defaultModel: string): KnownPro
 export const knownProviders: readonly KnownProvider[] = [
   {
     id: 'anthropic',
+    name: 'Anthropic',
     variables: ['ANTHROPIC_API_KEY'],
     config: { type: 'anthropic' },
     defaultModel: 'claude-sonnet-5-5',
   },
-  { id: 'openai', variables: ['OPENAI_API_KEY'], config: { type: 'openai' }, defaultModel: 'gpt-5.5' },
+  { id: 'openai', name: 'OpenAI', variables: ['OPENAI_API_KEY'], config: { type: 'openai' }, defaultModel: 'gpt-5.5' },
   {
     id: 'google',
+    name: 'Google',
     variables: ['GEMINI_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'],
     config: { type: 'google' },
     defaultModel: 'gemini-flash-latest',
   },
-  compatible('openrouter', 'https://openrouter.ai/api/v1', 'openrouter/auto'),
-  compatible('deepseek', 'https://api.deepseek.com/v1', 'deepseek-chat'),
-  compatible('mistral', 'https://api.mistral.ai/v1', 'mistral-medium-latest'),
-  compatible('groq', 'https://api.groq.com/openai/v1', 'openai/gpt-oss-120b'),
+  compatible('OpenRouter', 'https://openrouter.ai/api/v1', 'openrouter/auto'),
+  compatible('DeepSeek', 'https://api.deepseek.com/v1', 'deepseek-chat'),
+  compatible('Mistral', 'https://api.mistral.ai/v1', 'mistral-medium-latest'),
+  compatible('Groq', 'https://api.groq.com/openai/v1', 'openai/gpt-oss-120b'),
 ];
 
 /** A key that was meant for a proxy must go to that proxy, as it would with the vendor's own client. */
-function endpointOf({ id, config }: KnownProvider, env: Env): ProviderConfig {
+export function endpointOf({ id, config }: KnownProvider, env: Env): ProviderConfig {
   const proxy = env[`${id.toUpperCase()}_BASE_URL`]?.trim().replace(/\/$/, '');
   if (!proxy) return config;
   if (config.type === 'anthropic') return { ...config, baseUrl: `${proxy.replace(/\/v1$/, '')}/v1` };

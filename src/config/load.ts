@@ -76,6 +76,7 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
     },
     errorAt: (key, text) => errorIn(loaded.source, [{ key, text }]),
     resolvePath: (relative) => resolveFrom(dir, relative),
+    has: (key) => loaded.source.document.hasIn(key),
     addOwner: (personId) => edit((document) => addOwner(document, personId)),
     setSetting: (key, value) => edit((document) => setSetting(document, key, value && escapeReferences(value))),
     set: (key, value) => edit((document) => setKey(document, key, value)),

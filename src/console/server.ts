@@ -68,7 +68,7 @@ function door(core: Core, windows: Windows, token: string): RequestListener {
     });
 }
 
-function whyNot(error: unknown, host: string, port: number): string {
+export function whyNotListening(error: unknown, host: string, port: number): string {
   switch ((error as NodeJS.ErrnoException).code) {
     case 'EADDRINUSE':
       return `port ${port} is in use, perhaps by another Errand. Stop that program, or set console.port to a free port.`;
@@ -89,7 +89,7 @@ export async function startServer(core: Core, windows: Windows): Promise<() => v
   try {
     await once(server.listen(config.port, config.host), 'listening');
   } catch (error) {
-    core.log.warn(`The bot runs without its console: ${whyNot(error, config.host, config.port)}`);
+    core.log.warn(`The bot runs without its console: ${whyNotListening(error, config.host, config.port)}`);
     return () => undefined;
   }
 

@@ -8,6 +8,7 @@ import { randomId } from '../base/ids.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { defaultQueue } from '../session/records.ts';
 import { sql } from '../store/database.ts';
+import { refuseNewer, type Schema } from '../store/migrate.ts';
 import { lockSpace, withClient } from '../store/postgres-connection.ts';
 import { asRead, codeOf, reasonOf } from '../store/postgres-sql.ts';
 import type { Store } from '../store/store.ts';
@@ -34,7 +35,11 @@ function cureFor(error: unknown): string {
   return 'Check the host and the port, and that PostgreSQL is running.';
 }
 
-async function connected<T>(config: ConfigFile, url: string, use: (client: pg.Client) => Promise<T>): Promise<T> {
+export async function connected<T>(
+  config: ConfigFile,
+  url: string,
+  use: (client: pg.Client) => Promise<T>,
+): Promise<T> {
   try {
     return await withClient(url, use);
   } catch (error) {
@@ -44,7 +49,7 @@ async function connected<T>(config: ConfigFile, url: string, use: (client: pg.Cl
 }
 
 /** Throws if the server will not do, and gives warnings otherwise. */
-async function checkServer(config: ConfigFile, client: pg.Client): Promise<string[]> {
+export async function checkServer(config: ConfigFile, client: pg.Client): Promise<string[]> {
   const { rows } = await client.query(`
     SELECT current_setting('server_version_num')::int / 10000 AS version, current_setting('server_encoding') AS encoding,
       extract(epoch FROM clock_timestamp()) * 1000 AS now`);
@@ -87,6 +92,12 @@ async function placeMarker(config: ConfigFile, client: pg.Client): Promise<strin
     : [];
 }
 
+/** Makes this process's data folder the one that the others must share, as it is after a restore. */
+export async function markAfresh(config: ConfigFile, client: pg.Client): Promise<void> {
+  await client.query('DROP SCHEMA IF EXISTS errand_cluster CASCADE');
+  await placeMarker(config, client);
+}
+
 /** Checks the server and the data folder, which the first process marks. Throws a `UserError`, or gives warnings. */
 export function joinCluster(config: ConfigFile, url: string): Promise<string[]> {
   return connected(config, url, async (client) => {
@@ -115,14 +126,23 @@ export async function unservedQueues(config: ConfigFile, store: Pick<Store, 'all
 }
 
 /** Every problem that a start would meet or warn of, without changing anything. Empty if there is none. */
-export async function checkCluster(config: ConfigFile, url: string): Promise<string[]> {
+export async function checkCluster(
+  config: ConfigFile,
+  url: string,
+  schemas: readonly Schema[] = [],
+): Promise<string[]> {
   const inspect = async (client: pg.Client): Promise<string[]> => {
     const warnings = await checkServer(config, client);
     const marker = await markerIn(client);
     if (marker) checkMarker(config, marker);
     const { rows } = await client.query("SELECT to_regclass('sessions') AS found");
     const all: Store['all'] = async (query) => (await client.query(asRead(query))).rows;
-    return [...warnings, ...(await unservedQueues(config, { all }, rows[0].found !== null))];
+    const hasData = rows[0].found !== null;
+    const formats = hasData
+      ? await client.query({ text: 'SELECT name, version FROM formats', rowMode: 'array' })
+      : undefined;
+    refuseNewer(new Map(formats?.rows as [string, number][] | undefined), schemas);
+    return [...warnings, ...(await unservedQueues(config, { all }, hasData))];
   };
   return connected(config, url, inspect).catch((error) => [messageOf(error)]);
 }

@@ -10,8 +10,8 @@ import { type Database, sql } from '../store/database.ts';
 import { type Change, topic } from '../store/store.ts';
 import {
   type ConfigChanges,
+  clusterSchema,
   configChanged,
-  configChangesTable,
   readConfigChanges,
   type SharedConfig,
 } from './shared-config.ts';
@@ -40,8 +40,8 @@ export class Membership {
     // Whatever fails here is made up for by the next `refresh`.
     const soon = (work: () => Promise<void>) => (): void => void work().catch(() => undefined);
     return {
-      name: 'cluster',
-      schema: [configChangesTable],
+      name: clusterSchema.name,
+      schema: clusterSchema.steps,
       start: async () => {
         store.on(
           configChanged,

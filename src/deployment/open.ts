@@ -6,6 +6,17 @@ import { defaultQueue } from '../session/records.ts';
 import type { Deployment } from './deployment.ts';
 import { singleProcess } from './single.ts';
 
+export function makeDataFolder(config: ConfigFile): void {
+  try {
+    mkdirSync(config.values.dataDir, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw config.errorAt(
+      ['dataDir'],
+      `this folder cannot be created (${messageOf(error)}). Choose one that Errand may write to.`,
+    );
+  }
+}
+
 /** `queues` are the worker queues that this process serves, if it is one of several. */
 export async function openDeployment(
   config: ConfigFile,
@@ -13,14 +24,7 @@ export async function openDeployment(
   queues: readonly string[] = [defaultQueue],
 ): Promise<Deployment> {
   const { dataDir, database } = config.values;
-  try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw config.errorAt(
-      ['dataDir'],
-      `this folder cannot be created (${messageOf(error)}). Choose one that Errand may write to.`,
-    );
-  }
+  makeDataFolder(config);
   if (!database) return singleProcess(dataDir);
   return (await import('./cluster.ts')).openCluster(config, database, queues, log);
 }

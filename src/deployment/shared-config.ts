@@ -4,14 +4,17 @@ import { splitPersonId } from '../base/chat.ts';
 import type { Json } from '../base/json.ts';
 import type { Config, ConfigFile } from '../config/config.ts';
 import { sql } from '../store/database.ts';
+import type { Schema } from '../store/migrate.ts';
 import { type Change, type Store, topic } from '../store/store.ts';
 
-export const configChangesTable = `CREATE TABLE config_changes (
+const configChangesTable = `CREATE TABLE config_changes (
   kind TEXT NOT NULL,
   key TEXT NOT NULL,
   value TEXT NOT NULL,
   PRIMARY KEY (kind, key)
 )`;
+
+export const clusterSchema: Schema = { name: 'cluster', steps: [configChangesTable] };
 
 export const configChanged = topic<null>('config.changed', 'shared');
 
@@ -42,9 +45,13 @@ function change(kind: Kind, key: string, value: Json | undefined): Change {
 }
 
 /** A claim counts only while the file names no owner on its platform, so an edit of the file can revoke it. */
+export function claimCounts({ owners }: Config, personId: string): boolean {
+  const { platform } = splitPersonId(personId);
+  return !owners.some((id) => splitPersonId(id).platform === platform);
+}
+
 function overlaid(values: Config, { owners, settings }: ConfigChanges): Config {
-  const owned = new Set(values.owners.map((id) => splitPersonId(id).platform));
-  const claimed = owners.filter((id) => !owned.has(splitPersonId(id).platform));
+  const claimed = owners.filter((id) => claimCounts(values, id));
   return { ...values, owners: [...values.owners, ...claimed], settings: { ...values.settings, ...settings } };
 }
 

@@ -7,24 +7,19 @@ export interface Schema {
   steps: readonly string[];
 }
 
+type Definable = Pick<Database, 'all' | 'define' | 'whileOthersWait'>;
+
 /** Brings every schema up to date, in the order given. Data from a newer release is refused before anything changes. */
-export function migrate(database: Database, schemas: readonly Schema[]): Promise<void> {
+export function migrate(database: Definable, schemas: readonly Schema[]): Promise<void> {
   return database.whileOthersWait?.(() => catchUp(database, schemas)) ?? catchUp(database, schemas);
 }
 
-async function catchUp(database: Database, schemas: readonly Schema[]): Promise<void> {
+async function catchUp(database: Definable, schemas: readonly Schema[]): Promise<void> {
   await database.define('CREATE TABLE IF NOT EXISTS formats (name TEXT PRIMARY KEY, version INTEGER NOT NULL)', []);
   const rows = await database.all<{ name: string; version: number }>(sql`SELECT name, version FROM formats`);
   const stored = new Map(rows.map((row) => [row.name, row.version]));
   const versionOf = (schema: Schema): number => stored.get(schema.name) ?? 0;
-
-  const newer = schemas.find((schema) => versionOf(schema) > schema.steps.length);
-  if (newer) {
-    throw new UserError(
-      `This data was written by a newer Errand: its "${newer.name}" format is version ${versionOf(newer)}, and this ` +
-        `release knows ${newer.steps.length}. Upgrade Errand, or restore a backup made with this release.`,
-    );
-  }
+  refuseNewer(stored, schemas);
 
   const behind = schemas.filter((schema) => versionOf(schema) < schema.steps.length);
   if (behind.length === 0) return;
@@ -36,4 +31,15 @@ async function catchUp(database: Database, schemas: readonly Schema[]): Promise<
         ON CONFLICT (name) DO UPDATE SET version = excluded.version`,
     ),
   );
+}
+
+/** `stored` has each schema's version in the data. */
+export function refuseNewer(stored: ReadonlyMap<string, number>, schemas: readonly Schema[]): void {
+  const newer = schemas.find(({ name, steps }) => (stored.get(name) ?? 0) > steps.length);
+  if (newer) {
+    throw new UserError(
+      `This data was written by a newer Errand: its "${newer.name}" format is version ${stored.get(newer.name)}, and this ` +
+        `release knows ${newer.steps.length}. Upgrade Errand, or restore a backup made with this release.`,
+    );
+  }
 }

@@ -1,7 +1,7 @@
 // What it takes for PostgreSQL to read Errand's SQL as SQLite does.
 import pg from 'pg';
 import { messageOf } from '../base/errors.ts';
-import { Conflict, type Query, StoreUnavailable } from './database.ts';
+import { Conflict, type Param, type Query, StoreUnavailable } from './database.ts';
 
 /** Every connection keeps each prepared statement for life, so SQL that is put together on the fly gets no more. */
 const mostPrepared = 1000;
@@ -14,11 +14,12 @@ function textOf({ strings }: Query): string {
   return text;
 }
 
+/** PostgreSQL's text cannot hold NUL. JSON escapes it, so only bare text such as a name is touched. */
+export const asValue = (value: Param): Param => (typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value);
+
 function prepared(text: string, { params }: Query): pg.QueryConfig {
   if (!names.has(text) && names.size < mostPrepared) names.set(text, `errand_${names.size}`);
-  // PostgreSQL's text cannot hold NUL. JSON escapes it, so only bare text such as a name is touched.
-  const values = params.map((value) => (typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value));
-  return { name: names.get(text), text, values };
+  return { name: names.get(text), text, values: params.map(asValue) };
 }
 
 export const asRead = (query: Query): pg.QueryConfig => prepared(textOf(query), query);

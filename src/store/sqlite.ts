@@ -124,7 +124,7 @@ function openPrivately(path: string, options?: Sqlite.Options): Sqlite.Database 
 }
 
 /** The system frees this lock however the process ends. It has its own file, so that readers can open the data. */
-function lockFolder(dataDir: string): Sqlite.Database {
+export function lockFolder(dataDir: string): Sqlite.Database {
   const lock = openPrivately(join(dataDir, 'errand.lock'), { timeout: 0 });
   try {
     lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');

@@ -15,7 +15,7 @@ const kinds: Readonly<Record<string, Text>> = {
   workflow: { en: 'workflow', zh: '工作流' },
 };
 
-function duration(ms: number): Text {
+export function duration(ms: number): Text {
   const seconds = Math.max(Math.round(ms / 1000), 0);
   if (seconds < 120) return { en: `${seconds} s`, zh: `${seconds} 秒` };
   const minutes = Math.round(seconds / 60);
