@@ -1,0 +1,33 @@
+// The usual answers to "who may start subtasks?", as the config spells them.
+import { matchesGlob } from '../base/glob.ts';
+import type { Config, ConfigFile } from '../config/config.ts';
+import { escalate } from './settings.ts';
+
+export const delegations = {
+  owner: { label: 'Only the owner', hint: 'she confirms each subtask' },
+  members: { label: "Any member, with the owner's approval", hint: 'they can ask her for other risky tools too' },
+  trusted: { label: 'Trusted people, by themselves', hint: '/level makes someone trusted' },
+  custom: { label: "As the config's own rules say", hint: 'leaves them alone' },
+};
+export type Delegation = keyof typeof delegations;
+
+/** Whoever may start a subtask must be able to follow it. */
+const tools = ['create_subtask', 'send_to_subtask', 'check_subtask', 'wait_subtasks'].map((name) => `tool:${name}`);
+const unconfirmed = { level: 1, confirm: false };
+
+export function delegationOf({ authority, settings }: Config): Delegation {
+  const escalation = escalate.type.parse(settings[escalate.key]) ?? escalate.default;
+  const threshold = authority.thresholds['tool:create_subtask'];
+  const isTrusted = threshold?.level === unconfirmed.level && threshold.confirm === unconfirmed.confirm;
+  if (isTrusted && escalation === 'off') return 'trusted';
+  const hasOwnRule = Object.keys(authority.thresholds).some((glob) => matchesGlob('tool:create_subtask', [glob]));
+  if (hasOwnRule || escalation === 'trusted') return 'custom';
+  return escalation === 'everyone' ? 'members' : 'owner';
+}
+
+export async function setDelegation(config: ConfigFile, wanted: Delegation): Promise<void> {
+  if (wanted === 'custom' || wanted === delegationOf(config.values)) return;
+  await config.setSetting(escalate.key, wanted === 'members' ? 'everyone' : undefined);
+  for (const tool of tools)
+    await config.set(['authority', 'thresholds', tool], wanted === 'trusted' ? unconfirmed : undefined);
+}
