@@ -1,23 +1,25 @@
 #!/usr/bin/env node
-import { parseArgs } from 'node:util';
-import { messageOf, UserError } from '../base/errors.ts';
+import { messageOf } from '../base/errors.ts';
+import { readArguments, UsageError } from './arguments.ts';
 
 async function main(): Promise<void> {
-  const { values, positionals } = parseArgs({
-    options: { config: { type: 'string' }, queue: { type: 'string', multiple: true } },
-    allowPositionals: true,
-  });
-  if (positionals[0] === 'start') return (await import('./start.ts')).start(values);
-  if (positionals[0] === 'worker') return (await import('./worker.ts')).worker(values);
-  throw new UserError('Use it like this: errand start [--config FILE], or errand worker [--queue NAME]');
+  const wish = readArguments(process.argv.slice(2));
+  if (wish.kind === 'run') await wish.command.run(wish.given);
+  else if (wish.kind === 'help') console.log((await import('./help.ts')).helpFor(wish.command));
+  else console.log((await import('../config/release.ts')).release());
+}
+
+/** Leaves no open handle a say, once a slow reader of the output has had all of it. */
+function exit(code = process.exitCode): void {
+  process.stdout.on('error', () => process.exit(code)).write('', () => process.exit(code));
 }
 
 // Everything that Errand creates is for its owner's eyes alone.
 process.umask(0o077);
 main().then(
-  () => process.exit(0),
+  () => exit(),
   (error) => {
     console.error(messageOf(error));
-    process.exit(1);
+    exit(error instanceof UsageError ? 2 : 1);
   },
 );

@@ -1,0 +1,62 @@
+import { resolve } from 'node:path';
+import type { Tally, Watch } from '../backup/format.ts';
+import { UserError } from '../base/errors.ts';
+import { printable } from '../base/printable.ts';
+import { localTime } from '../base/time.ts';
+import { loadConfig } from '../config/load.ts';
+import { expandTilde } from '../config/location.ts';
+import type { Given } from './commands.ts';
+import { exitOnSignals } from './exit.ts';
+
+const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
+const describe = ({ rows, files, bytes }: Tally): string =>
+  `${counted(rows, 'row')} and ${counted(files, 'file')} (${megabytes(bytes)})`;
+
+/** Shows progress as one changing line on a terminal, and now and then in a log. A signal ends the work cleanly. */
+async function watching<T>(verb: string, work: (watch: Watch) => Promise<T>): Promise<T> {
+  const { isTTY } = process.stderr;
+  const wipe = isTTY ? '\r\x1b[K' : '';
+  const everyMs = isTTY ? 100 : 10_000;
+  let shownAt = performance.now();
+  const stopping = new AbortController();
+  void exitOnSignals().asked.then(() => stopping.abort(new UserError('Interrupted. Nothing was changed.')));
+  try {
+    return await work({
+      signal: stopping.signal,
+      warn: (problem) => void process.stderr.write(`${wipe}${printable(problem)}\n`),
+      progress(tally, share) {
+        if (performance.now() - shownAt < everyMs) return;
+        shownAt = performance.now();
+        const percent = share === undefined ? '' : `, ${Math.floor(share * 100)}%`;
+        process.stderr.write(`${wipe}${verb}: ${describe(tally)}${percent}${isTTY ? '' : '\n'}`);
+      },
+    });
+  } catch (error) {
+    throw stopping.signal.aborted ? stopping.signal.reason : error;
+  } finally {
+    process.stderr.write(wipe);
+  }
+}
+
+export async function backup({ operand, config: file, replace }: Given): Promise<void> {
+  const config = await loadConfig({ file });
+  const path = resolve(expandTilde(operand));
+  const { saveBackup } = await import('../backup/save.ts');
+  const tally = await watching('Saving', (watch) => saveBackup(config, path, { ...watch, replace }));
+  console.log(`Saved ${describe(tally)} to ${path}`);
+  console.log(`The config and .env are not in it. They are in ${config.dir}`);
+}
+
+export async function restore({ operand, config: file, replace }: Given): Promise<void> {
+  const config = await loadConfig({ file });
+  const path = resolve(expandTilde(operand));
+  const { restoreBackup } = await import('../backup/restore.ts');
+  const done = await watching('Restoring', (watch) => restoreBackup(config, path, { ...watch, replace }));
+  const { database, dataDir } = config.values;
+  console.log(`Restored ${describe(done.tally)}, as of ${localTime(done.savedAt, '')}.`);
+  console.log(database ? `The data is now in PostgreSQL and ${dataDir}` : `The data is now in ${dataDir}`);
+  if (done.setAside.length > 0) console.log(`What was there before is kept in ${done.setAside.join(' and ')}`);
+  console.log('"errand start" continues the work.');
+}
