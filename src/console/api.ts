@@ -88,7 +88,12 @@ export function createApi(core: Core, windows: Windows): Hono {
       return masked(core, done);
     });
 
-  api.get('/events', (context) => streamSSE(context, (stream) => streamEvents(core.store, stream)));
+  api.get('/events', (context) =>
+    // Hono answers a HEAD with this route too, and would leave its stream open for ever.
+    context.req.method === 'HEAD'
+      ? context.body(null)
+      : streamSSE(context, (stream) => streamEvents(core.store, stream)),
+  );
   view('/overview', () => showOverview(core));
 
   view('/sessions', (context) => listSessions(core, cursorOf(context), context.req.query('parent')));

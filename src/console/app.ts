@@ -5,13 +5,13 @@ import { getRequestListener } from '@hono/node-server';
 import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import { oneLine } from '../base/strings.ts';
 import { packageRoot } from '../config/location.ts';
 import type { Core } from '../core.ts';
 import { consoleTexts as texts } from '../texts/console.ts';
 import { inBoth, type Text } from '../texts/text.ts';
 import { createApi, masked } from './api.ts';
 import { maxBodyBytes } from './guard.ts';
-import { NotFound } from './lookup.ts';
 import { explain } from './refusals.ts';
 import { showMetrics } from './views/metrics.ts';
 import type { Windows } from './windows.ts';
@@ -31,8 +31,10 @@ export function createListener(core: Core, windows: Windows): RequestListener {
   app.all('/mcp', (context) => context.body(null, 405, { allow: 'POST' }));
   app.on('GET', ['/', '/assets/:file'], serveStatic({ root: pageFolder }));
 
-  app.notFound(({ req }) => refusal(404, new NotFound(`${req.method} ${req.path}`).text));
-  app.onError((thrown) => {
+  app.notFound(({ req }) => refusal(404, texts.noRoute(oneLine(`${req.method} ${req.path}`))));
+  app.onError((thrown, { req }) => {
+    // The caller hung up, which is no fault of Errand's.
+    if (req.raw.signal.aborted) return new Response(null, { status: 400 });
     const { status, error } = explain(core, thrown);
     return refusal(status, error);
   });

@@ -3,13 +3,12 @@ import { once } from 'node:events';
 import type { Adapter, AdapterHost, Inbound } from '../adapters/adapter.ts';
 import { type Address, addressKey, type OutgoingMessage } from '../base/chat.ts';
 import type { Core } from '../core.ts';
-import { StoreUnavailable } from '../store/database.ts';
 import { addLine, replaceLine, windowChanged } from './lines.ts';
 
 export class Windows {
   readonly adapters: readonly Adapter<OutgoingMessage>[];
   readonly #core: Core;
-  readonly #hosts = new Map<string, AdapterHost>();
+  readonly #hosts = new Map<string, Promise<AdapterHost>>();
   readonly #previews = new Map<string, { markdown: string }>();
 
   constructor(core: Core) {
@@ -17,10 +16,9 @@ export class Windows {
     this.adapters = ['console', 'playground'].map((platform) => this.#adapterFor(platform));
   }
 
-  emit(event: Inbound): Promise<string | undefined> {
-    const host = this.#hosts.get(event.address.platform);
-    if (!host) throw new StoreUnavailable('Errand is starting or stopping.');
-    return host.emit(event);
+  /** The server listens a moment before its windows are served, and what is said meanwhile waits. */
+  async emit(event: Inbound): Promise<string | undefined> {
+    return (await this.#hosts.get(event.address.platform))?.emit(event);
   }
 
   /** The reply that is being written there. */
@@ -30,14 +28,15 @@ export class Windows {
 
   #adapterFor(platform: string): Adapter<OutgoingMessage> {
     const { store, clock } = this.#core;
+    let served: (host: AdapterHost) => void;
+    this.#hosts.set(platform, new Promise((resolve) => (served = resolve)));
     return {
       platform,
       previewIntervalMs: 150,
       run: async (host, signal) => {
-        this.#hosts.set(platform, host);
+        served(host);
         host.reportHealth({ state: 'up' });
         if (!signal.aborted) await once(signal, 'abort');
-        this.#hosts.delete(platform);
       },
       split: (message) => [message],
       async send(address, message, nonce) {

@@ -20,6 +20,10 @@ export const consoleTexts = {
     en: 'The cursor must be the "next" of an earlier page.',
     zh: 'cursor 必须是前一页给出的 “next”。',
   },
+  noRoute: (request: string): Text => ({
+    en: `There is no route for ${request}. docs/api.md lists them.`,
+    zh: `没有 ${request} 这个接口，接口列表见 docs/api.md。`,
+  }),
   notFound: (id: string): Text => ({
     en: `There is no "${id}". It may have ended or been deleted.`,
     zh: `找不到“${id}”，它可能已经结束或被删除了。`,

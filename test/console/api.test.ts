@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { dayMs, hourMs } from '../../src/base/time.ts';
 import { pageSize } from '../../src/console/paging.ts';
@@ -208,7 +207,7 @@ test('people are found and given levels, by the rules of /level', async () => {
 });
 
 test('settings are shown and changed by layer, by the rules of /session.set', async () => {
-  const { api, owner, group, model, configFile } = await openConsole();
+  const { api, owner, group, model, bot } = await openConsole();
   await owner.in(group).asks('@bot hello');
   const { id: session } = await firstOf<Api.SessionNode>(api, '/sessions');
   const shown = async () =>
@@ -217,12 +216,12 @@ test('settings are shown and changed by layer, by the rules of /session.set', as
   await api.post('/settings/set', { layer: 'global', key: 'model', value: 'local/everywhere' });
   await api.post('/settings/set', { session, layer: 'place', key: 'model', value: 'local/here' });
   expect(await shown()).toMatchObject({ source: 'place', values: { global: 'local/everywhere', place: 'local/here' } });
-  expect(readFileSync(configFile, 'utf8')).toContain('local/everywhere');
+  await bot.restart();
   await owner.in(group).asks('@bot hello');
   expect(model.requests.at(-1)?.model).toBe('here');
 
   await api.post('/settings/reset', { session, layer: 'place', key: 'model' });
-  expect(await shown()).toMatchObject({ source: 'global' });
+  expect(await shown()).toMatchObject({ source: 'global', shown: { en: 'local/everywhere' } });
   await expect(
     api.post('/settings/set', { session, layer: 'session', key: 'model', value: 'nobody/x' }),
   ).rejects.toThrow('nobody');

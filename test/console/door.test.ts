@@ -3,11 +3,12 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type RequestOptions, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { addressFile, ConsoleUnreachable, linkTo } from '../../src/console/client.ts';
 import { isOwnSite, maxBodyBytes } from '../../src/console/guard.ts';
 import { StoreUnavailable } from '../../src/store/database.ts';
-import { buildProcessWorld, openWorld } from '../kit/index.ts';
+import { buildProcessWorld, openWorld, until } from '../kit/index.ts';
+import { startTelegram } from '../standins/telegram.ts';
 import { consoleOf, openConsole, withConsole } from './kit.ts';
 
 /** `fetch` will not send a Host of our choosing, or half a body. */
@@ -115,6 +116,43 @@ test('a bad request is told what is wrong with it', async () => {
   bot.storeError = undefined;
   await api.say('chat', 'hello');
   await api.sees('chat', 'You said: hello');
+});
+
+test('a caller that hangs up leaves no listener and no error behind', async () => {
+  const { api, bot } = await openConsole();
+  const { url, token } = await api.address();
+  const headers = { authorization: `Bearer ${token}` };
+  const { store } = bot.core;
+  const on = store.on.bind(store);
+  let listening = 0;
+  vi.spyOn(store, 'on').mockImplementation((topic, listener) => {
+    const off = on(topic, listener);
+    listening++;
+    return () => {
+      off();
+      listening--;
+    };
+  });
+
+  await ask(`${url}/api/events`, { method: 'HEAD', headers });
+  const halfSent = request(`${url}/api/windows/chat/say`, { method: 'POST', headers }).on('error', () => {});
+  halfSent.write('{');
+  const events = request(`${url}/api/events`, { headers }).end();
+  await once(events, 'response');
+  expect(listening).toBeGreaterThan(0);
+  for (const asking of [halfSent, events]) asking.destroy();
+  await until(() => listening === 0, 'the stream to stop listening');
+});
+
+test('/healthz fails while a platform is down', async () => {
+  const telegram = await startTelegram();
+  onTestFinished(() => telegram.close());
+  const adapters = { telegram: { ...(telegram.adapterConfig.telegram as object), token: '7000:not-its-token' } };
+  const world = await buildProcessWorld(withConsole({ config: { adapters }, expectedErrors: /telegram is down/ }));
+  await world.bot.start();
+  const { url } = await consoleOf(world).address();
+  await until(async () => (await ask(`${url}/healthz`)).status === 503, 'the check to fail');
+  expect(await consoleOf(world).get('/health')).toMatchObject({ platforms: [{ platform: 'telegram', state: 'down' }] });
 });
 
 test('a port in use is explained, and the bot still answers', async () => {

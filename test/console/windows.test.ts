@@ -61,6 +61,20 @@ test('a file is handed over, with secrets masked as everywhere', async () => {
   expect(JSON.stringify(await api.get('/windows/chat'))).not.toContain(model.apiKey);
 });
 
+test('a slow reply shows as a preview, which the reply replaces', async () => {
+  const text = Array.from({ length: 40 }, (_, index) => `w${index}`).join(' ');
+  const { api, bot } = await openConsole({ model: () => ({ text, chunkDelayMs: 50 }) });
+  await api.say('chat', 'count');
+  const window = () => api.get<WindowView>('/windows/chat');
+  const preview = await until(async () => {
+    bot.clock.jump(1000);
+    return (await window()).preview;
+  }, 'a preview');
+  expect(preview.text).toMatch(/^w0/);
+  await api.sees('chat', text);
+  await until(async () => !(await window()).preview, 'the preview to go');
+});
+
 test('a transcript goes with its chat, or after 30 days', async () => {
   const { api, bot } = await openConsole();
   for (const window of ['chat', 'dm'] as const) await api.say(window, 'hello');
