@@ -62,6 +62,7 @@ export const workflowPrompts = {
   stuck: 'The script awaits a promise that no agent will settle.',
   diverged: 'On replay the script made other calls than before, so it cannot go on. Resume it as a new run.',
   badSchema: (problem: string): string => `The schema is not a usable JSON Schema: ${problem}`,
+  slowSchema: 'checking it took too long, as happens with a pattern that backtracks',
   noStructure: (text: string): string =>
     `It gave no answer that fits the schema. Its last words: ${text.slice(0, 200)}`,
   /** What an agent's own words may leave out. */

@@ -1,18 +1,28 @@
-// Checks an agent's answer against a script's JSON Schema.
-import { runInNewContext } from 'node:vm';
-import { LRUCache } from 'lru-cache';
-import { messageOf, UserError } from '../base/errors.ts';
+// Checks an agent's answer against a script's JSON Schema. A pattern can backtrack for ever, so that happens in a
+// thread that can be ended.
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import pLimit from 'p-limit';
+import { UserError } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import { workflowPrompts as prompts } from '../prompts/workflows.ts';
 
 const longestSchema = 20_000;
-const longestCheckMs = 1000;
-const mostProblems = 10;
+const longestCheckMs = 3000;
+const longestIdleMs = 60_000;
 
-/** Says what is wrong with a value, if anything. */
-type Check = (value: unknown) => string | undefined;
+/** Both are JSON. Without an answer, the schema itself is judged. */
+export interface Question {
+  schema: string;
+  answer?: string;
+}
 
-const checks = new LRUCache<string, Check>({ max: 32 });
+/** What is wrong, if anything. */
+export type Verdict = string | undefined;
+
+const oneAtATime = pLimit(1);
+let checker: Worker | undefined;
+let idle: NodeJS.Timeout | undefined;
 
 /** Its `$schema` is left out, because scripts name any draft and providers refuse the keyword. */
 export function parseSchema(json: string): { required?: string[] } & Record<string, Json> {
@@ -21,28 +31,37 @@ export function parseSchema(json: string): { required?: string[] } & Record<stri
 }
 
 /** Throws a `UserError` if it is not a JSON Schema. */
-export async function checkFor(json: string): Promise<Check> {
-  if (json.length > longestSchema) throw new UserError(prompts.badSchema(`it is over ${longestSchema} characters`));
-  const check = checks.get(json) ?? (await compile(json));
-  checks.set(json, check);
-  return check;
+export async function demandSchema(schema: string): Promise<void> {
+  const problem = schema.length > longestSchema ? `it is over ${longestSchema} characters` : await problemWith(schema);
+  if (problem) throw new UserError(prompts.badSchema(problem));
 }
 
-async function compile(json: string): Promise<Check> {
-  const { Ajv2020 } = await import('ajv/dist/2020.js');
-  const ajv = new Ajv2020({ strict: false, allErrors: true, validateFormats: false, logger: false });
-  try {
-    const validate = ajv.compile(parseSchema(json));
-    return (value) => {
-      try {
-        // Only a time limit keeps a pattern that backtracks from stalling every chat.
-        if (runInNewContext('validate(value)', { validate, value }, { timeout: longestCheckMs })) return undefined;
-      } catch (error) {
-        return messageOf(error);
-      }
-      return ajv.errorsText(validate.errors?.slice(0, mostProblems), { dataVar: 'answer' });
-    };
-  } catch (error) {
-    throw new UserError(prompts.badSchema(messageOf(error)));
-  }
+export function problemWith(schema: string, answer?: string): Promise<Verdict> {
+  return oneAtATime(async () => {
+    clearTimeout(idle);
+    checker ??= await startChecker();
+    const signal = AbortSignal.timeout(longestCheckMs);
+    try {
+      checker.postMessage({ schema: JSON.stringify(parseSchema(schema)), answer } satisfies Question);
+      const [verdict] = await once(checker, 'message', { signal });
+      idle = setTimeout(dismissChecker, longestIdleMs).unref();
+      return verdict;
+    } catch (error) {
+      dismissChecker();
+      if (signal.aborted) return prompts.slowSchema;
+      throw error;
+    }
+  });
+}
+
+async function startChecker(): Promise<Worker> {
+  const worker = new Worker(new URL('./schema-checker.js', import.meta.url), { env: {}, execArgv: [] });
+  await once(worker, 'message');
+  worker.unref();
+  return worker;
+}
+
+function dismissChecker(): void {
+  void checker?.terminate();
+  checker = undefined;
 }

@@ -10,7 +10,7 @@ import { variable } from '../session/history.ts';
 import type { Effect, Scope } from '../session/hooks.ts';
 import { type Tool, tool } from '../session/tool.ts';
 import { outstanding } from '../subtask/runs.ts';
-import { checkFor, parseSchema } from './schema.ts';
+import { demandSchema, parseSchema, problemWith } from './schema.ts';
 
 const mostReminders = 2;
 
@@ -21,19 +21,14 @@ export const owesStructure = ({ state }: Scope): boolean => demanded.get(state) 
 
 /** The event that holds a new subtask to a schema. Throws a `UserError` if it is not one. */
 export async function demandStructure(schema: string): Promise<SessionEvent> {
-  await checkFor(schema);
+  await demandSchema(schema);
   return demanded.set(schema);
 }
 
 /** The JSON in a last word, if it fits. A model that writes it out, fenced or not, has answered just as well. */
 export async function readAnswer(schema: string, text: string): Promise<string | undefined> {
-  const check = await checkFor(schema);
   const json = text.trim().replace(/^```(?:json)?|```$/gi, '');
-  try {
-    return check(JSON.parse(json)) ? undefined : json.trim();
-  } catch {
-    return undefined;
-  }
+  return (await problemWith(schema, json)) ? undefined : json.trim();
 }
 
 export function structuredOutput(core: Core): Tool<Record<string, unknown>> {
@@ -56,7 +51,7 @@ export function structuredOutput(core: Core): Tool<Record<string, unknown>> {
       const nulls = (parseSchema(schema).required ?? []).filter((key) => wasNull(scope.call.made.arguments, key));
       const answer = { ...input, ...Object.fromEntries(nulls.map((key) => [key, null])) };
       const text = JSON.stringify(answer);
-      const problem = (await checkFor(schema))(answer);
+      const problem = await problemWith(schema, text);
       if (problem) throw new UserError(prompts.unfit(problem));
       return { result: prompts.accepted, effects: [{ type: 'ending', ending: { outcome: 'done', text } }] };
     },

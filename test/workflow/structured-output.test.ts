@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkFor } from '../../src/workflow/schema.ts';
+import { problemWith } from '../../src/workflow/schema.ts';
 import { isAgent, openWorkflows, resultOf, structured } from './kit.ts';
 
 const schema = {
@@ -51,9 +51,19 @@ test('a bad schema starts no agent, and an agent without one has no such tool', 
   expect(model.requests.flatMap(({ tools }) => tools)).not.toContain('structured_output');
 });
 
-test('loosely written schemas still bind, and a pattern that backtracks is cut off', async () => {
-  const problem = async (rules: object, value: unknown) => (await checkFor(JSON.stringify(rules)))(value);
+const problem = (rules: object, value: unknown) => problemWith(JSON.stringify(rules), JSON.stringify(value));
+
+test('loosely written schemas still bind', async () => {
   expect(await problem({ $schema: 'http://json-schema.org/draft-07/schema#', required: ['a'] }, {})).toMatch(/'a'/);
   expect(await problem({ $async: true, properties: { a: { minItems: 1 } } }, { a: [] })).toMatch(/fewer than 1/);
-  expect(await problem({ pattern: '^(a+)+$' }, `${'a'.repeat(99)}b`)).toMatch(/timed out/);
+});
+
+test('a pattern that backtracks is cut off, and holds up no chat meanwhile', async () => {
+  const { owner } = await openWorkflows();
+  const rules = { pattern: '^(a+)+$' };
+  expect(await problem(rules, 'aa')).toBeUndefined();
+  const stuck = problem(rules, `${'a'.repeat(99)}b`);
+  expect(await Promise.race([stuck, owner.dm.asks('hello')])).toBe('You said: hello');
+  expect(await stuck).toMatch(/took too long/);
+  expect(await problem(rules, 'b')).toMatch(/must match pattern/);
 });
