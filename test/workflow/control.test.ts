@@ -40,6 +40,21 @@ test('/stop all cancels its agents, and the model learns of it in its next turn'
   expect(await notice(id)).toContain('status="stopped" by="Olivia" agents="2" cancelled="2"');
 });
 
+test('/clear ends a run, and drops the notice of one that the model has not heard of yet', async () => {
+  const { start, asked, owner, bot, model } = await openWorkflows();
+  const stopped = await start({ script: script('await agent("held a");') });
+  await start({ script: script('await agent("held b");') });
+  await Promise.all([asked('held a'), asked('held b')]);
+  await owner.dm.says(`/task ${stopped} stop`);
+  await until(async () => (await bot.rows("SELECT 1 FROM inbox WHERE key LIKE 'workflow:%'")).length, 'its notice');
+  await owner.dm.says('/clear');
+  await owner.dm.card().approve();
+  await owner.dm.sees(/cleared/i);
+  expect(await owner.dm.asks('and now?')).toBe('You said: and now?');
+  expect(JSON.stringify(model.requests.at(-1)?.messages)).not.toContain('wf_');
+  expect(await bot.rows('SELECT id FROM sessions WHERE parent_id IS NOT NULL')).toEqual([]);
+});
+
 test('a script that spins can be stopped', async () => {
   const { start, owner, view } = await openWorkflows();
   const id = await start({ script: script('for (;;);') });
