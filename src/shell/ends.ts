@@ -23,7 +23,7 @@ import {
 const noticeChars = 2000;
 
 export function stopJob(job: Job): Change[] {
-  return dropJob(job, { summary: jobEnds.stopped });
+  return dropJob(job, { summary: jobEnds.stopped, stopped: true });
 }
 
 export function isAwaited({ state }: Scope, job: Job): boolean {

@@ -34,6 +34,8 @@ export interface JobEnd {
   /** For the model. */
   summary: string;
   ok?: boolean;
+  /** Somebody ended it on purpose. */
+  stopped?: boolean;
 }
 
 export const leaseMs = 12_000;

@@ -4,6 +4,7 @@ import type { Core } from '../core.ts';
 import { unshareOutput } from '../output/outputs.ts';
 import { shellPrompts, shellTools } from '../prompts/shell.ts';
 import type { Scope } from '../session/hooks.ts';
+import { abandon } from '../session/step.ts';
 import { type Outcome, type Tool, timedOut, tool } from '../session/tool.ts';
 import type { Change } from '../store/store.ts';
 import { stopJob } from './ends.ts';
@@ -59,7 +60,11 @@ export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
     },
     async resume(_input, { call }, payload) {
       const job = call.data as Job;
-      if (payload !== timedOut) return finished(job, payload as JobEnd);
+      if (payload !== timedOut) {
+        const end = payload as JobEnd;
+        // An outcome would open a turn, and whoever stopped it needs none.
+        return end.stopped && call.detached ? { park: job, effects: abandon([call]) } : finished(job, end);
+      }
       // It ended just as its time did, and that news is next in the inbox.
       if (!(await jobById(store, job.id))) return { park: job, blocking: true };
       return { result: { ...handle(job), note: shellPrompts.movedToBackground } };

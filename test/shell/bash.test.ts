@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { secretMask } from '../../src/base/secrets.ts';
 import { minuteMs } from '../../src/base/time.ts';
+import { callPrompts } from '../../src/prompts/calls.ts';
 import { insertJob } from '../../src/shell/records.ts';
 import { sql } from '../../src/store/database.ts';
 import { call, crashAtEveryCommit, until } from '../kit/index.ts';
@@ -140,6 +141,18 @@ test('a long command does not block the chat', async () => {
   release();
   await dm.sees(/type="outcome".*Exit code 0.\ndone/s);
   await dm.sees('Heard:', { times: 1 });
+});
+
+test('stopping a command that the chat has moved on from wakes nobody, and the next turn knows', async () => {
+  const { dm } = await openShell();
+  const sleep = sleeper();
+  await dm.says(call('bash', { command: sleep.command }));
+  await sleep.reaches(1);
+  await dm.asks('hello');
+  await dm.says(`/task ${/job_\w+/.exec(await dm.asks('/tasks'))} stop`);
+  await sleep.reaches(0);
+  await dm.neverSees('Heard:');
+  expect(await dm.asks('and now?')).toContain(callPrompts.stoppedMidway);
 });
 
 test('/stop kills the command of the turn, and background jobs go on until /stop all', async () => {
