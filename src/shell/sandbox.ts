@@ -2,11 +2,11 @@
 import { execFile } from 'node:child_process';
 import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../base/errors.ts';
 import type { ConfigFile } from '../config/config.ts';
-import { type HeldFolder, holdFolder, isWithin, realPathOf } from '../workspace/folders.ts';
+import { type HeldFolder, holdFolder, isWithin, makeFolders, realPathOf } from '../workspace/folders.ts';
 import { ownPaths } from '../workspace/paths.ts';
 import { repositoryOf } from '../workspace/workspace.ts';
 import { cleanEnvironment, startProcess } from './process.ts';
@@ -18,8 +18,8 @@ const systemFiles = `alternatives ca-certificates fonts group hosts ld.so.cache 
   os-release passwd pki/ca-trust pki/tls/certs protocols resolv.conf services ssl/cert.pem ssl/certs ssl/openssl.cnf`
   .split(/\s+/)
   .map((name) => `/etc/${name}`);
-/** What a commit in a worktree writes. Hooks and config, which would run code outside the sandbox, are not among them. */
-const gitRecords = ['objects', 'refs', 'logs', 'worktrees'];
+/** Where subtasks' branches are. Git replaces a branch's file to move it, so its whole folder must be writable. */
+const branchFolders = ['refs/heads/errand', 'logs/refs/heads/errand'];
 
 interface Mount {
   path: string;
@@ -74,7 +74,11 @@ async function covers(config: ConfigFile, root: string): Promise<Mount[]> {
 
 type Binding = HeldFolder & { path: string; option: string };
 
-/** Bound by descriptor, because another sandbox may be able to swap what these paths lead to. */
+/**
+ * Bound by descriptor, because another sandbox may be able to swap what these paths lead to. Of a worktree's
+ * repository, only what a commit writes is writable: no other branch, no packed history, and neither hooks nor config,
+ * which would run code outside the sandbox.
+ */
 async function bindings(root: string): Promise<Binding[]> {
   const bind = async (path: string, option = '--bind-fd'): Promise<Binding> => ({
     ...(await holdFolder(path)),
@@ -86,8 +90,10 @@ async function bindings(root: string): Promise<Binding[]> {
   if (!repository) return [workspace];
   const git = join(repository, '.git');
   const ofGit = await Promise.allSettled([
-    bind(git, '--ro-bind-fd'),
-    ...gitRecords.map((name) => bind(join(git, name))),
+    ...['', 'objects/pack', 'objects/info'].map((name) => bind(join(git, name), '--ro-bind-fd')),
+    ...['objects', join('worktrees', basename(root))].map((name) => bind(join(git, name))),
+    // Git removes them when it packs its references.
+    ...branchFolders.map((name) => makeFolders(git, join(git, name)).then(() => bind(join(git, name)))),
   ]);
   return [workspace, ...ofGit.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []))];
 }

@@ -50,7 +50,7 @@ describe.skipIf(lacksSandbox && !process.env.CI)('in the sandbox (needs bubblewr
     expect(existsSync(join(dir, 'var/data/errand.db'))).toBe(true);
   });
 
-  test("a worktree can commit, but cannot touch its repository's files, hooks or config", async () => {
+  test("a worktree can commit, but cannot touch its repository's files, branches, hooks or config", async () => {
     const { bash, dir, desk } = await openShell({
       config: noCards,
       settings: { workspace: 'repo/.errand/worktrees/agent-1' },
@@ -58,9 +58,12 @@ describe.skipIf(lacksSandbox && !process.env.CI)('in the sandbox (needs bubblewr
     const repo = join(dir, 'repo');
     const git = 'git -c user.name=T -c user.email=t@example.com';
     const outside = (script: string) => execFileSync('bash', ['-c', script], { cwd: repo, encoding: 'utf8' });
-    outside(`git init -q; ${git} commit -qm first --allow-empty; git worktree add -qb side ${desk}; touch theirs`);
+    outside(`git init -qb main; ${git} commit -qm first --allow-empty; git worktree add -qb errand/agent-1 ${desk}`);
+    outside('git worktree add -q ../other; git gc -q; touch theirs');
     expect(await bash(`touch a; git add a; ${git} commit -qm second`)).toMatch(/^Exit code 0/);
-    expect(outside('git log -1 --format=%s side')).toBe('second\n');
+    expect(outside('git log -1 --format=%s errand/agent-1')).toBe('second\n');
+    await bash(`git update-ref refs/heads/main HEAD; git tag v1; rm -rf ${repo}/.git/{objects/pack,worktrees/other}`);
+    expect(outside('git log --format=%s main; git tag; git -C ../other log --format=%s')).toBe('first\nfirst\n');
     expect(await bash(`touch ${repo}/.git/hooks/x ${repo}/.git/config; cat ${repo}/theirs`)).toMatch(
       /Read-only.*Read-only.*No such file/s,
     );
