@@ -1,18 +1,19 @@
 // Listing and searching. Neither follows a link that it meets on the way.
 import type { Dirent } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
-import { join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import picomatch from 'picomatch';
 import { messageOf, UserError } from '../base/errors.ts';
 import { shorten } from '../base/strings.ts';
 import { filePrompts } from '../prompts/workspace.ts';
 import { inFolder } from './folders.ts';
 import { type Match, withMatcher } from './matcher.ts';
-import { explained, resolveInside, type Workspace } from './paths.ts';
-import { fitting, linesOf, readText } from './text.ts';
+import { explained, readAt, resolveInside, type Workspace } from './paths.ts';
+import { fitting, linesOf, maxFileBytes, textOf } from './text.ts';
 
 const maxEntries = 50_000;
 const pageRows = 200;
+const filesAtOnce = 12;
 const timeoutMs = 10_000;
 /** Entered only when a call names them as its path. */
 const passedOver = /(^|[\\/])(\.git|node_modules|\.errand[\\/]worktrees)$/;
@@ -51,7 +52,8 @@ async function select(workspace: Workspace, { path = '.', glob }: Selection, mat
   if (!glob) return files.map(fromRoot);
   const pattern = picomatch.makeRe(glob.includes('/') ? glob : `**/${glob}`, { dot: true });
   const names = files.map((file) => relative(start, file));
-  return (await match(pattern, names)).map((index) => fromRoot(files[index] ?? start));
+  const [found = []] = await match(pattern, [names]);
+  return found.map((index) => fromRoot(files[index] ?? start));
 }
 
 function pageFrom(rows: readonly string[], offset: number, whenEmpty: string): string {
@@ -81,6 +83,28 @@ function compile(pattern: string, ignoreCase = false): RegExp {
   }
 }
 
+/** Neighbours in one folder are read together, since checking the way to a file costs more than reading it. */
+function batchesOf(files: readonly string[]): string[][] {
+  const batches: string[][] = [];
+  for (const file of files) {
+    const last = batches.at(-1);
+    if (last && last.length < filesAtOnce && dirname(last[0] ?? '') === dirname(file)) last.push(file);
+    else batches.push([file]);
+  }
+  return batches;
+}
+
+/** Gives nothing for a file that is binary, too large or gone. */
+function readBatch({ root }: Workspace, files: readonly string[]): Promise<(string | undefined)[]> {
+  const read = (anchor: string, file: string): Promise<string | undefined> =>
+    readAt(anchor, basename(file), file, maxFileBytes)
+      .then((bytes) => textOf(bytes, file))
+      .catch(() => undefined);
+  const folder = dirname(join(root, files[0] ?? ''));
+  const reading = inFolder(folder, (anchor) => Promise.all(files.map((file) => read(anchor, file))));
+  return reading.catch(() => files.map(() => undefined));
+}
+
 /** Secrets are masked before the pattern sees them, or it could spell them out a letter at a time. */
 export async function searchFiles(
   workspace: Workspace,
@@ -93,14 +117,15 @@ export async function searchFiles(
     const rows: string[] = [];
     let passed = 0;
     let skipped = 0;
-    for (const file of await select(workspace, query, match)) {
-      const text = await readText(workspace, file).catch(() => undefined);
-      if (text === undefined) skipped++;
-      const lines = linesOf(mask(text ?? ''));
-      const found = await match(pattern, lines);
-      const wanted = found.slice(Math.max(offset - passed, 0)).slice(0, pageRows + 1);
-      rows.push(...wanted.map((index) => `${file}:${index + 1}:${shorten(lines[index] ?? '', 300)}`));
-      passed += found.length;
+    for (const files of batchesOf(await select(workspace, query, match))) {
+      const read = await readBatch(workspace, files);
+      skipped += read.filter((text) => text === undefined).length;
+      const lines = read.map((text) => linesOf(mask(text ?? '')));
+      for (const [at, found] of (await match(pattern, lines)).entries()) {
+        const wanted = found.slice(Math.max(offset - passed, 0)).slice(0, pageRows + 1);
+        rows.push(...wanted.map((index) => `${files[at]}:${index + 1}:${shorten(lines[at]?.[index] ?? '', 300)}`));
+        passed += found.length;
+      }
       if (rows.length > pageRows) break;
     }
     const page = pageFrom(rows, offset, filePrompts.noMatches);

@@ -5,13 +5,13 @@ import pLimit from 'p-limit';
 import { UserError } from '../base/errors.ts';
 import { filePrompts } from '../prompts/workspace.ts';
 
-/** Gives the indexes of the texts that match. One call at a time. */
-export type Match = (pattern: RegExp, texts: readonly string[]) => Promise<number[]>;
+/** Gives, for each list, the indexes of its texts that match. One call at a time. */
+export type Match = (pattern: RegExp, lists: readonly string[][]) => Promise<number[][]>;
 
 const program = `
   const { parentPort } = process.getBuiltinModule('node:worker_threads');
-  parentPort.on('message', ({ pattern, texts }) =>
-    parentPort.postMessage(texts.flatMap((text, index) => (pattern.test(text) ? [index] : []))));`;
+  parentPort.on('message', ({ pattern, lists }) =>
+    parentPort.postMessage(lists.map((texts) => [...texts.keys()].filter((index) => pattern.test(texts[index])))));`;
 
 /** However many searches spin, they take no more cores than this. */
 const threads = pLimit(2);
@@ -25,8 +25,8 @@ export function withMatcher<T>(
     const either = AbortSignal.any([signal, timeout]);
     const worker = new Worker(program, { eval: true, execArgv: [] });
     try {
-      return await search(async (pattern, texts) => {
-        worker.postMessage({ pattern, texts });
+      return await search(async (pattern, lists) => {
+        worker.postMessage({ pattern, lists });
         return (await once(worker, 'message', { signal: either }))[0];
       });
     } catch (error) {

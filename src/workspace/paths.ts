@@ -1,5 +1,5 @@
 // The only way from a path that a model or a person gave to a file. It never leaves the workspace.
-import { constants, type FileHandle, lstat, open, rename, rm } from 'node:fs/promises';
+import { constants, lstat, open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { randomId } from '../base/ids.ts';
@@ -51,28 +51,25 @@ export async function explained<T>(path: string, work: Promise<T>): Promise<T> {
   }
 }
 
-/** Opens a regular file for reading. The caller closes it. */
-export async function openInside(workspace: Workspace, path: string): Promise<FileHandle> {
-  const real = await resolveInside(workspace, path);
+/** Reads the regular file `name` of a folder that is being held. Errors call it `path`. */
+export async function readAt(anchor: string, name: string, path: string, maxBytes: number): Promise<Buffer> {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  const opening = inFolder(dirname(real), (anchor) => open(join(anchor, basename(real)), flags));
-  const file = await explained(path, opening);
-  if ((await file.stat()).isFile()) return file;
-  await file.close();
-  throw new UserError(pathProblems.notFile(path));
-}
-
-export async function readInside(workspace: Workspace, path: string, maxBytes: number): Promise<Buffer> {
-  const file = await openInside(workspace, path);
+  const file = await open(join(anchor, name), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
-    const { size } = await file.stat();
-    if (size > maxBytes) throw new UserError(pathProblems.tooLarge(path, maxBytes));
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(size), 0, size, 0);
+    const found = await file.stat();
+    if (!found.isFile()) throw new UserError(pathProblems.notFile(path));
+    if (found.size > maxBytes) throw new UserError(pathProblems.tooLarge(path, maxBytes));
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(found.size), 0, found.size, 0);
     return buffer.subarray(0, bytesRead);
   } finally {
     await file.close();
   }
+}
+
+export async function readInside(workspace: Workspace, path: string, maxBytes: number): Promise<Buffer> {
+  const real = await resolveInside(workspace, path);
+  const reading = inFolder(dirname(real), (anchor) => readAt(anchor, basename(real), path, maxBytes));
+  return explained(path, reading);
 }
 
 /** Creates or replaces a file, with any missing folders. A crash leaves the old content or the new, never a part. */

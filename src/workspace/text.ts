@@ -9,7 +9,10 @@ export const maxFileBytes = 16 * 2 ** 20;
 export const pageChars = 10_000;
 
 export async function readText(workspace: Workspace, path: string): Promise<string> {
-  const bytes = await readInside(workspace, path, maxFileBytes);
+  return textOf(await readInside(workspace, path, maxFileBytes), path);
+}
+
+export function textOf(bytes: Buffer, path: string): string {
   if (bytes.subarray(0, 8192).includes(0)) throw new UserError(filePrompts.binary(path, bytes.length));
   return new TextDecoder().decode(bytes);
 }

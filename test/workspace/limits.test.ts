@@ -39,7 +39,7 @@ test('following the pages gives every character once', () => {
 
 test('a pattern that backtracks for ever is given up', async () => {
   const search = withMatcher({ signal: new AbortController().signal, timeoutMs: 300 }, (match) =>
-    match(/^(a+)+$/, [`${'a'.repeat(100)}!`]),
+    match(/^(a+)+$/, [[`${'a'.repeat(100)}!`]]),
   );
   await expect(search).rejects.toThrow('took too long');
 });
