@@ -100,10 +100,12 @@ export interface AdapterHost {
 
 /** A disposable view of a reply that is still being written. */
 export interface Preview {
+  /** Set once it is a real message, which stays until it is given to the adapter's `remove`. */
+  readonly messageId?: string;
   /** Shows the Markdown so far. Calls never overlap. If one throws a `DeliveryError`, later ones wait it out. */
   update(markdown: string): Promise<void>;
-  /** Takes the preview away, and may be called again if it throws. The real reply comes through `send`. */
-  discard(): Promise<void>;
+  /** Takes away a preview that is no message. The real reply comes through `send`. */
+  discard?(): Promise<void>;
 }
 
 /** `Piece` is one API call's worth of a message, in whatever form the adapter likes. */
@@ -117,6 +119,7 @@ export interface Adapter<Piece = unknown> {
   send(address: Address, piece: Piece, nonce: string): Promise<string>;
   /** Replaces text and buttons. An edit that changes nothing succeeds. */
   edit?(address: Address, messageId: string, piece: Piece): Promise<void>;
+  remove?(address: Address, messageId: string): Promise<void>;
   /** Shows typing for about five seconds. */
   typing?(address: Address): Promise<void>;
   preview?(address: Address): Preview;

@@ -1,6 +1,7 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { attachmentHandlers } from './attachments.ts';
+import { previewsTable } from './leftovers.ts';
 import { Previews } from './previews.ts';
 import { sendFile } from './send-file.ts';
 import { transcriptionModel, visionModel } from './settings.ts';
@@ -11,10 +12,12 @@ export function mediaFeature(core: Core): Feature {
   const previews = new Previews(core);
   return {
     name: 'media',
+    schema: [previewsTable],
     settings: [visionModel, transcriptionModel],
     tools: [sendFile(core)],
     errands: attachmentHandlers(core),
     start: () => previews.start(),
+    connected: (platform) => previews.removeLeftovers(platform),
     stop() {
       writers.stop();
       return previews.stop();

@@ -6,6 +6,7 @@ import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import { isHeld, settled } from '../outbox/outbox.ts';
 import { sql } from '../store/database.ts';
+import { forgetPreview, notePreview, type Posted, previewsOn } from './leftovers.ts';
 import { writing, written } from './writing.ts';
 
 /** With no hint for this long, the worker has died or the reply is stuck. */
@@ -15,6 +16,8 @@ const discardAttempts = 3;
 const stopGraceMs = 1000;
 
 interface Showing {
+  adapter: Adapter;
+  address: Address;
   chatKey: string;
   preview?: Preview;
   /** The API call that is under way. */
@@ -25,6 +28,11 @@ interface Showing {
 
 function waitAfter(error: unknown): number {
   return (error instanceof DeliveryError && error.failure.kind === 'retry' && error.failure.afterMs) || afterFailureMs;
+}
+
+/** A message that is gone already, or out of the bot's reach, needs no further try. */
+function unlessFinal(error: unknown): void {
+  if (!(error instanceof DeliveryError) || error.failure.kind === 'retry') throw error;
 }
 
 export class Previews {
@@ -60,10 +68,18 @@ export class Previews {
     this.#stopped.abort();
   }
 
+  /** Those that a crash left. It only begins the work, so that a platform that is down holds up nothing. */
+  async removeLeftovers(platform: string): Promise<void> {
+    const { platforms, store } = this.#core;
+    const adapter = platforms.adapter(platform);
+    if (!adapter?.remove) return;
+    for (const posted of await previewsOn(store, platform)) void this.#remove(adapter, posted);
+  }
+
   #show(adapter: Adapter, address: Address, text: string | undefined): void {
     const { clock, log, store } = this.#core;
     const chatKey = addressKey(address);
-    const showing = this.#current.get(chatKey) ?? { chatKey, quietUntil: 0 };
+    const showing = this.#current.get(chatKey) ?? { adapter, address, chatKey, quietUntil: 0 };
     this.#current.set(chatKey, showing);
     showing.disarm?.();
     showing.disarm = clock.at(clock.now() + abandonedMs, () => void this.#discard(showing));
@@ -73,7 +89,10 @@ export class Previews {
     const { preview } = showing;
     const draw = async (): Promise<void> => {
       if (await isHeld(store, address)) return;
+      const noted = preview?.messageId;
       await (text && preview ? preview.update(text) : adapter.typing?.(address));
+      const messageId = preview?.messageId;
+      if (messageId && !noted) await store.commit([notePreview({ address, messageId })]);
     };
     showing.call = draw()
       .catch((error) => {
@@ -97,18 +116,26 @@ export class Previews {
   }
 
   async #discard(showing: Showing): Promise<void> {
-    const { chatKey, preview } = showing;
-    const { signal } = this.#stopped;
+    const { adapter, address, chatKey, preview } = showing;
     showing.disarm?.();
     showing.preview = undefined;
     this.#overtaken.delete(showing);
     if (this.#current.get(chatKey) === showing) this.#current.delete(chatKey);
     await showing.call;
+    await preview?.discard?.();
+    if (preview?.messageId) await this.#remove(adapter, { address, messageId: preview.messageId });
+  }
+
+  /** Never rejects. One that cannot be removed now stays noted, for the next start. */
+  async #remove(adapter: Adapter, posted: Posted): Promise<void> {
+    const { log } = this.#core;
+    const { signal } = this.#stopped;
     for (let attempt = 0; attempt < discardAttempts && !signal.aborted; attempt++) {
       try {
-        return await preview?.discard();
+        await adapter.remove?.(posted.address, posted.messageId).catch(unlessFinal);
+        return await this.#core.store.commit([forgetPreview(posted)]);
       } catch (error) {
-        this.#core.log.debug(`A preview in ${chatKey} could not be taken away: ${messageOf(error)}`);
+        log.debug(`A preview in ${addressKey(posted.address)} could not be taken away: ${messageOf(error)}`);
         await pause(waitAfter(error), signal);
       }
     }

@@ -165,7 +165,7 @@ describe('slow replies', () => {
     const { telegram, bot } = await start();
     const preview = bot.adapter.preview?.(addressOf(dm));
     for (const text of [' ', '**So** far', `${'x'.repeat(4000)}\n\n${'y'.repeat(200)}`]) await preview?.update(text);
-    await preview?.discard();
+    expect(preview?.messageId).toBeUndefined();
     expect(telegram.drafts(dm)).toEqual(['So far', 'y'.repeat(200)]);
     expect(telegram.seen(dm)).toEqual([]);
   });
@@ -176,7 +176,7 @@ describe('slow replies', () => {
     const preview = bot.adapter.preview?.(addressOf(topic));
     for (const text of ['So', 'So', 'So far, @ada_l']) await preview?.update(text);
     expect(telegram.seen(topic)).toMatchObject([{ text: 'So far, @ada_l', edits: 1, pinged: [] }]);
-    await preview?.discard();
+    await bot.adapter.remove?.(addressOf(topic), preview?.messageId ?? '');
     expect(telegram.seen(topic)).toEqual([]);
     expect(telegram.calls.sendChatAction).toBe(1);
   });
@@ -196,7 +196,7 @@ describe('slow replies', () => {
     await expect(preview?.update('So far')).rejects.toMatchObject({ failure: { kind: 'retry', afterMs: 30_000 } });
     await bot.send(dm, { text: 'elsewhere' });
     await bot.send(group, { text: 'So far, so good.' });
-    await preview?.discard();
+    await bot.adapter.remove?.(addressOf(group), preview?.messageId ?? '');
     expect([...telegram.seen(dm), ...telegram.seen(group)]).toMatchObject([
       { text: 'elsewhere' },
       { text: 'So far, so good.' },

@@ -1,7 +1,7 @@
 // Topics, threads and downtime, where only the whole bot shows whether a platform behaves.
 import { expect, test } from 'vitest';
 import { askAndApprove, vendorModel } from '../core/main-job.ts';
-import { openWorld, until } from '../kit/index.ts';
+import { buildProcessWorld, openWorld, until } from '../kit/index.ts';
 import { startDiscord } from '../standins/discord.ts';
 import { platforms, reconnected } from './platforms.ts';
 
@@ -72,4 +72,19 @@ test('Discord: a preview whose edits get 429 holds back neither its reply nor an
   await owner.dm.sees('At once');
   await until(() => group.texts.join() === long, 'the reply alone');
   expect(platform.calls(route)).toBe(1);
+});
+
+test.each(withThreads)('$name: a preview that kill -9 leaves in a group goes at the next start', async (kind) => {
+  const world = await buildProcessWorld({ platform: kind.platform, model: () => ({ text: 'Let me', hang: true }) });
+  const { owner, group, bot, platform, model } = world;
+  await bot.start();
+  await platform.connected();
+  await owner.in(group).says('@bot think');
+  await until(() => bot.rows('SELECT 1 FROM previews').length > 0, 'a preview');
+  expect(group.texts).toEqual(['Let me']);
+  model.respond(() => 'Done');
+  await bot.crashAndRestart();
+  await group.sees('Done');
+  await until(() => bot.rows('SELECT 1 FROM previews').length === 0, 'the preview to go');
+  expect(group.texts).toEqual(['Done']);
 });

@@ -125,6 +125,10 @@ export function createOutbound(config: DiscordConfig): Omit<Adapter<DiscordPiece
     await inChannel(address, (channel) => rest.patch(Routes.channelMessage(channel, messageId), { body }));
   }
 
+  async function remove(address: Address, messageId: string): Promise<void> {
+    await inChannel(address, (channel) => rest.delete(Routes.channelMessage(channel, messageId)));
+  }
+
   function preview(address: Address): Preview {
     const nonce = randomBytes(12).toString('hex');
     let messageId: string | undefined;
@@ -135,9 +139,8 @@ export function createOutbound(config: DiscordConfig): Omit<Adapter<DiscordPiece
         if (messageId) await edit(address, messageId, piece);
         else messageId = await send(address, piece, nonce);
       },
-      async discard() {
-        const id = messageId;
-        if (id) await inChannel(address, (channel) => rest.delete(Routes.channelMessage(channel, id)));
+      get messageId() {
+        return messageId;
       },
     };
   }
@@ -146,5 +149,5 @@ export function createOutbound(config: DiscordConfig): Omit<Adapter<DiscordPiece
     await inChannel(address, (channel) => rest.post(Routes.channelTyping(channel)));
   }
 
-  return { split, send, edit, preview, typing };
+  return { split, send, edit, remove, preview, typing };
 }

@@ -44,6 +44,7 @@ export function createTelegramAdapter(config: TelegramConfig, timing = usualTimi
     split: toPieces,
     send: (address, piece) => sender.send(address, piece),
     edit: (address, messageId, piece) => sender.edit(address, messageId, piece),
+    remove: (address, messageId) => sender.delete(address, messageId),
     typing: (address) => sender.typing(address),
     preview: (address) => createPreview(sender, address, timing.groupPreviewMs),
   };

@@ -10,6 +10,7 @@ export function createPreview(sender: Sender, address: Address, groupPauseMs: nu
   return address.type === 'dm' ? draftPreview(sender, address) : messagePreview(sender, address, groupPauseMs);
 }
 
+/** Telegram takes a draft away by itself, when the reply comes or after 30 seconds. */
 function draftPreview(sender: Sender, address: Address): Preview {
   const draftId = randomInt(1, 2 ** 31);
   return {
@@ -17,8 +18,6 @@ function draftPreview(sender: Sender, address: Address): Preview {
       const piece = await newestPiece(markdown);
       if (piece) await sender.draft(address, draftId, piece);
     },
-    // Telegram takes a draft away by itself, when the reply comes or after 30 seconds.
-    async discard() {},
   };
 }
 
@@ -33,9 +32,8 @@ function messagePreview(sender: Sender, address: Address, pauseMs: number): Prev
       if (messageId) await sender.edit(address, messageId, piece);
       else messageId = await sender.send(address, piece, true);
     },
-    async discard() {
-      if (messageId) await sender.delete(address, messageId);
-      messageId = undefined;
+    get messageId() {
+      return messageId;
     },
   };
 }

@@ -91,7 +91,7 @@ test('a preview is one message that is edited and then deleted, and its rate lim
   discord.fail({ route: 'PATCH /channels/*/messages/*', status: 429, retryAfterSeconds: 30 });
   await expect(preview?.update('And more')).rejects.toMatchObject({ failure: { kind: 'retry' } });
   await deliver(adapter, inChannel, { text: 'Done' });
-  await preview?.discard();
+  await adapter.remove?.(inChannel, preview?.messageId ?? '');
   expect(discord.seen(channel)).toMatchObject([{ text: 'Done' }]);
   expect(discord.calls('POST /channels/*/typing')).toBe(1);
 });
