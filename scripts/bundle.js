@@ -37,6 +37,9 @@ for (const file of readdirSync(inProject('src'), { recursive: true }).filter((fi
   copyFileSync(inProject(join('src', file)), inProject(join('dist', chunks, basename(file))));
 }
 
+// The package exports only types, but `import { type Plugin }` still loads it.
+writeFileSync(inProject('dist/index.js'), 'export {};\n');
+
 const folders = new Set(output.flatMap(({ moduleIds = [] }) => moduleIds.flatMap((id) => folderOf(id) ?? [])));
 const notices = [...folders].sort().map((folder) => {
   const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));

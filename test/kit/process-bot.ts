@@ -13,12 +13,13 @@ export class ProcessBot implements Bot {
   readonly logs: string[] = [];
   readonly superseded = new Set<string>();
   child?: ChildProcess;
-  readonly #configFile: string;
+  /** What Node runs. */
+  command: string[];
   readonly #dataDir: string;
   readonly #env: Record<string, string>;
 
   constructor(configFile: string, dataDir: string, env: Record<string, string> = {}) {
-    this.#configFile = configFile;
+    this.command = [builtCommand, 'start', '--config', configFile];
     this.#dataDir = dataDir;
     this.#env = env;
   }
@@ -26,7 +27,7 @@ export class ProcessBot implements Bot {
   async start(): Promise<void> {
     const from = this.logs.length;
     const env = { PATH: process.env.PATH, ...this.#env };
-    const child = spawn(process.execPath, [builtCommand, 'start', '--config', this.#configFile], {
+    const child = spawn(process.execPath, this.command, {
       env,
       stdio: ['ignore', 'pipe', 'pipe'],
     });
