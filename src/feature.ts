@@ -2,6 +2,7 @@ import type { Adapter, InboundMessage, MenuCommand } from './adapters/adapter.ts
 import type { Awaitable } from './base/async.ts';
 import type { Address, OutgoingMessage, Person } from './base/chat.ts';
 import type { Effects, Scope, SessionHooks } from './session/hooks.ts';
+import type { Input } from './session/inbox.ts';
 import type { Session } from './session/records.ts';
 import type { Risk } from './session/tool.ts';
 import type { Setting } from './settings/setting.ts';
@@ -59,6 +60,8 @@ export interface Feature extends SessionHooks {
   overheard?(incoming: Incoming): Awaitable<readonly Change[] | undefined>;
   /** May turn away a message that would otherwise reach the model. */
   decline?(incoming: Incoming): Awaitable<Handled | undefined>;
+  /** Posts a message that has files, in its own way. Gives nothing for one without. */
+  attach?(incoming: Incoming, input: Input): Awaitable<readonly Change[] | undefined>;
   /** An output file is about to be read, so a feature that derives it can bring it up to date. */
   readingOutput?(path: string): Awaitable<void>;
   /** A chat's history is being emptied, and its children deleted. */
@@ -67,4 +70,8 @@ export interface Feature extends SessionHooks {
   moved?(from: Address, to: Address): Awaitable<readonly Change[]>;
   /** Runs about once an hour, to drop what has grown old. */
   tidy?(now: number): Awaitable<readonly Change[]>;
+}
+
+export function allCommands({ features }: { features: readonly Feature[] }): Command[] {
+  return features.flatMap((feature) => feature.commands ?? []);
 }

@@ -3,7 +3,6 @@ import { type Address, placeOf } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { ambientTable, noteAmbient, triggerSettings } from '../gateway/trigger.ts';
 import { failures, settled } from '../outbox/outbox.ts';
 import { authorityPrompts } from '../prompts/authority.ts';
 import { unattended } from '../session/actor.ts';
@@ -41,8 +40,8 @@ export function authorityFeature(core: Core): Feature {
 
   return {
     name: 'authority',
-    schema: [[levelsTable, cardsTable, auditTable, grantsTable, peopleTable, ambientTable].join(';\n')],
-    settings: [permissionMode, escalate, cardTimeoutMinutes, unattendedSession, ...triggerSettings],
+    schema: [[levelsTable, cardsTable, auditTable, grantsTable, peopleTable].join(';\n')],
+    settings: [permissionMode, escalate, cardTimeoutMinutes, unattendedSession],
     tools: [question],
     errands: [
       cardExpiry.handledBy(async (_, id) => {
@@ -68,7 +67,7 @@ export function authorityFeature(core: Core): Feature {
       return [...(await register.note(person)), ...(inOwnersDm ? await redeliverCards(core, chat.address) : [])];
     },
 
-    taking: (scope, inputs) => noteAmbient(inputs) ?? briefUnattended(core, scope, inputs, question),
+    taking: (scope, inputs) => briefUnattended(core, scope, inputs, question),
 
     deleting: async ({ id }) =>
       (await core.cards.ofSession(id)).flatMap((card) => core.cards.close(card, { choice: 'cancelled' })),

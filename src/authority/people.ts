@@ -37,13 +37,6 @@ export async function peopleByHandle(store: Store, handle: string): Promise<Pers
   return (await store.all<Row>(sql`SELECT * FROM people WHERE handle = ${handle.toLowerCase()}`)).map(fromRow);
 }
 
-/** In the order of their ids, from after this one. */
-export async function listPeople(store: Store, limit: number, afterId = ''): Promise<Person[]> {
-  return (await store.all<Row>(sql`SELECT * FROM people WHERE id > ${afterId} ORDER BY id LIMIT ${limit}`)).map(
-    fromRow,
-  );
-}
-
 export interface LevelEntry {
   id: string;
   /** Empty for someone who has never spoken. */

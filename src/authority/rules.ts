@@ -2,7 +2,7 @@
 import { matchesGlob } from '../base/glob.ts';
 import { nearest } from '../base/nearest.ts';
 import type { Core } from '../core.ts';
-import { allCommands } from '../gateway/commands.ts';
+import { allCommands } from '../feature.ts';
 import { allTools } from '../session/toolbox.ts';
 import { naming } from './setting-changes.ts';
 

@@ -1,6 +1,6 @@
 import type { Core } from '../core.ts';
-import type { Command } from '../feature.ts';
-import { allCommands, needOfCommand } from '../gateway/commands.ts';
+import { allCommands, type Command } from '../feature.ts';
+import { needOfCommand } from '../gateway/commands.ts';
 import { commandTexts } from '../texts/commands.ts';
 import { compose, lines } from '../texts/text.ts';
 

@@ -3,17 +3,17 @@ import type { Core } from '../core.ts';
 import { ModelError } from '../model/errors.ts';
 import type { Message } from '../model/model.ts';
 import { bytesPerToken, tokensIn, tokensOf } from '../model/reply.ts';
+import { bytesOf, clip, clipFramed, fairCap } from '../output/clip.ts';
 import { spill, spillIn } from '../output/spills.ts';
 import { isSummary, compactionPrompts as prompts } from '../prompts/context.ts';
 import type { SessionEvent } from '../session/events.ts';
 import { type Framed, notice } from '../session/frame.ts';
 import { replaceHistory, variable } from '../session/history.ts';
 import type { Effect, Prefix, Scope, SessionHooks } from '../session/hooks.ts';
+import { contextTokens } from '../session/settings.ts';
 import type { SessionState } from '../session/state.ts';
 import { recordUsage } from '../usage/ledger.ts';
-import { bytesOf, clip, clipFramed, fairCap } from './clip.ts';
 import { leastTokens, planCut, shares, sizeOf } from './cut.ts';
-import { contextTokens } from './settings.ts';
 import { summarise } from './summary.ts';
 
 /** The rest of the window is for the reply, and for the error in an estimate. */

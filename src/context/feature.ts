@@ -2,7 +2,7 @@ import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { compactionHooks } from './compaction.ts';
 import { persona, personaSection } from './persona.ts';
-import { contextTokens, enabledTools } from './settings.ts';
+import { enabledTools } from './settings.ts';
 import { toolAccessHooks } from './tool-access.ts';
 import { moreTools } from './tool-groups.ts';
 
@@ -10,7 +10,7 @@ import { moreTools } from './tool-groups.ts';
 export function contextFeature(core: Core): Feature {
   return {
     name: 'context',
-    settings: [persona, enabledTools, contextTokens],
+    settings: [persona, enabledTools],
     tools: [moreTools(core)],
     prompt: personaSection(core),
     ...toolAccessHooks(core),

@@ -3,11 +3,11 @@ import type { Core } from '../core.ts';
 import { ModelError } from '../model/errors.ts';
 import type { Message, ModelReply } from '../model/model.ts';
 import { bytesPerToken } from '../model/reply.ts';
+import { bytesOf, clip, clipFramed, fairCap, sum } from '../output/clip.ts';
 import { isSummary, compactionPrompts as prompts } from '../prompts/context.ts';
 import { type Framed, frame } from '../session/frame.ts';
 import type { Scope } from '../session/hooks.ts';
 import { fallbackModels, model } from '../session/settings.ts';
-import { bytesOf, clip, clipFramed, fairCap, sum } from './clip.ts';
 
 const longestToolText = 3000;
 /** Rather than cut every message below this, the oldest are left out. */

@@ -5,7 +5,7 @@ import { UserError } from '../base/errors.ts';
 import { nearest } from '../base/nearest.ts';
 import { firstWord } from '../base/strings.ts';
 import type { Core } from '../core.ts';
-import type { Command, Handled, Incoming } from '../feature.ts';
+import { allCommands, type Command, type Handled, type Incoming } from '../feature.ts';
 import type { Session } from '../session/records.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { commandTexts } from '../texts/commands.ts';
@@ -22,10 +22,6 @@ export function readCommand({ text, forwarded }: Pick<InboundMessage, 'text' | '
   // Telegram sends /start when someone first opens the DM.
   const name = match[1].toLowerCase().replace(/^start$/, 'help');
   return { name, args: match[2]?.trim() ?? '' };
-}
-
-export function allCommands(core: Core): Command[] {
-  return core.features.flatMap((feature) => feature.commands ?? []);
 }
 
 /** `/session.set`, `/session_set` and `/session set` are one command. */

@@ -8,6 +8,7 @@ import { stopHandler } from '../session/stop.ts';
 import { access, accessTables, movePlace } from './access.ts';
 import { replies } from './replies.ts';
 import { forgetSeen, seenTables } from './seen.ts';
+import { ambientTable, noteAmbient, triggerSettings } from './trigger.ts';
 
 /** Longer than a card can stay open. */
 const keepDeliveriesMs = 31 * dayMs;
@@ -15,11 +16,12 @@ const keepDeliveriesMs = 31 * dayMs;
 /** What makes a session a chat: messages come in through a window, and replies go out through it. */
 export const chatFeature: Feature = {
   name: 'chat',
-  schema: [[seenTables, accessTables].join(';\n')],
-  settings: [...sessionSettings, access],
+  schema: [[seenTables, accessTables, ambientTable].join(';\n')],
+  settings: [...sessionSettings, access, ...triggerSettings],
   errands: [stopHandler],
   ...replies,
   prompt: ({ session }) => (session.parentId ? undefined : chatPrompt(session.address)),
+  taking: (_, inputs) => noteAmbient(inputs),
   moved: (from, to) => [movePlace(placeOf(from) ?? '', placeOf(to) ?? '')],
   tidy: (now) => [forgetSeen(now), ...forgetBefore(now - keepDeliveriesMs)],
 };

@@ -4,6 +4,7 @@ import { readCardTag } from '../authority/card.ts';
 import { Lanes } from '../base/async.ts';
 import { type Address, placeOf } from '../base/chat.ts';
 import type { Core } from '../core.ts';
+import { allCommands } from '../feature.ts';
 import { redirect } from '../outbox/outbox.ts';
 import type { Host } from '../outbox/platforms.ts';
 import { moveChat, newChat, selectSessions } from '../session/records.ts';
@@ -13,7 +14,6 @@ import { Conflict } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { receiveJoin } from './access.ts';
 import type { Claims } from './claims.ts';
-import { allCommands } from './commands.ts';
 import { receiveMessage } from './pipeline.ts';
 import { knownChats, markSeen, wasSeen } from './seen.ts';
 

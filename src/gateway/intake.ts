@@ -4,8 +4,6 @@ import { oneLine, shorten } from '../base/strings.ts';
 import { localTime } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Handled, Incoming } from '../feature.ts';
-import { postWithAttachments } from '../media/attachments.ts';
-import { attachmentsOf } from '../media/download.ts';
 import { attachmentPrompts } from '../prompts/media.ts';
 import { type Framed, frame, nest, plain } from '../session/frame.ts';
 import { type Input, post } from '../session/inbox.ts';
@@ -42,10 +40,6 @@ export function frameMessage(message: InboundMessage, zone: string, extras: read
 export async function intake(core: Core, incoming: Incoming, occasion: Occasion): Promise<Handled> {
   const { message, person, chat, settings } = incoming;
   const { unreadable } = message;
-  const hasFiles = attachmentsOf(incoming).length > 0;
-  if (unreadable && !message.text && !hasFiles) {
-    return isAddressed(incoming) ? { reply: mediaTexts.unreadable(unreadable) } : {};
-  }
   const data: MessageData = { id: message.id, occasion };
   const extras = unreadable ? [frame('attachment', { kind: unreadable }, attachmentPrompts.unreadable)] : [];
   const input: Input = {
@@ -57,5 +51,10 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
     urgent: true,
     data,
   };
-  return { changes: hasFiles ? await postWithAttachments(core, incoming, input) : post(chat.id, input) };
+  for (const feature of core.features) {
+    const changes = feature.attach && (await feature.attach(incoming, input));
+    if (changes) return { changes };
+  }
+  if (message.text || !unreadable) return { changes: post(chat.id, input) };
+  return isAddressed(incoming) ? { reply: mediaTexts.unreadable(unreadable) } : {};
 }

@@ -1,6 +1,7 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { attachmentHandlers } from './attachments.ts';
+import { attachmentHandlers, postWithAttachments } from './attachments.ts';
+import { attachmentsOf } from './download.ts';
 import { previewsTable } from './leftovers.ts';
 import { Previews } from './previews.ts';
 import { sendFile } from './send-file.ts';
@@ -16,6 +17,8 @@ export function mediaFeature(core: Core): Feature {
     settings: [visionModel, transcriptionModel],
     tools: [sendFile(core)],
     errands: attachmentHandlers(core),
+    attach: (incoming, input) =>
+      attachmentsOf(incoming).length > 0 ? postWithAttachments(core, incoming, input) : undefined,
     start: () => previews.start(),
     connected: (platform) => previews.removeLeftovers(platform),
     stop() {

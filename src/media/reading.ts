@@ -2,9 +2,9 @@
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import { bytesOf, clip } from '../context/clip.ts';
 import type { Core } from '../core.ts';
 import type { MediaFile } from '../model/model.ts';
+import { bytesOf, clip } from '../output/clip.ts';
 import { spill } from '../output/spills.ts';
 import { describeImage, attachmentPrompts as prompts } from '../prompts/media.ts';
 import { outputPrompts } from '../prompts/output.ts';

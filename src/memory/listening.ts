@@ -1,11 +1,11 @@
 // Writes the chat log, always in a commit that happens anyway, and shows a turn what was said before it.
 import { localTime } from '../base/time.ts';
-import { bytesOf, clipFramed, fairCap } from '../context/clip.ts';
 import type { Core } from '../core.ts';
 import type { Incoming } from '../feature.ts';
 import { frameMessage, type MessageData } from '../gateway/intake.ts';
 import { spoken } from '../gateway/replies.ts';
 import type { ModelReply } from '../model/model.ts';
+import { bytesOf, clipFramed, fairCap } from '../output/clip.ts';
 import { pageBytes } from '../output/read-output.ts';
 import { memoryPrompts } from '../prompts/memory.ts';
 import { type Framed, frame } from '../session/frame.ts';

@@ -1,6 +1,6 @@
 // The chat log: what people and the bot said in a chat, kept framed as the model reads it.
 import { dayMs } from '../base/time.ts';
-import { bytesOf, clipFramed } from '../context/clip.ts';
+import { bytesOf, clipFramed } from '../output/clip.ts';
 import type { Framed } from '../session/frame.ts';
 import type { SettingValues } from '../settings/settings.ts';
 import { sql } from '../store/database.ts';

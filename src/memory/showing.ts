@@ -1,6 +1,7 @@
 // Notes reach the model as appended messages: all of them once, then each change, and all again after a compaction.
-import { bytesOf } from '../context/clip.ts';
+
 import type { Core } from '../core.ts';
+import { bytesOf } from '../output/clip.ts';
 import { pageBytes } from '../output/read-output.ts';
 import { memoryPrompts as prompts } from '../prompts/memory.ts';
 import type { Framed } from '../session/frame.ts';

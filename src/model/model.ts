@@ -1,6 +1,9 @@
 // What the rest of Errand knows about models. Nothing outside this folder knows a provider's protocol.
 import type { Json } from '../base/json.ts';
 
+/** The rule-based guide, which needs no provider. */
+export const builtInModel = 'demo/guide';
+
 export const efforts = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 export type Effort = (typeof efforts)[number];
 

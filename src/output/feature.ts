@@ -1,12 +1,12 @@
 import { rm } from 'node:fs/promises';
 import { needOf } from '../authority/judgement.ts';
 import { dayMs } from '../base/time.ts';
-import { bytesOf, clip } from '../context/clip.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { outputPrompts } from '../prompts/output.ts';
 import { allTools } from '../session/toolbox.ts';
 import { sql } from '../store/database.ts';
+import { bytesOf, clip } from './clip.ts';
 import { outputFolder, outputsTable } from './outputs.ts';
 import { pageBytes, readOutput } from './read-output.ts';
 import { dropSpills, spill, spillsTable } from './spills.ts';

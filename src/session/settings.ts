@@ -1,5 +1,5 @@
 import { isLocal } from '../base/chat.ts';
-import { type Effort, efforts } from '../model/model.ts';
+import { builtInModel, type Effort, efforts } from '../model/model.ts';
 import type { Setting } from '../settings/setting.ts';
 import { choice, list, number, text, zone } from '../settings/value-types.ts';
 import { sessionSettingTexts as texts } from '../texts/settings.ts';
@@ -10,7 +10,7 @@ export const model: Setting<string> = {
   type: text,
   default: '',
   // The demo never answers on a real platform unless it is chosen by name.
-  defaultAt: ({ platform }) => (isLocal(platform) ? 'demo/guide' : undefined),
+  defaultAt: ({ platform }) => (isLocal(platform) ? builtInModel : undefined),
   appliesTo: 'all',
   level: 1,
   help: texts.model,
@@ -40,6 +40,14 @@ export const effort: Setting<Effort | ''> = {
   unset: texts.providerDefault,
 };
 
+export const contextTokens: Setting<number> = {
+  key: 'contextTokens',
+  type: number({ min: 4000, whole: true }),
+  default: 128_000,
+  appliesTo: 'all',
+  help: texts.contextTokens,
+};
+
 export const maxSteps: Setting<number> = {
   key: 'maxSteps',
   type: number({ min: 1, whole: true }),
@@ -67,4 +75,12 @@ export const timezone: Setting<string> = {
   unset: texts.machineZone,
 };
 
-export const sessionSettings: readonly Setting[] = [model, fallbackModels, effort, maxSteps, language, timezone];
+export const sessionSettings: readonly Setting[] = [
+  model,
+  fallbackModels,
+  effort,
+  contextTokens,
+  maxSteps,
+  language,
+  timezone,
+];

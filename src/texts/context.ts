@@ -5,10 +5,6 @@ export const contextTexts = {
     en: 'The tools that the model has, as globs; !name takes one away',
     zh: '模型可用的工具，可用通配符；!名称 表示排除',
   },
-  contextTokens: {
-    en: "The model's context size in tokens; history is summarised as it fills",
-    zh: '模型的上下文长度（token 数），快满时会总结历史',
-  },
   persona: {
     en: "The bot's character: text, or the name of a file in config/personas",
     zh: '机器人的人设：一段文字，或 config/personas 中的文件名',

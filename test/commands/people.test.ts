@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { listPeople } from '../../src/authority/people.ts';
 import { openWorld } from '../kit/index.ts';
 
 test('/level finds a person by id, number, handle, mention or reply, as people type them', async () => {
@@ -70,8 +69,8 @@ test('a handle belongs to whoever was last seen with it', async () => {
   await alice.in(group).says('hello');
   Object.assign(bob.account, { name: 'Robert', handle: 'Alice' });
   await bob.in(group).says('hello');
-  expect(await listPeople(bot.core.store, 10)).toEqual([
-    { id: alice.id, name: 'Alice' },
+  expect(await bot.rows('SELECT id, name, handle FROM people ORDER BY id')).toEqual([
+    { id: alice.id, name: 'Alice', handle: null },
     { id: bob.id, name: 'Robert', handle: 'alice' },
   ]);
   expect(await owner.dm.asks('/level @alice')).toBe('Robert (telegram:1005): member (level 0)');

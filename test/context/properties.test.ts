@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bytesOf, clip, clipFramed } from '../../src/context/clip.ts';
 import { planCut } from '../../src/context/cut.ts';
+import { bytesOf, clip, clipFramed } from '../../src/output/clip.ts';
 import { frame, nest, splitAtTags } from '../../src/session/frame.ts';
 import { replaceHistory } from '../../src/session/history.ts';
 import { apply, attachedCalls, emptyState, fold, noUsage } from '../../src/session/state.ts';
