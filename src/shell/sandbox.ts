@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process';
 import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { messageOf } from '../base/errors.ts';
 import type { ConfigFile } from '../config/config.ts';
@@ -18,6 +19,7 @@ const systemFiles = `alternatives ca-certificates fonts group hosts ld.so.cache 
   os-release passwd pki/ca-trust pki/tls/certs protocols resolv.conf services ssl/cert.pem ssl/certs ssl/openssl.cnf`
   .split(/\s+/)
   .map((name) => `/etc/${name}`);
+const gitConfig = fileURLToPath(new URL('../../builtin/gitconfig', import.meta.url));
 /** Where subtasks' branches are. Git replaces a branch's file to move it, so its whole folder must be writable. */
 const branchFolders = ['refs/heads/errand', 'logs/refs/heads/errand'];
 
@@ -36,6 +38,7 @@ async function baseArguments(): Promise<string[]> {
     ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
     ...(await Promise.all(folders)).flat(),
     ...systemFiles.flatMap((path) => ['--ro-bind-try', path, path]),
+    ...['--ro-bind-try', gitConfig, '/etc/gitconfig'],
     ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--setenv', 'HOME', '/tmp', '--unsetenv', 'TMPDIR'],
   ];
 }

@@ -60,8 +60,8 @@ describe.skipIf(lacksSandbox && !process.env.CI)('in the sandbox (needs bubblewr
     const outside = (script: string) => execFileSync('bash', ['-c', script], { cwd: repo, encoding: 'utf8' });
     outside(`git init -qb main; ${git} commit -qm first --allow-empty; git worktree add -qb errand/agent-1 ${desk}`);
     outside('git worktree add -q ../other; git gc -q; touch theirs');
-    expect(await bash(`touch a; git add a; ${git} commit -qm second`)).toMatch(/^Exit code 0/);
-    expect(outside('git log -1 --format=%s errand/agent-1')).toBe('second\n');
+    expect(await bash(`touch a; git add a; git commit -qm second`)).toMatch(/^Exit code 0/);
+    expect(outside('git log -1 --format=%s/%an errand/agent-1')).toBe('second/Errand\n');
     await bash(`git update-ref refs/heads/main HEAD; git tag v1; rm -rf ${repo}/.git/{objects/pack,worktrees/other}`);
     expect(outside('git log --format=%s main; git tag; git -C ../other log --format=%s')).toBe('first\nfirst\n');
     expect(await bash(`touch ${repo}/.git/hooks/x ${repo}/.git/config; cat ${repo}/theirs`)).toMatch(
