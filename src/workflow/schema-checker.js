@@ -1,14 +1,14 @@
 // The thread that holds Ajv. It says once that it is ready, and then answers each question with its verdict.
 import { parentPort } from 'node:worker_threads';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { LRUCache } from 'lru-cache';
 
 /** @import { Question, Verdict } from './schema.ts' */
 
 const mostProblems = 10;
+const mostKept = 32;
 
-/** @type {LRUCache<string, (value: unknown) => string | undefined>} */
-const checks = new LRUCache({ max: 32, memoMethod: compile });
+/** @type {Map<string, (value: unknown) => string | undefined>} */
+const checks = new Map();
 
 /** @param {string} schema */
 function compile(schema) {
@@ -25,7 +25,9 @@ function compile(schema) {
  */
 function judge({ schema, answer }) {
   try {
-    const check = checks.memo(schema);
+    const check = checks.get(schema) ?? compile(schema);
+    if (checks.size >= mostKept) checks.clear();
+    checks.set(schema, check);
     return answer === undefined ? undefined : check(JSON.parse(answer));
   } catch (error) {
     return /** @type {Error} */ (error).message;
