@@ -81,7 +81,7 @@ export const schedulePrompts = {
   badZone: (given: string): string =>
     `"${given}" is not a time zone. Give a name like Asia/Shanghai or America/New_York.`,
   badTime: (field: 'at' | 'until', given: string, now: number, zone: string): string =>
-    `${field}: "${given}" is not a time within 100 years. ${examples(field, now, zone)}`,
+    `${field}: "${given}" cannot be read as a time, or is over 100 years away. ${examples(field, now, zone)}`,
   past: (field: 'at' | 'until', time: number, now: number, zone: string): string =>
     `${field}: ${localTime(time, zone)} has passed. ${examples(field, now, zone)}`,
   needsUntil: (days: number): string =>
