@@ -1,8 +1,9 @@
 // Some platforms cannot be told "not received", so an event that could not be stored is kept here and offered again.
+
+import { pause } from '../base/async.ts';
 import { addressKey } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import type { AdapterHost, Inbound } from './adapter.ts';
-import { pause } from './reconnect.ts';
 
 export const mostKeptEvents = 5000;
 const longestKeptMs = 3_600_000;

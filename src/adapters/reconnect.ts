@@ -1,5 +1,5 @@
 // Keeps one platform connection alive, and the host told how it is doing.
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pause } from '../base/async.ts';
 import type { AdapterHost } from './adapter.ts';
 
 export interface Trouble {
@@ -17,7 +17,6 @@ export interface Connection {
 
 const firstPauseMs = 250;
 const longestPauseMs = 30_000;
-const longestTimerMs = 2 ** 31 - 1;
 // A connection that drops again at once must not reset the back-off.
 const steadyAfterMs = 30_000;
 
@@ -46,9 +45,4 @@ export async function keepConnected(
     const backOffMs = Math.min(firstPauseMs * 2 ** failures++, longestPauseMs);
     await pause(Math.max(backOffMs, trouble.afterMs ?? 0), signal);
   }
-}
-
-/** Waits, but returns early and quietly if `signal` aborts. */
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await sleep(Math.min(ms, longestTimerMs), undefined, { signal }).catch(() => undefined);
 }

@@ -2,9 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 export type Awaitable<T> = T | Promise<T>;
 
+const longestTimerMs = 2 ** 31 - 1;
+
 /** Waits for `ms`, or until the signal aborts if that is sooner. */
 export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await sleep(ms, undefined, { signal }).catch(() => undefined);
+  await sleep(Math.min(ms, longestTimerMs), undefined, { signal }).catch(() => undefined);
 }
 
 /** Stops waiting for work that ignores its signal. */

@@ -1,10 +1,11 @@
 import type { Api } from 'grammy';
 import type { UserFromGetMe } from 'grammy/types';
+import { pause } from '../../base/async.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { TelegramConfig } from '../../config/config.ts';
 import { shorten } from '../../markdown/split.ts';
 import type { Adapter, AdapterHost } from '../adapter.ts';
-import { keepConnected, pause } from '../reconnect.ts';
+import { keepConnected } from '../reconnect.ts';
 import { createDownload, type Download } from './attachments.ts';
 import type { Parcel } from './batch.ts';
 import { privacyAdvice } from './check.ts';
