@@ -187,9 +187,10 @@ export const pageTexts = {
       group
         ? { en: `Level of ${name} in ${group}`, zh: `${name} 在 ${group} 的等级` }
         : { en: `Level of ${name}`, zh: `${name} 的等级` },
-    byId: { en: 'Let someone in', zh: '添加用户' },
+    byId: { en: 'Give a level', zh: '授予等级' },
     id: { en: 'Their id', zh: '对方的 ID' },
     level: { en: 'Their level', zh: '对方的等级' },
+    where: { en: 'Where it holds', zh: '生效范围' },
     setLevel: { en: 'Set level', zh: '设置等级' },
     whereId: { en: 'The bot tells strangers their id when they write to it.', zh: '陌生人私聊时，机器人会告知其 ID。' },
   },

@@ -1,6 +1,6 @@
 // One of the console's own chats: the owner's, or either side of the playground.
 import type { VNode } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { pageTexts as texts } from '../../../texts/console-page.ts';
 import { vocabulary } from '../../../texts/console-words.ts';
 import type { Line, WindowName, WindowView } from '../../shapes.ts';
@@ -24,6 +24,7 @@ const ownerLevel = 3;
 
 function speakerChoice({ id, name, level }: WindowView['speakers'][number]): [string, VNode | string] {
   if (level === ownerLevel) return [id, wordFor(vocabulary.levels, level)];
+  if (level === 0) return [id, name];
   return [
     id,
     <>
@@ -52,6 +53,9 @@ export function ChatWindow({ name }: { name: WindowName }): VNode {
   const field = useRef<HTMLTextAreaElement>(null);
   const speaker = speakers.find(({ id }) => id === chosenId) ?? speakers[0];
   const { title, empty, prompt } = texts.windows[name];
+
+  // Spares the keyboard a walk through the transcript. On a phone it would cover half the screen.
+  useEffect(() => void (name !== 'dm' && matchMedia('(pointer: fine)').matches && field.current?.focus()), []);
 
   async function send(typed: string): Promise<boolean> {
     const addsMention = name === 'group' && mentioning && !/^\s*(\/|@bot\b)/i.test(typed);

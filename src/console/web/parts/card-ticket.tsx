@@ -27,7 +27,7 @@ function Answers({ card: { id, kind, choices } }: { card: OpenCard }): VNode {
         <Composer label={texts.cards.inWords} send={(text) => act(path, { choice: 'text', text })} />
       ) : (
         <input
-          class="grows"
+          class="grows reason"
           aria-label={say(texts.cards.reason)}
           placeholder={say(texts.cards.reason)}
           value={reason}

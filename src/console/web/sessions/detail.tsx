@@ -14,12 +14,13 @@ import { Timeline } from './timeline.tsx';
 import { SubtaskBrief, WorkflowBrief } from './work.tsx';
 
 function Actions({ session }: { session: SessionDetail }): VNode {
-  const { id, kind, state, parentId, waitingFor, hasActiveChildren } = session;
+  const { id, kind, state, parentId, waitingFor, hasActiveChildren, cards } = session;
+  const inTurn = state === 'active' || cards.some(({ sessionId }) => sessionId === id);
   const atWork = state === 'active' || waitingFor !== undefined;
   const stop = route`/tasks/${id}/stop`;
   return (
     <div class="cluster">
-      {kind === 'chat' && atWork && <ActionButton label={texts.sessions.stopTurn} path={stop} body={{ turn: true }} />}
+      {kind === 'chat' && inTurn && <ActionButton label={texts.sessions.stopTurn} path={stop} body={{ turn: true }} />}
       {(atWork || hasActiveChildren) && (
         <ActionButton label={parentId ? texts.stop : texts.sessions.stopAll} path={stop} />
       )}

@@ -1,4 +1,4 @@
-// Gathers the moments of each tool call into one entry of the timeline.
+// Gathers the moments of each tool call into one entry of the timeline, and notes that follow each other likewise.
 import type { Moment } from '../../shapes.ts';
 
 export type CallMoment = Extract<Moment, { call: string }>;
@@ -19,7 +19,10 @@ export function entriesOf(moments: readonly Moment[]): Entry[] {
   const calls = new Map<string, CallEntry>();
   for (const moment of moments.toReversed()) {
     if (!('call' in moment)) {
-      if (moment.type !== 'reply' || moment.text.text) entries.push(moment);
+      const last = entries.at(-1);
+      if (moment.type === 'note' && last?.type === 'note')
+        entries.splice(-1, 1, { ...last, parts: [...last.parts, ...moment.parts] });
+      else if (moment.type !== 'reply' || moment.text.text) entries.push(moment);
       continue;
     }
     // Some providers use the same id in every reply.

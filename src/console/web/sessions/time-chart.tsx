@@ -61,7 +61,7 @@ function Chart({ chart: { bars, now: lastRead } }: { chart: TimeChart }): VNode 
           <span />
           <span class="spread">
             <Time at={start} />
-            <span>+{showDuration(length / 2)}</span>
+            <span class="halfway">+{showDuration(length / 2)}</span>
             <span>+{showDuration(length)}</span>
           </span>
         </li>

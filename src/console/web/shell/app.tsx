@@ -28,6 +28,7 @@ export function App(): VNode {
   useCell(botLanguage);
 
   useEffect(() => overview && botLanguage.set(overview.language), [overview?.language]);
+  useEffect(() => void main.current?.scrollTo(0, 0), [id]);
   useEffect(() => {
     document.documentElement.lang = language() === 'zh' ? 'zh-Hans' : 'en';
     document.title = `${say(title)} · Errand`;

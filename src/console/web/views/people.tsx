@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { placeOf } from '../../../base/chat.ts';
 import { pageTexts as texts } from '../../../texts/console-page.ts';
 import { vocabulary } from '../../../texts/console-words.ts';
-import type { Named, Page, PersonLine } from '../../shapes.ts';
+import type { Named, Page, PersonLine, SessionNode } from '../../shapes.ts';
 import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
 import { say, wordFor } from '../data/language.ts';
-import { useLivePages } from '../data/live.ts';
+import { useLive, useLivePages } from '../data/live.ts';
 import { Section, View } from '../parts/layout.tsx';
 import { Loaded, ShowMore } from '../parts/loaded.tsx';
 import { Avatar, nameOf } from '../parts/marks.tsx';
@@ -80,19 +81,47 @@ const columns: Column<PersonLine>[] = [
   },
 ];
 
-/** For someone whom the bot has never let in, and so does not list. */
-function AddPerson(): VNode {
-  async function add(event: Event): Promise<void> {
+/** For someone whom the bot has never let in, or for a first level in one group. */
+function LevelForm(): VNode {
+  const [person, setPerson] = useState('');
+  const [level, setLevel] = useState(1);
+  const [place, setPlace] = useState('');
+  const chats = useLive<Page<SessionNode>>('/sessions').data?.items ?? [];
+  const groups = new Map(chats.map((chat) => [placeOf(chat.address), nameOf(chat)]));
+  groups.delete(undefined);
+
+  async function save(event: Event): Promise<void> {
     event.preventDefault();
-    const form = event.currentTarget as HTMLFormElement;
-    const fields = new FormData(form);
-    if (await act('/people/level', { person: fields.get('person'), level: Number(fields.get('level')) })) form.reset();
+    if (await act('/people/level', { person, level, place: place || undefined })) setPerson('');
   }
+
   return (
-    <form class="cluster" onSubmit={add}>
-      <input name="person" required placeholder="telegram:1001" aria-label={say(texts.people.id)} />
-      <select name="level" aria-label={say(texts.people.level)} defaultValue="1">
+    <form class="cluster" onSubmit={save}>
+      <input
+        required
+        placeholder="telegram:1001"
+        aria-label={say(texts.people.id)}
+        value={person}
+        onInput={({ currentTarget }) => setPerson(currentTarget.value)}
+      />
+      <select
+        aria-label={say(texts.people.level)}
+        value={level}
+        onChange={({ currentTarget }) => setLevel(Number(currentTarget.value))}
+      >
         <LevelOptions />
+      </select>
+      <select
+        aria-label={say(texts.people.where)}
+        value={place}
+        onChange={({ currentTarget }) => setPlace(currentTarget.value)}
+      >
+        <option value="">{say(texts.people.everywhere)}</option>
+        {[...groups].map(([id, name]) => (
+          <option key={id} value={id}>
+            {name}
+          </option>
+        ))}
       </select>
       <button type="submit">{say(texts.people.setLevel)}</button>
       <p class="small muted">{say(texts.people.whereId)}</p>
@@ -107,7 +136,7 @@ export function People(): VNode {
   return (
     <View title={texts.people.title} about={texts.people.about}>
       <Section title={texts.people.byId}>
-        <AddPerson />
+        <LevelForm />
       </Section>
       <Section title={texts.people.known} tools={<Search label={texts.people.search} onSearch={setSearch} />}>
         <Loaded live={live}>
