@@ -40,6 +40,7 @@ export async function openPage(
     locale: 'en-GB',
     ...options,
   });
+  context.setDefaultTimeout(Number(process.env.ERRAND_TEST_PATIENCE_MS ?? 30_000));
   const page = await context.newPage();
   const errors: string[] = [];
   page.on('console', (message) => ['error', 'warning'].includes(message.type()) && errors.push(message.text()));
