@@ -1,6 +1,7 @@
 // A guide for someone with no model yet. It follows a few rules, but the tools that it calls are the real ones.
 import { pause } from '../base/async.ts';
 import { shorten } from '../base/strings.ts';
+import { carryOn } from '../prompts/authority.ts';
 import { demoTexts } from '../texts/demo.ts';
 import type { Language } from '../texts/text.ts';
 import { freshMessages, type Message, type ToolMessage } from './model.ts';
@@ -61,7 +62,8 @@ function work(messages: readonly Message[], fresh: readonly Message[]): Draft {
 function explainResult({ text, isError }: ToolMessage, language: Language): string {
   const { id } = Object(parseJson(text));
   if (id) return demoTexts.started(String(id))[language];
-  return (isError ? demoTexts.notStarted(shorten(text, longestQuote)) : demoTexts.pending)[language];
+  const reason = shorten(text.replace(carryOn, '').trim(), longestQuote);
+  return (isError ? demoTexts.notStarted(reason) : demoTexts.pending)[language];
 }
 
 function explainNotice(notice: string, language: Language): string {

@@ -1,7 +1,7 @@
 // What the model is told about rights and limits. Each refusal says why, what would change it, and what to do now.
 import { silence } from './chat.ts';
 
-const carryOn =
+export const carryOn =
   'Do not retry it or reach the same end another way. Do what you can with the tools that you have, and say what was left out.';
 
 export const authorityPrompts = {
