@@ -16,8 +16,6 @@ const changedAt = sourcesChangedAt();
 rmSync(inProject('dist'), { recursive: true, force: true });
 run(process.execPath, [tsc], 'The source did not compile.');
 run(process.execPath, [inProject('scripts/bundle.js')], 'The source could not be bundled.');
-if (existsSync(viteConfig)) {
-  run(process.execPath, [vite, 'build', '--config', viteConfig, '--logLevel', 'warn'], 'The console did not build.');
-}
-if (existsSync(command)) chmodSync(command, 0o755);
+run(process.execPath, [vite, 'build', '--config', viteConfig, '--logLevel', 'warn'], 'The console did not build.');
+chmodSync(command, 0o755);
 recordBuild(changedAt);

@@ -7,7 +7,7 @@ import { scratch } from './files.ts';
 
 const repository = resolve(import.meta.dirname, '../..');
 
-/** A tiny project with the real scripts. Its one dependency is a local folder that starts the real compiler. */
+/** A tiny project with the real scripts. Its dependencies are local folders, one of which starts the real compiler. */
 function clone() {
   const root = scratch();
   const at = (path) => join(root, path);
@@ -20,7 +20,13 @@ function clone() {
   const scripts = { prepare: 'node scripts/build.js' };
   cpSync(join(repository, 'scripts'), at('scripts'), { recursive: true });
   write('scripts/bundle.js', '');
-  write('package.json', { type: 'module', scripts, devDependencies: { typescript: 'file:compiler' } });
+  write('bundler/package.json', { name: 'vite', version: '1.0.0' });
+  write('bundler/bin/vite.js', '');
+  write('package.json', {
+    type: 'module',
+    scripts,
+    devDependencies: { typescript: 'file:compiler', vite: 'file:bundler' },
+  });
   write('compiler/package.json', { name: 'typescript', version: '1.0.0' });
   write('compiler/bin/tsc', `import('${pathToFileURL(join(repository, 'node_modules/typescript/bin/tsc'))}');`);
   write('tsconfig.json', { compilerOptions: { rootDir: 'src', outDir: 'dist', types: [] }, include: ['src'] });
