@@ -26,6 +26,7 @@ authority:
   # thresholds: { "tool:web_fetch": 1, "tool:create_subtask": { level: 1, confirm: false } }
   # Nobody may use these, not even owners.
   # deny: ["tool:bash"]
+
 # search: { type: brave, apiKey: "${BRAVE_API_KEY}" }
 
 mcpServers:
