@@ -104,7 +104,7 @@ function withAbsolutePaths(dir: string, config: Config): Config {
     'cwd' in server && server.cwd ? { ...server, cwd: resolveFrom(dir, server.cwd) } : server,
   ]);
   // Anything else is a package name.
-  const isPath = (plugin: string): boolean => /^[.~]|^[^@].*\/.*\.[cm]?[jt]s$/.test(plugin);
+  const isPath = (plugin: string): boolean => /^[.~]|^[^@][^/]*\/.*\.[cm]?[jt]s$/.test(plugin);
   return {
     ...config,
     dataDir: resolveFrom(dir, config.dataDir),

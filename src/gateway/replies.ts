@@ -13,7 +13,7 @@ import type { MessageData } from './intake.ts';
 /** What people get to see of the model's text. */
 export function spoken(text: string): string {
   const trimmed = text.trim();
-  return trimmed.replace(/^[*_`]+|[*_`.]+$/g, '') === silence ? '' : trimmed;
+  return trimmed.replace(/^[*_`]+|(?<![*_`.])[*_`.]+$/g, '') === silence ? '' : trimmed;
 }
 
 function lastAddressed({ inputs }: Turn): MessageData | undefined {

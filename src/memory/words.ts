@@ -31,6 +31,6 @@ export function wordsOf(query: string): string[] {
   const words = folded(plain(query))
     .split(/\s+/)
     .flatMap(segmented)
-    .map((word) => word.replace(/^["'“‘(]+|["'”’),.?!;:]+$/g, '') || word);
+    .map((word) => word.replace(/^["'“‘(]+|(?<!["'”’),.?!;:])["'”’),.?!;:]+$/g, '') || word);
   return [...new Set(words.filter(Boolean))].sort((a, b) => b.length - a.length);
 }

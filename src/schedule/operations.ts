@@ -33,7 +33,7 @@ export async function checkRoomForReminder({ store, authority }: Core, { person,
 
 /** Takes an id in any case, with or without its prefix, or enough of its start to tell it from the others. */
 export function findSchedule(schedules: readonly Schedule[], typed: string): Schedule {
-  const start = `t_${typed.toLowerCase().replace(/^\W*(t_)?|\W+$/g, '')}`;
+  const start = `t_${typed.toLowerCase().replace(/^\W*(t_)?|\b\W+$/g, '')}`;
   const [found, another] = schedules.filter(({ id }) => id.startsWith(start));
   if (!found || another || start.length < 6) throw new UserError(texts.noSuch(oneLine(typed)));
   return found;

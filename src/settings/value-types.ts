@@ -10,10 +10,15 @@ export interface ValueType<Value extends Json> {
   parse(raw: unknown): Value | undefined;
 }
 
+/** Not `"a" and "b"`, whose first and last quotes are no pair. An apostrophe within a word is no quote. */
+const quoted = /^(?:["“”„]([^"“”„]*)["“”]|['‘’]((?:[^'‘’]|\b['’]\b)*)['‘’]|「([^「」]*)」)$/;
+
+/** What it gives is left as it is by a second reading, since a global value is read again at each start. */
 function unquote(raw: unknown): string | undefined {
   if (typeof raw === 'object' || raw === undefined) return undefined;
   const trimmed = String(raw).trim();
-  return /^(?:["“”„](.*)["“”]|['‘’](.*)['‘’]|「(.*)」)$/s.exec(trimmed)?.slice(1).join('') ?? trimmed;
+  const inner = quoted.exec(trimmed)?.slice(1).join('');
+  return inner === undefined ? trimmed : unquote(inner);
 }
 
 export const toggle: ValueType<boolean> = {
@@ -31,11 +36,10 @@ export const text: ValueType<string> = { expects: valueTexts.text, parse: unquot
 export const list: ValueType<readonly string[]> = {
   expects: valueTexts.list,
   parse(raw) {
-    const typed = typeof raw === 'string' ? raw.trim().replace(/^\[(.*)\]$/s, '$1') : undefined;
+    const typed = typeof raw === 'string' ? unquote(raw)?.replace(/^\[(.*)\]$/s, '$1') : undefined;
     const items = (Array.isArray(raw) ? raw : (typed?.split(/[,，、]/) ?? [raw])).map(unquote);
     if (items.includes(undefined)) return undefined;
-    // Quotes round the whole list end up on its first and last items.
-    return items.flatMap((item) => item?.replace(/^["“”]|["“”]$/g, '') || []);
+    return items.flatMap((item) => item || []);
   },
 };
 
@@ -53,7 +57,7 @@ export function number({
     parse(raw) {
       // "1,000" is a thousand to some people and one to others, so only repeated groups are taken.
       const digits = unquote(raw)?.replace(/^\d{1,3}(,\d{3}){2,}$|^\d+(_\d+)+$/, (all) => all.replace(/[,_]/g, ''));
-      const value = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(digits ?? '') ? Number(digits) : Number.NaN;
+      const value = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(digits ?? '') ? Number(digits) : Number.NaN;
       const fits = Number.isFinite(value) && value >= (min ?? -Infinity) && value <= (max ?? Infinity);
       return fits && (!whole || Number.isInteger(value)) ? value : undefined;
     },

@@ -31,7 +31,10 @@ export async function label(core: Core, id: string, signal: AbortSignal): Promis
     maxOutputTokens: 1000,
     signal: AbortSignal.any([signal, AbortSignal.timeout(patienceMs)]),
   });
-  const words = oneLine(core.mask(reply.message.text).replace(/^[\s"“*`]+|[\s"”*`.。]+$/g, ''), longestLabel);
+  const words = oneLine(
+    core.mask(reply.message.text).replace(/^[\s"“*`]+|(?<![\s"”*`.。])[\s"”*`.。]+$/g, ''),
+    longestLabel,
+  );
   await core.store.commit([
     ...(await recordUsage(core, { session, settings, now: core.clock.now() }, subtask.actor, reply)),
     ...(words ? [recordLabel(id, words), sessionChanged(id)] : []),
