@@ -1,5 +1,6 @@
 // `npm run soak -- [--minutes 20] [--chats 1000] [--pace 40]`. The pace is in turns a second. It reads Linux's /proc.
 import { readdirSync, readFileSync } from 'node:fs';
+import { loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median, rounded } from '../bench/figures.ts';
 import { minuteMs } from '../src/base/time.ts';
@@ -90,10 +91,14 @@ try {
   fleet.platform.onChange((room, { text }) => text.startsWith('Done.') && waiting.get(room.id)?.());
   // Spread out, as people are.
   const talking = Array.from({ length: peopleAtOnce }, (_, index) => sleep((1000 * index) / pace).then(keepTalking));
-  console.log(`| Minute | Turns so far | ${Object.keys(allowedGrowth).join(' | ')} |\n|---|---|---|---|---|---|`);
+  console.log(
+    `| Minute | Turns so far | ${Object.keys(allowedGrowth).join(' | ')} | Machine load |\n${'|---'.repeat(7)}|`,
+  );
   while (rows.length < intervals) {
     const row = await measureInterval();
-    console.log(`| ${(minutes * rows.push(row)) / intervals} | ${turns} | ${row.map(rounded).join(' | ')} |`);
+    console.log(
+      `| ${(minutes * rows.push(row)) / intervals} | ${turns} | ${[...row, loadavg()[0] ?? 0].map(rounded).join(' | ')} |`,
+    );
   }
   await Promise.all(talking);
 } finally {

@@ -110,8 +110,11 @@ export class Storm {
     let requestsLeft = 1 + this.#killer.below(moment === 'between' ? 10 : 5);
     for (let count = 0; count < 2; count++) {
       this.workload.askAtRandom(this.#people);
-      await sleep(this.#people.below(1000));
+      await sleep(this.#people.below(500));
     }
+    // Most lives outlast the recovery, however slow the machine. The others may take a step's last attempt.
+    const hasRecovered = async () => (await this.fleet.rows('SELECT 1 FROM sessions WHERE attempts > 0')).length === 0;
+    if (this.#killer.below(5) > 0) await until(hasRecovered, 'the interrupted steps to be taken', patienceMs);
     await new Promise((resolve) => {
       setTimeout(resolve, longestWaitMs);
       this.#onRequest = (kind) => {
@@ -153,6 +156,7 @@ export class Storm {
     const { machine, weather, fleet } = this;
     weather.isCalm = true;
     await this.#restart();
+    await fleet.settle();
     const from = machine.log.length;
     disk.fill();
     // SQLite goes on for as long as its log file has room to reuse.

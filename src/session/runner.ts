@@ -67,6 +67,7 @@ export class Runner {
     if (session.attempts >= maxAttempts) {
       this.#kernel.log.error(
         `Errand went down three times at the same step of ${session.id}, so that turn is given up.`,
+        { step: next(draft.state, [], draft.now).do, calls: draft.state.calls.map(({ name }) => name) },
       );
       const reason = turnTexts.keptCrashing;
       draft.add([{ type: 'ending', ending: { outcome: 'failed', reason } }, ...abandon(draft.state.calls)]);

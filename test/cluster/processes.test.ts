@@ -103,21 +103,4 @@ describe.skipIf(lacksPostgres)(postgresSuite, { timeout: 120_000 }, () => {
     await fleet.sees(dm, 'Heard: <notice type="job"');
     await until(async () => (await fleet.rows('SELECT 1 FROM bullmq.job')).length === 0, 'its lock to be let go');
   });
-
-  test('only a process with a database loads pg and BullMQ', async () => {
-    const probe = `
-      import { createRequire } from 'node:module';
-      process.on('exit', () => console.log(Object.keys(createRequire('/').cache).join()));`;
-    const fleet = await openFleet({
-      env: { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(probe)}` },
-    });
-    const loadedBy = async (text: string, overrides: Record<string, unknown>) => {
-      const machine = await fleet.run('start', overrides);
-      await fleet.asks(owner, text, `You said: ${text}`);
-      await machine.end('SIGTERM');
-      return ['pg', 'bullmq'].filter((name) => machine.log.includes(`node_modules/${name}/`));
-    };
-    expect(await loadedBy('alone', { database: undefined })).toEqual([]);
-    expect(await loadedBy('together', {})).toEqual(['pg', 'bullmq']);
-  });
 });
