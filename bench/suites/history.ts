@@ -1,7 +1,6 @@
 // A chat's age must not show in its turns. Two bots hold the same conversation, and one is then given a longer past.
 import Sqlite from 'better-sqlite3';
 import { sqliteFile } from '../../src/store/sqlite.ts';
-import { call, puppet } from '../../test/kit/puppet.ts';
 import type { SeenRequest } from '../../test/standins/model.ts';
 import { type Figure, median, ratio, timed } from '../figures.ts';
 import { owner, type Rig, withRig } from '../rig.ts';
@@ -30,8 +29,7 @@ function age(rig: Rig): void {
 const plainTurn = (rig: Rig) => timed(() => rig.turn(owner, question, { until: replied }));
 
 /** The worst case: no message matches, so all of them are read. */
-const recallTurn = (rig: Rig) =>
-  timed(() => rig.turn(owner, call('recall', { query: 'saffron risotto' }), { until: /^Found none/ }));
+const recallTurn = (rig: Rig) => timed(() => rig.turn(owner, 'Look it up', { until: /^Found none/ }));
 
 async function firstTurn(rig: Rig): Promise<number> {
   await rig.stop();
@@ -56,8 +54,10 @@ export function run(): Promise<Figure[]> {
     model(request: SeenRequest) {
       requestBytes[chat] = request.bytes;
       if (request.results.length > 0) return /Nothing was found/.test(request.fresh) ? 'Found none' : 'Found some';
-      const isRecall = request.tools.length > 0 && request.fresh.includes('do recall');
-      return isRecall ? puppet(request) : 'Here is a short answer to your question.';
+      const isRecall = request.tools.length > 0 && request.fresh.includes('Look it up');
+      return isRecall
+        ? { calls: [{ name: 'recall', input: { query: 'saffron risotto' } }] }
+        : 'Here is a short answer to your question.';
     },
   });
   return withRig(optionsOf('old'), (old) =>
