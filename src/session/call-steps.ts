@@ -110,6 +110,8 @@ async function attempt(
 
 async function effectsOf(draft: Draft, scope: CallScope, outcome: Outcome): Promise<Effect[]> {
   const call = scope.call.id;
+  // A plugin in JavaScript has no compiler to tell it.
+  if (!('result' in Object(outcome) || 'park' in Object(outcome))) throw new Error('Its run must return { result }.');
   if ('park' in outcome) {
     const options = { key: deadlineKey(call), dueAt: outcome.deadline };
     const alarm = outcome.deadline ? post(draft.session.id, { type: 'resume', call, payload: timedOut }, options) : [];

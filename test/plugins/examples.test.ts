@@ -79,6 +79,7 @@ test('every example has the types that the package exports', { timeout: 120_000 
   const compilerOptions = {
     noEmit: true,
     declaration: false,
+    emitDeclarationOnly: false,
     rootDir: '/',
     typeRoots: [inProject('node_modules/@types')],
     paths: { 'errand-bot': [inProject('src/index.ts')] },

@@ -54,9 +54,9 @@ test("a plugin's tool is dangerous unless it says otherwise, and its faults are 
     config: { plugins: ['./config/mine.mjs'] },
     files: { 'mine.mjs': withTool("run: () => 'forgot the result'") },
   });
-  expect(await admin.dm.asks(`${call('mine')}`)).toContain('no owner');
+  expect(await admin.dm.asks(call('mine'))).toContain('no owner');
   await owner.dm.says(call('mine'));
   await owner.dm.card('mine').approve();
-  await owner.dm.sees('mine gave:');
+  await owner.dm.sees('must return { result }');
   expect(await owner.dm.asks('Hello')).toBe('You said: Hello');
 });
