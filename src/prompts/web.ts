@@ -13,6 +13,7 @@ export const webPrompts = {
       { from: 'web search' },
       hits.map(({ title, url, date, snippet }) => [title, url, date, snippet].filter(Boolean).join('\n')).join('\n\n'),
     ),
+  cut: '[The page goes on, and the rest was not kept.]',
   noHits: 'Nothing was found. Try fewer or other words.',
 };
 

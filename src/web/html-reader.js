@@ -1,11 +1,12 @@
-// A thread that turns one page into its title and its text, marked up a little like Markdown.
-import { parentPort, workerData } from 'node:worker_threads';
+// Reads a page from its input, and prints its title and its text, marked up a little like Markdown, as JSON.
+import { json } from 'node:stream/consumers';
 import { convert } from 'html-to-text';
 
 /** @typedef {import('html-to-text').FormatCallback} Format */
 
-/** @type {{ html: string, url: string }} */
-const { html, url } = workerData;
+const { html, url, characters } = /** @type {{ html: string, url: string, characters: number }} */ (
+  await json(process.stdin)
+);
 
 const unseen = ['head', 'title', 'script', 'style', 'svg', 'template', 'iframe', 'select', 'button', '[hidden]'];
 const furniture = ['nav', '[role=navigation]'];
@@ -54,4 +55,5 @@ function textIn(selector, orAll = false) {
 
 const [, title = ''] = /<title\b[^<>]*>([^<]{0,1000})/i.exec(html) ?? [];
 const main = /<main\b/i.test(html) ? textIn('main') : '';
-parentPort?.postMessage({ title: convert(title, { wordwrap: false }), text: main || textIn('body', true) });
+const text = (main || textIn('body', true)).slice(0, characters);
+process.stdout.write(JSON.stringify({ title: convert(title, { wordwrap: false }), text }));

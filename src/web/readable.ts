@@ -1,17 +1,19 @@
 // Turns what was downloaded into text.
-import { once } from 'node:events';
+import { execFile } from 'node:child_process';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Worker } from 'node:worker_threads';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import pLimit from 'p-limit';
 import { type Clock, within } from '../base/clock.ts';
 import { UserError } from '../base/errors.ts';
 import { randomId } from '../base/ids.ts';
+import { shorten } from '../base/strings.ts';
 import { keepPrivately } from '../media/download.ts';
 import { decodeText, mediaTypeOf } from '../media/formats.ts';
 import { readPdf } from '../media/pdf.ts';
 import { attachmentPrompts } from '../prompts/media.ts';
-import { webProblems } from '../prompts/web.ts';
+import { webProblems, webPrompts } from '../prompts/web.ts';
 import type { Download } from './download.ts';
 
 export interface Readable {
@@ -27,6 +29,9 @@ export interface Surroundings {
 }
 
 const htmlLimits = { ms: 20_000, memoryMiB: 512 };
+const mostCharacters = 2_000_000;
+
+const reader = fileURLToPath(new URL('./html-reader.js', import.meta.url));
 const twoAtOnce = pLimit(2);
 
 export async function readable(page: Download, surroundings: Surroundings): Promise<Readable> {
@@ -35,7 +40,9 @@ export async function readable(page: Download, surroundings: Surroundings): Prom
   const text = format ? undefined : decode(page);
   if (text === undefined) throw new UserError(webProblems.notText);
   const isHtml = page.contentType ? /html/i.test(page.contentType) : /^\s*</.test(text);
-  return isHtml ? readHtml(text, page.url, surroundings) : { text: text.trim() };
+  const whole = isHtml ? await readHtml(text, page.url, surroundings) : { text: text.trim() };
+  if (whole.text.length <= mostCharacters) return whole;
+  return { ...whole, text: `${shorten(whole.text, mostCharacters)}\n${webPrompts.cut}` };
 }
 
 /** As browsers do it: a byte order mark decides, then the header, then the page's own word. */
@@ -54,23 +61,22 @@ export function decode({ content, contentType }: Omit<Download, 'url'>): string 
   }
 }
 
-/** Parsing a hostile page can take minutes, so it happens in a thread that can be ended. */
+/** A hostile page can take minutes or gigabytes. A thread that runs out of memory can take Errand with it. */
 function readHtml(html: string, url: URL, { clock, signal }: Surroundings): Promise<Readable> {
   const tooComplex = (): Error => new UserError(webProblems.tooComplex);
-  return twoAtOnce(async () => {
-    signal.throwIfAborted();
-    const worker = new Worker(new URL('./html-reader.js', import.meta.url), {
-      workerData: { html, url: url.href },
-      resourceLimits: { maxOldGenerationSizeMb: htmlLimits.memoryMiB },
-      execArgv: [],
+  const read = async (limit: AbortSignal): Promise<Readable> => {
+    const reading = promisify(execFile)(process.execPath, [`--max-old-space-size=${htmlLimits.memoryMiB}`, reader], {
+      env: {},
+      signal: limit,
+      killSignal: 'SIGKILL',
+      // JSON spends up to six bytes on a character.
+      maxBuffer: mostCharacters * 7,
     });
-    const answer = once(worker, 'message').catch(() => Promise.reject(tooComplex()));
-    try {
-      return (await within({ clock, signal, ms: htmlLimits.ms, late: tooComplex }, () => answer))[0];
-    } finally {
-      await worker.terminate();
-    }
-  });
+    // A write fails only if the process has died, which is reported below.
+    reading.child.stdin?.on('error', () => {}).end(JSON.stringify({ html, url, characters: mostCharacters + 1 }));
+    return JSON.parse((await reading.catch(() => Promise.reject(tooComplex()))).stdout);
+  };
+  return twoAtOnce(() => within({ clock, signal, ms: htmlLimits.ms, late: tooComplex }, read));
 }
 
 async function textOfPdf(content: Buffer, { folder, signal }: Surroundings): Promise<string> {

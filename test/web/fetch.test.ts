@@ -56,6 +56,7 @@ test('text, packed pages and PDFs are read, and a long page can be paged through
     '/paper': page(pdf(['First page', 'Second page']), { 'content-type': 'application/octet-stream' }),
     '/moved': redirect(Buffer.from('/茶').toString('latin1')),
     '/茶': page('<p>three'),
+    '/endless': page(`<pre>${'word\n'.repeat(500_000)}`),
     '/long': page(`<p>${'before '.repeat(3000)}MIDDLE ${'after '.repeat(5000)}`),
   });
   const { fetch, alice, group, dataDir } = world;
@@ -66,6 +67,7 @@ test('text, packed pages and PDFs are read, and a long page can be paged through
   expect(await fetch('/paper')).toMatch(/>First page\s+Second page<\/result>/);
   expect(readdirSync(dataDir, { recursive: true }).join()).not.toContain('.pdf');
 
+  expect(await fetch('/endless')).toContain('the rest was not kept');
   const preview = await fetch('/long');
   expect(preview).not.toContain('MIDDLE');
   const input = JSON.parse(/read_output (\{.*\})/.exec(preview)[1]);
