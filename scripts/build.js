@@ -6,6 +6,12 @@ const vite = inProject('node_modules/vite/bin/vite.js');
 const viteConfig = inProject('src/console/web/vite.config.ts');
 const command = inProject('dist/cli/main.js');
 
+// npm passes -g on to the install that prepares a git dependency, which then gets no compiler.
+if (!existsSync(tsc) && process.env.npm_config_global === 'true') {
+  fail(
+    'npm cannot build Errand during "install -g". Leave out -g, or install the file that "npm pack" makes in a clone.',
+  );
+}
 if (!existsSync(tsc)) fail('Building needs the development dependencies. Run "npm ci --include=dev".');
 
 // npm runs this script at the end of an install. Noting that spares `npm start` a second one.
