@@ -28,7 +28,7 @@ export async function tryModel(providers: Models['providers'], model: string, wi
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
     // The cures are worded for a chat, which has /model and may not be told the server's own words.
-    const cure = error.message.replace(/ with \/model|Try \/undo, or |, and Errand's log has the reason/g, '');
+    const cure = error.message.replaceAll(' with /model', '').replace(/, and Errand's log.*/, '.');
     const detail = typeof error.cause === 'string' ? `\nIn detail: ${oneLine(error.cause, 300)}` : '';
     throw new UserError(cure + detail);
   }
