@@ -10,9 +10,10 @@ import { exitOnSignals } from './exit.ts';
 
 const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
+const size = (bytes: number): string =>
+  bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 const describe = ({ rows, files, bytes }: Tally): string =>
-  `${counted(rows, 'row')} and ${counted(files, 'file')} (${megabytes(bytes)})`;
+  `${counted(rows, 'row')} and ${counted(files, 'file')} (${size(bytes)})`;
 
 /** Shows progress as one changing line on a terminal, and now and then in a log. A signal ends the work cleanly. */
 async function watching<T>(verb: string, work: (watch: Watch) => Promise<T>): Promise<T> {

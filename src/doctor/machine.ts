@@ -56,7 +56,7 @@ async function checkSqlite(core: Core): Promise<Finding[]> {
       if (state !== 'ok') throw new Sqlite.SqliteError(String(state), 'SQLITE_CORRUPT');
       const formats = db.prepare<[], [string, number]>('SELECT name, version FROM formats').raw().all();
       refuseNewer(new Map(formats), schemasOf(core));
-      return [ok(`SQLite, ${(statSync(file).size / 1e6).toFixed(1)} MB, passes its integrity check.`)];
+      return [ok('SQLite passes its integrity check.')];
     } finally {
       db.close();
     }
