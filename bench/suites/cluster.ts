@@ -1,4 +1,5 @@
 // Workers on a durable PostgreSQL. This process holds the platform and serves no queue, so every wake-up crosses over.
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadAdapters } from '../../src/adapters/load.ts';
 import { type App, startApp } from '../../src/app.ts';
@@ -6,7 +7,7 @@ import { createLog } from '../../src/base/logger.ts';
 import { loadConfig } from '../../src/config/load.ts';
 import { openDeployment } from '../../src/deployment/open.ts';
 import { woken } from '../../src/session/inbox.ts';
-import { Fleet } from '../../test/cluster/fleet.ts';
+import { Fleet, type Machine } from '../../test/cluster/fleet.ts';
 import { PostgresServer } from '../../test/kit/postgres.ts';
 import { amount, type Figure, median, ratio } from '../figures.ts';
 import { dmOf, member } from '../rig.ts';
@@ -47,6 +48,18 @@ async function turnsPerSecond(fleet: Fleet): Promise<number> {
   return ends.filter((end) => end >= from && end < to).length / seconds;
 }
 
+/** User and system time, which Linux counts in hundredths of a second. */
+function cpuMs({ pid }: Machine): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ').slice(11) ?? [];
+  return 10 * (Number(user) + Number(system));
+}
+
+async function costsSoFar(fleet: Fleet, workers: readonly Machine[]): Promise<{ cpuMs: number; bytes: number }> {
+  const [size] = await fleet.rows<{ bytes: number }>(`
+    SELECT SUM(pg_total_relation_size(relid)) AS bytes FROM pg_stat_user_tables WHERE schemaname = 'public'`);
+  return { cpuMs: workers.reduce((sum, worker) => sum + cpuMs(worker), 0), bytes: size?.bytes ?? Number.NaN };
+}
+
 export async function run(): Promise<Figure[]> {
   const server = await PostgresServer.open({ durable: true });
   let think = (): Promise<unknown> => sleep(modelMs);
@@ -59,11 +72,14 @@ export async function run(): Promise<Figure[]> {
   let front: App | undefined;
   try {
     front = await startFront(fleet);
-    await fleet.run('worker');
+    const workers = [await fleet.run('worker')];
     const one = await turnsPerSecond(fleet);
-    await fleet.run('worker');
-    await fleet.run('worker');
+    workers.push(await fleet.run('worker'), await fleet.run('worker'));
+    const before = await costsSoFar(fleet, workers);
+    let turns = 0;
+    think = () => sleep(modelMs).then(() => turns++);
     const three = await turnsPerSecond(fleet);
+    const after = await costsSoFar(fleet, workers);
 
     const wakesMs: number[] = [];
     let wokenAt = 0;
@@ -76,6 +92,8 @@ export async function run(): Promise<Figure[]> {
     return [
       ratio(`Three workers against one, ${slots} slots each`, three, one, 'turns a second', { atLeast: 2.7 }),
       amount("From a wake-up to another process's model request, median", median(wakesMs), 'ms', { atMost: 20 }),
+      amount("A worker's CPU time for a plain turn", (after.cpuMs - before.cpuMs) / turns, 'ms'),
+      amount('What a plain turn adds to the database', (after.bytes - before.bytes) / turns / 1000, 'KB'),
     ];
   } finally {
     await front?.stop();

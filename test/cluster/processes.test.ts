@@ -81,6 +81,23 @@ describe.skipIf(lacksPostgres)(postgresSuite, { timeout: 120_000 }, () => {
     expect(await fleet.rows("SELECT 1 FROM journal WHERE events LIKE '%frozen one%'")).toEqual([]);
   });
 
+  test("a worker's reply shows as a preview, through the process that holds the platform", async () => {
+    const askedBy: Machine[] = [];
+    const fleet = await openFleet({
+      config: { slots: { chats: 1 } },
+      model(_request, machine) {
+        return askedBy.push(machine) === 1 ? { hang: true } : { text: 'Half a thought', hang: true };
+      },
+    });
+    const front = await fleet.run('start');
+    fleet.platform.say(alice, dmOf(alice), 'this takes its one slot');
+    await until(() => askedBy.length === 1, 'the first model call');
+    const worker = await fleet.run('worker');
+    fleet.platform.say(owner, dm, 'hello');
+    await until(() => fleet.platform.drafts(dm).includes('Half a thought'), 'the preview');
+    expect(askedBy).toEqual([front, worker]);
+  });
+
   test('a session with a live job stays in its process, and takes no slot there', async () => {
     const askedBy: Machine[] = [];
     const fleet = await openFleet({
