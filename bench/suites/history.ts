@@ -2,22 +2,32 @@
 import Sqlite from 'better-sqlite3';
 import { sqliteFile } from '../../src/store/sqlite.ts';
 import type { SeenRequest } from '../../test/standins/model.ts';
-import { type Figure, median, ratio, timed } from '../figures.ts';
+import { amount, type Figure, median, ratio, timed } from '../figures.ts';
 import { owner, type Rig, withRig } from '../rig.ts';
 import { question, replied } from '../workload.ts';
 
 const spokenMessages = 1000;
 const copies = 99;
 
+/** Twelve made-up words out of 50,000, as unevenly used as those of a real language. */
+function sentence(): string {
+  const word = () => {
+    const rank = Math.floor(50_000 ** Math.random());
+    return (rank * (rank + 7919)).toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'.charAt(Number(digit)));
+  };
+  return Array.from({ length: 12 }, word).join(' ');
+}
+
 /** Repeats all that the chat has stored, with the journal's copies before its checkpoint. */
 function age(rig: Rig): void {
   const database = new Sqlite(sqliteFile(rig.dataDir));
+  database.function('sentence', sentence);
   const rounds = `WITH RECURSIVE rounds (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM rounds WHERE n < ${copies})`;
   database.exec(`
     ${rounds} INSERT INTO journal (session_id, epoch, at, events)
       SELECT session_id, epoch - n * 1000000, at, events FROM rounds CROSS JOIN journal;
     ${rounds} INSERT INTO chat_log (session_id, at, turn, expires, words, long_words, message)
-      SELECT session_id, at, turn, expires, words, long_words, message FROM rounds CROSS JOIN chat_log;
+      SELECT session_id, at, turn, expires, sentence(), long_words, message FROM rounds CROSS JOIN chat_log;
     ${rounds} INSERT INTO seen (key, at) SELECT key || '.' || n, at FROM rounds CROSS JOIN seen`);
   const stored = database.prepare('SELECT COUNT(*) FROM chat_log').pluck().get();
   const checkpoint = database.prepare('SELECT checkpoint FROM sessions').pluck().get();
@@ -28,7 +38,7 @@ function age(rig: Rig): void {
 
 const plainTurn = (rig: Rig) => timed(() => rig.turn(owner, question, { until: replied }));
 
-/** The worst case: no message matches, so all of them are read. */
+/** No message matches, so the search cannot end early. */
 const recallTurn = (rig: Rig) => timed(() => rig.turn(owner, 'Look it up', { until: /^Found none/ }));
 
 async function firstTurn(rig: Rig): Promise<number> {
@@ -72,12 +82,14 @@ export function run(): Promise<Figure[]> {
       const context = ratio('Their requests', requestBytes.old, requestBytes.young, 'bytes');
       await medians(rigs, 300, plainTurn);
       const turn = await medians(rigs, 200, plainTurn);
+      const firstRecall = await recallTurn(old);
       const [recall] = await medians([old], 21, recallTurn);
       return [
         ratio('A turn with 100,000 stored messages, beside 1,000', ...turn, 'ms', { atMost: 1.5 }),
         ratio('The first turn after a restart', ...first, 'ms', { atMost: 1.5 }),
         context,
-        ratio('A turn whose recall reads them all, beside a plain turn', recall, turn[0], 'ms', { atMost: 10 }),
+        ratio('A turn whose recall finds nothing there, beside a plain turn', recall, turn[0], 'ms', { atMost: 10 }),
+        amount('The first such recall, which indexes all 100,000', firstRecall, 'ms'),
       ];
     }),
   );

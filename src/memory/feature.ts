@@ -1,6 +1,7 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { memoryCommand } from './command.ts';
+import { digestsTable } from './digests.ts';
 import { dropExpired, logOverheard, logReply, takeMessages } from './listening.ts';
 import { clearLog, logTable } from './log.ts';
 import { forget, remember } from './note-tools.ts';
@@ -12,7 +13,7 @@ import { hasNotes, notesChangedHandler, showNotes } from './showing.ts';
 export function memoryFeature(core: Core): Feature {
   return {
     name: 'memory',
-    schema: [[logTable, notesTable].join(';\n')],
+    schema: [[logTable, digestsTable, notesTable].join(';\n')],
     settings: [contextMessages, keepDays],
     tools: [remember(core), recall(core), forget(core)],
     commands: [memoryCommand(core)],
@@ -23,7 +24,7 @@ export function memoryFeature(core: Core): Feature {
     replied: logReply,
     inherit: ({ state }) => (hasNotes.get(state) ? [hasNotes.set(true)] : undefined),
     // Notes were saved on purpose, so like settings they outlast the history.
-    clearing: ({ session }) => [clearLog(session.id)],
+    clearing: ({ session }) => clearLog(session.id),
     tidy: (now) => dropExpired(core, now),
   };
 }

@@ -64,6 +64,6 @@ export async function dropExpired({ sessions, settings }: Core, now: number): Pr
   const chats = await sessions.select(selectSessions`
     WHERE s.place IS NOT NULL AND EXISTS (SELECT 1 FROM chat_log WHERE session_id = s.id AND expires = 1)`);
   const changes: Change[] = [];
-  for (const chat of chats) changes.push(dropUnaddressed(chat.id, keptSince(await settings.of(chat), now)));
+  for (const chat of chats) changes.push(...dropUnaddressed(chat.id, keptSince(await settings.of(chat), now)));
   return changes;
 }

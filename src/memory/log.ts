@@ -5,6 +5,7 @@ import type { Framed } from '../session/frame.ts';
 import type { SettingValues } from '../settings/settings.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
+import { blankExpiring, clearDigests } from './digests.ts';
 import { keepDays } from './settings.ts';
 import { searchable } from './words.ts';
 
@@ -59,37 +60,13 @@ export async function overheardAfter(store: Store, chatId: string, id: number, c
 export const keptSince = (settings: SettingValues, now: number): number =>
   Math.floor(now - settings.get(keepDays) * dayMs);
 
-export function dropUnaddressed(chatId: string, before: number): Change {
-  return sql`DELETE FROM chat_log WHERE session_id = ${chatId} AND expires = 1 AND at < ${before}`;
+export function dropUnaddressed(chatId: string, before: number): Change[] {
+  return [
+    blankExpiring(chatId, before),
+    sql`DELETE FROM chat_log WHERE session_id = ${chatId} AND expires = 1 AND at < ${before}`,
+  ];
 }
 
-export function clearLog(chatId: string): Change {
-  return sql`DELETE FROM chat_log WHERE session_id = ${chatId}`;
-}
-
-export interface Search {
-  chatId: string;
-  words: readonly string[];
-  /** With it the search goes forward from that time, and without it back from now. */
-  since?: number;
-  keptSince: number;
-  /** The turn that asks, whose own question would otherwise be the first match. */
-  exceptTurn: number;
-  limit: number;
-}
-
-/** One text for each number of words and direction, so that each is prepared once. */
-const searchTexts = new Map<string, readonly string[]>();
-
-export function searchLog(store: Store, search: Search): Promise<Logged[]> {
-  const { chatId, words, since, keptSince, exceptTurn, limit } = search;
-  const text = `
-    SELECT id, at, message FROM chat_log
-    WHERE session_id = ? AND at >= ? ${"AND COALESCE(words, long_words) LIKE ? ESCAPE '!' ".repeat(words.length)}
-    AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?)
-    ORDER BY id ${since === undefined ? 'DESC' : 'ASC'} LIMIT ?`;
-  const strings = searchTexts.get(text) ?? text.split('?');
-  searchTexts.set(text, strings);
-  const patterns = words.map((word) => `%${word.replace(/[%_!]/g, '!$&')}%`);
-  return store.all({ strings, params: [chatId, since ?? 0, ...patterns, exceptTurn, keptSince, limit] });
+export function clearLog(chatId: string): Change[] {
+  return [sql`DELETE FROM chat_log WHERE session_id = ${chatId}`, clearDigests(chatId)];
 }

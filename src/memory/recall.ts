@@ -6,8 +6,9 @@ import { memoryPrompts as prompts } from '../prompts/memory.ts';
 import { timezone } from '../session/settings.ts';
 import { type Tool, tool } from '../session/tool.ts';
 import { excerpts } from './listening.ts';
-import { keptSince, searchLog } from './log.ts';
+import { keptSince } from './log.ts';
 import { type Note, notesOf } from './notes.ts';
+import { searchLog } from './search.ts';
 import { newestNotes } from './showing.ts';
 import { folded, wordsOf } from './words.ts';
 
