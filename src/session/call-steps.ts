@@ -1,4 +1,5 @@
 // The steps in the life of a tool call: checked, judged, run, parked, resumed, detached or closed.
+import { setMaxListeners } from 'node:events';
 import { type Awaitable, unlessAborted } from '../base/async.ts';
 import { messageOf, UserError } from '../base/errors.ts';
 import { callPrompts } from '../prompts/calls.ts';
@@ -49,6 +50,8 @@ export async function run(draft: Draft, calls: readonly OpenCall[]): Promise<voi
   // What cannot be repeated is marked first, so that a crash never runs it twice.
   draft.add(batch.filter(({ tool }) => !tool?.repeatable).map(({ call }) => ({ type: 'started', call: call.id })));
   await draft.commit();
+  // Each call listens for the abort, and Node warns of a leak at eleven.
+  setMaxListeners(0, draft.signal);
   const outcomes = batch.map(({ call }) => attempt(draft, call, (tool, scope) => tool.run(call.input, scope)));
   draft.add((await Promise.all(outcomes)).flat());
 }

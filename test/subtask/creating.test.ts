@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { maxSteps } from '../../src/session/settings.ts';
 import { call, puppet } from '../kit/index.ts';
 import { textOf } from '../standins/model.ts';
@@ -149,4 +149,12 @@ test('a creation and a report wait for the card of another call of their reply',
   await owner.dm.card('Subtask: a').deny();
   await bot.settle();
   expect((await named('a')).report).toMatchObject({ result: 'all done', refused: ['launch'] });
+});
+
+test('a reply that starts twenty subtasks sets off no warning of a leak', async () => {
+  const { owner, subtasks } = await open();
+  const warnings = vi.spyOn(process, 'emitWarning');
+  await owner.dm.asks(together(...Array.from({ length: 20 }, (_, index) => create(`a${index}`))));
+  expect(await subtasks()).toHaveLength(20);
+  expect(warnings).not.toHaveBeenCalled();
 });
