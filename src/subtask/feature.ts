@@ -13,7 +13,7 @@ import { Batch } from './batch.ts';
 import { taskCommands } from './commands.ts';
 import { expired, expiryDue, judgeExpiry, judgeExpiryUpwards } from './expiry.ts';
 import { forgetWatches, idleWatchesTable, isWatched, tellIfIdle, tellWatchers, watchBegan } from './idle-watch.ts';
-import { label, labelEveryMs } from './labels.ts';
+import { fewestMessages, label, labelEveryMs } from './labels.ts';
 import { dropUnread, keepReceipts, releaseNotices, settleReceipts } from './notices.ts';
 import { beforeDeletion } from './operations.ts';
 import { activeIds, subtaskOf, subtasksTable } from './records.ts';
@@ -75,6 +75,9 @@ async function taskAfterCompaction({ store }: Core, { session, state }: Scope): 
 export function subtaskFeature(core: Core): Feature {
   const create = createTool(core);
   const labels = new Batch<string>(core, labelEveryMs, (id, signal) => label(core, id, signal));
+  const markForLabel = ({ session: { id }, state }: Scope): void => {
+    if (state.history.length >= fewestMessages) labels.mark(id, id);
+  };
   const transcripts = new Batch<Session>(core, transcriptDelayMs, (session) => syncTranscript(core, session));
 
   return {
@@ -122,12 +125,13 @@ export function subtaskFeature(core: Core): Feature {
       const { session, state } = scope;
       const note = isParent.get(state) ? await statusNote(core, scope) : [];
       if (!isSubtask(session)) return note;
-      if (state.history.length > 1) labels.mark(session.id, session.id);
+      markForLabel(scope);
       return [...(await taskAfterCompaction(core, scope)), ...note, ...endIfOutOfSteps(scope)];
     },
-    replied({ session }, { message }) {
+    replied(scope, { message }) {
+      const { session } = scope;
       if (!isSubtask(session) || message.calls.length === 0) return undefined;
-      labels.mark(session.id, session.id);
+      markForLabel(scope);
       transcripts.mark(session.id, session);
       return undefined;
     },

@@ -10,7 +10,7 @@ import { progressLabels } from './settings.ts';
 
 export const labelEveryMs = 30_000;
 
-const fewestMessages = 3;
+export const fewestMessages = 3;
 const patienceMs = 60_000;
 const longestLabel = 48;
 
@@ -19,8 +19,8 @@ export async function label(core: Core, id: string, signal: AbortSignal): Promis
   const session = subtask?.status === 'active' && !subtask.reportTo ? await core.sessions.get(id) : undefined;
   if (!subtask || !session) return;
   const settings = await core.settings.of(session);
+  if (!settings.get(progressLabels)) return;
   const { history } = await core.sessions.stateOf(session);
-  if (!settings.get(progressLabels) || history.length < fewestMessages) return;
 
   const reply = await core.models.generate({
     model: settings.get(model),
