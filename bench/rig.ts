@@ -139,6 +139,13 @@ export class Rig {
     return (await once(child, 'message'))[0];
   }
 
+  /** The mebibytes that outlive a full garbage collection, in a process that was started with `--expose-gc`. */
+  async held(): Promise<number> {
+    const child = this.#child as ChildProcess;
+    child.send('held');
+    return (await once(child, 'message'))[0];
+  }
+
   async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
     const child = this.#child;
     this.#child = undefined;
