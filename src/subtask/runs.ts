@@ -6,7 +6,7 @@ import { announceWorkEnded, type Effect, errandKind, type Scope, type Work } fro
 import type { Input } from '../session/inbox.ts';
 import { maxSteps } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
-import { judgeExpiry } from './expiry.ts';
+import { expiryDue } from './expiry.ts';
 import { type Pending, pendingOf } from './pending.ts';
 import { recordAsked, type StoredSubtask, subtaskOf } from './records.ts';
 import { endRun, jobWaitKey, type Outcome } from './run-end.ts';
@@ -68,7 +68,8 @@ export function stopped(by: string | undefined): Outcome {
 export async function afterTurn(core: Core, scope: Scope, turn: Turn, ending: Ending): Promise<Effect[]> {
   const { session, state, settings, now } = scope;
   const before = tally.get(state);
-  if (!before && ending.outcome !== 'failed') return judgeExpiry(core, scope);
+  // In a step of its own: until this one is committed, the mail that the turn took still looks unread.
+  if (!before && ending.outcome !== 'failed') return expiryDue.post(session.id);
   const spent = withTurn(before ?? emptyTally, turn);
   if (ending.outcome === 'detached') return [tally.set(spent)];
   const subtask = await subtaskOf(core.store, session.id);

@@ -41,6 +41,7 @@ test('a mistake or a missing right is explained, and changes nothing', async () 
   for (const [seat, line, cure] of [
     [owner.dm, '/session.set modle local/x', /Did you mean model\?\nYou can change: model/],
     [owner.dm, '/session.set trigger all', /does not apply here.\nYou can change/],
+    [owner.in(group), '/session.set keepDays 3', /could be \S+\.keepDays or \S+\.keepDays/],
     [owner.dm, '/session.set effort extreme', /low, medium/],
     [owner.dm, '/session.set effort', /needs a value/],
     [owner.dm, '/model nowhere/x', /local/],

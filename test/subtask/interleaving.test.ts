@@ -74,3 +74,11 @@ test('a transcript that is written just ahead of the deletion goes too', async (
   await bot.core.store.commit(deletion);
   await until(() => !existsSync(transcriptPath(bot.core, subtask)), 'the transcript to go');
 });
+
+test('a subtask whose deadline comes while mail for its stopped run is unread still expires', async () => {
+  const { bot, subtask, followingUp, use, subtasks } = await racing(hold);
+  await use('set_subtask_setting', { id: subtask.id, key: 'idleDeleteHours', value: 0 });
+  await bot.core.store.commit([...followingUp, ...stopRun({ ...subtask, asked: 1 })]);
+  await bot.advance(hourMs);
+  expect(await subtasks()).toEqual([]);
+});
