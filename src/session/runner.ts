@@ -76,7 +76,13 @@ export class Runner {
     }
     const attempt = async (): Promise<Draft | undefined> => {
       if (signal.aborted) return undefined;
-      await draft.claim();
+      try {
+        await draft.claim();
+      } catch (error) {
+        // Its parent may have deleted it since it was read.
+        if (error instanceof Conflict && !(await this.#sessions.get(session.id))) return undefined;
+        throw error;
+      }
       const after = await this.#advance(draft, signal);
       return after === 'rest' ? draft : after;
     };
