@@ -24,39 +24,40 @@ export function parseMarkdown(source: string): Styled {
 }
 
 class Blocks {
-  private readonly out = new Writer();
+  readonly #out = new Writer();
   /** The next number of each open list. A list with bullets has none. */
-  private readonly lists: (number | undefined)[] = [];
-  private table?: string[][];
+  readonly #lists: (number | undefined)[] = [];
+  #table?: string[][];
   /** The bullet or number that the next line starts with. */
-  private marker = '';
+  #marker = '';
 
   read(tokens: Token[]): Styled {
-    for (const token of tokens) this.take(token);
-    return this.out.finish();
+    for (const token of tokens) this.#take(token);
+    return this.#out.finish();
   }
 
-  private take(token: Token): void {
-    const { out, lists } = this;
+  #take(token: Token): void {
+    const out = this.#out;
+    const lists = this.#lists;
     switch (token.type) {
       case 'inline':
-        if (this.table) this.table.at(-1)?.push(flatten(readCell(token)));
+        if (this.#table) this.#table.at(-1)?.push(flatten(readCell(token)));
         else writeInline(out, token.children ?? []);
         break;
       case 'paragraph_open':
-        out.write(this.marker || this.indent(lists.length));
-        this.marker = '';
+        out.write(this.#marker || this.#indent(lists.length));
+        this.#marker = '';
         break;
       case 'paragraph_close':
         out.separate(token.hidden ? 1 : 2);
         break;
       case 'heading_open':
-        out.write(this.marker);
-        this.marker = '';
+        out.write(this.#marker);
+        this.#marker = '';
         out.begin({ type: 'bold' });
         break;
       case 'blockquote_open':
-        this.flushMarker();
+        this.#flushMarker();
         out.begin({ type: 'quote' });
         break;
       case 'heading_close':
@@ -66,7 +67,7 @@ class Blocks {
         break;
       case 'bullet_list_open':
       case 'ordered_list_open':
-        this.flushMarker();
+        this.#flushMarker();
         lists.push(token.tag === 'ol' ? Number(token.attrGet('start') ?? 1) : undefined);
         break;
       case 'bullet_list_close':
@@ -76,50 +77,50 @@ class Blocks {
         break;
       case 'list_item_open': {
         const number = lists.pop();
-        this.marker = `${this.indent(lists.length)}${number === undefined ? '•' : `${number}.`} `;
+        this.#marker = `${this.#indent(lists.length)}${number === undefined ? '•' : `${number}.`} `;
         lists.push(number === undefined ? undefined : number + 1);
         break;
       }
       case 'list_item_close':
-        this.flushMarker();
+        this.#flushMarker();
         break;
       case 'fence':
       case 'code_block':
-        this.writeBlock(token.content.trimEnd(), token.info.trim().match(/^[\w+#.-]{1,32}(?!\S)/)?.[0]);
+        this.#writeBlock(token.content.trimEnd(), token.info.trim().match(/^[\w+#.-]{1,32}(?!\S)/)?.[0]);
         break;
       case 'hr':
-        this.flushMarker();
+        this.#flushMarker();
         out.write('———');
         out.separate(2);
         break;
       case 'table_open':
-        this.table = [];
+        this.#table = [];
         break;
       case 'tr_open':
-        this.table?.push([]);
+        this.#table?.push([]);
         break;
       case 'table_close':
-        this.writeBlock(layOutTable(this.table ?? []));
-        this.table = undefined;
+        this.#writeBlock(layOutTable(this.#table ?? []));
+        this.#table = undefined;
         break;
     }
   }
 
-  private indent(depth: number): string {
+  #indent(depth: number): string {
     return '   '.repeat(depth);
   }
 
   /** Gives the marker a line of its own, for an item that does not open with words. */
-  private flushMarker(): void {
-    this.out.write(this.marker.trimEnd());
-    this.out.separate(1);
-    this.marker = '';
+  #flushMarker(): void {
+    this.#out.write(this.#marker.trimEnd());
+    this.#out.separate(1);
+    this.#marker = '';
   }
 
-  private writeBlock(code: string, language?: string): void {
-    this.flushMarker();
-    this.out.styled({ type: 'block', language }, code);
-    this.out.separate(this.lists.length > 0 ? 1 : 2);
+  #writeBlock(code: string, language?: string): void {
+    this.#flushMarker();
+    this.#out.styled({ type: 'block', language }, code);
+    this.#out.separate(this.#lists.length > 0 ? 1 : 2);
   }
 }
 

@@ -22,22 +22,22 @@ interface Placed {
 }
 
 export class Batcher {
-  private readonly quietMs: number;
+  readonly #quietMs: number;
   /** When each unconfirmed update was first seen, and whether it is stored. */
-  private known = new Map<number, { seenAt: number; stored?: boolean }>();
+  #known = new Map<number, { seenAt: number; stored?: boolean }>();
 
   constructor(quietMs: number) {
-    this.quietMs = quietMs;
+    this.#quietMs = quietMs;
   }
 
   /** `askedAt` is when the poll began: only a poll that began after the quiet time shows that nothing more came. */
   plan(updates: Update[], askedAt: number, now: number): Batch {
-    const { known } = this;
-    this.known = new Map(updates.map(({ update_id: id }) => [id, known.get(id) ?? { seenAt: now }]));
+    const known = this.#known;
+    this.#known = new Map(updates.map(({ update_id: id }) => [id, known.get(id) ?? { seenAt: now }]));
     const placed = place(updates);
     const albums = placed.filter(({ parcel }) => parcel[0].message?.media_group_id);
     const open = albums.filter(({ parcel }) => parcel.length < albumLimit);
-    const isFresh = ({ update_id: id }: Update): boolean => askedAt - (known.get(id)?.seenAt ?? now) < this.quietMs;
+    const isFresh = ({ update_id: id }: Update): boolean => askedAt - (known.get(id)?.seenAt ?? now) < this.#quietMs;
     const growing = open.find(({ parcel }) => parcel.some(isFresh));
     // An album near the end of a full batch may go on beyond it.
     const clipped = open.find(({ last }) => updates.length === batchLimit && last >= batchLimit - 2 * albumLimit);
@@ -54,7 +54,7 @@ export class Batcher {
   }
 
   markStored(parcel: Parcel): void {
-    const entry = this.known.get(parcel[0].update_id);
+    const entry = this.#known.get(parcel[0].update_id);
     if (entry) entry.stored = true;
   }
 }

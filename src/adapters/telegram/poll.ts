@@ -20,33 +20,33 @@ export interface Receiver {
 const allowedUpdates = ['message', 'callback_query', 'my_chat_member'] as const;
 
 export class Poller {
-  private readonly api: Api;
-  private readonly timing: PollTiming;
-  private readonly batcher: Batcher;
-  private offset?: number;
+  readonly #api: Api;
+  readonly #timing: PollTiming;
+  readonly #batcher: Batcher;
+  #offset?: number;
 
   constructor(api: Api, timing: PollTiming) {
-    this.api = api;
-    this.timing = timing;
-    this.batcher = new Batcher(timing.albumQuietMs);
+    this.#api = api;
+    this.#timing = timing;
+    this.#batcher = new Batcher(timing.albumQuietMs);
   }
 
   /** Throws at the first failure, and can then be run again. */
   async run(receiver: Receiver, signal: AbortSignal): Promise<void> {
-    await this.poll(0, receiver, signal);
+    await this.#poll(0, receiver, signal);
     receiver.up();
-    while (!signal.aborted) await this.poll(this.timing.pollSeconds, receiver, signal);
+    while (!signal.aborted) await this.#poll(this.#timing.pollSeconds, receiver, signal);
   }
 
-  private async poll(timeout: number, receiver: Receiver, signal: AbortSignal): Promise<void> {
+  async #poll(timeout: number, receiver: Receiver, signal: AbortSignal): Promise<void> {
     const askedAt = performance.now();
-    const request = { offset: this.offset, timeout, allowed_updates: allowedUpdates };
-    const updates = await this.api.raw.getUpdates(request, apiSignal(signal));
-    const { parcels, heldFrom } = this.batcher.plan(updates, askedAt, performance.now());
-    await Promise.all(parcels.map((parcel) => receiver.store(parcel).then(() => this.batcher.markStored(parcel))));
+    const request = { offset: this.#offset, timeout, allowed_updates: allowedUpdates };
+    const updates = await this.#api.raw.getUpdates(request, apiSignal(signal));
+    const { parcels, heldFrom } = this.#batcher.plan(updates, askedAt, performance.now());
+    await Promise.all(parcels.map((parcel) => receiver.store(parcel).then(() => this.#batcher.markStored(parcel))));
     const last = updates.at(-1);
     // With nothing left to confirm the offset is dropped, because after an idle week ids may start lower.
-    this.offset = heldFrom?.update_id ?? (last && last.update_id + 1);
-    if (heldFrom && heldFrom === updates[0]) await pause(this.timing.albumQuietMs / 4, signal);
+    this.#offset = heldFrom?.update_id ?? (last && last.update_id + 1);
+    if (heldFrom && heldFrom === updates[0]) await pause(this.#timing.albumQuietMs / 4, signal);
   }
 }

@@ -14,23 +14,23 @@ const buttonsPerRow = 2;
 const noLinkPreview = { is_disabled: true };
 
 export class Sender {
-  private readonly api: Api;
-  private readonly uploads: Api;
+  readonly #api: Api;
+  readonly #uploads: Api;
 
   /** `uploads` is a client with more patience. */
   constructor(api: Api, uploads: Api) {
-    this.api = api;
-    this.uploads = uploads;
+    this.#api = api;
+    this.#uploads = uploads;
   }
 
   async send(address: Address, piece: Piece, silent?: true): Promise<string> {
-    const sent = await deliver(piece, (content) => this.post(address, content, silent));
+    const sent = await deliver(piece, (content) => this.#post(address, content, silent));
     return `${sent.message_id}`;
   }
 
   async edit({ chat }: Address, messageId: string, piece: Piece): Promise<void> {
     await deliver(piece, ({ text, entities }) =>
-      this.api.raw
+      this.#api.raw
         .editMessageText({
           chat_id: chat,
           message_id: Number(messageId),
@@ -44,19 +44,21 @@ export class Sender {
   }
 
   async delete({ chat }: Address, messageId: string): Promise<void> {
-    await this.api.deleteMessage(chat, Number(messageId)).catch(failDelivery);
+    await this.#api.deleteMessage(chat, Number(messageId)).catch(failDelivery);
   }
 
   async draft(address: Address, draftId: number, piece: TelegramText): Promise<void> {
     const target = { chat_id: Number(address.chat), message_thread_id: threadOf(address), draft_id: draftId };
-    await deliver(piece, ({ text, entities }) => this.api.raw.sendMessageDraft({ ...target, text, entities }));
+    await deliver(piece, ({ text, entities }) => this.#api.raw.sendMessageDraft({ ...target, text, entities }));
   }
 
   async typing(address: Address): Promise<void> {
-    await this.api.sendChatAction(address.chat, 'typing', { message_thread_id: threadOf(address) }).catch(failDelivery);
+    await this.#api
+      .sendChatAction(address.chat, 'typing', { message_thread_id: threadOf(address) })
+      .catch(failDelivery);
   }
 
-  private post(address: Address, piece: Piece, silent?: true): Promise<Message> {
+  #post(address: Address, piece: Piece, silent?: true): Promise<Message> {
     const { text, entities, replyTo, file } = piece;
     const envelope = {
       chat_id: address.chat,
@@ -65,9 +67,9 @@ export class Sender {
       reply_markup: keyboardOf(piece),
       disable_notification: silent,
     };
-    if (!file) return this.api.raw.sendMessage({ ...envelope, text, entities, link_preview_options: noLinkPreview });
+    if (!file) return this.#api.raw.sendMessage({ ...envelope, text, entities, link_preview_options: noLinkPreview });
     return toUpload(file).then((document) =>
-      this.uploads.raw.sendDocument({ ...envelope, document, caption: text, caption_entities: entities }),
+      this.#uploads.raw.sendDocument({ ...envelope, document, caption: text, caption_entities: entities }),
     );
   }
 }
