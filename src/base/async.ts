@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export type Awaitable<T> = T | Promise<T>;
@@ -7,6 +8,16 @@ const longestTimerMs = 2 ** 31 - 1;
 /** Waits for `ms`, or until the signal aborts if that is sooner. */
 export async function pause(ms: number, signal: AbortSignal): Promise<void> {
   await sleep(Math.min(ms, longestTimerMs), undefined, { signal }).catch(() => undefined);
+}
+
+export async function untilAborted(signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, 'abort');
+}
+
+/** Waits for `work`, but no longer than `ms`. The work itself goes on. */
+export async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
+  const done = new AbortController();
+  await Promise.race([work, pause(ms, done.signal)]).finally(() => done.abort());
 }
 
 /** Stops waiting for work that ignores its signal. */

@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import { Low } from 'lowdb';
+import pLimit from 'p-limit';
 import type { Document } from 'yaml';
 import { UserError } from '../base/errors.ts';
 import type { Config, ConfigFile } from './config.ts';
@@ -41,14 +42,12 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
   // Compose files and CI pass unset variables on as empty ones, which must not hide a line of `.env`.
   const given = Object.entries(env).filter(([name, value]) => value || !(name in dotEnv));
   let loaded = evaluate(source ?? parseSource(path, ''), { ...dotEnv, ...Object.fromEntries(given) }, dotEnv);
-  let lastWrite: Promise<unknown> = Promise.resolve();
+  const oneAtATime = pLimit(1);
 
   function inTurn(write: () => Promise<Loaded>): Promise<void> {
-    const done = lastWrite.then(async () => {
+    return oneAtATime(async () => {
       loaded = await write();
     });
-    lastWrite = done.catch(() => {});
-    return done;
   }
 
   // The change goes to the running config and to the file as it is now, so edits made by hand are neither lost nor

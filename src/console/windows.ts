@@ -1,6 +1,5 @@
-// The adapters of the two platforms that live in the console: the owner's chat, and the playground.
-import { once } from 'node:events';
 import type { Adapter, AdapterHost, Inbound } from '../adapters/adapter.ts';
+import { untilAborted } from '../base/async.ts';
 import { type Address, addressKey, type OutgoingMessage } from '../base/chat.ts';
 import type { Core } from '../core.ts';
 import { addLine, replaceLine, windowChanged } from './lines.ts';
@@ -36,7 +35,7 @@ export class Windows {
       run: async (host, signal) => {
         served(host);
         host.reportHealth({ state: 'up' });
-        if (!signal.aborted) await once(signal, 'abort');
+        await untilAborted(signal);
       },
       split: (message) => [message],
       async send(address, message, nonce) {

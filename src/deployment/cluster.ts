@@ -1,6 +1,6 @@
 // Any number of processes on one PostgreSQL database. Any hint between them may be lost, so each also sweeps.
 import { setMaxListeners } from 'node:events';
-import { pause } from '../base/async.ts';
+import { pause, waitAtMost } from '../base/async.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import type { ConfigFile } from '../config/config.ts';
@@ -54,7 +54,7 @@ export async function openCluster(
       async close() {
         closed.abort();
         const closing = Promise.allSettled([queues.close(), database.close()]);
-        await Promise.race([closing, pause(closingMs, new AbortController().signal)]);
+        await waitAtMost(closingMs, closing);
       },
     },
   };

@@ -1,7 +1,7 @@
 // Runs each woken session on whichever process takes its job. The lock saves work; the epoch is what keeps it right.
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
-import { Lanes, Pumps, pause } from '../base/async.ts';
+import { Lanes, Pumps, pause, waitAtMost } from '../base/async.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Dispatcher } from '../session/dispatcher.ts';
@@ -66,10 +66,10 @@ export class ClusterDispatcher implements Dispatcher {
   async stop(): Promise<void> {
     this.#stopping.abort();
     await this.#queues.stopTaking();
-    await Promise.race([Promise.all(this.#jobs), pause(graceMs, this.#shutdown.signal)]);
+    await waitAtMost(graceMs, Promise.all(this.#jobs));
     this.#shutdown.abort();
     const handedBack = this.#queues.finish().then(() => this.#waking.drained());
-    await Promise.race([handedBack, pause(handBackMs, new AbortController().signal)]);
+    await waitAtMost(handBackMs, handedBack);
   }
 
   /** Like `wake`, for a caller that paces itself. It never rejects. */

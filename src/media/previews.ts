@@ -1,6 +1,6 @@
 // The platform's side of typing and previews. They are disposable: one that fails is skipped, and no reply waits for one.
 import { type Adapter, DeliveryError, type Preview } from '../adapters/adapter.ts';
-import { pause } from '../base/async.ts';
+import { pause, waitAtMost } from '../base/async.ts';
 import { type Address, addressKey } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
@@ -64,7 +64,7 @@ export class Previews {
   async stop(): Promise<void> {
     for (const unsubscribe of this.#subscriptions) unsubscribe();
     const discarding = [...this.#current.values(), ...this.#overtaken].map((showing) => this.#discard(showing));
-    await Promise.race([Promise.all(discarding), pause(stopGraceMs, this.#stopped.signal)]);
+    await waitAtMost(stopGraceMs, Promise.all(discarding));
     this.#stopped.abort();
   }
 

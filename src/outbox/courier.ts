@@ -1,7 +1,7 @@
 // Delivers one platform's outbox: in order within each chat, with no chat waiting for another.
 import { setMaxListeners } from 'node:events';
 import { type Adapter, type AdapterHost, DeliveryError, type DeliveryFailure } from '../adapters/adapter.ts';
-import { Pumps, pause, unlessAborted } from '../base/async.ts';
+import { Pumps, pause, unlessAborted, waitAtMost } from '../base/async.ts';
 import type { Address, OutgoingMessage } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Kernel } from '../session/kernel.ts';
@@ -59,7 +59,7 @@ export class Courier {
   async stop(): Promise<void> {
     this.#unsubscribe?.();
     this.#closing.abort();
-    await Promise.race([this.#chats.drained(), pause(graceMs, this.#closed.signal)]);
+    await waitAtMost(graceMs, this.#chats.drained());
     this.#closed.abort();
     await this.#chats.drained();
   }

@@ -1,6 +1,5 @@
-// The platforms of this process: each adapter's connection, its health, and its courier.
-import { once } from 'node:events';
 import type { Adapter, AdapterHost, Health } from '../adapters/adapter.ts';
+import { untilAborted } from '../base/async.ts';
 import { isLocal } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Kernel } from '../session/kernel.ts';
@@ -56,7 +55,7 @@ export class Platforms {
       .catch((error) => reportHealth({ state: 'down', detail: messageOf(error) }));
     try {
       await courier.start();
-      if (!signal.aborted) await once(signal, 'abort');
+      await untilAborted(signal);
     } finally {
       await courier.stop();
       disconnect.abort();

@@ -1,7 +1,7 @@
 // Decides where and when a woken session runs. A wake-up is only a hint: readiness is in the store.
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
-import { Pumps, pause } from '../base/async.ts';
+import { Pumps, pause, waitAtMost } from '../base/async.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { isChatId } from './records.ts';
@@ -52,7 +52,7 @@ export function localDispatcher(
     },
     async stop() {
       accepting = false;
-      await Promise.race([pumps.drained(), pause(graceMs, shutdown.signal)]);
+      await waitAtMost(graceMs, pumps.drained());
       shutdown.abort();
       await pumps.drained();
     },

@@ -1,6 +1,6 @@
 // The jobs that live in this process. One starts only after its row is committed, and is killed once the row is gone.
 import { open, rm } from 'node:fs/promises';
-import { Lanes, Pumps, pause } from '../base/async.ts';
+import { Lanes, Pumps, waitAtMost } from '../base/async.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import { jobEnds, shellPrompts } from '../prompts/shell.ts';
@@ -67,7 +67,7 @@ export class Keeper {
     clearInterval(this.#heartbeat);
     for (const { halt } of this.#live.values()) halt.abort(lost);
     const drained = Promise.all([this.#runs.drained(), this.#renewals.drained()]);
-    await Promise.race([drained, pause(farewellMs, this.#closed.signal)]);
+    await waitAtMost(farewellMs, drained);
     this.#closed.abort();
   }
 

@@ -1,7 +1,5 @@
-// Hints between processes, over LISTEN and NOTIFY. Those sent while a connection is down are lost.
-import { once } from 'node:events';
 import type pg from 'pg';
-import { Pumps } from '../base/async.ts';
+import { Pumps, untilAborted } from '../base/async.ts';
 import { randomId } from '../base/ids.ts';
 import type { Database } from './database.ts';
 import { stayConnected } from './postgres-connection.ts';
@@ -59,7 +57,7 @@ export async function openRelay(url: string): Promise<Relay> {
       await client.on('notification', hearing(self, hear)).query('SET synchronous_commit = off; LISTEN errand');
       connection = client;
       tried(undefined);
-      if (!ended.aborted) await once(ended, 'abort');
+      await untilAborted(ended);
       connection = undefined;
     };
     void stayConnected(url, closing.signal, listen, tried);

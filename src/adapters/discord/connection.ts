@@ -1,6 +1,3 @@
-// One gateway session, from identify to its end. The library resumes it after short breaks; anything worse ends it,
-// and the next session begins with a backfill.
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type APIGatewayBotInfo,
@@ -10,6 +7,7 @@ import {
   GatewayDispatchEvents,
   Routes,
 } from 'discord.js';
+import { untilAborted } from '../../base/async.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { DiscordConfig } from '../../config/config.ts';
 import { discordTexts } from '../../texts/discord.ts';
@@ -105,7 +103,7 @@ async function hold({ config, host, intake, stop }: Setting, up: (advice?: strin
         );
     });
     client.login(tokenOf(config)).catch((error) => ending.abort(error));
-    if (!signal.aborted) await once(signal, 'abort');
+    await untilAborted(signal);
     ending.signal.throwIfAborted();
   } finally {
     ending.abort();

@@ -1,9 +1,7 @@
-// One life of an embedded Koishi. Its plugins stop retrying after some failures, so when the bot goes offline the
-// whole Koishi is thrown away and the caller starts another.
-import { once } from 'node:events';
 import { setInterval } from 'node:timers/promises';
 import type { Session } from 'koishi';
 import type { WebSocket } from 'ws';
+import { untilAborted } from '../../base/async.ts';
 import type { AdapterHost } from '../adapter.ts';
 import type { Intake } from '../intake.ts';
 import type { Bot } from './dialect.ts';
@@ -70,7 +68,7 @@ export async function connect(platform: KoishiPlatform, options: Options, stop: 
   try {
     const bot = context.bots.find(isOwn);
     await (bot && link ? startOneBot(bot, link) : context.start());
-    if (!signal.aborted) await once(signal, 'abort');
+    await untilAborted(signal);
     ending.signal.throwIfAborted();
   } finally {
     ending.abort();

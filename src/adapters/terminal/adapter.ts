@@ -1,7 +1,6 @@
-// The owner's chat on the terminal that started Errand.
-import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { ReadStream, WriteStream } from 'node:tty';
+import { untilAborted } from '../../base/async.ts';
 import { printable } from '../../base/printable.ts';
 import { toStyled } from '../../markdown/styled.ts';
 import { keyHelp, notStored, pasted } from '../../texts/terminal.ts';
@@ -90,7 +89,7 @@ export function createTerminalAdapter({
         screen = openEditor(input, output, owner, paint);
       } else screen = openPlainScreen(input, output, owner);
       host.reportHealth({ state: 'up' });
-      if (!signal.aborted) await once(signal, 'abort');
+      await untilAborted(signal);
       screen.close();
       screen = undefined;
     },

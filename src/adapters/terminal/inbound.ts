@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pause } from '../../base/async.ts';
 import type { Address, Person } from '../../base/chat.ts';
 import type { AdapterHost, Inbound, InboundMessage } from '../adapter.ts';
 
@@ -35,7 +35,7 @@ export function createEmitter(host: AdapterHost, signal: AbortSignal, onDelay: (
     } catch (error) {
       host.log.debug('A typed line could not be stored.', { error });
       if (attempt === 1) onDelay();
-      await sleep(retryMs, undefined, { signal }).catch(() => {});
+      await pause(retryMs, signal);
       return signal.aborted ? undefined : store(event, attempt + 1);
     }
   }

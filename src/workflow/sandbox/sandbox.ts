@@ -1,7 +1,7 @@
 // One script in a thread of its own. QuickJS cannot be interrupted inside a built-in, but a thread can be ended.
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import type { Clock } from '../../base/clock.ts';
+import { type Clock, within } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { type Failure, limits, type Request, type ScriptEvent, scriptEvent } from './protocol.ts';
 
@@ -10,6 +10,8 @@ const stackSizeMb = 32;
 
 const failed = (failure: Failure): ScriptEvent => ({ type: 'failed', failure });
 const tampered = failed({ kind: 'threw', message: 'The script changed how JSON is written.' });
+
+class OutOfTime extends Error {}
 
 export class Sandbox {
   readonly #clock: Clock;
@@ -28,21 +30,16 @@ export class Sandbox {
 
   /** Runs the script until it waits or ends. After a `failed` event, or a throw, it is good only for `close`. */
   async pass(request: Request, signal: AbortSignal): Promise<ScriptEvent[]> {
-    signal.throwIfAborted();
-    const cutOff = new AbortController();
-    const abort = (): void => cutOff.abort();
-    const disarm = this.#clock.at(this.#clock.now() + limits.passSeconds * 1000, abort);
-    signal.addEventListener('abort', abort);
+    const limit = { clock: this.#clock, ms: limits.passSeconds * 1000, signal, late: () => new OutOfTime() };
     try {
-      this.#worker.postMessage(request);
-      const [events] = await once(this.#worker, 'message', { signal: cutOff.signal });
+      const [events] = await within(limit, (cutOff) => {
+        this.#worker.postMessage(request);
+        return once(this.#worker, 'message', { signal: cutOff });
+      });
       return (events as unknown[]).map((event) => scriptEvent.safeParse(event).data ?? tampered);
     } catch (error) {
       signal.throwIfAborted();
-      return [failed(cutOff.signal.aborted ? { kind: 'time' } : { kind: 'threw', message: messageOf(error) })];
-    } finally {
-      disarm();
-      signal.removeEventListener('abort', abort);
+      return [failed(error instanceof OutOfTime ? { kind: 'time' } : { kind: 'threw', message: messageOf(error) })];
     }
   }
 
