@@ -2,9 +2,9 @@
 // The calls are synchronous, which is several times quicker for small files, and nothing else runs in this process.
 import fs from 'node:fs';
 import { dirname, join, sep } from 'node:path';
-import { messageOf, UserError } from '../base/errors.ts';
+import { errorCode, messageOf, UserError } from '../base/errors.ts';
 import { shorten } from '../base/strings.ts';
-import { errorCode, type HeldFolder, holdFolder } from '../workspace/folders.ts';
+import { type HeldFolder, holdFolder } from '../workspace/folders.ts';
 import { Damage, dataFolders, type Watch } from './format.ts';
 import type { Entry } from './tar.ts';
 

@@ -1,10 +1,9 @@
 // Reads a whole backup into a draft database and a staging folder. Nothing that is in use is touched here.
 import { isDeepStrictEqual } from 'node:util';
-import { UserError } from '../base/errors.ts';
+import { errorCode, UserError } from '../base/errors.ts';
 import { shorten } from '../base/strings.ts';
 import { release } from '../config/release.ts';
 import type { Schema } from '../store/migrate.ts';
-import { errorCode } from '../workspace/folders.ts';
 import type { Draft } from './engine.ts';
 import { extract } from './files.ts';
 import {

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import type pg from 'pg';
 import { UserError } from '../base/errors.ts';
+import { inGroupsOf } from '../base/lists.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { checkServer, connected, markAfresh } from '../deployment/checks.ts';
 import { migrate, type Schema } from '../store/migrate.ts';
@@ -86,9 +87,7 @@ async function defineUnlinked(client: pg.Client, schemas: readonly Schema[]): Pr
 
 async function insert(client: pg.Client, table: Table, rows: readonly Row[]): Promise<void> {
   const width = table.columns.length;
-  const step = Math.floor(mostParameters / width);
-  for (let from = 0; from < rows.length; from += step) {
-    const batch = rows.slice(from, from + step);
+  for (const batch of inGroupsOf(Math.floor(mostParameters / width), rows)) {
     const slots = batch.map((row, line) => `(${row.map((_, column) => `$${line * width + column + 1}`)})`);
     const text = `INSERT INTO ${quoted(table.name)} (${columnsOf(table)}) VALUES ${slots}`;
     await client.query(text, batch.flat().map(asValue));

@@ -1,12 +1,12 @@
 // Rows and git worktrees name files by their whole path, which changes when a backup is restored somewhere else.
+
+import { escapeRegExp } from '../base/strings.ts';
 import { dataFolders, type Places, type Row } from './format.ts';
 import { contentOf, type Entry } from './tar.ts';
 
 /** The two files by which a worktree and its repository find each other. */
 const worktreeLink = /\/\.errand\/worktrees\/[^/]+\/\.git$|\/\.git\/worktrees\/[^/]+\/gitdir$/;
 const longestLink = 8192;
-
-const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 export class Relocation {
   readonly #moves: Map<string, string>;
@@ -18,7 +18,7 @@ export class Relocation {
     const moved = dataFolders.filter((name) => from[name] !== to[name]);
     this.#moves = new Map(moved.map((name) => [from[name], to[name]]));
     const old = [...this.#moves.keys()];
-    this.#wholePath = new RegExp(`(?<![\\w.~/-])(?:${old.map(literally).join('|')})(?![\\w.-])`, 'g');
+    this.#wholePath = new RegExp(`(?<![\\w.~/-])(?:${old.map(escapeRegExp).join('|')})(?![\\w.-])`, 'g');
     this.#signs = old.flatMap((path) => [path, JSON.stringify(path).slice(1, -1)]);
   }
 

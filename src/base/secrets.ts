@@ -1,3 +1,5 @@
+import { hash, timingSafeEqual } from 'node:crypto';
+
 export const secretMask = '[secret hidden]';
 
 /** Each way in which one of these secrets may be written, longest first. */
@@ -14,4 +16,9 @@ export function spellingsOf(secrets: readonly string[]): string[] {
 export function maskFor(secrets: readonly string[]): (text: string) => string {
   const spellings = spellingsOf(secrets);
   return (text) => spellings.reduce((masked, secret) => masked.replaceAll(secret, secretMask), text);
+}
+
+/** Takes the same time however much of a guess is right. */
+export function isSecret(given: string | null | undefined, secret: string): boolean {
+  return timingSafeEqual(hash('sha256', given ?? '', 'buffer'), hash('sha256', secret, 'buffer'));
 }

@@ -14,3 +14,8 @@ export function firstWord(text: string): [word: string, rest: string] {
   const gap = trimmed.search(/\s/);
   return gap < 0 ? [trimmed, ''] : [trimmed.slice(0, gap), trimmed.slice(gap).trimStart()];
 }
+
+/** The source of a regular expression that matches just this text. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}

@@ -15,6 +15,7 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { messageOf, UserError } from '../base/errors.ts';
+import { parseJson } from '../base/json.ts';
 import { readText, writeText } from './private-file.ts';
 import { type KeyPath, type Problem, spellKey } from './problem.ts';
 
@@ -54,7 +55,7 @@ export function parseSource(path: string, text: string): Source {
     throw new UserError(`${path}:${line}: ${explainSyntax(error, text.split('\n')[line - 1] ?? '')}`);
   }
   keepCommentsBelowEmptyKeys(document, text);
-  return { path, document, lines, isJson: text ? isJson(text) : path.endsWith('.json') };
+  return { path, document, lines, isJson: text ? parseJson(text) !== undefined : path.endsWith('.json') };
 }
 
 /** Otherwise a section's one commented-out line moves up behind its key, where it cannot be switched on again. */
@@ -78,15 +79,6 @@ function explainSyntax({ code, message }: YAMLError, line: string): string {
     ? 'Inside { } or [ ], put a reference in quotes: "${NAME}".'
     : 'Check the indentation, and put quotes round text that holds ": " or starts with a symbol.';
   return `this is not valid YAML (${message}). ${cure}`;
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 export function dataOf({ path, document }: Source): unknown {

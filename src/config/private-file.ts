@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { messageOf, UserError } from '../base/errors.ts';
+import { errorCode, messageOf, UserError } from '../base/errors.ts';
 
 const maxBytes = 1024 * 1024;
 
@@ -12,7 +12,7 @@ export async function readText(path: string): Promise<string | undefined> {
     if ((await stat(path)).size > maxBytes) throw new Error('it is larger than 1 MB. Is it the right file?');
     return decode(await readFile(path)).replace(/\r\n?/g, '\n');
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    if (errorCode(error) === 'ENOENT') return undefined;
     throw new UserError(`Cannot read ${path}: ${messageOf(error)}`, { cause: error });
   }
 }

@@ -1,7 +1,8 @@
 // Who gets past the door. The API takes the token in a header alone, so no other site can make a browser call it.
-import { hash, timingSafeEqual } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIPv6 } from 'node:net';
+import { isSecret } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
 
 export const maxBodyBytes = 256 * 1024;
@@ -29,10 +30,6 @@ export function isOwnSite(
   const from = /^https?:\/\//.test(origin) ? urlOf(origin) : undefined;
   // A proxy may put its own Host in the place of the one that the browser used.
   return from !== undefined && [asked, ...allowed].some((url) => url?.host === from.host);
-}
-
-export function isSecret(given: string | null | undefined, secret: string): boolean {
-  return timingSafeEqual(hash('sha256', given ?? '', 'buffer'), hash('sha256', secret, 'buffer'));
 }
 
 export function hasToken({ authorization = '' }: IncomingHttpHeaders, token: string): boolean {

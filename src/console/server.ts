@@ -3,13 +3,14 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { messageOf } from '../base/errors.ts';
+import { errorCode, messageOf } from '../base/errors.ts';
+import { isSecret } from '../base/secrets.ts';
 import { writeText } from '../config/private-file.ts';
 import type { Core } from '../core.ts';
 import { consoleTexts as texts } from '../texts/console.ts';
 import type { Text } from '../texts/text.ts';
 import { addressFile, findConsole, linkTo } from './client.ts';
-import { bracketed, hasPageCookie, hasToken, isOwnSite, isSecret, maxBodyBytes, signInCookies } from './guard.ts';
+import { bracketed, hasPageCookie, hasToken, isOwnSite, maxBodyBytes, signInCookies } from './guard.ts';
 import { isHealthy } from './health.ts';
 import type { Windows } from './windows.ts';
 
@@ -69,7 +70,7 @@ function door(core: Core, windows: Windows, token: string): RequestListener {
 }
 
 export function whyNotListening(error: unknown, host: string, port: number): string {
-  switch ((error as NodeJS.ErrnoException).code) {
+  switch (errorCode(error)) {
     case 'EADDRINUSE':
       return `port ${port} is in use, perhaps by another Errand. Stop that program, or set console.port to a free port.`;
     case 'EADDRNOTAVAIL':

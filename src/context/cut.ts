@@ -1,7 +1,8 @@
 // Which messages a compaction summarises, and which it keeps. Sizes are estimated tokens.
+
+import { sum } from '../base/lists.ts';
 import type { Message } from '../model/model.ts';
 import { tokensOf } from '../model/reply.ts';
-import { sum } from '../output/clip.ts';
 import type { SessionState } from '../session/state.ts';
 
 /** Shares of the room. Recent messages are kept whole up to `tail`, and what is being worked on is cut to `kept`. */

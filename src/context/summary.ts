@@ -1,9 +1,11 @@
 // The side request that summarises old messages. They go as one text, so that any part of them is a legal request.
+
+import { sum } from '../base/lists.ts';
 import type { Core } from '../core.ts';
 import { ModelError } from '../model/errors.ts';
 import type { Message, ModelReply } from '../model/model.ts';
 import { bytesPerToken } from '../model/reply.ts';
-import { bytesOf, clip, clipFramed, fairCap, sum } from '../output/clip.ts';
+import { bytesOf, clip, clipFramed, fairCap } from '../output/clip.ts';
 import { isSummary, compactionPrompts as prompts } from '../prompts/context.ts';
 import { type Framed, frame } from '../session/frame.ts';
 import type { Scope } from '../session/hooks.ts';

@@ -1,4 +1,6 @@
 // Which messages the model is asked to answer.
+
+import { escapeRegExp } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import type { Incoming } from '../feature.ts';
 import { authorityPrompts } from '../prompts/authority.ts';
@@ -67,8 +69,7 @@ const withinWord = `(?<=${spaced})(?=${spaced})`;
 
 /** "Max" is not in "maximum", but "小助" is in "请小助看看". */
 export function hasName(text: string, name: string): boolean {
-  const literal = name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
-  return new RegExp(`(?!${withinWord})${literal}(?!${withinWord})`, 'iu').test(text);
+  return new RegExp(`(?!${withinWord})${escapeRegExp(name)}(?!${withinWord})`, 'iu').test(text);
 }
 
 export function isAddressed({ message, settings }: Incoming): boolean {

@@ -1,12 +1,12 @@
 // A guide for someone with no model yet. It follows a few rules, but the tools that it calls are the real ones.
 import { pause } from '../base/async.ts';
+import { parseJson } from '../base/json.ts';
 import { shorten } from '../base/strings.ts';
 import { carryOn } from '../prompts/authority.ts';
 import { demoTexts } from '../texts/demo.ts';
 import type { Language } from '../texts/text.ts';
 import { freshMessages, type Message, type ToolMessage } from './model.ts';
 import { type Draft, type Prompt, type Provider, signalOf } from './provider.ts';
-import { parseJson } from './wire.ts';
 
 const workMs = 2000;
 const wordMs = 12;

@@ -1,7 +1,7 @@
 // History is stored as it happened and made legal on the way out, so nothing in it can fail every later request.
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import type { Json } from '../base/json.ts';
+import { type Json, parseJson } from '../base/json.ts';
 import { emptyReply, emptyText, missingImage } from '../prompts/model.ts';
 import type { Message, UserMessage } from './model.ts';
 
@@ -10,14 +10,6 @@ export function toJson(value: unknown): string {
   const json = JSON.stringify(value);
   if (!json.includes('\\ud')) return json;
   return json.replace(/\\(?:\\|ud[89a-f]..)/g, (escaped) => (escaped === '\\\\' ? escaped : '\ufffd'));
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Letters and digits that stand for `text`, the same each time. */

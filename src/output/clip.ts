@@ -1,4 +1,6 @@
 // Making text fit a number of bytes. A cut takes out the middle, since questions and errors tend to come last.
+
+import { sum } from '../base/lists.ts';
 import { type Framed, frame, splitAtTags } from '../session/frame.ts';
 
 const gap = '\n[…]\n';
@@ -6,8 +8,6 @@ const gap = '\n[…]\n';
 const shortestPiece = 24;
 
 export const bytesOf = (text: string): number => Buffer.byteLength(text);
-
-export const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
 
 /** The largest cap under which these sizes add up to at most `total`, so that only the biggest are cut. */
 export function fairCap(sizes: readonly number[], total: number): number {

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { within } from '../base/clock.ts';
-import { messageOf, UserError } from '../base/errors.ts';
+import { errorCode, messageOf, UserError } from '../base/errors.ts';
 import { oneLine } from '../base/strings.ts';
 import type { ConfigFile } from '../config/config.ts';
 import type { Core } from '../core.ts';
@@ -32,7 +32,7 @@ function locate(config: ConfigFile, plugin: string): string {
   try {
     return createRequire(config.path).resolve(plugin);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'MODULE_NOT_FOUND') throw error;
+    if (errorCode(error) !== 'MODULE_NOT_FOUND') throw error;
     if (!isAbsolute(plugin))
       throw new UserError(`it is not installed. Run "npm install ${plugin}" in ${config.dir}, or start a path with ./`);
     throw new UserError(existsSync(plugin) ? 'that folder has no index.js.' : 'there is no such file. Check its path.');

@@ -1,5 +1,6 @@
 // Times as people and models write them. A wall time is a zone's clock reading, held as if it were UTC.
 import { UserError } from '../base/errors.ts';
+import { sum } from '../base/lists.ts';
 import { oneLine } from '../base/strings.ts';
 import { dayMs, hourMs, minuteMs, zoneOffsetMinutes } from '../base/time.ts';
 import { schedulePrompts as prompts } from '../prompts/schedules.ts';
@@ -37,7 +38,7 @@ export function durationMs(text: string): number {
   const parts = [...text.matchAll(new RegExp(amount, 'gi'))].map(([, count, ...named]) => {
     return Number(count) * (units[named.findIndex(Boolean)]?.[1] ?? 0);
   });
-  return Math.round(parts.reduce((sum, part) => sum + part, 0));
+  return Math.round(sum(parts));
 }
 
 const relative = new RegExp(`^(?:in |\\+)?${durationPattern}$`, 'i');

@@ -1,3 +1,4 @@
+import { sum } from '../base/lists.ts';
 import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command } from '../feature.ts';
@@ -28,7 +29,7 @@ export async function usageOf(core: Core, { person, chat }: Asker): Promise<Usag
   return {
     today,
     recent: await usageByModel(store, chat.id, dayOf(clock.now() - (recentDays - 1) * dayMs, settings)),
-    spent: today.reduce((sum, { input, output }) => sum + input + output, 0),
+    spent: sum(today.map(({ input, output }) => input + output)),
     cap,
     own:
       chat.address.type === 'group'

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import type { IncomingMessage, RequestOptions } from 'node:http';
 import { pipeline, type Readable, type Transform } from 'node:stream';
-import { messageOf, UserError } from '../base/errors.ts';
+import { errorCode, messageOf, UserError } from '../base/errors.ts';
 import { webProblems } from '../prompts/web.ts';
 
 const largestMiB = 10;
@@ -59,6 +59,6 @@ const causes: Readonly<Record<string, string>> = {
 
 /** Why a request failed, in a few words. */
 export function causeOf(error: unknown): string {
-  const { code = '' } = error as NodeJS.ErrnoException;
+  const code = errorCode(error) ?? '';
   return causes[code] ?? (messageOf(error).trim() || code);
 }

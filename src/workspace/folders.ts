@@ -1,7 +1,7 @@
 // A command can swap a folder for a link at any moment, so a path that was checked is never trusted a second time.
 import { constants, mkdir, open, realpath } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
-import { UserError } from '../base/errors.ts';
+import { errorCode, UserError } from '../base/errors.ts';
 import { pathProblems } from '../prompts/workspace.ts';
 
 export interface HeldFolder {
@@ -13,10 +13,6 @@ export interface HeldFolder {
 
 export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(join(folder, sep));
-}
-
-export function errorCode(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException).code;
 }
 
 /** Follows the links in as much of an absolute path as exists. */

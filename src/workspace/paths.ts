@@ -1,11 +1,11 @@
 // The only way from a path that a model or a person gave to a file. It never leaves the workspace.
 import { constants, lstat, open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { UserError } from '../base/errors.ts';
+import { errorCode, UserError } from '../base/errors.ts';
 import { randomId } from '../base/ids.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { pathProblems } from '../prompts/workspace.ts';
-import { errorCode, inFolder, isWithin, makeFolders, realPathOf } from './folders.ts';
+import { inFolder, isWithin, makeFolders, realPathOf } from './folders.ts';
 import { type Located, openWorkspace } from './workspace.ts';
 
 /** All paths are real ones. */

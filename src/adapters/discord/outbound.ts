@@ -17,6 +17,7 @@ import {
 import { LRUCache } from 'lru-cache';
 import { type Address, type Button, type OutgoingMessage, splitPersonId } from '../../base/chat.ts';
 import { messageOf } from '../../base/errors.ts';
+import { inGroupsOf } from '../../base/lists.ts';
 import type { DiscordConfig } from '../../config/config.ts';
 import { renderDiscord } from '../../markdown/discord.ts';
 import { shorten } from '../../markdown/split.ts';
@@ -52,9 +53,9 @@ async function split(message: OutgoingMessage): Promise<DiscordPiece[]> {
 }
 
 function rowsOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent>[] {
-  return Array.from({ length: Math.ceil(buttons.length / buttonsPerRow) }, (_, row) => ({
+  return inGroupsOf(buttonsPerRow, buttons).map((row) => ({
     type: ComponentType.ActionRow,
-    components: buttons.slice(row * buttonsPerRow, (row + 1) * buttonsPerRow).map(({ label, data }) => ({
+    components: row.map(({ label, data }) => ({
       type: ComponentType.Button,
       style: ButtonStyle.Secondary,
       label: shorten(label, longestLabel),

@@ -1,12 +1,10 @@
-// How Errand and a OneBot implementation find each other. The plugin's own reverse server checks no token, so Errand
-// listens itself and hands the plugin only the connections that pass.
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { addAbortListener, once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { z } from 'zod';
 import { messageOf, UserError } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
+import { isSecret } from '../../base/secrets.ts';
 
 const token = z
   .union([z.string(), z.number()], 'expected the access token, without which any program could speak as anyone')
@@ -51,14 +49,10 @@ export function cureOf(link: OneBotLink): string {
     : `Point the OneBot implementation's reverse WebSocket at ws://${link.host}:${link.port}${link.path}, with the same access token as Errand's.`;
 }
 
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
-}
-
 function refusalOf({ headers, url = '' }: IncomingMessage, link: ReverseLink): string | undefined {
   const inQuery = new URLSearchParams(url.split('?')[1]).get('access_token');
   const given = headers.authorization?.replace(/^(Bearer|Token) /i, '') ?? inQuery ?? '';
-  if (!timingSafeEqual(digest(given), digest(link.token))) return 'its access token is missing or wrong';
+  if (!isSecret(given, link.token)) return 'its access token is missing or wrong';
   if (headers['x-self-id'] !== link.selfId) return `it is not logged in as ${link.selfId}`;
   if (String(headers['x-client-role']).toLowerCase() !== 'universal') return 'its role is not Universal';
   return undefined;

@@ -3,6 +3,7 @@
 import type { InlineKeyboardMarkup, Message } from 'grammy/types';
 import { type Api, InputFile } from 'grammy/web';
 import type { Address } from '../../base/chat.ts';
+import { inGroupsOf } from '../../base/lists.ts';
 import { handlePattern, type TelegramText } from '../../markdown/telegram.ts';
 import { type OutgoingFile, readUpload } from '../files.ts';
 import { failDelivery, isRefusal } from './client.ts';
@@ -96,8 +97,7 @@ function threadOf({ thread }: Address): number | undefined {
 function keyboardOf({ buttons }: Piece): InlineKeyboardMarkup | undefined {
   if (!buttons?.length) return undefined;
   const keys = buttons.map(({ label, data }) => ({ text: label, callback_data: data }));
-  const rows = Array.from({ length: Math.ceil(keys.length / buttonsPerRow) }, (_, row) => row * buttonsPerRow);
-  return { inline_keyboard: rows.map((first) => keys.slice(first, first + buttonsPerRow)) };
+  return { inline_keyboard: inGroupsOf(buttonsPerRow, keys) };
 }
 
 async function toUpload(file: OutgoingFile): Promise<InputFile> {

@@ -1,7 +1,6 @@
 // Joins streamed pieces into tool calls. Servers leave out indexes and ids, or give every call the same ones.
-import type { Json } from '../../base/json.ts';
+import { type Json, parseJson } from '../../base/json.ts';
 import type { ToolCall } from '../model.ts';
-import { parseJson } from '../wire.ts';
 
 export interface CallDelta {
   index?: number | null;

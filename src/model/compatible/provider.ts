@@ -1,7 +1,8 @@
 // The chat completions protocol, as spoken by Ollama, vLLM, llama.cpp, DeepSeek, OpenRouter and many more.
+
+import { parseJson } from '../../base/json.ts';
 import type { ProviderConfig } from '../model.ts';
 import { type Audio, type Provider, ProviderError } from '../provider.ts';
-import { parseJson } from '../wire.ts';
 import { type Post, post } from './http.ts';
 import { encodeRequest } from './request.ts';
 import { ResponseReader } from './response.ts';

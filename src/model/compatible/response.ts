@@ -1,9 +1,9 @@
 // Reads a chat completion as real servers send it. No field is trusted to be there, or to have its usual type.
 import { createParser } from 'eventsource-parser';
-import type { Json } from '../../base/json.ts';
+import { type Json, parseJson } from '../../base/json.ts';
 import type { Usage } from '../model.ts';
 import { type Draft, ProviderError, reportedError } from '../provider.ts';
-import { type Prefix, parseJson } from '../wire.ts';
+import type { Prefix } from '../wire.ts';
 import { addCallDelta, type CallDelta, type OpenCall, stringIn } from './calls.ts';
 import type { Replay } from './request.ts';
 import { ThinkSplitter } from './think.ts';
