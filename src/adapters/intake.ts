@@ -3,10 +3,11 @@
 import { pause } from '../base/async.ts';
 import { addressKey } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
+import { hourMs } from '../base/time.ts';
 import type { AdapterHost, Inbound } from './adapter.ts';
 
 export const mostKeptEvents = 5000;
-const longestKeptMs = 3_600_000;
+const longestKeptMs = hourMs;
 const firstPauseMs = 200;
 const longestPauseMs = 5000;
 

@@ -1,32 +1,41 @@
+// A zone is an IANA name, or empty for the machine's. A wall time is a zone's clock reading, held as if it were UTC.
+export const minuteMs = 60_000;
+export const hourMs = 60 * minuteMs;
+export const dayMs = 24 * hourMs;
+
 const formats = new Map<string, Intl.DateTimeFormat>();
 
 /** Nearly every call asks for the present minute. */
 const lastShown = new Map<string, { minute: number; text: string }>();
 
-/** Such as `Fri 2027-01-01 09:30`, in `zone`, or in the machine's zone if that is empty. */
+/** Such as `Fri 2027-01-01 09:30`. */
 export function localTime(time: number, zone: string): string {
   const minute = Math.floor(time / minuteMs);
   const last = lastShown.get(zone);
   if (last?.minute === minute) return last.text;
-  const text = show(time, zone);
+  const wall = new Date(time + offsetAt(time, zone));
+  const text = `${wall.toUTCString().slice(0, 3)} ${wall.toISOString().slice(0, 16).replace('T', ' ')}`;
   lastShown.set(zone, { minute, text });
   return text;
 }
 
-function show(time: number, zone: string): string {
-  const date = new Date(time);
-  const shift = zone ? zoneOffsetMinutes(date, zone) : -date.getTimezoneOffset();
-  const local = new Date(time + shift * 60_000);
-  return `${local.toUTCString().slice(0, 3)} ${local.toISOString().slice(0, 16).replace('T', ' ')}`;
+/** Such as `2027-01-01`. */
+export function localDate(time: number, zone: string): string {
+  return localTime(time, zone).slice(4, 14);
 }
 
-export function zoneOffsetMinutes(date: Date, zone: string): number {
+/** How many milliseconds the zone's clocks are ahead of UTC at that time. */
+export function offsetAt(time: number, zone: string): number {
+  if (!zone) return -new Date(time).getTimezoneOffset() * minuteMs;
   const format = formats.get(zone) ?? new Intl.DateTimeFormat('en', { timeZone: zone, timeZoneName: 'longOffset' });
   formats.set(zone, format);
-  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(date)) ?? [];
-  return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
+  const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(time)) ?? [];
+  return (sign === '-' ? -1 : 1) * (Number(hours) * hourMs + Number(minutes) * minuteMs);
 }
 
-export const minuteMs = 60_000;
-export const hourMs = 60 * minuteMs;
-export const dayMs = 24 * hourMs;
+/** A wall time that happens twice is the first of the two. One that is skipped moves forward by the gap. */
+export function fromWall(wall: number, zone: string): number {
+  const byOldOffset = wall - offsetAt(wall - dayMs, zone);
+  const byNewOffset = wall - offsetAt(wall + dayMs, zone);
+  return [byOldOffset, byNewOffset].find((time) => time + offsetAt(time, zone) === wall) ?? byOldOffset;
+}

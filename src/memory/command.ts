@@ -1,6 +1,6 @@
 import { UserError } from '../base/errors.ts';
 import { firstWord, oneLine } from '../base/strings.ts';
-import { localTime } from '../base/time.ts';
+import { localDate } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Handled } from '../feature.ts';
 import { timezone } from '../session/settings.ts';
@@ -38,7 +38,7 @@ export async function eraseNotes(core: Core, { person, chat }: Asker, which: rea
 
 function lineOf({ id, text, authors, at }: Note, zone: string): string {
   const by = authors.map(({ name }) => name).join(', ');
-  return `${id} · ${by} · ${localTime(at, zone).slice(4, 14)}: ${oneLine(text, text.length)}`;
+  return `${id} · ${by} · ${localDate(at, zone)}: ${oneLine(text, text.length)}`;
 }
 
 export function memoryCommand(core: Core): Command {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { UserError } from '../base/errors.ts';
-import { minuteMs, zoneOffsetMinutes } from '../base/time.ts';
+import { fromWall } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import { memoryPrompts as prompts } from '../prompts/memory.ts';
 import { timezone } from '../session/settings.ts';
@@ -22,10 +22,7 @@ export function parseSince(since: string, zone: string): number {
   const day = date.replace(/[-/](\d+)/g, (_, digits: string) => `-${digits.padStart(2, '0')}`);
   const shown = Date.parse(`${day}T${time}${offset ?? 'Z'}`);
   if (Number.isNaN(shown) || !z.iso.date().safeParse(day).success) throw new UserError(prompts.badDate);
-  if (offset) return shown;
-  const shiftAt = (at: number): number =>
-    (zone ? zoneOffsetMinutes(new Date(at), zone) : -new Date(at).getTimezoneOffset()) * minuteMs;
-  return shown - shiftAt(shown - shiftAt(shown));
+  return offset ? shown : fromWall(shown, zone);
 }
 
 function matches({ id, text, authors }: Note, words: readonly string[]): boolean {

@@ -2,7 +2,7 @@
 import type { Person } from '../base/chat.ts';
 import type { Json } from '../base/json.ts';
 import { oneLine, shorten } from '../base/strings.ts';
-import { dayMs, localTime } from '../base/time.ts';
+import { dayMs, localDate, localTime } from '../base/time.ts';
 import type { Schedule } from '../schedule/records.ts';
 import { type Framed, frame, nest, notice, plain } from '../session/frame.ts';
 import { scheduleTexts, zonedTime } from '../texts/schedules.ts';
@@ -10,7 +10,7 @@ import { scheduleTexts, zonedTime } from '../texts/schedules.ts';
 const text = { type: 'string' };
 
 function examples(field: 'at' | 'until', now: number, zone: string): string {
-  const date = localTime(now + dayMs, zone).slice(4, 14);
+  const date = localDate(now + dayMs, zone);
   const forms = field === 'at' ? `"${date} 09:00", "18:30" or "in 20m"` : `"${date}", "in 30d" or "never"`;
   return `It is now ${zonedTime(now, zone)}. Write it like ${forms}.`;
 }

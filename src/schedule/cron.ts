@@ -1,9 +1,8 @@
 // The library walks a calendar that has no clock changes, and `fromWall` alone decides what those do.
 import { messageOf, UserError } from '../base/errors.ts';
 import { oneLine } from '../base/strings.ts';
-import { dayMs, hourMs, minuteMs } from '../base/time.ts';
+import { dayMs, fromWall, hourMs, minuteMs, offsetAt } from '../base/time.ts';
 import { schedulePrompts as prompts } from '../prompts/schedules.ts';
-import { fromWall, offsetAt } from './times.ts';
 
 const nickname = /^@(hourly|daily|weekly|monthly|yearly)$/;
 const longestGapMs = 2 * hourMs;

@@ -1,19 +1,10 @@
-// Times as people and models write them. A wall time is a zone's clock reading, held as if it were UTC.
+// Times as people and models write them.
 import { UserError } from '../base/errors.ts';
 import { sum } from '../base/lists.ts';
 import { oneLine } from '../base/strings.ts';
-import { dayMs, hourMs, minuteMs, zoneOffsetMinutes } from '../base/time.ts';
+import { dayMs, fromWall, hourMs, minuteMs, offsetAt } from '../base/time.ts';
 import { schedulePrompts as prompts } from '../prompts/schedules.ts';
 import { zone as zoneType } from '../settings/value-types.ts';
-
-export const offsetAt = (time: number, zone: string): number => zoneOffsetMinutes(new Date(time), zone) * minuteMs;
-
-/** A wall time that happens twice is the first of the two. One that is skipped moves forward by the gap. */
-export function fromWall(wall: number, zone: string): number {
-  const byOldOffset = wall - offsetAt(wall - dayMs, zone);
-  const byNewOffset = wall - offsetAt(wall + dayMs, zone);
-  return [byOldOffset, byNewOffset].find((time) => time + offsetAt(time, zone) === wall) ?? byOldOffset;
-}
 
 /** Names the zone, the machine's if none is given, so that every worker means the same one. */
 export function readZone(given: string): string {

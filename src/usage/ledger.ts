@@ -1,5 +1,5 @@
 // Tokens spent, by day, chat, person and model. A subtask's go to the chat at its root.
-import { localTime } from '../base/time.ts';
+import { localDate } from '../base/time.ts';
 import type { ModelReply, Usage } from '../model/model.ts';
 import type { Actor } from '../session/actor.ts';
 import type { Scope } from '../session/hooks.ts';
@@ -24,8 +24,7 @@ export const usageTable = `CREATE TABLE usage (
 CREATE INDEX usage_by_day ON usage (day, model)`;
 
 /** Such as `2027-01-01`, where the session is. */
-export const dayOf = (time: number, settings: SettingValues): string =>
-  localTime(time, settings.get(timezone)).slice(4, 14);
+export const dayOf = (time: number, settings: SettingValues): string => localDate(time, settings.get(timezone));
 
 export type Spender = Pick<Scope, 'session' | 'settings' | 'now'>;
 

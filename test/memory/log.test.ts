@@ -88,6 +88,8 @@ test('recall reads on from a date', async () => {
 
 test("a date is read on the chat's clocks", () => {
   const read = (since) => new Date(parseSince(since, 'America/New_York')).toISOString();
+  // The first of the two half past twos of that night.
+  expect(parseSince('2027-10-31 02:30', 'Europe/Berlin')).toBe(Date.parse('2027-10-31T00:30Z'));
   expect(read('2027-7-1')).toBe('2027-07-01T04:00:00.000Z');
   expect(read('Sun 2027-03-14 03:30')).toBe('2027-03-14T07:30:00.000Z');
   expect(read('2027-01-01T08:00:00+08:00')).toBe('2027-01-01T00:00:00.000Z');

@@ -1,6 +1,7 @@
 // A new gateway session replays nothing, so what was said while Errand was away is read from each chat's history.
 import { type APIDMChannel, type APIMessage, type Client, type REST, Routes, SnowflakeUtil } from 'discord.js';
 import type { Address } from '../../base/chat.ts';
+import { dayMs } from '../../base/time.ts';
 import type { AdapterHost } from '../adapter.ts';
 
 export type KnownChats = Awaited<ReturnType<AdapterHost['knownChats']>>;
@@ -13,7 +14,7 @@ export interface Gap {
   after: bigint;
 }
 
-export const oldestBackfillMs = 24 * 3_600_000;
+export const oldestBackfillMs = dayMs;
 const pageSize = 100;
 const mostMessages = 1000;
 
