@@ -1,5 +1,5 @@
 // Finds the messages of a chat's log that hold every word of a query.
-import type { Param, Query } from '../store/database.ts';
+import { containing, type Param, type Query } from '../store/database.ts';
 import type { Store } from '../store/store.ts';
 import { digestLog, type Stretch } from './digests.ts';
 import type { Logged } from './log.ts';
@@ -27,7 +27,7 @@ function query(text: string, params: Param[]): Query {
 
 export async function searchLog(store: Store, search: Search): Promise<Logged[]> {
   const { chatId, words, since, keptSince, exceptTurn, limit } = search;
-  const patterns = words.map((word) => `%${word.replace(/[%_!]/g, '!$&')}%`);
+  const patterns = words.map(containing);
   const holdsAll = (column: string): string => words.map(() => `${column} LIKE ? ESCAPE '!'`).join(' AND ') || '1 = 1';
 
   const covered = await digestLog(store, chatId);

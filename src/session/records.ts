@@ -1,7 +1,7 @@
 // The `sessions` table: who each session is and where it hangs in its tree.
 import { type Address, addressKey, placeOf } from '../base/chat.ts';
 import { stableId } from '../base/ids.ts';
-import { type Param, type Query, sql } from '../store/database.ts';
+import { sql, sqlAfter } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import { type Change, topic } from '../store/store.ts';
 
@@ -102,15 +102,10 @@ export const defaultQueue = 'default';
 /** The session was created, stepped, renamed or deleted. */
 export const sessionChanged = topic<string>('session.changed', 'shared');
 
-const selections = new WeakMap<readonly string[], readonly string[]>();
-
 /** A query for `SessionRow`s, given the rest of it, in which the table is `s`. */
-export function selectSessions(rest: readonly string[], ...params: Param[]): Query {
-  const head = 'SELECT s.*, root.address AS root_address FROM sessions s JOIN sessions root ON root.id = s.root_id';
-  const strings = selections.get(rest) ?? [`${head} ${rest[0]}`, ...rest.slice(1)];
-  selections.set(rest, strings);
-  return { strings, params };
-}
+export const selectSessions = sqlAfter(
+  'SELECT s.*, root.address AS root_address FROM sessions s JOIN sessions root ON root.id = s.root_id',
+);
 
 export function fromRow(row: SessionRow): Session {
   return {

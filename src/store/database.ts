@@ -43,3 +43,18 @@ export interface Database {
   readonly relay?: { send(hint: string): void; receive(listener: (hint: string) => void): void };
   close(): Promise<void>;
 }
+
+/** A tag like `sql`, for queries that all begin with `head`. */
+export function sqlAfter(head: string): typeof sql {
+  const joined = new WeakMap<readonly string[], readonly string[]>();
+  return (rest, ...params) => {
+    const strings = joined.get(rest) ?? [`${head} ${rest[0]}`, ...rest.slice(1)];
+    joined.set(rest, strings);
+    return { strings, params };
+  };
+}
+
+/** The pattern for `LIKE … ESCAPE '!'` that finds this text anywhere. */
+export function containing(text: string): string {
+  return `%${text.replace(/[%_!]/g, '!$&')}%`;
+}

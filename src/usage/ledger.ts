@@ -6,7 +6,7 @@ import type { Scope } from '../session/hooks.ts';
 import type { Kernel } from '../session/kernel.ts';
 import { timezone } from '../session/settings.ts';
 import type { SettingValues } from '../settings/settings.ts';
-import { sql } from '../store/database.ts';
+import { sql, sqlAfter } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 
 export const usageTable = `CREATE TABLE usage (
@@ -75,16 +75,19 @@ export async function tokensSpent(store: Store, rootId: string, day: string, per
 
 export type ModelUsage = Usage & { model: string; calls: number };
 
-/** From that day on, the most used model first. */
-export async function usageByModel(store: Store, rootId: string, firstDay: string): Promise<ModelUsage[]> {
-  type Row = Omit<ModelUsage, 'cacheRead' | 'cacheWrite'> & { cache_read: number; cache_write: number };
-  const rows = await store.all<Row>(sql`
-    SELECT model, CAST(SUM(calls) AS BIGINT) AS calls, CAST(SUM(input) AS BIGINT) AS input, CAST(SUM(output) AS BIGINT) AS output,
-      CAST(SUM(cache_read) AS BIGINT) AS cache_read, CAST(SUM(cache_write) AS BIGINT) AS cache_write
-    FROM usage WHERE root_id = ${rootId} AND day >= ${firstDay} GROUP BY model ORDER BY SUM(input + output) DESC`);
-  return rows.map(({ cache_read, cache_write, ...rest }) => ({
-    ...rest,
-    cacheRead: cache_read,
-    cacheWrite: cache_write,
-  }));
+const selectByModel = sqlAfter(`
+  SELECT model, CAST(SUM(calls) AS BIGINT) AS calls, CAST(SUM(input) AS BIGINT) AS input,
+    CAST(SUM(output) AS BIGINT) AS output, CAST(SUM(cache_read) AS BIGINT) AS "cacheRead",
+    CAST(SUM(cache_write) AS BIGINT) AS "cacheWrite"
+  FROM usage`);
+
+/** Of one chat's tree from that day on, the most used model first. */
+export function usageByModel(store: Store, rootId: string, firstDay: string): Promise<ModelUsage[]> {
+  return store.all(selectByModel`
+    WHERE root_id = ${rootId} AND day >= ${firstDay} GROUP BY model ORDER BY SUM(input + output) DESC`);
+}
+
+/** Of all chats. */
+export function spentOn(store: Store, day: string): Promise<ModelUsage[]> {
+  return store.all(selectByModel`WHERE day = ${day} GROUP BY model`);
 }

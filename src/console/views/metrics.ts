@@ -1,9 +1,8 @@
 // The figures of the health and usage views, in Prometheus's text format.
 import type { Core } from '../../core.ts';
 import { type Query, sql } from '../../store/database.ts';
-import { dayOf } from '../../usage/ledger.ts';
+import { dayOf, spentOn } from '../../usage/ledger.ts';
 import { count, failedSends, openCards, platformsOf } from './status.ts';
-import { spentOn } from './usage.ts';
 
 type Sample = readonly [labels: Readonly<Record<string, string>>, value: number];
 

@@ -5,7 +5,7 @@ import { readId } from '../../commands/people.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
 import { selectSessions } from '../../session/records.ts';
-import { sql } from '../../store/database.ts';
+import { containing, sql } from '../../store/database.ts';
 import { consoleTexts as texts } from '../../texts/console.ts';
 import { knownPerson, NotFound, ownerAtHome } from '../lookup.ts';
 import { cut, rowsToRead } from '../paging.ts';
@@ -24,7 +24,7 @@ async function showPerson({ store, authority }: Core, id: string): Promise<Perso
 /** Whoever has spoken or has a level, in the order of their ids. A search reads names, handles and ids. */
 export async function listPeople(core: Core, after: string, search: string): Promise<Page<PersonLine>> {
   const handle = search.replace(/^@/, '').toLowerCase();
-  const pattern = `%${search.replace(/[!%_]/g, '!$&')}%`;
+  const pattern = containing(search);
   const rows = await core.store.all<{ id: string }>(
     search
       ? sql`

@@ -3,7 +3,7 @@ import type { Core } from '../../core.ts';
 import { parseMarkdown } from '../../markdown/parse.ts';
 import type { Session } from '../../session/records.ts';
 import { model } from '../../session/settings.ts';
-import { type Param, type Query, sql } from '../../store/database.ts';
+import { sql, sqlAfter } from '../../store/database.ts';
 import { type Status, subtaskOf } from '../../subtask/records.ts';
 import type { Outcome } from '../../workflow/records.ts';
 import { viewRun } from '../../workflow/view.ts';
@@ -31,22 +31,14 @@ export interface NodeRow {
   active_child: number | null;
 }
 
-const head = `
+/** A query for `NodeRow`s, given the rest of it, in which the table is `s`. */
+export const selectNodes = sqlAfter(`
   SELECT s.id, s.kind, s.name, s.parent_id, s.root_id, s.busy, s.created_at, s.updated_at,
     t.status, t.label, t.started_at, COALESCE(t.ended_at, w.ended_at) AS ended_at, w.outcome,
     (SELECT address FROM sessions WHERE id = s.root_id) AS address,
     (SELECT 1 FROM sessions WHERE parent_id = s.id LIMIT 1) AS any_child,
     (SELECT 1 FROM subtasks WHERE parent_id = s.id AND status = 'active' LIMIT 1) AS active_child
-  FROM sessions s LEFT JOIN subtasks t ON t.id = s.id LEFT JOIN workflow_runs w ON w.id = s.id`;
-
-const selections = new WeakMap<readonly string[], readonly string[]>();
-
-/** A query for `NodeRow`s, given the rest of it, in which the table is `s`. */
-export function selectNodes(rest: readonly string[], ...params: Param[]): Query {
-  const strings = selections.get(rest) ?? [`${head} ${rest[0]}`, ...rest.slice(1)];
-  selections.set(rest, strings);
-  return { strings, params };
-}
+  FROM sessions s LEFT JOIN subtasks t ON t.id = s.id LEFT JOIN workflow_runs w ON w.id = s.id`);
 
 export function stateOf({ kind, status, outcome, busy }: NodeRow): State {
   if (kind === 'workflow') return outcome ? (JSON.parse(outcome) as Outcome).status : 'active';

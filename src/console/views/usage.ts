@@ -3,28 +3,12 @@ import { dayMs } from '../../base/time.ts';
 import type { Core } from '../../core.ts';
 import { addUsage, noUsage } from '../../session/state.ts';
 import { sql } from '../../store/database.ts';
-import type { Store } from '../../store/store.ts';
-import { dayOf } from '../../usage/ledger.ts';
+import { dayOf, type ModelUsage, spentOn } from '../../usage/ledger.ts';
 import { sessionNamed } from '../lookup.ts';
 import type { Spending, UsageView } from '../shapes.ts';
 
 const daysShown = 30;
 const chatsShown = 8;
-
-type OfModel = UsageView['models'][number];
-
-export async function spentOn(store: Store, day: string): Promise<OfModel[]> {
-  type Row = Omit<OfModel, 'cacheRead' | 'cacheWrite'> & { cache_read: number; cache_write: number };
-  const rows = await store.all<Row>(sql`
-    SELECT model, CAST(SUM(calls) AS BIGINT) AS calls, CAST(SUM(input) AS BIGINT) AS input, CAST(SUM(output) AS BIGINT) AS output,
-      CAST(SUM(cache_read) AS BIGINT) AS cache_read, CAST(SUM(cache_write) AS BIGINT) AS cache_write
-    FROM usage WHERE day = ${day} GROUP BY model`);
-  return rows.map(({ cache_read: cacheRead, cache_write: cacheWrite, ...rest }) => ({
-    ...rest,
-    cacheRead,
-    cacheWrite,
-  }));
-}
 
 function sum(parts: readonly Spending[]): Spending {
   return parts.reduce((a, b) => ({ ...addUsage(a, b), calls: a.calls + b.calls }), { ...noUsage, calls: 0 });
@@ -34,7 +18,7 @@ const dateOf = (time: number): string => new Date(time).toISOString().slice(0, 1
 
 export function usageReader(core: Core): () => Promise<UsageView> {
   const { store, clock, settings } = core;
-  let closed = new Map<string, OfModel[]>();
+  let closed = new Map<string, ModelUsage[]>();
 
   return async () => {
     const today = dayOf(clock.now(), settings.global);
