@@ -4,6 +4,7 @@ import { ModelError } from '../model/errors.ts';
 import type { Message } from '../model/model.ts';
 import { bytesPerToken, tokensIn, tokensOf } from '../model/reply.ts';
 import { bytesOf, clip, clipFramed, fairCap } from '../output/clip.ts';
+import { openToAll } from '../output/outputs.ts';
 import { spill, spillIn } from '../output/spills.ts';
 import { isSummary, compactionPrompts as prompts } from '../prompts/context.ts';
 import type { SessionEvent } from '../session/events.ts';
@@ -21,8 +22,6 @@ const nearlyFull = 0.8;
 const longestSummaryTokens = 3000;
 /** A history this small is not why a request is too large. */
 const smallestHistoryTokens = 600;
-/** Message text was about to be shown to the whole chat, so reading the rest of it takes no rights. */
-const anyone = { capability: 'tool:read_output', risk: 'safe' } as const;
 
 /** The request for which a compaction was last tried. */
 const triedFor = variable<string>('context.tried');
@@ -43,7 +42,7 @@ async function fit(core: Core, scope: Scope, messages: Message[], tokens: number
     if (message.role === 'assistant' || tokensOf(message) <= cap) return message;
     const bytes = cap * bytesPerToken;
     if (message.role === 'user' && bytesOf(message.text) <= bytes) return { role: 'user', text: message.text };
-    const saved = spillIn(core, scope, message.text) ?? (await spill(core, scope, message.text, anyone));
+    const saved = spillIn(core, scope, message.text) ?? (await spill(core, scope, message.text, openToAll));
     effects.push(...(saved?.changes ?? []));
     const pointer = saved ? `\n${notice('cut', prompts.cut(saved.path))}` : '';
     const text = pointer ? message.text.replace(pointer, '') : message.text;

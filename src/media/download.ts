@@ -1,6 +1,4 @@
-// Brings a message's attachments to disk. Their links expire, so this happens before the message is acknowledged.
-import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Attachment } from '../adapters/adapter.ts';
 import { unlessAborted } from '../base/async.ts';
 import { messageOf, UserError } from '../base/errors.ts';
@@ -8,7 +6,7 @@ import { stableId } from '../base/ids.ts';
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import type { Incoming } from '../feature.ts';
-import { outputFolder } from '../output/outputs.ts';
+import { keepPrivately, outputFolder } from '../output/outputs.ts';
 import { mediaTexts as texts } from '../texts/media.ts';
 import { inBoth, type Text } from '../texts/text.ts';
 import { transcriptionModel } from './settings.ts';
@@ -92,16 +90,5 @@ async function* contentOf(
     if (error instanceof UserError) throw error;
     log.warn(`An attachment from ${message.address.platform} was not downloaded: ${messageOf(error)}`);
     throw new UserError(texts.notDownloaded);
-  }
-}
-
-/** The file is whole and on disk, or not there. */
-export async function keepPrivately(path: string, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-  try {
-    await writeFile(path, content, { mode: 0o600, flush: true });
-  } catch (error) {
-    await rm(path, { force: true });
-    throw error;
   }
 }

@@ -1,5 +1,6 @@
 // Prints a PDF's text as JSON. A thread reads it, so that this one is free to watch the time and the memory.
 import { readFile } from 'node:fs/promises';
+import { json } from 'node:stream/consumers';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 
 /** @typedef {{ path: string, ms: number, memoryBytes: number, characters: number }} Job */
@@ -29,5 +30,5 @@ async function read({ path, characters }) {
   return { text: text.slice(0, characters).trim(), read, pages: pdf.numPages };
 }
 
-if (isMainThread) supervise(JSON.parse(process.argv[2] ?? ''));
+if (isMainThread) supervise(/** @type {Job} */ (await json(process.stdin)));
 else parentPort?.postMessage(await read(workerData));

@@ -5,6 +5,7 @@ import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { MediaFile } from '../model/model.ts';
 import { bytesOf, clip } from '../output/clip.ts';
+import { openToAll } from '../output/outputs.ts';
 import { spill } from '../output/spills.ts';
 import { describeImage, attachmentPrompts as prompts } from '../prompts/media.ts';
 import { outputPrompts } from '../prompts/output.ts';
@@ -37,9 +38,6 @@ export interface Context {
   room: number;
   signal: AbortSignal;
 }
-
-/** Whoever may send a document may have it read. */
-const pagingNeed = { capability: 'tool:read_output', risk: 'safe' } as const;
 
 export async function read(context: Context, file: Stored): Promise<Reading> {
   if (file.kind === 'voice') return paged(context, await hear(context, file));
@@ -98,6 +96,6 @@ async function paged({ core, scope, room }: Context, reading: Reading): Promise<
   const text = core.mask(reading.text);
   const bytes = bytesOf(text);
   if (bytes <= room) return reading;
-  const saved = await spill(core, scope, text, pagingNeed);
+  const saved = await spill(core, scope, text, openToAll);
   return { ...reading, text: outputPrompts.spilled(clip(text, room), bytes, saved?.path), changes: saved?.changes };
 }

@@ -7,13 +7,12 @@ import { stableId } from '../base/ids.ts';
 import { spellingsOf } from '../base/secrets.ts';
 import type { Core } from '../core.ts';
 import { send } from '../outbox/outbox.ts';
-import { outputFolder } from '../output/outputs.ts';
+import { keepPrivately, outputFolder } from '../output/outputs.ts';
 import { recordSpill } from '../output/spills.ts';
 import { sendFilePrompts as prompts } from '../prompts/media.ts';
 import { fileTools } from '../prompts/workspace.ts';
 import { type Tool, tool } from '../session/tool.ts';
 import { enterWorkspace, readInside } from '../workspace/paths.ts';
-import { keepPrivately } from './download.ts';
 
 /** Masking would ruin any file but plain text, so such a one is refused. */
 function withoutSecrets({ config, mask }: Core, content: Buffer): Buffer {

@@ -1,5 +1,7 @@
 // Files that hold what is too long for a message. A session can read only those that were shared with it.
-import { join } from 'node:path';
+
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import type { Need } from '../authority/authority.ts';
 import type { Session } from '../session/records.ts';
 import { sql } from '../store/database.ts';
@@ -17,6 +19,9 @@ export function outputFolder(dataDir: string, { rootId, id }: Pick<Session, 'roo
   return join(dataDir, 'output', rootId, id);
 }
 
+/** For text that was meant for the whole chat, so that reading the rest of it takes no rights. */
+export const openToAll: Need = { capability: 'tool:read_output', risk: 'safe' };
+
 /** Lets a session page through a file, with the rights of the call that made it. */
 export function shareOutput(readerId: string, path: string, need: Need): Change {
   return sql`
@@ -26,4 +31,18 @@ export function shareOutput(readerId: string, path: string, need: Need): Change 
 
 export function unshareOutput(readerId: string, path: string): Change {
   return sql`DELETE FROM outputs WHERE session_id = ${readerId} AND path = ${path}`;
+}
+
+/** The file is whole and on disk, or not there. */
+export async function keepPrivately(
+  path: string,
+  content: string | Uint8Array | AsyncIterable<Uint8Array>,
+): Promise<void> {
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    await writeFile(path, content, { mode: 0o600, flush: true });
+  } catch (error) {
+    await rm(path, { force: true });
+    throw error;
+  }
 }

@@ -1,5 +1,5 @@
 // Text that was too long for the model, kept in files for a while.
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Need } from '../authority/authority.ts';
 import { messageOf } from '../base/errors.ts';
@@ -8,7 +8,7 @@ import type { Core } from '../core.ts';
 import type { Scope } from '../session/hooks.ts';
 import { type Query, sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
-import { outputFolder, shareOutput, unshareOutput } from './outputs.ts';
+import { keepPrivately, outputFolder, shareOutput, unshareOutput } from './outputs.ts';
 
 export const spillsTable = `CREATE TABLE spills (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -26,11 +26,9 @@ const folderOf = ({ config }: Core, { session }: Scope): string => outputFolder(
 
 /** Gives nothing if the file cannot be written, since that must not undo the work that made the text. */
 export async function spill(core: Core, scope: Scope, text: string, need: Need): Promise<Spill | undefined> {
-  const folder = folderOf(core, scope);
-  const path = join(folder, `${stableId('long', JSON.stringify(need), text)}.txt`);
+  const path = join(folderOf(core, scope), `${stableId('long', JSON.stringify(need), text)}.txt`);
   try {
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-    await writeFile(path, text, { mode: 0o600, flush: true });
+    await keepPrivately(path, text);
   } catch (error) {
     core.log.warn(`A long output could not be saved: ${messageOf(error)}`);
     return undefined;

@@ -1,17 +1,14 @@
-// Turns what was downloaded into text.
-import { execFile } from 'node:child_process';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import pLimit from 'p-limit';
+import { runApart } from '../base/apart.ts';
 import { type Clock, within } from '../base/clock.ts';
 import { UserError } from '../base/errors.ts';
 import { randomId } from '../base/ids.ts';
 import { shorten } from '../base/strings.ts';
-import { keepPrivately } from '../media/download.ts';
 import { decodeText, mediaTypeOf } from '../media/formats.ts';
 import { readPdf } from '../media/pdf.ts';
+import { keepPrivately } from '../output/outputs.ts';
 import { attachmentPrompts } from '../prompts/media.ts';
 import { webProblems, webPrompts } from '../prompts/web.ts';
 import type { Download } from './download.ts';
@@ -31,7 +28,7 @@ export interface Surroundings {
 const htmlLimits = { ms: 20_000, memoryMiB: 512 };
 const mostCharacters = 2_000_000;
 
-const reader = fileURLToPath(new URL('./html-reader.js', import.meta.url));
+const reader = new URL('./html-reader.js', import.meta.url);
 const twoAtOnce = pLimit(2);
 
 export async function readable(page: Download, surroundings: Surroundings): Promise<Readable> {
@@ -61,21 +58,13 @@ export function decode({ content, contentType }: Omit<Download, 'url'>): string 
   }
 }
 
-/** A hostile page can take minutes or gigabytes. A thread that runs out of memory can take Errand with it. */
+/** A hostile page can take minutes or gigabytes. */
 function readHtml(html: string, url: URL, { clock, signal }: Surroundings): Promise<Readable> {
   const tooComplex = (): Error => new UserError(webProblems.tooComplex);
-  const read = async (limit: AbortSignal): Promise<Readable> => {
-    const reading = promisify(execFile)(process.execPath, [`--max-old-space-size=${htmlLimits.memoryMiB}`, reader], {
-      env: {},
-      signal: limit,
-      killSignal: 'SIGKILL',
-      // JSON spends up to six bytes on a character.
-      maxBuffer: mostCharacters * 7,
-    });
-    // A write fails only if the process has died, which is reported below.
-    reading.child.stdin?.on('error', () => {}).end(JSON.stringify({ html, url, characters: mostCharacters + 1 }));
-    return JSON.parse((await reading.catch(() => Promise.reject(tooComplex()))).stdout);
-  };
+  const job = { html, url, characters: mostCharacters + 1 };
+  const limits = { characters: mostCharacters, nodeOptions: [`--max-old-space-size=${htmlLimits.memoryMiB}`] };
+  const read = (limit: AbortSignal): Promise<Readable> =>
+    runApart<Readable>(reader, job, { ...limits, signal: limit }).catch(() => Promise.reject(tooComplex()));
   return twoAtOnce(() => within({ clock, signal, ms: htmlLimits.ms, late: tooComplex }, read));
 }
 

@@ -2,6 +2,7 @@
 import { shorten } from '../base/strings.ts';
 import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
+import { openToAll } from '../output/outputs.ts';
 import { spill } from '../output/spills.ts';
 import { endNotice } from '../prompts/workflow-notice.ts';
 import { announceWorkEnded, type Effect, type Scope } from '../session/hooks.ts';
@@ -30,8 +31,7 @@ async function handOver(
   const result = json && core.mask(json.startsWith('"') ? JSON.parse(json) : json);
   if (!result || result.length <= longestResult) return { result, changes: [] };
   const session = await core.sessions.get(parentId);
-  const need = { capability: 'tool:read_output', risk: 'safe' } as const;
-  const saved = session && (await spill(core, { session, state, settings, now, signal }, result, need));
+  const saved = session && (await spill(core, { session, state, settings, now, signal }, result, openToAll));
   return saved
     ? { result: shorten(result, previewLength), file: saved.path, changes: saved.changes }
     : { result, changes: [] };
