@@ -2,8 +2,7 @@
 import type { UserError } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import type { ProviderConfig } from '../model/model.ts';
-
-export type RiskName = 'safe' | 'sensitive' | 'restricted' | 'dangerous' | 'owner';
+import type { Risk } from '../session/tool.ts';
 
 export interface TelegramConfig {
   token: string;
@@ -28,8 +27,8 @@ export interface AuthorityConfig {
 
 export type McpServerConfig = {
   description?: string;
-  risk?: RiskName;
-  toolRisks?: Record<string, RiskName>;
+  risk?: Risk;
+  toolRisks?: Record<string, Risk>;
   timeoutSeconds?: number;
   disabled?: boolean;
 } & (

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { risks } from '../session/tool.ts';
 import type { AuthorityConfig, Config, McpServerConfig, SearchConfig } from './config.ts';
 import {
   baseUrl,
@@ -73,7 +74,7 @@ const authority = section({
   deny: list(capabilityGlob),
 });
 
-const risk = choice(['safe', 'sensitive', 'restricted', 'dangerous', 'owner']);
+const risk = choice(risks);
 const mcpCommon = {
   description: optional(text('a few words on what the server is for')),
   risk: optional(risk),

@@ -8,6 +8,7 @@ import { attachmentPrompts } from '../prompts/media.ts';
 import { type Framed, frame, nest, plain } from '../session/frame.ts';
 import { type Input, post } from '../session/inbox.ts';
 import { timezone } from '../session/settings.ts';
+import type { Turn } from '../session/state.ts';
 import { mediaTexts } from '../texts/media.ts';
 import { isAddressed, type Occasion } from './trigger.ts';
 
@@ -57,4 +58,9 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
   }
   if (message.text || !unreadable) return { changes: post(chat.id, input) };
   return isAddressed(incoming) ? { reply: mediaTexts.unreadable(unreadable) } : {};
+}
+
+/** Nobody asked for this turn: the bot only joins in, and may stay silent. */
+export function isUninvited({ inputs }: Turn): boolean {
+  return inputs.every(({ source, data }) => source === 'message' && (data as MessageData).occasion === 'ambient');
 }

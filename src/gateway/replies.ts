@@ -8,7 +8,7 @@ import { language } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
 import type { Change } from '../store/store.ts';
 import { turnTexts } from '../texts/turns.ts';
-import type { MessageData } from './intake.ts';
+import { isUninvited, type MessageData } from './intake.ts';
 
 /** What people get to see of the model's text. */
 export function spoken(text: string): string {
@@ -31,10 +31,7 @@ function lastWord({ settings }: Scope, turn: Turn, ending: Ending): OutgoingMess
   if (ending.outcome === 'failed') {
     // Whoever set up unattended work is not watching, so she is pinged.
     const creator = turn.actor.unattended ? turn.actor.people.find((person) => !person.anonymous) : undefined;
-    const unasked = turn.inputs.every(
-      ({ source, data }) => source === 'message' && (data as MessageData).occasion === 'ambient',
-    );
-    return { text: unasked ? '' : `⚠️ ${ending.reason[tongue]}`, mention: creator };
+    return { text: isUninvited(turn) ? '' : `⚠️ ${ending.reason[tongue]}`, mention: creator };
   }
   if (ending.outcome !== 'done') return { text: '' };
   const text = spoken(ending.text);

@@ -1,7 +1,7 @@
 // The session's side of typing and previews. It sends hints at a steady pace, and none for a reply that comes quickly.
 import type { Address } from '../base/chat.ts';
 import type { Core } from '../core.ts';
-import type { MessageData } from '../gateway/intake.ts';
+import { isUninvited } from '../gateway/intake.ts';
 import type { Scope } from '../session/hooks.ts';
 import { next } from '../session/next.ts';
 import { type Hint, topic } from '../store/store.ts';
@@ -25,13 +25,6 @@ interface Writer {
   cancel(): void;
 }
 
-/** A turn that nobody asked for may end in silence, so nothing announces it. */
-function isUninvited({ state }: Scope): boolean {
-  return (state.turn?.inputs ?? []).every(
-    ({ source, data }) => source === 'message' && (data as MessageData).occasion === 'ambient',
-  );
-}
-
 /** Shows typing during slow work that comes before a turn. Returns the function that ends it. */
 export function keepTyping({ clock, store }: Core, address: Address): () => void {
   const beat = (): void => {
@@ -51,8 +44,9 @@ export class Writers {
   }
 
   begin(scope: Scope): void {
-    const { session, now } = scope;
-    if (session.parentId || isUninvited(scope)) return;
+    const { session, state, now } = scope;
+    // A turn that may end in silence is not announced.
+    if (session.parentId || !state.turn || isUninvited(state.turn)) return;
     const known = this.#writers.get(session.id);
     if (known) {
       known.scope = scope;

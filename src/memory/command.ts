@@ -3,6 +3,7 @@ import { firstWord, oneLine } from '../base/strings.ts';
 import { localDate } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Handled } from '../feature.ts';
+import { listedWords, pick } from '../gateway/picking.ts';
 import { timezone } from '../session/settings.ts';
 import { commandTexts } from '../texts/commands.ts';
 import { memoryTexts as texts } from '../texts/memory.ts';
@@ -20,15 +21,14 @@ export async function listNotes({ authority, store }: Core, { person, chat }: As
 /** Each of `which` is a note's id, `mine` or `all`. Either all of them are erased, or none. */
 export async function eraseNotes(core: Core, { person, chat }: Asker, which: readonly string[]): Promise<Handled> {
   const notes = await notesOf(core.store, chat.id);
-  const named = (word: string): Note[] => {
-    if (/^(all|全部)$/i.test(word)) return notes;
-    if (/^(mine|我的)$/i.test(word)) return notes.filter((note) => isAuthor(note, person));
-    const note = findNote(notes, word);
-    if (!note) throw new UserError(texts.noSuchNote(oneLine(word)));
-    return [note];
+  const isMine = (note: Note): boolean => isAuthor(note, person);
+  const find = (id: string): Note => {
+    const note = findNote(notes, id);
+    if (!note) throw new UserError(texts.noSuchNote(oneLine(id)));
+    return note;
   };
-  const chosen = [...new Set(which.flatMap(named))];
-  const areOwn = chat.address.type === 'dm' || chosen.every((note) => isAuthor(note, person));
+  const chosen = pick(notes, which, { isMine, find });
+  const areOwn = chat.address.type === 'dm' || chosen.every(isMine);
   const need = { capability: 'tool:forget', risk: areOwn ? 'safe' : 'restricted' } as const;
   await core.authority.demand(person, chat.address, need, `/memory forget ${oneLine(which.join(' '))}`);
 
@@ -50,7 +50,7 @@ export function memoryCommand(core: Core): Command {
     complete: () => ['forget'],
     async run(args, incoming) {
       const [verb, rest] = firstWord(args);
-      const which = rest.split(/[\s,，、]+/).filter(Boolean);
+      const which = listedWords(rest);
       if (/^(forget|delete|erase|remove|删除)$/i.test(verb) && which.length > 0)
         return eraseNotes(core, incoming, which);
       if (!/^(list|show)?$/i.test(args)) throw new UserError(commandTexts.usage(`/memory ${usage}`));

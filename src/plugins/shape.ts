@@ -6,13 +6,14 @@ import { nearest } from '../base/nearest.ts';
 import { expected } from '../config/fields.ts';
 import { spellKey } from '../config/problem.ts';
 import type { Feature } from '../feature.ts';
+import { risks } from '../session/tool.ts';
 
 const method = z.custom((value) => typeof value === 'function', expected('a function'));
 const word = (what: string, pattern: RegExp): z.ZodType => z.string(expected(what)).regex(pattern, expected(what));
 const listOf = (item: z.ZodType): z.ZodType => z.array(item, expected('an array')).optional();
 const text = z.object({ en: z.string(), zh: z.string() }, expected("{ en, zh }, or inBoth('…')"));
 const aRisk = expected('safe, sensitive, restricted, dangerous or owner');
-const risk = z.enum(['safe', 'sensitive', 'restricted', 'dangerous', 'owner'], aRisk);
+const risk = z.enum(risks, aRisk);
 
 const tool = z
   .object({

@@ -2,6 +2,7 @@ import { UserError } from '../base/errors.ts';
 import { firstWord } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import type { Command } from '../feature.ts';
+import { listedWords } from '../gateway/picking.ts';
 import { commandTexts } from '../texts/commands.ts';
 import { scheduleTexts as texts } from '../texts/schedules.ts';
 import { lines } from '../texts/text.ts';
@@ -25,7 +26,7 @@ export function cronCommand(core: Core): Command {
     complete: () => ['delete'],
     async run(args, incoming) {
       const [verb, rest] = firstWord(args);
-      const which = rest.split(/[\s,，、]+/).filter(Boolean);
+      const which = listedWords(rest);
       if (deleting.test(verb) && which.length > 0) return deleteSchedules(core, incoming, which);
       if (!/^(list|ls|show|列表)?$/i.test(args))
         throw new UserError(lines(commandTexts.usage(`/cron ${cronUsage}`), texts.howToCreate));

@@ -5,6 +5,7 @@ import { UserError } from '../base/errors.ts';
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Handled } from '../feature.ts';
+import { pick } from '../gateway/picking.ts';
 import type { Session } from '../session/records.ts';
 import type { Risk } from '../session/tool.ts';
 import { scheduleTexts as texts } from '../texts/schedules.ts';
@@ -50,13 +51,9 @@ export async function listSchedules({ authority, store }: Core, { person, chat }
 /** Each of `which` is an id, `mine` or `all`. Either all of them are deleted, or none. */
 export async function deleteSchedules(core: Core, { person, chat }: Asker, which: readonly string[]): Promise<Handled> {
   const schedules = await visibleFrom(core.store, chat);
-  const named = (word: string): Schedule[] => {
-    if (/^(all|全部)$/i.test(word)) return schedules;
-    if (/^(mine|我的)$/i.test(word)) return schedules.filter((schedule) => isOwn(schedule, person));
-    return [findSchedule(schedules, word)];
-  };
-  const chosen = [...new Set(which.flatMap(named))];
-  const need = { capability: 'tool:cron_delete', risk: deletingRisk(chosen.every((each) => isOwn(each, person))) };
+  const isMine = (schedule: Schedule): boolean => isOwn(schedule, person);
+  const chosen = pick(schedules, which, { isMine, find: (id) => findSchedule(schedules, id) });
+  const need = { capability: 'tool:cron_delete', risk: deletingRisk(chosen.every(isMine)) };
   await core.authority.demand(person, chat.address, need, `/cron delete ${oneLine(which.join(' '))}`);
   const reply = chosen.length > 0 ? lines(...chosen.map(texts.deleted)) : texts.none;
   return { reply, changes: chosen.flatMap(cancelSchedule) };

@@ -7,7 +7,8 @@ import type { Effect, Scope } from './hooks.ts';
 import type { OpenCall } from './state.ts';
 
 /** `safe` needs level 0, `sensitive` 1, `restricted` 2, and `dangerous` 2 with the owner's confirmation. */
-export type Risk = 'safe' | 'sensitive' | 'restricted' | 'dangerous' | 'owner';
+export const risks = ['safe', 'sensitive', 'restricted', 'dangerous', 'owner'] as const;
+export type Risk = (typeof risks)[number];
 
 export interface CallScope extends Scope {
   call: OpenCall;
