@@ -28,7 +28,7 @@ export const schedulePrompts = {
     'Run a prompt here later, as a turn that nobody attends and that can get no approval. Write it to stand alone. ' +
     'Give at ("in 2h", "2030-01-31 09:00") for once, or cron (5 fields, "0 9 * * 1-5"; recurring: false for its next time only). ' +
     "Times are in the chat's zone unless timezone names another: do not convert them. " +
-    'A recurring job ends after 7 days unless until is a date or "never". To only post a text, use remind.',
+    'A recurring job ends after 7 days unless until is a date or "never", which suits a lasting routine. To only post a text, use remind.',
   list: "List this chat's jobs, loops and reminders. Anyone may list their own, with mine: true.",
   delete: 'Delete a job, loop or reminder by id. Anyone may delete their own.',
   wakeup: 'In a self-paced /loop: run it again after delay_seconds (60 to 3600), or end it with stop: true.',

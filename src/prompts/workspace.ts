@@ -4,7 +4,7 @@ import { type Framed, notice } from '../session/frame.ts';
 
 export const fileTools = {
   read: 'Read a text file in the workspace, a page at a time. offset: first line, from 1. limit: lines.',
-  group: { name: 'files', summary: 'list, search, write and edit workspace files' },
+  group: { name: 'files', summary: 'list, search, write, edit; send one to the chat' },
   list: 'List a workspace folder. With glob (such as *.ts or src/**), list the matching files at any depth. offset: entries to skip.',
   search:
     'Find the lines that match a JavaScript regular expression, in a workspace file or folder. glob limits the files. offset: matches to skip.',
