@@ -4,7 +4,7 @@ import { UserError } from '../base/errors.ts';
 import { printable } from '../base/printable.ts';
 import { localTime } from '../base/time.ts';
 import { loadConfig } from '../config/load.ts';
-import { expandTilde } from '../config/location.ts';
+import { errand, expandTilde } from '../config/location.ts';
 import type { Given } from './commands.ts';
 import { exitOnSignals } from './exit.ts';
 
@@ -59,5 +59,5 @@ export async function restore({ operand, config: file, replace }: Given): Promis
   console.log(`Restored ${describe(done.tally)}, as of ${localTime(done.savedAt, '')}.`);
   console.log(database ? `The data is now in PostgreSQL and ${dataDir}` : `The data is now in ${dataDir}`);
   if (done.setAside.length > 0) console.log(`What was there before is kept in ${done.setAside.join(' and ')}`);
-  console.log('"errand start" continues the work.');
+  console.log(`"${errand} start" continues the work.`);
 }

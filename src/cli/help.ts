@@ -1,4 +1,4 @@
-import { defaultConfigPath } from '../config/location.ts';
+import { defaultConfigPath, errand } from '../config/location.ts';
 import { type Command, commands, commonOptions, type Option } from './commands.ts';
 
 function list(rows: readonly (readonly [term: string, meaning: string])[]): string {
@@ -18,7 +18,7 @@ function overview(): string[] {
     'Usage: errand COMMAND [OPTIONS]',
     `Commands:\n${list(commands.map(({ name, operand, summary }) => [spell(name, operand), summary]))}`,
     `Options:\n${optionList({ ...commonOptions, version: { help: 'Show the version' } })}`,
-    'New here? Run "errand setup", then "errand start".\n"errand COMMAND --help" tells more about one command.',
+    `New here? Run "${errand} setup", then "${errand} start".\n"${errand} COMMAND --help" tells more about one command.`,
   ];
 }
 

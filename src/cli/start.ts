@@ -3,6 +3,7 @@ import { startApp } from '../app.ts';
 import { createLog } from '../base/logger.ts';
 import { maskFor } from '../base/secrets.ts';
 import { loadConfig } from '../config/load.ts';
+import { errand } from '../config/location.ts';
 import { openDeployment } from '../deployment/open.ts';
 import { language, model } from '../session/settings.ts';
 import type { Language } from '../texts/text.ts';
@@ -32,7 +33,7 @@ export async function start(options: { config?: string }): Promise<void> {
   if (global.get(model)) log.info(`Errand is running, with the model ${global.get(model)}.`);
   else
     log.warn(
-      'No model is connected, so the terminal and the console talk to a rule-based demo. "errand setup" connects one.',
+      `No model is connected, so the terminal and the console talk to a rule-based demo. "${errand} setup" connects one.`,
     );
 
   await exit.asked;

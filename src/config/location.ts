@@ -4,9 +4,13 @@ import { basename, dirname, join, resolve } from 'node:path';
 
 export const packageRoot = resolve(import.meta.dirname, '../..');
 
+// The published package holds no sources.
+const isClone = existsSync(join(packageRoot, 'src'));
+
+/** What to type. In a clone, or a folder's own install, `errand` is not on the `PATH`. */
+export const errand = isClone || process.env.npm_command ? 'npx errand' : 'errand';
+
 export function defaultConfigPath(): string {
-  // The published package holds no sources.
-  const isClone = existsSync(join(packageRoot, 'src'));
   return join(isClone ? join(packageRoot, 'config') : join(homedir(), '.errand'), 'errand.yaml');
 }
 

@@ -1,10 +1,12 @@
 // Every check that a config calls for.
+
 import { delegationOf, delegations } from '../authority/delegation.ts';
 import { idleRules } from '../authority/rules.ts';
 import { messageOf } from '../base/errors.ts';
 import { localTime } from '../base/time.ts';
 import type { Config, ConfigFile } from '../config/config.ts';
 import { type LoadOptions, loadConfig } from '../config/load.ts';
+import { errand } from '../config/location.ts';
 import type { Core } from '../core.ts';
 import { assembleOffline } from '../deployment/offline.ts';
 import { checkPlugins } from '../plugins/load.ts';
@@ -18,7 +20,7 @@ type Checks = [subject: string, check: Check | undefined][];
 function modelChecks({ settings: { global }, config }: Core): Checks {
   const { providers, modelAliases, settings } = config.values;
   const main = global.get(model);
-  const none = 'No model is connected, so only the demo answers. Run "errand setup", or set settings.model.';
+  const none = `No model is connected, so only the demo answers. Run "${errand} setup", or set settings.model.`;
   const named = (key: string): string => modelAliases[String(settings[key])] ?? String(settings[key] ?? '');
   const working = [main, ...global.get(fallbackModels), named('subtask.model')];
   const all = new Set([...working, named('vision.model')].filter((name) => name.includes('/')));
@@ -34,13 +36,15 @@ function checkOwners({ owners, adapters, database }: Config): Finding[] {
   const ownerless = platforms.filter((name) => !owners.some((id) => id.startsWith(`${name}:`)));
   return [
     ...(owners.length > 0 ? [ok(owners.join(', '))] : []),
-    ...ownerless.map((name) => warning(`${name} has none yet. "errand start" prints a /claim code to send in a DM.`)),
+    ...ownerless.map((name) =>
+      warning(`${name} has none yet. "${errand} start" prints a /claim code to send in a DM.`),
+    ),
   ];
 }
 
 function platformChecks({ values, dir }: ConfigFile): Checks {
   const { telegram, discord, koishi } = values.adapters;
-  const none = 'None is connected, so the bot is only in the terminal and the console. "errand setup" adds one.';
+  const none = `None is connected, so the bot is only in the terminal and the console. "${errand} setup" adds one.`;
   return [
     ['platforms', telegram || discord || koishi ? undefined : () => [warning(none)]],
     ['telegram', telegram && (() => tryTelegram(telegram))],
@@ -67,7 +71,7 @@ function checksFor(core: Core): Checks {
     ...modelChecks(core),
     ...platformChecks(config),
     ['time zone', () => checkTimeZone(core)],
-    ['search', () => (search ? trySearch(search) : [ok('Off. "errand setup" turns it on.')])],
+    ['search', () => (search ? trySearch(search) : [ok(`Off. "${errand} setup" turns it on.`)])],
     ['delegation', () => [ok(`${delegations[delegationOf(config.values)].label}.`)]],
     ['sandbox', () => checkSandbox(config)],
     ['git', checkGit],

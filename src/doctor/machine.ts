@@ -1,4 +1,5 @@
 // Checks of this machine. None changes any data or takes a lock, so Errand may be running.
+
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
@@ -8,6 +9,7 @@ import { promisify } from 'node:util';
 import { schemasOf } from '../app.ts';
 import { messageOf, UserError } from '../base/errors.ts';
 import type { ConfigFile } from '../config/config.ts';
+import { errand } from '../config/location.ts';
 import { ConsoleUnreachable, callConsole, findConsole } from '../console/client.ts';
 import { whyNotListening } from '../console/server.ts';
 import type { Overview } from '../console/shapes.ts';
@@ -24,7 +26,7 @@ function openToOthers(path: string, mode: string): Finding[] {
 }
 
 export function checkConfigFiles({ path, dir }: ConfigFile): Finding[] {
-  const found = existsSync(path) ? ok(path) : warning(`There is no ${path} yet. "errand setup" writes it.`);
+  const found = existsSync(path) ? ok(path) : warning(`There is no ${path} yet. "${errand} setup" writes it.`);
   return [found, ...openToOthers(path, '600'), ...openToOthers(join(dir, '.env'), '600')];
 }
 

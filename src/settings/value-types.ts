@@ -55,8 +55,9 @@ export function number({
   return {
     expects: valueTexts.number(whole, min, max),
     parse(raw) {
-      // "1,000" is a thousand to some people and one to others, so only repeated groups are taken.
-      const digits = unquote(raw)?.replace(/^\d{1,3}(,\d{3}){2,}$|^\d+(_\d+)+$/, (all) => all.replace(/[,_]/g, ''));
+      // Where fractions are allowed, "1,000" is a thousand to some people and one to others.
+      const grouped = whole ? /^[1-9]\d{0,2}(,\d{3})+$|^\d+(_\d+)+$/ : /^\d{1,3}(,\d{3}){2,}$|^\d+(_\d+)+$/;
+      const digits = unquote(raw)?.replace(grouped, (all) => all.replace(/[,_]/g, ''));
       const value = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(digits ?? '') ? Number(digits) : Number.NaN;
       const fits = Number.isFinite(value) && value >= (min ?? -Infinity) && value <= (max ?? Infinity);
       return fits && (!whole || Number.isInteger(value)) ? value : undefined;
@@ -73,14 +74,16 @@ export function choice<const Choice extends string>(...choices: readonly Choice[
   };
 }
 
+/** Takes a city too, as in `new york`. */
 export const zone: ValueType<string> = {
   expects: valueTexts.zone,
   parse(raw) {
-    const timeZone = unquote(raw);
+    const timeZone = unquote(raw)?.replace(/\s+/g, '_');
     try {
       return timeZone && new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
     } catch {
-      return undefined;
+      const ending = `/${timeZone?.toLowerCase()}`;
+      return Intl.supportedValuesOf('timeZone').find((name) => name.toLowerCase().endsWith(ending));
     }
   },
 };

@@ -8,7 +8,7 @@ import { UserError } from '../base/errors.ts';
 import { localTime } from '../base/time.ts';
 import type { ConfigFile, SearchConfig } from '../config/config.ts';
 import { loadConfig } from '../config/load.ts';
-import { packageRoot } from '../config/location.ts';
+import { errand, packageRoot } from '../config/location.ts';
 import { writeText } from '../config/private-file.ts';
 import { assembleOffline } from '../deployment/offline.ts';
 import { tryDiscord, trySearch, tryTelegram } from '../doctor/services.ts';
@@ -59,21 +59,12 @@ async function setUpPlatform(
   });
 }
 
-/** Takes a city too, as in `new york`. */
-function zoneNamed(typed: string): string | undefined {
-  const name = typed.replace(/\s+/g, '_');
-  const ofCity = Intl.supportedValuesOf('timeZone').find((zone) =>
-    zone.toLowerCase().endsWith(`/${name.toLowerCase()}`),
-  );
-  return timezone.type.parse(name) ?? ofCity;
-}
-
 async function setUpTimeZone(config: ConfigFile): Promise<void> {
   const before = timezone.type.parse(config.values.settings[timezone.key]);
   const usual = before || Intl.DateTimeFormat().resolvedOptions().timeZone;
   const objection = (typed: string): string | undefined =>
-    zoneNamed(typed) ? undefined : 'Give a zone such as Europe/Berlin or Asia/Shanghai.';
-  const zone = zoneNamed(await askText('Time zone, for reminders and schedules', usual, objection)) ?? usual;
+    timezone.type.parse(typed) ? undefined : 'Give a zone such as Europe/Berlin or Asia/Shanghai.';
+  const zone = timezone.type.parse(await askText('Time zone, for reminders and schedules', usual, objection)) ?? usual;
   log.success(`It is ${localTime(Date.now(), zone)} in ${zone}.`);
   if (zone !== before) await config.setSetting(timezone.key, zone);
 }
@@ -121,7 +112,7 @@ function nextSteps({ path, values }: ConfigFile, isDefault: boolean): string {
     ({ key }) => values.adapters[key] && !values.owners.some((id) => id.startsWith(`${key}:`)),
   );
   const claim = ownerless ? '\n   It prints a /claim code. Send that to the bot in a DM, and you are its owner.' : '';
-  return `Saved in ${path}\n   Next: errand start${isDefault ? '' : ` --config "${path}"`}${claim}`;
+  return `Saved in ${path}\n   Next: ${errand} start${isDefault ? '' : ` --config "${path}"`}${claim}`;
 }
 
 export async function setup({ config: file }: { config?: string }): Promise<void> {
