@@ -34,6 +34,8 @@ export interface Handled {
 export interface Command extends MenuCommand {
   /** Default: `dangerous`. */
   risk?: Risk | ((chat: Session) => Risk);
+  /** Keeps it out of `/help` for someone who may run it, but lacks the rights to all that it does. */
+  isOfUse?(incoming: Incoming): Awaitable<boolean>;
   /** Completions for its first argument. */
   complete?(): readonly string[];
   /** A `UserError` becomes the reply. If its changes meet a `Conflict`, it runs again. */

@@ -1,20 +1,27 @@
 import type { Core } from '../core.ts';
 import { allCommands, type Command } from '../feature.ts';
-import { needOfCommand } from '../gateway/commands.ts';
+import { findCommand, needOfCommand, readCommand } from '../gateway/commands.ts';
 import { commandTexts } from '../texts/commands.ts';
-import { compose, lines } from '../texts/text.ts';
+import { compose, lines, type Text } from '../texts/text.ts';
+
+const row = ({ name, usage, help }: Command): Text =>
+  compose((language) => `/${name}${usage ? ` ${usage}` : ''} — ${help[language]}`);
 
 export function helpCommand(core: Core): Command {
   return {
     name: 'help',
     help: commandTexts.help,
     risk: 'safe',
-    run(_, { rank, chat }) {
-      const rows = allCommands(core)
-        .filter((command) => core.authority.allows(rank, needOfCommand(command, chat)))
-        .map(({ name, usage, help }) =>
-          compose((language) => `/${name}${usage ? ` ${usage}` : ''} — ${help[language]}`),
-        );
+    async run(args, incoming) {
+      const typed = readCommand({ text: args.replace(/^\/?/, '/') });
+      const asked = typed && findCommand(core, typed);
+      if (asked) return { reply: row(asked.command) };
+
+      const rows: Text[] = [];
+      for (const command of allCommands(core)) {
+        const mayRun = core.authority.allows(incoming.rank, needOfCommand(command, incoming.chat));
+        if (mayRun && (await command.isOfUse?.(incoming)) !== false) rows.push(row(command));
+      }
       return { reply: lines(commandTexts.helpIntro, '', ...rows) };
     },
   };

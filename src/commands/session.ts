@@ -71,6 +71,8 @@ async function rename(core: Core, typed: string, { person, chat }: Incoming): Pr
 
 export function sessionCommands(core: Core): Command[] {
   const complete = (): string[] => core.settings.declared.map((setting) => setting.key);
+  const isOfUse = async ({ person, chat }: Incoming): Promise<boolean> =>
+    (await changeable(core, { people: [person], session: chat, layer: 'session' })).length > 0;
   const setUsage = '[--at LAYER] KEY VALUE';
   return [
     {
@@ -79,6 +81,7 @@ export function sessionCommands(core: Core): Command[] {
       help: texts.list,
       risk: 'safe',
       complete,
+      isOfUse,
       run: (args, incoming) => show(core, args, incoming),
     },
     {
@@ -87,6 +90,7 @@ export function sessionCommands(core: Core): Command[] {
       help: texts.set,
       risk: 'safe',
       complete,
+      isOfUse,
       run(args, incoming) {
         if (nameOption.test(args)) return rename(core, args.replace(nameOption, ''), incoming);
         const { editor, rest } = readLayer(args, incoming);
@@ -102,6 +106,7 @@ export function sessionCommands(core: Core): Command[] {
       help: texts.reset,
       risk: 'safe',
       complete,
+      isOfUse,
       run(args, incoming) {
         const { editor, rest } = readLayer(args, incoming);
         return resetSettings(core, editor, rest || undefined);

@@ -5,14 +5,12 @@ import { needOf, standingOf } from '../authority/judgement.ts';
 import type { Mode } from '../authority/settings.ts';
 import { placeOf } from '../base/chat.ts';
 import { localTime } from '../base/time.ts';
-import { enabledTools } from '../context/settings.ts';
-import { isEnabled } from '../context/tool-access.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Incoming } from '../feature.ts';
 import { triggerMode } from '../gateway/trigger.ts';
 import { model, timezone } from '../session/settings.ts';
 import { attachedCalls, type SessionState } from '../session/state.ts';
-import { allTools } from '../session/toolbox.ts';
+import { accessTo, allTools } from '../session/toolbox.ts';
 import { levelTexts } from '../texts/levels.ts';
 import { statusTexts as texts } from '../texts/status.ts';
 import { lines, type Text } from '../texts/text.ts';
@@ -63,11 +61,23 @@ async function showStatus(core: Core, incoming: Incoming): Promise<Text> {
   );
 }
 
-async function showAsker(core: Core, { person, chat, rank, settings }: Incoming): Promise<Text> {
+/** An MCP server may have hundreds of tools, so those that share a `prefix__` become `prefix__* (14)`. */
+function abridged(names: readonly string[]): string[] {
+  const families = new Map<string, string[]>();
+  for (const name of names) {
+    const family = name.replace(/^(\w+?__.+?__).+/, '$1*');
+    families.set(family, [...(families.get(family) ?? []), name]);
+  }
+  return [...families].flatMap(([family, members]) => (members.length > 3 ? `${family} (${members.length})` : members));
+}
+
+async function showAsker(core: Core, { person, chat, rank, settings, now }: Incoming): Promise<Text> {
   const { authority } = core;
   const { mode, escalate } = await standingOf(core, chat);
+  const state = await core.sessions.stateOf(chat);
+  const scope = { session: chat, state, settings, now, signal: AbortSignal.abort() };
   const tools = allTools(core.features)
-    .filter((tool) => isEnabled(tool.name, settings.get(enabledTools)) && (mode !== 'plan' || tool.readOnly))
+    .filter((tool) => accessTo(core.features, scope, tool) !== 'withdrawn' && (mode !== 'plan' || tool.readOnly))
     .map((tool) => {
       const need = needOf(tool);
       const preapproved = mode === 'auto' || authority.isPreapproved(need.capability);
@@ -75,7 +85,7 @@ async function showAsker(core: Core, { person, chat, rank, settings }: Incoming)
       return { name: tool.name, verdict };
     });
   const [free = [], onCard = []] = ['run', 'ask'].map((wanted) =>
-    tools.filter(({ verdict }) => verdict === wanted).map(({ name }) => name),
+    abridged(tools.filter(({ verdict }) => verdict === wanted).map(({ name }) => name)),
   );
   const place = placeOf(chat.address);
   return lines(

@@ -14,6 +14,7 @@ import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { accessTexts } from '../texts/access.ts';
 import { lines } from '../texts/text.ts';
+import { hasOwnerOn } from './claims.ts';
 import { findCommand, type TypedCommand } from './commands.ts';
 import { isAddressed } from './trigger.ts';
 
@@ -63,8 +64,12 @@ export async function checkAccess(
   const { message, person, rank, settings } = incoming;
   const place = placeOf(message.address);
   const open = isOpen(settings, message.address);
-  if (!place)
-    return open || rank >= 1 ? { admitted: true } : turnAway(core, person.id, accessTexts.unknownPerson(person.id));
+  if (!place) {
+    if (open || rank >= 1) return { admitted: true };
+    // The first to write to a new bot is usually whoever runs it.
+    const notice = hasOwnerOn(core, message.address.platform) ? accessTexts.unknownPerson : accessTexts.ownerless;
+    return turnAway(core, person.id, notice(person.id));
+  }
 
   const allowed = await isAllowed(core.store, place);
   if (allowed ?? open) return { admitted: true };

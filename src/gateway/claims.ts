@@ -13,6 +13,9 @@ const guessesPerPerson = 5;
 /** After this many people have guessed wrong, the code is replaced. */
 const guessersPerCode = 100;
 
+export const hasOwnerOn = ({ authority }: Core, platform: string): boolean =>
+  authority.owners.some((id) => id.startsWith(`${platform}:`));
+
 export class Claims {
   readonly #core: Core;
   readonly #open = new Map<string, { code: string; guesses: Map<string, number> }>();
@@ -22,7 +25,7 @@ export class Claims {
   }
 
   offerIfOwnerless(platform: string): void {
-    if (isLocal(platform) || this.#core.authority.owners.some((id) => id.startsWith(`${platform}:`))) return;
+    if (isLocal(platform) || hasOwnerOn(this.#core, platform)) return;
     const code = Array.from({ length: codeLength }, () => alphabet[randomInt(alphabet.length)]).join('');
     this.#open.set(platform, { code, guesses: new Map() });
     this.#core.log.warn(`${platform} has no owner yet. Send the bot this in a DM: /claim ${code}`);
@@ -43,6 +46,7 @@ export class Claims {
 
     const guesses = claim.guesses.get(person.id) ?? 0;
     if (guesses >= guessesPerPerson) return {};
+    if (!guess) return { reply: accessTexts.codeMissing };
     if (!isRight) {
       claim.guesses.set(person.id, guesses + 1);
       if (claim.guesses.size > guessersPerCode) this.offerIfOwnerless(platform);

@@ -15,6 +15,21 @@ export interface TypedCommand {
   args: string;
 }
 
+/** What other bots call Errand's commands. */
+const synonyms = new Map(
+  Object.entries({
+    cancel: 'stop',
+    config: 'session',
+    new: 'clear',
+    notes: 'memory',
+    remind: 'cron',
+    reminders: 'cron',
+    reset: 'clear',
+    set: 'session.set',
+    settings: 'session',
+  }),
+);
+
 /** Only a person's own fresh message can be a command. */
 export function readCommand({ text, forwarded }: Pick<InboundMessage, 'text' | 'forwarded'>): TypedCommand | undefined {
   const match = forwarded ? null : /^\s*[/／]([a-z][\w.]{0,40})(?:\s+(.*))?$/is.exec(text);
@@ -44,13 +59,11 @@ export async function runCommand(core: Core, incoming: Incoming, typed: TypedCom
   const { message, person, chat } = incoming;
   const found = findCommand(core, typed);
   if (!found) {
-    const meant = nearest(
-      typed.name,
-      allCommands(core).map((command) => command.name),
-    );
-    return meant || message.mentionsBot || chat.address.type === 'dm'
-      ? { reply: commandTexts.unknown(typed.name, meant) }
-      : undefined;
+    const names = allCommands(core).map((command) => command.name);
+    const slipFor = nearest(typed.name, names);
+    // `/vote` is close to `/mute`, but people seldom mistype a first letter.
+    const isForErrand = message.mentionsBot || chat.address.type === 'dm' || slipFor?.[0] === typed.name[0];
+    return isForErrand ? { reply: commandTexts.unknown(typed.name, synonyms.get(typed.name) ?? slipFor) } : undefined;
   }
   const { command, args } = found;
   try {

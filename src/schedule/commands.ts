@@ -6,7 +6,7 @@ import { listedWords } from '../gateway/picking.ts';
 import { commandTexts } from '../texts/commands.ts';
 import { scheduleTexts as texts } from '../texts/schedules.ts';
 import { lines } from '../texts/text.ts';
-import { loopsOf, startLoop } from './loop.ts';
+import { loopsOf, needToLoop, startLoop } from './loop.ts';
 import { deleteSchedules, isOwn, listSchedules } from './operations.ts';
 import { durationMs, durationPattern } from './times.ts';
 
@@ -42,6 +42,7 @@ export function loopCommand(core: Core): Command {
     usage: '[interval] PROMPT',
     help: texts.loopHelp,
     risk: 'safe',
+    isOfUse: ({ rank }) => core.authority.allows(rank, needToLoop),
     async run(args, incoming) {
       if (deleting.test(args)) {
         const own = (await loopsOf(core, incoming.chat.id)).filter((loop) => isOwn(loop, incoming.person));

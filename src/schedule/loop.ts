@@ -1,5 +1,7 @@
 // A loop repeats a prompt, at an interval or at the pace that the model sets.
+
 import * as z from 'zod';
+import type { Need } from '../authority/authority.ts';
 import { UserError } from '../base/errors.ts';
 import { randomId } from '../base/ids.ts';
 import { minuteMs } from '../base/time.ts';
@@ -28,12 +30,14 @@ import {
 import { readZone } from './times.ts';
 import { lifetimeDays, lifetimeMs } from './timing.ts';
 
+export const needToLoop: Need = { capability: 'tool:cron_create', risk: 'dangerous' };
+
 const delaySeconds = { least: 60, most: 3600 };
 const fallbackMs = 20 * minuteMs;
 
 /** Its first run is at once. Without `everyMs` the model paces it. */
 export async function startLoop(core: Core, { person, chat }: Asker, text: string, everyMs?: number): Promise<Handled> {
-  await core.authority.demand(person, chat.address, { capability: 'tool:cron_create', risk: 'dangerous' }, '/loop');
+  await core.authority.demand(person, chat.address, needToLoop, '/loop');
   if (text.length > longestText) throw new UserError(texts.tooLong(longestText));
   if (everyMs !== undefined && everyMs >= lifetimeMs) throw new UserError(texts.intervalTooLong(lifetimeDays));
   await checkRoomForJob(core, chat);

@@ -6,12 +6,16 @@ export const accessTexts = {
     zh: 'known：受信任者的私聊和主人的群；open：除被封禁者外所有人',
   },
   unknownPerson: (id: string): Text => ({
-    en: `I only talk to people my owner knows. Your id is ${id}; she can let you in with: /level ${id} 1`,
+    en: `I only talk to people my owner knows. Your id is ${id}, so ask my owner to send me: /level ${id} 1`,
     zh: `我只和主人认识的人聊天。你的 ID 是 ${id}，主人可以这样添加你：/level ${id} 1`,
   }),
+  ownerless: (id: string): Text => ({
+    en: `I have no owner here yet. If you run me, send /claim with the code from my log. Your id is ${id}.`,
+    zh: `我在这里还没有主人。如果是你在运行我，请发送 /claim 加上日志中的认领码。你的 ID 是 ${id}。`,
+  }),
   unknownGroup: (id: string, place: string): Text => ({
-    en: `My owner has not allowed me in this group (${place}). She can send /allow here. Your id is ${id}.`,
-    zh: `主人还没有允许我在这个群（${place}）工作，她可以在这里发送 /allow。你的 ID 是 ${id}。`,
+    en: `My owner has not allowed me in this group (${place}), and can do so by sending /allow here. Your id is ${id}.`,
+    zh: `主人还没有允许我在这个群（${place}）工作，在这里发送 /allow 即可允许。你的 ID 是 ${id}。`,
   }),
   disallowed: {
     en: 'I am turned off in this group. Send /allow to turn me on.',
@@ -33,11 +37,18 @@ export const accessTexts = {
     en: 'Send /claim in a DM with me. A code that was posted in a group is replaced: see the log.',
     zh: '请私聊我发送 /claim。发到群里的认领码会被更换，新码见日志。',
   },
-  claimed: { en: 'You are my owner. /help lists what you can do.', zh: '你是我的主人了。发送 /help 查看可用命令。' },
+  claimed: {
+    en: 'You are my owner. Ask me anything here, or add me to a group and mention me. /help lists the commands.',
+    zh: '你是我的主人了。可以在这里直接问我，也可以把我拉进群再 @ 我。发送 /help 查看可用命令。',
+  },
   claimNotSaved: (id: string): Text => ({
     en: `The code is right, but I cannot write my config file. Add ${id} to "owners" there, and restart me.`,
     zh: `认领码正确，但我无法写入配置文件。请把 ${id} 加到其中的 "owners" 并重启我。`,
   }),
+  codeMissing: {
+    en: 'Send /claim CODE, with the code that I printed in my log when I started.',
+    zh: '请发送 /claim 认领码。认领码在我启动时打印的日志里。',
+  },
   nothingToClaim: { en: 'I already have an owner here.', zh: '我在这里已经有主人了。' },
   wrongCode: (left: number): Text => ({
     en: `That is not the code in my log. Tries left: ${left}.`,

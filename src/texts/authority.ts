@@ -22,7 +22,7 @@ export const authorityTexts = {
 
 export const authoritySettingTexts = {
   permissionMode: {
-    en: 'ask: cards as usual; plan: read-only tools; auto: no confirmations in her own DM',
+    en: "ask: cards as usual; plan: read-only tools; auto: no confirmations in an owner's own DM",
     zh: 'ask：照常审批；plan：只用只读工具；auto：主人私聊中免确认',
   },
   escalate: { en: 'Whose refused calls go to the owner for approval instead', zh: '哪些人被拒绝的调用改为请主人审批' },

@@ -49,11 +49,11 @@ export const cardTexts = {
   noSuchChoice: { en: 'This card does not offer that.', zh: '此卡片没有这个选项。' },
   askingOwner: { en: '⏳ Asking the owner for approval.', zh: '⏳ 正在请主人批准。' },
   noOwner: {
-    en: 'This needs the owner, and I have no way to write to her. She can answer in the console, or send me /claim with the code from my log.',
-    zh: '这需要主人批准，但我联系不到她。她可以在控制台处理，或私聊我发送 /claim 和日志中的认领码。',
+    en: 'This needs the owner, whom I have no way to reach. The owner can answer in the console, or send me /claim with the code from my log.',
+    zh: '这需要主人批准，但我联系不到主人。主人可以在控制台处理，或私聊我发送 /claim 和日志中的认领码。',
   },
   ownerUnreachable: {
-    en: 'I cannot write to the owner. Once she opens a DM with me (or unblocks me) and sends any message, the card will be there. She can also answer in the console.',
-    zh: '我无法私聊主人。她只要私聊我（或解除屏蔽）并随便发一条消息，卡片就会送达。她也可以在控制台处理。',
+    en: 'I cannot write to the owner. The card will arrive once they unblock me or send me any DM. It can also be answered in the console.',
+    zh: '我无法私聊主人。主人只要私聊我（或解除屏蔽）并随便发一条消息，卡片就会送达。也可以在控制台处理。',
   },
 };

@@ -12,8 +12,8 @@ export const commandTexts = {
   usage: (line: string): Text => ({ en: `Use it like this: ${line}`, zh: `用法：${line}` }),
   help: { en: 'What you can do here', zh: '查看你在这里可用的命令' },
   helpIntro: {
-    en: 'Ask me anything; in a group, mention me or reply to me. I can hand long work to background subtasks.',
-    zh: '有事直接问我；在群里请 @ 我或回复我。耗时的工作我可以交给后台子任务。',
+    en: 'Ask me in plain words; in a group, mention me or reply to me. I can set reminders, keep notes, read pages and documents, and hand long work to background subtasks.',
+    zh: '有事直接问我；在群里请 @ 我或回复我。我可以设提醒、记笔记、读网页和文档，也可以把耗时的工作交给后台子任务。',
   },
 };
 

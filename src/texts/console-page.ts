@@ -156,7 +156,7 @@ export const pageTexts = {
       title: { en: "The owner's DM", zh: '主人的私聊' },
       prompt: { en: 'Write as the owner', zh: '以主人身份发言' },
       empty: {
-        en: 'Cards for the owner arrive here. The group sees only that she is being asked.',
+        en: 'Cards for the owner arrive here. The group sees only that the owner is being asked.',
         zh: '给主人的卡片会送到这里，群里只会看到正在请她批准。',
       },
     },

@@ -21,8 +21,8 @@ export const levelTexts = {
   },
   nobodyNamed: { en: 'Whose level?', zh: '要设置谁的等级？' },
   unknownPerson: (typed: string): Text => ({
-    en: `I do not know who "${typed}" is. Reply to one of their messages, or give their id, such as telegram:1001. /whoami shows it to them.`,
-    zh: `我不知道“${typed}”是谁。请回复对方的消息，或给出其 ID（如 telegram:1001）。对方发送 /whoami 即可看到。`,
+    en: `I do not know who "${typed}" is, and I do not go by names. Reply to one of their messages, or give the id that /whoami shows them.`,
+    zh: `我不知道“${typed}”是谁，也不按名字认人。请回复对方的消息，或给出对方用 /whoami 查到的 ID。`,
   }),
   heading: (here: boolean): Text =>
     here ? { en: 'Levels for this group only:', zh: '仅本群生效的等级：' } : { en: 'Levels:', zh: '等级：' },

@@ -19,7 +19,7 @@ export const usageTexts = {
     zh: `一分钟内超过了 ${limit} 条消息，我暂时不处理你的消息。请一分钟后重发。`,
   }),
   daySpent: (cap: number): Text => ({
-    en: `This chat has used today's ${figure(cap)} tokens. Until tomorrow I answer only the owner, and background work waits. She can raise limits.tokensPerDay.`,
+    en: `This chat has used today's ${figure(cap)} tokens. Until tomorrow I answer only the owner, and background work waits. The owner can raise limits.tokensPerDay.`,
     zh: `本聊天今天的 ${figure(cap)} token 已用完。明天之前我只回答主人，后台工作暂停。主人可以调高 limits.tokensPerDay。`,
   }),
   daySpentIn: (chat: string, cap: number): Text => ({

@@ -56,7 +56,7 @@ test('an owner who cannot be reached: the asker learns the cure, nothing leaks, 
   const { owner, group, platform, runs } = await openProbes();
   platform.blockDms(owner.account);
   await owner.in(group).says(`@bot ${use('dangerous', 'the plan')}`);
-  await group.sees('opens a DM with me', { times: 1 });
+  await group.sees('send me any DM', { times: 1 });
   await group.neverSees('the plan');
   platform.blockDms(owner.account, false);
   // She has not seen the card yet, so this cannot be her answer to it.
