@@ -16,7 +16,7 @@ import { language } from '../session/settings.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { usageTexts as texts } from '../texts/usage.ts';
-import { dayOf, onChatsTerms, type Spender, tokensSpent } from './ledger.ts';
+import { dayOf, onChatsTerms, type Spender, shareSpent, tokensSpent } from './ledger.ts';
 import { tokensPerDay } from './settings.ts';
 
 export const budgetNoticesTable = `CREATE TABLE budget_notices (
@@ -47,11 +47,10 @@ async function shortfallOf(
   const cap = settings.get(tokensPerDay);
   if (cap === 0) return undefined;
   const day = dayOf(now, settings);
-  const total = await tokensSpent(store, session.rootId, day);
-  if (total >= cap) return {};
-  if (session.address.type !== 'group' || total < shareOf(cap)) return undefined;
+  if ((await tokensSpent(store, session.rootId, day)) >= cap) return {};
+  if (session.address.type !== 'group') return undefined;
   for (const person of people) {
-    if (authority.isOwner(person) || (await tokensSpent(store, session.rootId, day, person.id)) < shareOf(cap))
+    if (authority.isOwner(person) || (await shareSpent(store, session.address, day, person.id)) < shareOf(cap))
       return undefined;
   }
   return people[0] && { person: people[0] };

@@ -5,7 +5,7 @@ import type { Asker, Command } from '../feature.ts';
 import { lines, type Text } from '../texts/text.ts';
 import { usageTexts as texts } from '../texts/usage.ts';
 import { shareOf } from './budget.ts';
-import { dayOf, type ModelUsage, tokensSpent, usageByModel } from './ledger.ts';
+import { dayOf, type ModelUsage, shareSpent, usageByModel } from './ledger.ts';
 import { tokensPerDay } from './settings.ts';
 
 const recentDays = 30;
@@ -34,7 +34,7 @@ export async function usageOf(core: Core, { person, chat }: Asker): Promise<Usag
     own:
       chat.address.type === 'group'
         ? {
-            spent: await tokensSpent(store, chat.id, day, person.id),
+            spent: await shareSpent(store, chat.address, day, person.id),
             cap: authority.isOwner(person) ? 0 : shareOf(cap),
           }
         : undefined,

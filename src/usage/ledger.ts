@@ -1,4 +1,5 @@
 // Tokens spent, by day, chat, person and model. A subtask's go to the chat at its root.
+import { type Address, placeOf } from '../base/chat.ts';
 import { localDate } from '../base/time.ts';
 import type { ModelReply, Usage } from '../model/model.ts';
 import type { Actor } from '../session/actor.ts';
@@ -14,6 +15,7 @@ export const usageTable = `CREATE TABLE usage (
   day TEXT NOT NULL,
   person TEXT NOT NULL,
   model TEXT NOT NULL,
+  place TEXT,
   calls BIGINT NOT NULL,
   input BIGINT NOT NULL,
   output BIGINT NOT NULL,
@@ -21,7 +23,8 @@ export const usageTable = `CREATE TABLE usage (
   cache_write BIGINT NOT NULL,
   PRIMARY KEY (root_id, day, person, model)
 ) WITHOUT ROWID;
-CREATE INDEX usage_by_day ON usage (day, model)`;
+CREATE INDEX usage_by_day ON usage (day, model);
+CREATE INDEX usage_by_place ON usage (place, day, person) WHERE place IS NOT NULL`;
 
 /** Such as `2027-01-01`, where the session is. */
 export const dayOf = (time: number, settings: SettingValues): string => localDate(time, settings.get(timezone));
@@ -50,9 +53,9 @@ export async function recordUsage(
   return payers.map((person, index) => {
     const share = (total: number): number => Math.floor((total + index) / payers.length);
     return sql`
-      INSERT INTO usage (root_id, day, person, model, calls, input, output, cache_read, cache_write)
+      INSERT INTO usage (root_id, day, person, model, place, calls, input, output, cache_read, cache_write)
       VALUES (
-        ${session.rootId}, ${day}, ${person}, ${model}, ${share(1)},
+        ${session.rootId}, ${day}, ${person}, ${model}, ${placeOf(session.address) ?? null}, ${share(1)},
         ${share(usage.input)}, ${share(usage.output)}, ${share(usage.cacheRead)}, ${share(usage.cacheWrite)}
       )
       ON CONFLICT (root_id, day, person, model) DO UPDATE SET
@@ -61,15 +64,19 @@ export async function recordUsage(
   });
 }
 
-/** The tokens that one chat's tree has spent on that day: everyone's, or one person's. */
-export async function tokensSpent(store: Store, rootId: string, day: string, personId?: string): Promise<number> {
+/** The tokens that one chat's tree has spent on that day. */
+export async function tokensSpent(store: Store, rootId: string, day: string): Promise<number> {
   const row = await store.get<{ tokens: number | null }>(
-    personId === undefined
-      ? sql`SELECT CAST(SUM(input + output) AS BIGINT) AS tokens FROM usage WHERE root_id = ${rootId} AND day = ${day}`
-      : sql`
-        SELECT CAST(SUM(input + output) AS BIGINT) AS tokens FROM usage
-        WHERE root_id = ${rootId} AND day = ${day} AND person = ${personId}`,
+    sql`SELECT CAST(SUM(input + output) AS BIGINT) AS tokens FROM usage WHERE root_id = ${rootId} AND day = ${day}`,
   );
+  return row?.tokens ?? 0;
+}
+
+/** One person's tokens in a whole group, so that opening a thread gives her no new share. */
+export async function shareSpent(store: Store, group: Address, day: string, personId: string): Promise<number> {
+  const row = await store.get<{ tokens: number | null }>(sql`
+    SELECT CAST(SUM(input + output) AS BIGINT) AS tokens FROM usage
+    WHERE place = ${placeOf(group) ?? ''} AND day = ${day} AND person = ${personId}`);
   return row?.tokens ?? 0;
 }
 

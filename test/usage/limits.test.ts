@@ -48,6 +48,13 @@ test("one member can spend a fifth of a group's day, and all of her own DM's", a
   ]);
 });
 
+test('another topic gives a member no new share', async () => {
+  const { alice, bob, group } = await openMetered(1000);
+  for (const thread of ['7', '8']) expect(await alice.in(group.topic(thread)).asks('@bot more')).toBe('You said: more');
+  expect(await alice.in(group.topic('9')).asks('@bot more')).toContain("one person's share");
+  expect(await bob.in(group.topic('9')).asks('@bot more')).toBe('You said: more');
+});
+
 test('at the cap a subtask parks until the next day, chat and owner are told once, and she is still answered', async () => {
   const world = await openMetered(200);
   const { owner, alice, group, bot, runs } = world;
