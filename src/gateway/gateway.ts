@@ -2,16 +2,17 @@
 import type { Inbound, InboundMove, InboundPress } from '../adapters/adapter.ts';
 import { readCardTag } from '../authority/card.ts';
 import { Lanes } from '../base/async.ts';
-import { type Address, placeOf } from '../base/chat.ts';
+import { type Address, addressKey, placeOf } from '../base/chat.ts';
 import type { Core } from '../core.ts';
 import { allCommands } from '../feature.ts';
-import { redirect } from '../outbox/outbox.ts';
+import { redirect, send } from '../outbox/outbox.ts';
 import type { Host } from '../outbox/platforms.ts';
 import { moveChat, newChat, selectSessions } from '../session/records.ts';
 import { language } from '../session/settings.ts';
 import { movePlaceSettings } from '../settings/settings.ts';
-import { Conflict } from '../store/database.ts';
+import { Conflict, StoreUnavailable } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
+import { turnTexts } from '../texts/turns.ts';
 import { receiveJoin } from './access.ts';
 import type { Claims } from './claims.ts';
 import { receiveMessage } from './pipeline.ts';
@@ -58,7 +59,7 @@ export class Gateway {
   async #handleOnce(event: Inbound, retries: number): Promise<string | undefined> {
     const { store, clock } = this.#core;
     if (await wasSeen(store, event)) return undefined;
-    const { changes, answer } = await this.#handle(event);
+    const { changes, answer } = await this.#handle(event).catch((error) => this.#giveUp(event, error));
     try {
       if (changes.length > 0) await store.commit([markSeen(event, clock.now()), ...changes]);
       return answer;
@@ -79,6 +80,18 @@ export class Gateway {
       case 'inbound:move':
         return { changes: await this.#move(event) };
     }
+  }
+
+  /** A platform offers an event until it is taken, so one that can never be handled would hold up all the others. */
+  #giveUp(event: Inbound, error: unknown): Received {
+    const mayPass = error instanceof StoreUnavailable || error instanceof Conflict || 'syscall' in Object(error);
+    if (mayPass || event.type !== 'inbound:message') throw error;
+    const { log, settings } = this.#core;
+    const { address, id, mentionsBot, quote } = event;
+    log.error(`A message in ${addressKey(address)} could not be handled, and was left out.`, { error });
+    const text = turnTexts.notTaken[settings.global.get(language)];
+    const isForBot = address.type === 'dm' || mentionsBot || quote?.fromBot;
+    return { changes: isForBot ? send(address, { text, replyTo: id }) : [] };
   }
 
   async #press({ address, sender, data }: InboundPress): Promise<Received> {

@@ -9,6 +9,10 @@ export const turnTexts = {
     en: 'Something went wrong inside Errand, so I could not finish. Your message is kept; the log has the cause.',
     zh: 'Errand 内部出错，这次没能完成。你的消息已保存，原因见日志。',
   },
+  notTaken: {
+    en: 'Something went wrong inside Errand, so I could not take this message in. The log has the cause.',
+    zh: 'Errand 内部出错，没能接收这条消息。原因见日志。',
+  },
   keptCrashing: {
     en: 'Errand went down three times in a row at the same step of this work, so I gave it up.',
     zh: 'Errand 在这项工作的同一步连续三次崩溃，因此已放弃。',
