@@ -223,8 +223,18 @@ function applyToCall(state: SessionState, call: OpenCall, event: Extract<Session
   }
 }
 
+/** Results keep the order of their calls, because many chat templates drop the ids and pair them by position. */
+function placeOfResult(history: readonly Message[], callId: string): number {
+  const replyAt = history.findLastIndex(({ role }) => role === 'assistant');
+  const [reply, ...results] = history.slice(replyAt);
+  const ids = reply?.role === 'assistant' ? reply.calls.map(({ id }) => id) : [];
+  const later = new Set(ids.slice(ids.indexOf(callId) + 1));
+  return history.length - results.filter((result) => result.role === 'tool' && later.has(result.callId)).length;
+}
+
 function answer(state: SessionState, { made }: OpenCall, text: string, isError?: boolean): void {
-  state.history.push({ role: 'tool', callId: made.id, name: made.name, text, ...(isError && { isError }) });
+  const result: Message = { role: 'tool', callId: made.id, name: made.name, text, ...(isError && { isError }) };
+  state.history.splice(placeOfResult(state.history, made.id), 0, result);
   if (attachedCalls(state).length === 0) state.history.push(...state.deferred.splice(0));
 }
 

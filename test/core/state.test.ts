@@ -168,3 +168,15 @@ test('no text or name opens or closes a frame', () => {
   });
   fc.assert(property, { seed, numRuns: 2000 });
 });
+
+test('results stand in the order of their calls, whichever came first', () => {
+  const calls = ['x', 'y', 'z'].map((id) => ({ id, name: 'tool', arguments: '{}' }));
+  const { history } = fold([
+    { type: 'opened', at: 0, alone: false },
+    { type: 'replied', model: 'm', usage: noUsage, message: { role: 'assistant', text: '', calls } },
+    { type: 'result', call: 'c3', text: 'third', refused: true },
+    { type: 'result', call: 'c1', text: 'first' },
+    { type: 'result', call: 'c2', text: 'second' },
+  ]);
+  expect(history.slice(1).map(({ text }) => text)).toEqual(['first', 'second', 'third']);
+});
