@@ -123,6 +123,25 @@ describe('files', () => {
 });
 
 describe('failures', () => {
+  test('a method that the server lacks is given up, and one that fails for a malformed token is not', async () => {
+    const { telegram, bot } = await start();
+    telegram.fail('sendDocument', { with: { code: 404 } });
+    const message = { text: '', file: { name: 'a.txt', text: 'a' } };
+    await expect(bot.send(dm, message)).rejects.toMatchObject({ failure: { kind: 'rejected' } });
+    telegram.fail('getMe', { with: { code: 404 } });
+    await expect(bot.send(dm, message)).rejects.toMatchObject({ failure: { kind: 'retry' } });
+  });
+
+  test.each([
+    [413, 'rejected'],
+    [404, 'rejected'],
+    [502, 'retry'],
+  ])("a proxy's own %i page means %s", async (page, kind) => {
+    const { telegram, bot } = await start();
+    telegram.fail('sendMessage', { with: { page } });
+    await expect(bot.send(dm, { text: 'hi' })).rejects.toMatchObject({ failure: { kind } });
+  });
+
   test.each([
     [
       { code: 429, retryAfter: 30 },

@@ -8,8 +8,8 @@ import { Refusal } from './telegram-rules.ts';
 export type Params = Record<string, any>;
 
 export interface Fault {
-  /** `hang` never answers; `drop` does the work and then cuts the connection. */
-  with: 'hang' | 'drop' | { code: number; description?: string; retryAfter?: number };
+  /** `hang` never answers; `drop` does the work and then cuts the connection; `page` is a proxy's HTML. */
+  with: 'hang' | 'drop' | { page: number } | { code: number; description?: string; retryAfter?: number };
   /** Default: until it is lifted. */
   times?: number;
   when?: (params: Params) => boolean;
@@ -116,6 +116,7 @@ export class BotApiServer {
       const fault = this.takeFault(method, params);
       if (fault === 'hang') return;
       if (fault === 'drop') response.destroy();
+      else if (fault && 'page' in fault) return void response.writeHead(fault.page).end('<html>Refused</html>');
       else if (fault) {
         const parameters = fault.retryAfter === undefined ? undefined : { retry_after: fault.retryAfter };
         throw new Refusal(fault.code, fault.description ?? 'Something went wrong', { parameters });

@@ -1,6 +1,6 @@
 // The Bot API client, and its failures in Errand's words. The token is part of every URL, so none of the client's own
 // network errors is ever passed on.
-import { Api, GrammyError, HttpError } from 'grammy/web';
+import { Api, GrammyError, HttpError, type Transformer } from 'grammy/web';
 import { messageOf } from '../../base/errors.ts';
 import type { TelegramConfig } from '../../config/config.ts';
 import { DeliveryError, type DeliveryFailure } from '../adapter.ts';
@@ -13,8 +13,18 @@ export function apiRootOf({ apiRoot = 'https://api.telegram.org' }: TelegramConf
 
 /** Every call fails after `timeoutSeconds`, so that a dead connection cannot hang it. */
 export function createApi(config: TelegramConfig, timeoutSeconds: number): Api {
-  return new Api(config.token, { apiRoot: apiRootOf(config), timeoutSeconds, fetch: post });
+  const api = new Api(config.token, { apiRoot: apiRootOf(config), timeoutSeconds, fetch: post });
+  api.config.use(refuseMissingMethods);
+  return api;
 }
+
+/** 404 means a malformed token, which is worth waiting out, or a method that the server lacks, which is not. */
+const refuseMissingMethods: Transformer = async (call, method, payload, signal) => {
+  const answer = await call(method, payload, signal);
+  if (answer.ok || answer.error_code !== 404 || method === 'getMe') return answer;
+  const isTokenGood = (await call('getMe', {}, signal)).ok;
+  return isTokenGood ? { ...answer, error_code: 400, description: `this server has no ${method}` } : answer;
+};
 
 /** grammY takes Node's signals, but declares those of a polyfill. */
 export function apiSignal(signal: AbortSignal): Parameters<Api['getMe']>[0] {
@@ -46,9 +56,10 @@ export function troubleOf(error: unknown): Trouble {
 function cureFor(error: unknown): string {
   if (error instanceof HttpError) return "Check this machine's network, and adapters.telegram.apiRoot if it is set.";
   const { error_code: code, description = '' } = error instanceof GrammyError ? error : {};
-  if (code === 401 || code === 404) {
-    return 'The bot token is wrong or was revoked: get it from @BotFather with /token, and set adapters.telegram.token.';
-  }
+  const newToken =
+    'The bot token is wrong or was revoked: get it from @BotFather with /token, and set adapters.telegram.token.';
+  if (code === 401) return newToken;
+  if (code === 404) return `${newToken} If it is right, check adapters.telegram.apiRoot.`;
   if (code !== 409) return 'This should pass by itself.';
   return description.includes('webhook')
     ? "This bot's messages go to a webhook: remove it with the Bot API's deleteWebhook, or give Errand its own bot."
