@@ -84,14 +84,15 @@ describe('senders', () => {
     expect((await bot.next()).sender).toEqual({ id: `telegram:${as.id}`, name: as.title, anonymous: true });
   });
 
-  test.each([{ forwarded: true }, { fields: { via_bot: { id: 5, is_bot: true, first_name: 'Gif' } } }])(
-    "%j is not the sender's own word",
-    async (options) => {
-      const { telegram, bot } = await start();
-      telegram.say(ada, dm, '/allow', options);
-      expect(await bot.next()).toMatchObject({ forwarded: true });
-    },
-  );
+  test.each([
+    { forwarded: true },
+    { fields: { forward_date: 1700 } },
+    { fields: { via_bot: { id: 5, is_bot: true, first_name: 'Gif' } } },
+  ])("%j is not the sender's own word", async (options) => {
+    const { telegram, bot } = await start();
+    telegram.say(ada, dm, '/allow', options);
+    expect(await bot.next()).toMatchObject({ forwarded: true });
+  });
 
   test('other bots, edits and service messages are passed over', async () => {
     const { telegram, bot } = await start();

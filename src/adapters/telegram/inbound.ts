@@ -46,13 +46,20 @@ function toMessage(
     id: `${message.message_id}`,
     chatTitle: message.chat.title,
     sender,
-    at: message.date * 1000,
+    at: message.date * 1000 || Date.now(),
     ...words,
     quote: quoteOf(message, bot, download),
-    forwarded: message.forward_origin || message.via_bot || message.is_automatic_forward ? true : undefined,
+    forwarded: isForwarded(message) || undefined,
     attachments: attachments.length > 0 ? attachments : undefined,
     unreadable,
   };
+}
+
+/** A Bot API server older than 7.0 marks a forward with `forward_date` alone. */
+function isForwarded(message: Message): boolean {
+  return (
+    Boolean(message.forward_origin || message.via_bot || message.is_automatic_forward) || 'forward_date' in message
+  );
 }
 
 function quoteOf(message: Message, bot: UserFromGetMe, download: Download): InboundMessage['quote'] {
