@@ -8,7 +8,6 @@ import type { Log } from '../../base/log.ts';
 import type { Bot } from './dialect.ts';
 import type { LoadedPlugin } from './plugins.ts';
 
-type OneBot = Bot & { initialize(): Promise<void> };
 type Exports = { OneBot: { adaptSession(bot: Bot, event: object): Promise<Session | undefined> } };
 
 interface Options {
@@ -43,6 +42,8 @@ export function attach(socket: WebSocket, bot: Bot, { plugin, responseTimeout, l
     if (!('post_type' in frame)) return waiting.get(frame.echo)?.resolve(frame);
     // QQ's guilds are another platform, with other accounts.
     if (frame.self_tiny_id) return;
+    // The standard promises none of the sender's fields, and the plugin counts on this one.
+    frame.sender = { user_id: frame.user_id, ...frame.sender };
     await chats.run(`${frame.group_id ?? frame.user_id}`, async () => {
       const session = await adaptSession(bot, frame);
       if (!session) return;
@@ -60,5 +61,9 @@ export function attach(socket: WebSocket, bot: Bot, { plugin, responseTimeout, l
     bot.offline();
   });
   bot.internal._request = request;
-  void (bot as OneBot).initialize();
+  // The plugin's own start also waits for an action on QQ's guilds, which is not in the standard.
+  bot.getLogin().then(
+    () => bot.online(),
+    (error) => bot.offline(error),
+  );
 }

@@ -102,7 +102,7 @@ function toMessage(session: Session, dialect: Dialect, recall: Recall): InboundM
     chatTitle: event.guild?.name ?? event._data?.group_name,
     sender: dialect.isAnonymous(session) ? { ...sender, anonymous: true } : sender,
     text,
-    at: session.timestamp,
+    at: session.timestamp || Date.now(),
     mentionsBot: elements.some(isBot),
     mentions: elements
       .filter((element) => element.type === 'at' && element.attrs.id && !isBot(element))

@@ -25,7 +25,8 @@ describe.each([{ reverse: false }, { reverse: true }])('reverse: $reverse', ({ r
   test('malformed frames are skipped with a warning', async () => {
     const { qq, gateway } = await connected({ reverse });
     for (const frame of ['{', 'null', '7']) qq.sendFrame(frame);
-    for (const raw of [{ sender: undefined }, { message: [{ type: 'text' }] }]) qq.say(alice, dm, 'bad', { raw });
+    for (const raw of [{ sender: undefined, user_id: undefined }, { message: [{ type: 'text' }] }])
+      qq.say(alice, dm, 'bad', { raw });
     await gateway.message(qq.say(alice, dm, 'good'));
     expect(gateway.texts()).toEqual(['good']);
     expect(gateway.logs).toHaveLength(5);
@@ -116,4 +117,11 @@ test('a plugin beside the config brings its platform, and a missing one stops no
   const address = { platform: 'echo', type: 'group', chat: 'room', server: 'team' } as const;
   expect(await deliver(echo.adapter, address, { text: 'hi' })).toEqual(['sent-1']);
   expect(await echo.gateway.message('m1')).toMatchObject({ address, text: 'echo: hi', sender: { id: 'echo:u1' } });
+});
+
+test('an implementation that ignores actions outside the standard connects', async () => {
+  const { qq, gateway } = await started({ options: { responseTimeout: 600_000 } });
+  qq.knobs.failing.set('get_guild_service_profile', 'hang');
+  await gateway.becomes('up');
+  expect(await gateway.message(qq.say(alice, dm, 'hi'))).toMatchObject({ text: 'hi' });
 });

@@ -21,6 +21,13 @@ describe('inbound', () => {
     });
   });
 
+  test.each([{ sender: undefined }, { sender: {} }, { time: undefined }])('a message with %o is read', async (raw) => {
+    const { qq, gateway } = await connected();
+    const { sender, at } = await gateway.message(qq.say(alice, group, 'hi', { raw }));
+    expect(sender.id).toBe('onebot:1001');
+    expect(at).toBeGreaterThan(0);
+  });
+
   test('string messages are read too, with quotes and other people’s mentions', async () => {
     const { qq, gateway } = await connected();
     const message = '[CQ:reply,id=-7][CQ:at,qq=9000] /level [CQ:at,qq=1002,name=@Bob] 1';
