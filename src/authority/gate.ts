@@ -41,7 +41,7 @@ const clear = (call: OpenCall, runsAs: Actor): Effect => ({ type: 'cleared', cal
 export function needsHuman(tool: string): Effect {
   return {
     type: 'ending',
-    ending: { outcome: 'failed', code: 'needs_human', reason: authorityTexts.needsHuman(tool) },
+    ending: { outcome: 'failed', reason: authorityTexts.needsHuman(tool) },
   };
 }
 

@@ -9,7 +9,7 @@ import type { SessionState } from './state.ts';
 export type Ending =
   /** `text` is the last word: a final reply, or what a tool gave in its place. */
   | { outcome: 'done'; text: string; incomplete?: boolean }
-  | { outcome: 'failed'; reason: Text; code?: string }
+  | { outcome: 'failed'; reason: Text }
   /** `by` is the person's name. Absent if no person stopped it. */
   | { outcome: 'stopped'; by?: string }
   /** Its parked calls carry on without it. */

@@ -56,8 +56,7 @@ export function endIfOutOfSteps({ state, settings }: Scope): Effect[] {
 
 function outcomeOf(ending: Exclude<Ending, { outcome: 'detached' }>, { lastText }: Tally): Outcome {
   if (ending.outcome === 'stopped') return stopped(ending.by);
-  if (ending.outcome === 'failed')
-    return { status: 'error', reason: [ending.code, ending.reason.en].filter(Boolean).join(': ') };
+  if (ending.outcome === 'failed') return { status: 'error', reason: ending.reason.en };
   return { status: 'completed', result: ending.text.trim() || lastText || undefined, incomplete: ending.incomplete };
 }
 

@@ -46,7 +46,9 @@ test('unattended work that would need a card ends with needs_human', async () =>
   const { start, wait, read, owner } = await asClient();
   await start('a', call('launch'));
   await wait(600_000);
-  expect((await read()).subtasks).toMatchObject([{ status: 'error', reason: expect.stringMatching(/^needs_human: /) }]);
+  expect((await read()).subtasks).toMatchObject([
+    { status: 'error', reason: expect.stringMatching(/^needs_human: (?!needs_human)/) },
+  ]);
   await owner.dm.neverSees('launch');
 });
 
