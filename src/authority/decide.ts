@@ -20,6 +20,11 @@ export const requirementOfRisk: Readonly<Record<Risk, Requirement>> = {
   owner: { rank: ownerRank, confirm: false },
 };
 
+const riskOfLevel: readonly Risk[] = ['safe', 'sensitive', 'restricted'];
+
+/** The risk that takes this rank, and no confirmation. */
+export const riskOfRank = (rank: number): Risk => riskOfLevel[Math.max(rank, 0)] ?? 'owner';
+
 export type Escalation = 'off' | 'trusted' | 'everyone';
 
 export interface Situation {

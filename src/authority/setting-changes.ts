@@ -6,14 +6,13 @@ import { nearest } from '../base/nearest.ts';
 import { shorten } from '../base/strings.ts';
 import type { Kernel } from '../session/kernel.ts';
 import type { Session } from '../session/records.ts';
-import type { Risk } from '../session/tool.ts';
 import { appliesTo, type Layer, layers, type Setting } from '../settings/setting.ts';
 import { scopeOf, storeSetting } from '../settings/settings.ts';
 import type { Change } from '../store/store.ts';
 import { settingChangeTexts as texts } from '../texts/setting-changes.ts';
 import { compose, type Text } from '../texts/text.ts';
 import type { Authority, Need } from './authority.ts';
-import { ownerRank } from './decide.ts';
+import { ownerRank, riskOfRank } from './decide.ts';
 import { permissionMode, stricter } from './settings.ts';
 
 type Services = Pick<Kernel, 'settings'> & { readonly authority: Authority };
@@ -33,7 +32,6 @@ export interface Receipt {
 /** Naming a session is judged as if it were a setting. */
 export const naming: Need = { capability: 'setting:name', risk: 'sensitive' };
 
-const riskOfLevel: readonly Risk[] = ['safe', 'sensitive', 'restricted'];
 const rankOfLayer: Readonly<Record<Layer, number>> = {
   session: 0,
   place: 2,
@@ -44,7 +42,7 @@ const rankOfLayer: Readonly<Record<Layer, number>> = {
 
 const needOf = ({ key, level }: Setting): Need => ({
   capability: `setting:${key}`,
-  risk: riskOfLevel[level ?? ownerRank] ?? 'owner',
+  risk: riskOfRank(level ?? ownerRank),
 });
 
 async function lowestRank({ authority }: Services, { people, session }: Editor): Promise<number> {

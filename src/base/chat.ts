@@ -37,6 +37,10 @@ export function splitPersonId(id: string): { platform: string; account: string }
   return { platform: id.slice(0, colon), account: id.slice(colon + 1) };
 }
 
+export function accountsOn(platform: string, personIds: readonly string[]): string[] {
+  return personIds.filter((id) => id.startsWith(`${platform}:`));
+}
+
 export function dmOf(personId: string): Address {
   const { platform, account } = splitPersonId(personId);
   return { platform, type: 'dm', chat: account };

@@ -19,3 +19,11 @@ export function firstWord(text: string): [word: string, rest: string] {
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
+
+/** The same for names that differ only in letter case, spaces, dashes or underscores. */
+export function looseName(name: string): string {
+  return name
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_-]/g, '');
+}

@@ -11,14 +11,14 @@ import type { Tool } from '../session/tool.ts';
 import { enabledTools } from './settings.ts';
 
 /** Without these a session could not reach its other tools, read their output or hand in its result. */
-const essential = ['more_tools', 'read_output', 'report_to_parent', 'structured_output'];
+export const essentialTools = ['more_tools', 'read_output', 'report_to_parent', 'structured_output'];
 
 /** The rank of a DM's person when she last wrote. */
 const dmRank = variable<number>('context.rank');
 
 /** A glob that begins with `!` takes tools away. A list of only those starts from all tools. */
 export function isEnabled(name: string, globs: readonly string[]): boolean {
-  if (essential.includes(name) || (globs.length === 1 && globs[0] === '*')) return true;
+  if (essentialTools.includes(name) || (globs.length === 1 && globs[0] === '*')) return true;
   const removed = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
   const added = globs.filter((glob) => !glob.startsWith('!'));
   return (added.length > 0 ? matchesGlob(name, added) : removed.length > 0) && !matchesGlob(name, removed);

@@ -1,6 +1,6 @@
 // Each machine may have its own copy of the config file, so what Errand would write there goes to the database, and
 // lies over the file in every process.
-import { splitPersonId } from '../base/chat.ts';
+import { accountsOn, splitPersonId } from '../base/chat.ts';
 import type { Json } from '../base/json.ts';
 import type { Config, ConfigFile } from '../config/config.ts';
 import { sql } from '../store/database.ts';
@@ -47,7 +47,7 @@ function change(kind: Kind, key: string, value: Json | undefined): Change {
 /** A claim counts only while the file names no owner on its platform, so an edit of the file can revoke it. */
 export function claimCounts({ owners }: Config, personId: string): boolean {
   const { platform } = splitPersonId(personId);
-  return !owners.some((id) => splitPersonId(id).platform === platform);
+  return accountsOn(platform, owners).length === 0;
 }
 
 function overlaid(values: Config, { owners, settings }: ConfigChanges): Config {

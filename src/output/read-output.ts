@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Need } from '../authority/authority.ts';
-import type { Requirement } from '../authority/decide.ts';
+import { type Requirement, riskOfRank } from '../authority/decide.ts';
 import { UserError } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import { outputPrompts as prompts } from '../prompts/output.ts';
@@ -10,14 +10,11 @@ import { type Risk, type Tool, tool } from '../session/tool.ts';
 import { sql } from '../store/database.ts';
 import { readPage } from './page.ts';
 
-const risksByRank: readonly Risk[] = ['safe', 'sensitive', 'restricted'];
-
 /** The most that one result may hold: about a quarter of a small model's context. */
 export const pageBytes = ({ settings }: Scope): number => Math.min(32_000, settings.get(contextTokens));
 
 /** Reading does nothing new, so an owner is not asked to confirm each page. */
-const riskFor = ({ rank, confirm }: Requirement): Risk =>
-  confirm ? 'owner' : (risksByRank[Math.max(rank, 0)] ?? 'owner');
+const riskFor = ({ rank, confirm }: Requirement): Risk => (confirm ? 'owner' : riskOfRank(rank));
 
 export function readOutput(core: Core): Tool {
   /** What the call that made the file would need today. */

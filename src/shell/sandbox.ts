@@ -3,10 +3,10 @@ import { execFile } from 'node:child_process';
 import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { messageOf } from '../base/errors.ts';
 import type { ConfigFile } from '../config/config.ts';
+import { packageRoot } from '../config/location.ts';
 import { type HeldFolder, holdFolder, isWithin, makeFolders, realPathOf } from '../workspace/folders.ts';
 import { ownPaths } from '../workspace/paths.ts';
 import { repositoryOf } from '../workspace/workspace.ts';
@@ -19,7 +19,7 @@ const systemFiles = `alternatives ca-certificates fonts group hosts ld.so.cache 
   os-release passwd pki/ca-trust pki/tls/certs protocols resolv.conf services ssl/cert.pem ssl/certs ssl/openssl.cnf`
   .split(/\s+/)
   .map((name) => `/etc/${name}`);
-const gitConfig = fileURLToPath(new URL('../../builtin/gitconfig', import.meta.url));
+const gitConfig = join(packageRoot, 'builtin', 'gitconfig');
 /** Where subtasks' branches are. Git replaces a branch's file to move it, so its whole folder must be writable. */
 const branchFolders = ['refs/heads/errand', 'logs/refs/heads/errand'];
 

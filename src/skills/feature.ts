@@ -1,6 +1,7 @@
 import { dirname, join, posix } from 'node:path';
 import * as z from 'zod';
 import { UserError } from '../base/errors.ts';
+import { looseName } from '../base/strings.ts';
 import { folderReader } from '../config/folder.ts';
 import { readText } from '../config/private-file.ts';
 import type { Core } from '../core.ts';
@@ -11,12 +12,6 @@ import { tool } from '../session/tool.ts';
 import { filesOf, findSkills, parseSkill, type Skill } from './skill.ts';
 
 const skillsIn = folderReader<Skill>({ title: 'A skill', find: findSkills, parse: parseSkill });
-
-const looseName = (name: string): string =>
-  name
-    .normalize()
-    .toLowerCase()
-    .replace(/[\s_-]/g, '');
 
 async function readFileOf(skill: Skill, typed: string): Promise<string> {
   const files = await filesOf(skill);

@@ -1,7 +1,7 @@
 // What a parent and people can know about a subtask without loading it.
 // Every follow-up raises `asked`, and a run ends or expires only if that has not moved, so neither can miss one.
 import type { Actor } from '../session/actor.ts';
-import { guarded, type Query, sql } from '../store/database.ts';
+import { guarded, type Query, sql, sqlAfter } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 
 export const subtasksTable = `CREATE TABLE subtasks (
@@ -129,12 +129,14 @@ function fromRow(row: Row): StoredSubtask {
   };
 }
 
+const selectSubtasks = sqlAfter('SELECT t.*, name FROM subtasks t JOIN sessions USING (id)');
+
 async function select(store: Store, query: Query): Promise<StoredSubtask[]> {
   return (await store.all<Row>(query)).map(fromRow);
 }
 
 export async function subtaskOf(store: Store, id: string): Promise<StoredSubtask | undefined> {
-  return (await select(store, sql`SELECT t.*, name FROM subtasks t JOIN sessions USING (id) WHERE id = ${id}`))[0];
+  return (await select(store, selectSubtasks`WHERE id = ${id}`))[0];
 }
 
 /** A missing id and someone else's get the same answer. */
@@ -144,10 +146,7 @@ export async function childOf(store: Store, parentId: string, id: string): Promi
 }
 
 export function childrenOf(store: Store, parentId: string): Promise<StoredSubtask[]> {
-  return select(
-    store,
-    sql`SELECT t.*, name FROM subtasks t JOIN sessions USING (id) WHERE t.parent_id = ${parentId} ORDER BY created_at, name, id`,
-  );
+  return select(store, selectSubtasks`WHERE t.parent_id = ${parentId} ORDER BY created_at, name, id`);
 }
 
 /** Those that are running, and then the ones that ended last. */
@@ -155,8 +154,7 @@ export async function recentChildren(store: Store, parentId: string, ended: numb
   // One statement, so that a child that ends meanwhile is neither missed nor listed twice.
   return select(
     store,
-    sql`
-      SELECT t.*, name FROM subtasks t JOIN sessions USING (id)
+    selectSubtasks`
       WHERE t.parent_id = ${parentId} AND (status = 'active' OR id IN (
         SELECT id FROM subtasks WHERE parent_id = ${parentId} AND status <> 'active' ORDER BY ended_at DESC, id LIMIT ${ended}
       )) ORDER BY status <> 'active', created_at, name, id`,
@@ -166,8 +164,7 @@ export async function recentChildren(store: Store, parentId: string, ended: numb
 export function activeChildren(store: Store, parentId: string): Promise<StoredSubtask[]> {
   return select(
     store,
-    sql`
-      SELECT t.*, name FROM subtasks t JOIN sessions USING (id)
+    selectSubtasks`
       WHERE t.parent_id = ${parentId} AND status = 'active' ORDER BY started_at, name, id`,
   );
 }
@@ -176,8 +173,7 @@ export function activeChildren(store: Store, parentId: string): Promise<StoredSu
 export function topmostActive(store: Store, chatId: string): Promise<StoredSubtask[]> {
   return select(
     store,
-    sql`
-      SELECT t.*, name FROM subtasks t JOIN sessions USING (id)
+    selectSubtasks`
       WHERE t.root_id = ${chatId} AND t.status = 'active' AND (
         t.parent_id = ${chatId} OR EXISTS (SELECT 1 FROM subtasks up WHERE up.id = t.parent_id AND up.status <> 'active')
       ) ORDER BY started_at, name, id`,

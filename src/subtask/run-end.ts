@@ -1,12 +1,10 @@
-// A run ends once: its report, the notice to its parent and the stop of all that it started are one commit.
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { revokeGrants } from '../authority/grants.ts';
 import type { Person } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import { shorten } from '../base/strings.ts';
 import type { Core } from '../core.ts';
-import { outputFolder, shareOutput } from '../output/outputs.ts';
+import { keepPrivately, outputFolder, shareOutput } from '../output/outputs.ts';
 import { together } from '../session/actor.ts';
 import { announceWorkEnded, type Effect, type Scope, type Work } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
@@ -45,8 +43,7 @@ async function spill(core: Core, subtask: Subtask, result: string): Promise<Pick
   const { id, run, rootId, parentId } = subtask;
   const file = join(outputFolder(core.config.values.dataDir, { rootId, id: parentId }), `report-${id}-${run}.txt`);
   try {
-    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-    await writeFile(file, core.mask(result), { mode: 0o600, flush: true });
+    await keepPrivately(file, core.mask(result));
     return { result: shorten(core.mask(result), previewLength), file };
   } catch (error) {
     core.log.warn(`A long report could not be saved, so it is passed on whole: ${messageOf(error)}`);

@@ -4,6 +4,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserError } from '../../base/errors.ts';
 import { nearest } from '../../base/nearest.ts';
+import { looseName } from '../../base/strings.ts';
 import { folderReader } from '../../config/folder.ts';
 import { packageRoot } from '../../config/location.ts';
 import type { Core } from '../../core.ts';
@@ -40,8 +41,6 @@ const agentsIn = folderReader<Agent>({
 export function ownersAgents(core: Core, fresh = false): Promise<Agent[]> {
   return agentsIn(core, join(core.config.dir, 'agents'), fresh);
 }
-
-const looseName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
 
 export function mayStart({ state }: Scope, name: string): boolean {
   return profile.get(state)?.agents?.some((allowed) => looseName(allowed) === looseName(name)) ?? true;

@@ -1,5 +1,6 @@
 // What a subtask keeps of its agent type, so that a later change to the file does not reach it.
 import { matchesGlob } from '../../base/glob.ts';
+import { essentialTools } from '../../context/tool-access.ts';
 import { variable } from '../../session/history.ts';
 import type { Tool } from '../../session/tool.ts';
 import type { Agent } from './file.ts';
@@ -7,9 +8,6 @@ import type { Agent } from './file.ts';
 export type Profile = Pick<Agent, 'name' | 'prompt' | 'tools' | 'disallowedTools' | 'agents' | 'permissionMode'>;
 
 export const profile = variable<Profile>('subtask.agent');
-
-/** Without these a subtask could not answer, or reach the tools and outputs that it has. */
-const indispensable = ['report_to_parent', 'structured_output', 'more_tools', 'read_output'];
 
 export function profileOf({ name, prompt, tools, disallowedTools, agents, permissionMode }: Agent): Profile {
   return { name, prompt, tools, disallowedTools, agents, permissionMode };
@@ -21,7 +19,7 @@ function listed(name: string, list: readonly string[]): boolean {
 }
 
 export function permits({ tools, disallowedTools = [], permissionMode }: Profile, { name, readOnly }: Tool): boolean {
-  if (indispensable.includes(name)) return true;
+  if (essentialTools.includes(name)) return true;
   if (permissionMode === 'plan' && !readOnly) return false;
   return (!tools || listed(name, tools)) && !listed(name, disallowedTools);
 }
