@@ -14,7 +14,7 @@ export interface Snapshot {
 }
 
 /** A new database, built beside the one in use. */
-export interface Draft {
+export interface DraftDatabase {
   /** Whether the one in use has ever been used. */
   readonly isOccupied: boolean;
   /** Creates the tables, and gives their names. */
@@ -29,7 +29,7 @@ export interface Draft {
 export interface Engine {
   withSnapshot<T>(use: (snapshot: Snapshot) => Promise<T>): Promise<T>;
   /** Refuses while Errand runs, and keeps it from starting. A draft that is a file is built in `staging`. */
-  withDraft<T>(staging: string, use: (draft: Draft) => Promise<T>): Promise<T>;
+  withDraft<T>(staging: string, use: (draft: DraftDatabase) => Promise<T>): Promise<T>;
 }
 
 export async function engineOf(config: ConfigFile): Promise<Engine> {

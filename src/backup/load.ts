@@ -4,7 +4,7 @@ import { errorCode, UserError } from '../base/errors.ts';
 import { shorten } from '../base/strings.ts';
 import { release } from '../config/release.ts';
 import type { Schema } from '../store/migrate.ts';
-import type { Draft } from './engine.ts';
+import type { DraftDatabase } from './engine.ts';
 import { extract } from './files.ts';
 import {
   Damage,
@@ -64,7 +64,7 @@ export interface Loading {
   tables: readonly Table[];
   staging: string;
   relocation: Relocation;
-  insert: Draft['insert'];
+  insert: DraftDatabase['insert'];
   progress(tally: Tally): void;
   warn(problem: string): void;
 }

@@ -9,7 +9,7 @@ import { migrate, type Schema } from '../store/migrate.ts';
 import { lockSpace } from '../store/postgres-connection.ts';
 import { asDefinition, asRead, asValue } from '../store/postgres-sql.ts';
 import { sqliteFile } from '../store/sqlite.ts';
-import type { Draft, Engine, Snapshot } from './engine.ts';
+import type { DraftDatabase, Engine, Snapshot } from './engine.ts';
 import { columnsOf, quoted, type Row, type Table } from './format.ts';
 
 const rowsPerFetch = 500;
@@ -95,7 +95,7 @@ async function insert(client: pg.Client, table: Table, rows: readonly Row[]): Pr
 }
 
 /** All of it is one transaction, which only `adopt` commits. */
-async function draftOn(client: pg.Client, config: ConfigFile): Promise<Draft> {
+async function draftOn(client: pg.Client, config: ConfigFile): Promise<DraftDatabase> {
   const home = quoted((await client.query('SELECT current_schema() AS name')).rows[0].name ?? 'public');
   const existing = (await tablesIn(client)).map(({ name }) => name);
   const isOccupied = existing.includes('formats');

@@ -12,7 +12,7 @@ import { makeDataFolder } from '../deployment/open.ts';
 import { claimCounts, clusterSchema } from '../deployment/shared-config.ts';
 import type { Schema } from '../store/migrate.ts';
 import { sqliteFile } from '../store/sqlite.ts';
-import { type Draft, engineOf } from './engine.ts';
+import { type DraftDatabase, engineOf } from './engine.ts';
 import { Damage, dataFolders, type Manifest, type Row, type Tally, type Watch } from './format.ts';
 import { loadEntries, NotABackup, readManifest, schemasAt } from './load.ts';
 import { Relocation } from './relocate.ts';
@@ -40,7 +40,7 @@ const presentIn = (folder: string): string[] =>
   swapped.filter((name) => fs.lstatSync(join(folder, name), { throwIfNoEntry: false }));
 
 /** Moves the old files aside and the new ones in, and moves them all back if that or `adopt` fails. */
-async function swap(dataDir: string, staging: string, draft: Draft): Promise<string[]> {
+async function swap(dataDir: string, staging: string, draft: DraftDatabase): Promise<string[]> {
   const asideName = `replaced-${new Date()
     .toISOString()
     .replace(/\D/g, '')
@@ -68,7 +68,7 @@ async function swap(dataDir: string, staging: string, draft: Draft): Promise<str
 
 async function restoreInto(
   config: ConfigFile,
-  draft: Draft,
+  draft: DraftDatabase,
   staging: string,
   source: Source,
   watch: Watch,

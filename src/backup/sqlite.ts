@@ -3,7 +3,7 @@ import Sqlite from 'better-sqlite3';
 import { UserError } from '../base/errors.ts';
 import { migrate } from '../store/migrate.ts';
 import { lockFolder, openSqlite, sqliteFile } from '../store/sqlite.ts';
-import type { Draft, Engine, Snapshot } from './engine.ts';
+import type { DraftDatabase, Engine, Snapshot } from './engine.ts';
 import { columnsOf, Damage, quoted, type Row, type Table } from './format.ts';
 
 function namesIn(db: Sqlite.Database): string[] {
@@ -71,7 +71,7 @@ export function sqliteEngine(dataDir: string): Engine {
     async withDraft(staging, use) {
       const release = holdDataFolder(dataDir);
       let db!: Sqlite.Database;
-      const draft: Draft = {
+      const draft: DraftDatabase = {
         isOccupied: existsSync(file),
         async define(schemas) {
           const database = openSqlite(staging);

@@ -2,15 +2,12 @@ import type { Person } from '../base/chat.ts';
 import { UserError } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Handled } from '../feature.ts';
-import type { Actor } from '../session/actor.ts';
+import { takesPart } from '../session/actor.ts';
 import type { Work } from '../session/hooks.ts';
 import { requestStop } from '../session/stop.ts';
 import type { Change } from '../store/store.ts';
 import { commandTexts, stopTexts } from '../texts/commands.ts';
 import { lines } from '../texts/text.ts';
-
-export const includes = (actor: Actor | undefined, { id }: Person): boolean =>
-  actor?.people.some((person) => person.id === id) ?? false;
 
 /** Stops as much of the chat's turn and its detached calls as this person may. `left` says that something goes on. */
 export async function stopTurn(
@@ -20,9 +17,9 @@ export async function stopTurn(
 ): Promise<{ changes: Change[]; left: boolean }> {
   const { turn, calls } = await core.sessions.stateOf(chat);
   const opener = turn?.inputs.find((input) => input.actor)?.actor;
-  const stopsTurn = turn !== undefined && (anyones || includes(opener, person));
+  const stopsTurn = turn !== undefined && (anyones || takesPart(person, opener));
   const detached = calls.filter((call) => call.detached);
-  const own = detached.filter((call) => anyones || includes(call.actor, person)).map((call) => call.id);
+  const own = detached.filter((call) => anyones || takesPart(person, call.actor)).map((call) => call.id);
   const changes =
     stopsTurn || own.length > 0
       ? requestStop(chat.id, { turn: stopsTurn ? turn.number : undefined, calls: own, by: person })
@@ -33,7 +30,7 @@ export async function stopTurn(
 /** Anyone may stop what they started. The rest is judged as the tool that does the same. */
 export function mayStop(core: Core, person: Person, rank: number, work: Work): boolean {
   return (
-    includes(work.actor, person) || core.authority.allows(rank, { capability: 'tool:stop_task', risk: 'dangerous' })
+    takesPart(person, work.actor) || core.authority.allows(rank, { capability: 'tool:stop_task', risk: 'dangerous' })
   );
 }
 

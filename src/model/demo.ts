@@ -6,7 +6,7 @@ import { carryOn } from '../prompts/authority.ts';
 import { demoTexts } from '../texts/demo.ts';
 import type { Language } from '../texts/text.ts';
 import { freshMessages, type Message, type ToolMessage } from './model.ts';
-import { type Draft, type Prompt, type Provider, signalOf } from './provider.ts';
+import { type Prompt, type Provider, type RawReply, signalOf } from './provider.ts';
 
 const workMs = 2000;
 const wordMs = 12;
@@ -44,11 +44,11 @@ function languageOf(said: string[]): Language {
   return /\p{Script=Han}/u.test(telling ?? '') ? 'zh' : 'en';
 }
 
-function call(text: string, name: string, input: Record<string, string>): Draft {
+function call(text: string, name: string, input: Record<string, string>): RawReply {
   return { text, calls: [{ id: '', name, arguments: JSON.stringify(input) }] };
 }
 
-function work(messages: readonly Message[], fresh: readonly Message[]): Draft {
+function work(messages: readonly Message[], fresh: readonly Message[]): RawReply {
   const given = messages.filter((message) => message.role === 'user').map(({ text }) => text.trim());
   const last = given.findLast((text) => !text.startsWith('<notice')) ?? given[0] ?? '';
   const task = plain(last.replace(/^<[^<>]*>/, ''));
@@ -71,7 +71,7 @@ function explainNotice(notice: string, language: Language): string {
   return (result ? demoTexts.finished(plain(result)) : demoTexts.endedEmpty)[language];
 }
 
-function guide({ messages, tools = [] }: Prompt, fresh: readonly Message[]): Draft {
+function guide({ messages, tools = [] }: Prompt, fresh: readonly Message[]): RawReply {
   const language = languageOf(saidIn(messages));
   const news = [
     ...fresh.flatMap((message) => (message.role === 'tool' ? explainResult(message, language) : [])),
@@ -101,13 +101,13 @@ export const demoProvider: Provider = {
     }
     // A side request, such as for a progress label, which nobody reads as a reply.
     if (!tools?.length && !onText) return { text: demoTexts.atWork[languageOf(saidIn(messages))], calls: [] };
-    const draft = guide(prompt, fresh);
-    if (!onText) return draft;
-    for (const { index, 0: word } of draft.text.matchAll(/\S{1,8}\s*/gu)) {
-      onText(draft.text.slice(0, index + word.length));
+    const raw = guide(prompt, fresh);
+    if (!onText) return raw;
+    for (const { index, 0: word } of raw.text.matchAll(/\S{1,8}\s*/gu)) {
+      onText(raw.text.slice(0, index + word.length));
       await pause(wordMs, signal);
       signal.throwIfAborted();
     }
-    return draft;
+    return raw;
   },
 };

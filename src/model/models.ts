@@ -108,10 +108,10 @@ export function createModels(options: ModelsOptions): Models {
     const errors: ModelError[] = [];
     for (const model of new Set([request.model, ...(request.fallbacks ?? [])])) {
       try {
-        const draft = await persist(routeTo(model), request, request.signal, (provider, ...rest) =>
+        const raw = await persist(routeTo(model), request, request.signal, (provider, ...rest) =>
           provider.generate(...rest),
         );
-        return toReply(model, request, draft);
+        return toReply(model, request, raw);
       } catch (error) {
         // The cure for an overflow is compaction, not another model.
         if (!(error instanceof ModelError) || error.failure === 'overflow') throw error;

@@ -41,7 +41,7 @@ export interface Target {
 export type Prompt = Pick<ModelRequest, 'system' | 'messages' | 'tools' | 'effort' | 'maxOutputTokens' | 'onText'>;
 
 /** An answer as it came: call ids may be missing or repeated, and names are those on the wire. */
-export interface Draft {
+export interface RawReply {
   text: string;
   calls: ToolCall[];
   /** Refers to calls by position, because their ids may be replaced. */
@@ -55,7 +55,7 @@ export interface Audio extends Pick<MediaFile, 'mediaType'> {
 }
 
 export interface Provider {
-  generate(target: Target, prompt: Prompt, attempt: Attempt): Promise<Draft>;
+  generate(target: Target, prompt: Prompt, attempt: Attempt): Promise<RawReply>;
   transcribe?(target: Target, audio: Audio, attempt: Attempt): Promise<string>;
 }
 

@@ -1,7 +1,7 @@
-// Turns any provider's draft into a reply that keeps the promises of the contract.
+// Turns any provider's raw reply into a reply that keeps the promises of the contract.
 import { randomUUID } from 'node:crypto';
 import type { AssistantMessage, Message, ModelReply, ToolCall, ToolSpec, Usage } from './model.ts';
-import type { Draft, Prompt } from './provider.ts';
+import type { Prompt, RawReply } from './provider.ts';
 import { legalName } from './wire.ts';
 
 const longestCallId = 40;
@@ -40,7 +40,11 @@ function estimateUsage({ system, tools = [], messages }: Prompt, reply: Assistan
   return { input, output: tokensOf(reply), cacheRead: 0, cacheWrite: 0 };
 }
 
-export function toReply(model: string, prompt: Prompt, { text, calls, replay, usage, truncated }: Draft): ModelReply {
+export function toReply(
+  model: string,
+  prompt: Prompt,
+  { text, calls, replay, usage, truncated }: RawReply,
+): ModelReply {
   const message: AssistantMessage = { role: 'assistant', text, calls: tidyCalls(calls, prompt) };
   if (replay) message.replay = replay;
   return {

@@ -16,6 +16,10 @@ export function sameActor(a: Actor, b: Actor): boolean {
   return actorKey(a) === actorKey(b);
 }
 
+export function takesPart({ id }: Person, actor: Actor | undefined): boolean {
+  return actor?.people.some((person) => person.id === id) ?? false;
+}
+
 export function together(actors: readonly Actor[]): Actor {
   const people = new Map(actors.flatMap((actor) => actor.people).map((person) => [person.id, person]));
   return { people: [...people.values()], ...(actors.some((actor) => actor.unattended) && { unattended: true }) };

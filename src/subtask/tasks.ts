@@ -2,9 +2,10 @@
 import type { Card } from '../authority/card.ts';
 import { UserError } from '../base/errors.ts';
 import { oneLine } from '../base/strings.ts';
-import { includes, mayStop } from '../commands/stop.ts';
+import { mayStop } from '../commands/stop.ts';
 import type { Core } from '../core.ts';
 import type { Asker } from '../feature.ts';
+import { takesPart } from '../session/actor.ts';
 import type { Work } from '../session/hooks.ts';
 import type { Session } from '../session/records.ts';
 import type { Change } from '../store/store.ts';
@@ -70,7 +71,7 @@ async function seesAll({ authority }: Core, { person, chat }: Asker): Promise<bo
 
 export async function listTasks(core: Core, asker: Asker): Promise<Task[]> {
   const all = await seesAll(core, asker);
-  return (await tasksOf(core, asker.chat)).filter(({ actor }) => all || includes(actor, asker.person));
+  return (await tasksOf(core, asker.chat)).filter(({ actor }) => all || takesPart(asker.person, actor));
 }
 
 /** By id, by the start of an id, or by name. What is missing, foreign or not theirs to see gets one answer. */
@@ -87,7 +88,7 @@ export async function findTask(core: Core, asker: Asker, typed: string): Promise
   const subtask = await subtaskOf(core.store, task?.id ?? wanted);
   if (task) return { task, subtask };
   const all = await seesAll(core, asker);
-  if (subtask?.rootId === asker.chat.id && (all || includes(subtask.actor, asker.person)))
+  if (subtask?.rootId === asker.chat.id && (all || takesPart(asker.person, subtask.actor)))
     return { task: asTask(subtask), subtask };
   const left = all
     ? (await unreadReports(core.store, asker.chat.id)).findLast(({ report }) => report.id === wanted)

@@ -48,14 +48,14 @@ function refusalOf(closeCode: number): string {
   return `Discord refused the connection for good, with close code ${closeCode} (${GatewayCloseCodes[closeCode]}). Update Errand and restart it.`;
 }
 
-interface Setting {
+interface Options {
   config: DiscordConfig;
   host: AdapterHost;
   intake: Intake;
   stop: AbortSignal;
 }
 
-async function hold({ config, host, intake, stop }: Setting, up: (advice?: string) => void): Promise<void> {
+async function hold({ config, host, intake, stop }: Options, up: (advice?: string) => void): Promise<void> {
   const { applicationId, contentIntent } = await checkDiscord(config, stop);
   const joinAdvice = contentIntent ? undefined : discordTexts.contentIntentOff;
   const ending = new AbortController();
@@ -111,9 +111,9 @@ async function hold({ config, host, intake, stop }: Setting, up: (advice?: strin
   }
 }
 
-export function gatewayConnection(setting: Setting): Connection {
+export function gatewayConnection(options: Options): Connection {
   return {
-    hold: (up) => hold(setting, up),
+    hold: (up) => hold(options, up),
     explain(error) {
       const isFinal = error instanceof RefusedForGood || (error instanceof Error && isWrongToken(error.cause));
       return { detail: messageOf(error), afterMs: isFinal ? Number.POSITIVE_INFINITY : undefined };

@@ -9,7 +9,7 @@ export interface CallDelta {
   extra_content?: Json;
 }
 
-export interface OpenCall extends ToolCall {
+export interface PartialCall extends ToolCall {
   index?: number | null;
   extra?: Json;
 }
@@ -23,13 +23,13 @@ function isWhole(written: string): boolean {
 }
 
 /** Only a piece with a name can begin another call at the same index, though some servers repeat it in every piece. */
-function beginsAnother(piece: ToolCall, open: OpenCall): boolean {
+function beginsAnother(piece: ToolCall, open: PartialCall): boolean {
   if (!piece.name || !open.name) return false;
   if (piece.name !== open.name || (piece.id && piece.id !== open.id)) return true;
   return (piece.arguments ? piece.arguments.startsWith('{') : !piece.id) && isWhole(open.arguments);
 }
 
-export function addCallDelta(calls: OpenCall[], { index, id, function: called, extra_content }: CallDelta): void {
+export function addCallDelta(calls: PartialCall[], { index, id, function: called, extra_content }: CallDelta): void {
   const written = called?.arguments ?? '';
   const piece = {
     id: stringIn(id),

@@ -2,9 +2,9 @@
 import { createParser } from 'eventsource-parser';
 import { type Json, parseJson } from '../../base/json.ts';
 import type { Usage } from '../model.ts';
-import { type Draft, ProviderError, reportedError } from '../provider.ts';
+import { ProviderError, type RawReply, reportedError } from '../provider.ts';
 import type { Prefix } from '../wire.ts';
-import { addCallDelta, type CallDelta, type OpenCall, stringIn } from './calls.ts';
+import { addCallDelta, type CallDelta, type PartialCall, stringIn } from './calls.ts';
 import type { Replay } from './request.ts';
 import { ThinkSplitter } from './think.ts';
 
@@ -77,7 +77,7 @@ function addDetail(details: Detail[], piece: Detail): void {
 export class ResponseReader {
   readonly #onText?: (text: string) => void;
   readonly #text = new ThinkSplitter();
-  readonly #calls: OpenCall[] = [];
+  readonly #calls: PartialCall[] = [];
   readonly #details: Detail[] = [];
   #fields?: Record<string, string>;
   #usage?: Usage;
@@ -104,7 +104,7 @@ export class ResponseReader {
     return this.#isDone;
   }
 
-  end(model: string, prefix: Prefix): Draft {
+  end(model: string, prefix: Prefix): RawReply {
     if (!this.#isDone) this.feed('\n\n');
     if (this.#whole && /^\s*[^\s:]/.test(this.#whole)) this.#addWhole(this.#whole);
     if (!this.#isDone && !this.#finish) throw new ProviderError('The stream ended before the reply did.');

@@ -4,7 +4,7 @@ import type { Json } from '../../base/json.ts';
 import { transcribeAudio } from '../../prompts/model.ts';
 import { compatibleProvider } from '../compatible/provider.ts';
 import type { ProviderConfig } from '../model.ts';
-import { type Attempt, type Draft, type Provider, ProviderError, signalOf } from '../provider.ts';
+import { type Attempt, type Provider, ProviderError, type RawReply, signalOf } from '../provider.ts';
 import { type Block, encodePrompt } from './request.ts';
 import { StreamReader } from './response.ts';
 import { vendors } from './vendors.ts';
@@ -23,7 +23,7 @@ export async function sdkProvider(type: keyof typeof vendors, config: ProviderCo
     options: LanguageModelV3CallOptions,
     attempt: Attempt,
     onText?: (text: string) => void,
-  ): Promise<Draft & { blocks: Block[] }> {
+  ): Promise<RawReply & { blocks: Block[] }> {
     const reader = new StreamReader();
     try {
       // Raw chunks include keep-alives, which show that a model is still thinking.
@@ -42,9 +42,9 @@ export async function sdkProvider(type: keyof typeof vendors, config: ProviderCo
     const { prefix, ...encoded } = await encodePrompt(model, prompt, vendor);
     const providerOptions = vendor.options(modelId, prompt.effort);
     const options = { ...encoded, providerOptions, maxOutputTokens: prompt.maxOutputTokens };
-    const { blocks, ...draft } = await stream(modelId, options, attempt, prompt.onText);
+    const { blocks, ...raw } = await stream(modelId, options, attempt, prompt.onText);
     const isPlain = blocks.every((block) => !block.options);
-    return isPlain ? draft : { ...draft, replay: { model, prefix: prefix.hash(), blocks } as Json };
+    return isPlain ? raw : { ...raw, replay: { model, prefix: prefix.hash(), blocks } as Json };
   };
 
   const transcribers: Record<typeof type, Provider['transcribe']> = {

@@ -1,7 +1,7 @@
-// Gathers the AI SDK's stream into a draft.
+// Gathers the AI SDK's stream into a raw reply.
 import type { LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { ToolCall } from '../model.ts';
-import { type Attempt, type Draft, ProviderError, reportedError } from '../provider.ts';
+import { type Attempt, ProviderError, type RawReply, reportedError } from '../provider.ts';
 import type { Block } from './request.ts';
 
 type Finish = Extract<LanguageModelV3StreamPart, { type: 'finish' }>;
@@ -18,13 +18,13 @@ export class StreamReader {
     stream: AsyncIterable<LanguageModelV3StreamPart>,
     attempt: Attempt,
     onText?: (text: string) => void,
-  ): Promise<Draft> {
+  ): Promise<RawReply> {
     for await (const part of stream) {
       attempt.onProgress();
       this.#add(part);
       if (part.type === 'text-delta' && part.delta) onText?.(this.#text);
     }
-    return this.#draft();
+    return this.#finished();
   }
 
   #add(part: LanguageModelV3StreamPart): void {
@@ -64,7 +64,7 @@ export class StreamReader {
     else this.#text += part.delta;
   }
 
-  #draft(): Draft {
+  #finished(): RawReply {
     const { unified = 'other', raw } = this.#finish?.finishReason ?? {};
     if (!this.#finish || (unified === 'other' && !raw))
       throw new ProviderError('The stream ended before the reply did.');
