@@ -125,8 +125,3 @@ export function visibleFrom(store: Store, { id }: Session): Promise<Schedule[]> 
       WHERE session_id IN (SELECT id FROM sessions WHERE id = ${id} OR root_id = ${id}) ORDER BY created_at, id`,
   );
 }
-
-/** Of every chat, so only for the owner's eyes. */
-export function allSchedules(store: Store): Promise<Schedule[]> {
-  return select(store, sql`SELECT schedule FROM schedules ORDER BY created_at, id`);
-}

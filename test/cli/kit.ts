@@ -1,11 +1,8 @@
 // The built command as a user runs it, with none of this machine's keys in its environment.
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { builtCommand } from '../kit/process-bot.ts';
 
@@ -15,12 +12,6 @@ export function errand(...args: string[]): Promise<{ code: number; out: string; 
       resolve({ code: Number(error?.code ?? 0), out, err }),
     );
   });
-}
-
-export function scratchFolder(): string {
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'errand-')));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-  return dir;
 }
 
 /** Gives its address. */

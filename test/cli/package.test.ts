@@ -7,7 +7,7 @@ import { askAndApprove, hearTheResult, vendorModel } from '../core/main-job.ts';
 import { Chat, Member } from '../kit/dialogue.ts';
 import { buildProcessWorld } from '../kit/index.ts';
 import { ProcessBot } from '../kit/process-bot.ts';
-import { scratchFolder } from './kit.ts';
+import { scratchFolder } from '../kit/scratch.ts';
 
 const repository = resolve(import.meta.dirname, '../..');
 const manifest = JSON.parse(fs.readFileSync(join(repository, 'package.json'), 'utf8'));

@@ -6,8 +6,9 @@ import { parse } from 'yaml';
 import { cleaned } from '../../src/setup/ask.ts';
 import { buildProcessWorld, call, until } from '../kit/index.ts';
 import { builtCommand } from '../kit/process-bot.ts';
+import { scratchFolder } from '../kit/scratch.ts';
 import { startDiscord } from '../standins/discord.ts';
-import { errand, scratchFolder, startSearxng } from './kit.ts';
+import { errand, startSearxng } from './kit.ts';
 
 const lacksTmux = spawnSync('tmux', ['-V']).status !== 0;
 

@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { scratch } from '../config/files.ts';
 import { lacksPostgres } from '../kit/postgres.ts';
+import { scratchFolder } from '../kit/scratch.ts';
 import { type FleetOptions, owner } from './fleet.ts';
 import { openFleet } from './setup.ts';
 
@@ -19,7 +19,7 @@ const heavy = [
 ];
 
 async function heavyPackagesOfOneTurn(options: Partial<FleetOptions>): Promise<string[]> {
-  const coverage = scratch();
+  const coverage = scratchFolder();
   const fleet = await openFleet({ ...options, env: { NODE_V8_COVERAGE: coverage } });
   const machine = await fleet.run('start', { console: { enabled: true, port: 0 } });
   await fleet.asks(owner, 'hello', 'You said: hello');

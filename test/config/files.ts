@@ -1,18 +1,11 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { onTestFinished } from 'vitest';
 import { UserError } from '../../src/base/errors.ts';
 import { loadConfig } from '../../src/config/load.ts';
-
-export function scratch() {
-  const dir = mkdtempSync(join(tmpdir(), 'errand-config-'));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
+import { scratchFolder } from '../kit/scratch.ts';
 
 export async function load(text, { env = {}, dotEnv = undefined, name = 'errand.yaml' } = {}) {
-  const root = scratch();
+  const root = scratchFolder();
   const file = join(root, name);
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, text);

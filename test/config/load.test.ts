@@ -4,7 +4,8 @@ import { join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
 import { defaultConfigPath } from '../../src/config/location.ts';
-import { load, refusal, scratch } from './files.ts';
+import { scratchFolder } from '../kit/scratch.ts';
+import { load, refusal } from './files.ts';
 
 const full = `# config/errand.yaml
 owners: [telegram:1001, discord:81234]
@@ -135,8 +136,10 @@ describe('places', () => {
   });
 
   test('a named file must exist, and be a file', async () => {
-    await expect(loadConfig({ file: join(scratch(), 'x.yaml'), env: {} })).rejects.toThrow(/no config at .*x\.yaml/);
-    await expect(loadConfig({ file: scratch(), env: {} })).rejects.toThrow(/Cannot read .*directory/);
+    await expect(loadConfig({ file: join(scratchFolder(), 'x.yaml'), env: {} })).rejects.toThrow(
+      /no config at .*x\.yaml/,
+    );
+    await expect(loadConfig({ file: scratchFolder(), env: {} })).rejects.toThrow(/Cannot read .*directory/);
   });
 });
 

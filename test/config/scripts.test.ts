@@ -3,13 +3,13 @@ import { cpSync, existsSync, mkdirSync, renameSync, rmSync, statSync, symlinkSyn
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { scratch } from './files.ts';
+import { scratchFolder } from '../kit/scratch.ts';
 
 const repository = resolve(import.meta.dirname, '../..');
 
 /** A tiny project with the real scripts. Its dependencies are local folders, one of which starts the real compiler. */
 function clone() {
-  const root = scratch();
+  const root = scratchFolder();
   const at = (path) => join(root, path);
   function write(path, content) {
     mkdirSync(dirname(at(path)), { recursive: true });

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
-import { load, scratch } from './files.ts';
+import { scratchFolder } from '../kit/scratch.ts';
+import { load } from './files.ts';
 
 const modeOf = (path) => statSync(path).mode & 0o777;
 
@@ -60,7 +61,7 @@ test('removing a key keeps the comment above it', async () => {
 });
 
 test('new files and their folder are private', async () => {
-  const dir = join(scratch(), 'new');
+  const dir = join(scratchFolder(), 'new');
   const config = await loadConfig({ file: join(dir, 'errand.yaml'), env: {}, create: true });
   await config.setEnv('TOKEN', 'secret-token');
   await config.set(['adapters', 'telegram'], { token: '${TOKEN}' });

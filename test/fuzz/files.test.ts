@@ -8,7 +8,7 @@ import { loadConfig } from '../../src/config/load.ts';
 import { parseSetting } from '../../src/settings/setting.ts';
 import { parseAgent } from '../../src/subtask/agents/file.ts';
 import { subtaskSettings } from '../../src/subtask/settings.ts';
-import { scratch } from '../config/files.ts';
+import { scratchFolder } from '../kit/scratch.ts';
 import { damaged, runs, Verdicts } from './kit.ts';
 
 const yamlWords = [
@@ -53,7 +53,7 @@ settings:
 `;
 
 test('a config is refused by its name, or loads, and is then no worse for being written to', async () => {
-  const file = join(scratch(), 'errand.yaml');
+  const file = join(scratchFolder(), 'errand.yaml');
   const load = () => loadConfig({ file, env: { KEY: 'abcdefgh' } });
   const verdicts = new Verdicts();
   const property = fc.asyncProperty(damaged(config, yamlWords), async (text) => {

@@ -3,6 +3,7 @@ import { EventEmitter, once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { WebSocket, WebSocketServer } from 'ws';
+import { freePort } from '../kit/ports.ts';
 import type { Account, PlatformStandIn, Room, SayOptions, Seen } from './platform.ts';
 
 export type OneBotStandIn = Awaited<ReturnType<typeof startOneBot>>;
@@ -44,13 +45,6 @@ function must(condition: unknown, rule: string): asserts condition {
 async function listen(server: Server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return (server.address() as AddressInfo).port;
-}
-
-async function freePort() {
-  const server = createServer();
-  const port = await listen(server);
-  await new Promise((resolve) => server.close(resolve));
-  return port;
 }
 
 export async function startOneBot({ reverse = false } = {}) {

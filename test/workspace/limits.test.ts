@@ -1,17 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { withMatcher } from '../../src/workspace/matcher.ts';
 import { readInside, writeInside } from '../../src/workspace/paths.ts';
 import { maxFileBytes, pageChars, pageOf, readText } from '../../src/workspace/text.ts';
+import { scratchFolder } from '../kit/scratch.ts';
 
 function scratch() {
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'errand-')));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  const dir = scratchFolder();
   const root = join(dir, 'desk');
   mkdirSync(root);
   return { dir, root, workspace: { root, hidden: [] } };
