@@ -50,7 +50,7 @@ async function measure(rig: Rig, subject: 'errand' | 'relay') {
   };
 }
 
-export type Measures = Awaited<ReturnType<typeof measure>>;
+type Measures = Awaited<ReturnType<typeof measure>>;
 
 /** Runs the relay and Errand by turns, and gives the median of each measure. */
 export async function compare(options: RigOptions, rounds: number): Promise<{ errand: Measures; relay: Measures }> {

@@ -62,7 +62,7 @@ export const workloadConfig = {
 } satisfies Partial<FleetOptions>;
 
 export const groupAt = (index: number): Room => ({ type: 'group', id: `-100${5000 + index}`, title: `Group ${index}` });
-export const memberAt = (index: number): Account => ({ id: `${20_000 + index}`, name: `Member ${index}` });
+const memberAt = (index: number): Account => ({ id: `${20_000 + index}`, name: `Member ${index}` });
 export const transcriptOf = ({ messages }: SeenRequest): string => messages.map(textOf).join('\n');
 export const marksIn = (text: string): string[] => text.match(/[a-z]+-\d+\./g) ?? [];
 

@@ -14,7 +14,7 @@ export const auditTable = `CREATE TABLE audit (
 );
 CREATE INDEX audit_by_chat ON audit (root_id, at)`;
 
-export interface AuditEntry {
+interface AuditEntry {
   at: number;
   rootId: string;
   cardId: string;

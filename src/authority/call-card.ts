@@ -11,7 +11,7 @@ const longestInline = 900;
 const hidden = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Cs}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** Spells out the characters that a screen would swallow or obey. */
-export function reveal(text: string): string {
+function reveal(text: string): string {
   return text.replace(hidden, (sign) => (sign === '\n' ? sign : `\\u{${sign.codePointAt(0)?.toString(16)}}`));
 }
 

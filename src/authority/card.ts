@@ -7,13 +7,13 @@ import { cardTexts } from '../texts/cards.ts';
 import type { Language, Text } from '../texts/text.ts';
 import type { Need } from './authority.ts';
 
-export type Audience =
+type Audience =
   | { who: 'owner' }
   /** Anyone who could do all of these alone. */
   | { who: 'capable'; needs: Need[] }
   | { who: 'these'; people: string[] };
 
-export interface Choice {
+interface Choice {
   /** Short: it travels in the button. */
   id: string;
   label: Text | string;

@@ -27,7 +27,7 @@ export const riskOfRank = (rank: number): Risk => riskOfLevel[Math.max(rank, 0)]
 
 export type Escalation = 'off' | 'trusted' | 'everyone';
 
-export interface Situation {
+interface Situation {
   requirement: Requirement;
   /** One for each participant. */
   ranks: readonly number[];

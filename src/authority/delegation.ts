@@ -9,7 +9,7 @@ export const delegations = {
   trusted: { label: 'Trusted people, by themselves', hint: '/level makes someone trusted' },
   custom: { label: "As the config's own rules say", hint: 'leaves them alone' },
 };
-export type Delegation = keyof typeof delegations;
+type Delegation = keyof typeof delegations;
 
 /** Whoever may start a subtask must be able to follow it. */
 const tools = ['create_subtask', 'send_to_subtask', 'check_subtask', 'wait_subtasks'].map((name) => `tool:${name}`);

@@ -37,7 +37,7 @@ export async function peopleByHandle(store: Store, handle: string): Promise<Pers
   return (await store.all<Row>(sql`SELECT * FROM people WHERE handle = ${handle.toLowerCase()}`)).map(fromRow);
 }
 
-export interface LevelEntry {
+interface LevelEntry {
   id: string;
   /** Empty for someone who has never spoken. */
   name: string;

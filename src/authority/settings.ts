@@ -5,7 +5,7 @@ import { authorityTexts, authoritySettingTexts as texts } from '../texts/authori
 import type { Escalation } from './decide.ts';
 
 /** Strictest first. */
-export const modes = ['plan', 'ask', 'auto'] as const;
+const modes = ['plan', 'ask', 'auto'] as const;
 export type Mode = (typeof modes)[number];
 
 export function stricter(a: Mode, b: Mode): Mode {

@@ -60,7 +60,7 @@ async function rowsIn(entry: Entry, { name, columns }: Table): Promise<Row[]> {
   throw new Damage(`a row of ${name} does not fit its table`);
 }
 
-export interface Loading {
+interface Loading {
   tables: readonly Table[];
   staging: string;
   relocation: Relocation;

@@ -18,7 +18,7 @@ import { loadEntries, NotABackup, readManifest, schemasAt } from './load.ts';
 import { Relocation } from './relocate.ts';
 import { type Entry, unpack } from './tar.ts';
 
-export interface Restored {
+interface Restored {
   tally: Tally;
   savedAt: number;
   /** Where the data that was replaced now is. */

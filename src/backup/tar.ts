@@ -3,7 +3,7 @@
 import { Header } from 'tar';
 import { Damage } from './format.ts';
 
-export interface EntryHead {
+interface EntryHead {
   path: string;
   type: string;
   size: number;

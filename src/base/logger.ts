@@ -3,11 +3,11 @@ import type { Log } from './log.ts';
 import { printable } from './printable.ts';
 
 const levels = ['debug', 'info', 'warn', 'error', 'silent'] as const;
-export type LogLevel = (typeof levels)[number];
+type LogLevel = (typeof levels)[number];
 
 type Mask = (text: string) => string;
 
-export interface LogOptions {
+interface LogOptions {
   /** Default: `ERRAND_LOG`, else `info`. */
   level?: string;
   mask: Mask;

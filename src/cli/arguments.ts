@@ -6,8 +6,7 @@ import { type Command, commands, commonOptions, type Given, type Option } from '
 
 export class UsageError extends UserError {}
 
-export type Wish =
-  { kind: 'version' } | { kind: 'help'; command?: Command } | { kind: 'run'; command: Command; given: Given };
+type Wish = { kind: 'version' } | { kind: 'help'; command?: Command } | { kind: 'run'; command: Command; given: Given };
 
 interface TypedOption {
   name: string;

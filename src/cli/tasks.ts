@@ -15,7 +15,7 @@ function lineOf({ id, kind, name, depth, people, startedAt, detail, waitingFor }
 }
 
 /** Each chat's work under its name, in columns. Names come last, since their width on screen is unknown. */
-export function showTasks({ now, items, truncated }: Tasks): string {
+function showTasks({ now, items, truncated }: Tasks): string {
   if (items.length === 0) return 'Nothing is running.';
   const rows = items.map((task) => lineOf(task, now));
   const widths = [0, 1, 2, 3].map((column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));

@@ -78,7 +78,7 @@ async function clearNow(core: Core, scope: Scope, answer: Answer): Promise<Effec
 }
 
 /** A turn that is still running is the last one, so it is stopped and taken out. */
-export function undo({ person, chat }: Asker): Change[] {
+function undo({ person, chat }: Asker): Change[] {
   return [...undoAsked.post(chat.id, person.name), interrupted(chat.id)];
 }
 

@@ -39,7 +39,7 @@ export function pauseWhileMuted({ state }: Scope): Effect[] | undefined {
 export const endsByItself = (until: number): boolean => until < forEver;
 
 /** Without `minutes`, until `unmute`. */
-export async function mute(core: Core, { person, chat }: Asker, minutes?: number): Promise<Handled> {
+async function mute(core: Core, { person, chat }: Asker, minutes?: number): Promise<Handled> {
   const until = minutes ? core.clock.now() + minutes * minuteMs : forEver;
   // The turn of a chat that is muted already is one that waits, and must not be lost.
   const running = (await isMuted(core, chat)) ? undefined : await core.sessions.stateOf(chat);
@@ -55,7 +55,7 @@ export async function mute(core: Core, { person, chat }: Asker, minutes?: number
   };
 }
 
-export async function unmute(core: Core, { chat }: Asker): Promise<Handled> {
+async function unmute(core: Core, { chat }: Asker): Promise<Handled> {
   if (!(await isMuted(core, chat))) return { reply: texts.notMuted };
   return {
     reply: texts.unmuted,

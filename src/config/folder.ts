@@ -8,7 +8,7 @@ import { readText } from './private-file.ts';
 /** A turn trusts a listing of this age, so that a busy bot does not touch the disk for each one. */
 const staleMs = 2000;
 
-export interface FileKind<Item> {
+interface FileKind<Item> {
   /** As it would open a sentence: "An agent file". */
   title: string;
   find(folder: string): Promise<string[]>;
@@ -19,7 +19,7 @@ export interface FileKind<Item> {
 /** By path. A file that did not load has no item, and is not complained of again until it changes. */
 type Listing<Item> = Map<string, { version: string; item?: Item }>;
 
-export type FolderReader<Item> = (core: Core, folder: string, fresh?: boolean) => Promise<Item[]>;
+type FolderReader<Item> = (core: Core, folder: string, fresh?: boolean) => Promise<Item[]>;
 
 export function folderReader<Item>({ title, find, parse }: FileKind<Item>): FolderReader<Item> {
   const listings = new LRUCache<string, { at: number; listing: Promise<Listing<Item>> }>({ max: 256 });

@@ -5,7 +5,7 @@ import type { Json } from '../base/json.ts';
 import type { ValueType } from '../settings/value-types.ts';
 import { dataOf, parseSource } from './document.ts';
 
-export interface FrontMatter {
+interface FrontMatter {
   body: string;
   /** Finds a field however it is cased or dashed. What `read` throws is given the file and the line. */
   field<Value>(name: string, read: (raw: unknown) => Value): Value | undefined;

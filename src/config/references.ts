@@ -6,7 +6,7 @@ import { isSection, type KeyPath, type Problem } from './problem.ts';
 
 const reference = /\$\$\{|\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;
 
-export interface Expansion {
+interface Expansion {
   data: unknown;
   /** The variables that the config refers to. */
   used: Record<string, string>;

@@ -14,7 +14,7 @@ export const linesTable = `CREATE TABLE console_lines (
 CREATE INDEX console_lines_in_order ON console_lines (chat_key, number)`;
 
 /** Without a sender, it is the bot's. */
-export type Said = OutgoingMessage & { sender?: Person };
+type Said = OutgoingMessage & { sender?: Person };
 export type StoredLine = Said & { number: number; id: string; at: number };
 
 /** A window has something new to show. */

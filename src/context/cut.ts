@@ -11,7 +11,7 @@ export const shares = { tail: 0.2, kept: 0.5, summary: 0.15 };
 export const leastTokens = 150;
 const mostPinned = 20;
 
-export interface Cut {
+interface Cut {
   /** Where the verbatim tail begins. */
   from: number;
   /** Earlier messages that are still being worked on. In a summary they would be data, and no longer requests. */

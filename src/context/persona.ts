@@ -41,7 +41,7 @@ function personaFiles(configDir: string): Map<string, string> {
 }
 
 /** Throws a `UserError` for a persona that cannot be used. */
-export function readPersona(value: string, configDir: string): string {
+function readPersona(value: string, configDir: string): string {
   const files = personaFiles(configDir);
   const path = files.get(nameOf(value.replace(/^(\.\/)?(config\/)?personas\//, '')));
   if (!path && /^[.~]*[/\\]\S*$|^\S+\.(md|txt)$/i.test(value)) {

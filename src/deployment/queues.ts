@@ -16,7 +16,7 @@ import { isChatId } from '../session/records.ts';
 import { openPool } from '../store/postgres-connection.ts';
 
 /** Each queue has two lanes, with slots of their own, so that a fan-out cannot starve a chat. */
-export type Lane = 'chats' | 'background';
+type Lane = 'chats' | 'background';
 
 /** A lock runs out, and one of the next two checks finds that: a dead worker's sessions move within 12 s. */
 const locking = { lockDuration: 8000, stalledInterval: 2000, maxStalledCount: 1_000_000 };

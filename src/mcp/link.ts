@@ -26,7 +26,7 @@ export interface RemoteTool {
   readOnly: boolean;
 }
 
-export interface LinkEvents {
+interface LinkEvents {
   toolsChanged(): void;
   /** Something went wrong that may mean that the server is gone. */
   troubled(): void;

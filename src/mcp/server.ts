@@ -13,7 +13,7 @@ const startSeconds = 60;
 const callSeconds = 120;
 const pingSeconds = 5;
 
-export interface Surroundings extends Pick<Core, 'clock' | 'config'> {
+interface Surroundings extends Pick<Core, 'clock' | 'config'> {
   warn(message: string): void;
   /** Hears of the server's tools at each connection, and whenever they change. Must not throw. */
   listed(tools: readonly RemoteTool[]): Promise<void>;

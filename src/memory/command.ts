@@ -13,13 +13,13 @@ import { notesChanged } from './showing.ts';
 
 const usage = '[forget ID… | mine | all]';
 
-export async function listNotes({ authority, store }: Core, { person, chat }: Asker): Promise<Note[]> {
+async function listNotes({ authority, store }: Core, { person, chat }: Asker): Promise<Note[]> {
   await authority.demand(person, chat.address, { capability: 'tool:recall', risk: 'safe' }, '/memory');
   return notesOf(store, chat.id);
 }
 
 /** Each of `which` is a note's id, `mine` or `all`. Either all of them are erased, or none. */
-export async function eraseNotes(core: Core, { person, chat }: Asker, which: readonly string[]): Promise<Handled> {
+async function eraseNotes(core: Core, { person, chat }: Asker, which: readonly string[]): Promise<Handled> {
   const notes = await notesOf(core.store, chat.id);
   const isMine = (note: Note): boolean => isAuthor(note, person);
   const find = (id: string): Note => {

@@ -42,7 +42,7 @@ export function legalText(message: Message): string {
   return message.calls.length > 0 ? '' : emptyReply;
 }
 
-export type UserPart = { text: string } | { mediaType: string; base64: string };
+type UserPart = { text: string } | { mediaType: string; base64: string };
 
 export async function userParts(message: UserMessage): Promise<UserPart[]> {
   const images = (message.images ?? []).map(({ path, mediaType }) =>

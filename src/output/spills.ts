@@ -17,7 +17,7 @@ export const spillsTable = `CREATE TABLE spills (
   PRIMARY KEY (session_id, path)
 )`;
 
-export interface Spill {
+interface Spill {
   path: string;
   changes: Change[];
 }

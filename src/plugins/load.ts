@@ -14,7 +14,7 @@ import { checkFeature } from './shape.ts';
 
 const loadSeconds = 30;
 
-export interface PluginCheck {
+interface PluginCheck {
   /** Its path or package name. */
   plugin: string;
   /** Cause and cure, if it was left out. */

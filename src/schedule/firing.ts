@@ -26,7 +26,7 @@ import {
 import { runAfter } from './timing.ts';
 
 /** The `data` of an input whose source is `schedule`. */
-export type FiredData = { id: string; paced: boolean };
+type FiredData = { id: string; paced: boolean };
 
 export const reminderSource = 'reminder';
 

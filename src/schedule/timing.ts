@@ -19,7 +19,7 @@ export interface When {
   timezone?: string;
 }
 
-export type Timing = Pick<Schedule, 'rule' | 'zone' | 'nextAt' | 'endsAt'>;
+type Timing = Pick<Schedule, 'rule' | 'zone' | 'nextAt' | 'endsAt'>;
 
 function pinTime(field: 'at' | 'until', given: string, zone: string, now: number): string {
   const time = readTime(field, given, zone, now);

@@ -36,7 +36,7 @@ export interface Errand {
   payload?: unknown;
 }
 
-export type Mail = Input | Resume | Errand;
+type Mail = Input | Resume | Errand;
 
 export interface Letter<Kind extends Mail = Mail> {
   id: number;

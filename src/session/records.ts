@@ -137,7 +137,7 @@ export function newChat(address: Address, name: string, now: number): Session {
   return { ...unstarted, ...times, id, kind: 'chat', name, rootId: id, depth: 0, address, queue: defaultQueue };
 }
 
-export type ChildSpec = Pick<Session, 'id' | 'kind' | 'name'> & Partial<Pick<Session, 'queue' | 'base' | 'depth'>>;
+type ChildSpec = Pick<Session, 'id' | 'kind' | 'name'> & Partial<Pick<Session, 'queue' | 'base' | 'depth'>>;
 
 export function newChild(parent: Session, spec: ChildSpec, now: number): Session {
   const { id: parentId, rootId, address } = parent;

@@ -18,7 +18,7 @@ export interface Target {
   address: Address;
 }
 
-export interface Surroundings {
+interface Surroundings {
   models: Models;
   /** The model that a short name stands for. */
   unalias(name: string): string;

@@ -31,7 +31,7 @@ export interface SettingValues {
   sourceOf(setting: Setting): Layer | 'default';
 }
 
-export type StoredLayer = Exclude<Layer, 'global'>;
+type StoredLayer = Exclude<Layer, 'global'>;
 
 /** Where a layer's values are kept for this session, if it has that layer. A subtask has only its own. */
 export function scopeOf(layer: StoredLayer, { id, parentId, address }: Target): string | undefined {

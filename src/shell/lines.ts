@@ -9,7 +9,7 @@ const mergeMs = 200;
 const eventsPerMinute = 100;
 const charsPerMinute = 50_000;
 
-export interface Listener {
+interface Listener {
   event(lines: string): void;
   flood(end: JobEnd): void;
 }

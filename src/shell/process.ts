@@ -37,7 +37,7 @@ const drainMs = 1000;
 
 const seconds = (ms: number): string => String(Math.ceil(ms / 1000));
 
-export interface Program {
+interface Program {
   argv: readonly string[];
   cwd: string;
   /** Become descriptors 3, 4 and so on. */

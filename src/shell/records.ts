@@ -28,7 +28,7 @@ export interface Job {
 }
 
 /** The job's process renews the lease, and is sure to have killed the job by the time that it runs out. */
-export type LeasedJob = Job & { leaseUntil: number };
+type LeasedJob = Job & { leaseUntil: number };
 
 export interface JobEnd {
   /** For the model. */

@@ -7,7 +7,7 @@ import { stayConnected } from './postgres-connection.ts';
 /** A notification holds under 8000 bytes. */
 const pieceChars = 7800;
 
-export type Relay = NonNullable<Database['relay']> & { close(): Promise<void> };
+type Relay = NonNullable<Database['relay']> & { close(): Promise<void> };
 
 /**
  * The hints of one moment travel as one batch, in pieces. One transaction's notifications arrive together and in

@@ -25,7 +25,7 @@ export const jobWaitKey = 'subtask.jobs';
 
 export type Outcome = Pick<Report, 'status' | 'result' | 'reason' | 'stoppedBy' | 'incomplete'>;
 
-export interface RunEnd {
+interface RunEnd {
   subtask: Subtask;
   spent: Tally;
   outcome: Outcome;

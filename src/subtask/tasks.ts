@@ -29,7 +29,7 @@ export interface Task extends Pick<Work, 'id' | 'kind' | 'name' | 'actor' | 'sta
   stop?: Work['stop'];
 }
 
-export type Found = { task: Task; subtask?: StoredSubtask } | { receipt: Report };
+type Found = { task: Task; subtask?: StoredSubtask } | { receipt: Report };
 
 async function runningUnder(core: Core, session: Session, cards: readonly Card[], depth: number): Promise<Task[]> {
   const tasks: Task[] = [];
@@ -57,7 +57,7 @@ export async function runningTasks(core: Core, chat: Session): Promise<Task[]> {
 }
 
 /** What runs, and then the subtasks that ended last. */
-export async function tasksOf(core: Core, chat: Session): Promise<Task[]> {
+async function tasksOf(core: Core, chat: Session): Promise<Task[]> {
   const running = await runningTasks(core, chat);
   const recent = await recentChildren(core.store, chat.id, endedListed);
   return [...running, ...recent.filter(({ id }) => !running.some((task) => task.id === id)).map(asTask)];

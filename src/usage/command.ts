@@ -10,7 +10,7 @@ import { tokensPerDay } from './settings.ts';
 
 const recentDays = 30;
 
-export interface UsageReport {
+interface UsageReport {
   today: ModelUsage[];
   recent: ModelUsage[];
   spent: number;
@@ -20,7 +20,7 @@ export interface UsageReport {
   own?: { spent: number; cap: number };
 }
 
-export async function usageOf(core: Core, { person, chat }: Asker): Promise<UsageReport> {
+async function usageOf(core: Core, { person, chat }: Asker): Promise<UsageReport> {
   const { store, clock, authority } = core;
   const settings = await core.settings.of(chat);
   const day = dayOf(clock.now(), settings);

@@ -18,7 +18,7 @@ export interface Readable {
   text: string;
 }
 
-export interface Surroundings {
+interface Surroundings {
   clock: Clock;
   signal: AbortSignal;
   /** Where a file may lie for a moment. */

@@ -13,13 +13,13 @@ import { type AgentRecord, agentsOf } from './agent-records.ts';
 import { decide } from './mail.ts';
 import { activeRuns, type Note, notesOf, type Outcome, type Run, runOf, type Source } from './records.ts';
 
-export interface Phase {
+interface Phase {
   title: string;
   /** Absent until it is reached. */
   startedAt?: number;
 }
 
-export interface RunView extends Run, Source {
+interface RunView extends Run, Source {
   status: 'active' | Outcome['status'];
   description: string;
   /** Those that `meta` declares, and then any others in the order reached. */

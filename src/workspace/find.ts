@@ -18,7 +18,7 @@ const timeoutMs = 10_000;
 /** Entered only when a call names them as its path. */
 const passedOver = /(^|[\\/])(\.git|node_modules|\.errand[\\/]worktrees)$/;
 
-export interface Selection {
+interface Selection {
   path?: string;
   glob?: string;
   offset?: number;

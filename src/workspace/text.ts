@@ -34,7 +34,7 @@ export function fitting(rows: readonly string[]): string[] {
 }
 
 /** Lines and columns count from 1. */
-export interface Range {
+interface Range {
   offset?: number;
   limit?: number;
   column?: number;
@@ -56,7 +56,7 @@ export function pageOf(text: string, { offset = 1, limit = pageChars, column = 1
   return [...rows, ...(next <= lines.length ? [filePrompts.moreLines(lines.length, next)] : [])].join('\n');
 }
 
-export interface Edit {
+interface Edit {
   old_text: string;
   new_text: string;
   replace_all?: boolean;

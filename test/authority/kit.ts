@@ -10,7 +10,7 @@ import { call, openWorld, puppet, until, type World, type WorldOptions } from '.
 export const risks = ['safe', 'sensitive', 'restricted', 'dangerous', 'owner'] as const;
 
 /** Each run is recorded as `NOTE as NAMES`. */
-export function probes(runs: string[]) {
+function probes(runs: string[]) {
   const probe = (name: string, traits) =>
     tool({
       name,

@@ -25,7 +25,7 @@ function browser(): Promise<Browser> {
   return launching;
 }
 
-export interface PageOptions extends BrowserContextOptions {
+interface PageOptions extends BrowserContextOptions {
   /** What the page logs or throws fails the test, unless it matches this. So does a request to any other site. */
   expectedErrors?: RegExp;
 }

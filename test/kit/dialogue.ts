@@ -4,7 +4,7 @@ import type { Account, PlatformStandIn, Room, SayOptions, Seen } from '../standi
 import type { Bot } from './bot.ts';
 import { until } from './until.ts';
 
-export interface Stage {
+interface Stage {
   platform: PlatformStandIn;
   bot: Bot;
 }

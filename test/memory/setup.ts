@@ -1,7 +1,7 @@
 import { call, openWorld, puppet } from '../kit/index.ts';
 
 /** Never repeats what it is told, so that a search finds only what the test itself said. */
-export function discreet(request) {
+function discreet(request) {
   const answer = puppet(request);
   return typeof answer === 'string' && !request.tools.includes('report_to_parent') ? 'Fine' : answer;
 }

@@ -11,7 +11,7 @@ export interface WireMessage {
   [field: string]: unknown;
 }
 
-export interface WireBody {
+interface WireBody {
   model: string;
   messages: WireMessage[];
   tools?: { function: { name: string; description: string; parameters: unknown } }[];

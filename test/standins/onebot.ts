@@ -6,8 +6,6 @@ import { WebSocket, WebSocketServer } from 'ws';
 import { freePort } from '../kit/ports.ts';
 import type { Account, PlatformStandIn, Room, SayOptions, Seen } from './platform.ts';
 
-export type OneBotStandIn = Awaited<ReturnType<typeof startOneBot>>;
-
 interface Segment {
   type: string;
   data: Record<string, string>;

@@ -9,7 +9,7 @@ export interface TelegramOptions {
   privacyMode?: boolean;
 }
 
-export interface TelegramSayOptions extends SayOptions {
+interface TelegramSayOptions extends SayOptions {
   /** Posts as this group or channel, under Telegram's shared placeholder account. */
   as?: { id: string; title: string };
   /** Messages with the same value are one album. Several `files` make one by themselves. */

@@ -3,7 +3,7 @@ import { type APIApplication, ApplicationFlags, DiscordAPIError, PermissionFlags
 import { messageOf, UserError } from '../../base/errors.ts';
 import type { DiscordConfig } from '../../config/config.ts';
 
-export interface DiscordBot {
+interface DiscordBot {
   applicationId: string;
   name: string;
   inviteLink: string;

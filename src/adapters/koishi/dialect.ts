@@ -8,7 +8,7 @@ import { h } from './plugins.ts';
 export type Bot = Session['bot'];
 
 /** Text that stays text, after the id of a message to quote and of an account to ping. */
-export interface Words {
+interface Words {
   text: string;
   quote?: string;
   ping?: string;

@@ -28,7 +28,7 @@ export interface LoadedPlugin {
   options: Record<string, unknown>;
 }
 
-export interface Embedded {
+interface Embedded {
   context: Koishi.Context;
   stop(): Promise<void>;
 }

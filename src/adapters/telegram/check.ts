@@ -5,7 +5,7 @@ import { privacyModeAdvice } from '../../texts/telegram.ts';
 import type { Text } from '../../texts/text.ts';
 import { createApi, troubleOf } from './client.ts';
 
-export interface TelegramCheck {
+interface TelegramCheck {
   /** Without the `@`. */
   username: string;
   name: string;

@@ -8,7 +8,7 @@ import { renderTelegram, type TelegramText } from '../../markdown/telegram.ts';
 /** With a file, the text is its caption. */
 export type Piece = TelegramText & Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'>;
 
-export const textLimit = 4096;
+const textLimit = 4096;
 const captionLimit = 1024;
 
 export function toPieces(message: OutgoingMessage): Piece[] | Promise<Piece[]> {

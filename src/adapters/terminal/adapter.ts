@@ -14,7 +14,7 @@ import { type Piece, painter } from './render.ts';
 import { openPlainScreen, type Screen, type ScreenOwner } from './screen.ts';
 import { View } from './view.ts';
 
-export interface TerminalOptions {
+interface TerminalOptions {
   input: Readable;
   output: Writable;
   onExit(): void;
@@ -22,7 +22,7 @@ export interface TerminalOptions {
   language?(): Language;
 }
 
-export interface TerminalAdapter extends Adapter<Piece> {
+interface TerminalAdapter extends Adapter<Piece> {
   /** Shows a line above the prompt. It also works before and after `run`. */
   print(line: string): void;
 }

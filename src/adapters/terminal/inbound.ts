@@ -18,7 +18,7 @@ export function pressEvent(data: string): Inbound {
   return { type: 'inbound:press', key: randomUUID(), address, sender, data };
 }
 
-export interface Emitter {
+interface Emitter {
   /** Resolves to the host's answer once the event is stored, or to nothing if Errand stops first. */
   emit(event: Inbound): Promise<string | undefined>;
   /** Resolves when every event so far has had its chance. */

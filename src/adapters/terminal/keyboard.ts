@@ -7,7 +7,7 @@ export const pasteMarking = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
 const pasteStart = '\x1b[200~';
 const pasteEnd = '\x1b[201~';
 
-export interface KeyListener {
+interface KeyListener {
   key(character: string | undefined, key: Key): void;
   pasteBegins(): void;
   paste(text: string): void;

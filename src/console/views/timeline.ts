@@ -9,7 +9,7 @@ import { demandSession, named } from '../lookup.ts';
 import { type Cursor, cut, rowsToRead } from '../paging.ts';
 import type { Happening, Moment, Page, Part } from '../shapes.ts';
 
-export function partsOf(text: Framed): Part[] {
+function partsOf(text: Framed): Part[] {
   const open: string[] = [];
   return splitAtTags(text).flatMap((piece, index) => {
     if (index % 2 === 0) return piece.trim() ? { frame: open.at(-1) ?? 'message', text: asWritten(piece.trim()) } : [];

@@ -61,7 +61,7 @@ async function firstLevels({ sessions }: Core, address: Address): Promise<Change
   return pretendMembers.map(({ person, level }) => setLevel(person.id, level, place));
 }
 
-export interface Saying {
+interface Saying {
   text: string;
   as?: string;
   replyTo?: string;

@@ -14,7 +14,7 @@ import { workspacePath, workspaceTrusted } from '../../workspace/workspace.ts';
 import { type Agent, parseAgent } from './file.ts';
 import { profile } from './profile.ts';
 
-export const defaultAgent = 'general-purpose';
+const defaultAgent = 'general-purpose';
 export const fork = 'fork';
 
 const builtInFolder = join(packageRoot, 'builtin', 'agents');

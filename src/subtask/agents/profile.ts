@@ -5,7 +5,7 @@ import { variable } from '../../session/history.ts';
 import type { Tool } from '../../session/tool.ts';
 import type { Agent } from './file.ts';
 
-export type Profile = Pick<Agent, 'name' | 'prompt' | 'tools' | 'disallowedTools' | 'agents' | 'permissionMode'>;
+type Profile = Pick<Agent, 'name' | 'prompt' | 'tools' | 'disallowedTools' | 'agents' | 'permissionMode'>;
 
 export const profile = variable<Profile>('subtask.agent');
 

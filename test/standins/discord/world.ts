@@ -3,7 +3,7 @@ import type { Account, Room, Seen } from '../platform.ts';
 import { Refusal } from './rules.ts';
 
 export const bot = { id: '9000', username: 'errand', global_name: null, discriminator: '0', bot: true };
-export const botRole = '9001';
+const botRole = '9001';
 
 export interface Post {
   payload: { id: string; content: string; author: ReturnType<typeof userOf> | typeof bot } & Record<string, unknown>;

@@ -6,7 +6,7 @@ import { asFailure, request } from './api.ts';
 import { Cell } from './cell.ts';
 import { stale } from './changes.ts';
 
-export interface Toast {
+interface Toast {
   text: Text;
   /** It stays until it is dismissed, or another takes its place. */
   failed: boolean;

@@ -1,7 +1,7 @@
 // Where in the console one is: `#/VIEW` or `#/VIEW/ID`. Links, the back button and bookmarks then just work.
 import { Cell } from './cell.ts';
 
-export interface Location {
+interface Location {
   view: string;
   id?: string;
 }

@@ -13,7 +13,7 @@ import { Sessions } from '../views/sessions.tsx';
 import { Settings } from '../views/settings.tsx';
 import { Usage } from '../views/usage.tsx';
 
-export interface MenuItem {
+interface MenuItem {
   /** Names its address and its icon. */
   name: IconName;
   title: Text;
