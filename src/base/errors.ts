@@ -16,5 +16,5 @@ export function messageOf(error: unknown): string {
 
 /** The system's name for a failure, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException).code;
+  return (error as { code?: string }).code;
 }
