@@ -39,7 +39,7 @@ export function split({ text, spans }: Styled, limit: number, fullness?: (piece:
 }
 
 /** The start of `text`, whole graphemes only, with an ellipsis if something was left out. */
-export function shorten(text: string, limit: number): string {
+export function shortenByGraphemes(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, graphemeCut(text, 0, limit - 1))}…`;
 }
 

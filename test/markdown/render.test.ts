@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { renderDiscord } from '../../src/markdown/discord.ts';
 import { renderPlain } from '../../src/markdown/plain.ts';
-import { shorten } from '../../src/markdown/split.ts';
+import { shortenByGraphemes } from '../../src/markdown/split.ts';
 import { toStyled } from '../../src/markdown/styled.ts';
 import { renderTelegram } from '../../src/markdown/telegram.ts';
 import { pingsOf } from '../standins/telegram-rules.ts';
@@ -66,7 +66,7 @@ describe('splitting', () => {
   });
 
   test('shortening keeps whole graphemes', () => {
-    expect([shorten('🇩🇪🇫🇷🇯🇵', 8), shorten('short', 5)]).toEqual(['🇩🇪…', 'short']);
+    expect([shortenByGraphemes('🇩🇪🇫🇷🇯🇵', 8), shortenByGraphemes('short', 5)]).toEqual(['🇩🇪…', 'short']);
   });
 });
 

@@ -6,7 +6,7 @@ import {
   ApplicationCommandOptionType,
   type RESTPutAPIApplicationCommandsJSONBody,
 } from 'discord.js';
-import { shorten } from '../../markdown/split.ts';
+import { shortenByGraphemes } from '../../markdown/split.ts';
 import type { Text } from '../../texts/text.ts';
 import type { AdapterHost, MenuCommand } from '../adapter.ts';
 
@@ -19,8 +19,8 @@ const optionNames = { first: 'key', rest: 'value', all: 'arguments' };
 
 function described({ en, zh }: Text): { description: string; description_localizations: Record<string, string> } {
   return {
-    description: shorten(en, longestDescription),
-    description_localizations: { 'zh-CN': shorten(zh, longestDescription) },
+    description: shortenByGraphemes(en, longestDescription),
+    description_localizations: { 'zh-CN': shortenByGraphemes(zh, longestDescription) },
   };
 }
 
@@ -28,7 +28,7 @@ function optionsOf({ name, usage }: MenuCommand, menu: Menu): APIApplicationComm
   if (!usage) return [];
   const option = {
     type: ApplicationCommandOptionType.String,
-    description: shorten(usage, longestDescription),
+    description: shortenByGraphemes(usage, longestDescription),
   } as const;
   if (menu.complete(name, '').length === 0) return [{ ...option, name: optionNames.all }];
   return [

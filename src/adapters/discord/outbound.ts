@@ -20,7 +20,7 @@ import { messageOf } from '../../base/errors.ts';
 import { inGroupsOf } from '../../base/lists.ts';
 import type { DiscordConfig } from '../../config/config.ts';
 import { renderDiscord } from '../../markdown/discord.ts';
-import { shorten } from '../../markdown/split.ts';
+import { shortenByGraphemes } from '../../markdown/split.ts';
 import { type Adapter, DeliveryError, type DeliveryFailure, type Preview } from '../adapter.ts';
 import { readUpload } from '../files.ts';
 import { openDm } from './backfill.ts';
@@ -58,7 +58,7 @@ function rowsOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent>[] 
     components: row.map(({ label, data }) => ({
       type: ComponentType.Button,
       style: ButtonStyle.Secondary,
-      label: shorten(label, longestLabel),
+      label: shortenByGraphemes(label, longestLabel),
       custom_id: data,
     })),
   }));

@@ -3,7 +3,7 @@ import type { UserFromGetMe } from 'grammy/types';
 import { pause } from '../../base/async.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { TelegramConfig } from '../../config/config.ts';
-import { shorten } from '../../markdown/split.ts';
+import { shortenByGraphemes } from '../../markdown/split.ts';
 import type { Adapter, AdapterHost } from '../adapter.ts';
 import { keepConnected } from '../reconnect.ts';
 import { createDownload, type Download } from './attachments.ts';
@@ -83,7 +83,7 @@ async function store({ api, host, download }: Link, bot: UserFromGetMe, parcel: 
   if (!press) return;
   // The press has counted by now, so the next poll need not wait for this, and a late answer may be refused.
   api
-    .answerCallbackQuery(press.id, { text: answer && shorten(answer, pressAnswerLimit) })
+    .answerCallbackQuery(press.id, { text: answer && shortenByGraphemes(answer, pressAnswerLimit) })
     .catch((error) => host.log.debug(`A button press went unanswered. ${describe(error)}.`));
 }
 

@@ -1,6 +1,6 @@
 import type { Api } from 'grammy';
 import type { BotCommand } from 'grammy/types';
-import { shorten } from '../../markdown/split.ts';
+import { shortenByGraphemes } from '../../markdown/split.ts';
 import { type Language, languages } from '../../texts/text.ts';
 import type { MenuCommand } from '../adapter.ts';
 import { apiSignal } from './client.ts';
@@ -20,7 +20,7 @@ function menuIn(language: Language, commands: readonly MenuCommand[]): BotComman
   return commands
     .map(({ name, help }) => ({
       command: name.replaceAll('.', '_'),
-      description: shorten(help[language] || name, descriptionLimit),
+      description: shortenByGraphemes(help[language] || name, descriptionLimit),
     }))
     .filter(({ command }) => /^[a-z0-9_]{1,32}$/.test(command))
     .slice(0, maxCommands);

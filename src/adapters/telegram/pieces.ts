@@ -1,7 +1,7 @@
 // An outgoing message as the API calls that carry it.
 import type { MessageEntity } from 'grammy/types';
 import { type OutgoingMessage, type Person, splitPersonId } from '../../base/chat.ts';
-import { shorten } from '../../markdown/split.ts';
+import { shortenByGraphemes } from '../../markdown/split.ts';
 import { type Styled, toStyled } from '../../markdown/styled.ts';
 import { renderTelegram, type TelegramText } from '../../markdown/telegram.ts';
 
@@ -34,7 +34,7 @@ function arrange({ mention, file, replyTo, buttons }: OutgoingMessage, styled: S
 function renderWithMention(styled: Styled, person: Person): TelegramText[] {
   const { platform, account } = splitPersonId(person.id);
   if (platform !== 'telegram' || person.anonymous) return renderTelegram(styled, textLimit);
-  const name = shorten(person.name.trim(), 64) || account;
+  const name = shortenByGraphemes(person.name.trim(), 64) || account;
   const lead = `${name}${styled.spans[0]?.start === 0 ? '\n' : ' '}`;
   const [first = { text: '' }, ...rest] = renderTelegram(styled, textLimit - lead.length);
   const user = { id: Number(account), is_bot: false, first_name: name };
