@@ -36,7 +36,7 @@ function activityOf(state: SessionState): Status['activity'] {
   return parked || mutedUntil.get(state) ? 'waiting' : 'working';
 }
 
-export async function statusOf(core: Core, { chat }: Asker): Promise<Status> {
+async function statusOf(core: Core, { chat }: Asker): Promise<Status> {
   const state = await core.sessions.stateOf(chat);
   const own = { activity: activityOf(state), mutedUntil: mutedUntil.get(state), contextTokens: state.last?.tokens };
   const work: Status['work'] = {};

@@ -17,7 +17,7 @@ const largestMiB = 20;
 /** For all of a message's attachments together. The chat's later messages wait meanwhile. */
 export const downloadMs = 30_000;
 
-export interface Label {
+interface Label {
   kind: Attachment['kind'];
   name?: string;
   /** It belongs to the message that was quoted. */

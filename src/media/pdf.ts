@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { runApart } from '../base/apart.ts';
 
-export interface PdfText {
+interface PdfText {
   text: string;
   read: number;
   pages: number;

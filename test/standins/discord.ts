@@ -10,8 +10,6 @@ import { type CommandShape, checkCommands, displayed, type MessageBody, must, Re
 import { bot, createWorld, userOf } from './discord/world.ts';
 import type { Account, PlatformStandIn, Room, SayOptions } from './platform.ts';
 
-export type DiscordStandIn = Awaited<ReturnType<typeof startDiscord>>;
-
 const token = 'stand-in.discord.token';
 
 export async function startDiscord() {

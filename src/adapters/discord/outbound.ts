@@ -27,7 +27,7 @@ import { openDm } from './backfill.ts';
 import { apiOf, tokenOf } from './check.ts';
 import { platform } from './translate.ts';
 
-export interface DiscordPiece extends Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'> {
+interface DiscordPiece extends Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'> {
   content: string;
   /** The one account that this piece may ping. */
   ping?: string;

@@ -8,9 +8,9 @@ import type { Bot, Dialect } from './dialect.ts';
 import type { Recall } from './translate.ts';
 
 type TextPiece = Pick<OutgoingMessage, 'text' | 'replyTo' | 'mention'>;
-export type KoishiPiece = TextPiece | { file: OutgoingFile };
+type KoishiPiece = TextPiece | { file: OutgoingFile };
 
-export interface Outbound extends Pick<Adapter<KoishiPiece>, 'split' | 'send'> {
+interface Outbound extends Pick<Adapter<KoishiPiece>, 'split' | 'send'> {
   recall: Recall;
   /** Names the bot that is online, or none. */
   useBot(bot: Bot | undefined): void;

@@ -3,7 +3,7 @@ import type { Message, MessageEntity, User, UserFromGetMe } from 'grammy/types';
 import type { Person } from '../../base/chat.ts';
 import { richText } from './rich.ts';
 
-export interface Words {
+interface Words {
   text: string;
   mentionsBot: boolean;
   mentions?: Person[];
