@@ -1,8 +1,8 @@
-import { mkdtemp, rm, truncate, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { truncate, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { scratchFolder } from '../kit/scratch.ts';
 import { ada, addressOf, bo, dm, group, start, topic } from './telegram-kit.ts';
 
 const markdown = (text: string) => ({ text, markdown: true });
@@ -84,8 +84,7 @@ describe('sending', () => {
 
 describe('files', () => {
   async function scratchFile(content: Buffer) {
-    const dir = await mkdtemp(join(tmpdir(), 'errand-'));
-    onTestFinished(() => rm(dir, { recursive: true }));
+    const dir = scratchFolder();
     await writeFile(join(dir, 'file'), content);
     return join(dir, 'file');
   }

@@ -1,9 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { AssistantMessage, Message, ModelRequest, ProviderConfig } from '../../src/model/model.ts';
 import { createModels, type ModelsOptions } from '../../src/model/models.ts';
+import { scratchFolder } from '../kit/scratch.ts';
 import { type Answer, type Handler, startModel } from '../standins/model.ts';
 
 export const weather = {
@@ -50,8 +50,7 @@ export const inTurn =
 export const refusal = (status: number, message: string): Answer => ({ status, body: { error: { message } } });
 
 export function mediaFile(mediaType: string, content = 'bytes') {
-  const folder = mkdtempSync(join(tmpdir(), 'errand-media-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder();
   writeFileSync(join(folder, 'file'), content);
   return { path: join(folder, 'file'), mediaType };
 }

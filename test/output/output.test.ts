@@ -1,8 +1,7 @@
-import { appendFileSync, existsSync, mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, existsSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { maskFor, secretMask } from '../../src/base/secrets.ts';
 import { dayMs } from '../../src/base/time.ts';
@@ -10,6 +9,7 @@ import { shareOutput } from '../../src/output/outputs.ts';
 import { readPage } from '../../src/output/page.ts';
 import { tool } from '../../src/session/tool.ts';
 import { call, crashAtEveryCommit, noCards, openWorld, puppet } from '../kit/index.ts';
+import { scratchFolder } from '../kit/scratch.ts';
 
 const long = Array.from({ length: 6000 }, (_, n) => `第${n}行 😀`).join('\n');
 const dumper = (name, risk) =>
@@ -93,8 +93,7 @@ test('saved results go after 30 days', async () => {
 });
 
 test('no page begins or ends inside a character or a secret', async () => {
-  const dir = mkdtempSync(join(tmpdir(), 'errand-'));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const dir = scratchFolder();
   const path = join(dir, 'output');
   const mask = maskFor(['sk-0123456789']);
   writeFileSync(path, '汉 sk-0123456789 😀'.repeat(20));

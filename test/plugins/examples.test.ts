@@ -1,13 +1,13 @@
 // Runs the example plugin, and each example in the manual exactly as it is printed there.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { checkConfig } from '../../src/config/schema.ts';
 import { parseSkill } from '../../src/skills/skill.ts';
 import { call, crashAtEveryCommit, openWorld, until, use } from '../kit/index.ts';
+import { scratchFolder } from '../kit/scratch.ts';
 
 const inProject = (path: string) => join(import.meta.dirname, '../..', path);
 const blocksOf = (page: string, language: string) =>
@@ -74,8 +74,7 @@ test("the manual's configs and skill load", () => {
 });
 
 test('every example has the types that the package exports', { timeout: 120_000 }, () => {
-  const dir = mkdtempSync(join(tmpdir(), 'errand-types-'));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const dir = scratchFolder();
   const compilerOptions = {
     noEmit: true,
     declaration: false,

@@ -1,7 +1,3 @@
-// What every database must do alike, so that a query written once means the same on each.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { post, readInbox } from '../../src/session/inbox.ts';
@@ -13,6 +9,7 @@ import { openSqlite } from '../../src/store/sqlite.ts';
 import { Store } from '../../src/store/store.ts';
 import { freshDatabase } from '../kit/databases.ts';
 import { lacksPostgres, postgresSuite } from '../kit/postgres.ts';
+import { scratchFolder } from '../kit/scratch.ts';
 
 const things = {
   name: 'things',
@@ -147,8 +144,7 @@ function contract(connect: () => Promise<Database>) {
 
 describe('on SQLite', () =>
   contract(async () => {
-    const dir = mkdtempSync(join(tmpdir(), 'errand-'));
-    onTestFinished(() => rmSync(dir, { recursive: true }));
+    const dir = scratchFolder();
     return openSqlite(dir);
   }));
 

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { createKoishiAdapters } from '../../../src/adapters/koishi/adapter.ts';
+import { scratchFolder } from '../../kit/scratch.ts';
 import { createFakeHost, deliver, eventually } from '../fake-host.ts';
 import { alice, connected, dm, inDm, started } from './setup.ts';
 
@@ -97,8 +97,7 @@ module.exports = class extends Bot {
 };`;
 
 test('a plugin beside the config brings its platform, and a missing one stops no other', async () => {
-  const dir = await mkdtemp(join(tmpdir(), 'errand-koishi-'));
-  onTestFinished(() => rm(dir, { recursive: true }));
+  const dir = scratchFolder();
   const folder = join(dir, 'node_modules', 'koishi-plugin-adapter-parrot');
   await mkdir(folder, { recursive: true });
   await writeFile(join(folder, 'index.js'), echoPlugin);
