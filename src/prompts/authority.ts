@@ -43,6 +43,6 @@ export const questionPrompts = {
   description:
     'Ask the people you work for a question, with optional choices, and wait for the answer. Only when you cannot go on without it.',
   answered: (who: string, words: string): string => `${who} answered: ${JSON.stringify(words)}`,
-  unanswered: 'Nobody answered. Go on with your best judgement, and say what you assumed.',
+  unanswered: `Nobody answered on the card. If a later message settled it, do not redo the work. Else go on with your best judgement, and say what you assumed.`,
   unattended: 'Nobody attends this work, so nobody can answer.',
 };

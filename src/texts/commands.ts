@@ -28,8 +28,8 @@ export const stopTexts = {
     zh: `已停止，包括 ${count} 项后台工作。`,
   }),
   othersLeft: (count: number): Text => ({
-    en: `${count} that others started will go on: stopping those needs the right to stop_task.`,
-    zh: `其他人启动的 ${count} 项工作会继续：停止它们需要 stop_task 的权限。`,
+    en: `Background work that others started will go on (${count}): only they, or someone who may use stop_task, can stop it.`,
+    zh: `其他人启动的 ${count} 项工作会继续：只有他们自己或有 stop_task 权限的人可以停止。`,
   }),
   nothing: { en: 'Nothing is running.', zh: '没有正在进行的工作。' },
   onlyBackground: {

@@ -18,7 +18,7 @@ export const demoTexts = {
   taskName: { en: 'Demo errand', zh: '演示任务' },
   delegating: {
     en: 'The demo guide will hand that to a subtask. A subtask acts on its own, so Errand asks the owner before it starts one.',
-    zh: '演示向导会把这件事交给子任务。子任务会自行行动，所以 Errand 在启动它之前要先问过所有者。',
+    zh: '演示向导会把这件事交给子任务。子任务会自行行动，所以 Errand 在启动它之前要先问过主人。',
   },
   started: (id: string): Text => ({
     en: `Subtask \`${id}\` is running in the background. This chat stays free, and I will speak up when it reports.`,

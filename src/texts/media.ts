@@ -33,7 +33,7 @@ export const mediaTexts = {
   notDownloaded: { en: 'The download failed or took too long. Send it again.', zh: '下载失败或超时，请重新发送。' },
   cannotHear: {
     en: 'Write it instead, or have the owner set transcription.model.',
-    zh: '请改用文字，或请所有者设置 transcription.model。',
+    zh: '请改用文字，或请主人设置 transcription.model。',
   },
   failed: { en: 'Something went wrong with it, and the log says what.', zh: '处理时出了问题，详情见日志。' },
 };

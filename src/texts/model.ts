@@ -8,15 +8,15 @@ export const troubleTexts = {
   }),
   image: (model: string): Text => ({
     en: `${model} cannot see that image. Describe it in words, choose another model with /model, or have the owner set vision.model.`,
-    zh: `${model} 看不了这张图片。请用文字描述、用 /model 换一个模型，或请所有者设置 vision.model。`,
+    zh: `${model} 看不了这张图片。请用文字描述、用 /model 换一个模型，或请主人设置 vision.model。`,
   }),
   key: (model: string): Text => ({
     en: `The provider of ${model} refused the API key. The owner should check its apiKey in the config, and that the key may use this model.`,
-    zh: `${model} 的服务商拒绝了 API 密钥。请所有者检查配置中的 apiKey，并确认该密钥有权使用这个模型。`,
+    zh: `${model} 的服务商拒绝了 API 密钥。请主人检查配置中的 apiKey，并确认该密钥有权使用这个模型。`,
   }),
   credit: (model: string): Text => ({
     en: `The account behind ${model} is out of credit. The owner should top it up, or choose another model with /model.`,
-    zh: `${model} 所用的账户余额不足。请所有者充值，或用 /model 换一个模型。`,
+    zh: `${model} 所用的账户余额不足。请主人充值，或用 /model 换一个模型。`,
   }),
   unknownModel: (model: string): Text => ({
     en: `The provider does not know the model ${model}. Check its spelling, or choose another with /model.`,
@@ -24,7 +24,7 @@ export const troubleTexts = {
   }),
   address: (model: string): Text => ({
     en: `There is no model API at the address set for ${model}. The owner should check its baseUrl in the config: it starts with http or https, and usually ends in /v1.`,
-    zh: `为 ${model} 配置的地址上没有模型接口。请所有者检查配置中的 baseUrl：它以 http 或 https 开头，通常以 /v1 结尾。`,
+    zh: `为 ${model} 配置的地址上没有模型接口。请主人检查配置中的 baseUrl：它以 http 或 https 开头，通常以 /v1 结尾。`,
   }),
   noTools: (model: string): Text => ({
     en: `${model} cannot call tools, which Errand needs. Choose another model with /model, or turn on tool calling in its server.`,
@@ -40,11 +40,11 @@ export const troubleTexts = {
   }),
   rateLimit: (model: string): Text => ({
     en: `${model} has reached its provider's rate limit. Try again later, or have the owner set fallbackModels.`,
-    zh: `${model} 达到了服务商的频率上限。请稍后再试，或请所有者设置 fallbackModels。`,
+    zh: `${model} 达到了服务商的频率上限。请稍后再试，或请主人设置 fallbackModels。`,
   }),
   unreachable: (model: string): Text => ({
     en: `I cannot reach ${model}. The owner should check that its server is running, and its baseUrl in the config.`,
-    zh: `连接不上 ${model}。请所有者确认它的服务正在运行，并检查配置中的 baseUrl。`,
+    zh: `连接不上 ${model}。请主人确认它的服务正在运行，并检查配置中的 baseUrl。`,
   }),
   silent: (model: string): Text => ({
     en: `${model} stopped responding. Try again later, or choose another model with /model.`,
@@ -69,7 +69,7 @@ export const modelTexts = {
   }),
   cannotTranscribe: (model: string): Text => ({
     en: `${model} cannot transcribe audio. The owner should set transcription.model to a speech model.`,
-    zh: `${model} 不能转写语音。请所有者把 transcription.model 设为语音模型。`,
+    zh: `${model} 不能转写语音。请主人把 transcription.model 设为语音模型。`,
   }),
   audioGone: {
     en: 'The recording is no longer here. Please send it again.',

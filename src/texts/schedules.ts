@@ -82,8 +82,8 @@ export const scheduleTexts = {
     zh: `⏰ ${text}${missedAt ? `\n（已延迟：原定于 ${localTime(missedAt, zone)}。）` : ''}`,
   }),
   ended: ({ id, kind, text }: Schedule): Text => ({
-    en: `The ${kinds[kind].en} ${id} has ended: ${oneLine(text)}\nTo keep it going, ask for it again.`,
-    zh: `${kinds[kind].zh} ${id} 已结束：${oneLine(text)}\n如需继续，请重新设置。`,
+    en: `The ${kinds[kind].en} ${id} has ended: ${oneLine(text)}${kind === 'job' ? '\nTo keep it going, ask for it again.' : ''}`,
+    zh: `${kinds[kind].zh} ${id} 已结束：${oneLine(text)}${kind === 'job' ? '\n如需继续，请重新设置。' : ''}`,
   }),
   deleted: ({ id, kind, text }: Schedule): Text => ({
     en: `Deleted the ${kinds[kind].en} ${id}: ${oneLine(text)}`,
