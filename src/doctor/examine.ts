@@ -11,6 +11,8 @@ import type { Core } from '../core.ts';
 import { assembleOffline } from '../deployment/offline.ts';
 import { checkPlugins } from '../plugins/load.ts';
 import { fallbackModels, model, timezone } from '../session/settings.ts';
+import { ownersSkills } from '../skills/feature.ts';
+import { ownersAgents } from '../subtask/agents/catalogue.ts';
 import { type Check, type Finding, failure, findingsOf, ok, warning } from './finding.ts';
 import { checkConfigFiles, checkConsole, checkDatabase, checkDataFolder, checkGit, checkSandbox } from './machine.ts';
 import { tryDiscord, tryKoishi, tryMcpServer, tryModel, trySearch, tryTelegram } from './services.ts';
@@ -60,6 +62,13 @@ function checkTimeZone({ settings }: Core): Finding[] {
   return [ok(`${name}, where it is ${localTime(Date.now(), zone)}.`)];
 }
 
+/** The bot skips a broken file with a line in its log, which is easy to miss. */
+async function checkFiles(core: Core, load: (core: Core) => Promise<{ name: string }[]>): Promise<Finding[]> {
+  const skipped: Finding[] = [];
+  const loaded = await load({ ...core, log: { ...core.log, warn: (problem) => skipped.push(warning(problem)) } });
+  return [...(loaded.length > 0 ? [ok(loaded.map(({ name }) => name).join(', '))] : []), ...skipped];
+}
+
 function checksFor(core: Core): Checks {
   const { config } = core;
   const { search, mcpServers } = config.values;
@@ -76,6 +85,8 @@ function checksFor(core: Core): Checks {
     ['sandbox', () => checkSandbox(config)],
     ['git', checkGit],
     ...servers.map((id): Checks[number] => ['mcp', () => tryMcpServer(config, id)]),
+    ['agents', () => checkFiles(core, ownersAgents)],
+    ['skills', () => checkFiles(core, ownersSkills)],
     ['plugins', () => checkPlugins(core).map(({ plugin, problem }) => (problem ? failure(problem) : ok(plugin)))],
     ['console', () => checkConsole(config)],
   ];

@@ -13,6 +13,11 @@ import { filesOf, findSkills, parseSkill, type Skill } from './skill.ts';
 
 const skillsIn = folderReader<Skill>({ title: 'A skill', find: findSkills, parse: parseSkill });
 
+/** Loading them is also what reports the broken ones. */
+export function ownersSkills(core: Core, fresh = false): Promise<Skill[]> {
+  return skillsIn(core, join(core.config.dir, 'skills'), fresh);
+}
+
 async function readFileOf(skill: Skill, typed: string): Promise<string> {
   const files = await filesOf(skill);
   const file = files.find((each) => each === posix.normalize(typed));
@@ -23,13 +28,12 @@ async function readFileOf(skill: Skill, typed: string): Promise<string> {
 }
 
 export function skillsFeature(core: Core): Feature {
-  const folder = join(core.config.dir, 'skills');
   const shadowed = new WeakSet<Skill>();
   let skills: Skill[] = [];
 
   async function refresh(fresh = false): Promise<undefined> {
     const byName = new Map<string, Skill>();
-    for (const skill of await skillsIn(core, folder, fresh)) {
+    for (const skill of await ownersSkills(core, fresh)) {
       const first = byName.get(looseName(skill.name));
       if (!first) byName.set(looseName(skill.name), skill);
       else if (!shadowed.has(skill)) {

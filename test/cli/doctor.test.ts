@@ -37,6 +37,18 @@ test('a running bot that is well passes, and is not disturbed', async () => {
   expect(await owner.dm.asks('Hello')).toBe('You said: Hello');
 });
 
+test('agent and skill files are listed, and a broken one is named', async () => {
+  const files = {
+    'agents/reviewer.md': '---\ndescription: Reviews\n---\nReview.',
+    'agents/bare.md': 'No front matter.',
+    'skills/bills/SKILL.md': '---\ndescription: Splits bills\n---\nSplit.',
+    'skills/bare/SKILL.md': 'No front matter.',
+  };
+  const found = await findings(await buildProcessWorld({ files }));
+  expect(found).toMatch(/ok agents: reviewer\nwarning agents: .*bare\.md:1: .*front matter/);
+  expect(found).toMatch(/ok skills: bills\nwarning skills: .*SKILL\.md:1: .*front matter/);
+});
+
 test('each fault is named with its cure, no secret is shown, and the exit code tells', async () => {
   const world = await buildProcessWorld();
   const discord = await startDiscord();
