@@ -2,6 +2,7 @@
 
 import { delegationOf, delegations } from '../authority/delegation.ts';
 import { idleRules } from '../authority/rules.ts';
+import { accountsOn } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import { localTime } from '../base/time.ts';
 import type { Config, ConfigFile } from '../config/config.ts';
@@ -35,7 +36,7 @@ function modelChecks({ settings: { global }, config }: Core): Checks {
 /** On PostgreSQL a claimed owner is in the database, so the file alone cannot tell. */
 function checkOwners({ owners, adapters, database }: Config): Finding[] {
   const platforms = database ? [] : (['telegram', 'discord'] as const).filter((name) => adapters[name]);
-  const ownerless = platforms.filter((name) => !owners.some((id) => id.startsWith(`${name}:`)));
+  const ownerless = platforms.filter((name) => accountsOn(name, owners).length === 0);
   return [
     ...(owners.length > 0 ? [ok(owners.join(', '))] : []),
     ...ownerless.map((name) =>

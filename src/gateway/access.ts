@@ -1,7 +1,7 @@
 // Who may talk to the bot at all. Someone who may not costs no model call.
 import type { InboundJoin } from '../adapters/adapter.ts';
 import { ownerRank } from '../authority/decide.ts';
-import { type Address, dmOf, isLocal, placeOf } from '../base/chat.ts';
+import { type Address, accountsOn, dmOf, isLocal, placeOf } from '../base/chat.ts';
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Handled, Incoming } from '../feature.ts';
@@ -91,7 +91,7 @@ export async function receiveJoin(
 ): Promise<Change[]> {
   const place = placeOf(address);
   const byOwner = by !== undefined && authority.isOwner(by);
-  const owners = byOwner ? [by.id] : authority.owners.filter((id) => id.startsWith(`${address.platform}:`));
+  const owners = byOwner ? [by.id] : accountsOn(address.platform, authority.owners);
   const text =
     advice && lines(accessTexts.joined(oneLine(chatTitle ?? address.chat)), advice)[settings.global.get(language)];
   return [

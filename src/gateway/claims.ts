@@ -1,6 +1,6 @@
 // A platform without an owner gets one through a code that only the log shows.
 import { randomInt } from 'node:crypto';
-import { isLocal } from '../base/chat.ts';
+import { accountsOn, isLocal } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Handled, Incoming } from '../feature.ts';
@@ -14,7 +14,7 @@ const guessesPerPerson = 5;
 const guessersPerCode = 100;
 
 export const hasOwnerOn = ({ authority }: Core, platform: string): boolean =>
-  authority.owners.some((id) => id.startsWith(`${platform}:`));
+  accountsOn(platform, authority.owners).length > 0;
 
 export class Claims {
   readonly #core: Core;

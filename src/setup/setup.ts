@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { intro, log, outro } from '@clack/prompts';
 import { delegationOf, delegations, setDelegation } from '../authority/delegation.ts';
+import { accountsOn } from '../base/chat.ts';
 import { UserError } from '../base/errors.ts';
 import { localTime } from '../base/time.ts';
 import type { ConfigFile, SearchConfig } from '../config/config.ts';
@@ -108,9 +109,7 @@ async function setUpDelegation(config: ConfigFile): Promise<void> {
 }
 
 function nextSteps({ path, values }: ConfigFile, isDefault: boolean): string {
-  const ownerless = platforms.some(
-    ({ key }) => values.adapters[key] && !values.owners.some((id) => id.startsWith(`${key}:`)),
-  );
+  const ownerless = platforms.some(({ key }) => values.adapters[key] && accountsOn(key, values.owners).length === 0);
   const claim = ownerless ? '\n   It prints a /claim code. Send that to the bot in a DM, and you are its owner.' : '';
   return `Saved in ${path}\n   Next: ${errand} start${isDefault ? '' : ` --config "${path}"`}${claim}`;
 }

@@ -19,7 +19,7 @@ function ThemeSwitch(): VNode {
     document.documentElement.dataset.theme = chosen ?? '';
   }, [chosen]);
   // A second press goes back to following the system.
-  const unlikeSystem = () => (matchMedia('(prefers-color-scheme: dark)').matches ? 'light' : 'dark');
+  const unlikeSystem = (): 'light' | 'dark' => (matchMedia('(prefers-color-scheme: dark)').matches ? 'light' : 'dark');
   const toggle = (): void => theme.set(chosen === unlikeSystem() ? undefined : unlikeSystem());
   return (
     <button type="button" class="quiet square" aria-label={say(texts.theme)} title={say(texts.theme)} onClick={toggle}>
