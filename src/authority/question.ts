@@ -37,7 +37,7 @@ function questionCard({ question, options = [] }: Question, { session, call, act
   };
 }
 
-export function askUser({ cards }: Core): Tool<Question> {
+export function askUser({ cards, mask }: Core): Tool<Question> {
   const name = 'ask_user';
   return {
     name,
@@ -52,7 +52,8 @@ export function askUser({ cards }: Core): Tool<Question> {
       if (actor.unattended) return { result: prompts.unattended, isError: true, effects: [needsHuman(name)] };
       if ((await cards.allowance(session.rootId, actor.people)) <= 0)
         throw new UserError(authorityPrompts.tooManyCards(cardLimit));
-      const card = questionCard(question, scope);
+      // Here, because a button's label may end in the middle of a secret.
+      const card = questionCard({ ...question, options: question.options?.map(mask) }, scope);
       return { park: card.id, effects: await cards.open(session, card) };
     },
     resume({ options }, _, payload) {

@@ -3,7 +3,7 @@ import { readAudit } from '../../src/authority/audit.ts';
 import { setLevel } from '../../src/authority/authority.ts';
 import { hourMs, minuteMs } from '../../src/base/time.ts';
 import { Chat } from '../kit/dialogue.ts';
-import { call, freshInputs, puppet } from '../kit/index.ts';
+import { call, freshInputs, openWorld, puppet } from '../kit/index.ts';
 import { arrives, delegate, openProbes, together, use } from './kit.ts';
 
 const mayDelegate = { authority: { restrictedPolicy: { allow: ['tool:create_subtask'] } } };
@@ -208,4 +208,14 @@ test('history, settings, levels, access and cards follow a group that becomes a 
   await bob.in(supergroup).asks('@bot hello');
   expect(model.requests.at(-1)).toMatchObject({ model: 'moved', raw: expect.stringContaining('the zebra') });
   expect(runs).toEqual(['it as Alice']);
+});
+
+test("a question's buttons show no secret, nor the start of one", async () => {
+  const { owner, model } = await openWorld();
+  const options = [model.apiKey, `${'x'.repeat(33)}${model.apiKey}`];
+  model.respond(() => ({ calls: [{ name: 'ask_user', input: { question: 'Which?', options } }] }));
+  await owner.dm.asks('ask me');
+  const { buttons } = await owner.dm.sees('Which?');
+  expect(buttons).toHaveLength(2);
+  expect(buttons.filter(({ label }) => label.includes(model.apiKey.slice(0, 4)))).toEqual([]);
 });
