@@ -20,7 +20,7 @@ import { summarise } from './summary.ts';
 /** The rest of the window is for the reply, and for the error in an estimate. */
 const nearlyFull = 0.8;
 const longestSummaryTokens = 3000;
-/** A history this small is not why a request is too large. */
+/** A history this small is summarised only once the provider has refused it. */
 const smallestHistoryTokens = 600;
 
 /** The request for which a compaction was last tried. */
@@ -61,33 +61,36 @@ function checkpoint(state: SessionState, head: Message[], kept: Message[], place
   return replaceHistory({ ...state, history: kept, turnStarts }, head, 0);
 }
 
-/** Unless it is `urgent`, a history that cannot be summarised is left as it is. */
-async function compact(core: Core, scope: Scope, urgent: boolean): Promise<Effect[]> {
+/** While the window is only nearly full, a history that cannot be summarised is left as it is. */
+async function compact(core: Core, scope: Scope, window: 'nearly full' | 'full' | 'overflowed'): Promise<Effect[]> {
   const { state, session, settings } = scope;
   const { history } = state;
   const size = sizeOf(history);
-  if (size < smallestHistoryTokens) return [];
   const room = Math.min(size, settings.get(contextTokens) * nearlyFull);
   const { from, pinned } = planCut(state, room, session.parentId !== undefined);
   const isKept = (index: number): boolean => index >= from || pinned.includes(index);
   const notes = Object.values(state.shown);
   const old = history.slice(0, from).filter(({ text }) => !notes.includes(text));
 
-  const summaryTokens = Math.min(room * shares.summary, longestSummaryTokens);
   const hasNews = history.some((message, index) => !isKept(index) && old.includes(message) && !isSummary(message));
-  const reply = hasNews ? await summarise(core, scope, old, { transcript: room, summary: summaryTokens }) : undefined;
+  const hasOldReplies = history.slice(0, from).some(({ role }) => role === 'assistant');
+  if (size < smallestHistoryTokens && !(window === 'overflowed' && hasOldReplies)) return [];
+
+  const budget = Math.max(room, smallestHistoryTokens);
+  const summaryTokens = Math.min(budget * shares.summary, longestSummaryTokens);
+  const reply = hasNews ? await summarise(core, scope, old, { transcript: budget, summary: summaryTokens }) : undefined;
   const usage = reply ? await recordUsage(core, scope, state.turn?.actor, reply) : [];
   const summary = reply?.message.text.trim();
-  if (hasNews && !summary && !urgent) return usage;
+  if (hasNews && !summary && window === 'nearly full') return usage;
 
   const summaries = summary ? [prompts.summary(summary)] : old.filter(isSummary).map(({ text }) => text as Framed);
   const head = [
     // Models overrun a word limit, so the cut leaves them slack.
-    ...summaries.map((text) => clipFramed(text, Math.min(room * shares.tail, 2 * summaryTokens) * bytesPerToken)),
+    ...summaries.map((text) => clipFramed(text, Math.min(budget * shares.tail, 2 * summaryTokens) * bytesPerToken)),
     ...(hasNews && !summary ? [prompts.dropped] : []),
   ].map((text): Message => ({ role: 'user', text }));
   const staying = history.filter((_, index) => isKept(index));
-  const [kept, spills] = await fit(core, scope, staying, room * shares.kept);
+  const [kept, spills] = await fit(core, scope, staying, budget * shares.kept);
   return [...usage, ...spills, checkpoint(state, head, kept, [...history.keys()].filter(isKept))];
 }
 
@@ -98,11 +101,11 @@ export function compactionHooks(core: Core): Required<Pick<SessionHooks, 'before
       const fill = requestTokens(state, prefix) / settings.get(contextTokens);
       const request = `${state.turn?.number}.${state.turn?.steps}`;
       if (fill < nearlyFull || triedFor.get(state) === request) return undefined;
-      return [...(await compact(core, scope, fill >= 1)), triedFor.set(request)];
+      return [...(await compact(core, scope, fill < 1 ? 'nearly full' : 'full')), triedFor.set(request)];
     },
     async modelFailed(scope, error) {
       if (!(error instanceof ModelError) || error.failure !== 'overflow') return undefined;
-      return compact(core, scope, true);
+      return compact(core, scope, 'overflowed');
     },
   };
 }

@@ -138,6 +138,14 @@ describe('on a model that is smaller than the setting says', () => {
     expect(lastChat(model).raw).toContain('THE SUMMARY');
   });
 
+  test('so it does where the window has room for only a few short turns', async () => {
+    const { owner, model } = await openWorld({ model: server() });
+    for (const words of ['one', 'two', 'three']) await owner.dm.asks(`${words} ${filler(240)}`);
+    model.respond(server({ window: lastChat(model).bytes }));
+    expect(await owner.dm.asks('and now?')).toBe('Noted');
+    expect(lastChat(model).raw).toMatch(/THE SUMMARY.*and now\?/);
+  });
+
   test('a summary request that overflows is halved until it fits', async () => {
     const { owner, model } = await openWorld({ model: server() });
     await chatter(owner.dm, 30);
