@@ -43,7 +43,15 @@ export function startBot(telegram: TelegramStandIn, { host, timing, token = tele
   const log = (line: string) => void logged.push(line);
   const adapter = createTelegramAdapter(
     { ...telegram.config, token },
-    { pollSeconds: 25, deadlineSeconds: 40, albumQuietMs: 20, menuDelayMs: 0, groupPreviewMs: 0, ...timing },
+    {
+      pollSeconds: 25,
+      deadlineSeconds: 40,
+      albumQuietMs: 20,
+      keepOffsetMs: 3_600_000,
+      menuDelayMs: 0,
+      groupPreviewMs: 0,
+      ...timing,
+    },
   );
   const stopper = new AbortController();
   const running = adapter.run(

@@ -54,8 +54,18 @@ describe('nothing is confirmed before it is stored', () => {
     expect(textsOf(bot.events)).toEqual(texts);
   });
 
+  test('the offset outlasts empty polls, for a server that filters by it and forgets nothing', async () => {
+    const { telegram } = await start({ timing: { pollSeconds: 0.001 } });
+    telegram.say(ada, dm, 'hi');
+    await until(() => telegram.unconfirmed === 0);
+    const offsets: number[] = [];
+    telegram.fail('getUpdates', { with: 'hang', when: ({ offset }) => offsets.push(offset) > 3 });
+    await until(() => offsets.length > 3);
+    expect(new Set(offsets)).toEqual(new Set([telegram.nextUpdateId]));
+  });
+
   test('ids that start lower after an idle time are not skipped', async () => {
-    const { telegram, bot } = await start({ timing: { pollSeconds: 0.02 } });
+    const { telegram, bot } = await start({ timing: { pollSeconds: 0.02, keepOffsetMs: 0 } });
     telegram.say(ada, dm, 'before');
     await until(() => telegram.unconfirmed === 0);
     const polls = telegram.calls.getUpdates;

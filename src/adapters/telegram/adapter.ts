@@ -2,6 +2,7 @@ import type { Api } from 'grammy';
 import type { UserFromGetMe } from 'grammy/types';
 import { pause } from '../../base/async.ts';
 import { messageOf } from '../../base/errors.ts';
+import { hourMs } from '../../base/time.ts';
 import type { TelegramConfig } from '../../config/config.ts';
 import { shortenByGraphemes } from '../../markdown/split.ts';
 import type { Adapter, AdapterHost } from '../adapter.ts';
@@ -30,6 +31,7 @@ const usualTiming: TelegramTiming = {
   pollSeconds: 25,
   deadlineSeconds: 40,
   albumQuietMs: 800,
+  keepOffsetMs: hourMs,
   menuDelayMs: 1000,
   groupPreviewMs: 3000,
 };

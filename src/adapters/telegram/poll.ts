@@ -9,6 +9,8 @@ export interface PollTiming {
   pollSeconds: number;
   /** How long an album must have stopped growing to count as whole. */
   albumQuietMs: number;
+  /** After an idle week ids may start lower, so the offset is dropped well before that. */
+  keepOffsetMs: number;
 }
 
 export interface Receiver {
@@ -18,12 +20,15 @@ export interface Receiver {
 }
 
 const allowedUpdates = ['message', 'callback_query', 'my_chat_member'] as const;
+/** A proxy or another server may answer at once instead of holding the poll. */
+const shortestEmptyPollMs = 50;
 
 export class Poller {
   readonly #api: Api;
   readonly #timing: PollTiming;
   readonly #batcher: Batcher;
   #offset?: number;
+  #lastUpdateAt = 0;
 
   constructor(api: Api, timing: PollTiming) {
     this.#api = api;
@@ -45,8 +50,13 @@ export class Poller {
     const { parcels, heldFrom } = this.#batcher.plan(updates, askedAt, performance.now());
     await Promise.all(parcels.map((parcel) => receiver.store(parcel).then(() => this.#batcher.markStored(parcel))));
     const last = updates.at(-1);
-    // With nothing left to confirm the offset is dropped, because after an idle week ids may start lower.
-    this.#offset = heldFrom?.update_id ?? (last && last.update_id + 1);
-    if (heldFrom && heldFrom === updates[0]) await pause(this.#timing.albumQuietMs / 4, signal);
+    if (last) {
+      this.#offset = heldFrom?.update_id ?? last.update_id + 1;
+      this.#lastUpdateAt = Date.now();
+      if (heldFrom === updates[0]) await pause(this.#timing.albumQuietMs / 4, signal);
+      return;
+    }
+    if (Date.now() - this.#lastUpdateAt >= this.#timing.keepOffsetMs) this.#offset = undefined;
+    if (timeout > 0 && performance.now() - askedAt < shortestEmptyPollMs) await pause(shortestEmptyPollMs, signal);
   }
 }
