@@ -84,6 +84,12 @@ export function named<T>(entry: z.ZodType<T>): z.ZodType<Record<string, T>> {
   return z.preprocess((value) => withoutEmpty(value, () => true), z.record(z.string(), entry, aSection)).prefault({});
 }
 
+function cureForKey(key: string, known: readonly string[]): string {
+  const [head = '', ...rest] = key.split('.');
+  if (known.includes(head)) return `Outside settings, keys are nested: ${head}: { ${rest.join('.')}: ... }`;
+  return suggestion(key, known) ?? `Expected one of ${known.join(', ')}.`;
+}
+
 /** A section of known keys. One that is left empty takes its default. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const known = Object.keys(shape);
@@ -92,7 +98,7 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.
     z.strictObject(shape, {
       error: (issue) =>
         issue.code === 'unrecognized_keys'
-          ? `unknown key. ${suggestion(issue.keys[0], known) ?? `Expected one of ${known.join(', ')}.`}`
+          ? `unknown key. ${cureForKey(issue.keys[0] ?? '', known)}`
           : `expected a section with the keys ${known.join(', ')}.`,
     }),
   );

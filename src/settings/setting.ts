@@ -43,6 +43,8 @@ export interface Setting<Value extends Json = Json> {
   appliesTo: 'all' | 'chats' | 'groups' | 'subtasks';
   /** Who may change it. Default: the owner. */
   level?: 0 | 1 | 2;
+  /** The config may not spell it as a word, as a chat may. */
+  booleanInConfig?: boolean;
   help: Text;
   /** What an empty value means. */
   unset?: Text;

@@ -86,9 +86,9 @@ export class Settings {
     this.#global.clear();
     for (const [key, raw] of Object.entries(this.#config.values.settings)) {
       const setting = this.#declared.get(key);
-      if (!setting) {
-        const meant = nearest(key, [...this.#declared.keys()]);
-        throw this.#config.errorAt(['settings', key], `no such setting.${meant ? ` Did you mean "${meant}"?` : ''}`);
+      if (!setting) throw this.#config.errorAt(['settings', key], `no such setting. ${this.#cureFor(key)}`);
+      if (setting.booleanInConfig && typeof raw !== 'boolean') {
+        throw this.#config.errorAt(['settings', key], 'expected a boolean: true or false, without quotes.');
       }
       try {
         if (raw !== null) this.#global.set(key, this.parse(setting, raw, { layer: 'global', byOwner: true }));
@@ -96,6 +96,15 @@ export class Settings {
         throw this.#config.errorAt(['settings', key], messageOf(error));
       }
     }
+  }
+
+  #cureFor(unknownKey: string): string {
+    const keys = [...this.#declared.keys()];
+    const meant = nearest(unknownKey, keys) ?? keys.find((key) => key.endsWith(`.${unknownKey}`));
+    if (meant) return `Did you mean "${meant}"?`;
+    const [head = ''] = unknownKey.split('.');
+    const isMisplaced = Object.hasOwn(this.#config.values, head);
+    return isMisplaced ? `"${head}" is also a key at the top of the config.` : 'docs/reference.md lists them.';
   }
 
   /** Throws a `UserError` that says what would work. */

@@ -13,7 +13,7 @@ function declare<Value extends number | boolean | string>(
 
 const count = number({ min: 0, whole: true });
 
-export const enabled = declare('enabled', toggle, true);
+export const enabled: Setting<boolean> = { ...declare('enabled', toggle, true), booleanInConfig: true };
 export const maxDepth = declare('maxDepth', count, 3);
 export const maxBackground = declare('maxBackground', count, 20);
 export const maxPerTree = declare('maxPerTree', count, 100);

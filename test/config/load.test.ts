@@ -201,6 +201,7 @@ settings: { persona: "\${PERSONA}", limits.tokensPerDay: "5000000" }`,
 describe('a bad config', () => {
   test.each([
     ['\nconsole:\n  prot: 1', ':3: console.prot: unknown key. Did you mean "port"?'],
+    ['shell.sandbox: off', ':1: shell.sandbox: unknown key. Outside settings, keys are nested: shell: { sandbox:'],
     ['adaptors:', ':1: adaptors: unknown key. Did you mean "adapters"?'],
     ['model: a/b', ':1: model: unknown key. Expected one of owners,'],
     ['console:\n  port: high', ':2: console.port: expected a whole number from 0 to 65535.'],

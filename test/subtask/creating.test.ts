@@ -124,7 +124,7 @@ test('switching subtasks off withdraws their tools, and the switch must be a boo
   const { use, model } = await open({ settings: { 'subtask.enabled': false } });
   expect(await use('check_subtask')).toContain('There is no tool');
   expect(model.requests[0]?.tools).not.toContain('create_subtask');
-  await expect(open({ settings: { 'subtask.enabled': 'perhaps' } })).rejects.toThrow('subtask.enabled');
+  await expect(open({ settings: { 'subtask.enabled': 'yes' } })).rejects.toThrow('enabled: expected a boolean');
 });
 
 test('the description of create_subtask stays small, and a plain turn gets no note', async () => {
