@@ -24,7 +24,6 @@ export class Draft implements Scope {
   signal: AbortSignal;
   bytes: number;
   hasCommitted = false;
-  onBlameless?: () => void;
   /** How many drafts before this one failed without a commit between them. */
   conflicts = 0;
   readonly #events: SessionEvent[] = [];

@@ -1,7 +1,6 @@
 // Runs a session until it rests: read the mail, work out the next step, take it, commit.
-import pLimit from 'p-limit';
 import { messageOf, UserError } from '../base/errors.ts';
-import { Conflict, StoreUnavailable, sql } from '../store/database.ts';
+import { Conflict, StoreUnavailable } from '../store/database.ts';
 import { turnTexts } from '../texts/turns.ts';
 import { Draft } from './draft.ts';
 import { interrupted, readInbox } from './inbox.ts';
@@ -10,9 +9,8 @@ import { next, type Step } from './next.ts';
 import type { Session } from './records.ts';
 import type { Sessions } from './sessions.ts';
 import { abandon, conclude, leadsToModel, perform, recovery } from './step.ts';
+import { keepsCrashing, recordAttempts, Suspects } from './takeover.ts';
 
-/** The first crash leaves no attempt behind, so this many attempts mean three crashes. */
-const maxAttempts = 2;
 /** A step that keeps losing races has a fault, and must not spend the model's time for ever. */
 const maxConflicts = 10;
 
@@ -25,12 +23,12 @@ export class Runner {
   readonly #kernel: Kernel;
   readonly #sessions: Sessions;
   readonly #steps = new Map<string, AbortController>();
-  /** Last attempts go one at a time, so that the session that crashes the process takes no bystander with it. */
-  readonly #lastAttempt = pLimit(1);
+  readonly #suspects: Suspects;
 
   constructor(kernel: Kernel, sessions: Sessions) {
     this.#kernel = kernel;
     this.#sessions = sessions;
+    this.#suspects = new Suspects(kernel.store);
     kernel.store.on(interrupted, (id) => this.#steps.get(id)?.abort());
   }
 
@@ -47,10 +45,7 @@ export class Runner {
         draft = after;
       }
       // A shutdown is not a crash.
-      if (draft?.session.attempts) {
-        const { epoch } = draft.session;
-        await this.#kernel.store.commit([sql`UPDATE sessions SET attempts = 0 WHERE id = ${id} AND epoch = ${epoch}`]);
-      }
+      if (draft?.session.attempts) await this.#kernel.store.commit([recordAttempts(draft.session, 0)]);
     } finally {
       signal.removeEventListener('abort', abortStep);
       this.#steps.delete(id);
@@ -64,36 +59,37 @@ export class Runner {
 
   async #takeOver(session: Session, signal: AbortSignal): Promise<Draft | undefined> {
     const draft = await this.#open(session, signal);
-    if (session.attempts >= maxAttempts) {
-      this.#kernel.log.error(
-        `Errand went down three times at the same step of ${session.id}, so that turn is given up.`,
-        { step: next(draft.state, [], draft.now).do, calls: draft.state.calls.map(({ name }) => name) },
-      );
-      const reason = turnTexts.keptCrashing;
-      draft.add([{ type: 'ending', ending: { outcome: 'failed', reason } }, ...abandon(draft.state.calls)]);
-      await conclude(draft);
-      return draft;
+    return keepsCrashing(session)
+      ? this.#giveUp(draft)
+      : this.#suspects.attempt(session, () => this.#retake(draft, signal));
+  }
+
+  async #giveUp(draft: Draft): Promise<Draft> {
+    const { session, state, now } = draft;
+    this.#kernel.log.error(
+      `Errand went down three times at the same step of ${session.id}, so that turn is given up.`,
+      {
+        step: next(state, [], now).do,
+        calls: state.calls.map(({ name }) => name),
+      },
+    );
+    const reason = turnTexts.keptCrashing;
+    draft.add([{ type: 'ending', ending: { outcome: 'failed', reason } }, ...abandon(state.calls)]);
+    await conclude(draft);
+    return draft;
+  }
+
+  async #retake(draft: Draft, signal: AbortSignal): Promise<Draft | undefined> {
+    if (signal.aborted) return undefined;
+    try {
+      await draft.claim();
+    } catch (error) {
+      // Its parent may have deleted it since it was read.
+      if (error instanceof Conflict && !(await this.#sessions.get(draft.session.id))) return undefined;
+      throw error;
     }
-    const attempt = async (): Promise<Draft | undefined> => {
-      if (signal.aborted) return undefined;
-      try {
-        await draft.claim();
-      } catch (error) {
-        // Its parent may have deleted it since it was read.
-        if (error instanceof Conflict && !(await this.#sessions.get(session.id))) return undefined;
-        throw error;
-      }
-      const after = await this.#advance(draft, signal);
-      return after === 'rest' ? draft : after;
-    };
-    if (session.attempts < maxAttempts - 1) return attempt();
-    return new Promise((resolve, reject) => {
-      const alone = (letNextIn: () => void): void => {
-        draft.onBlameless = letNextIn;
-        attempt().then(resolve, reject).finally(letNextIn);
-      };
-      void this.#lastAttempt(() => new Promise<void>(alone));
-    });
+    const after = await this.#advance(draft, signal);
+    return after === 'rest' ? draft : after;
   }
 
   /** Takes one step, and gives the draft to go on with. */

@@ -3,13 +3,13 @@ import { UserError } from '../base/errors.ts';
 import type { ModelReply } from '../model/model.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { turnTexts } from '../texts/turns.ts';
-import { waitBlameless } from './blame.ts';
 import type { Draft } from './draft.ts';
 import type { Prefix, Scope } from './hooks.ts';
 import { type Input, type Letter, take } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 import { next } from './next.ts';
 import { effort, fallbackModels, maxSteps, model } from './settings.ts';
+import { waitBlameless } from './takeover.ts';
 import { listedSpecs } from './toolbox.ts';
 
 export async function takeInput(draft: Draft, letters: readonly Letter<Input>[]): Promise<void> {
