@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { UserError } from '../base/errors.ts';
 import { migrate } from '../store/migrate.ts';
-import { lockFolder, openSqlite, sqliteFile } from '../store/sqlite.ts';
+import { openSqlite, sqliteFile } from '../store/sqlite.ts';
+import { lockFolder } from '../store/sqlite-files.ts';
 import type { DraftDatabase, Engine, Snapshot } from './engine.ts';
 import { columnsOf, Damage, quoted, type Row, type Table } from './format.ts';
 

@@ -1,8 +1,8 @@
-import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import Sqlite from 'better-sqlite3';
-import { UserError } from '../base/errors.ts';
+import type Sqlite from 'better-sqlite3';
+import { errorCode, UserError } from '../base/errors.ts';
 import { Conflict, type Database, type Query, StoreUnavailable, sql } from './database.ts';
+import { lockFolder, openPrivately } from './sqlite-files.ts';
 
 interface Waiting {
   writes: readonly Query[];
@@ -112,37 +112,8 @@ export function openSqlite(dataDir: string): Database {
   };
 }
 
-/** SQLite gives its side files the mode of the main one. */
-function openPrivately(path: string, options?: Sqlite.Options): Sqlite.Database {
-  try {
-    // Only a new file may be touched: closing any handle of a file drops this process's locks on it.
-    closeSync(openSync(path, 'wx', 0o600));
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-  }
-  return new Sqlite(path, options);
-}
-
-/** The system frees this lock however the process ends. It has its own file, so that readers can open the data. */
-export function lockFolder(dataDir: string): Sqlite.Database {
-  const lock = openPrivately(join(dataDir, 'errand.lock'), { timeout: 0 });
-  try {
-    lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
-    return lock;
-  } catch (error) {
-    lock.close();
-    if (!codeOf(error).startsWith('SQLITE_BUSY')) throw error;
-    throw new UserError(
-      `Another Errand is already using ${dataDir}. Stop it first, or give this one its own dataDir. ` +
-        'To run several together, set "database" to a PostgreSQL URL.',
-    );
-  }
-}
-
-const codeOf = (error: unknown): string => (error instanceof Sqlite.SqliteError ? error.code : '');
-
 function translate(error: unknown): unknown {
-  const code = codeOf(error);
+  const code = errorCode(error) ?? '';
   if (/^SQLITE_(FULL|IOERR|BUSY|CANTOPEN|READONLY|NOMEM)/.test(code)) {
     return new StoreUnavailable(`The database cannot be written (${code}). Is the disk full?`, { cause: error });
   }
