@@ -1,4 +1,5 @@
 // A muted chat takes no model step and its outbox is held, so whatever arrives meanwhile only waits.
+import { durationMs, durationPattern } from '../base/duration.ts';
 import { UserError } from '../base/errors.ts';
 import { localTime, minuteMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
@@ -15,7 +16,7 @@ import { adminsInGroups } from './risk.ts';
 
 const forEver = Number.MAX_SAFE_INTEGER;
 const longestMinutes = 525_600;
-const minutesIn: Readonly<Record<string, number>> = { h: 60, 小: 60, d: 1440, 天: 1440 };
+const duration = new RegExp(`^${durationPattern}$`);
 
 /** The session's own copy of the hold, which costs a turn no query. */
 export const mutedUntil = variable<number>('mute.until');
@@ -64,11 +65,8 @@ async function unmute(core: Core, { chat }: Asker): Promise<Handled> {
 }
 
 function readMinutes(typed: string): number {
-  const [, amount, unit = ''] =
-    /^(\d+(?:\.\d+)?)\s*(m|mins?|minutes?|分钟?|h|hours?|小时|d|days?|天)?$/.exec(
-      typed.normalize('NFKC').toLowerCase(),
-    ) ?? [];
-  const minutes = Number(amount) * (minutesIn[unit.charAt(0)] ?? 1);
+  const text = typed.normalize('NFKC').toLowerCase();
+  const minutes = duration.test(text) ? durationMs(text) / minuteMs : Number(text);
   if (minutes > 0 && minutes <= longestMinutes) return minutes;
   throw new UserError(commandTexts.usage('/mute, /mute 30, /mute 2h, /mute 7d'));
 }

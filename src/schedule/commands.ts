@@ -1,3 +1,4 @@
+import { durationMs, durationPattern } from '../base/duration.ts';
 import { UserError } from '../base/errors.ts';
 import { firstWord } from '../base/strings.ts';
 import type { Core } from '../core.ts';
@@ -8,7 +9,6 @@ import { scheduleTexts as texts } from '../texts/schedules.ts';
 import { lines } from '../texts/text.ts';
 import { loopsOf, needToLoop, startLoop } from './loop.ts';
 import { deleteSchedules, isOwn, listSchedules } from './operations.ts';
-import { durationMs, durationPattern } from './times.ts';
 
 const cronUsage = '[delete ID… | mine | all]';
 const deleting = /^(delete|del|remove|rm|cancel|stop|删除|取消|停止)$/i;

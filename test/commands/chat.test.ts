@@ -76,7 +76,7 @@ test('a muted chat stops its turn, says nothing, spends nothing and loses nothin
   await bot.core.store.commit(
     send({ platform: 'telegram', type: 'group', chat: group.room.id }, { text: 'a reminder' }),
   );
-  await admin.in(group).asks('/mute 2h');
+  await admin.in(group).asks('/mute 1h60m');
   await bot.crashAndRestart();
   expect(await alice.in(group).asks('/unmute')).toContain('needs level 2');
   expect(await alice.in(group).asks('/status')).toContain('Muted until');
