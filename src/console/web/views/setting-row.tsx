@@ -53,7 +53,7 @@ function Editor({ setting: { key, expects, choices, values }, layers, sessionId 
             <option value="" disabled>
               {say(texts.settings.choose)}
             </option>
-            {choices.map((choice) => (
+            {choices.filter(Boolean).map((choice) => (
               <option key={choice}>{choice}</option>
             ))}
           </select>
