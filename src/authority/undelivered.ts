@@ -28,9 +28,14 @@ export async function routeAround(services: Services, tag: string | undefined, f
   return [...changes, ...send(root.address, { text })];
 }
 
-/** The owner has just written in this DM, so the cards that failed to reach it can now. */
-export async function redeliverCards({ store }: Services, address: Address): Promise<Change[]> {
-  return (await failures(store, address)).filter(({ tag }) => readCardTag(tag)).flatMap(retry);
+/** The owner has just written in this DM, so the cards that failed to reach it can now, if they are still open. */
+export async function redeliverCards({ store, cards }: Services, address: Address): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const failure of await failures(store, address)) {
+    const id = readCardTag(failure.tag)?.id;
+    if (id && (await cards.get(id))) changes.push(...retry(failure));
+  }
+  return changes;
 }
 
 /** A message's id means nothing in a group's new chat, so its open cards are shown there again. */

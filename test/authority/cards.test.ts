@@ -66,6 +66,13 @@ test('an owner who cannot be reached: the asker learns the cure, nothing leaks, 
   expect(runs).toHaveLength(1);
 });
 
+test('the update of a card that the owner has deleted is not tried again at each of her messages', async () => {
+  const { owner, platform } = await openProbes();
+  platform.fail('editMessageText', { with: { code: 400, description: 'Bad Request: message to edit not found' } });
+  for (const words of [use('dangerous'), '/deny', 'hello']) await owner.dm.asks(words);
+  expect(platform.calls.editMessageText).toBe(1);
+});
+
 test('another owner is tried when the first cannot be reached', async () => {
   const { owner, bob, group, platform } = await openProbes({ config: { owners: ['telegram:1001', 'telegram:1005'] } });
   platform.blockDms(owner.account);
