@@ -212,3 +212,9 @@ test('Anthropic says that it cannot transcribe', async () => {
     'transcription.model',
   );
 });
+
+test("an Anthropic address may leave out /v1, as it does for Anthropic's own clients", async () => {
+  const { config, model } = await withMock('anthropic');
+  const { ask } = connect({ ...config, baseUrl: config.baseUrl.replace('/v1', '') }, model);
+  expect((await ask()).message.text).toBe('ok');
+});

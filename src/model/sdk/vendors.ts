@@ -27,7 +27,11 @@ export const vendors: Record<'openai' | 'anthropic' | 'google', Vendor> = {
     toolDefaults: { strict: false },
   },
   anthropic: {
-    load: async (settings) => (await import('@ai-sdk/anthropic')).createAnthropic(settings),
+    async load({ baseURL, ...settings }) {
+      // Anthropic's own clients add /v1, so that is how gateways publish their address.
+      const versioned = baseURL && !/\/v\d+\w*\/?$/.test(baseURL) ? `${baseURL}/v1` : baseURL;
+      return (await import('@ai-sdk/anthropic')).createAnthropic({ ...settings, baseURL: versioned });
+    },
     options(modelId, effort) {
       if (!effort) return { anthropic: {} };
       const budgeted = { thinking: { type: 'enabled', budgetTokens: thinkingBudgets[effort] } };
