@@ -25,7 +25,7 @@ export interface Stretch {
 
 async function digest(store: Store, chatId: string, { after_id, last_id }: Stretch): Promise<void> {
   const rows = await store.all<{ at: number; words: string }>(sql`
-    SELECT at, COALESCE(words, long_words) AS words FROM chat_log
+    SELECT at, words FROM chat_log
     WHERE session_id = ${chatId} AND id > ${after_id} AND id <= ${last_id}`);
   const distinct = new Set(rows.flatMap(({ words }) => words.split(/\s+/)));
   const newestAt = Math.max(0, ...rows.map(({ at }) => at));

@@ -1,6 +1,6 @@
 // The chat log: what people and the bot said in a chat, kept framed as the model reads it.
 import { dayMs } from '../base/time.ts';
-import { bytesOf, clipFramed } from '../output/clip.ts';
+import { clipFramed } from '../output/clip.ts';
 import type { Framed } from '../session/frame.ts';
 import type { SettingValues } from '../settings/settings.ts';
 import { sql } from '../store/database.ts';
@@ -9,22 +9,19 @@ import { blankExpiring, clearDigests } from './digests.ts';
 import { keepDays } from './settings.ts';
 import { searchable } from './words.ts';
 
-// A search reads `chat_log_words` alone, where a chat's words lie side by side. PostgreSQL limits the size of an
-// index entry, so the words of a long message stay outside it. An overheard message belongs to no turn.
+// An overheard message belongs to no turn.
 export const logTable = `CREATE TABLE chat_log (
   id SERIAL KEY,
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   at BIGINT NOT NULL,
   turn INTEGER,
   expires INTEGER NOT NULL,
-  words TEXT,
-  long_words TEXT,
+  words TEXT NOT NULL,
   message TEXT NOT NULL
 );
-CREATE INDEX chat_log_words ON chat_log (session_id, id, at, turn, expires, words);
+CREATE INDEX chat_log_by_chat ON chat_log (session_id, id);
 CREATE INDEX chat_log_expiring ON chat_log (session_id, id, at) WHERE expires = 1`;
 
-const mostIndexedBytes = 2000;
 const longestMessageBytes = 64_000;
 
 export interface Logged {
@@ -41,11 +38,9 @@ export function logMessage(
 ): Change {
   // PostgreSQL's text cannot hold a NUL.
   const message = clipFramed(framed, longestMessageBytes).replaceAll('\0', '\ufffd') as Framed;
-  const words = searchable(message);
-  const [short, long] = bytesOf(words) <= mostIndexedBytes ? [words, null] : [null, words];
   return sql`
-    INSERT INTO chat_log (session_id, at, turn, expires, words, long_words, message)
-    VALUES (${chatId}, ${at}, ${turn ?? null}, ${Number(expires)}, ${short}, ${long}, ${message})`;
+    INSERT INTO chat_log (session_id, at, turn, expires, words, message)
+    VALUES (${chatId}, ${at}, ${turn ?? null}, ${Number(expires)}, ${searchable(message)}, ${message})`;
 }
 
 /** The last `count` overheard messages after an id, oldest first. */

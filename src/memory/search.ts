@@ -28,13 +28,13 @@ function query(text: string, params: Param[]): Query {
 export async function searchLog(store: Store, search: Search): Promise<Logged[]> {
   const { chatId, words, since, keptSince, exceptTurn, limit } = search;
   const patterns = words.map(containing);
-  const holdsAll = (column: string): string => words.map(() => `${column} LIKE ? ESCAPE '!'`).join(' AND ') || '1 = 1';
+  const holdsAll = words.map(() => "words LIKE ? ESCAPE '!'").join(' AND ') || '1 = 1';
 
   const covered = await digestLog(store, chatId);
   const likely = await store.all<Stretch>(
     query(
       `SELECT after_id, last_id FROM chat_digests WHERE session_id = ? AND last_id <= ? AND newest_at >= ?
-      AND (words IS NULL OR ${holdsAll('words')}) ORDER BY after_id`,
+      AND (words IS NULL OR ${holdsAll}) ORDER BY after_id`,
       [chatId, covered, since ?? 0, ...patterns],
     ),
   );
@@ -45,7 +45,7 @@ export async function searchLog(store: Store, search: Search): Promise<Logged[]>
     if (found.length === limit) break;
     const within = query(
       `SELECT id, at, message FROM chat_log WHERE session_id = ? AND id > ? AND id <= ? AND at >= ?
-      AND ${holdsAll('COALESCE(words, long_words)')} AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?)
+      AND ${holdsAll} AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?)
       ORDER BY id ${since === undefined ? 'DESC' : 'ASC'} LIMIT ?`,
       [chatId, after_id, last_id, since ?? 0, ...patterns, exceptTurn, keptSince, limit - found.length],
     );
