@@ -69,12 +69,14 @@ export class Courier {
     let failures = 0;
     while (!signal.aborted) {
       try {
-        const row = await this.#services.store.get<Row>(sql`
+        const [row, another] = await this.#services.store.all<Row>(sql`
           SELECT id, chat_key, address, parcel, tag, nonce, pieces_sent FROM outbox
           WHERE chat_key = ${chatKey} AND error IS NULL AND (urgent = 1 OR chat_key NOT IN (SELECT chat_key FROM holds))
-          ORDER BY id LIMIT 1`);
+          ORDER BY id LIMIT 2`);
         if (!row) return;
         await this.#deliver(row).catch((error) => this.#giveUpOrThrow(row, error));
+        // Whatever was queued meanwhile has nudged this chat again.
+        if (!another) return;
         failures = 0;
       } catch (error) {
         if (signal.aborted) return;

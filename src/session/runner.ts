@@ -100,10 +100,10 @@ export class Runner {
     const controller = new AbortController();
     this.#steps.set(id, controller);
     if (signal.aborted) return draft;
-    draft.signal = controller.signal;
 
     let step = next(draft.state, await readInbox(store, id, draft.now), draft.now);
     if (step.do === 'rest') return 'rest';
+    draft.signal = controller.signal;
     if (!draft.state.turn && draft.hasCommitted) draft.settings = await settings.of(draft.session);
     try {
       await perform(draft, step);
