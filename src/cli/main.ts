@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '../base/errors.ts';
 import { readArguments, UsageError } from './arguments.ts';
 
@@ -16,6 +17,8 @@ function exit(code = process.exitCode): void {
 
 // Everything that Errand creates is for its owner's eyes alone.
 process.umask(0o077);
+// V8 would let garbage grow to four times what is in use, and keep it while the bot is idle.
+setFlagsFromString('--heap-growing-percent=50');
 main().then(
   () => exit(),
   (error) => {
