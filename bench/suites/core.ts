@@ -1,5 +1,7 @@
 // Errand beside the bare relay on Telegram, with every feature on and default durability.
-import { amount, type Figure, ratio } from '../figures.ts';
+import { sql } from '../../src/store/database.ts';
+import { openSqlite } from '../../src/store/sqlite.ts';
+import { amount, type Figure, medianTime, ratio } from '../figures.ts';
 import { member, owner, withRig } from '../rig.ts';
 import { compare } from '../workload.ts';
 
@@ -13,12 +15,26 @@ async function firstRequests(): Promise<number[]> {
   return sizes;
 }
 
+/** What the disk alone takes for a small commit, of which a turn makes four. */
+function flushMs(): Promise<number> {
+  return withRig({}, async ({ dataDir }) => {
+    const database = openSqlite(dataDir);
+    await database.define('CREATE TABLE counts (count INTEGER); INSERT INTO counts VALUES (0)', []);
+    let count = 0;
+    const commit = () => database.write([sql`UPDATE counts SET count = ${++count}`]);
+    // Until the log has been filled once, each flush also has to grow it.
+    await medianTime(1000, commit);
+    return medianTime(500, commit).finally(database.close);
+  });
+}
+
 export async function run(): Promise<Figure[]> {
   const { errand, relay } = await compare({}, Number(process.env.BENCH_ROUNDS ?? 3));
   const [ownerBytes = Number.NaN, memberBytes = Number.NaN] = await firstRequests();
   return [
     ratio('Turns per second', errand.perSecond, relay.perSecond, 'a second', { atLeast: 0.5 }),
     ratio('One turn alone, median', errand.aloneMs, relay.aloneMs, 'ms', { atMost: 2.5 }),
+    amount('A commit of one row, on this disk', await flushMs(), 'ms'),
     ratio('Memory under load', errand.loadMiB, relay.loadMiB, 'MiB', { atMost: 1.7 }),
     ratio('Memory idle', errand.idleMiB, relay.idleMiB, 'MiB', { atMost: 1.5 }),
     ratio('Start to first reply', errand.startMs, relay.startMs, 'ms', { atMost: 2.5 }),
