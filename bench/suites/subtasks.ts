@@ -53,8 +53,8 @@ async function delegating(rig: Rig): Promise<Figure[]> {
 }
 
 async function idle(rig: Rig): Promise<{ resident: number; held: number; cpuMs: number }> {
-  // Long enough for the last status messages and transcripts.
-  await sleep(20_000);
+  // Long enough for the last status messages and transcripts, and for V8 to notice that it is idle.
+  await sleep(60_000);
   const before = await rig.usage();
   await sleep(idleMs);
   const after = await rig.usage();
@@ -97,7 +97,9 @@ async function waiting(full: Rig, empty: Rig): Promise<Figure[]> {
     amount('Memory held for 10,000 parked subtasks, garbage collected', withThem.held - without.held, 'MiB', {
       atMost: 20,
     }),
-    amount('Resident memory added by creating them, garbage included', withThem.resident - without.resident, 'MiB'),
+    amount('Resident memory added, a minute after creating them', withThem.resident - without.resident, 'MiB', {
+      atMost: 20,
+    }),
     amount('Resident memory added by them after a restart', afterRestart, 'MiB', { atMost: 20 }),
     amount('Idle CPU added by them', ((withThem.cpuMs - without.cpuMs) / idleMs) * 100, '%', { atMost: 0.1 }),
     ratio('A restart with them, to the first reply', median(starts.full), median(starts.empty), 'ms', { atMost: 1.2 }),
