@@ -95,7 +95,7 @@ test('strangers get one notice and no model call, until an owner lets them in', 
 });
 
 test('/claim takes the code from the log, in a DM, within five guesses', async () => {
-  const { alice, bob, group, bot, configFile } = await openWorld({ config: { owners: [] } });
+  const { alice, bob, group, bot, configFile } = await openWorld({ config: { owners: [] }, database: 'sqlite' });
   const code = () => bot.logs.flatMap((line) => /\/claim (\w+)/.exec(line)?.[1] ?? []).at(-1);
   const leaked = code();
   await bob.in(group).asks(`/claim ${leaked}`);

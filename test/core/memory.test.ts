@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
@@ -40,7 +41,8 @@ test('memory stays flat over thousands of tool-heavy sessions', { timeout: 600_0
       model.requests.length = 0;
     }
     await bot.settle();
-    collectGarbage();
+    // Buffers and weakly held objects are freed only after the collection that finds them.
+    for (let round = 0; round < 3; round++) await sleep(20, collectGarbage());
     const { heapUsed, external } = process.memoryUsage();
     return heapUsed + external;
   }
