@@ -65,17 +65,33 @@ async function turn(): Promise<void> {
   times[kind].push(performance.now() - startedAt);
 }
 
-async function keepTalking(): Promise<void> {
-  while (performance.now() < endsAt) await Promise.all([turn(), sleep((1000 * peopleAtOnce) / pace)]);
+/** Each keeps a timetable of her own. Equal pauses would drift into step, and the turns would then time each other. */
+async function keepTalking(person: number): Promise<void> {
+  const periodMs = (1000 * peopleAtOnce) / pace;
+  const offsetMs = (1000 * person) / pace;
+  while (performance.now() < endsAt) {
+    await turn();
+    await sleep(periodMs - ((performance.now() + periodMs - offsetMs) % periodMs));
+  }
 }
 
 /** How much each figure of the last quarter may exceed that of the second. The first is the warm-up. */
-const allowedGrowth = { 'Memory, MiB': 1.15, 'File handles': 1.25, 'Plain turn, ms': 1.5, 'Tool-heavy turn, ms': 1.5 };
+const allowedGrowth = {
+  'Memory, MiB': 1.15,
+  'File handles': 1.25,
+  'Plain turn, ms': 1.5,
+  'Tool-heavy turn, ms': 1.5,
+  'CPU a turn, ms': 1.5,
+};
+
+/** Its main thread's, which the scheduler counts in nanoseconds. */
+const cpuMs = (): number => Number.parseInt(readFileSync(`/proc/${machine.pid}/schedstat`, 'utf8'), 10) / 1e6;
 
 /** In the order of `allowedGrowth`. */
 async function measureInterval(): Promise<number[]> {
   const memory: number[] = [];
   const handles: number[] = [];
+  const cpuBefore = cpuMs();
   for (let sample = 0; sample < 10; sample++) {
     await sleep((minutes * minuteMs) / intervals / 10);
     memory.push(Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${machine.pid}/status`, 'utf8'))?.[1]) / 1024);
@@ -83,16 +99,15 @@ async function measureInterval(): Promise<number[]> {
   }
   const { plain, heavy } = times;
   times = { plain: [], heavy: [] };
-  return [memory, handles, plain, heavy].map(median);
+  return [...[memory, handles, plain, heavy].map(median), (cpuMs() - cpuBefore) / (plain.length + heavy.length)];
 }
 
 const rows: number[][] = [];
 try {
   fleet.platform.onChange((room, { text }) => text.startsWith('Done.') && waiting.get(room.id)?.());
-  // Spread out, as people are.
-  const talking = Array.from({ length: peopleAtOnce }, (_, index) => sleep((1000 * index) / pace).then(keepTalking));
+  const talking = Array.from({ length: peopleAtOnce }, (_, index) => keepTalking(index));
   console.log(
-    `| Minute | Turns so far | ${Object.keys(allowedGrowth).join(' | ')} | Machine load |\n${'|---'.repeat(7)}|`,
+    `| Minute | Turns so far | ${Object.keys(allowedGrowth).join(' | ')} | Machine load |\n${'|---'.repeat(8)}|`,
   );
   while (rows.length < intervals) {
     const row = await measureInterval();
