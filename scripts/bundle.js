@@ -26,7 +26,7 @@ const isOwnFile = (name) => name.startsWith('.') || isAbsolute(name);
 const chunks = 'lib';
 
 const { output } = await build({
-  input: { 'cli/main': inProject('src/cli/main.ts'), index: inProject('src/index.ts') },
+  input: { 'cli/main': inProject('src/cli/main.ts') },
   platform: 'node',
   external: (name, importer = '') => !isOwnFile(name) && !folderOf(importer) && !inlined.includes(packageOf(name)),
   output: { dir: inProject('dist'), chunkFileNames: `${chunks}/[name]-[hash].js`, comments: false },
