@@ -11,7 +11,7 @@ import { moveChat, newChat, selectSessions } from '../session/records.ts';
 import { language } from '../session/settings.ts';
 import { movePlaceSettings } from '../settings/settings.ts';
 import { Conflict, StoreUnavailable } from '../store/database.ts';
-import type { Change } from '../store/store.ts';
+import { type Change, commitDecision } from '../store/store.ts';
 import { turnTexts } from '../texts/turns.ts';
 import { receiveJoin } from './access.ts';
 import type { Claims } from './claims.ts';
@@ -23,8 +23,6 @@ interface Received {
   /** For whoever pressed a button. */
   answer?: string;
 }
-
-const maxConflicts = 5;
 
 export class Gateway {
   readonly #core: Core;
@@ -51,22 +49,19 @@ export class Gateway {
 
   receive(event: Inbound): Promise<string | undefined> {
     const { platform, chat } = event.address;
-    const handling = this.#lanes.run(`${platform}:${chat}`, () => this.#handleOnce(event, maxConflicts));
+    const handling = this.#lanes.run(`${platform}:${chat}`, () => this.#handleOnce(event));
     // What is said at a group's new address waits for the move.
     return event.type === 'inbound:move' ? this.#lanes.run(`${platform}:${event.to}`, () => handling) : handling;
   }
 
-  async #handleOnce(event: Inbound, retries: number): Promise<string | undefined> {
+  async #handleOnce(event: Inbound): Promise<string | undefined> {
     const { store, clock } = this.#core;
-    if (await wasSeen(store, event)) return undefined;
-    const { changes, answer } = await this.#handle(event).catch((error) => this.#giveUp(event, error));
-    try {
-      if (changes.length > 0) await store.commit([markSeen(event, clock.now()), ...changes]);
-      return answer;
-    } catch (error) {
-      if (error instanceof Conflict && retries > 0) return this.#handleOnce(event, retries - 1);
-      throw error;
-    }
+    const decide = async (): Promise<Received> => {
+      if (await wasSeen(store, event)) return { changes: [] };
+      const { changes, answer } = await this.#handle(event).catch((error) => this.#giveUp(event, error));
+      return { changes: changes.length > 0 ? [markSeen(event, clock.now()), ...changes] : [], answer };
+    };
+    return (await commitDecision(store, decide)).answer;
   }
 
   async #handle(event: Inbound): Promise<Received> {

@@ -1,6 +1,6 @@
 // Every change to Errand's state is data: a list of writes and hints that is committed whole, or not at all.
 import { pause } from '../base/async.ts';
-import { type Database, type Query, StoreUnavailable } from './database.ts';
+import { Conflict, type Database, type Query, StoreUnavailable } from './database.ts';
 
 /** Tells listeners that something was committed. A hint may be lost in a crash, so it never carries the truth. */
 export interface Hint {
@@ -73,5 +73,23 @@ export async function commitPatiently(store: Store, changes: readonly Change[], 
       if (!(error instanceof StoreUnavailable) || signal.aborted) throw error;
       await pause(outageRetryMs, signal);
     }
+  }
+}
+
+const maxConflicts = 5;
+
+/** Commits what `decide` gives. If someone else got there first, it decides again. */
+export async function commitDecision<Decision extends { changes: readonly Change[] }>(
+  store: Store,
+  decide: () => Promise<Decision>,
+  retries = maxConflicts,
+): Promise<Decision> {
+  const decision = await decide();
+  try {
+    await store.commit(decision.changes);
+    return decision;
+  } catch (error) {
+    if (error instanceof Conflict && retries > 0) return commitDecision(store, decide, retries - 1);
+    throw error;
   }
 }
