@@ -28,6 +28,7 @@ export class Storm {
   /** How many kills there had been when each model request was last made. */
   readonly #asked = new Map<string, number>();
   readonly #exits: string[] = [];
+  #hangsEnded = 0;
   /** Hears of each model request and each send, before Errand gets its answer. */
   #onRequest?: (kind: 'model' | 'send') => void;
 
@@ -113,7 +114,10 @@ export class Storm {
       await sleep(this.#people.below(500));
     }
     // Most lives outlast the recovery, however slow the machine. The others may take a step's last attempt.
-    const hasRecovered = async () => (await this.fleet.rows('SELECT 1 FROM sessions WHERE attempts > 0')).length === 0;
+    // A second attempt whose request hangs stays counted until the kill, so it cannot be waited for.
+    const hasRecovered = async () =>
+      (await this.fleet.rows('SELECT 1 FROM sessions WHERE attempts > 0')).length <=
+      this.weather.struck['model hang'] - this.#hangsEnded;
     if (this.#killer.below(5) > 0) await until(hasRecovered, 'the interrupted steps to be taken', patienceMs);
     await new Promise((resolve) => {
       setTimeout(resolve, longestWaitMs);
@@ -145,6 +149,7 @@ export class Storm {
     if (!this.machine.isRunning) this.#exits.push(`Errand exited by itself after ${this.kills} kills.`);
     await this.machine.end('SIGKILL');
     this.kills++;
+    this.#hangsEnded = this.weather.struck['model hang'];
     this.interrupted['incoming messages'] += this.fleet.platform.unconfirmed;
     // What it had already written to a socket arrives now.
     await sleep(10);
