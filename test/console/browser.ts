@@ -1,9 +1,10 @@
 // The built page in the system's Chromium, signed in to a world's console.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core';
-import { afterAll, expect, onTestFinished } from 'vitest';
+import { type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core';
+import { expect, onTestFinished } from 'vitest';
 import { type ConsoleAddress, linkTo } from '../../src/console/client.ts';
+import { perFile } from '../kit/per-file.ts';
 
 const executablePath = (process.env.PATH ?? '')
   .split(delimiter)
@@ -16,14 +17,10 @@ export const chromiumSuite = 'in Chromium (needs the chromium package)';
 
 const offline = ['--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
 
-let launching: Promise<Browser> | undefined;
-afterAll(async () => (await launching)?.close());
-
-function browser(): Promise<Browser> {
+const browser = perFile(() => {
   if (!executablePath) throw new Error('Chromium is not on the PATH. Install the chromium package.');
-  launching ??= chromium.launch({ executablePath, args: ['--disable-gpu', ...offline] });
-  return launching;
-}
+  return chromium.launch({ executablePath, args: ['--disable-gpu', ...offline] });
+});
 
 interface PageOptions extends BrowserContextOptions {
   /** What the page logs or throws fails the test, unless it matches this. So does a request to any other site. */
