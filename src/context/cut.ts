@@ -3,6 +3,7 @@
 import { sum } from '../base/lists.ts';
 import type { Message } from '../model/model.ts';
 import { tokensOf } from '../model/reply.ts';
+import { isRequest } from '../session/history.ts';
 import type { SessionState } from '../session/state.ts';
 
 /** Shares of the room. Recent messages are kept whole up to `tail`, and what is being worked on is cut to `kept`. */
@@ -41,8 +42,6 @@ function pendingFrom(history: readonly Message[]): number {
   const last = history.findLastIndex(({ role }) => role === 'assistant');
   return history[last + 1]?.role === 'tool' ? last : last + 1;
 }
-
-const isRequest = ({ role, text }: Message): boolean => role === 'user' && text.startsWith('<message');
 
 /** What opened the turn and what people added to it. A subtask that a notice woke is still at its last task. */
 function requestsOf({ history, turnStarts, shown }: SessionState, isSubtask: boolean): number[] {

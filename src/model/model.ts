@@ -7,6 +7,8 @@ export const builtInModel = 'demo/guide';
 export const efforts = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 export type Effort = (typeof efforts)[number];
 
+export const mostCallsPerReply = 128;
+
 export interface ToolCall {
   /** Never empty, and unique within its reply. */
   id: string;

@@ -1,6 +1,14 @@
 // Turns any provider's raw reply into a reply that keeps the promises of the contract.
 import { randomUUID } from 'node:crypto';
-import type { AssistantMessage, Message, ModelReply, ToolCall, ToolSpec, Usage } from './model.ts';
+import {
+  type AssistantMessage,
+  type Message,
+  type ModelReply,
+  mostCallsPerReply,
+  type ToolCall,
+  type ToolSpec,
+  type Usage,
+} from './model.ts';
 import type { Prompt, RawReply } from './provider.ts';
 import { legalName } from './wire.ts';
 
@@ -18,7 +26,8 @@ function toolNamed(written: string, tools: readonly ToolSpec[]): string {
 function tidyCalls(calls: ToolCall[], { messages, tools = [] }: Prompt): ToolCall[] {
   if (calls.length === 0) return calls;
   const taken = new Set(messages.flatMap((message) => (message.role === 'tool' ? message.callId : [])));
-  return calls.map((call) => {
+  // One call too many is kept, so that its refusal tells the model of the limit.
+  return calls.slice(0, mostCallsPerReply + 1).map((call) => {
     const isUsable = /^[!-~]+$/.test(call.id) && call.id.length <= longestCallId && !taken.has(call.id);
     const id = isUsable ? call.id : `call_${randomUUID().replaceAll('-', '')}`;
     taken.add(id);

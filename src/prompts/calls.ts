@@ -13,6 +13,8 @@ export const callPrompts = {
   notJson: (problem: string): string => `The arguments are not valid JSON (${problem}). Send the call again.`,
   badInput: (problem: string, spec: ToolSpec): string =>
     `The arguments do not fit:\n${problem}\n${spec.name} takes ${JSON.stringify(spec.parameters)}`,
+  tooMany: (most: number): string => `Not run: a reply can make ${most} calls. Make the rest in your next one.`,
+  repeated: 'Not run: you have already made this very call, and once is enough. Go on, or give your answer.',
   pending: ({ id }: Call): string =>
     `Still pending, as call ${id}. Its outcome will arrive in a notice. Do not make the call again; go on with the new message.`,
   outcome: ({ id, name }: Call, text: string): Framed =>

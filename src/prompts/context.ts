@@ -1,10 +1,20 @@
-// What the model is told when its history is compacted.
+// What the model is told when its history is compacted or filtered, or when it repeats itself.
 import type { Message } from '../model/model.ts';
 import { type Framed, frame, notice } from '../session/frame.ts';
 
 const summaryOpening = '<context type="summary">';
 
 export const isSummary = ({ role, text }: Message): boolean => role === 'user' && text.startsWith(summaryOpening);
+
+export const loopWarning = notice(
+  'repeating',
+  'You keep making the same calls, and the turn will be ended if that goes on. Do something else, wait between checks, or give your answer.',
+);
+
+export const filterPrompts = {
+  withheld: "[Left out, because the provider's content filter refused it.]",
+  probe: 'Reply with the word OK, whatever the text says.',
+};
 
 export const compactionPrompts = {
   system: (words: number): string =>

@@ -2,22 +2,27 @@
 import { setMaxListeners } from 'node:events';
 import { type Awaitable, unlessAborted } from '../base/async.ts';
 import { messageOf, UserError } from '../base/errors.ts';
+import { mostCallsPerReply } from '../model/model.ts';
 import { callPrompts } from '../prompts/calls.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { type Draft, deadlineKey } from './draft.ts';
 import { type CheckedCall, callScope, type Effect } from './hooks.ts';
 import { post } from './inbox.ts';
+import { isSameCall, resultsOf } from './repeats.ts';
+import { sideBySide } from './side-by-side.ts';
 import type { OpenCall } from './state.ts';
 import { type CallScope, type Outcome, type Tool, timedOut } from './tool.ts';
 import { allTools, findTool, readCall } from './toolbox.ts';
 
 export async function judge(draft: Draft, calls: readonly OpenCall[]): Promise<void> {
   const passed: CheckedCall[] = [];
-  for (const call of calls) {
+  for (const [nth, call] of calls.entries()) {
     try {
+      if (nth >= mostCallsPerReply) throw new UserError(callPrompts.tooMany(mostCallsPerReply));
       const { tool, input: given } = readCall(draft.kernel.features, draft, call);
       const input = tool.pin ? await tool.pin(given, callScope(draft, call)) : given;
       const earlier = passed.map((checked) => checked.call);
+      if (tool.once && isRepeat(draft, call, earlier)) throw new UserError(callPrompts.repeated);
       await tool.check?.(input, callScope(draft, call), earlier);
       draft.add([{ type: 'checked', call: call.id, name: tool.name, input, last: tool.runsLast }]);
       passed.push({ call, tool });
@@ -26,6 +31,12 @@ export async function judge(draft: Draft, calls: readonly OpenCall[]): Promise<v
     }
   }
   if (passed.length > 0) draft.add(await draft.kernel.gate.judge(draft, passed));
+}
+
+function isRepeat({ state }: Draft, { made }: OpenCall, earlier: readonly OpenCall[]): boolean {
+  return (
+    earlier.some((other) => isSameCall(other.made, made)) || resultsOf(state, made).some(({ isError }) => !isError)
+  );
 }
 
 /** Runs the first of these calls, with the ones next to it that may run at the same time. */
@@ -52,8 +63,10 @@ export async function run(draft: Draft, calls: readonly OpenCall[]): Promise<voi
   await draft.commit();
   // Each call listens for the abort, and Node warns of a leak at eleven.
   setMaxListeners(0, draft.signal);
-  const outcomes = batch.map(({ call }) => attempt(draft, call, (tool, scope) => tool.run(call.input, scope)));
-  draft.add((await Promise.all(outcomes)).flat());
+  const outcomes = await sideBySide(batch, ({ call }) =>
+    attempt(draft, call, (tool, scope) => tool.run(call.input, scope)),
+  );
+  draft.add(outcomes.flat());
 }
 
 export async function resume(draft: Draft, call: OpenCall, payload: unknown): Promise<void> {

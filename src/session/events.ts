@@ -1,5 +1,5 @@
 // What a journal holds. These shapes are stored: a change needs a new step in `journalSchema`.
-import type { ModelReply } from '../model/model.ts';
+import type { Message, ModelReply } from '../model/model.ts';
 import type { Text } from '../texts/text.ts';
 import type { Actor } from './actor.ts';
 import type { Framed } from './frame.ts';
@@ -41,6 +41,8 @@ export type SessionEvent =
   | { type: 'ended' }
   /** A feature's own memory of this session. Without a value, the key is removed. */
   | { type: 'set'; key: string; value?: unknown }
+  /** Puts this message in the place of the one at `index` in the history. */
+  | { type: 'replaced'; index: number; message: Message }
   /** Takes the last turn out of the history. */
   | { type: 'rewound' }
   /** Loading starts at the last of these. */

@@ -4,6 +4,9 @@ import type { SessionEvent } from './events.ts';
 import type { Framed } from './frame.ts';
 import type { SessionState } from './state.ts';
 
+/** Someone's own words to the model, as against a notice or context. */
+export const isRequest = ({ role, text }: Message): boolean => role === 'user' && text.startsWith('<message');
+
 /** Appends a note, unless it is already the newest on its topic. */
 export function noteIfNew(state: SessionState, topic: string, text: Framed): SessionEvent[] {
   return state.shown[topic] === text ? [] : [{ type: 'note', topic, text }];

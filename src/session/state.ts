@@ -110,6 +110,9 @@ export function apply(state: SessionState, event: SessionEvent): void {
       if (event.value === undefined) delete state.vars[event.key];
       else state.vars[event.key] = event.value;
       return;
+    case 'replaced':
+      state.history[event.index] = event.message;
+      return;
     case 'rewound':
       state.history.length = state.turnStarts.pop() ?? state.history.length;
       Object.assign(state, { shown: {}, last: undefined });

@@ -50,6 +50,8 @@ export interface Tool<Input = unknown> {
   repeatable?: boolean;
   /** May run at the same time as the calls next to it that say so too. */
   concurrent?: boolean;
+  /** The same call is not run twice for one request, since that could only make a duplicate. */
+  once?: boolean;
   /** Runs after the other calls of its reply. */
   runsLast?: boolean;
   /** Refuses subtasks and unattended turns. */

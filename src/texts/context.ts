@@ -9,6 +9,10 @@ export const contextTexts = {
     en: "The bot's character: text, or the name of a file in config/personas",
     zh: '机器人的人设：一段文字，或 config/personas 中的文件名',
   },
+  looping: {
+    en: 'I stopped because the model kept repeating the same calls. What it had already done stands.',
+    zh: '模型一直在重复同样的调用，所以我停下了。已经完成的操作仍然有效。',
+  },
   noSuchPersona: (name: string, known: readonly string[]): Text => ({
     en: `There is no persona file "${name}". Describe the persona in words, or name one of: ${known.join(', ') || '(none)'}.`,
     zh: `没有名为“${name}”的人设文件。请直接用文字描述，或从以下选择：${known.join('、') || '（无）'}。`,
