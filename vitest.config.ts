@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
 /** Signs of a file that replaces modules or measures the heap, which needs a process to itself. */
@@ -23,6 +23,11 @@ export default defineConfig({
     globalSetup: 'test/kit/global-setup.ts',
     // Many tests wait for a lease or a child process, so one worker a core would leave the cores idle.
     maxWorkers: Math.min(availableParallelism() * 3, 12),
+    // Checkouts may share node_modules through a link, so each has a folder of its own in it.
+    experimental: {
+      fsModuleCache: true,
+      fsModuleCachePath: join(import.meta.dirname, 'node_modules/.cache/vitest', basename(import.meta.dirname)),
+    },
     // Projects start in the order of their names, so the longest tests begin first.
     projects: ['end-to-end', 'in-process', 'isolated'].map((name) => ({
       test: {
