@@ -18,7 +18,9 @@ test('/stop is for whoever opened the turn and for admins, and /stop all ends th
   }
   expect(await admin.in(group).asks('/stop all')).toContain('stop_task');
   await owner.in(group).asks('/stop all');
-  expect(await bob.in(group).asks('/status')).not.toMatch(/subtask|Cards/);
+  const status = await bob.in(group).asks('/status');
+  expect(status).toContain('No turn is running');
+  expect(status).not.toMatch(/subtask|Cards/);
 });
 
 test('/clear waits for its sender, ends what is open, deletes subtasks and keeps settings', async () => {

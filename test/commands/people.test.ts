@@ -111,6 +111,8 @@ test('/help and /whoami show each person what is theirs', async () => {
   expect(await offered(alice)).toEqual(['/status']);
   expect(await offered(admin)).toEqual(['/status', '/clear']);
   expect(await offered(owner)).toEqual(['/status', '/clear', '/level']);
-  expect(await alice.in(group).asks('/whoami')).not.toMatch(/read_file|bash/);
+  const hers = await alice.in(group).asks('/whoami');
+  expect(hers).toContain('web_fetch');
+  expect(hers).not.toMatch(/read_file|bash/);
   expect(await owner.dm.asks('/whoami')).toMatch(/read_file.*\nWith the owner's approval:.*bash/);
 });

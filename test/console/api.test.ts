@@ -125,7 +125,7 @@ test('the owner stops, follows up and deletes a subtask, and its parent is told'
 
   await api.post(`/sessions/${chat.id}/clear`);
   await bot.settle();
-  await owner.dm.asks('afresh');
+  expect(await owner.dm.asks('afresh')).toBe('You said: afresh');
   expect(JSON.stringify(asked.requests.at(-1)?.messages)).not.toContain('sum up');
 });
 

@@ -62,7 +62,9 @@ test('a DM shows what its person can use or could be granted', async () => {
   const { alice, model, bot } = await openWorld({ features, settings: { access: 'open' } });
   expect(await alice.dm.asks(call('prune', { plant: 'fig' }))).toContain('needs level 1');
   expect(listOf(model)).not.toMatch(/prune|market/);
-  expect(await alice.dm.asks(call('more_tools', { describe: 'garden' }))).not.toContain('uproot');
+  const described = await alice.dm.asks(call('more_tools', { describe: 'garden' }));
+  expect(described).toContain('water: Does water');
+  expect(described).not.toContain('uproot');
 
   await bot.core.store.commit([setLevel(alice.id, 1)]);
   await alice.dm.asks('hello');

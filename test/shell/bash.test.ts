@@ -6,8 +6,14 @@ import { minuteMs } from '../../src/base/time.ts';
 import { callPrompts } from '../../src/prompts/calls.ts';
 import { insertJob } from '../../src/shell/records.ts';
 import { sql } from '../../src/store/database.ts';
-import { call, crashAtEveryCommit, until } from '../kit/index.ts';
+import { call, crashAtEveryCommit, until, type World } from '../kit/index.ts';
 import { held, openShell, sleeper, unsandboxed } from './kit.ts';
+
+/** A job's process is gone before its end has been stored, and the job pins its session until then. */
+async function jobsHaveEnded(bot: World['bot']) {
+  const [{ id }] = await bot.rows<{ id: string }>('SELECT id FROM sessions');
+  await until(() => !bot.core.features.some((feature) => feature.pins?.(id)), 'the ends of the jobs to be stored');
+}
 
 test('a command gives its exit code and both streams, and leaves no file or process behind', async () => {
   const { bash, desk, dataDir, bot } = await openShell();
@@ -87,8 +93,9 @@ test('a running job pins its session, and its output can be read so far', async 
 });
 
 test("a subtask's run stays open for its job, and reports what came of it", async () => {
-  const { dm, release } = await openShell();
+  const { dm, bot, release } = await openShell();
   await dm.asks(call('create_subtask', { task: call('bash', { command: `${held}; echo built`, background: true }) }));
+  expect(await bot.rows('SELECT status FROM subtasks, jobs')).toEqual([{ status: 'active' }]);
   await dm.neverSees('Heard:');
   release();
   await dm.sees(/type="subtask".*Exit code 0.*built/s, { times: 1 });
@@ -111,13 +118,14 @@ test('a subtask waits only so long for its job, and its report kills it', async 
 });
 
 test('/tasks lists a job, and stop_task ends it with no notice', async () => {
-  const { bash, dm } = await openShell();
+  const { bash, dm, bot } = await openShell();
   const sleep = sleeper();
   const { id } = JSON.parse(await bash(sleep.command, { background: true }));
   await sleep.reaches(1);
   expect(await dm.asks('/tasks')).toContain(sleep.command);
   await dm.asks(call('stop_task', { id }));
   await sleep.reaches(0);
+  await jobsHaveEnded(bot);
   await dm.neverSees('Heard:');
 });
 
@@ -144,19 +152,20 @@ test('a long command does not block the chat', async () => {
 });
 
 test('stopping a command that the chat has moved on from wakes nobody, and the next turn knows', async () => {
-  const { dm } = await openShell();
+  const { dm, bot } = await openShell();
   const sleep = sleeper();
   await dm.says(call('bash', { command: sleep.command }));
   await sleep.reaches(1);
   await dm.asks('hello');
   await dm.says(`/task ${/job_\w+/.exec(await dm.asks('/tasks'))} stop`);
   await sleep.reaches(0);
+  await jobsHaveEnded(bot);
   await dm.neverSees('Heard:');
   expect(await dm.asks('and now?')).toContain(callPrompts.stoppedMidway);
 });
 
 test('/stop kills the command of the turn, and background jobs go on until /stop all', async () => {
-  const { dm, bash } = await openShell();
+  const { dm, bash, bot } = await openShell();
   const [front, back] = [sleeper(), sleeper()];
   await bash(back.command, { background: true });
   await dm.says(call('bash', { command: `${front.command} & ${front.command}` }));
@@ -166,6 +175,7 @@ test('/stop kills the command of the turn, and background jobs go on until /stop
   expect(back.count()).toBe(1);
   await dm.asks('/stop all');
   await back.reaches(0);
+  await jobsHaveEnded(bot);
   await dm.neverSees('Heard:');
 });
 
@@ -180,6 +190,7 @@ test('a session has at most shell.maxJobs', async () => {
 test('jobs end with the turn if the setting says so', async () => {
   const { dm, bash, bot } = await openShell({ settings: { 'shell.backgroundEndsWithTurn': true } });
   await bash(held, { background: true });
+  await jobsHaveEnded(bot);
   await dm.neverSees('Heard:');
   expect(await bot.rows('SELECT * FROM jobs')).toEqual([]);
 });

@@ -49,7 +49,7 @@ test("a run and its report's turn have the rights of whoever started it, and bor
   });
   await alice.in(group).asks(`@bot ${together(create('hers', together(hold, call('launch'))), create('slow', hold))}`);
   await release('hers');
-  await owner.in(group).asks('@bot hello');
+  expect(await owner.in(group).asks('@bot hello')).toContain('You said: hello');
   expect((await named('hers')).report.refused).toEqual(['launch']);
   expect(chatRequests().at(-1)?.raw).not.toContain('hold gave');
   await release('slow');
@@ -93,7 +93,9 @@ test("a note to another chat waits for its next turn and carries no rights; that
   const { use, to, alice, owner, group, chatRequests, wakings } = await twoChats();
   await use('send_message', { to, message: 'lunch is at one', notify_when_idle: true });
   expect([group.texts.length, wakings().length]).toEqual([1, 0]);
-  expect(await alice.in(group).asks(`@bot ${call('launch')}`)).not.toContain('launched');
+  const refusal = await alice.in(group).asks(`@bot ${call('launch')}`);
+  expect(refusal).toContain('launch gave: Refused');
+  expect(refusal).not.toContain('launched');
   expect(
     chatRequests().some(({ system, fresh }) => system.includes('group') && fresh.includes('<result>lunch is at one')),
   ).toBe(true);

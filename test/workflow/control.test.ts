@@ -32,7 +32,9 @@ test('/stop all cancels its agents, and the model learns of it in its next turn'
   });
   const id = await start({ script: script('await parallel([() => agent("held a"), () => agent("held b")]);') });
   await asked('held a');
-  expect(await owner.dm.asks('/stop all')).not.toContain('Heard');
+  const answer = await owner.dm.asks('/stop all');
+  expect(answer).toContain('Stopped');
+  expect(answer).not.toContain('Heard');
   expect(await bot.rows(activeAgents)).toEqual([]);
   expect((await view(id)).agents.map(({ status }) => status)).toEqual(['cancelled', 'cancelled']);
   expect(tasks()).toEqual(['held a']);
