@@ -19,6 +19,11 @@ export function outputFolder(dataDir: string, { rootId, id }: Pick<Session, 'roo
   return join(dataDir, 'output', rootId, id);
 }
 
+/** Holds the files that people sent to a chat. Its sessions may read them, whatever their workspace is. */
+export function attachmentsFolder(dataDir: string, chatId: string): string {
+  return join(outputFolder(dataDir, { rootId: chatId, id: chatId }), 'attachments');
+}
+
 /** For text that was meant for the whole chat, so that reading the rest of it takes no rights. */
 export const openToAll: Need = { capability: 'tool:read_output', risk: 'safe' };
 

@@ -15,6 +15,8 @@ export const fileTools = {
 export const pathProblems = {
   outside: (path: string): string => `${path} is outside the workspace. Use a path within it, such as notes/plan.md.`,
   hidden: (path: string): string => `${path} is part of Errand's own config or data, which is out of reach.`,
+  attachment: (path: string): string =>
+    `${path} is among the attachments, which are read-only. Work on a copy in the workspace.`,
   unusable: (root: string): string =>
     `${root} cannot be a workspace: it is the whole disk, or Errand's own config or data. An owner must point the workspace setting at another folder.`,
   swapped: 'A folder on that path is a link, or was replaced while it was being opened. Nothing was done.',

@@ -47,11 +47,11 @@ export class Launcher {
 
   async commandOpener(scope: Scope, command: string, { sandboxed }: Confinement): Promise<Opener> {
     const { config } = this.#core;
-    const { root } = await enterWorkspace(config, scope);
+    const { root, attachments } = await enterWorkspace(config, scope);
     const argv = ['bash', '--norc', '-c', '--', command];
     if (await this.#isSandboxed()) {
       const { startSandboxed } = await import('./sandbox.ts');
-      const confined = { argv, root, network: scope.settings.get(network) };
+      const confined = { argv, root, attachments, network: scope.settings.get(network) };
       return (lifeMs) => startSandboxed(config, confined, lifeMs);
     }
     // Another worker, or this one before a restart, had a sandbox when the call was allowed.

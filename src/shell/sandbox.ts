@@ -1,4 +1,4 @@
-// A command's view of the machine under bubblewrap: the system's programs, its workspace, and nothing else.
+// A command's view of the machine under bubblewrap: the system's programs, its workspace and its chat's attachments.
 import { execFile } from 'node:child_process';
 import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
@@ -103,7 +103,12 @@ async function bindings(root: string): Promise<Binding[]> {
 
 export async function startSandboxed(
   config: ConfigFile,
-  { argv, root, network }: { argv: readonly string[]; root: string; network: boolean },
+  {
+    argv,
+    root,
+    attachments,
+    network,
+  }: { argv: readonly string[]; root: string; attachments: string; network: boolean },
   lifeMs: number,
 ): Promise<Source> {
   const held = await bindings(root);
@@ -111,6 +116,7 @@ export async function startSandboxed(
     const mounts = [
       ...held.map(({ path, option }, index) => ({ path, args: [option, String(index + 3), path] })),
       ...(await covers(config, root)),
+      { path: attachments, args: ['--ro-bind-try', attachments, attachments] },
     ].sort((a, b) => a.path.length - b.path.length);
     const options = [
       ...(await baseArguments()),

@@ -1,9 +1,11 @@
-// The only way from a path that a model or a person gave to a file. It never leaves the workspace.
+// The only way from a path that a model or a person gave to a file. It never leaves the workspace,
+// except to read the chat's attachments.
 import { constants, lstat, open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { errorCode, UserError } from '../base/errors.ts';
 import { randomId } from '../base/ids.ts';
 import type { ConfigFile } from '../config/config.ts';
+import { attachmentsFolder } from '../output/outputs.ts';
 import { pathProblems } from '../prompts/workspace.ts';
 import { inFolder, isWithin, makeFolders, realPathOf } from './folders.ts';
 import { type Located, openWorkspace } from './workspace.ts';
@@ -13,6 +15,8 @@ export interface Workspace {
   root: string;
   /** Errand's own files and folders that lie within it. */
   hidden: readonly string[];
+  /** The folder of the files that people sent to the chat. It is read-only, and may not exist. */
+  attachments: string;
 }
 
 /** Where Errand keeps its config and data. The two files may be links to somewhere else. */
@@ -26,16 +30,17 @@ export async function enterWorkspace(config: ConfigFile, located: Located): Prom
   const hidden = (await ownPaths(config)).filter((path) => isWithin(root, path));
   const amongData = isWithin(data, root) && !isWithin(join(data, 'workspaces'), dirname(root));
   if (amongData || hidden.includes(root) || dirname(root) === root) throw new UserError(pathProblems.unusable(root));
-  return { root, hidden };
+  return { root, hidden, attachments: attachmentsFolder(data, located.session.rootId) };
 }
 
 /**
  * The real path of `path`, which need not exist. Throws a `UserError` if it leads out of the workspace.
  * A command may change the folders afterwards, so touch the file only through the functions below.
  */
-export async function resolveInside({ root, hidden }: Workspace, path: string): Promise<string> {
+export async function resolveInside({ root, hidden, attachments }: Workspace, path: string): Promise<string> {
   if (path.length > 4096) throw new UserError(pathProblems.failed('The path', 'ENAMETOOLONG'));
   const real = await realPathOf(resolve(root, path));
+  if (isWithin(attachments, real)) return real;
   if (!isWithin(root, real)) throw new UserError(pathProblems.outside(path));
   if (hidden.some((own) => isWithin(own, real))) throw new UserError(pathProblems.hidden(path));
   return real;
@@ -75,6 +80,7 @@ export async function readInside(workspace: Workspace, path: string, maxBytes: n
 /** Creates or replaces a file, with any missing folders. A crash leaves the old content or the new, never a part. */
 export async function writeInside(workspace: Workspace, path: string, content: string | Uint8Array): Promise<void> {
   const real = await resolveInside(workspace, path);
+  if (isWithin(workspace.attachments, real)) throw new UserError(pathProblems.attachment(path));
   const replace = async (anchor: string): Promise<void> => {
     const target = join(anchor, basename(real));
     const old = await lstat(target).catch(() => undefined);
