@@ -139,6 +139,7 @@ export function buildProcessWorld<Platform extends PlatformStandIn = TelegramSta
 /**
  * Plays a dialogue undisturbed, and then again for each of its commits: once with a crash just before that commit,
  * and once just after. The bot restarts by itself, and the dialogue's own checks must hold every time.
+ * `npm run test:fast` crashes at the middle commit alone.
  */
 export async function crashAtEveryCommit<Platform extends PlatformStandIn = TelegramStandIn>(
   options: WorldOptions<Platform>,
@@ -162,10 +163,12 @@ export async function crashAtEveryCommit<Platform extends PlatformStandIn = Tele
   };
 
   const { commits, crashes: planned } = await play();
+  const every = Array.from({ length: commits }, (_, index) => index + 1);
+  const chosen = process.env.ERRAND_TEST_CRASHES === 'sample' ? [Math.ceil(commits / 2)] : every;
   let interrupted = 0;
-  for (let commit = 1; commit <= commits; commit++) {
+  for (const commit of chosen) {
     for (const when of ['before', 'after'] as const) interrupted += (await play({ commit, when })).crashes - planned;
   }
   // Sessions that run side by side may need a commit or two fewer than the first time.
-  expect(interrupted, 'crashes that interrupted the dialogue').toBeGreaterThan(commits);
+  expect(interrupted, 'crashes that interrupted the dialogue').toBeGreaterThan(chosen.length);
 }
