@@ -31,6 +31,19 @@ export interface Handled {
   changes?: readonly Change[];
 }
 
+/** Something that a non-owner has done, before any work is spent on it. */
+export interface Act {
+  /** A `command` is whatever Errand answers without the model: card answers and button presses too. */
+  kind: 'turn' | 'command' | 'overheard';
+  /** The same whenever this event is handled again. */
+  key: string;
+  person: Person;
+  settings: SettingValues;
+  now: number;
+  /** When the platform says that it happened. */
+  sentAt?: number;
+}
+
 export interface Command extends MenuCommand {
   /** Default: `dangerous`. */
   risk?: Risk | ((chat: Session) => Risk);
@@ -56,6 +69,8 @@ export interface Feature extends SessionHooks {
   /** This process has begun to serve a platform. */
   connected?(platform: string): Awaitable<void>;
   stop?(): Awaitable<void>;
+  /** May have an act skipped. Nothing of it is then stored, and only the reply, if any, is sent. */
+  throttle?(act: Act): Pick<Handled, 'reply'> | undefined;
   /** Sees every message that is let in, commands too. */
   heard?(incoming: Incoming): Awaitable<readonly Change[] | undefined>;
   /** Sees a group message that is no command and opens no turn. */

@@ -39,3 +39,6 @@ export function fromWall(wall: number, zone: string): number {
   const byNewOffset = wall - offsetAt(wall + dayMs, zone);
   return [byOldOffset, byNewOffset].find((time) => time + offsetAt(time, zone) === wall) ?? byOldOffset;
 }
+
+/** Whether `then` was less than `ms` ago. It was not if the clock has been set back to before it. */
+export const isWithin = (ms: number, then: number, now: number): boolean => then <= now && now - then < ms;

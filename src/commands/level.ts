@@ -6,6 +6,7 @@ import { dmOf, type Person, placeOf } from '../base/chat.ts';
 import { UserError } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Handled, Incoming } from '../feature.ts';
+import { dropAnswersTo } from '../outbox/outbox.ts';
 import { levelTexts as texts } from '../texts/levels.ts';
 import { lines, type Text } from '../texts/text.ts';
 import { findPerson } from './people.ts';
@@ -47,7 +48,7 @@ export async function changeLevel(
   const bannedAnyway = here && level >= 0 && (await authority.rankOf(target, dmOf(target.id))) < 0;
   return {
     reply: lines(texts.changed(who, level, here), bannedAnyway && texts.bannedAnyway),
-    changes: [setLevel(target.id, level, place)],
+    changes: [setLevel(target.id, level, place), ...(level < 0 ? [dropAnswersTo(target.id, place)] : [])],
   };
 }
 

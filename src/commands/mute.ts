@@ -5,7 +5,7 @@ import { localTime, minuteMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Handled } from '../feature.ts';
 import { isMuted } from '../gateway/mute.ts';
-import { hold, release } from '../outbox/outbox.ts';
+import { dropAnswersIn, hold, release } from '../outbox/outbox.ts';
 import { variable } from '../session/history.ts';
 import { type Effect, errandKind, type Handler, type Scope } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
@@ -49,6 +49,7 @@ async function mute(core: Core, { person, chat }: Asker, minutes?: number): Prom
     reply: texts.muted(minutes ? localTime(until, zone) : undefined),
     changes: [
       hold(chat.address),
+      dropAnswersIn(chat.address, { asker: person.id, others: true }),
       ...muted.post(chat.id, until),
       ...(running?.turn ? requestStop(chat.id, { turn: running.turn.number, calls: [], by: person }) : []),
       ...(minutes ? unmuted.post(chat.id, undefined, { key: timerKey, dueAt: until }) : [withdraw(chat.id, timerKey)]),

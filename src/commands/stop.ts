@@ -2,6 +2,7 @@ import type { Person } from '../base/chat.ts';
 import { UserError } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Handled } from '../feature.ts';
+import { dropAnswersIn } from '../outbox/outbox.ts';
 import { takesPart } from '../session/actor.ts';
 import type { Work } from '../session/hooks.ts';
 import { requestStop } from '../session/stop.ts';
@@ -63,9 +64,12 @@ export function stopCommand(core: Core): Command {
     help: stopTexts.help,
     risk: 'safe',
     complete: () => ['all'],
-    run(args, incoming) {
+    async run(args, incoming) {
       if (!/^(all|全部)?$/i.test(args)) throw new UserError(commandTexts.usage('/stop [all]'));
-      return stop(core, incoming, args !== '');
+      const { reply, changes = [] } = await stop(core, incoming, args !== '');
+      const { chat, person, rank } = incoming;
+      const dropped = args ? [dropAnswersIn(chat.address, { asker: person.id, others: rank >= 2 })] : [];
+      return { reply, changes: [...changes, ...dropped] };
     },
   };
 }

@@ -7,9 +7,11 @@ import type { Core } from '../core.ts';
 import type { Dispatcher } from '../session/dispatcher.ts';
 import { defaultQueue, isChatId } from '../session/records.ts';
 import type { Runner } from '../session/runner.ts';
+import { Seat } from '../session/seat.ts';
+import { Slots } from '../session/slots.ts';
 import { Conflict, StoreUnavailable } from '../store/database.ts';
 import { topic } from '../store/store.ts';
-import { type LaneWorker, laneName, type Queues, sharedConnections } from './queues.ts';
+import { laneName, type Queues, sharedConnections } from './queues.ts';
 
 const retryMs = 2000;
 /** Lets a tool that cannot be repeated finish, and still ends the process within five seconds. */
@@ -17,8 +19,15 @@ const graceMs = 2000;
 const handBackMs = 1000;
 const pinCheckMs = 1000;
 
-/** For a pinned session, whose next job cannot start while the one that pins it lasts. */
+/** For a session that is pinned or waits for a slot, whose next job cannot start while its present one lasts. */
 const nudged = topic<string>('session.nudged', 'shared');
+
+/** What this process has of one lane of a queue. */
+interface Share {
+  slots: Slots;
+  /** Its sessions that stay here only because they are pinned. */
+  resting: number;
+}
 
 export class ClusterDispatcher implements Dispatcher {
   readonly #core: Core;
@@ -41,7 +50,10 @@ export class ClusterDispatcher implements Dispatcher {
     this.#runner = runner;
     this.#queues = queues;
     for (const { signal } of [this.#stopping, this.#shutdown]) setMaxListeners(0, signal);
-    core.store.on(nudged, (id) => this.#nudges.get(id)?.abort());
+    core.store.on(nudged, (id) => {
+      this.#nudges.get(id)?.abort();
+      runner.nudge(id);
+    });
   }
 
   get running(): number {
@@ -51,8 +63,11 @@ export class ClusterDispatcher implements Dispatcher {
   async serve(queue: string): Promise<void> {
     // Only a subtask can be given a queue.
     for (const lane of queue === defaultQueue ? (['chats', 'background'] as const) : (['background'] as const)) {
-      await this.#queues.serve(laneName(queue, lane), this.#core.config.values.slots[lane], (id, lost, worker) => {
-        const job = this.#turns.run(id, () => this.#hold(id, lost, worker)).finally(() => this.#jobs.delete(job));
+      const size = this.#core.config.values.slots[lane];
+      const share: Share = { slots: new Slots(size), resting: 0 };
+      const capacity = (): number => size + share.resting;
+      await this.#queues.serve(laneName(queue, lane), capacity, (id, lost) => {
+        const job = this.#turns.run(id, () => this.#hold(id, lost, share)).finally(() => this.#jobs.delete(job));
         this.#jobs.add(job);
         return job;
       });
@@ -87,13 +102,13 @@ export class ClusterDispatcher implements Dispatcher {
   }
 
   /** Keeps the session's lock for one run, and beyond it for as long as a feature pins the session here. */
-  async #hold(id: string, lost: AbortSignal, worker: LaneWorker): Promise<void> {
+  async #hold(id: string, lost: AbortSignal, share: Share): Promise<void> {
     const ended = new AbortController();
     const end = (): void => ended.abort();
     for (const cause of [lost, this.#shutdown.signal]) cause.addEventListener('abort', end);
     try {
-      if (!lost.aborted && !this.#stopping.signal.aborted) await this.#run(id, ended.signal);
-      if (this.#isPinned(id, ended.signal)) await this.#stay(id, ended.signal, worker);
+      if (!lost.aborted && !this.#stopping.signal.aborted) await this.#run(id, ended.signal, share);
+      await this.#stay(id, ended.signal, share);
       // Whatever is left is for another process.
       if (this.#stopping.signal.aborted) this.wake(id);
     } finally {
@@ -102,29 +117,30 @@ export class ClusterDispatcher implements Dispatcher {
     }
   }
 
-  /** A pinned session may rest for hours, so it takes no slot. */
-  async #stay(id: string, ended: AbortSignal, worker: LaneWorker): Promise<void> {
-    await worker.addSlots(1);
+  /** A pinned session may rest for hours, and does not count as running meanwhile. */
+  async #stay(id: string, ended: AbortSignal, share: Share): Promise<void> {
     while (this.#isPinned(id, ended)) {
       const { signal: nudge } = this.#nudges.get(id) as AbortController;
       this.#resting.add(id);
+      share.resting++;
       await pause(pinCheckMs, nudge);
+      share.resting--;
       this.#resting.delete(id);
-      if (nudge.aborted && !ended.aborted) await this.#run(id, ended);
+      if (nudge.aborted && !ended.aborted) await this.#run(id, ended, share);
     }
-    await worker.addSlots(-1);
   }
 
   #isPinned(id: string, ended: AbortSignal): boolean {
     return !ended.aborted && !this.#stopping.signal.aborted && this.#core.features.some((each) => each.pins?.(id));
   }
 
-  async #run(id: string, signal: AbortSignal): Promise<void> {
-    const { sessions, log } = this.#core;
+  async #run(id: string, signal: AbortSignal, share: Share): Promise<void> {
+    const { sessions, authority, log } = this.#core;
+    const seat = new Seat(share.slots, (person) => authority.isOwner(person));
     this.#nudges.set(id, new AbortController());
     try {
       const session = await sessions.get(id);
-      if (session && !signal.aborted) await this.#runner.run(session, signal);
+      if (session && !signal.aborted) await this.#runner.run(session, seat, signal);
     } catch (error) {
       if (signal.aborted) return;
       const isExpected = error instanceof Conflict || error instanceof StoreUnavailable;

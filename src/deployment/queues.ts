@@ -11,6 +11,7 @@ import {
   Worker,
 } from 'bullmq';
 import type pg from 'pg';
+import { pause } from '../base/async.ts';
 import type { Log } from '../base/log.ts';
 import { isChatId } from '../session/records.ts';
 import { openPool } from '../store/postgres-connection.ts';
@@ -21,6 +22,8 @@ type Lane = 'chats' | 'background';
 /** A lock runs out, and one of the next two checks finds that: a dead worker's sessions move within 12 s. */
 const locking = { lockDuration: 8000, stalledInterval: 2000, maxStalledCount: 1_000_000 };
 const retryMs = 500;
+/** How long a process with no free slot leaves a job to the others. */
+const courtesyMs = 300;
 /** For adding, fetching and finishing jobs, and renewing locks. Each worker takes one more, to listen on. */
 export const sharedConnections = 5;
 
@@ -30,17 +33,43 @@ export const laneName = (queue: string, lane: Lane): string => `${encodeURICompo
 type Connection = PostgresConnectionOptions;
 type WakeQueue = Queue<null, void, string, null, void, string, PostgresQueueBackend, Connection>;
 
-export class LaneWorker extends Worker<null, void, string, PostgresQueueBackend, number, Connection> {
-  /** BullMQ waits only after a refused connection, and would spin while a server is starting or stopping. */
-  protected override moveToActive(token: string, name?: string): Promise<Job<null, void, string, number>> {
-    return super.moveToActive(token, name).catch((error) => sleep(retryMs).then(() => Promise.reject(error)));
+type Wake = Job<null, void, string, number>;
+
+/** Takes one job at a time, without limit: a session that needs a slot waits for it in this process. */
+class LaneWorker extends Worker<null, void, string, PostgresQueueBackend, number, Connection> {
+  /** With this many jobs in hand, it is full. */
+  capacity = (): number => Infinity;
+  #inHand = 0;
+  /** The last job had lain unclaimed, so every process is full. */
+  #isBacklog = false;
+  #courtesy?: AbortController;
+
+  /** BullMQ fetches up to its concurrency before it starts any job, so that is kept just one ahead. */
+  override async processJob(job: Wake, token: string, fetchNext?: () => boolean): Promise<Wake | undefined> {
+    this.concurrency = ++this.#inHand + 1;
+    try {
+      return (await super.processJob(job, token, fetchNext)) ?? undefined;
+    } finally {
+      this.concurrency = --this.#inHand + 1;
+      this.#courtesy?.abort();
+    }
   }
 
-  /** Lends slots, or takes them back. BullMQ notices a new one only when a job ends or the worker resumes. */
-  async addSlots(count: number): Promise<void> {
-    this.concurrency += count;
-    if (count < 0 || this.isPaused()) return;
-    await Promise.all([this.pause(true), this.resume()]);
+  /** A full process still takes what no other does, since the job may need no slot, or be an owner's. */
+  protected override async moveToActive(token: string, name?: string): Promise<Wake> {
+    if (this.#inHand >= this.capacity() && !this.#isBacklog) {
+      this.#courtesy = new AbortController();
+      await pause(courtesyMs, this.#courtesy.signal);
+    }
+    try {
+      const job = await super.moveToActive(token, name);
+      this.#isBacklog = Boolean(job) && Date.now() - job.timestamp >= courtesyMs;
+      return job;
+    } catch (error) {
+      // BullMQ waits only after a refused connection, and would spin while a server is starting or stopping.
+      await sleep(retryMs);
+      throw error;
+    }
   }
 }
 
@@ -79,16 +108,17 @@ export class Queues {
   /** The signal aborts if the job's lock is lost. */
   async serve(
     name: string,
-    concurrency: number,
-    run: (sessionId: string, lost: AbortSignal, worker: LaneWorker) => Promise<void>,
+    capacity: () => number,
+    run: (sessionId: string, lost: AbortSignal) => Promise<void>,
   ): Promise<void> {
-    const options = { ...locking, concurrency, connection: this.#pool, runRetryDelay: retryMs };
-    const worker: LaneWorker = new LaneWorker(
+    const options = { ...locking, concurrency: 1, connection: this.#pool, runRetryDelay: retryMs };
+    const worker = new LaneWorker(
       name,
-      (job, _token, lost) => run(job.name, lost as AbortSignal, worker),
+      (job, _token, lost) => run(job.name, lost as AbortSignal),
       options,
       createPostgresBackend,
     );
+    worker.capacity = capacity;
     this.#workers.push(worker);
     worker.on('error', (error) => this.#log.debug(`The queue ${name} failed: ${error.message}`));
     worker.on('lockRenewalFailed', (jobIds) => {

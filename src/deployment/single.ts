@@ -6,8 +6,8 @@ import type { Deployment } from './deployment.ts';
 export function singleProcess(dataDir: string): Deployment {
   return {
     database: openSqlite(dataDir),
-    dispatch: async ({ sessions, log, config }, runner) =>
-      localDispatcher({ sessions, runner, log }, config.values.slots),
+    dispatch: async ({ sessions, log, config, authority }, runner) =>
+      localDispatcher({ sessions, runner, log, isOwner: (person) => authority.isOwner(person) }, config.values.slots),
     hold: (_name, work, signal) => work(signal),
   };
 }

@@ -2,6 +2,7 @@
 import { randomInt } from 'node:crypto';
 import { accountsOn, isLocal } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
+import { RateWindow } from '../base/rate.ts';
 import type { Core } from '../core.ts';
 import type { Handled, Incoming } from '../feature.ts';
 import { accessTexts } from '../texts/access.ts';
@@ -12,6 +13,8 @@ const codeLength = 10;
 const guessesPerPerson = 5;
 /** After this many people have guessed wrong, the code is replaced. */
 const guessersPerCode = 100;
+/** Anyone can send `/claim`, even someone who is not let in. */
+const answersPerMinute = 6;
 
 export const hasOwnerOn = ({ authority }: Core, platform: string): boolean =>
   accountsOn(platform, authority.owners).length > 0;
@@ -19,6 +22,7 @@ export const hasOwnerOn = ({ authority }: Core, platform: string): boolean =>
 export class Claims {
   readonly #core: Core;
   readonly #open = new Map<string, { code: string; guesses: Map<string, number> }>();
+  readonly #answers = new RateWindow();
 
   constructor(core: Core) {
     this.#core = core;
@@ -31,7 +35,15 @@ export class Claims {
     this.#core.log.warn(`${platform} has no owner yet. Send the bot this in a DM: /claim ${code}`);
   }
 
-  async answer({ person, message }: Incoming, guess: string): Promise<Handled> {
+  /** A code is always looked at, because one that a group has seen must be replaced. Only the answers are limited. */
+  async answer(incoming: Incoming, guess: string): Promise<Handled> {
+    const { person, message, now } = incoming;
+    const handled = await this.#judge(incoming, guess);
+    const isOwner = this.#core.authority.isOwner(person);
+    return isOwner || this.#answers.admits(person.id, message.key, answersPerMinute, now) ? handled : {};
+  }
+
+  async #judge({ person, message }: Incoming, guess: string): Promise<Handled> {
     const { authority, config, log } = this.#core;
     const { platform, type } = message.address;
     const claim = this.#open.get(platform);

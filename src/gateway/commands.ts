@@ -54,17 +54,22 @@ export function needOfCommand({ name, risk }: Command, chat: Session): Need {
   return { capability: `command:${name}`, risk: typeof risk === 'function' ? risk(chat) : risk };
 }
 
-/** Gives nothing for an unknown command in a group, which may be meant for another bot. */
-export async function runCommand(core: Core, incoming: Incoming, typed: TypedCommand): Promise<Handled | undefined> {
-  const { message, person, chat } = incoming;
+function slipFor(core: Core, { name }: TypedCommand): string | undefined {
+  const names = allCommands(core).map((command) => command.name);
+  return nearest(name, names);
+}
+
+/** An unknown command in a group may be meant for another bot. */
+export function isForErrand(core: Core, { message }: Incoming, typed: TypedCommand): boolean {
+  if (message.mentionsBot || message.address.type === 'dm' || findCommand(core, typed)) return true;
+  // `/vote` is close to `/mute`, but people seldom mistype a first letter.
+  return slipFor(core, typed)?.[0] === typed.name[0];
+}
+
+export async function runCommand(core: Core, incoming: Incoming, typed: TypedCommand): Promise<Handled> {
+  const { person, chat } = incoming;
   const found = findCommand(core, typed);
-  if (!found) {
-    const names = allCommands(core).map((command) => command.name);
-    const slipFor = nearest(typed.name, names);
-    // `/vote` is close to `/mute`, but people seldom mistype a first letter.
-    const isForErrand = message.mentionsBot || chat.address.type === 'dm' || slipFor?.[0] === typed.name[0];
-    return isForErrand ? { reply: commandTexts.unknown(typed.name, synonyms.get(typed.name) ?? slipFor) } : undefined;
-  }
+  if (!found) return { reply: commandTexts.unknown(typed.name, synonyms.get(typed.name) ?? slipFor(core, typed)) };
   const { command, args } = found;
   try {
     await core.authority.demand(person, chat.address, needOfCommand(command, chat), `/${command.name}`);

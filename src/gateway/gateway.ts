@@ -1,13 +1,12 @@
 // Every inbound event is stored, with all that it causes, in one commit, before the platform is told that it arrived.
-import type { Inbound, InboundMove, InboundPress } from '../adapters/adapter.ts';
-import { readCardTag } from '../authority/card.ts';
+import type { Inbound, InboundMove } from '../adapters/adapter.ts';
 import { Lanes } from '../base/async.ts';
 import { type Address, addressKey, placeOf } from '../base/chat.ts';
 import type { Core } from '../core.ts';
 import { allCommands } from '../feature.ts';
 import { redirect, send } from '../outbox/outbox.ts';
 import type { Host } from '../outbox/platforms.ts';
-import { moveChat, newChat, selectSessions } from '../session/records.ts';
+import { moveChat, selectSessions } from '../session/records.ts';
 import { language } from '../session/settings.ts';
 import { movePlaceSettings } from '../settings/settings.ts';
 import { Conflict, StoreUnavailable } from '../store/database.ts';
@@ -15,7 +14,7 @@ import { type Change, commitDecision } from '../store/store.ts';
 import { turnTexts } from '../texts/turns.ts';
 import { receiveJoin } from './access.ts';
 import type { Claims } from './claims.ts';
-import { receiveMessage } from './pipeline.ts';
+import { receiveMessage, receivePress } from './pipeline.ts';
 import { knownChats, markSeen, wasSeen } from './seen.ts';
 
 interface Received {
@@ -69,7 +68,7 @@ export class Gateway {
       case 'inbound:message':
         return { changes: await receiveMessage(this.#core, this.#claims, event) };
       case 'inbound:press':
-        return this.#press(event);
+        return receivePress(this.#core, event);
       case 'inbound:join':
         return { changes: await receiveJoin(this.#core, event) };
       case 'inbound:move':
@@ -87,14 +86,6 @@ export class Gateway {
     const text = turnTexts.notTaken[settings.global.get(language)];
     const isForBot = address.type === 'dm' || mentionsBot || quote?.fromBot;
     return { changes: isForBot ? send(address, { text, replyTo: id }) : [] };
-  }
-
-  async #press({ address, sender, data }: InboundPress): Promise<Received> {
-    const { cards, sessions, settings, mask } = this.#core;
-    const { id = '', choice = '' } = readCardTag(data) ?? {};
-    const { reply, changes = [] } = await cards.answer(id, sender, { choice });
-    const here = await settings.of((await sessions.chatAt(address)) ?? newChat(address, '', 0));
-    return { changes, answer: mask(reply[here.get(language)]) };
   }
 
   async #move({ address, to: chat }: InboundMove): Promise<Change[]> {

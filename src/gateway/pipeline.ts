@@ -1,20 +1,29 @@
 // The way of every message: access, card answers, commands, trigger, limits, and then the session's inbox.
-import type { InboundMessage } from '../adapters/adapter.ts';
-import { readApproval, readCardTag } from '../authority/card.ts';
+import type { InboundMessage, InboundPress } from '../adapters/adapter.ts';
+import { type Answer, readApproval, readCardTag } from '../authority/card.ts';
+import { ownerRank } from '../authority/decide.ts';
+import type { OutgoingMessage } from '../base/chat.ts';
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
-import type { Handled, Incoming } from '../feature.ts';
-import { send, tagOf } from '../outbox/outbox.ts';
+import type { Act, Handled, Incoming } from '../feature.ts';
+import { send, sendToMember, tagOf } from '../outbox/outbox.ts';
 import { insertSession, newChat } from '../session/records.ts';
 import { language } from '../session/settings.ts';
+import type { SettingValues } from '../settings/settings.ts';
 import type { Change } from '../store/store.ts';
 import { inLanguage } from '../texts/text.ts';
 import { checkAccess } from './access.ts';
 import type { Claims } from './claims.ts';
-import { readCommand, runCommand } from './commands.ts';
+import { isForErrand, readCommand, runCommand, type TypedCommand } from './commands.ts';
 import { intake } from './intake.ts';
 import { markNewest } from './seen.ts';
-import { trigger } from './trigger.ts';
+import { type Triggered, trigger } from './trigger.ts';
+
+/** What a message asks for, and the work that it takes. */
+interface Request {
+  kind: Act['kind'];
+  handle(): Promise<Handled>;
+}
 
 export async function receiveMessage(core: Core, claims: Claims, message: InboundMessage): Promise<Change[]> {
   const { address, sender: person } = message;
@@ -30,31 +39,71 @@ export async function receiveMessage(core: Core, claims: Claims, message: Inboun
   const access = await checkAccess(core, incoming, typed);
   if (!access.admitted) return withReply(incoming, access);
 
+  const { kind, handle } = await readRequest(core, incoming, typed);
+  const skipped = throttle(core, { ...incoming, kind, key: message.key, sentAt: message.at });
+  if (skipped) return withReply(incoming, skipped);
+
   const changes = [...(known ? [] : insertSession(chat)), markNewest(chat.id, message), ...(access.changes ?? [])];
   for (const feature of core.features) if (feature.heard) changes.push(...((await feature.heard(incoming)) ?? []));
-  const handled =
-    (await answerCard(core, incoming)) ??
-    (typed && (await runCommand(core, incoming, typed))) ??
-    (await converse(core, incoming));
-  return [...changes, ...withReply(incoming, handled)];
+  return [...changes, ...withReply(incoming, await handle())];
+}
+
+/** `answer` is for whoever pressed. */
+export async function receivePress(
+  core: Core,
+  { key, address, sender: person, data }: InboundPress,
+): Promise<{ changes: readonly Change[]; answer?: string }> {
+  const settings = await core.settings.of((await core.sessions.chatAt(address)) ?? newChat(address, '', 0));
+  const { id = '', choice = '' } = readCardTag(data) ?? {};
+  const { reply, changes = [] }: Handled =
+    throttle(core, { kind: 'command', key, person, settings, now: core.clock.now() }) ??
+    (await core.cards.answer(id, person, { choice }));
+  return { changes, answer: reply ? core.mask(outgoing(reply, settings).text) : undefined };
+}
+
+function throttle({ authority, features }: Core, act: Act): Pick<Handled, 'reply'> | undefined {
+  if (authority.isOwner(act.person)) return undefined;
+  for (const feature of features) {
+    const skipped = feature.throttle?.(act);
+    if (skipped) return skipped;
+  }
+  return undefined;
+}
+
+async function readRequest(core: Core, incoming: Incoming, typed: TypedCommand | undefined): Promise<Request> {
+  const answer = await readCardAnswer(core, incoming);
+  if (answer) return { kind: 'command', handle: () => answerCard(core, incoming, answer) };
+  if (typed && isForErrand(core, incoming, typed))
+    return { kind: 'command', handle: () => runCommand(core, incoming, typed) };
+  const triggered = await trigger(core, incoming);
+  // Joining in has its own cooldown, and is not the speaker's doing.
+  const kind = triggered.opensTurn === 'addressed' ? 'turn' : 'overheard';
+  return { kind, handle: () => converse(core, incoming, triggered) };
+}
+
+interface CardAnswer {
+  id: string;
+  given: Omit<Answer, 'by'>;
 }
 
 /** A card is known by the id of the quoted message, so no text can pass for one. */
-async function answerCard(core: Core, { message, person }: Incoming): Promise<Handled | undefined> {
+async function readCardAnswer(core: Core, { message }: Incoming): Promise<CardAnswer | undefined> {
   if (!message.quote || message.forwarded) return undefined;
   const id = readCardTag(await tagOf(core.store, message.address, message.quote.id))?.id;
   if (!id) return undefined;
   const isQuestion = (await core.cards.get(id))?.kind === 'question';
   const words = message.text.trim();
   const given = isQuestion && words && !readCommand(message) ? { choice: 'text', text: words } : readApproval(words);
-  if (!given) return undefined;
-  const { reply, changes } = await core.cards.answer(id, person, given);
+  return given && { id, given };
+}
+
+async function answerCard({ cards }: Core, { person }: Incoming, { id, given }: CardAnswer): Promise<Handled> {
+  const { reply, changes } = await cards.answer(id, person, given);
   // A valid answer shows on the card itself.
   return changes ? { changes } : { reply };
 }
 
-async function converse(core: Core, incoming: Incoming): Promise<Handled> {
-  const { opensTurn, changes = [] } = await trigger(core, incoming);
+async function converse(core: Core, incoming: Incoming, { opensTurn, changes = [] }: Triggered): Promise<Handled> {
   if (!opensTurn) {
     const kept = await Promise.all(core.features.map((feature) => feature.overheard?.(incoming)));
     return { changes: [...changes, ...kept.flatMap((each) => each ?? [])] };
@@ -67,11 +116,18 @@ async function converse(core: Core, incoming: Incoming): Promise<Handled> {
   return { ...taken, changes: [...changes, ...(taken.changes ?? [])] };
 }
 
-function withReply({ message, settings }: Incoming, { reply, changes = [] }: Handled): Change[] {
+function outgoing(reply: NonNullable<Handled['reply']>, settings: SettingValues): OutgoingMessage {
+  return typeof reply === 'object' && 'text' in reply ? reply : { text: inLanguage(reply, settings.get(language)) };
+}
+
+function withReply({ message, person, rank, settings }: Incoming, { reply, changes = [] }: Handled): Change[] {
   if (!reply) return [...changes];
-  const outgoing =
-    typeof reply === 'object' && 'text' in reply ? reply : { text: inLanguage(reply, settings.get(language)) };
   const replyTo = message.address.type === 'group' ? message.id : undefined;
-  // The reply goes first, so that it is read before whatever the changes set off.
-  return [...send(message.address, { replyTo, urgent: true, ...outgoing }), ...changes];
+  const answer = { replyTo, urgent: true, ...outgoing(reply, settings) };
+  const sending =
+    rank === ownerRank
+      ? send(message.address, answer)
+      : sendToMember(message.address, answer, { id: person.id, confirms: changes.length > 0 });
+  // The reply is queued first, so that it is read before whatever the changes set off.
+  return [...sending, ...changes];
 }

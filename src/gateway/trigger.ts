@@ -1,6 +1,7 @@
 // Which messages the model is asked to answer.
 
 import { escapeRegExp } from '../base/strings.ts';
+import { isWithin } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Incoming } from '../feature.ts';
 import { authorityPrompts } from '../prompts/authority.ts';
@@ -18,7 +19,7 @@ import { isMuted } from './mute.ts';
 /** `addressed` expects an answer. After `ambient`, the model may stay silent. */
 export type Occasion = 'addressed' | 'ambient';
 
-interface Triggered {
+export interface Triggered {
   opensTurn?: Occasion;
   changes?: Change[];
 }
@@ -77,7 +78,7 @@ export function isAddressed({ message, settings }: Incoming): boolean {
   return !message.forwarded && settings.get(names).some((name) => hasName(message.text, name));
 }
 
-export function expectsAnswer(incoming: Incoming): boolean {
+function expectsAnswer(incoming: Incoming): boolean {
   return isAddressed(incoming) || incoming.settings.get(triggerMode) === 'all';
 }
 
@@ -96,7 +97,7 @@ async function joinIn({ store }: Core, { chat, settings, now }: Incoming): Promi
   );
   const unanswered = (row?.unanswered ?? 0) + 1;
   const joinedAt = row?.joined_at ?? 0;
-  const joins = unanswered >= settings.get(every) && now - joinedAt >= settings.get(cooldownSeconds) * 1000;
+  const joins = unanswered >= settings.get(every) && !isWithin(settings.get(cooldownSeconds) * 1000, joinedAt, now);
   const count = sql`
     INSERT INTO ambient (session_id, unanswered, joined_at) VALUES (${chat.id}, ${joins ? 0 : unanswered}, ${joins ? now : joinedAt})
     ON CONFLICT (session_id) DO UPDATE SET unanswered = excluded.unanswered, joined_at = excluded.joined_at`;

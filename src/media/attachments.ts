@@ -51,7 +51,7 @@ export async function postWithAttachments(core: Core, incoming: Incoming, input:
 
 export function attachmentHandlers(core: Core): Handler[] {
   return [
-    readFiles.handledBy(async (scope, job) => complete(scope, job, await readAll(core, scope, job))),
+    { ...readFiles.handledBy(async (scope, job) => complete(scope, job, await readAll(core, scope, job))), slow: true },
     dropFiles.handledBy(async ({ session }, paths) => {
       const dropping = paths.map((path) =>
         dropSpills(core, sql`SELECT session_id, path FROM spills WHERE session_id = ${session.id} AND path = ${path}`),

@@ -1,5 +1,6 @@
 // The session's side of typing and previews. It sends hints at a steady pace, and none for a reply that comes quickly.
 import type { Address } from '../base/chat.ts';
+import { isWithin } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import { isUninvited } from '../gateway/intake.ts';
 import type { Scope } from '../session/hooks.ts';
@@ -98,7 +99,7 @@ export class Writers {
     );
     const text = mayPreview ? previewOf(writer.text, config.secrets) : '';
     const isNew = text !== '' && text !== writer.shown;
-    if (!isNew && now - (writer.hintedAt ?? 0) < heartbeatMs) return;
+    if (!isNew && isWithin(heartbeatMs, writer.hintedAt ?? 0, now)) return;
     writer.hintedAt = now;
     if (isNew) writer.shown = text;
     store.announce(writing({ address: session.address, text: text || undefined }));

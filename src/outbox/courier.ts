@@ -72,7 +72,7 @@ export class Courier {
         const [row, another] = await this.#services.store.all<Row>(sql`
           SELECT id, chat_key, address, parcel, tag, nonce, pieces_sent FROM outbox
           WHERE chat_key = ${chatKey} AND error IS NULL AND (urgent = 1 OR chat_key NOT IN (SELECT chat_key FROM holds))
-          ORDER BY id LIMIT 2`);
+          ORDER BY behind, id LIMIT 2`);
         if (!row) return;
         await this.#deliver(row).catch((error) => this.#giveUpOrThrow(row, error));
         // Whatever was queued meanwhile has nudged this chat again.

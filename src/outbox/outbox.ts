@@ -1,5 +1,5 @@
 // Whatever Errand says is a row here first, committed with whatever caused it.
-import { type Address, addressKey, type OutgoingMessage } from '../base/chat.ts';
+import { type Address, addressKey, type OutgoingMessage, placeOf } from '../base/chat.ts';
 import { randomId } from '../base/ids.ts';
 import { sql } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
@@ -33,6 +33,11 @@ export const outboxSchema: Schema = {
       PRIMARY KEY (tag, chat_key, piece)
     );
     CREATE INDEX posted_by_message ON posted (chat_key, message_id)`,
+    `ALTER TABLE outbox ADD COLUMN member TEXT;
+    ALTER TABLE outbox ADD COLUMN place TEXT;
+    ALTER TABLE outbox ADD COLUMN behind INTEGER NOT NULL DEFAULT 0;
+    DROP INDEX outbox_by_chat;
+    CREATE INDEX outbox_by_chat ON outbox (chat_key, behind, id)`,
   ],
 };
 
@@ -45,14 +50,22 @@ export const queued = topic<{ platform: string; chatKey: string }>('outbox.queue
 /** A message was sent, or has failed for good. */
 export const settled = topic<{ address: Address; tag?: string; error?: string }>('outbox.settled', 'local');
 
-function enqueue(address: Address, parcel: Parcel, tag: string | undefined): Change[] {
+/** A non-owner whom Errand answers without the model. */
+interface Member {
+  id: string;
+  /** The answer confirms a change, so it should be read before what follows from that. */
+  confirms: boolean;
+}
+
+function enqueue(address: Address, parcel: Parcel, tag: string | undefined, member?: string): Change[] {
   const { platform } = address;
   const chatKey = addressKey(address);
   const insert = sql`
-    INSERT INTO outbox (platform, chat_key, address, parcel, tag, nonce, urgent)
+    INSERT INTO outbox (platform, chat_key, address, parcel, tag, nonce, urgent, member, place, behind)
     VALUES (
       ${platform}, ${chatKey}, ${JSON.stringify(address)}, ${JSON.stringify(parcel)},
-      ${tag ?? null}, ${randomId()}, ${Number(parcel.message.urgent ?? false)}
+      ${tag ?? null}, ${randomId()}, ${Number(parcel.message.urgent ?? false)},
+      ${member ?? null}, ${placeOf(address) ?? null}, ${Number(member !== undefined)}
     )`;
   return [insert, queued({ platform, chatKey })];
 }
@@ -60,6 +73,34 @@ function enqueue(address: Address, parcel: Parcel, tag: string | undefined): Cha
 /** A message with a tag can be edited later, and is recognised when it is quoted. */
 export function send(address: Address, message: OutgoingMessage, tag?: string): Change[] {
   return enqueue(address, { action: 'send', message }, tag);
+}
+
+/** Waits behind everything else in its chat, so that a flood of commands delays nobody's other answers. */
+export function sendToMember(address: Address, message: OutgoingMessage, member: Member): Change[] {
+  const chatKey = addressKey(address);
+  // A confirmation keeps its turn while it is the only such answer that waits.
+  const keepTurn = sql`
+    UPDATE outbox SET behind = 0 WHERE chat_key = ${chatKey} AND behind = 1 AND error IS NULL
+    AND (SELECT COUNT(*) FROM outbox WHERE chat_key = ${chatKey} AND member IS NOT NULL AND error IS NULL) = 1`;
+  return [
+    ...enqueue(address, { action: 'send', message }, undefined, member.id),
+    ...(member.confirms ? [keepTurn] : []),
+  ];
+}
+
+/** Drops the answers that wait for a member: in one group with its topics, or everywhere. */
+export function dropAnswersTo(memberId: string, place = ''): Change {
+  return place
+    ? sql`DELETE FROM outbox WHERE member = ${memberId} AND place = ${place}`
+    : sql`DELETE FROM outbox WHERE member = ${memberId}`;
+}
+
+/** Drops the answers that wait in a chat for an asker, and with `others` for every member. The asker's newest stays. */
+export function dropAnswersIn(address: Address, { asker, others }: { asker: string; others: boolean }): Change {
+  const chatKey = addressKey(address);
+  return sql`
+    DELETE FROM outbox WHERE chat_key = ${chatKey} AND member IS NOT NULL AND (member = ${asker} OR 1 = ${Number(others)})
+    AND id <> (SELECT COALESCE(MAX(id), 0) FROM outbox WHERE chat_key = ${chatKey} AND member = ${asker})`;
 }
 
 /** Does nothing if the message with that tag never arrived. */

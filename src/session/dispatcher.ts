@@ -1,12 +1,14 @@
 // Decides where and when a woken session runs. A wake-up is only a hint: readiness is in the store.
 import { setMaxListeners } from 'node:events';
-import pLimit from 'p-limit';
 import { Pumps, pause, waitAtMost } from '../base/async.ts';
+import type { Person } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../base/log.ts';
 import { isChatId } from './records.ts';
 import type { Runner } from './runner.ts';
+import { Seat } from './seat.ts';
 import type { Sessions } from './sessions.ts';
+import { Slots } from './slots.ts';
 
 export interface Dispatcher {
   /** Has the session run soon, by one runner at a time, and again if it is running now. */
@@ -16,27 +18,33 @@ export interface Dispatcher {
   stop(): Promise<void>;
 }
 
+interface Services {
+  sessions: Sessions;
+  runner: Runner;
+  log: Log;
+  isOwner(person: Person): boolean;
+}
+
 const retryMs = 2000;
 /** Lets a tool that cannot be repeated finish, and still ends the process within five seconds. */
 const graceMs = 2000;
 
 /** Runs every session in this process. */
 export function localDispatcher(
-  { sessions, runner, log }: { sessions: Sessions; runner: Runner; log: Log },
+  { sessions, runner, log, isOwner }: Services,
   slots: { chats: number; background: number },
 ): Dispatcher {
   const shutdown = new AbortController();
   setMaxListeners(0, shutdown.signal);
-  const chatSlots = pLimit(slots.chats);
-  const backgroundSlots = pLimit(slots.background);
+  const chatSlots = new Slots(slots.chats);
+  const backgroundSlots = new Slots(slots.background);
   let accepting = true;
 
   const pumps = new Pumps(async (id) => {
     try {
-      await (isChatId(id) ? chatSlots : backgroundSlots)(async () => {
-        const session = accepting ? await sessions.get(id) : undefined;
-        if (session) await runner.run(session, shutdown.signal);
-      });
+      const session = accepting ? await sessions.get(id) : undefined;
+      const seat = new Seat(isChatId(id) ? chatSlots : backgroundSlots, isOwner);
+      if (session) await runner.run(session, seat, shutdown.signal);
     } catch (error) {
       if (!accepting) return;
       log.error(`A session could not run and will be tried again: ${messageOf(error)}`, { session: id });
@@ -46,7 +54,10 @@ export function localDispatcher(
   });
 
   return {
-    wake: (id) => pumps.nudge(id),
+    wake(id) {
+      runner.nudge(id);
+      pumps.nudge(id);
+    },
     get running() {
       return pumps.size;
     },

@@ -27,6 +27,8 @@ export interface Scope {
 
 export interface Handler {
   name: string;
+  /** It may take as long as a model call, so it waits for a slot like one. */
+  slow?: boolean;
   handle(scope: Scope, payload: unknown): Effects;
 }
 

@@ -3,10 +3,11 @@ import { messageOf, UserError } from '../base/errors.ts';
 import { Conflict, StoreUnavailable } from '../store/database.ts';
 import { turnTexts } from '../texts/turns.ts';
 import { Draft } from './draft.ts';
-import { interrupted, readInbox } from './inbox.ts';
+import { interrupted, isInput, type Letter, readInbox } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 import { next, type Step } from './next.ts';
 import type { Session } from './records.ts';
+import type { Seat } from './seat.ts';
 import type { Sessions } from './sessions.ts';
 import { abandon, conclude, leadsToModel, perform, recovery } from './step.ts';
 import { keepsCrashing, recordAttempts, Suspects } from './takeover.ts';
@@ -19,37 +20,85 @@ interface Fault {
   error: unknown;
 }
 
+/** `queued` means that it has a step to take, but no slot for it. */
+type Halt = 'rest' | 'queued';
+
+interface Queued {
+  session: Session;
+  /** Another run left it in mid-step, and that step is still to be taken over. */
+  wasLeft: boolean;
+}
+
 export class Runner {
   readonly #kernel: Kernel;
   readonly #sessions: Sessions;
   readonly #steps = new Map<string, AbortController>();
+  readonly #seats = new Map<string, Seat>();
   readonly #suspects: Suspects;
 
   constructor(kernel: Kernel, sessions: Sessions) {
     this.#kernel = kernel;
     this.#sessions = sessions;
     this.#suspects = new Suspects(kernel.store);
-    kernel.store.on(interrupted, (id) => this.#steps.get(id)?.abort());
+    kernel.store.on(interrupted, (id) => this.#interrupt(id));
   }
 
   /** Once `signal` aborts, the step in hand is dropped, and whoever runs the session next takes it again. */
-  async run(session: Session, signal: AbortSignal): Promise<void> {
+  async run(session: Session, seat: Seat, signal: AbortSignal): Promise<void> {
     const { id } = session;
-    const abortStep = (): void => this.#steps.get(id)?.abort();
-    signal.addEventListener('abort', abortStep);
+    const interrupt = (): void => this.#interrupt(id);
+    signal.addEventListener('abort', interrupt);
+    this.#seats.set(id, seat);
     try {
-      let draft = session.busy ? await this.#takeOver(session, signal) : await this.#open(session, signal);
-      while (draft && !signal.aborted) {
-        const after = await this.#advance(draft, signal);
-        if (after === 'rest') return this.#sessions.checkIn(draft.session, draft);
-        draft = after;
+      let queued = await this.#work(session, session.busy, seat, signal);
+      while (queued && !signal.aborted) {
+        await seat.wait();
+        const { epoch, createdAt } = queued.session;
+        const current = signal.aborted ? undefined : await this.#sessions.get(id);
+        // It was deleted meanwhile, or another worker has it.
+        if (current?.epoch !== epoch || current.createdAt !== createdAt) return;
+        queued = await this.#work(current, queued.wasLeft, seat, signal);
       }
-      // A shutdown is not a crash.
-      if (draft?.session.attempts) await this.#kernel.store.commit([recordAttempts(draft.session, 0)]);
     } finally {
-      signal.removeEventListener('abort', abortStep);
+      signal.removeEventListener('abort', interrupt);
+      seat.release();
+      this.#seats.delete(id);
       this.#steps.delete(id);
     }
+  }
+
+  /** Has a session that is waiting for a slot read its mail, since some of that needs none. */
+  nudge(id: string): void {
+    this.#seats.get(id)?.nudge();
+  }
+
+  #interrupt(id: string): void {
+    this.#steps.get(id)?.abort();
+    this.nudge(id);
+  }
+
+  /** Takes steps until the session rests. If it must wait for a slot first, it holds no history meanwhile. */
+  async #work(session: Session, wasLeft: boolean, seat: Seat, signal: AbortSignal): Promise<Queued | undefined> {
+    let draft: Draft | undefined = await this.#open(session, signal);
+    if (wasLeft) {
+      // Waiting is no attempt, so a crash meanwhile is not counted against the step.
+      if (!keepsCrashing(session) && (await this.#plan(draft, seat)) === 'queued') {
+        this.#sessions.checkIn(session, draft);
+        return { session, wasLeft };
+      }
+      draft = await this.#takeOver(draft, seat, signal);
+    }
+    while (draft && !signal.aborted) {
+      const after: Draft | Halt | undefined = await this.#advance(draft, seat, signal);
+      if (typeof after === 'string') {
+        this.#sessions.checkIn(draft.session, draft);
+        return after === 'queued' ? { session: draft.session, wasLeft: false } : undefined;
+      }
+      draft = after;
+    }
+    // A shutdown is not a crash.
+    if (draft?.session.attempts) await this.#kernel.store.commit([recordAttempts(draft.session, 0)]);
+    return undefined;
   }
 
   async #open(session: Session, signal: AbortSignal): Promise<Draft> {
@@ -57,11 +106,10 @@ export class Runner {
     return new Draft(this.#kernel, session, folded, await this.#kernel.settings.of(session), signal);
   }
 
-  async #takeOver(session: Session, signal: AbortSignal): Promise<Draft | undefined> {
-    const draft = await this.#open(session, signal);
-    return keepsCrashing(session)
+  #takeOver(draft: Draft, seat: Seat, signal: AbortSignal): Promise<Draft | undefined> {
+    return keepsCrashing(draft.session)
       ? this.#giveUp(draft)
-      : this.#suspects.attempt(session, () => this.#retake(draft, signal));
+      : this.#suspects.attempt(draft.session, () => this.#retake(draft, seat, signal));
   }
 
   async #giveUp(draft: Draft): Promise<Draft> {
@@ -79,7 +127,7 @@ export class Runner {
     return draft;
   }
 
-  async #retake(draft: Draft, signal: AbortSignal): Promise<Draft | undefined> {
+  async #retake(draft: Draft, seat: Seat, signal: AbortSignal): Promise<Draft | undefined> {
     if (signal.aborted) return undefined;
     try {
       await draft.claim();
@@ -88,26 +136,56 @@ export class Runner {
       if (error instanceof Conflict && !(await this.#sessions.get(draft.session.id))) return undefined;
       throw error;
     }
-    const after = await this.#advance(draft, signal);
-    return after === 'rest' ? draft : after;
+    const after = await this.#advance(draft, seat, signal);
+    return typeof after === 'string' ? draft : after;
+  }
+
+  /** The next step that can be taken now. */
+  async #plan(draft: Draft, seat: Seat): Promise<Step | 'queued'> {
+    const { session, state } = draft;
+    const letters = await readInbox(this.#kernel.store, session.id, draft.now);
+    const step = next(state, letters, draft.now);
+    if (!this.#needsSlot(step)) return step;
+    // An owner whose message waits behind this step lends it her room.
+    const senders = letters.filter(isInput).flatMap(({ mail }) => mail.actor?.people ?? []);
+    if (seat.request(session, [...(state.turn?.actor.people ?? []), ...senders])) return step;
+
+    // Input waits too, because a slow errand may be preparing it.
+    const quick = letters.filter((letter) => !isInput(letter) && !this.#isSlow(letter));
+    const meanwhile = next(state, quick, draft.now);
+    return meanwhile.do === 'ask' || meanwhile.do === 'rest' ? 'queued' : meanwhile;
+  }
+
+  #needsSlot(step: Step): boolean {
+    return step.do === 'ask' || (step.do === 'errand' && this.#isSlow(step.letter));
+  }
+
+  #isSlow({ mail }: Letter): boolean {
+    if (mail.type !== 'errand') return false;
+    return this.#kernel.features.some(({ errands }) =>
+      errands?.some(({ name, slow }) => slow && name === mail.handler),
+    );
   }
 
   /** Takes one step, and gives the draft to go on with. */
-  async #advance(draft: Draft, signal: AbortSignal): Promise<Draft | 'rest' | undefined> {
-    const { store, settings } = this.#kernel;
+  async #advance(draft: Draft, seat: Seat, signal: AbortSignal): Promise<Draft | Halt | undefined> {
+    const { settings } = this.#kernel;
     const { id } = draft.session;
     // Armed before the mail is read, so that no interruption falls between the two.
     const controller = new AbortController();
     this.#steps.set(id, controller);
     if (signal.aborted) return draft;
 
-    let step = next(draft.state, await readInbox(store, id, draft.now), draft.now);
+    let step = await this.#plan(draft, seat);
+    if (step === 'queued') return step;
     if (step.do === 'rest') return 'rest';
+    if (this.#needsSlot(step)) seat.use();
     draft.signal = controller.signal;
     if (!draft.state.turn && draft.hasCommitted) draft.settings = await settings.of(draft.session);
     try {
       await perform(draft, step);
-      if (leadsToModel(draft, step)) {
+      if (leadsToModel(draft, step) && seat.request(draft.session, draft.state.turn?.actor.people ?? [])) {
+        seat.use();
         // A model call is safe to repeat, so the disk and the model can work at the same time.
         const committing = draft.commit();
         const asking = perform(draft, { do: 'ask' });

@@ -1,7 +1,7 @@
 // Turns a monitor's output into events. Each costs a model call, so they are merged and rationed.
 import { StringDecoder } from 'node:string_decoder';
 import type { Clock } from '../base/clock.ts';
-import { minuteMs } from '../base/time.ts';
+import { isWithin, minuteMs } from '../base/time.ts';
 import { jobEnds } from '../prompts/shell.ts';
 import type { JobEnd } from './records.ts';
 
@@ -19,7 +19,7 @@ export class LineEvents {
   readonly #listener: Listener;
   readonly #decoder = new StringDecoder();
   #pending = '';
-  #minute = { until: 0, events: 0, chars: 0 };
+  #minute = { since: 0, events: 0, chars: 0 };
   #flooded = false;
   #cancelTimer?: () => void;
 
@@ -54,7 +54,8 @@ export class LineEvents {
   #spend(events: number, chars: number): boolean {
     if (this.#flooded) return false;
     const now = this.#clock.now();
-    if (now >= this.#minute.until) this.#minute = { until: now + minuteMs, events: 0, chars: this.#pending.length };
+    if (!isWithin(minuteMs, this.#minute.since, now))
+      this.#minute = { since: now, events: 0, chars: this.#pending.length };
     this.#minute.events += events;
     this.#minute.chars += chars;
     this.#flooded = this.#minute.events > eventsPerMinute || this.#minute.chars > charsPerMinute;

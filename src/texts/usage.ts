@@ -10,6 +10,10 @@ export const usageTexts = {
     en: 'Messages a minute that one non-owner may put to the model; 0 is no limit',
     zh: '每位非主人每分钟最多可发给模型的消息数；0 为不限',
   },
+  commandsPerMinute: {
+    en: 'Commands, card answers and button presses a minute for one non-owner; 0 is no limit',
+    zh: '每位非主人每分钟最多可发的命令、卡片回复和按钮点击数；0 为不限',
+  },
   tokensPerDay: {
     en: 'Tokens a day for a chat with its subtasks; 0 is no limit',
     zh: '每个聊天（含子任务）每天的 token 上限；0 为不限',
@@ -17,6 +21,10 @@ export const usageTexts = {
   tooFast: (limit: number): Text => ({
     en: `That is more than ${limit} messages in a minute, so I am skipping yours for a moment. Send it again in a minute.`,
     zh: `一分钟内超过了 ${limit} 条消息，我暂时不处理你的消息。请一分钟后重发。`,
+  }),
+  tooManyCommands: (limit: number): Text => ({
+    en: `That is more than ${limit} commands and card answers in a minute, so I am skipping yours for a moment. Try again in a minute.`,
+    zh: `一分钟内的命令和卡片回复超过了 ${limit} 条，我暂时不处理你的操作。请一分钟后重试。`,
   }),
   daySpent: (cap: number): Text => ({
     en: `This chat has used today's ${figure(cap)} tokens. Until tomorrow I answer only the owner, and background work waits. The owner can raise limits.tokensPerDay.`,

@@ -2,7 +2,6 @@ import { ownerRank } from '../authority/decide.ts';
 import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { expectsAnswer } from '../gateway/trigger.ts';
 import {
   budgetNoticesTable,
   carryOnHandler,
@@ -13,21 +12,18 @@ import {
 import { usageCommand } from './command.ts';
 import { FloodGuard } from './flood.ts';
 import { dayOf, recordUsage, usageTable } from './ledger.ts';
-import { tokensPerDay, turnsPerMinute } from './settings.ts';
+import { commandsPerMinute, tokensPerDay, turnsPerMinute } from './settings.ts';
 
 export function usageFeature(core: Core): Feature {
   const floods = new FloodGuard();
   return {
     name: 'usage',
     schema: [[usageTable, budgetNoticesTable].join(';\n')],
-    settings: [turnsPerMinute, tokensPerDay],
+    settings: [turnsPerMinute, commandsPerMinute, tokensPerDay],
     commands: [usageCommand(core)],
     errands: [carryOnHandler(core)],
-    decline(incoming) {
-      if (incoming.rank === ownerRank) return undefined;
-      // Joining in has its own cooldown, and is not the speaker's doing.
-      return (expectsAnswer(incoming) && floods.decline(incoming)) || declineOverBudget(core, incoming);
-    },
+    throttle: (act) => floods.throttle(act),
+    decline: (incoming) => (incoming.rank === ownerRank ? undefined : declineOverBudget(core, incoming)),
     beforeModel: (scope) => parkOverBudget(core, scope),
     replied: (scope, reply) => recordUsage(core, scope, scope.state.turn?.actor, reply),
     tidy: (now) => [forgetNoticesBefore(dayOf(now - 2 * dayMs, core.settings.global))],

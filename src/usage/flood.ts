@@ -1,36 +1,29 @@
-// How often one person may set the model going. One process at a time holds a platform, so its memory sees them all.
-import { LRUCache } from 'lru-cache';
-import { minuteMs } from '../base/time.ts';
-import type { Handled, Incoming } from '../feature.ts';
+// How often one person may make Errand work. One process at a time holds a platform, so its memory sees them all.
+import { RateWindow } from '../base/rate.ts';
+import type { Act, Handled } from '../feature.ts';
+import type { SettingValues } from '../settings/settings.ts';
 import { usageTexts } from '../texts/usage.ts';
-import { turnsPerMinute } from './settings.ts';
+import { commandsPerMinute, turnsPerMinute } from './settings.ts';
 
-interface Recent {
-  /** When each message was let in, oldest first. One that is handled again counts once. */
-  admitted: Map<string, number>;
-  warned?: { key: string; at: number };
+/** A message that is only stored costs far less than one that the model answers. */
+const overheardPerTurn = 10;
+
+function limitOn(kind: Act['kind'], settings: SettingValues): number {
+  if (kind === 'command') return settings.get(commandsPerMinute);
+  return settings.get(turnsPerMinute) * (kind === 'overheard' ? overheardPerTurn : 1);
 }
 
 export class FloodGuard {
-  readonly #people = new LRUCache<string, Recent>({ max: 2000 });
+  readonly #windows = { turn: new RateWindow(), command: new RateWindow(), overheard: new RateWindow() };
+  readonly #warnings = new RateWindow();
 
   /** Someone who goes on is told once a minute, so that the bot does not join the flood. */
-  decline({ message: { key }, person, settings, now }: Incoming): Handled | undefined {
-    const limit = settings.get(turnsPerMinute);
-    if (limit === 0) return undefined;
-    const recent: Recent = this.#people.get(person.id) ?? { admitted: new Map() };
-    this.#people.set(person.id, recent);
-    const { admitted, warned } = recent;
-    for (const [earlier, at] of admitted) {
-      if (now - at < minuteMs) break;
-      admitted.delete(earlier);
-    }
-    if (admitted.has(key) || admitted.size < limit) {
-      admitted.set(key, now);
+  throttle({ kind, key, person, settings, now, sentAt }: Act): Pick<Handled, 'reply'> | undefined {
+    const limit = limitOn(kind, settings);
+    const isOverheard = kind === 'overheard';
+    if (limit === 0 || this.#windows[kind].admits(person.id, key, limit, now, isOverheard ? sentAt : now))
       return undefined;
-    }
-    if (warned && warned.key !== key && now - warned.at < minuteMs) return {};
-    recent.warned = { key, at: now };
-    return { reply: usageTexts.tooFast(limit) };
+    if (isOverheard || !this.#warnings.admits(`${kind} ${person.id}`, key, 1, now)) return {};
+    return { reply: (kind === 'turn' ? usageTexts.tooFast : usageTexts.tooManyCommands)(limit) };
   }
 }

@@ -10,6 +10,14 @@ export const turnsPerMinute: Setting<number> = {
   help: texts.turnsPerMinute,
 };
 
+export const commandsPerMinute: Setting<number> = {
+  key: 'limits.commandsPerMinute',
+  type: number({ min: 0, whole: true }),
+  default: 30,
+  appliesTo: 'chats',
+  help: texts.commandsPerMinute,
+};
+
 export const tokensPerDay: Setting<number> = {
   key: 'limits.tokensPerDay',
   type: number({ min: 0, whole: true }),

@@ -1,8 +1,10 @@
 // A workspace's AGENTS.md reaches the model as a note, so that a change to it leaves earlier requests as they were.
+
 import { access } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { shorten } from '../base/strings.ts';
+import { isWithin } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import { filePrompts } from '../prompts/workspace.ts';
 import { noteIfNew, variable } from '../session/history.ts';
@@ -48,7 +50,7 @@ export class Instructions {
   async #of(scope: Scope): Promise<string> {
     const folder = workspacePath(this.#core.config, scope);
     let known = this.#cache.get(folder);
-    if (!known || scope.now - known.readAt > freshMs) {
+    if (!known || !isWithin(freshMs, known.readAt, scope.now)) {
       known = { text: await this.#read(scope, folder).catch(() => ''), readAt: scope.now };
       this.#cache.set(folder, known);
     }
