@@ -1,6 +1,8 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import { ContentFiltered } from '../model/errors.ts';
 import { compactionHooks } from './compaction.ts';
+import { healRefusal, unexplained } from './filter.ts';
 import { breakLoop, noteRepeat } from './loops.ts';
 import { persona, personaSection } from './persona.ts';
 import { enabledTools } from './settings.ts';
@@ -18,10 +20,14 @@ export function contextFeature(core: Core): Feature {
     ...toolAccessHooks(core),
     async beforeModel(scope, prefix) {
       // A compaction is a copy of the state, so it comes before any change to that.
-      const loop = breakLoop(core, scope) ?? [];
+      const loop = breakLoop(scope) ?? [];
       return [...((await compaction.beforeModel(scope, prefix)) ?? []), ...loop];
     },
-    replied: noteRepeat,
-    modelFailed: compaction.modelFailed,
+    replied: (scope, reply) => [
+      ...(noteRepeat(scope, reply) ?? []),
+      ...(unexplained.get(scope.state) ? [unexplained.set(undefined)] : []),
+    ],
+    modelFailed: (scope, error) =>
+      error instanceof ContentFiltered ? healRefusal(core, scope, error) : compaction.modelFailed(scope, error),
   };
 }

@@ -1,12 +1,10 @@
 // Ends a turn whose model goes round in circles. Any new call, such as an edit between two test runs, starts the count
 // afresh, and a call that waits before it looks again is not counted.
-import type { Core } from '../core.ts';
 import type { ModelReply, ToolCall } from '../model/model.ts';
 import { loopWarning } from '../prompts/context.ts';
 import { variable } from '../session/history.ts';
 import type { Effect, Scope } from '../session/hooks.ts';
 import { resultsOf } from '../session/repeats.ts';
-import { allTools } from '../session/toolbox.ts';
 import { contextTexts } from '../texts/context.ts';
 
 const warnAt = 3;
@@ -25,21 +23,18 @@ export function noteRepeat({ state, now }: Scope, { message: { calls } }: ModelR
   return known && [repeats.set(undefined)];
 }
 
-function weightOf({ features }: Core, { state, now }: Scope, call: ToolCall, since: number): number {
+function weightOf({ state, now }: Scope, call: ToolCall, since: number): number {
   const [latest, ...earlier] = resultsOf(state, call).reverse();
   if (!latest) return 0;
-  const tool = allTools(features).find(({ name }) => name === call.name);
-  // Such a tool makes something each time, so a new id in its result is no news.
-  if (tool?.repeatable && !tool.readOnly) return 1;
   if (!latest.isError && now - since >= shortestWaitMs) return 0;
   return earlier.some(({ text }) => text === latest.text) ? 1 : newsWeight;
 }
 
-export function breakLoop(core: Core, scope: Scope): Effect[] | undefined {
+export function breakLoop(scope: Scope): Effect[] | undefined {
   const { count: before = 0, since } = repeats.get(scope.state) ?? {};
   if (since === undefined) return undefined;
   const calls = scope.state.history.findLast((message) => message.role === 'assistant')?.calls ?? [];
-  const count = before + Math.min(1, ...calls.map((call) => weightOf(core, scope, call, since)));
+  const count = before + Math.min(1, ...calls.map((call) => weightOf(scope, call, since)));
   if (count >= stopAt && count > before)
     return [repeats.set(undefined), { type: 'ending', ending: { outcome: 'failed', reason: contextTexts.looping } }];
   const warning: Effect[] = before < warnAt && count >= warnAt ? [{ type: 'note', text: loopWarning }] : [];

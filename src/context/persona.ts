@@ -7,6 +7,7 @@ import { oneLine } from '../base/strings.ts';
 import { packageRoot } from '../config/location.ts';
 import type { Core } from '../core.ts';
 import { personaPrompt } from '../prompts/chat.ts';
+import { variable } from '../session/history.ts';
 import type { Scope } from '../session/hooks.ts';
 import type { Setting } from '../settings/setting.ts';
 import { text } from '../settings/value-types.ts';
@@ -25,6 +26,9 @@ export const persona: Setting<string> = {
   help: texts.persona,
   check: (value, { configDir }) => void readPersona(value, configDir),
 };
+
+/** The value of the setting that a content filter refused in this chat. */
+export const refusedPersona = variable<string>('context.refusedPersona');
 
 const nameOf = (file: string): string => file.replace(extension, '').normalize().toLowerCase();
 
@@ -66,8 +70,8 @@ export function personaSection(core: Core): (scope: Scope) => string | undefined
       }
     },
   });
-  return ({ session, settings }) => {
+  return ({ session, settings, state }) => {
     const value = session.parentId ? '' : settings.get(persona);
-    return value ? sections.memo(value) : undefined;
+    return value && value !== refusedPersona.get(state) ? sections.memo(value) : undefined;
   };
 }

@@ -11,6 +11,7 @@ import {
   McpError,
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
+import { boundedFetch } from '../base/bounded-fetch.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import { oneLine } from '../base/strings.ts';
@@ -47,7 +48,7 @@ export class Link {
   #isClosed = false;
 
   /** A command runs in `home` unless it has a `cwd`. */
-  constructor(config: McpServerConfig, home: string, events: LinkEvents) {
+  constructor(config: McpServerConfig, home: string, longestCallMs: number, events: LinkEvents) {
     this.#config = config;
     this.#client.onclose = () => {
       this.#isClosed = true;
@@ -55,7 +56,11 @@ export class Link {
     this.#client.setNotificationHandler(ToolListChangedNotificationSchema, () => events.toolsChanged());
     if ('url' in config) {
       const requestInit = { headers: config.headers };
-      this.#transport = new StreamableHTTPClientTransport(new URL(config.url), { requestInit });
+      this.#transport = new StreamableHTTPClientTransport(new URL(config.url), {
+        requestInit,
+        // The SDK goes on reading the answer to a call that was given up. Only the stream of news is meant to last.
+        fetch: (url, init) => boundedFetch(url, init, init?.method === 'POST' ? longestCallMs : undefined),
+      });
       // A stream that breaks off fails none of the calls that wait on it.
       this.#client.onerror = () => events.troubled();
     } else {

@@ -70,7 +70,8 @@ export class McpServer {
 
   async #open(): Promise<Link> {
     const { Link } = await import('./link.ts');
-    const link: Link = new Link(this.#config, this.#around.config.resolvePath('.'), {
+    const longestCallMs = Math.max(this.#config.timeoutSeconds ?? callSeconds, startSeconds) * 1000;
+    const link: Link = new Link(this.#config, this.#around.config.resolvePath('.'), longestCallMs, {
       toolsChanged: () => void this.#list(link).catch(() => this.#probe(link)),
       troubled: () => this.#opening ?? this.#probe(link),
     });

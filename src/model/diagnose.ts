@@ -23,6 +23,7 @@ export const failures: Record<Trouble, ModelFailure> = {
   address: 'rejected',
   noTools: 'rejected',
   filtered: 'rejected',
+  endless: 'rejected',
   rejected: 'rejected',
   rateLimit: 'unavailable',
   unreachable: 'unavailable',
@@ -38,7 +39,13 @@ const wordings: [Trouble, RegExp][] = [
   ['overflow', /reduce the length of the messages|range of input length/i],
   ['key', /api.key.(is )?(not valid|invalid|expired|missing)|ERR_INVALID_CHAR|ByteString|invalid header value/i],
   ['noTools', /not support tools|support tool use|enable-auto-tool-choice|requires --jinja/i],
-  ['filtered', /content.(filter|policy|exists risk)|data_inspection_failed|flagged/i],
+  // OpenAI, Azure, DeepSeek, Anthropic and OpenRouter.
+  ['filtered', /content.(filter|policy|management policy|exists risk|moderation)|ResponsibleAIPolicy|flagged/i],
+  ['filtered', /usage polic|safety (system|reasons)|PROHIBITED_CONTENT/i],
+  // DashScope, Moonshot, Zhipu and others in China.
+  ['filtered', /data.?inspection.?failed|inappropriate content|considered high risk|"code":\s*"?1301\b/i],
+  ['filtered', /sensitive.?(content|information|words)|new_sensitive|敏感(内容|词|信息)|内容(审核|安全|不合规)/i],
+  ['endless', /response has no end/],
   ['address', /ERR_INVALID_(URL|PROTOCOL)|EPROTO\b/],
   ['unreachable', /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|ETIMEDOUT|CONNECT_TIMEOUT|CERT/],
 ];
@@ -53,6 +60,7 @@ function troubleOf(detail: string, status: number, hasImages: boolean): Trouble 
   const worded = wordings.find(([, wording]) => wording.test(detail))?.[0];
   if (status === 429) return worded === 'credit' ? worded : 'rateLimit';
   if (worded) return worded;
+  if (status === 451) return 'filtered';
   if (status === 403) return 'key';
   if (status === 408 || status === 409 || status > 500) return 'broken';
   if (aboutModelName.test(detail)) return 'unknownModel';

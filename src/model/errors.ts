@@ -12,3 +12,13 @@ export class ModelError extends UserError {
     this.failure = failure;
   }
 }
+
+/** The provider's content filter refused the request, or the answer to it. */
+export class ContentFiltered extends ModelError {
+  readonly model: string;
+
+  constructor(model: string, text: Text, options?: ErrorOptions) {
+    super('rejected', text, options);
+    this.model = model;
+  }
+}

@@ -8,9 +8,9 @@ import { modelTexts, troubleTexts } from '../texts/model.ts';
 import type { Text } from '../texts/text.ts';
 import { compatibleProvider } from './compatible/provider.ts';
 import { diagnose, failures } from './diagnose.ts';
-import { ModelError } from './errors.ts';
+import { ContentFiltered, ModelError } from './errors.ts';
 import { imagesIn, Lessons } from './lessons.ts';
-import type { MediaFile, ModelReply, ModelRequest, Models, ProviderConfig } from './model.ts';
+import type { Effort, MediaFile, ModelReply, ModelRequest, Models, ProviderConfig } from './model.ts';
 import type { Attempt, Prompt, Provider, Target } from './provider.ts';
 import { toReply } from './reply.ts';
 import { retryDelay, watched } from './retry.ts';
@@ -20,7 +20,7 @@ export interface ModelsOptions {
   log: Log;
   /** The wait before each retry of one model. */
   retryDelaysMs?: readonly number[];
-  /** How long a server may send nothing. Local models can take minutes to read a long prompt. */
+  /** How long a server may send nothing but keep-alives. Local models can take minutes to read a long prompt. */
   idleTimeoutMs?: number;
 }
 
@@ -33,6 +33,9 @@ interface Route {
 }
 
 type Send<Result> = (provider: Provider, target: Target, prompt: Prompt, attempt: Attempt) => Promise<Result>;
+
+/** At these efforts a model may think for many minutes, and show none of it. */
+const thinksLong: readonly Effort[] = ['high', 'xhigh', 'max'];
 
 async function loadProvider(config: ProviderConfig): Promise<Provider> {
   if (config.type === 'openai-compatible') return compatibleProvider(config);
@@ -80,7 +83,8 @@ export function createModels(options: ModelsOptions): Models {
     const sent = lessons.adapt(prompt);
     try {
       const provider = await route.provider;
-      return await watched(signal, idleTimeoutMs, (attempt) => send(provider, target, sent, attempt));
+      const patienceMs = idleTimeoutMs * (sent.effort && thinksLong.includes(sent.effort) ? 3 : 1);
+      return await watched(signal, patienceMs, (attempt) => send(provider, target, sent, attempt));
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof ModelError) throw error;
@@ -94,7 +98,11 @@ export function createModels(options: ModelsOptions): Models {
       }
       const delayMs = retryDelay(diagnosis, retries, retryDelaysMs);
       if (delayMs === undefined) {
-        const failure = new ModelError(failures[trouble], troubleTexts[trouble](model), { cause: detail });
+        const text = troubleTexts[trouble](model);
+        const failure =
+          trouble === 'filtered'
+            ? new ContentFiltered(model, text, { cause: detail })
+            : new ModelError(failures[trouble], text, { cause: detail });
         log.warn(failure.message, { status, detail });
         throw failure;
       }
@@ -118,7 +126,8 @@ export function createModels(options: ModelsOptions): Models {
         errors.push(error);
       }
     }
-    throw errors[0];
+    // A refusal can be mended, which is of more use than news of another model's outage.
+    throw errors.find((error) => error instanceof ContentFiltered) ?? errors[0];
   }
 
   async function transcribe(model: string, { path, mediaType }: MediaFile, signal: AbortSignal): Promise<string> {

@@ -20,8 +20,8 @@ export interface Attempt {
    * A callback, because an `AbortSignal` for each request costs memory under load on Node 20.
    */
   onStop(stop: () => void): void;
-  /** Tells that the server is still sending. */
-  onProgress(): void;
+  /** Tells that this many more characters of the answer or its reasoning have come. A keep-alive has none. */
+  onProgress(characters: number): void;
 }
 
 export function signalOf(attempt: Attempt): AbortSignal {
@@ -69,6 +69,11 @@ export class ProviderError extends Error {
     this.status = status;
     this.headers = headers;
   }
+}
+
+/** A reply that a filter cut off is no answer, even if part of it came. */
+export function filteredReply(reason: string): ProviderError {
+  return new ProviderError(`The content filter ended the reply: ${reason}.`);
 }
 
 /** An error that came inside a successful response. */

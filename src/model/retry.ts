@@ -1,9 +1,14 @@
+import { endlessMessage } from '../base/bounded-fetch.ts';
 import { type Diagnosis, failures, SilenceError } from './diagnose.ts';
 import type { Attempt } from './provider.ts';
 
 const longestRetryAfterMs = 60_000;
+/** About twice what the longest output limits allow. */
+const longestAnswer = 1_000_000;
+/** A whole answer may take this many times as long as a silence. */
+const silencesPerAnswer = 12;
 
-/** Runs one try, and aborts it once the server has sent nothing for `idleTimeoutMs`. */
+/** Runs one try, and aborts it once the answer has not grown for `idleTimeoutMs`, or shows no sign of ending. */
 export async function watched<Result>(
   signal: AbortSignal,
   idleTimeoutMs: number,
@@ -22,9 +27,17 @@ export async function watched<Result>(
   }
   const forward = (): void => stopFor(signal.reason);
   const timer = setTimeout(() => stopFor(new SilenceError(`Silent for ${idleTimeoutMs} ms.`)), idleTimeoutMs);
+  const deadline = performance.now() + idleTimeoutMs * silencesPerAnswer;
+  let length = 0;
+  function onProgress(characters: number): void {
+    if (characters === 0) return;
+    length += characters;
+    if (length > longestAnswer || performance.now() > deadline) stopFor(new Error(endlessMessage));
+    else timer.refresh();
+  }
   signal.addEventListener('abort', forward);
   try {
-    return await run({ onStop, onProgress: () => void timer.refresh() });
+    return await run({ onStop, onProgress });
   } catch (error) {
     throw reason ?? error;
   } finally {

@@ -40,6 +40,7 @@ export function createTool(core: Core): Tool {
     input: z.object({ prompt: words, ...when, recurring: z.boolean().optional() }),
     risk: 'dangerous',
     repeatable: true,
+    once: true,
     group: prompts.group,
     async pin(input, scope) {
       // Whatever a fired job starts is unattended too, so it cannot go through a subtask either.
@@ -74,6 +75,7 @@ export function remindTool(core: Core): Tool {
     risk: 'safe',
     riskOf: ({ cron }) => (cron ? 'sensitive' : 'safe'),
     repeatable: true,
+    once: true,
     needsPerson: true,
     offered: ({ session }) => !session.parentId,
     async pin(input, scope) {

@@ -31,8 +31,12 @@ export const troubleTexts = {
     zh: `${model} 不能调用工具，而 Errand 需要这项能力。请用 /model 换一个模型，或在它的服务端开启工具调用。`,
   }),
   filtered: (model: string): Text => ({
-    en: `The content filter of ${model} blocked this. Put it another way; if that is blocked too, take it back with /undo.`,
-    zh: `${model} 的内容审核拦截了这次请求。请换个说法；如果仍被拦截，可以用 /undo 撤回。`,
+    en: `The content filter of ${model} blocked this. I have left it out of the conversation, so you can go on or put it another way.`,
+    zh: `${model} 的内容审核拦截了这次请求。相关内容已从对话中略去，可以继续聊，或换个说法。`,
+  }),
+  endless: (model: string): Text => ({
+    en: `The answer of ${model} had no end, so I cut it off. Ask again, or choose another model with /model.`,
+    zh: `${model} 的回答一直没有结束，已被中断。请再问一次，或用 /model 换一个模型。`,
   }),
   rejected: (model: string): Text => ({
     en: `${model} rejected the request, and Errand's log has the reason. Try /undo, or choose another model with /model.`,

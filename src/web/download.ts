@@ -36,14 +36,19 @@ function open(url: URL, privateHosts: readonly string[], signal: AbortSignal): P
   return get(url, { headers, signal, lookup: publicLookup });
 }
 
-export async function download(first: URL, privateHosts: readonly string[], signal: AbortSignal): Promise<Download> {
+export async function download(
+  first: URL,
+  privateHosts: readonly string[],
+  signal: AbortSignal,
+  makeRoom?: () => Promise<void>,
+): Promise<Download> {
   let url = first;
   try {
     for (let hops = 0; hops <= mostRedirects; hops++) {
       const response = await open(url, privateHosts, signal);
       const { statusCode: status = 0 } = response;
       const { location, 'content-type': contentType = '' } = response.headers;
-      if (status < 300) return { url, contentType, content: await bodyOf(response) };
+      if (status < 300) return { url, contentType, content: await bodyOf(response, makeRoom) };
       response.destroy();
       if (!location || !redirects.includes(status))
         throw new UserError(webProblems.status(url.host, status, STATUS_CODES[status]));

@@ -8,6 +8,7 @@ import type { Feature } from '../feature.ts';
 import { outputFolder } from '../output/outputs.ts';
 import { webPrompts as prompts, webProblems } from '../prompts/web.ts';
 import { type Tool, tool } from '../session/tool.ts';
+import { withRoom } from './large.ts';
 import { privateHosts } from './settings.ts';
 
 const downloadSeconds = 30;
@@ -25,13 +26,15 @@ function webFetch({ clock, config }: Core): Tool {
       const { download, parseUrl } = await import('./download.ts');
       const { readable } = await import('./readable.ts');
       const late = (): Error => new UserError(webProblems.tooSlow(downloadSeconds));
-      const page = await within({ clock, signal, ms: downloadSeconds * 1000, late }, (limit) =>
-        download(parseUrl(url), settings.get(privateHosts), limit),
-      );
       const folder = outputFolder(config.values.dataDir, session);
-      const { title = '', text } = await readable(page, { clock, signal, folder });
-      if (!text) throw new UserError(webProblems.empty);
-      return { result: prompts.page(page.url.href, oneLine(title, 200), text) };
+      return withRoom(async (makeRoom) => {
+        const page = await within({ clock, signal, ms: downloadSeconds * 1000, late }, (limit) =>
+          download(parseUrl(url), settings.get(privateHosts), limit, makeRoom),
+        );
+        const { title = '', text } = await readable(page, { clock, signal, folder });
+        if (!text) throw new UserError(webProblems.empty);
+        return { result: prompts.page(page.url.href, oneLine(title, 200), text) };
+      });
     },
   });
 }

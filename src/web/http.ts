@@ -6,6 +6,7 @@ import { errorCode, messageOf, UserError } from '../base/errors.ts';
 import { webProblems } from '../prompts/web.ts';
 
 const largestMiB = 10;
+const smallBytes = 2 ** 20;
 
 const commonHeaders = { 'user-agent': 'Mozilla/5.0 (compatible; Errand)', 'accept-encoding': 'gzip, br' };
 
@@ -30,8 +31,8 @@ async function unpacked(response: IncomingMessage): Promise<Readable> {
   return pipeline(response, unpacker, () => {});
 }
 
-/** The limit is on the unpacked size. */
-export async function bodyOf(response: IncomingMessage): Promise<Buffer> {
+/** The limit is on the unpacked size. A body that is not small is read on only once `makeRoom` resolves. */
+export async function bodyOf(response: IncomingMessage, makeRoom?: () => Promise<void>): Promise<Buffer> {
   const check = (bytes: number): void => {
     if (bytes > largestMiB * 2 ** 20) throw new UserError(webProblems.tooLarge(largestMiB));
   };
@@ -42,6 +43,7 @@ export async function bodyOf(response: IncomingMessage): Promise<Buffer> {
     for await (const chunk of await unpacked(response)) {
       bytes += chunk.length;
       check(bytes);
+      if (bytes > smallBytes) await makeRoom?.();
       chunks.push(chunk);
     }
     return Buffer.concat(chunks);

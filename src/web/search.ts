@@ -5,6 +5,7 @@ import { UserError } from '../base/errors.ts';
 import { oneLine } from '../base/strings.ts';
 import type { SearchConfig } from '../config/config.ts';
 import { bodyOf, causeOf, get } from './http.ts';
+import { withRoom } from './large.ts';
 
 export interface Hit {
   title: string;
@@ -87,7 +88,8 @@ async function ask({ name, url, headers, cures, read }: Service, signal: AbortSi
   try {
     const response = await get(url, { headers: { accept: 'application/json', ...headers }, signal });
     const { statusCode: status = 0 } = response;
-    if (status === 200) return await read(JSON.parse(String(await bodyOf(response))));
+    if (status === 200)
+      return await withRoom(async (makeRoom) => read(JSON.parse(String(await bodyOf(response, makeRoom)))));
     response.destroy();
     throw new UserError(`${name} answered ${status}. ${cures[status] ?? (status < 500 ? checkAddress : 'Try again.')}`);
   } catch (error) {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
+import { allowPlace } from '../../src/gateway/access.ts';
 import { tool } from '../../src/session/tool.ts';
 import { call, crashAtEveryCommit, openWorld, until } from '../kit/index.ts';
 
@@ -65,9 +66,13 @@ test("a reply's calls are limited in number, run a few at a time, and hold up no
   const released = new Promise<void>((resolve) => (release = resolve));
   const slow = () => released.then(() => 'done', void started++);
   const world = await openWorld({ features: [withTools({ slow, quick: () => 'at once' })] });
-  const { owner, alice, group, model } = world;
+  const { owner, admin, trusted, alice, group, groupAt, model, bot } = world;
+  const second = groupAt('100201', 'Second');
+  const third = groupAt('100202', 'Third');
+  await bot.core.store.commit([second, third].map(({ room }) => allowPlace(`telegram:${room.id}`, true)));
   const many = Array.from({ length: 140 }, () => call('slow')).join('\n');
-  for (const thread of ['1', '2', '3', '4', '5']) await alice.in(group.topic(thread)).says(`@bot ${many}`);
+  for (const seat of [admin.dm, trusted.dm, alice.in(group), admin.in(second), trusted.in(third)])
+    await seat.says(`@bot ${many}`);
   await until(() => started >= 29, 'the calls to start');
   await owner.dm.says(call('quick'));
   await owner.dm.sees('at once');
@@ -75,7 +80,17 @@ test("a reply's calls are limited in number, run a few at a time, and hold up no
 
   model.respond(() => 'Finished');
   release();
-  await world.bot.settle();
+  await bot.settle();
   expect(started).toBe(5 * 128);
   expect(model.requests.at(-1).results.at(-1).text).toContain('a reply can make 128 calls');
+});
+
+test('a model that repeats itself sets one reminder, and a new request can set another', async () => {
+  const remind = { name: 'remind', input: { text: 'Tea time', at: '1h' } };
+  const { owner, bot, model } = await openWorld({ model: () => ({ calls: [remind, remind] }) });
+  expect(await owner.dm.asks('Remind me')).toContain('kept repeating');
+  expect(model.requests.length).toBeLessThan(9);
+  expect(await bot.rows('SELECT id FROM schedules')).toHaveLength(1);
+  await owner.dm.asks('And once more');
+  expect(await bot.rows('SELECT id FROM schedules')).toHaveLength(2);
 });

@@ -44,7 +44,7 @@ test('a slow stream is not a silent one', async ({ onTestFinished }) => {
     onStop(stop);
     for (const _ of [1, 2, 3]) {
       vi.advanceTimersByTime(90);
-      onProgress();
+      onProgress(1);
     }
     expect(stop).not.toHaveBeenCalled();
     vi.advanceTimersByTime(100);

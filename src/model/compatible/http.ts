@@ -1,5 +1,6 @@
 // node:http rather than fetch or undici: the same CPU per call as undici, without its memory and start-up time.
 import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import { endlessMessage } from '../../base/bounded-fetch.ts';
 import { type Attempt, ProviderError } from '../provider.ts';
 
 const mostCharacters = 100_000_000;
@@ -31,17 +32,18 @@ async function open(post: Post, attempt: Attempt): Promise<IncomingMessage> {
 }
 
 /** Hands over the body as it arrives, until it ends or `take` returns true to say that it has had enough. */
-function read(response: IncomingMessage, attempt: Attempt, take: (text: string) => boolean): Promise<void> {
+function read(response: IncomingMessage, take: (text: string) => boolean): Promise<void> {
   let characters = 0;
   return new Promise((resolve, reject) => {
     const onData = (text: string): void => {
-      attempt.onProgress();
       characters += text.length;
       try {
-        if (characters > mostCharacters) throw new ProviderError('The response has no end.', 400);
+        if (characters > mostCharacters) throw new ProviderError(endlessMessage, 400);
         if (!take(text)) return;
         // Reading on to the end is what frees the connection for the next request.
-        response.off('data', onData).setTimeout(lingerMs, () => response.destroy());
+        response.off('data', onData);
+        const linger = setTimeout(() => response.destroy(), lingerMs).unref();
+        response.once('close', () => clearTimeout(linger));
         resolve();
       } catch (error) {
         reject(error);
@@ -55,10 +57,10 @@ function read(response: IncomingMessage, attempt: Attempt, take: (text: string) 
 export async function post(request: Post, attempt: Attempt, take: (text: string) => boolean): Promise<void> {
   const response = await open(request, attempt);
   const { statusCode = 0 } = response;
-  if (statusCode < 300) return read(response, attempt, take);
+  if (statusCode < 300) return read(response, take);
 
   let body = '';
-  await read(response, attempt, (text) => {
+  await read(response, (text) => {
     body += text;
     return body.length > longestErrorBody;
   });

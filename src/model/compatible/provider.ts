@@ -28,7 +28,7 @@ export function compatibleProvider({ baseUrl = '', apiKey, headers }: ProviderCo
   return {
     async generate(target, prompt, attempt) {
       const { body, prefix } = await encodeRequest(target, prompt);
-      const reader = new ResponseReader(prompt.onText);
+      const reader = new ResponseReader(prompt.onText, attempt.onProgress);
       await post(postTo('chat/completions', 'application/json', body), attempt, (text) => reader.feed(text));
       return reader.end(target.model, prefix);
     },
@@ -42,6 +42,7 @@ export function compatibleProvider({ baseUrl = '', apiKey, headers }: ProviderCo
       let answer = '';
       await post(postTo('audio/transcriptions', `${encoded.headers.get('content-type')}`, body), attempt, (text) => {
         answer += text;
+        attempt.onProgress(text.trim().length);
         return false;
       });
       const { text } = Object(parseJson(answer));

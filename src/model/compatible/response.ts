@@ -1,8 +1,9 @@
 // Reads a chat completion as real servers send it. No field is trusted to be there, or to have its usual type.
 import { createParser } from 'eventsource-parser';
+import { endlessMessage, largestMessage } from '../../base/bounded-fetch.ts';
 import { type Json, parseJson } from '../../base/json.ts';
 import type { Usage } from '../model.ts';
-import { ProviderError, type RawReply, reportedError } from '../provider.ts';
+import { type Attempt, filteredReply, ProviderError, type RawReply, reportedError } from '../provider.ts';
 import type { Prefix } from '../wire.ts';
 import { addCallDelta, type CallDelta, type PartialCall, stringIn } from './calls.ts';
 import type { Replay } from './request.ts';
@@ -36,6 +37,9 @@ interface Chunk {
 }
 
 const failedFinishes = /error|abort|insufficient_system_resource|context_window_exceeded|malformed/i;
+const filteredFinishes = /content.?filter|sensitive|refusal|safety|prohibited|blocklist|recitation/i;
+/** Far more than are ever run. Joining their pieces takes time by the square. */
+const mostCalls = 2000;
 
 function objectsIn<Item>(list: unknown): Item[] {
   return Array.isArray(list) ? list.filter((item) => typeof item === 'object' && item !== null) : [];
@@ -65,6 +69,15 @@ function textIn(content: unknown): string {
     .join('');
 }
 
+/** How much reasoning and how much of calls a delta holds. Some servers send the same reasoning in several fields. */
+function unspokenIn({ reasoning_content, reasoning, reasoning_details, tool_calls, content }: Delta): number {
+  const details = objectsIn<Detail>(reasoning_details).map(({ text, summary, data }) => text ?? summary ?? data);
+  const thinking = objectsIn<Detail>(content).map((part) => textIn(part.thinking));
+  const calls = objectsIn<CallDelta>(tool_calls).flatMap((call) => [call.function?.name, call.function?.arguments]);
+  const lengthOf = (values: unknown[]): number => values.map(stringIn).join('').length;
+  return Math.max(...[[reasoning_content], [reasoning], details, thinking].map(lengthOf)) + lengthOf(calls);
+}
+
 /** OpenRouter streams each reasoning block in pieces, with its signature last, and wants it back whole. */
 function addDetail(details: Detail[], piece: Detail): void {
   const last = details.at(-1);
@@ -75,6 +88,7 @@ function addDetail(details: Detail[], piece: Detail): void {
 }
 
 export class ResponseReader {
+  readonly #onProgress?: Attempt['onProgress'];
   readonly #onText?: (text: string) => void;
   readonly #text = new ThinkSplitter();
   readonly #calls: PartialCall[] = [];
@@ -83,6 +97,8 @@ export class ResponseReader {
   #usage?: Usage;
   #finish = '';
   #isDone = false;
+  /** How much has come since the last event. */
+  #unparsed = 0;
   /** The body, for as long as it has not shown itself to be a stream. */
   #whole: string | undefined = '';
   readonly #parser = createParser({
@@ -91,13 +107,16 @@ export class ResponseReader {
     onError: ({ field, value = '' }) => field === 'error' && this.#onEvent(field, value),
   });
 
-  constructor(onText?: (text: string) => void) {
+  constructor(onText?: (text: string) => void, onProgress?: Attempt['onProgress']) {
+    this.#onProgress = onProgress;
     this.#onText = onText;
   }
 
   /** Returns true once the stream has said that it is done. */
   feed(text: string): boolean {
     const shown = this.#text.answer.length;
+    this.#unparsed += text.length;
+    if (this.#unparsed > largestMessage) throw new ProviderError(endlessMessage);
     if (this.#whole !== undefined) this.#whole += text;
     this.#parser.feed(text);
     if (this.#text.answer.length > shown) this.#onText?.(this.#text.answer);
@@ -109,10 +128,8 @@ export class ResponseReader {
     if (this.#whole && /^\s*[^\s:]/.test(this.#whole)) this.#addWhole(this.#whole);
     if (!this.#isDone && !this.#finish) throw new ProviderError('The stream ended before the reply did.');
     this.#text.end();
-    const isEmpty = !this.#text.answer && this.#calls.length === 0;
-    if (failedFinishes.test(this.#finish) || (isEmpty && this.#finish === 'content_filter')) {
-      throw new ProviderError(`The reply ended with ${this.#finish}.`);
-    }
+    if (filteredFinishes.test(this.#finish)) throw filteredReply(this.#finish);
+    if (failedFinishes.test(this.#finish)) throw new ProviderError(`The reply ended with ${this.#finish}.`);
     return {
       text: this.#text.answer,
       calls: this.#calls,
@@ -124,6 +141,7 @@ export class ResponseReader {
 
   #onEvent(event: string | undefined, data: string): void {
     this.#whole = undefined;
+    this.#unparsed = 0;
     if (event === 'error') throw reportedError(parseJson(data) ?? data);
     if (data.trim() === '[DONE]') this.#isDone = true;
     // A broken chunk must fail the reply, which would otherwise have a hole in it. Keep-alives are not JSON at all.
@@ -148,7 +166,9 @@ export class ResponseReader {
 
     const delta = choice?.delta ?? choice?.message;
     if (!delta) return;
-    this.#text.add(textIn(delta.content) || stringIn(delta.refusal));
+    const text = textIn(delta.content) || stringIn(delta.refusal);
+    this.#onProgress?.(text.length + unspokenIn(delta));
+    this.#text.add(text);
     for (const field of ['reasoning_content', 'reasoning'] as const) {
       const reasoning = delta[field];
       if (typeof reasoning !== 'string') continue;
@@ -157,6 +177,7 @@ export class ResponseReader {
     }
     for (const piece of objectsIn<Detail>(delta.reasoning_details)) addDetail(this.#details, piece);
     for (const piece of objectsIn<CallDelta>(delta.tool_calls)) addCallDelta(this.#calls, piece);
+    if (this.#calls.length > mostCalls) throw new ProviderError(endlessMessage);
   }
 
   #replay(model: string, prefix: Prefix): Replay | undefined {

@@ -1,5 +1,6 @@
 // OpenAI, Anthropic and Google, through `doStream` of the AI SDK's provider packages, which never retries by itself.
 import { APICallError, type LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import { boundedFetch } from '../../base/bounded-fetch.ts';
 import type { Json } from '../../base/json.ts';
 import { transcribeAudio } from '../../prompts/model.ts';
 import { compatibleProvider } from '../compatible/provider.ts';
@@ -16,7 +17,12 @@ function fromSdk(error: unknown): unknown {
 
 export async function sdkProvider(type: keyof typeof vendors, config: ProviderConfig): Promise<Provider> {
   const vendor = vendors[type];
-  const modelFor = await vendor.load({ baseURL: config.baseUrl, apiKey: config.apiKey, headers: config.headers });
+  const modelFor = await vendor.load({
+    baseURL: config.baseUrl,
+    apiKey: config.apiKey,
+    headers: config.headers,
+    fetch: boundedFetch,
+  });
 
   async function stream(
     modelId: string,
@@ -26,7 +32,6 @@ export async function sdkProvider(type: keyof typeof vendors, config: ProviderCo
   ): Promise<RawReply & { blocks: Block[] }> {
     const reader = new StreamReader();
     try {
-      // Raw chunks include keep-alives, which show that a model is still thinking.
       const result = await modelFor(modelId).doStream({
         ...options,
         abortSignal: signalOf(attempt),

@@ -1,11 +1,21 @@
 // Gathers the AI SDK's stream into a raw reply.
 import type { LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { ToolCall } from '../model.ts';
-import { type Attempt, ProviderError, type RawReply, reportedError } from '../provider.ts';
+import { type Attempt, filteredReply, ProviderError, type RawReply, reportedError } from '../provider.ts';
 import type { Block } from './request.ts';
 
 type Finish = Extract<LanguageModelV3StreamPart, { type: 'finish' }>;
 type ContentPart = Extract<LanguageModelV3StreamPart, { type: `${'text' | 'reasoning'}-${string}` }>;
+
+/** As many characters as a block is worth, so that endless empty ones reach the limit too. */
+const blockWeight = 100;
+
+/** A block that opens or closes counts too, since hidden reasoning shows nothing else. */
+function growthOf(part: LanguageModelV3StreamPart): number {
+  if ('delta' in part) return part.delta.length;
+  if (part.type === 'tool-call') return blockWeight;
+  return /^(text|reasoning|tool-input)-/.test(part.type) ? blockWeight : 0;
+}
 
 export class StreamReader {
   readonly blocks: Block[] = [];
@@ -20,7 +30,7 @@ export class StreamReader {
     onText?: (text: string) => void,
   ): Promise<RawReply> {
     for await (const part of stream) {
-      attempt.onProgress();
+      attempt.onProgress(growthOf(part));
       this.#add(part);
       if (part.type === 'text-delta' && part.delta) onText?.(this.#text);
     }
@@ -44,6 +54,12 @@ export class StreamReader {
       case 'finish':
         this.#finish = part;
         break;
+      case 'raw': {
+        // Gemini refuses a prompt with a successful response, of which the SDK makes an unfinished stream.
+        const reason = Object(part.rawValue).promptFeedback?.blockReason;
+        if (reason) throw filteredReply(String(reason));
+        break;
+      }
       case 'error':
         throw part.error instanceof Error ? part.error : reportedError(part.error);
     }
@@ -68,9 +84,10 @@ export class StreamReader {
     const { unified = 'other', raw } = this.#finish?.finishReason ?? {};
     if (!this.#finish || (unified === 'other' && !raw))
       throw new ProviderError('The stream ended before the reply did.');
+    if (unified === 'content-filter') throw filteredReply(raw ?? unified);
     const isEmpty = !this.#text && this.#calls.length === 0;
     // An empty reply that is cut short for want of context is an overflow.
-    if (unified === 'error' || (isEmpty && (unified === 'content-filter' || raw?.includes('context')))) {
+    if (unified === 'error' || (isEmpty && raw?.includes('context'))) {
       throw new ProviderError(`The reply ended with ${unified}: ${raw}.`);
     }
     const { inputTokens, outputTokens } = this.#finish.usage;

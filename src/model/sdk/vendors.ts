@@ -7,6 +7,7 @@ export interface Vendor {
     baseURL?: string;
     apiKey?: string;
     headers?: Record<string, string>;
+    fetch: typeof fetch;
   }): Promise<(modelId: string) => LanguageModelV3>;
   options(modelId: string, effort: Effort | undefined): SharedV3ProviderOptions;
   /** Marks the end of a prefix worth caching, where caching is not automatic. */
