@@ -14,6 +14,7 @@ import type { Core } from './core.ts';
 import type { Deployment } from './deployment/deployment.ts';
 import type { Feature } from './feature.ts';
 import { configuredFeatures } from './features.ts';
+import { isWelcome } from './gateway/access.ts';
 import { Claims } from './gateway/claims.ts';
 import { Gateway } from './gateway/gateway.ts';
 import type { Models } from './model/model.ts';
@@ -68,7 +69,8 @@ export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<C
     platforms: new Platforms(basics),
   };
   const cards = new Cards(people);
-  const core: Core = { ...people, cards, gate: createGate({ ...people, cards }) };
+  const gate = createGate({ ...people, cards, isWelcome: (asker) => isWelcome(core, asker) });
+  const core: Core = { ...people, cards, gate };
 
   if (deployment.feature) features.push(deployment.feature(core));
   features.push(...(await configuredFeatures(core)), ...(options.features ?? []).map((build) => build(core)));

@@ -15,6 +15,7 @@ import { accessTo, allTools } from '../session/toolbox.ts';
 import { Conflict } from '../store/database.ts';
 import { auditTable } from './audit.ts';
 import { levelsTable, moveLevels } from './authority.ts';
+import { banHandlers, stopIfBanned } from './bans.ts';
 import { readCardTag } from './card.ts';
 import { cardExpiry, cardsTable } from './cards.ts';
 import { ownerRank } from './decide.ts';
@@ -23,6 +24,7 @@ import { needOf, rule, standingOf } from './judgement.ts';
 import { peopleTable, Register } from './people.ts';
 import { askUser } from './question.ts';
 import { idleRules } from './rules.ts';
+import { dropCopies } from './setting-reach.ts';
 import { cardTimeoutMinutes, escalate, permissionMode, unattendedSession } from './settings.ts';
 import { followGroup, redeliverCards, routeAround, showInTerminal } from './undelivered.ts';
 
@@ -44,13 +46,15 @@ export function authorityFeature(core: Core): Feature {
     settings: [permissionMode, escalate, cardTimeoutMinutes, unattendedSession],
     tools: [question],
     errands: [
+      ...banHandlers(core),
       cardExpiry.handledBy(async (_, id) => {
         const card = await core.cards.get(id);
         return card && core.cards.close(card, { choice: 'expired' });
       }),
     ],
 
-    start() {
+    async start() {
+      await core.store.commit(await dropCopies(core));
       for (const warning of idleRules(core)) core.log.warn(warning);
       core.store.on(settled, (send) => {
         if (send.error && readCardTag(send.tag)) void routeAroundFailure(send);
@@ -67,6 +71,8 @@ export function authorityFeature(core: Core): Feature {
       return [...(await register.note(person)), ...(inOwnersDm ? await redeliverCards(core, chat.address) : [])];
     },
 
+    beforeModel: (scope) => stopIfBanned(core, scope),
+    replied: (scope) => stopIfBanned(core, scope),
     taking: (scope, inputs) => briefUnattended(core, scope, inputs, question),
 
     deleting: async ({ id }) =>

@@ -13,9 +13,9 @@ import { approvalText } from './call-card.ts';
 import { type Answer, approveOrDeny, cardId } from './card.ts';
 import { type CardServices, type Cards, cardLimit } from './cards.ts';
 import { grant } from './grants.ts';
-import { type Judgement, judgeCall, type Ruling, type Standing, standingOf } from './judgement.ts';
+import { type Door, type Judgement, judgeCall, type Ruling, type Standing, standingOf } from './judgement.ts';
 
-type Services = CardServices & { readonly cards: Cards };
+type Services = CardServices & Door & { readonly cards: Cards };
 type Asking = Judgement & { ruling: Extract<Ruling, { verdict: 'ask' }> };
 
 /** What a held call remembers. */
@@ -25,7 +25,7 @@ interface Held {
   escalated: boolean;
 }
 
-/** Who approved each open call, for when it has to wait and is judged again. */
+/** Who approved each open call, for when it is judged again just before it runs. */
 const approvers = variable<Record<string, Person>>('authority.approvers');
 
 const refuse = (call: OpenCall, text: string): Effect => ({

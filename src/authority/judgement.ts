@@ -1,4 +1,5 @@
 // Gathers what the decision needs for one call, at today's levels and settings.
+import type { Person } from '../base/chat.ts';
 import { authorityPrompts } from '../prompts/authority.ts';
 import { type Actor, unattended } from '../session/actor.ts';
 import { type CheckedCall, callScope, type Scope } from '../session/hooks.ts';
@@ -42,7 +43,8 @@ export async function standingOf({ sessions, settings, authority }: Services, se
   const own = await settings.of(session);
   const atRoot = session.parentId ? await settings.of(root) : own;
   const loosest = isOwnersDm(authority, root.address) ? 'auto' : 'ask';
-  const mode = [own.get(permissionMode), atRoot.get(permissionMode)].reduce(stricter, loosest);
+  const between = await Promise.all(lineage.slice(1, -1).map((each) => settings.of(each)));
+  const mode = [own, ...between, atRoot].map((values) => values.get(permissionMode)).reduce(stricter, loosest);
   return { lineage, root, mode, escalate: atRoot.get(escalate), unattended: own.get(unattendedSession) };
 }
 
@@ -52,8 +54,22 @@ function withOwnersAsOne({ authority }: Services, actor: Actor): Actor {
   return { ...actor, people: actor.people.filter((person) => person === owner || !authority.isOwner(person)) };
 }
 
+/** Whether a message from this person would be let into this chat now. */
+export interface Door {
+  isWelcome(asker: { person: Person; chat: Session }): Promise<boolean>;
+}
+
+async function areWelcome({ isWelcome }: Door, chat: Session, { call }: CheckedCall): Promise<boolean> {
+  // The member who stands in for several people in unattended work has no DM of their own to be let into.
+  const people = [...call.actor.people, ...(call.runsAs?.people ?? [])].filter(
+    ({ anonymous }) => !anonymous || chat.address.type === 'group',
+  );
+  const distinct = new Map(people.map((person) => [person.id, person]));
+  return (await Promise.all([...distinct.values()].map((person) => isWelcome({ person, chat })))).every(Boolean);
+}
+
 export async function judgeCall(
-  services: Services,
+  services: Services & Door,
   scope: Scope,
   standing: Standing,
   checked: CheckedCall,
@@ -64,7 +80,10 @@ export async function judgeCall(
   const risk = (await tool.riskOf?.(call.input, callScope(scope, call))) ?? tool.risk;
   const caution = await tool.caution?.(call.input, callScope(scope, call));
   const need = { ...needOf(tool), risk };
-  return { call, tool, actor, need, caution, ruling: await rule(services, standing, { tool, actor, need, caution }) };
+  const ruling: Ruling = (await areWelcome(services, standing.root, checked))
+    ? await rule(services, standing, { tool, actor, need, caution })
+    : { verdict: 'refuse', reason: authorityPrompts.unwelcome };
+  return { call, tool, actor, need, caution, ruling };
 }
 
 /** Needs no call, so it can also tell a turn beforehand what it may use. */

@@ -6,16 +6,19 @@ import { nearest } from '../base/nearest.ts';
 import { shorten } from '../base/strings.ts';
 import type { Kernel } from '../session/kernel.ts';
 import type { Session } from '../session/records.ts';
-import { appliesTo, type Layer, layers, type Setting } from '../settings/setting.ts';
-import { scopeOf, storeSetting } from '../settings/settings.ts';
+import type { Sessions } from '../session/sessions.ts';
+import { model } from '../session/settings.ts';
+import { appliesTo, type Layer, layers, type Setting, type Target } from '../settings/setting.ts';
+import { type Source, scopeOf, storeSetting } from '../settings/settings.ts';
 import type { Change } from '../store/store.ts';
 import { settingChangeTexts as texts } from '../texts/setting-changes.ts';
-import { compose, type Text } from '../texts/text.ts';
+import { compose, lines, type Text } from '../texts/text.ts';
 import type { Authority, Need } from './authority.ts';
 import { ownerRank, riskOfRank } from './decide.ts';
+import { reachOf } from './setting-reach.ts';
 import { permissionMode, stricter } from './settings.ts';
 
-type Services = Pick<Kernel, 'settings'> & { readonly authority: Authority };
+type Services = Pick<Kernel, 'settings' | 'store'> & { readonly authority: Authority; readonly sessions: Sessions };
 
 export interface Editor {
   /** Each of them must have the right. */
@@ -110,11 +113,11 @@ async function demandSetting({ authority }: Services, { people, session }: Edito
 
 async function write(
   { settings }: Services,
-  { layer, session }: Editor,
+  { layer, session, people }: Editor,
   key: string,
   value: Json | undefined,
 ): Promise<Change[]> {
-  if (layer !== 'global') return [storeSetting(layer, session, key, value)];
+  if (layer !== 'global') return [storeSetting(layer, session, key, value, people[0]?.id)];
   await settings.setGlobal(key, value);
   return [];
 }
@@ -142,24 +145,74 @@ export async function checkSetting(
   return { setting, value };
 }
 
+/** The source of a value, if that is a layer which outweighs this one. */
+function overriding(source: Source, layer: Layer): Layer | undefined {
+  return layers.slice(layers.indexOf(layer) + 1).find((each) => each === source);
+}
+
 export async function changeSetting(services: Services, editor: Editor, key: string, raw: unknown): Promise<Receipt> {
   const { setting, value } = await checkSetting(services, editor, key, raw);
   const source = (await services.settings.of(editor.session)).sourceOf(setting);
-  const shadowed = source !== 'default' && layers.indexOf(source) > layers.indexOf(editor.layer);
-  const reply = texts.changed(setting.key, showValue(setting, value), editor.layer, shadowed ? source : undefined);
-  return { reply, changes: await write(services, editor, setting.key, value) };
+  const stronger = overriding(source, editor.layer);
+  const reach = await reachOf(services, editor, setting, value);
+  return {
+    reply: lines(texts.changed(setting.key, showValue(setting, value), editor.layer, stronger), ...reach.leftOut),
+    changes: [...(await write(services, editor, setting.key, value)), ...reach.changes],
+  };
 }
 
-/** Without a key, resets everything on that layer that these people may change. */
+interface Reset {
+  setting: Setting;
+  /** What the layer falls back to. */
+  inherited: Json;
+  /** A subtask cannot follow its parent in a setting that is fixed, so it gets a new copy. */
+  copy?: Json;
+}
+
+async function planReset(
+  { settings, sessions }: Services,
+  { session, layer }: Editor,
+  setting: Setting,
+): Promise<Reset> {
+  const parent =
+    layer === 'session' && setting.fixedAtCreation && session.parentId && (await sessions.get(session.parentId));
+  const copy = parent ? (await settings.of(parent)).get(setting) : undefined;
+  const isCleared = (each: Layer): boolean => layers.indexOf(each) >= layers.indexOf(layer);
+  return { setting, copy, inherited: copy ?? (await settings.without(chatFor(layer, session), setting, isCleared)) };
+}
+
+/** The global layer is judged for a chat on a real platform, which has no built-in model to fall back on. */
+function chatFor(layer: Layer, session: Session): Target {
+  return layer === 'global' ? { id: '', address: { platform: '', type: 'dm', chat: '' } } : session;
+}
+
+/** Without a key, resets everything on that layer that these people may change. A chat's last model stays. */
 export async function resetSettings(services: Services, editor: Editor, key?: string): Promise<Receipt> {
+  const { session, layer } = editor;
   const rank = await demandLayer(services, editor);
-  if (!key && editor.layer === 'global') throw new UserError(texts.globalNeedsKey);
+  if (!key && layer === 'global') throw new UserError(texts.globalNeedsKey);
   const chosen = key ? [await findSetting(services, editor, key)] : await changeable(services, editor);
   if (key && chosen[0]) await demandSetting(services, editor, chosen[0]);
   // Going back to what is inherited may loosen the mode.
   const allowed = chosen.filter((setting) => setting !== permissionMode || rank === ownerRank);
   if (allowed.length === 0) throw new UserError(key ? texts.onlyOwnerLoosens : texts.nothingChangeable);
+
+  const held = await services.settings.heldAt(layer, session);
+  const affected = allowed.filter((setting) => key || held.has(setting.key));
+  const planned = await Promise.all(affected.map((setting) => planReset(services, editor, setting)));
+  const resets = planned.filter(({ setting, inherited }) => setting !== model || inherited);
+  const modelNote =
+    resets.length < planned.length && (held.has(model.key) ? texts.lastModel(layer) : texts.noModelToReset(layer));
+  if (key && modelNote) throw new UserError(modelNote);
+
+  const said: Text[] = key ? [] : [texts.layerCleared(layer)];
   const changes: Change[] = [];
-  for (const setting of allowed) changes.push(...(await write(services, editor, setting.key, undefined)));
-  return { reply: texts.reset(key && allowed[0]?.key, editor.layer), changes };
+  const before = await services.settings.of(session);
+  for (const { setting, inherited, copy } of resets) {
+    const stronger = overriding(before.sourceOf(setting), layer);
+    const reach = await reachOf(services, editor, setting, inherited);
+    said.push(texts.reset(setting.key, showValue(setting, inherited), layer, stronger), ...reach.leftOut);
+    changes.push(...(await write(services, editor, setting.key, copy)), ...reach.changes);
+  }
+  return { reply: lines(...said, modelNote), changes };
 }

@@ -2,6 +2,7 @@ import { UserError } from '../base/errors.ts';
 import type { Setting } from '../settings/setting.ts';
 import { choice, number, toggle } from '../settings/value-types.ts';
 import { authorityTexts, authoritySettingTexts as texts } from '../texts/authority.ts';
+import { leftOut } from '../texts/settings.ts';
 import type { Escalation } from './decide.ts';
 
 /** Strictest first. */
@@ -39,6 +40,7 @@ export const cardTimeoutMinutes: Setting<number> = {
   default: 60,
   appliesTo: 'chats',
   help: texts.timeoutMinutes,
+  leavesOut: leftOut.cards,
 };
 
 export const unattendedSession: Setting<boolean> = {

@@ -9,7 +9,7 @@ import { muteCommands, muteHandlers, pauseWhileMuted } from './mute.ts';
 import { placeCommands } from './places.ts';
 import { sessionCommands } from './session.ts';
 import { statusCommands } from './status.ts';
-import { stopCommand } from './stop.ts';
+import { stopCommand, stopRestHandler } from './stop.ts';
 
 /** The commands that belong to no other feature. */
 export function commandsFeature(core: Core): Feature {
@@ -27,7 +27,7 @@ export function commandsFeature(core: Core): Feature {
       modelCommand(core),
       ...sessionCommands(core),
     ],
-    errands: [...historyHandlers(core), ...muteHandlers],
+    errands: [...historyHandlers(core), ...muteHandlers, stopRestHandler(core)],
     beforeModel: pauseWhileMuted,
   };
 }

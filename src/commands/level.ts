@@ -1,4 +1,5 @@
 import { clearLevel, setLevel } from '../authority/authority.ts';
+import { enforceBan } from '../authority/bans.ts';
 import { showPerson } from '../authority/call-card.ts';
 import { ownerRank } from '../authority/decide.ts';
 import { listLevels } from '../authority/people.ts';
@@ -6,7 +7,6 @@ import { dmOf, type Person, placeOf } from '../base/chat.ts';
 import { UserError } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Handled, Incoming } from '../feature.ts';
-import { dropAnswersTo } from '../outbox/outbox.ts';
 import { levelTexts as texts } from '../texts/levels.ts';
 import { lines, type Text } from '../texts/text.ts';
 import { findPerson } from './people.ts';
@@ -27,10 +27,11 @@ const spellings: readonly [NewLevel, RegExp][] = [
 ];
 
 export async function changeLevel(
-  { authority }: Core,
+  core: Core,
   { person, chat }: Asker,
   { target, level, here }: { target: Person; level: NewLevel; here: boolean },
 ): Promise<Handled> {
+  const { authority } = core;
   const place = here ? placeOf(chat.address) : '';
   if (place === undefined) throw new UserError(texts.hereNeedsGroup);
   // A level that holds in one group gives no say over the levels that hold everywhere.
@@ -47,8 +48,8 @@ export async function changeLevel(
   if (level === 'reset') return { reply: texts.reset(who, here), changes: [clearLevel(target.id, place)] };
   const bannedAnyway = here && level >= 0 && (await authority.rankOf(target, dmOf(target.id))) < 0;
   return {
-    reply: lines(texts.changed(who, level, here), bannedAnyway && texts.bannedAnyway),
-    changes: [setLevel(target.id, level, place), ...(level < 0 ? [dropAnswersTo(target.id, place)] : [])],
+    reply: lines(texts.changed(who, level, here), bannedAnyway && texts.bannedAnyway, level < 0 && texts.workStopped),
+    changes: [setLevel(target.id, level, place), ...(level < 0 ? await enforceBan(core, target, place) : [])],
   };
 }
 

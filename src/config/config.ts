@@ -64,6 +64,8 @@ export interface ConfigFile {
   readonly dir: string;
   /** Always current: it follows each write. What the owner edits by hand takes effect at the next start. */
   readonly values: Config;
+  /** Where `setSetting` writes elsewhere than to the file, the file's own settings, which a removal uncovers. */
+  readonly settingsBeneath?: Config['settings'];
   /** Every key, token and password that the config holds or refers to. */
   readonly secrets: readonly string[];
   /** An error that names file, line and key, such as `['settings', 'subtask.enabled']`, however it was nested. */

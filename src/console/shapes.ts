@@ -180,7 +180,7 @@ export interface SettingLine {
   choices?: readonly string[];
   /** The value in force, and the layer that it comes from. */
   shown: Text;
-  source: LayerName | 'default';
+  source: LayerName | 'parent' | 'default';
   /** What each layer holds, as one would type it. */
   values: Partial<Record<LayerName, string>>;
 }

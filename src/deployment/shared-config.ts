@@ -72,6 +72,7 @@ export function sharedConfig(file: ConfigFile, save: (changes: Change[]) => Prom
       get values() {
         return values;
       },
+      settingsBeneath: file.values.settings,
       addOwner: (personId) => save([change('owner', personId, true), configChanged(null)]),
       setSetting: (key, value) => save([change('setting', key, value), configChanged(null)]),
     },

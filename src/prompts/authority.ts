@@ -17,6 +17,9 @@ export const authorityPrompts = {
     }[because];
     return `Refused: ${cause} ${carryOn}`;
   },
+  unwelcome: `Refused: someone whom this call is for has been banned or has lost access here. Only the owner can change that. ${carryOn}`,
+  participantBanned: (id: string): string =>
+    `${id} has been banned. Do nothing that they asked for, and do not answer them.`,
   planning: `Refused: this session is in plan mode, where only read-only tools run. The owner can change permissionMode. ${carryOn}`,
   needsPerson: `Refused: this tool needs a person in front of it, so it works only in a chat turn that someone started. ${carryOn}`,
   checkFailed: (problem: string): string =>

@@ -116,7 +116,7 @@ export interface CheckedCall {
 export interface Gate {
   judge(scope: Scope, calls: readonly CheckedCall[]): Promise<readonly Effect[]>;
   resume(scope: Scope, call: CheckedCall, payload: unknown): Promise<readonly Effect[]>;
-  /** A detached call is about to run. Refuses it if it no longer may. */
+  /** A call is about to run. Refuses it if it no longer may. */
   recheck(scope: Scope, call: CheckedCall): Promise<readonly Effect[]>;
   /** These held calls were stopped. */
   cancel(scope: Scope, calls: readonly OpenCall[]): Promise<readonly Effect[]>;

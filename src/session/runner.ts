@@ -181,7 +181,9 @@ export class Runner {
     if (step.do === 'rest') return 'rest';
     if (this.#needsSlot(step)) seat.use();
     draft.signal = controller.signal;
-    if (!draft.state.turn && draft.hasCommitted) draft.settings = await settings.of(draft.session);
+    // A subtask's turn is its whole run, so it does not wait for the next one to see a change.
+    const seesChanges = draft.session.parentId || (!draft.state.turn && draft.hasCommitted);
+    if (seesChanges) draft.settings = await settings.of(draft.session);
     try {
       await perform(draft, step);
       if (leadsToModel(draft, step) && seat.request(draft.session, draft.state.turn?.actor.people ?? [])) {

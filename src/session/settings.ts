@@ -2,7 +2,7 @@ import { isLocal } from '../base/chat.ts';
 import { builtInModel, type Effort, efforts } from '../model/model.ts';
 import type { Setting } from '../settings/setting.ts';
 import { choice, list, number, text, zone } from '../settings/value-types.ts';
-import { sessionSettingTexts as texts } from '../texts/settings.ts';
+import { leftOut, sessionSettingTexts as texts } from '../texts/settings.ts';
 import { type Language, languages } from '../texts/text.ts';
 
 export const model: Setting<string> = {
@@ -13,6 +13,7 @@ export const model: Setting<string> = {
   defaultAt: ({ platform }) => (isLocal(platform) ? builtInModel : undefined),
   appliesTo: 'all',
   level: 1,
+  fixedAtCreation: true,
   help: texts.model,
   expand: (value, { unalias }) => unalias(value),
   check: (value, { models }) => models.check(value),
@@ -36,6 +37,7 @@ export const effort: Setting<Effort | ''> = {
   default: '',
   appliesTo: 'all',
   level: 1,
+  fixedAtCreation: true,
   help: texts.effort,
   unset: texts.providerDefault,
 };
@@ -45,6 +47,8 @@ export const contextTokens: Setting<number> = {
   type: number({ min: 4000, whole: true }),
   default: 128_000,
   appliesTo: 'all',
+  // It describes the model, which a subtask keeps.
+  fixedAtCreation: true,
   help: texts.contextTokens,
 };
 
@@ -53,6 +57,7 @@ export const maxSteps: Setting<number> = {
   type: number({ min: 1, whole: true }),
   default: 50,
   appliesTo: 'all',
+  fixedAtCreation: true,
   help: texts.maxSteps,
 };
 
@@ -72,6 +77,7 @@ export const timezone: Setting<string> = {
   appliesTo: 'all',
   level: 1,
   help: texts.timezone,
+  leavesOut: leftOut.schedules,
   unset: texts.machineZone,
 };
 

@@ -6,7 +6,7 @@ import type { SessionState } from './state.ts';
 import { abandon } from './step.ts';
 
 /** What to stop, named exactly, so that a late stop hits nothing that began after it. */
-interface Stop {
+export interface Stop {
   turn?: number;
   /** Detached calls. Those of the turn go with it. */
   calls: string[];

@@ -3,6 +3,7 @@ import { UserError } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import { shorten } from '../base/strings.ts';
 import type { Models } from '../model/model.ts';
+import type { Change } from '../store/store.ts';
 import { valueTexts } from '../texts/settings.ts';
 import type { Text } from '../texts/text.ts';
 import type { ValueType } from './value-types.ts';
@@ -39,8 +40,12 @@ export interface Setting<Value extends Json = Json> {
   defaultIs?: string;
   /** For a default that depends on where the session is. */
   defaultAt?(address: Address): Value | undefined;
-  /** Those that apply to `all` or to `subtasks` are copied into a subtask when it is created. */
+  /** A subtask follows its parent in those that apply to `all` or to `subtasks`, unless it has a value of its own. */
   appliesTo: 'all' | 'chats' | 'groups' | 'subtasks';
+  /** A subtask does not follow its parent, but keeps the value that it was created with. */
+  fixedAtCreation?: boolean;
+  /** What a change does not reach, for the answer that confirms it. */
+  leavesOut?: Text;
   /** Who may change it. Default: the owner. */
   level?: 0 | 1 | 2;
   /** The config may not spell it as a word, as a chat may. */
@@ -48,6 +53,8 @@ export interface Setting<Value extends Json = Json> {
   help: Text;
   /** What an empty value means. */
   unset?: Text;
+  /** Committed with a change, for each subtask and workflow under it, so that a deadline can be set again. */
+  changed?(session: Target & { kind: string }): Change[];
   /** Spells out a value that was given in short. */
   expand?(value: Value, surroundings: Surroundings): Value;
   /** Throws a `UserError` for a well-formed value that cannot be used here. */
@@ -62,6 +69,11 @@ export function parseSetting(setting: Setting, raw: unknown, surroundings: Surro
   const whole = setting.expand?.(value, surroundings) ?? value;
   setting.check?.(whole, surroundings);
   return whole;
+}
+
+/** Whether a child takes this setting from its parent as it stands at the time. */
+export function followsParent(setting: Setting, child: Target): boolean {
+  return appliesTo(setting, child) && !setting.fixedAtCreation;
 }
 
 export function appliesTo(setting: Setting, target: Target): boolean {

@@ -9,7 +9,7 @@ import type { Models } from '../model/model.ts';
 import { sql } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import type { Change, Store } from '../store/store.ts';
-import { appliesTo, type Layer, layers, parseSetting, type Setting, type Target } from './setting.ts';
+import { appliesTo, followsParent, type Layer, layers, parseSetting, type Setting, type Target } from './setting.ts';
 
 export const settingsSchema: Schema = {
   name: 'settings',
@@ -22,16 +22,37 @@ export const settingsSchema: Schema = {
       PRIMARY KEY (scope, key)
     );
     CREATE INDEX settings_by_session ON settings (session_id)`,
+    // Until now a child held copies of its parent's values. The rows that have no `set_by` are sorted out at the start.
+    // A child without a row for its mode was in `ask`, and must not come to follow a parent that is in `auto`.
+    `ALTER TABLE settings ADD COLUMN set_by TEXT;
+    INSERT INTO settings (scope, key, value, session_id)
+    SELECT 'session:' || id, 'permissionMode', '"ask"', id FROM sessions WHERE parent_id IS NOT NULL
+    ON CONFLICT DO NOTHING;
+    CREATE INDEX settings_by_setter ON settings (set_by)`,
   ],
 };
+
+/** Where a value comes from. */
+export type Source = Layer | 'parent' | 'default';
 
 /** The settings in force for one session. */
 export interface SettingValues {
   get<Value extends Json>(setting: Setting<Value>): Value;
-  sourceOf(setting: Setting): Layer | 'default';
+  sourceOf(setting: Setting): Source;
 }
 
 type StoredLayer = Exclude<Layer, 'global'>;
+
+interface Row {
+  scope: string;
+  key: string;
+  value: string;
+}
+
+export const layerOf = (scope: string): Layer => scope.slice(0, scope.indexOf(':')) as Layer;
+
+/** The chat at the root of a session's tree. */
+export const chatOf = ({ rootId, address }: Target & { rootId: string }): Target => ({ id: rootId, address });
 
 /** Where a layer's values are kept for this session, if it has that layer. A subtask has only its own. */
 export function scopeOf(layer: StoredLayer, { id, parentId, address }: Target): string | undefined {
@@ -43,13 +64,30 @@ export function scopeOf(layer: StoredLayer, { id, parentId, address }: Target): 
   return place && `place:${place}`;
 }
 
-export function storeSetting(layer: StoredLayer, target: Target, key: string, value: Json | undefined): Change {
+/** `by` is the id of the person who sets it, if anyone does. */
+export function storeSetting(
+  layer: StoredLayer,
+  target: Target,
+  key: string,
+  value: Json | undefined,
+  by = '',
+): Change {
   const scope = scopeOf(layer, target) ?? '';
   if (value === undefined) return sql`DELETE FROM settings WHERE scope = ${scope} AND key = ${key}`;
   return sql`
-    INSERT INTO settings (scope, key, value, session_id)
-    VALUES (${scope}, ${key}, ${JSON.stringify(value)}, ${layer === 'session' ? target.id : null})
-    ON CONFLICT (scope, key) DO UPDATE SET value = excluded.value`;
+    INSERT INTO settings (scope, key, value, session_id, set_by)
+    VALUES (${scope}, ${key}, ${JSON.stringify(value)}, ${layer === 'session' ? target.id : null}, ${by})
+    ON CONFLICT (scope, key) DO UPDATE SET value = excluded.value, set_by = excluded.set_by`;
+}
+
+/** Takes back what someone has set, everywhere or in one place, except for one key. */
+export function dropSettingsOf(personId: string, place: string, except: string): Change {
+  return sql`
+    DELETE FROM settings WHERE set_by = ${personId} AND key <> ${except} AND (
+      ${place} = '' OR scope = ${`place:${place}`} OR session_id IN (
+        SELECT s.id FROM sessions s JOIN sessions root ON root.id = s.root_id WHERE root.place = ${place}
+      )
+    )`;
 }
 
 export function movePlaceSettings(from: string, to: string): Change {
@@ -116,7 +154,7 @@ export class Settings {
 
   /** The global layer alone, for what belongs to no session. */
   get global(): SettingValues {
-    return this.#resolve(new Map());
+    return this.#resolve([]);
   }
 
   async setGlobal(key: string, value: Json | undefined): Promise<void> {
@@ -125,39 +163,79 @@ export class Settings {
   }
 
   async of(target: Target): Promise<SettingValues> {
-    const scope = (layer: StoredLayer): string => scopeOf(layer, target) ?? '';
-    const rows = await this.#store.all<{ scope: string; key: string; value: string }>(sql`
-      SELECT scope, key, value FROM settings
-      WHERE scope IN (${scope('platform')}, ${scope('type')}, ${scope('place')}, ${scope('session')})`);
-    const stored = rows
-      .map(({ scope, key, value }) => ({ layer: scope.slice(0, scope.indexOf(':')) as Layer, key, value }))
-      .sort((a, b) => layers.indexOf(a.layer) - layers.indexOf(b.layer));
-    return this.#resolve(
-      new Map(stored.map(({ layer, key, value }) => [key, { layer, value: JSON.parse(value) }])),
-      target,
-    );
+    return this.#resolve(await this.#rowsOf(target), target);
   }
 
-  /** Fills a new child's own layer, so that later changes above it do not reach it. Defaults need no row. */
-  copyTo(child: Target, parent: SettingValues, overrides: Readonly<Record<string, Json>>): Change[] {
-    const defaults = this.#resolve(new Map(), child);
+  /** What one layer itself holds for this session, by key. */
+  async heldAt(layer: Layer, target: Target): Promise<ReadonlyMap<string, Json>> {
+    if (layer === 'global') return this.#global;
+    const rows = await this.#store.all<Row>(
+      sql`SELECT key, value FROM settings WHERE scope = ${scopeOf(layer, target) ?? ''}`,
+    );
+    return new Map(rows.map(({ key, value }) => [key, JSON.parse(value)]));
+  }
+
+  /** What the value would be if the layers that `isCleared` picks did not hold it. */
+  async without(target: Target, setting: Setting, isCleared: (layer: Layer) => boolean): Promise<Json> {
+    const rows = await this.#rowsOf(target);
+    const isOwn = ({ scope }: Row): boolean => !target.parentId || scope === scopeOf('session', target);
+    const kept = rows.filter((row) => !(isOwn(row) && isCleared(layerOf(row.scope))));
+    if (!isCleared('global')) return this.#resolve(kept, target).get(setting);
+    const raw = this.#config.settingsBeneath?.[setting.key];
+    const beneath =
+      raw == null ? [] : [[setting.key, this.parse(setting, raw, { layer: 'global', byOwner: true })] as const];
+    return this.#resolve(kept, target, new Map(beneath)).get(setting);
+  }
+
+  /** Fills a new child's own layer with what it was given, and with the settings that are fixed at its creation. */
+  copyTo(child: Target, parent: SettingValues, given: Readonly<Record<string, Json>>): Change[] {
+    const defaults = this.#resolve([], child);
     return this.declared.flatMap((setting) => {
-      const value = overrides[setting.key] ?? parent.get(setting);
-      const differs = appliesTo(setting, child) && value !== defaults.get(setting);
-      return differs ? storeSetting('session', child, setting.key, value) : [];
+      const { key, fixedAtCreation } = setting;
+      const value = given[key] ?? parent.get(setting);
+      const needsRow = fixedAtCreation ? value !== defaults.get(setting) : key in given;
+      return needsRow && appliesTo(setting, child) ? storeSetting('session', child, key, value) : [];
     });
   }
 
-  #resolve(stored: ReadonlyMap<string, { layer: Layer; value: Json }>, target?: Target): SettingValues {
-    const global = (setting: Setting): Json | undefined =>
-      target?.parentId && appliesTo(setting, target) ? undefined : this.#global.get(setting.key);
+  /** Weakest first: for a child, its chat's layers, then its ancestors' own, and then its own. */
+  async #rowsOf(target: Target): Promise<Row[]> {
+    const scope = (layer: StoredLayer): string => scopeOf(layer, { ...target, parentId: undefined }) ?? '';
+    if (!target.parentId) {
+      const rows = await this.#store.all<Row>(sql`
+        SELECT scope, key, value FROM settings
+        WHERE scope IN (${scope('platform')}, ${scope('type')}, ${scope('place')}, ${scope('session')})`);
+      return rows.sort(weakestFirst);
+    }
+    const rows = await this.#store.all<Row>(sql`
+      WITH RECURSIVE line (id, parent_id, distance) AS (
+        SELECT id, parent_id, 0 FROM sessions WHERE id = ${target.id}
+        UNION ALL SELECT up.id, up.parent_id, distance + 1 FROM sessions up JOIN line ON up.id = line.parent_id
+      )
+      SELECT scope, key, value, distance FROM line JOIN settings ON session_id = line.id
+      UNION ALL SELECT scope, key, value, 0 FROM settings
+      WHERE scope IN (${scope('platform')}, ${scope('type')}, ${scope('place')})
+      ORDER BY distance DESC`);
+    return rows.sort(weakestFirst);
+  }
+
+  #resolve(rows: readonly Row[], target?: Target, global = this.#global): SettingValues {
+    const strongest = new Map(rows.map((row) => [row.key, { scope: row.scope, value: JSON.parse(row.value) as Json }]));
+    const find = (setting: Setting): { value?: Json; source: Source } => {
+      const row = strongest.get(setting.key);
+      if (target?.parentId) {
+        if (row && row.scope === scopeOf('session', target)) return { value: row.value, source: 'session' };
+        if (row && followsParent(setting, target)) return { value: row.value, source: 'parent' };
+        if (setting.fixedAtCreation) return { source: 'default' };
+      } else if (row) return { value: row.value, source: layerOf(row.scope) };
+      return { value: global.get(setting.key), source: global.has(setting.key) ? 'global' : 'default' };
+    };
     return {
       get: <Value extends Json>(setting: Setting<Value>) =>
-        (stored.get(setting.key)?.value ??
-          global(setting) ??
-          (target && setting.defaultAt?.(target.address)) ??
-          setting.default) as Value,
-      sourceOf: (setting) => stored.get(setting.key)?.layer ?? (global(setting) === undefined ? 'default' : 'global'),
+        (find(setting).value ?? (target && setting.defaultAt?.(target.address)) ?? setting.default) as Value,
+      sourceOf: (setting) => find(setting).source,
     };
   }
 }
+
+const weakestFirst = (a: Row, b: Row): number => layers.indexOf(layerOf(a.scope)) - layers.indexOf(layerOf(b.scope));

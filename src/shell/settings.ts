@@ -1,5 +1,6 @@
 import type { Setting } from '../settings/setting.ts';
 import { number, toggle } from '../settings/value-types.ts';
+import { leftOut } from '../texts/settings.ts';
 import { shellSettingTexts as texts } from '../texts/shell.ts';
 
 const offByDefault = { type: toggle, default: false, appliesTo: 'all' } as const;
@@ -10,6 +11,7 @@ export const maxJobs: Setting<number> = {
   default: 8,
   appliesTo: 'all',
   help: texts.maxJobs,
+  leavesOut: leftOut.jobs,
 };
 
 export const endsWithTurn: Setting<boolean> = {
@@ -18,10 +20,16 @@ export const endsWithTurn: Setting<boolean> = {
   help: texts.endsWithTurn,
 };
 
-export const network: Setting<boolean> = { ...offByDefault, key: 'shell.network', help: texts.network };
+export const network: Setting<boolean> = {
+  ...offByDefault,
+  key: 'shell.network',
+  help: texts.network,
+  leavesOut: leftOut.jobs,
+};
 
 export const privateAddresses: Setting<boolean> = {
   ...offByDefault,
   key: 'shell.privateAddresses',
   help: texts.privateAddresses,
+  leavesOut: leftOut.jobs,
 };

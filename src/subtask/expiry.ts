@@ -2,20 +2,35 @@
 import { hourMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import { announceWorkEnded, type Effect, errandKind, type Scope } from '../session/hooks.ts';
+import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { pendingOf } from './pending.ts';
 import { recordExpired, subtaskOf } from './records.ts';
-import { idleDeleteHours } from './settings.ts';
+import { expiryDue, idleDeleteHours } from './settings.ts';
 import { worktreeLeft } from './worktree/isolation.ts';
 
-export const expiryDue = errandKind('subtask.expire');
 /** Files go only after the subtask has been given up for good, so a follow-up that wins the race finds them all. */
 export const expired = errandKind('subtask.expired');
 
-const deadline = ({ settings }: Scope, endedAt: number): number => endedAt + settings.get(idleDeleteHours) * hourMs;
+const deadline = ({ settings }: Pick<Scope, 'settings'>, endedAt: number): number =>
+  endedAt + settings.get(idleDeleteHours) * hourMs;
 
 export function armExpiry(scope: Scope, endedAt: number): Change[] {
   return expiryDue.post(scope.session.id, undefined, { key: 'subtask.expire', dueAt: deadline(scope, endedAt) });
+}
+
+/** An edit of the config file sends no mail, so the deadlines that it has moved are looked for. */
+export async function rearmMoved({ store, sessions, settings }: Core): Promise<Change[]> {
+  const armed = await store.all<{ id: string; ended_at: number; due_at: number }>(sql`
+    SELECT t.id, ended_at, due_at FROM subtasks t JOIN inbox ON session_id = t.id AND key = 'subtask.expire'
+    WHERE ended_at IS NOT NULL`);
+  const changes: Change[] = [];
+  for (const { id, ended_at: endedAt, due_at: dueAt } of armed) {
+    const session = await sessions.get(id);
+    if (session && Math.ceil(deadline({ settings: await settings.of(session) }, endedAt)) < dueAt)
+      changes.push(...expiryDue.post(id));
+  }
+  return changes;
 }
 
 async function isInUse(core: Core, scope: Scope): Promise<boolean> {

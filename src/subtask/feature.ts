@@ -11,14 +11,14 @@ import { permits, profile } from './agents/profile.ts';
 import { rosterNote } from './agents/roster.ts';
 import { Batch } from './batch.ts';
 import { taskCommands } from './commands.ts';
-import { expired, expiryDue, judgeExpiry, judgeExpiryUpwards } from './expiry.ts';
+import { expired, judgeExpiry, judgeExpiryUpwards, rearmMoved } from './expiry.ts';
 import { forgetWatches, idleWatchesTable, isWatched, tellIfIdle, tellWatchers, watchBegan } from './idle-watch.ts';
 import { fewestMessages, label, labelEveryMs } from './labels.ts';
 import { dropUnread, keepReceipts, releaseNotices, settleReceipts } from './notices.ts';
 import { beforeDeletion } from './operations.ts';
 import { activeIds, subtaskOf, subtasksTable } from './records.ts';
 import { afterTurn, beforeTurn, endIfOutOfSteps, finishIfFree, jobWaitOver } from './runs.ts';
-import { subtaskSettings } from './settings.ts';
+import { expiryDue, subtaskSettings } from './settings.ts';
 import { forkPrefix } from './spawn.ts';
 import { closeStatus, statusDue, updateStatus, watchChildren } from './status-message.ts';
 import { isParent, statusNote } from './status-note.ts';
@@ -155,6 +155,6 @@ export function subtaskFeature(core: Core): Feature {
       await removeTranscript(core, session);
       return [...(await beforeDeletion(core, session)), transcriptOrphaned({ id: session.id, rootId: session.rootId })];
     },
-    tidy: (now) => [forgetWatches(now)],
+    tidy: async (now) => [forgetWatches(now), ...(await rearmMoved(core))],
   };
 }

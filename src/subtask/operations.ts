@@ -11,7 +11,6 @@ import type { Session } from '../session/records.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { subtaskTexts } from '../texts/subtasks.ts';
-import { expiryDue } from './expiry.ts';
 import { demandRoom, keepTreeLimit, type Parent } from './limits.ts';
 import { deliver, dropUnread } from './notices.ts';
 import {
@@ -93,9 +92,7 @@ export async function setSubtaskSetting(
   value: unknown,
 ): Promise<Receipt> {
   const editor = { people, session: await sessionOf(core, child), layer: 'session' } as const;
-  const { reply, changes } = await changeSetting(core, editor, key, value);
-  // The idle time may be what changed.
-  return { reply, changes: [...changes, ...expiryDue.post(child.id)] };
+  return changeSetting(core, editor, key, value);
 }
 
 /** How to stop a child's run, the session's own job or workflow, or a child's job. Nothing if the run has ended. */

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { bannedAmong } from '../authority/bans.ts';
 import { revokeGrants } from '../authority/grants.ts';
 import type { Person } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
@@ -6,6 +7,7 @@ import { shorten } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import { keepPrivately, outputFolder, shareOutput } from '../output/outputs.ts';
 import { together } from '../session/actor.ts';
+import { variable } from '../session/history.ts';
 import { announceWorkEnded, type Effect, type Scope, type Work } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
 import { requestStop } from '../session/stop.ts';
@@ -22,6 +24,9 @@ const longestResult = 100_000;
 const previewLength = 2000;
 
 export const jobWaitKey = 'subtask.jobs';
+
+/** The last run that ended with a follow-up unanswered, and so began the next one by itself. */
+export const carriedOver = variable<Pick<Subtask, 'run' | 'asked'>>('subtask.carried');
 
 export type Outcome = Pick<Report, 'status' | 'result' | 'reason' | 'stoppedBy' | 'incomplete'>;
 
@@ -82,15 +87,19 @@ export async function endRun(core: Core, scope: Scope, end: RunEnd): Promise<Eff
     worktree: worktree?.kept,
   };
   const wake = { at: now + settings.get(gatherMs), actor: together([subtask.actor, spent.actor]) };
+  // A workflow or a client still has to hear that the run is over.
+  const isSilenced =
+    !subtask.reportTo && !subtask.polled && (await bannedAmong(core, subtask.actor, session.address)).length > 0;
   const readable = { capability: 'tool:report_to_parent', risk: 'safe' } as const;
   return [
     tally.set(undefined),
+    ...(next ? [carriedOver.set({ run: subtask.run, asked: subtask.asked })] : []),
     recordReport(subtask, report, now),
     revokeGrants(session.id),
     withdraw(session.id, jobWaitKey),
     ...(await stopLeftovers(scope, end)),
     ...(report.file ? [shareOutput(subtask.parentId, report.file, readable)] : []),
-    ...deliver(subtask, report, quiet ? undefined : wake),
+    ...(isSilenced ? [] : deliver(subtask, report, quiet ? undefined : wake)),
     ...announceWorkEnded(subtask.parentId),
     ...(next ? [recordAsked(session.id, next, now)] : [...(worktree?.changes ?? []), ...armExpiry(scope, now)]),
   ];

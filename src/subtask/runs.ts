@@ -6,11 +6,10 @@ import { announceWorkEnded, type Effect, errandKind, type Scope, type Work } fro
 import type { Input } from '../session/inbox.ts';
 import { maxSteps } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
-import { expiryDue } from './expiry.ts';
 import { type Pending, pendingOf } from './pending.ts';
 import { recordAsked, type StoredSubtask, subtaskOf } from './records.ts';
 import { endRun, jobWaitKey, type Outcome } from './run-end.ts';
-import { longestWaitMs } from './settings.ts';
+import { expiryDue, longestWaitMs } from './settings.ts';
 import { emptyTally, type Tally, tally, withTurn } from './tally.ts';
 
 export const jobWaitOver = errandKind('subtask.job-wait-over');

@@ -1,29 +1,41 @@
+import { errandKind } from '../session/hooks.ts';
 import type { Setting } from '../settings/setting.ts';
 import type { SettingValues } from '../settings/settings.ts';
 import { number, text, toggle } from '../settings/value-types.ts';
+import { leftOut } from '../texts/settings.ts';
 import { subtaskSettingTexts as texts } from '../texts/subtasks.ts';
 
 function declare<Value extends number | boolean | string>(
   name: Exclude<keyof typeof texts, 'sameModel' | 'sameQueue'>,
   type: Setting<Value>['type'],
   fallback: Value,
+  leavesOut?: Setting['leavesOut'],
 ): Setting<Value> {
-  return { key: `subtask.${name}`, type, default: fallback, appliesTo: 'all', help: texts[name] };
+  return { key: `subtask.${name}`, type, default: fallback, appliesTo: 'all', help: texts[name], leavesOut };
 }
+
+/** Has an idle subtask judge its deadline again. */
+export const expiryDue = errandKind('subtask.expire');
 
 const count = number({ min: 0, whole: true });
 
-export const enabled: Setting<boolean> = { ...declare('enabled', toggle, true), booleanInConfig: true };
-export const maxDepth = declare('maxDepth', count, 3);
-export const maxBackground = declare('maxBackground', count, 20);
-export const maxPerTree = declare('maxPerTree', count, 100);
-export const maxWaitMs = declare('maxWaitMs', number({}), 300_000);
-export const gatherMs = declare('gatherMs', count, 2000);
-export const idleDeleteHours = declare('idleDeleteHours', number({ min: 0 }), 24);
+export const enabled: Setting<boolean> = {
+  ...declare('enabled', toggle, true, leftOut.running),
+  booleanInConfig: true,
+};
+export const maxDepth = declare('maxDepth', count, 3, leftOut.running);
+export const maxBackground = declare('maxBackground', count, 20, leftOut.running);
+export const maxPerTree = declare('maxPerTree', count, 100, leftOut.running);
+export const maxWaitMs = declare('maxWaitMs', number({}), 300_000, leftOut.waits);
+export const gatherMs = declare('gatherMs', count, 2000, leftOut.waits);
+export const idleDeleteHours: Setting<number> = {
+  ...declare('idleDeleteHours', number({ min: 0 }), 24),
+  changed: ({ id, kind }) => (kind === 'subtask' ? expiryDue.post(id) : []),
+};
 export const progressLabels = declare('progressLabels', toggle, true);
-export const queue: Setting<string> = { ...declare('queue', text, ''), unset: texts.sameQueue };
+export const queue: Setting<string> = { ...declare('queue', text, '', leftOut.existing), unset: texts.sameQueue };
 export const subtaskModel: Setting<string> = {
-  ...declare('model', text, ''),
+  ...declare('model', text, '', leftOut.existing),
   level: 1,
   unset: texts.sameModel,
   expand: (value, { unalias }) => unalias(value),

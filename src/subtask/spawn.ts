@@ -79,8 +79,8 @@ export async function planSpawn(core: Core, parent: Scope, wishes: Wishes): Prom
   const values: Record<string, Json> = {
     ...agent?.settings,
     [model.key]: agent ? chooseModel(core, parent, agent, wishes.model) : modelInUse(parent),
-    [permissionMode.key]: stricter(settings.get(permissionMode), agent?.permissionMode ?? 'auto'),
   };
+  if (agent?.permissionMode) values[permissionMode.key] = stricter(settings.get(permissionMode), agent.permissionMode);
   if (wishes.effort)
     values[effort.key] = core.settings.parse(effort, wishes.effort, { layer: 'session', byOwner: false });
   const worktree = isolation === 'worktree' ? await planWorktree(core, parent) : undefined;

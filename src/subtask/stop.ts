@@ -8,7 +8,7 @@ import { everythingOpen, stopEffects } from '../session/stop.ts';
 import type { Change } from '../store/store.ts';
 import { pendingOf } from './pending.ts';
 import { activeChildren, type Subtask, subtaskOf, topmostActive } from './records.ts';
-import { endRun } from './run-end.ts';
+import { carriedOver, endRun } from './run-end.ts';
 import { stopped } from './runs.ts';
 import { emptyTally, tally, withTurn } from './tally.ts';
 
@@ -41,8 +41,16 @@ export async function runningChildren(core: Core, parent: Session): Promise<Work
   }));
 }
 
-export async function stopNow(core: Core, scope: Scope, { run, asked, by, quiet }: StopRequest): Promise<Effect[]> {
+/** A stop that knew of a follow-up also covers the run that this follow-up has begun since. */
+function asOfNow({ state }: Scope, request: StopRequest): StopRequest {
+  const { run, asked } = request;
+  const carried = carriedOver.get(state);
+  return carried?.run === run && carried.asked <= asked ? { ...request, run: run + 1, asked: asked + 1 } : request;
+}
+
+export async function stopNow(core: Core, scope: Scope, request: StopRequest): Promise<Effect[]> {
   const { session, state } = scope;
+  const { run, asked, by, quiet } = asOfNow(scope, request);
   const subtask = await subtaskOf(core.store, session.id);
   if (subtask?.status !== 'active' || subtask.run !== run) return [];
   const before = tally.get(state) ?? emptyTally;

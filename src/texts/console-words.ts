@@ -70,6 +70,7 @@ export const vocabulary = {
   },
   layers: {
     default: { en: 'default', zh: '默认' },
+    parent: { en: 'parent', zh: '上级' },
     global: { en: 'global', zh: '全局' },
     platform: { en: 'platform', zh: '平台' },
     type: { en: 'chat type', zh: '聊天类型' },

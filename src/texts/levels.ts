@@ -39,6 +39,14 @@ export const levelTexts = {
     en: 'They are still banned everywhere, and that wins. Lift it without --here.',
     zh: '对方仍被全局封禁，以封禁为准。去掉 --here 即可解除。',
   },
+  workStopped: {
+    en: 'Whatever they had running or waiting is stopped, and the settings that they changed are reset.',
+    zh: '对方正在运行或等待的工作已停止，对方修改过的设置已重置。',
+  },
+  sharedTurnStopped: {
+    en: 'I stopped, because someone in this turn was banned. If I owe you an answer, please ask again.',
+    zh: '本轮中有人被封禁，所以我停下了。如果还没回答你，请再问一次。',
+  },
   hereNeedsGroup: { en: '--here works only in a group.', zh: '--here 只能在群里使用。' },
   isOwner: (who: string): Text => ({
     en: `${who} is an owner, and stands above levels. Owners are listed in the config file.`,

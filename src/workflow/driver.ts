@@ -6,7 +6,7 @@ import { variable } from '../session/history.ts';
 import type { Effect, Handler, Scope } from '../session/hooks.ts';
 import type { Report } from '../subtask/records.ts';
 import { callAwaiting, failedWith, journalOf, recordSpending, type Settlement } from './agent-records.ts';
-import { endRun } from './ending.ts';
+import { endRun, judgeExpiry } from './ending.ts';
 import { type Call, Execution } from './execution.ts';
 import type { LiveExecutions } from './live.ts';
 import { agentDeleted, agentReported, decide, expiry, proceed } from './mail.ts';
@@ -83,6 +83,6 @@ export function runErrands(core: Core, live: LiveExecutions): Handler[] {
       ...(await hear(scope, report.id, (call) => settlementOf(call, report))),
     ]),
     agentDeleted.handledBy((scope, { id }) => hear(scope, id, async () => failedWith(prompts.agentDeleted))),
-    expiry.handledBy(({ session }) => core.sessions.remove(session.id)),
+    expiry.handledBy((scope) => judgeExpiry(core, scope)),
   ];
 }

@@ -11,7 +11,7 @@ import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { agentsOf } from './agent-records.ts';
 import { expiry } from './mail.ts';
-import { notesOf, type Outcome, type Run, recordEnd } from './records.ts';
+import { notesOf, type Outcome, type Run, recordEnd, runOf } from './records.ts';
 import { keepDays } from './settings.ts';
 
 const longestResult = 100_000;
@@ -41,8 +41,21 @@ export function dropUnreadNotices(parentId: string): Change {
   return sql`DELETE FROM inbox WHERE session_id = ${parentId} AND key LIKE 'workflow:%'`;
 }
 
+const deadline = ({ settings }: Scope, endedAt: number): number => endedAt + settings.get(keepDays) * dayMs;
+
+function armExpiry(scope: Scope, endedAt: number): Change[] {
+  return expiry.post(scope.session.id, undefined, { key: expiry.name, dueAt: deadline(scope, endedAt) });
+}
+
+/** The setting may have changed since the deadline was set. */
+export async function judgeExpiry({ store, sessions }: Core, scope: Scope): Promise<Change[]> {
+  const endedAt = (await runOf(store, scope.session.id))?.endedAt;
+  if (endedAt === undefined) return [];
+  return deadline(scope, endedAt) > scope.now ? armExpiry(scope, endedAt) : sessions.remove(scope.session.id);
+}
+
 export async function endRun(core: Core, scope: Scope, run: Run, outcome: Outcome): Promise<Effect[]> {
-  const { session, settings, now } = scope;
+  const { session, now } = scope;
   const { id, name, parentId, actor } = run;
   const { changes, ...value } = await handOver(core, scope, run, outcome);
   const [agents, notes] = await Promise.all([agentsOf(core.store, id), notesOf(core.store, id)]);
@@ -57,6 +70,6 @@ export async function endRun(core: Core, scope: Scope, run: Run, outcome: Outcom
     // Whoever stopped it knows, so that is not worth a turn of its own.
     ...post(parentId, notice, { key: `workflow:${id}`, wakeAt: data.stopped ? 'never' : undefined }),
     ...announceWorkEnded(parentId),
-    ...expiry.post(id, undefined, { dueAt: now + settings.get(keepDays) * dayMs }),
+    ...armExpiry(scope, now),
   ];
 }

@@ -1,7 +1,9 @@
 import { availableParallelism } from 'node:os';
 import type { Setting } from '../settings/setting.ts';
 import { number, toggle } from '../settings/value-types.ts';
+import { leftOut } from '../texts/settings.ts';
 import { workflowSettingTexts as texts } from '../texts/workflows.ts';
+import { expiry, proceed } from './mail.ts';
 
 export const always: Setting<boolean> = {
   key: 'workflow.always',
@@ -18,6 +20,8 @@ export const maxRunning: Setting<number> = {
   defaultIs: 'CPUs minus 2, held to 2..16',
   appliesTo: 'all',
   help: texts.maxRunning,
+  leavesOut: leftOut.running,
+  changed: ({ id, kind }) => (kind === 'workflow' ? proceed.post(id, undefined) : []),
 };
 
 export const keepDays: Setting<number> = {
@@ -26,6 +30,7 @@ export const keepDays: Setting<number> = {
   default: 7,
   appliesTo: 'all',
   help: texts.keepDays,
+  changed: ({ id, kind }) => (kind === 'workflow' ? expiry.post(id) : []),
 };
 
 export const workflowSettings: readonly Setting[] = [always, maxRunning, keepDays];

@@ -15,6 +15,7 @@ export const workspace: Setting<string> = {
   type: text,
   default: '',
   appliesTo: 'all',
+  fixedAtCreation: true,
   help: texts.workspace,
   unset: texts.ownFolder,
 };
@@ -24,6 +25,7 @@ export const workspaceTrusted: Setting<boolean> = {
   type: toggle,
   default: false,
   appliesTo: 'all',
+  fixedAtCreation: true,
   help: texts.trusted,
 };
 

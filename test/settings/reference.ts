@@ -66,7 +66,7 @@ ${table(['Command', 'What it does', 'Who'], allCommands(core).map(commandRow))}
 
 ## Settings
 
-Set them under \`settings\` in the config, or with \`/session.set [--at LAYER] KEY VALUE\`. A later layer overrides an earlier one, and a change needs the rights to both the setting and the layer. A subtask gets a copy of its parent's settings when it is created.
+Set them under \`settings\` in the config, or with \`/session.set [--at LAYER] KEY VALUE\`. A later layer overrides an earlier one, and a change needs the rights to both the setting and the layer. A subtask [follows its parent's settings](subtasks.md#settings), except for a few that it keeps from its creation.
 
 ${table(
   ['Layer', 'Reaches', 'Who'],

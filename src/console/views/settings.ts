@@ -4,7 +4,6 @@ import type { Json } from '../../base/json.ts';
 import type { Core } from '../../core.ts';
 import { type Layer, layers, type Setting } from '../../settings/setting.ts';
 import { scopeOf } from '../../settings/settings.ts';
-import { sql } from '../../store/database.ts';
 import { consoleTexts as texts } from '../../texts/console.ts';
 import { demandSession, ownerAtHome } from '../lookup.ts';
 import { owner } from '../places.ts';
@@ -24,18 +23,9 @@ function asTyped(value: Json): string {
 async function readLayer(
   core: Core,
   editor: Editor,
-): Promise<{ layer: Layer; open: Setting[]; held: Map<string, Json> }> {
+): Promise<{ layer: Layer; open: Setting[]; held: ReadonlyMap<string, Json> }> {
   const { layer, session } = editor;
-  const open = await changeable(core, editor);
-  if (layer === 'global') {
-    const { global, declared } = core.settings;
-    const written = declared.filter((setting) => global.sourceOf(setting) === 'global');
-    return { layer, open, held: new Map(written.map((setting) => [setting.key, global.get(setting)])) };
-  }
-  const rows = await core.store.all<{ key: string; value: string }>(
-    sql`SELECT key, value FROM settings WHERE scope = ${scopeOf(layer, session) ?? ''}`,
-  );
-  return { layer, open, held: new Map(rows.map(({ key, value }) => [key, JSON.parse(value)])) };
+  return { layer, open: await changeable(core, editor), held: await core.settings.heldAt(layer, session) };
 }
 
 /** The layers of one session, or without one the global layer alone. */

@@ -1,0 +1,99 @@
+// A ban ends what the person has under way. Each session does that in its own order, so nothing begun meanwhile is missed.
+import { type Address, type Person, placeOf, splitPersonId } from '../base/chat.ts';
+import type { Core } from '../core.ts';
+import { dropAnswersTo, send } from '../outbox/outbox.ts';
+import { authorityPrompts } from '../prompts/authority.ts';
+import { type Actor, takesPart } from '../session/actor.ts';
+import { notice } from '../session/frame.ts';
+import { announceWorkEnded, type Effect, errandKind, type Handler, type Scope } from '../session/hooks.ts';
+import { interrupted, isInput, readInbox, take } from '../session/inbox.ts';
+import { selectSessions } from '../session/records.ts';
+import { language } from '../session/settings.ts';
+import type { OpenCall, SessionState } from '../session/state.ts';
+import { stopEffects } from '../session/stop.ts';
+import { dropSettingsOf } from '../settings/settings.ts';
+import type { Change } from '../store/store.ts';
+import { levelTexts } from '../texts/levels.ts';
+import { permissionMode } from './settings.ts';
+
+const banned = errandKind<Person>('ban.evict');
+/** Takes the turn with this number out of the history, once it has ended. */
+const turnStruck = errandKind<number>('ban.strike');
+
+const callsOf = ({ calls }: SessionState, person: Person): OpenCall[] =>
+  calls.filter((call) => takesPart(person, call.actor) || takesPart(person, call.runsAs));
+
+export async function bannedAmong(
+  { authority }: Pick<Core, 'authority'>,
+  { people }: Actor,
+  address: Address,
+): Promise<Person[]> {
+  const ranks = await Promise.all(people.map((person) => authority.rankOf(person, address)));
+  return people.filter((_, index) => (ranks[index] ?? 0) < 0);
+}
+
+/** To be committed with the ban. Without a place, it holds everywhere. */
+export async function enforceBan({ sessions }: Core, person: Person, place = ''): Promise<Change[]> {
+  const { platform } = splitPersonId(person.id);
+  const occupied = await sessions.select(selectSessions`
+    WHERE s.busy = 1 OR s.id IN (SELECT session_id FROM inbox) OR s.id IN (SELECT parent_id FROM sessions)`);
+  // Only an owner loosens the mode, so a stricter one stays whoever set it.
+  const changes = [dropSettingsOf(person.id, place, permissionMode.key), dropAnswersTo(person.id, place)];
+  for (const session of occupied) {
+    if (place ? placeOf(session.address) !== place : session.address.platform !== platform) continue;
+    changes.push(...banned.post(session.id, person));
+    // Other people's steps are left to finish.
+    const state = session.busy ? await sessions.stateOf(session) : undefined;
+    if (state && (takesPart(person, state.turn?.actor) || callsOf(state, person).length > 0))
+      changes.push(interrupted(session.id));
+  }
+  return changes;
+}
+
+/** A turn of theirs alone leaves the history, or the next one would act on it. One that they shared has to stay. */
+function afterStoppedTurn({ session, state: { turn }, settings }: Scope, person: Person): Effect[] {
+  if (!turn || !takesPart(person, turn.actor)) return [];
+  if (turn.actor.people.length === 1) return turnStruck.post(session.id, turn.number);
+  return [
+    { type: 'note', text: notice('ban', authorityPrompts.participantBanned(person.id)) },
+    ...(session.parentId ? [] : send(session.address, { text: levelTexts.sharedTurnStopped[settings.get(language)] })),
+  ];
+}
+
+async function evict({ store, sessions, cards }: Core, scope: Scope, person: Person): Promise<Effect[]> {
+  const { session, state } = scope;
+  const turn = takesPart(person, state.turn?.actor) ? state.turn?.number : undefined;
+  const work = (await sessions.work(session)).filter(({ actor }) => takesPart(person, actor));
+  const letters = (await readInbox(store, session.id, Number.MAX_SAFE_INTEGER))
+    .filter(isInput)
+    .filter(({ mail }) => takesPart(person, mail.actor));
+  // The card of a call is closed with that call.
+  const own = (await cards.ofSession(session.id)).filter(
+    ({ askers, mail }) => takesPart(person, { people: askers }) && mail.every(({ type }) => type === 'errand'),
+  );
+  return [
+    ...stopEffects(state, { turn, calls: callsOf(state, person).map(({ id }) => id) }),
+    ...afterStoppedTurn(scope, person),
+    ...(await Promise.all(work.map((each) => each.stop()))).flat(),
+    ...own.flatMap((card) => cards.close(card, { choice: 'cancelled' })),
+    ...letters.map(take),
+    // A run may have been kept open by a follow-up that is now gone.
+    ...(letters.length > 0 ? announceWorkEnded(session.id) : []),
+  ];
+}
+
+/** Catches a turn that the ban's own mail did not find, such as one that was paused or began in the same moment. */
+export async function stopIfBanned(core: Core, scope: Scope): Promise<Effect[] | undefined> {
+  const { session, state } = scope;
+  const [person] = state.turn ? await bannedAmong(core, state.turn.actor, session.address) : [];
+  return person && evict(core, scope, person);
+}
+
+export function banHandlers(core: Core): Handler[] {
+  return [
+    banned.handledBy((scope, person) => evict(core, scope, person)),
+    turnStruck.handledBy(({ state }, number) =>
+      !state.turn && state.turnCount === number ? [{ type: 'rewound' }] : [],
+    ),
+  ];
+}
