@@ -35,6 +35,8 @@ export const cardExpiry = errandKind<string>('card.expire');
 export const cardsChanged = topic<string>('cards.changed', 'shared');
 
 export const cardLimit = { cards: 10, minutes: 10 };
+/** How far ahead another machine's clock may be. */
+const clockSkewMs = 5000;
 
 export type CardSpec = Pick<Card, 'id' | 'kind' | 'audience' | 'askers' | 'text' | 'attachment' | 'choices' | 'mail'>;
 
@@ -92,7 +94,10 @@ export class Cards {
   async allowance(rootId: string, askers: readonly Person[]): Promise<number> {
     const { store, clock } = this.#services;
     if (!this.#counts(askers)) return Infinity;
-    return cardLimit.cards - (await countedSince(store, rootId, clock.now() - cardLimit.minutes * minuteMs));
+    const now = clock.now();
+    const recent = await countedSince(store, rootId, now - cardLimit.minutes * minuteMs);
+    // Cards from the future were raised before the clock was set back.
+    return cardLimit.cards - recent + (await countedSince(store, rootId, now + clockSkewMs));
   }
 
   /** An owner's card goes to her alone, and any other to the chat at the root of the session's tree. */

@@ -5,7 +5,7 @@ import { type Address, accountsOn, dmOf, isLocal, placeOf } from '../base/chat.t
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Handled, Incoming } from '../feature.ts';
-import { send } from '../outbox/outbox.ts';
+import { send, sendToMember } from '../outbox/outbox.ts';
 import { language } from '../session/settings.ts';
 import type { Setting } from '../settings/setting.ts';
 import type { SettingValues } from '../settings/settings.ts';
@@ -16,6 +16,7 @@ import { accessTexts } from '../texts/access.ts';
 import { lines } from '../texts/text.ts';
 import { hasOwnerOn } from './claims.ts';
 import { findCommand, type TypedCommand } from './commands.ts';
+import { throttle } from './throttle.ts';
 import { isAddressed } from './trigger.ts';
 
 export const accessTables = `CREATE TABLE places (place TEXT PRIMARY KEY, allowed INTEGER NOT NULL);
@@ -80,22 +81,30 @@ export async function checkAccess(
   return isCommand ? { admitted: true } : { admitted: false, reply: accessTexts.disallowed };
 }
 
-async function turnAway({ store }: Core, id: string, reply: Handled['reply']): Promise<Handled & { admitted: false }> {
-  if (await store.get(sql`SELECT id FROM turned_away WHERE id = ${id}`)) return { admitted: false };
-  return { admitted: false, reply, changes: [sql`INSERT INTO turned_away (id) VALUES (${id})`] };
+async function wasTold(store: Store, id: string): Promise<boolean> {
+  return (await store.get(sql`SELECT id FROM turned_away WHERE id = ${id}`)) !== undefined;
 }
 
-export async function receiveJoin(
-  { authority, settings }: Core,
-  { address, by, advice, chatTitle }: InboundJoin,
-): Promise<Change[]> {
+const markTold = (id: string): Change => sql`INSERT INTO turned_away (id) VALUES (${id})`;
+
+async function turnAway({ store }: Core, id: string, reply: Handled['reply']): Promise<Handled & { admitted: false }> {
+  return (await wasTold(store, id)) ? { admitted: false } : { admitted: false, reply, changes: [markTold(id)] };
+}
+
+export async function receiveJoin(core: Core, { key, address, by, advice, chatTitle }: InboundJoin): Promise<Change[]> {
+  const { authority, settings, store, clock } = core;
   const place = placeOf(address);
   const byOwner = by !== undefined && authority.isOwner(by);
   const owners = byOwner ? [by.id] : accountsOn(address.platform, authority.owners);
   const text =
     advice && lines(accessTexts.joined(oneLine(chatTitle ?? address.chat)), advice)[settings.global.get(language)];
-  return [
-    ...(place && byOwner ? [allowPlace(place, true)] : []),
-    ...(text ? owners.flatMap((id) => send(dmOf(id), { text })) : []),
-  ];
+  const allowing = place && byOwner ? [allowPlace(place, true)] : [];
+  if (!text) return allowing;
+  if (byOwner || !by) return [...allowing, ...owners.flatMap((id) => send(dmOf(id), { text }))];
+
+  // Anyone can add the bot to groups, so that must not be a way to flood the owners.
+  const mark = `joined ${place}`;
+  const act = { kind: 'command', key, person: by, settings: settings.global, now: clock.now() } as const;
+  if ((await authority.rankOf(by, address)) < 0 || throttle(core, act) || (await wasTold(store, mark))) return [];
+  return [markTold(mark), ...owners.flatMap((id) => sendToMember(dmOf(id), { text }, { id: by.id, inTurn: 0 }))];
 }

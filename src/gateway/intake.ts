@@ -1,5 +1,6 @@
 // Turns a person's message into input for the model.
 import type { InboundMessage } from '../adapters/adapter.ts';
+import { ownerRank } from '../authority/decide.ts';
 import { oneLine, shorten } from '../base/strings.ts';
 import { localTime } from '../base/time.ts';
 import type { Core } from '../core.ts';
@@ -16,6 +17,8 @@ import { isAddressed, type Occasion } from './trigger.ts';
 export type MessageData = {
   id?: string;
   occasion: Occasion;
+  /** Its sender's id, unless she is an owner. */
+  member?: string;
 };
 
 const longestQuote = 1000;
@@ -39,9 +42,9 @@ export function frameMessage(message: InboundMessage, zone: string, extras: read
 }
 
 export async function intake(core: Core, incoming: Incoming, occasion: Occasion): Promise<Handled> {
-  const { message, person, chat, settings } = incoming;
+  const { message, person, chat, rank, settings } = incoming;
   const { unreadable } = message;
-  const data: MessageData = { id: message.id, occasion };
+  const data: MessageData = { id: message.id, occasion, member: rank < ownerRank ? person.id : undefined };
   const extras = unreadable ? [frame('attachment', { kind: unreadable }, attachmentPrompts.unreadable)] : [];
   const input: Input = {
     type: 'input',

@@ -17,6 +17,7 @@ import type { Claims } from './claims.ts';
 import { isForErrand, readCommand, runCommand, type TypedCommand } from './commands.ts';
 import { intake } from './intake.ts';
 import { markNewest } from './seen.ts';
+import { throttle } from './throttle.ts';
 import { type Triggered, trigger } from './trigger.ts';
 
 /** What a message asks for, and the work that it takes. */
@@ -59,15 +60,6 @@ export async function receivePress(
     throttle(core, { kind: 'command', key, person, settings, now: core.clock.now() }) ??
     (await core.cards.answer(id, person, { choice }));
   return { changes, answer: reply ? core.mask(outgoing(reply, settings).text) : undefined };
-}
-
-function throttle({ authority, features }: Core, act: Act): Pick<Handled, 'reply'> | undefined {
-  if (authority.isOwner(act.person)) return undefined;
-  for (const feature of features) {
-    const skipped = feature.throttle?.(act);
-    if (skipped) return skipped;
-  }
-  return undefined;
 }
 
 async function readRequest(core: Core, incoming: Incoming, typed: TypedCommand | undefined): Promise<Request> {
@@ -127,7 +119,7 @@ function withReply({ message, person, rank, settings }: Incoming, { reply, chang
   const sending =
     rank === ownerRank
       ? send(message.address, answer)
-      : sendToMember(message.address, answer, { id: person.id, confirms: changes.length > 0 });
-  // The reply is queued first, so that it is read before whatever the changes set off.
+      : sendToMember(message.address, answer, { id: person.id, inTurn: changes.length > 0 ? 1 : 0 });
+  // A reply that confirms changes keeps its turn, so that it is read before whatever they set off.
   return [...sending, ...changes];
 }

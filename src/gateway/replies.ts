@@ -1,6 +1,6 @@
 // What a chat's turn says in its window.
 import type { OutgoingMessage } from '../base/chat.ts';
-import { send } from '../outbox/outbox.ts';
+import { send, sendToMember } from '../outbox/outbox.ts';
 import { silence } from '../prompts/chat.ts';
 import type { Ending } from '../session/events.ts';
 import type { Scope, SessionHooks } from '../session/hooks.ts';
@@ -9,6 +9,9 @@ import type { Turn } from '../session/state.ts';
 import type { Change } from '../store/store.ts';
 import { turnTexts } from '../texts/turns.ts';
 import { isUninvited, type MessageData } from './intake.ts';
+
+/** More replies than this that wait for one member are a pile, and others' go first. */
+const mostInTurn = 3;
 
 /** What people get to see of the model's text. */
 export function spoken(text: string): string {
@@ -21,9 +24,20 @@ function lastAddressed({ inputs }: Turn): MessageData | undefined {
   return messages.findLast(({ occasion }) => occasion === 'addressed');
 }
 
+/** The non-owner whose messages are all that this turn has taken. */
+function soleMember({ inputs }: Turn): string | undefined {
+  const members = new Set(
+    inputs.map(({ source, data }) => (source === 'message' ? (data as MessageData).member : undefined)),
+  );
+  return members.size === 1 ? [...members][0] : undefined;
+}
+
 function say({ session }: Scope, turn: Turn, message: OutgoingMessage): Change[] {
   const replyTo = session.address.type === 'group' ? lastAddressed(turn)?.id : undefined;
-  return message.text ? send(session.address, { ...message, replyTo }) : [];
+  if (!message.text) return [];
+  const id = soleMember(turn);
+  const reply = { ...message, replyTo };
+  return id ? sendToMember(session.address, reply, { id, inTurn: mostInTurn }) : send(session.address, reply);
 }
 
 function lastWord({ settings }: Scope, turn: Turn, ending: Ending): OutgoingMessage {

@@ -50,11 +50,11 @@ export const queued = topic<{ platform: string; chatKey: string }>('outbox.queue
 /** A message was sent, or has failed for good. */
 export const settled = topic<{ address: Address; tag?: string; error?: string }>('outbox.settled', 'local');
 
-/** A non-owner whom Errand answers without the model. */
+/** The non-owner whom a message answers. */
 interface Member {
   id: string;
-  /** The answer confirms a change, so it should be read before what follows from that. */
-  confirms: boolean;
+  /** The message keeps its turn while no more than this many wait for her in the chat, itself included. */
+  inTurn: number;
 }
 
 function enqueue(address: Address, parcel: Parcel, tag: string | undefined, member?: string): Change[] {
@@ -75,16 +75,15 @@ export function send(address: Address, message: OutgoingMessage, tag?: string): 
   return enqueue(address, { action: 'send', message }, tag);
 }
 
-/** Waits behind everything else in its chat, so that a flood of commands delays nobody's other answers. */
+/** Waits behind everything else in its chat, so that one person's flood does not delay the owner. */
 export function sendToMember(address: Address, message: OutgoingMessage, member: Member): Change[] {
   const chatKey = addressKey(address);
-  // A confirmation keeps its turn while it is the only such answer that waits.
   const keepTurn = sql`
-    UPDATE outbox SET behind = 0 WHERE chat_key = ${chatKey} AND behind = 1 AND error IS NULL
-    AND (SELECT COUNT(*) FROM outbox WHERE chat_key = ${chatKey} AND member IS NOT NULL AND error IS NULL) = 1`;
+    UPDATE outbox SET behind = 0 WHERE chat_key = ${chatKey} AND behind = 1 AND member = ${member.id}
+    AND (SELECT COUNT(*) FROM outbox WHERE chat_key = ${chatKey} AND member = ${member.id} AND error IS NULL) <= ${member.inTurn}`;
   return [
     ...enqueue(address, { action: 'send', message }, undefined, member.id),
-    ...(member.confirms ? [keepTurn] : []),
+    ...(member.inTurn > 0 ? [keepTurn] : []),
   ];
 }
 
@@ -95,11 +94,15 @@ export function dropAnswersTo(memberId: string, place = ''): Change {
     : sql`DELETE FROM outbox WHERE member = ${memberId}`;
 }
 
-/** Drops the answers that wait in a chat for an asker, and with `others` for every member. The asker's newest stays. */
+/**
+ * Drops the answers to commands that wait in a chat, and the model's that have piled up: those for the asker, and with
+ * `others` those for every member. The asker's newest stays, since it answers this very request.
+ */
 export function dropAnswersIn(address: Address, { asker, others }: { asker: string; others: boolean }): Change {
   const chatKey = addressKey(address);
   return sql`
-    DELETE FROM outbox WHERE chat_key = ${chatKey} AND member IS NOT NULL AND (member = ${asker} OR 1 = ${Number(others)})
+    DELETE FROM outbox WHERE chat_key = ${chatKey} AND member IS NOT NULL AND (urgent = 1 OR behind = 1)
+    AND (member = ${asker} OR 1 = ${Number(others)})
     AND id <> (SELECT COALESCE(MAX(id), 0) FROM outbox WHERE chat_key = ${chatKey} AND member = ${asker})`;
 }
 

@@ -161,6 +161,15 @@ test('non-owners get ten cards in ten minutes', async () => {
   await owner.dm.sees('approval is needed', { times: 12 });
 });
 
+test('a clock that is set back gives the cards back, and the limit still holds', async () => {
+  const { owner, alice, group, bot } = await openProbes({ settings: { 'approvals.escalate': 'everyone' } });
+  const eleven = Array.from({ length: 11 }, (_, index) => use('unsandboxed', `n${index}`));
+  await alice.in(group).asks(`@bot ${eleven.join('\n')}`);
+  await bot.advance(-60 * minuteMs);
+  await alice.in(group).asks(`@bot ${eleven.join('\n')}`);
+  await owner.dm.sees('approval is needed', { times: 20 });
+});
+
 test('/approve and /deny take the only card, and never guess between two', async () => {
   const { owner, trusted, alice, group, runs } = await openProbes();
   await owner.in(group).asks(`@bot ${use('dangerous', 'first')}`);

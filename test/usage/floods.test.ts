@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { hourMs, minuteMs } from '../../src/base/time.ts';
 import { call, openWorld, type World } from '../kit/index.ts';
 import { until } from '../kit/until.ts';
+import { startTelegram } from '../standins/telegram.ts';
 
 type Seat = World['alice']['dm'];
 
@@ -78,6 +79,33 @@ test("the owner's answers go ahead of those that wait for a member", async () =>
   await group.sees('Alice', { times: 10 });
   // One send may already have been under way.
   expect(group.texts.indexOf('You said: hello')).toBeLessThan(2);
+});
+
+test("the model's replies to a member keep their order, yield to the owner's once they pile up, and go with a ban", async () => {
+  const world = await openWorld();
+  const { owner, alice, bob, group, bot } = world;
+  const clear = jam(world);
+  const seats = [...Array(5).fill(alice), ...Array(5).fill(bob), owner].map((person) => person.in(group));
+  for (const [nth, seat] of seats.entries()) {
+    await seat.says(`@bot ${nth}`);
+    await until(async () => (await bot.rows('SELECT 1 FROM outbox')).length > nth, 'the reply to be queued');
+  }
+  await owner.dm.says(`/level ${bob.id} ban`);
+  clear();
+  await bot.settle();
+  expect(group.texts).toEqual([0, 1, 2, 10, 3, 4].map((nth) => `You said: ${nth}`));
+});
+
+test('a stranger who adds the bot to groups again and again does not flood the owner', async () => {
+  const { owner, alice, groupAt, platform, bot } = await openWorld({
+    platform: () => startTelegram({ privacyMode: true }),
+    settings: { 'limits.commandsPerMinute': 4 },
+  });
+  for (const id of [1, 1, 1, 2, 3, 4, 5]) platform.addBot(alice.account, groupAt(`10077${id}`, 'Spam').room);
+  await alice.dm.says('done');
+  await owner.dm.sees('Spam');
+  await bot.settle();
+  expect(owner.dm.texts.length).toBeLessThanOrEqual(4);
 });
 
 test.each([
