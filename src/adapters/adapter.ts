@@ -130,6 +130,8 @@ export interface Adapter<Piece = unknown> {
 export type DeliveryFailure =
   /** Worth another try, after `afterMs` if the platform named a time. Any other error counts as this. */
   | { kind: 'retry'; afterMs?: number }
+  /** The send may have been posted, and the platform would not recognise a repeat. Only `send` throws this. */
+  | { kind: 'unconfirmed' }
   /** The bot may not write there: never started, blocked, kicked or deleted. */
   | { kind: 'unreachable' }
   /** This piece will never be accepted. */

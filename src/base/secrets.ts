@@ -1,4 +1,5 @@
 import { hash, timingSafeEqual } from 'node:crypto';
+import { escapeRegExp } from './strings.ts';
 
 export const secretMask = '[secret hidden]';
 
@@ -12,10 +13,25 @@ export function spellingsOf(secrets: readonly string[]): string[] {
   return [...new Set(spellings)].sort((a, b) => b.length - a.length);
 }
 
-/** Returns a function that hides each of these secrets in a text. */
+/** A password such as `errand` or `123456`, which is also a part of innocent paths, ids and longer words. */
+const ordinary = /^(?:[a-z]{1,11}|\d{1,8})$/i;
+
+function patternOf(spelling: string): string {
+  if (!ordinary.test(spelling)) return escapeRegExp(spelling);
+  return String.raw`(?<![\w/\\.<-])${spelling}(?![\w/-]|[.:]\w)`;
+}
+
+/** Returns a function that hides each of these secrets in a text. An ordinary word is hidden where it stands alone. */
 export function maskFor(secrets: readonly string[]): (text: string) => string {
-  const spellings = spellingsOf(secrets);
-  return (text) => spellings.reduce((masked, secret) => masked.replaceAll(secret, secretMask), text);
+  // The mask matches itself, so that masking twice changes nothing even if the password is `secret`.
+  const patterns = [secretMask, ...spellingsOf(secrets).filter(Boolean)].map(patternOf);
+  const anySecret = new RegExp(patterns.join('|'), 'g');
+  return (text) => text.replace(anySecret, secretMask);
+}
+
+/** JSON with each text in it masked. Masking it afterwards would miss an escaped secret, and could break its form. */
+export function maskedJson(value: unknown, mask: (text: string) => string): string {
+  return JSON.stringify(value, (_, item) => (typeof item === 'string' ? mask(item) : item));
 }
 
 /** Takes the same time however much of a guess is right. */

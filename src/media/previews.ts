@@ -7,6 +7,7 @@ import type { Core } from '../core.ts';
 import { isHeld, settled } from '../outbox/outbox.ts';
 import { sql } from '../store/database.ts';
 import { forgetPreview, notePreview, type Posted, previewsOn } from './leftovers.ts';
+import { rendersSecret } from './preview-text.ts';
 import { writing, written } from './writing.ts';
 
 /** With no hint for this long, the worker has died or the reply is stuck. */
@@ -77,7 +78,7 @@ export class Previews {
   }
 
   #show(adapter: Adapter, address: Address, text: string | undefined): void {
-    const { clock, log, store } = this.#core;
+    const { clock, config, log, store } = this.#core;
     const chatKey = addressKey(address);
     const showing = this.#current.get(chatKey) ?? { adapter, address, chatKey, quietUntil: 0 };
     this.#current.set(chatKey, showing);
@@ -90,7 +91,8 @@ export class Previews {
     const draw = async (): Promise<void> => {
       if (await isHeld(store, address)) return;
       const noted = preview?.messageId;
-      await (text && preview ? preview.update(text) : adapter.typing?.(address));
+      const mayShow = text && preview && !(await rendersSecret(text, config.secrets));
+      await (mayShow ? preview.update(text) : adapter.typing?.(address));
       const messageId = preview?.messageId;
       if (messageId && !noted) await store.commit([notePreview({ address, messageId })]);
     };

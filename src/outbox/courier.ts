@@ -3,11 +3,15 @@ import { setMaxListeners } from 'node:events';
 import { type Adapter, type AdapterHost, DeliveryError, type DeliveryFailure } from '../adapters/adapter.ts';
 import { Pumps, pause, unlessAborted, waitAtMost } from '../base/async.ts';
 import type { Address, OutgoingMessage } from '../base/chat.ts';
+import { maskDisguised } from '../base/disguises.ts';
 import { messageOf } from '../base/errors.ts';
+import type { Config } from '../config/config.ts';
+import { maskSource } from '../markdown/masking.ts';
 import type { Kernel } from '../session/kernel.ts';
-import { sql } from '../store/database.ts';
+import { StoreUnavailable, sql } from '../store/database.ts';
 import { type Change, commitPatiently } from '../store/store.ts';
 import { type Parcel, queued, redirect, settled } from './outbox.ts';
+import { Patience } from './patience.ts';
 
 interface Row {
   id: number;
@@ -19,10 +23,8 @@ interface Row {
   pieces_sent: number;
 }
 
-type Services = Pick<Kernel, 'store' | 'clock' | 'log' | 'mask'>;
+export type Services = Pick<Kernel, 'store' | 'clock' | 'log' | 'mask'> & { config: Pick<Config, 'secrets'> };
 
-const firstRetryMs = 500;
-const longestRetryMs = 30_000;
 /** Lets a send that is under way get its receipt, so that a shutdown repeats nothing. */
 const graceMs = 1500;
 
@@ -30,15 +32,17 @@ export class Courier {
   readonly #services: Services;
   readonly #adapter: Adapter;
   readonly #host: AdapterHost;
+  readonly #isUp: () => boolean;
   readonly #chats = new Pumps((chatKey) => this.#drain(chatKey));
   readonly #closing = new AbortController();
   readonly #closed = new AbortController();
   #unsubscribe?: () => void;
 
-  constructor(services: Services, adapter: Adapter, host: AdapterHost) {
+  constructor(services: Services, adapter: Adapter, host: AdapterHost, isUp: () => boolean) {
     this.#services = services;
     this.#adapter = adapter;
     this.#host = host;
+    this.#isUp = isUp;
     for (const { signal } of [this.#closing, this.#closed]) setMaxListeners(0, signal);
   }
 
@@ -65,26 +69,52 @@ export class Courier {
   }
 
   async #drain(chatKey: string): Promise<void> {
+    const { store, log } = this.#services;
     const { signal } = this.#closing;
-    let failures = 0;
+    const patience = new Patience();
     while (!signal.aborted) {
       try {
-        const [row, another] = await this.#services.store.all<Row>(sql`
+        const [row, another] = await store.all<Row>(sql`
           SELECT id, chat_key, address, parcel, tag, nonce, pieces_sent FROM outbox
-          WHERE chat_key = ${chatKey} AND error IS NULL AND (urgent = 1 OR chat_key NOT IN (SELECT chat_key FROM holds))
-          ORDER BY behind, id LIMIT 2`);
+          WHERE chat_key = ${chatKey} AND id > ${patience.passOver} AND error IS NULL
+          AND (urgent = 1 OR chat_key NOT IN (SELECT chat_key FROM holds))
+          ORDER BY id LIMIT 2`);
+        const isOvertaking = patience.passOver > 0;
+        // An edit never overtakes, since it may be meant for the message that waits.
+        if (isOvertaking && (!row || (JSON.parse(row.parcel) as Parcel).action === 'edit')) {
+          patience.passOver = row?.id ?? 0;
+          continue;
+        }
         if (!row) return;
-        await this.#deliver(row).catch((error) => this.#giveUpOrThrow(row, error));
+        await this.#attempt(row, patience);
         // Whatever was queued meanwhile has nudged this chat again.
-        if (!another) return;
-        failures = 0;
+        if (!another && !isOvertaking) return;
       } catch (error) {
         if (signal.aborted) return;
+        if (++patience.failures === 3) log.warn(`A message to ${chatKey} is waiting: ${messageOf(error)}`);
         const failure = failureOf(error);
-        const backOffMs = Math.min(firstRetryMs * 2 ** failures++, longestRetryMs);
-        if (failures === 3) this.#services.log.warn(`A message to ${chatKey} is waiting: ${messageOf(error)}`);
-        await pause((failure.kind === 'retry' && failure.afterMs) || backOffMs, signal);
+        await pause((failure.kind === 'retry' && failure.afterMs) || patience.backOffMs, signal);
       }
+    }
+  }
+
+  /** Throws if the message is to be tried again. */
+  async #attempt(row: Row, patience: Patience): Promise<void> {
+    const { clock } = this.#services;
+    const startedAt = clock.now();
+    try {
+      await this.#deliver(row);
+      patience.settled(true);
+    } catch (error) {
+      const failure = failureOf(error);
+      if (failure.kind === 'retry') {
+        const isOutage = !this.#isUp() || error instanceof StoreUnavailable || this.#closing.signal.aborted;
+        if (isOutage || failure.afterMs) patience.failedWithAll();
+        else patience.failedAlone(row.id, startedAt, clock.now());
+        if (!patience.isSpentOn(row.id)) throw error;
+      }
+      await (failure.kind === 'moved' ? this.#follow(row, failure.to) : this.#giveUp(row, error));
+      patience.settled(false);
     }
   }
 
@@ -96,7 +126,7 @@ export class Courier {
     const original = await this.#services.store.get<{ message_id: string }>(sql`
       SELECT message_id FROM posted WHERE tag = ${row.tag} AND chat_key = ${row.chat_key} ORDER BY piece DESC LIMIT 1`);
     if (original && this.#adapter.edit) {
-      const pieces = await this.#adapter.split(this.#masked(parcel.message));
+      const pieces = await this.#adapter.split(await this.#masked(parcel.message));
       await unlessAborted(this.#adapter.edit(address, original.message_id, pieces.at(-1)), this.#closed.signal);
     } else if (original && parcel.otherwise) {
       return this.#send(row, address, { text: parcel.otherwise, replyTo: original.message_id }, null);
@@ -105,20 +135,34 @@ export class Courier {
   }
 
   async #send(row: Row, address: Address, message: OutgoingMessage, tag: string | null): Promise<void> {
-    const pieces = await this.#adapter.split(this.#masked(message));
+    const pieces = await this.#adapter.split(await this.#masked(message));
     let receipt: Change[] = [];
+    let doubt: { index: number; error: unknown } | undefined;
     for (let index = row.pieces_sent; index < pieces.length; index++) {
       if (index > row.pieces_sent)
         await this.#record([
           ...receipt,
           sql`UPDATE outbox SET pieces_sent = ${index} WHERE id = ${row.id} AND pieces_sent < ${index}`,
         ]);
-      const id = await unlessAborted(
-        this.#adapter.send(address, pieces[index], `${row.nonce}${index}`),
-        this.#closed.signal,
-      );
-      receipt = tag ? [this.#posted(tag, row.chat_key, index, id)] : [];
+      const post = (): Promise<string> =>
+        unlessAborted(this.#adapter.send(address, pieces[index], `${row.nonce}${index}`), this.#closed.signal);
+      // A card is recognised by its id, so one whose id was lost is worth a second copy.
+      const needsId = message.buttons && index === pieces.length - 1;
+      try {
+        const id = await post().catch((error) => (needsId && isUnconfirmed(error) ? post() : Promise.reject(error)));
+        receipt = tag ? [this.#posted(tag, row.chat_key, index, id)] : [];
+      } catch (error) {
+        if (!isUnconfirmed(error)) throw error;
+        doubt ??= { index, error };
+        receipt = [];
+      }
     }
+    // The owner may still retry it, from the piece that is in doubt.
+    if (doubt)
+      return this.#giveUp(row, doubt.error, [
+        ...receipt,
+        sql`UPDATE outbox SET pieces_sent = ${doubt.index} WHERE id = ${row.id}`,
+      ]);
     await this.#record([
       ...receipt,
       sql`DELETE FROM outbox WHERE id = ${row.id}`,
@@ -138,29 +182,39 @@ export class Courier {
     await commitPatiently(this.#services.store, receipt, this.#closed.signal);
   }
 
-  async #giveUpOrThrow(row: Row, error: unknown): Promise<void> {
-    const { store, clock, log, mask } = this.#services;
+  async #follow(row: Row, to: string): Promise<void> {
     const address: Address = JSON.parse(row.address);
-    const failure = failureOf(error);
-    if (failure.kind === 'retry') throw error;
-    if (failure.kind === 'moved') {
-      await this.#host.emit({ type: 'inbound:move', key: `moved:${address.chat}`, address, to: failure.to });
-      return store.commit(redirect(address, { ...address, chat: failure.to }));
-    }
-    const reason = mask(messageOf(error));
-    log.warn(`A message to ${row.chat_key} cannot be delivered: ${reason}`);
-    await store.commit([
+    await this.#host.emit({ type: 'inbound:move', key: `moved:${address.chat}`, address, to });
+    await this.#services.store.commit(redirect(address, { ...address, chat: to }));
+  }
+
+  async #giveUp(row: Row, error: unknown, receipt: readonly Change[] = []): Promise<void> {
+    const { clock, log, mask } = this.#services;
+    const inDoubt = isUnconfirmed(error);
+    const reason = mask(messageOf(error)) + (inDoubt ? ' It may have arrived, so it was not sent again.' : '');
+    log.warn(`A message to ${row.chat_key} ${inDoubt ? 'was not confirmed' : 'cannot be delivered'}: ${reason}`);
+    await this.#record([
+      ...receipt,
       sql`UPDATE outbox SET error = ${reason}, failed_at = ${clock.now()} WHERE id = ${row.id}`,
-      settled({ address, tag: row.tag ?? undefined, error: reason }),
+      settled({ address: JSON.parse(row.address), tag: row.tag ?? undefined, error: reason }),
     ]);
   }
 
-  #masked(message: OutgoingMessage): OutgoingMessage {
-    const { mask } = this.#services;
-    const { text, file } = message;
-    return { ...message, text: mask(text), file: file && 'text' in file ? { ...file, text: mask(file.text) } : file };
+  /** Before the message is split, so that no cut falls within a secret. */
+  async #masked(message: OutgoingMessage): Promise<OutgoingMessage> {
+    const { secrets } = this.#services.config;
+    const mask = (text: string): string => maskDisguised(text, secrets);
+    const { buttons, file } = message;
+    return {
+      ...message,
+      text: await maskSource(message, secrets),
+      buttons: buttons?.map((button) => ({ ...button, label: mask(button.label) })),
+      file: file && { ...file, name: mask(file.name), ...('text' in file && { text: mask(file.text) }) },
+    };
   }
 }
+
+const isUnconfirmed = (error: unknown): boolean => failureOf(error).kind === 'unconfirmed';
 
 function failureOf(error: unknown): DeliveryFailure {
   return error instanceof DeliveryError ? error.failure : { kind: 'retry' };

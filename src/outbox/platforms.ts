@@ -2,9 +2,8 @@ import type { Adapter, AdapterHost, Health } from '../adapters/adapter.ts';
 import { untilAborted } from '../base/async.ts';
 import { isLocal } from '../base/chat.ts';
 import { messageOf } from '../base/errors.ts';
-import type { Kernel } from '../session/kernel.ts';
 import { topic } from '../store/store.ts';
-import { Courier } from './courier.ts';
+import { Courier, type Services } from './courier.ts';
 
 export interface Connection {
   readonly adapter: Adapter;
@@ -19,10 +18,10 @@ export type Host = Omit<AdapterHost, 'reportHealth' | 'log'>;
 export class Platforms {
   /** Where several processes share the work: each platform that any of them serves. */
   inCluster: ReadonlyMap<string, Health> = new Map();
-  readonly #services: Pick<Kernel, 'store' | 'clock' | 'log' | 'mask'>;
+  readonly #services: Services;
   readonly #connections = new Map<string, Connection>();
 
-  constructor(services: Pick<Kernel, 'store' | 'clock' | 'log' | 'mask'>) {
+  constructor(services: Services) {
     this.#services = services;
   }
 
@@ -44,7 +43,7 @@ export class Platforms {
   async serve(adapter: Adapter, gateway: Host, signal: AbortSignal): Promise<void> {
     const reportHealth = (health: Health): void => this.#report(connection, health);
     const host = { ...gateway, log: this.#services.log, reportHealth };
-    const courier = new Courier(this.#services, adapter, host);
+    const courier: Courier = new Courier(this.#services, adapter, host, () => connection.health.state === 'up');
     const connection: Connection = { adapter, courier, health: { state: 'connecting' } };
     this.#connections.set(adapter.platform, connection);
 

@@ -135,6 +135,7 @@ describe('failures', () => {
     [413, 'rejected'],
     [404, 'rejected'],
     [502, 'retry'],
+    [504, 'unconfirmed'],
   ])("a proxy's own %i page means %s", async (page, kind) => {
     const { telegram, bot } = await start();
     telegram.fail('sendMessage', { with: { page } });
@@ -148,8 +149,8 @@ describe('failures', () => {
     ],
     [{ code: 500 }, { kind: 'retry' }],
     [{ code: 401 }, { kind: 'retry' }],
-    ['hang', { kind: 'retry' }],
-    ['drop', { kind: 'retry' }],
+    ['hang', { kind: 'unconfirmed' }],
+    ['drop', { kind: 'unconfirmed' }],
     [{ code: 403, description: "Forbidden: bot can't initiate conversation with a user" }, { kind: 'unreachable' }],
     [{ code: 400, description: 'Bad Request: TOPIC_CLOSED' }, { kind: 'unreachable' }],
     [{ code: 400, description: 'Bad Request: message is too long' }, { kind: 'rejected' }],

@@ -27,7 +27,12 @@ test('the ledger sees a lost result, a repeated effect and a send that no fault 
   const workload = new Workload(fleet);
   await fleet.run('start');
   const sends = await Sends.watch(fleet);
-  fleet.platform.fail('sendMessage', { with: 'drop', times: 1, when: ({ text }) => text.includes('ask-1.') });
+  fleet.platform.fail('sendMessage', {
+    with: { page: 502 },
+    afterEffect: true,
+    times: 1,
+    when: ({ text }) => text.includes('ask-1.'),
+  });
   workload.ask('subtask', groupAt(0));
   workload.ask('talk', groupAt(1));
   await fleet.sees(groupAt(0), 'ask-0.');

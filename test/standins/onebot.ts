@@ -49,6 +49,10 @@ export async function startOneBot({ reverse = false } = {}) {
   const knobs = {
     /** By action: the retcode that it fails with, or `hang` for no answer. */
     failing: new Map<string, number | 'hang'>(),
+    /** By action: it takes effect, and is then answered with this instead. */
+    answering: new Map<string, { retcode: number; message?: string }>(),
+    /** An upload waits for this, and so does every request behind it. */
+    uploadsWaitFor: undefined as Promise<unknown> | undefined,
     /** Ids are int32, may be negative, and come round again. */
     nextMessageId: -2_000_000_000,
     refuseConnections: false,
@@ -152,7 +156,9 @@ export async function startOneBot({ reverse = false } = {}) {
       if (typeof planted === 'number') return { status: 'failed', retcode: planted, data: null };
       const handle = actions[action];
       if (!handle) throw new Failure(1404, 'No such action');
-      return { status: 'ok', retcode: 0, data: handle(params) };
+      const data = handle(params);
+      const instead = knobs.answering.get(action);
+      return instead ? { status: 'failed', data: null, ...instead } : { status: 'ok', retcode: 0, data };
     } catch (error) {
       const { retcode = badRequest, message } = error as Failure;
       if (retcode === badRequest) violations.push(`${action}: ${message}`);
@@ -172,9 +178,12 @@ export async function startOneBot({ reverse = false } = {}) {
     peer.on('close', () => {
       if (socket === peer) socket = undefined;
     });
-    peer.on('message', (frame) => {
+    let busy: Promise<unknown> | undefined;
+    peer.on('message', async (frame) => {
       const { action, params, echo } = JSON.parse(String(frame));
       if (knobs.failing.get(action) === 'hang') return;
+      if (action.startsWith('upload_')) busy = knobs.uploadsWaitFor;
+      if (busy) await busy;
       peer.send(JSON.stringify({ ...perform(action, params), echo }));
       greeted = true;
       events.emit('greeted');

@@ -10,6 +10,8 @@ export type Params = Record<string, any>;
 export interface Fault {
   /** `hang` never answers; `drop` does the work and then cuts the connection; `page` is a proxy's HTML. */
   with: 'hang' | 'drop' | { page: number } | { code: number; description?: string; retryAfter?: number };
+  /** With a `page`: the work is done first. */
+  afterEffect?: boolean;
   /** Default: until it is lifted. */
   times?: number;
   when?: (params: Params) => boolean;
@@ -137,6 +139,7 @@ export class BotApiServer {
     for (const fault of this.faults) {
       if (fault.method !== method || fault.when?.(params) === false) continue;
       if (fault.times !== undefined && --fault.times === 0) this.faults.delete(fault);
+      if (fault.afterEffect) this.methods[method]?.(params);
       return fault.with;
     }
   }

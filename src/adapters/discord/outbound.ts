@@ -23,6 +23,7 @@ import { renderDiscord } from '../../markdown/discord.ts';
 import { shortenByGraphemes } from '../../markdown/split.ts';
 import { type Adapter, DeliveryError, type DeliveryFailure, type Preview } from '../adapter.ts';
 import { readUpload } from '../files.ts';
+import { uploadDeadlineMs } from '../uploads.ts';
 import { openDm } from './backfill.ts';
 import { apiOf, tokenOf } from './check.ts';
 import { platform } from './translate.ts';
@@ -38,6 +39,7 @@ const buttonsPerRow = 5;
 const longestLabel = 80;
 /** The library sits out shorter rate limits; a longer one goes back to the outbox. */
 const longestPauseMs = 1500;
+const usualDeadlines = { callMs: 15_000, uploadMs: uploadDeadlineMs };
 
 async function split(message: OutgoingMessage): Promise<DiscordPiece[]> {
   const { buttons, replyTo, file, mention } = message;
@@ -75,6 +77,7 @@ function bodyOf({ content, ping, buttons = [] }: DiscordPiece): RESTPostAPIChann
 }
 
 function failureOf(error: unknown): DeliveryFailure {
+  if (error instanceof DeliveryError) return error.failure;
   if (error instanceof RateLimitError) return { kind: 'retry', afterMs: error.retryAfter };
   if (!(error instanceof DiscordAPIError) || error.status === 401) return { kind: 'retry' };
   switch (error.code) {
@@ -91,13 +94,27 @@ function failureOf(error: unknown): DeliveryFailure {
   }
 }
 
-export function createOutbound(config: DiscordConfig): Omit<Adapter<DiscordPiece>, 'platform' | 'run'> {
-  const rest = new REST({
+/** By the time that an upload has timed out, Discord has forgotten its nonce. */
+function failUpload(error: Error): never {
+  throw error.name === 'AbortError' ? new DeliveryError('The upload timed out.', { kind: 'unconfirmed' }) : error;
+}
+
+function createRest(config: DiscordConfig, timeout: number): REST {
+  return new REST({
     api: apiOf(config),
+    timeout,
     // The outbox retries, with the same nonce.
     retries: 0,
     rejectOnRateLimit: ({ retryAfter }) => retryAfter > longestPauseMs,
   }).setToken(tokenOf(config));
+}
+
+export function createOutbound(
+  config: DiscordConfig,
+  deadlines = usualDeadlines,
+): Omit<Adapter<DiscordPiece>, 'platform' | 'run'> {
+  const rest = createRest(config, deadlines.callMs);
+  const uploads = createRest(config, deadlines.uploadMs);
   const dmChannels = new LRUCache<string, string>({
     max: 2000,
     ignoreFetchAbort: true,
@@ -117,7 +134,10 @@ export function createOutbound(config: DiscordConfig): Omit<Adapter<DiscordPiece
     const files = piece.file && [await readUpload(piece.file, platform)];
     const message_reference = piece.replyTo ? { message_id: piece.replyTo, fail_if_not_exists: false } : undefined;
     const body = { ...bodyOf(piece), message_reference, nonce, enforce_nonce: true };
-    const sent = await inChannel(address, (channel) => rest.post(Routes.channelMessages(channel), { body, files }));
+    const sent = await inChannel(address, (channel) => {
+      const route = Routes.channelMessages(channel);
+      return files ? uploads.post(route, { body, files }).catch(failUpload) : rest.post(route, { body });
+    });
     return (sent as APIMessage).id;
   }
 

@@ -40,7 +40,8 @@ export function createOutbound(dialect: Dialect): Outbound {
     if (!replyTo) return dialect.say(bot, address, words);
     return dialect.say(bot, address, { ...words, quote: replyTo }).catch((error) => {
       // A refusal may mean only that the quoted message is gone.
-      if (dialect.explain(error).failure.kind === 'retry') throw error;
+      const { kind } = dialect.explain(error).failure;
+      if (kind === 'retry' || kind === 'unconfirmed') throw error;
       return dialect.say(bot, address, words);
     });
   }

@@ -5,7 +5,7 @@ import { messageOf } from '../../base/errors.ts';
 import type { TelegramConfig } from '../../config/config.ts';
 import { DeliveryError, type DeliveryFailure } from '../adapter.ts';
 import type { Trouble } from '../reconnect.ts';
-import { post } from './transport.ts';
+import { type Call, post, Unanswered } from './transport.ts';
 
 export function apiRootOf({ apiRoot = 'https://api.telegram.org' }: TelegramConfig): string {
   return apiRoot.replace(/\/+$/, '');
@@ -13,7 +13,9 @@ export function apiRootOf({ apiRoot = 'https://api.telegram.org' }: TelegramConf
 
 /** Every call fails after `timeoutSeconds`, so that a dead connection cannot hang it. */
 export function createApi(config: TelegramConfig, timeoutSeconds: number): Api {
-  const api = new Api(config.token, { apiRoot: apiRootOf(config), timeoutSeconds, fetch: post });
+  // The transport's deadline comes first, because only it knows whether the request went out.
+  const fetch = (url: string, call: Call): ReturnType<typeof post> => post(url, call, timeoutSeconds * 1000);
+  const api = new Api(config.token, { apiRoot: apiRootOf(config), timeoutSeconds: timeoutSeconds + 5, fetch });
   api.config.use(refuseMissingMethods);
   return api;
 }
@@ -68,6 +70,13 @@ function cureFor(error: unknown): string {
 
 export function failDelivery(error: unknown): never {
   throw error instanceof DeliveryError ? error : new DeliveryError(`${describe(error)}.`, failureOf(error));
+}
+
+/** Unlike an edit, a send must not be repeated if it may have been posted. */
+export function failIfUnconfirmed(error: unknown): never {
+  const isUnanswered = error instanceof HttpError && error.error instanceof Unanswered;
+  const isGatewayTimeout = error instanceof GrammyError && error.error_code === 504;
+  throw isUnanswered || isGatewayTimeout ? new DeliveryError(`${describe(error)}.`, { kind: 'unconfirmed' }) : error;
 }
 
 function failureOf(error: unknown): DeliveryFailure {

@@ -1,7 +1,7 @@
 // A reply that is still being written: a draft in a DM, and elsewhere a silent message that is edited, then deleted.
 import { randomInt } from 'node:crypto';
 import type { Address } from '../../base/chat.ts';
-import type { Preview } from '../adapter.ts';
+import { DeliveryError, type Preview } from '../adapter.ts';
 import { type Piece, toPieces } from './pieces.ts';
 import type { Sender } from './sender.ts';
 
@@ -30,7 +30,12 @@ function messagePreview(sender: Sender, address: Address, pauseMs: number): Prev
       if (!piece) return;
       quietUntil = performance.now() + pauseMs;
       if (messageId) await sender.edit(address, messageId, piece);
-      else messageId = await sender.send(address, piece, true);
+      else
+        messageId = await sender.send(address, piece, true).catch((error) => {
+          // Each further try could leave another copy that nobody can remove.
+          if (error instanceof DeliveryError && error.failure.kind === 'unconfirmed') quietUntil = Infinity;
+          throw error;
+        });
     },
     get messageId() {
       return messageId;

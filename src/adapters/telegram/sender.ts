@@ -6,7 +6,7 @@ import type { Address } from '../../base/chat.ts';
 import { inGroupsOf } from '../../base/lists.ts';
 import { handlePattern, type TelegramText } from '../../markdown/telegram.ts';
 import { type OutgoingFile, readUpload } from '../files.ts';
-import { failDelivery, isRefusal } from './client.ts';
+import { failDelivery, failIfUnconfirmed, isRefusal } from './client.ts';
 import type { Piece } from './pieces.ts';
 
 const buttonsPerRow = 2;
@@ -25,7 +25,7 @@ export class Sender {
   }
 
   async send(address: Address, piece: Piece, silent?: true): Promise<string> {
-    const sent = await deliver(piece, (content) => this.#post(address, content, silent));
+    const sent = await deliver(piece, (content) => this.#post(address, content, silent).catch(failIfUnconfirmed));
     return `${sent.message_id}`;
   }
 

@@ -3,31 +3,49 @@ import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { pipeline } from 'node:stream';
 
-interface Call {
+export interface Call {
   headers: Record<string, string>;
   body: string | AsyncIterable<Uint8Array>;
   signal: AbortSignal;
 }
 
-/** A proxy refuses an unknown path or a large upload with a page of its own, and would do so at every try. */
+/** A proxy refuses an unknown path or a large upload with a page of its own, and would do so at every try. It has one for a timeout too. */
 function readAnswer({ statusCode, statusMessage }: IncomingMessage, text: string): unknown {
-  const isProxyRefusal = (statusCode === 404 || statusCode === 413) && !text.includes('"error_code"');
+  const isProxyRefusal = [404, 413, 504].includes(statusCode ?? 0) && !text.includes('"error_code"');
   return isProxyRefusal ? { ok: false, error_code: statusCode, description: statusMessage } : JSON.parse(text);
 }
 
-export function post(url: string, { headers, body, signal }: Call): Promise<{ json(): unknown }> {
+/** The whole request went out and no answer came, so Telegram may have acted on it. */
+export class Unanswered extends Error {
+  readonly code?: string;
+
+  constructor({ message, code }: NodeJS.ErrnoException) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function post(url: string, { headers, body, signal }: Call, timeoutMs: number): Promise<{ json(): unknown }> {
   return new Promise((resolve, reject) => {
     const request = (url.startsWith('https:') ? httpsRequest : httpRequest)(url, { method: 'POST', headers });
-    request.on('error', reject).on('response', (response) => {
+    let wentOut = false;
+    const fail = (error: Error): void => reject(wentOut ? new Unanswered(error) : error);
+    const abort = (): void => void request.destroy(new Error('Stopped.'));
+    const deadline = setTimeout(abort, timeoutMs);
+    request.on('close', () => clearTimeout(deadline));
+    request.on('finish', () => {
+      // A request that fails while it is being written finishes too.
+      wentOut = request.socket?.writable === true && !request.socket.connecting;
+    });
+    request.on('error', fail).on('response', (response) => {
       let text = '';
       response.setEncoding('utf8').on('data', (chunk) => {
         text += chunk;
       });
-      response.on('error', reject).on('end', () => resolve({ json: () => readAnswer(response, text) }));
+      response.on('error', fail).on('end', () => resolve({ json: () => readAnswer(response, text) }));
     });
     if (typeof body === 'string') request.end(body);
-    else pipeline(body, request, (error) => error && reject(error));
-    const abort = (): void => void request.destroy(new Error('Stopped.'));
+    else pipeline(body, request, (error) => error && fail(error));
     if (signal.aborted) abort();
     else signal.addEventListener('abort', abort);
   });
