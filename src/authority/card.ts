@@ -13,10 +13,12 @@ type Audience =
   | { who: 'capable'; needs: Need[] }
   | { who: 'these'; people: string[] };
 
-interface Choice {
+export interface Choice {
   /** Short: it travels in the button. */
   id: string;
   label: Text | string;
+  /** For a question: what the option is listed under, and its whole text. */
+  option?: { mark: string; words: string };
 }
 
 export interface Route {

@@ -1,5 +1,6 @@
 // Open cards. A card is closed by deleting its row under a guard, so the first valid answer wins.
 import { addressKey, type OutgoingMessage, type Person } from '../base/chat.ts';
+import { maskDisguised } from '../base/disguises.ts';
 import { oneLine } from '../base/strings.ts';
 import { minuteMs } from '../base/time.ts';
 import { dropFailed, edit, send } from '../outbox/outbox.ts';
@@ -12,10 +13,11 @@ import { language } from '../session/settings.ts';
 import { guarded, type Query, sql } from '../store/database.ts';
 import { type Change, topic } from '../store/store.ts';
 import { cardTexts } from '../texts/cards.ts';
-import { inLanguage, lines, type Text } from '../texts/text.ts';
+import { compose, inLanguage, lines, type Text } from '../texts/text.ts';
 import { audit, countedSince } from './audit.ts';
 import type { Authority } from './authority.ts';
 import { type Answer, type Card, cardTag, type Route } from './card.ts';
+import { choiceTyped, optionOf } from './options.ts';
 import { isOwnersDm, ownerRoutes } from './routes.ts';
 import { cardTimeoutMinutes } from './settings.ts';
 
@@ -40,7 +42,7 @@ const clockSkewMs = 5000;
 
 export type CardSpec = Pick<Card, 'id' | 'kind' | 'audience' | 'askers' | 'text' | 'attachment' | 'choices' | 'mail'>;
 
-export interface CardServices extends Pick<Kernel, 'store' | 'clock' | 'settings' | 'mask'> {
+export interface CardServices extends Pick<Kernel, 'store' | 'clock' | 'settings' | 'config'> {
   readonly sessions: Sessions;
   readonly authority: Authority;
   readonly platforms: { has(platform: string): boolean };
@@ -102,7 +104,7 @@ export class Cards {
 
   /** An owner's card goes to her alone, and any other to the chat at the root of the session's tree. */
   async open(session: Session, spec: CardSpec): Promise<Change[]> {
-    const { clock, settings, sessions, mask } = this.#services;
+    const { clock, settings, sessions } = this.#services;
     const lineage = await sessions.lineage(session);
     const rootSettings = await settings.of(lineage.at(-1) ?? session);
     const chat: Route = { address: session.address, language: rootSettings.get(language) };
@@ -111,6 +113,9 @@ export class Cards {
     const createdAt = clock.now();
     const card: Card = {
       ...spec,
+      // Only what people read is masked. The ids and the mail must stay whole for the answer to take effect.
+      text: compose((tongue) => this.#mask(spec.text[tongue])),
+      attachment: spec.attachment && this.#mask(spec.attachment),
       sessionId: session.id,
       rootId: session.rootId,
       routes,
@@ -121,16 +126,16 @@ export class Cards {
     const chatSeesIt = routes.some(({ address }) => addressKey(address) === addressKey(chat.address));
     const word = routes.length > 0 ? cardTexts.askingOwner : cardTexts.noOwner;
     const people = spec.askers.map((person) => person.id);
-    const detail = mask([card.text.en, card.attachment].filter(Boolean).join('\n'));
+    const detail = [card.text.en, card.attachment].filter(Boolean).join('\n');
     return [
       sql`
         INSERT INTO cards (id, session_id, root_id, created_at, card)
-        VALUES (${card.id}, ${session.id}, ${card.rootId}, ${createdAt}, ${mask(JSON.stringify(card))})`,
+        VALUES (${card.id}, ${session.id}, ${card.rootId}, ${createdAt}, ${JSON.stringify(card)})`,
       audit(
         { at: createdAt, rootId: card.rootId, cardId: card.id, event: 'requested', people, detail },
         this.#counts(spec.askers),
       ),
-      ...cardExpiry.post(session.id, card.id, { key: cardTag(card.id), dueAt: card.expiresAt }),
+      ...expireInTime(card),
       ...routes.flatMap((route) => showCard(card, route)),
       ...(chatSeesIt ? [] : send(chat.address, { text: word[chat.language] })),
       cardsChanged(card.rootId),
@@ -144,11 +149,13 @@ export class Cards {
     if (this.#services.clock.now() >= card.expiresAt) return { reply: cardTexts.closed({ choice: 'expired' }) };
     if (!(await this.mayAnswer(card, by))) return { reply: cardTexts.notYours };
 
-    const chosen = card.choices.find((choice) => choice.id === given.choice);
-    const inWords = card.kind === 'question' && given.choice === 'text' && given.text;
-    if (!chosen && !inWords) return { reply: cardTexts.noSuchChoice };
-    const text = card.kind === 'question' && chosen ? inLanguage(chosen.label, 'en') : given.text;
-    const answer = { choice: given.choice, by, text };
+    const isQuestion = card.kind === 'question';
+    const typed = isQuestion && given.choice === 'text' && given.text;
+    const chosen = typed ? choiceTyped(typed, card.choices) : card.choices.find(({ id }) => id === given.choice);
+    if (!chosen && !typed) return { reply: cardTexts.noSuchChoice };
+    // What the answer means is settled here, once, for the model, the card and the audit log.
+    const text = isQuestion && chosen ? optionOf(chosen).words : given.text && this.#mask(given.text);
+    const answer = { choice: chosen?.id ?? given.choice, by, text };
     return { reply: closingLine(answer), changes: this.close(card, answer) };
   }
 
@@ -168,7 +175,7 @@ export class Cards {
     const { id, sessionId, rootId } = card;
     const line = closingLine(answer);
     const people = answer.by ? [answer.by.id] : [];
-    const detail = this.#services.mask(answer.text ?? '');
+    const detail = answer.text ?? '';
     const event = card.kind === 'question' && answer.by ? 'answered' : answer.choice;
     return [
       guarded`DELETE FROM cards WHERE id = ${id}`,
@@ -183,6 +190,23 @@ export class Cards {
     ];
   }
 
+  /** Gives each card that was opened after `time`, by a clock that ran ahead, its whole term from now. */
+  async redate(time: number): Promise<Change[]> {
+    const createdAt = this.#services.clock.now();
+    return (await this.#select(sql`SELECT card FROM cards WHERE created_at > ${time}`)).flatMap((stored) => {
+      const card = { ...stored, createdAt, expiresAt: createdAt + stored.expiresAt - stored.createdAt };
+      return [
+        guarded`UPDATE cards SET created_at = ${createdAt}, card = ${JSON.stringify(card)} WHERE id = ${card.id}`,
+        ...expireInTime(card),
+        cardsChanged(card.rootId),
+      ];
+    });
+  }
+
+  #mask(text: string): string {
+    return maskDisguised(text, this.#services.config.secrets);
+  }
+
   #counts(askers: readonly Person[]): boolean {
     return askers.some((person) => !this.#services.authority.isOwner(person));
   }
@@ -190,6 +214,10 @@ export class Cards {
   async #select(query: Query): Promise<Card[]> {
     return (await this.#services.store.all<{ card: string }>(query)).map((row) => JSON.parse(row.card));
   }
+}
+
+function expireInTime({ id, sessionId, expiresAt }: Card): Change[] {
+  return cardExpiry.post(sessionId, id, { key: cardTag(id), dueAt: expiresAt });
 }
 
 function closingLine({ choice, by, text }: Answer): Text {

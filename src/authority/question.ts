@@ -1,5 +1,6 @@
 // A question is a card in the chat at the root, for the participants of the call that asks it.
 import * as z from 'zod';
+import { maskDisguised } from '../base/disguises.ts';
 import { UserError } from '../base/errors.ts';
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
@@ -11,14 +12,29 @@ import { indented, showPerson, subtaskLine } from './call-card.ts';
 import { type Answer, cardId } from './card.ts';
 import { type CardSpec, cardLimit } from './cards.ts';
 import { needsHuman } from './gate.ts';
+import { choicesFor, optionOf } from './options.ts';
 
-const input = z.object({
-  question: z.string().trim().min(1).max(800),
-  options: z.array(z.string().trim().min(1).max(80)).max(8).optional(),
-});
-type Question = z.infer<typeof input>;
+interface Question {
+  question: string;
+  options?: string[];
+}
+
+/** A question is only shown, so a secret in it is masked and the call goes on. */
+function inputOf({ config }: Core): z.ZodType<Question> {
+  const masked = (text: string): string => maskDisguised(text, config.secrets);
+  const shown = (option: string): string => masked(oneLine(option, option.length));
+  return z.object({
+    question: z.string().trim().min(1).max(800).overwrite(masked),
+    options: z
+      .array(z.string().trim().min(1).max(80).overwrite(shown))
+      .max(8)
+      .overwrite((options) => [...new Set(options)].filter(Boolean))
+      .optional(),
+  });
+}
 
 function questionCard({ question, options = [] }: Question, { session, call, actor }: CallScope): CardSpec {
+  const choices = choicesFor(options);
   return {
     id: cardId(session, `question ${call.id}`),
     kind: 'question',
@@ -30,19 +46,20 @@ function questionCard({ question, options = [] }: Question, { session, call, act
       subtaskLine(session),
       '',
       `  │ ${indented(question)}`,
-      ...options.map((option, index) => `${index + 1}. ${oneLine(option, option.length)}`),
+      ...choices.map(optionOf).map(({ mark, words }) => `${mark}. ${indented(words)}`),
     ),
-    choices: options.map((option, index) => ({ id: String(index + 1), label: oneLine(option, 40) })),
+    choices,
     mail: [{ type: 'resume', call: call.id }],
   };
 }
 
-export function askUser({ cards, mask }: Core): Tool<Question> {
+export function askUser(core: Core): Tool<Question> {
+  const { cards } = core;
   const name = 'ask_user';
   return {
     name,
     description: prompts.description,
-    input,
+    input: inputOf(core),
     risk: 'safe',
     readOnly: true,
     repeatable: true,
@@ -52,15 +69,14 @@ export function askUser({ cards, mask }: Core): Tool<Question> {
       if (actor.unattended) return { result: prompts.unattended, isError: true, effects: [needsHuman(name)] };
       if ((await cards.allowance(session.rootId, actor.people)) <= 0)
         throw new UserError(authorityPrompts.tooManyCards(cardLimit));
-      // Here, because a button's label may end in the middle of a secret.
-      const card = questionCard({ ...question, options: question.options?.map(mask) }, scope);
+      const card = questionCard(question, scope);
       return { park: card.id, effects: await cards.open(session, card) };
     },
     resume({ options }, _, payload) {
       const { choice, by, text = '' } = payload as Answer;
       if (!by) return { result: prompts.unanswered, isError: true };
-      // Where there are no buttons, people answer with an option's number.
-      const chosen = options?.[Number(choice === 'text' ? text : choice) - 1];
+      // A card that an earlier release stored has only the start of a long option.
+      const chosen = choice === 'text' ? undefined : options?.[Number(choice) - 1];
       return { result: prompts.answered(showPerson(by), chosen ?? text) };
     },
     async cancel(_, { call }) {

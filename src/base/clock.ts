@@ -9,13 +9,17 @@ export interface Clock {
 
 // Node's timers overflow after 24 days and stand still while a machine sleeps, so long waits go in stages.
 const longestWaitMs = 60_000;
+const driftMs = 1000;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
   at(time, callback) {
-    const arm = (): NodeJS.Timeout => setTimeout(check, Math.max(0, Math.min(time - Date.now(), longestWaitMs)));
+    // If the clock is set back meanwhile, the wait still ends when its length has passed.
+    const latest = performance.now() + (time - Date.now()) + driftMs;
+    const left = (): number => Math.min(time - Date.now(), latest - performance.now());
+    const arm = (): NodeJS.Timeout => setTimeout(check, Math.max(0, Math.min(left(), longestWaitMs)));
     const check = (): void => {
-      if (Date.now() >= time) callback();
+      if (left() <= 0) callback();
       else timer = arm();
     };
     let timer = arm();

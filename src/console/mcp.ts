@@ -8,6 +8,7 @@ import {
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
 import { Lanes } from '../base/async.ts';
+import { maskDisguised } from '../base/disguises.ts';
 import { UserError } from '../base/errors.ts';
 import { randomId } from '../base/ids.ts';
 import type { Json } from '../base/json.ts';
@@ -81,7 +82,7 @@ async function decide(
   const { scope, changes } = await parentScope(core, signal);
   if (!offered(core, scope).some(({ name }) => name === made.name)) throw new UserError(prompts.noSuchTool(made.name));
   const fresh: OpenCall = { id: made.id, reply: 0, made, name: made.name, actor, stage: 'new' };
-  const { tool, input } = readCall(core.features, scope, fresh);
+  const { tool, input } = readCall(core, scope, fresh);
   const call = { ...fresh, input };
   await tool.check?.(input, callScope(scope, call), []);
   await demandClearance(core, scope, call, tool);
@@ -92,15 +93,17 @@ async function decide(
 }
 
 async function callTool(core: Core, made: OpenCall['made'], signal: AbortSignal): Promise<CallToolResult> {
-  const content = (text: string): CallToolResult['content'] => [{ type: 'text', text: core.mask(text) }];
+  const content = (text: string): CallToolResult['content'] => [{ type: 'text', text }];
+  const mask = (text: string): string => maskDisguised(text, core.config.secrets);
   try {
     const { result } = await decideAndCommit(core.store, () => decide(core, made, signal));
     // `next` promises a chat's model a notice, which a client never gets.
-    const forClient = (key: string, value: unknown): unknown => (key === 'next' ? undefined : value);
-    return { content: content(typeof result === 'string' ? result : JSON.stringify(result, forClient)) };
+    const forClient = (key: string, value: unknown): unknown =>
+      key === 'next' ? undefined : typeof value === 'string' ? mask(value) : value;
+    return { content: content(typeof result === 'string' ? mask(result) : JSON.stringify(result, forClient)) };
   } catch (error) {
     if (signal.aborted) throw error;
-    return { content: content(inLanguage(explain(core, error).error, 'en')), isError: true };
+    return { content: content(mask(inLanguage(explain(core, error).error, 'en'))), isError: true };
   }
 }
 

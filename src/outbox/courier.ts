@@ -5,7 +5,6 @@ import { Pumps, pause, unlessAborted, waitAtMost } from '../base/async.ts';
 import type { Address, OutgoingMessage } from '../base/chat.ts';
 import { maskDisguised } from '../base/disguises.ts';
 import { messageOf } from '../base/errors.ts';
-import type { Config } from '../config/config.ts';
 import { maskSource } from '../markdown/masking.ts';
 import type { Kernel } from '../session/kernel.ts';
 import { StoreUnavailable, sql } from '../store/database.ts';
@@ -23,7 +22,7 @@ interface Row {
   pieces_sent: number;
 }
 
-export type Services = Pick<Kernel, 'store' | 'clock' | 'log' | 'mask'> & { config: Pick<Config, 'secrets'> };
+export type Services = Pick<Kernel, 'store' | 'clock' | 'log' | 'mask' | 'config'>;
 
 /** Lets a send that is under way get its receipt, so that a shutdown repeats nothing. */
 const graceMs = 1500;

@@ -15,6 +15,7 @@ export const callPrompts = {
     `The arguments do not fit:\n${problem}\n${spec.name} takes ${JSON.stringify(spec.parameters)}`,
   tooMany: (most: number): string => `Not run: a reply can make ${most} calls. Make the rest in your next one.`,
   repeated: 'Not run: you have already made this very call, and once is enough. Go on, or give your answer.',
+  holdsSecret: 'Refused: the arguments hold one of the configured secrets, which no tool may be given. Leave it out.',
   pending: ({ id }: Call): string =>
     `Still pending, as call ${id}. Its outcome will arrive in a notice. Do not make the call again; go on with the new message.`,
   outcome: ({ id, name }: Call, text: string): Framed =>

@@ -18,10 +18,10 @@ function examples(field: 'at' | 'until', now: number, zone: string): string {
 export const schedulePrompts = {
   group: { name: 'schedule', summary: 'run a prompt later or regularly; list, delete reminders' },
   remind:
-    'Post text here later, pinging the asker. Give at ("in 20m", "2030-01-31 09:00") or 5-field cron, in chat time.',
+    'Post text here later, pinging someone. Give at ("in 20m", "2030-01-31 09:00") or 5-field cron, in chat time.',
   remindParameters: {
     type: 'object',
-    properties: { text, at: text, cron: text, for: { ...text, description: 'Asker id, if several' } },
+    properties: { text, at: text, cron: text, for: { ...text, description: 'Id or name; default asker' } },
     required: ['text'],
   },
   create:
@@ -34,11 +34,12 @@ export const schedulePrompts = {
   wakeup: 'In a self-paced /loop: run it again after delay_seconds (60 to 3600), or end it with stop: true.',
 
   created: (schedule: Schedule): string =>
-    `Set ${schedule.id}: ${scheduleTexts.timing(schedule).en}. Tell the asker these times, with the zone.`,
+    `Set ${schedule.id}${schedule.target ? ` for ${schedule.target.id}` : ''}: ${scheduleTexts.timing(schedule).en}. Tell the asker these times, with the zone.`,
   listed: (schedule: Schedule): Json => ({
     id: schedule.id,
     kind: schedule.kind,
     by: schedule.person.id,
+    for: schedule.target?.id,
     when: scheduleTexts.timing(schedule).en,
     text: shorten(schedule.text, 300),
   }),
@@ -57,8 +58,8 @@ export const schedulePrompts = {
     const late = missedAt && `was due ${localTime(missedAt, zone)}`;
     return frame('message', { fired: id, set_by: oneLine(person.name), time: localTime(now, zone), late }, prompt);
   },
-  reminded: ({ person, zone, text: posted }: Schedule, now: number): Framed =>
-    nest('notice', { type: 'reminder', for: person.id, time: localTime(now, zone) }, [
+  reminded: ({ person, target = person, zone, text: posted }: Schedule, now: number): Framed =>
+    nest('notice', { type: 'reminder', for: target.id, time: localTime(now, zone) }, [
       plain('Errand posted this reminder. It needs nothing from you.'),
       frame('result', {}, shorten(posted, 300)),
     ]),
@@ -71,7 +72,14 @@ export const schedulePrompts = {
   notFromFired:
     'Refused: a fired job, like all unattended work, cannot set jobs or reminders. It is already scheduled: do what it asks now.',
   remindWhom: (people: readonly Person[]): string =>
-    `Several people are in this turn. Set "for" to the id of the one who asked: ${people.map(({ id }) => id).join(', ')}.`,
+    `Several people are in this turn. Set "by" to the id of the one who asked: ${people.map(({ id }) => id).join(', ')}.`,
+  notInChat: (whom: string): string =>
+    `Not set: "${whom}" is nobody who can be reminded in this chat. They must have written here, and not be banned. Give their id, handle or whole name, or tell the asker.`,
+  severalCalled: (whom: string, people: readonly Person[]): string =>
+    `Not set: several people here are called "${whom}". Set "for" to one of ${people
+      .slice(0, 10)
+      .map(({ id }) => id)
+      .join(', ')}, or ask which.`,
 
   atOrCron: 'Give either at, like "in 20m", or cron, like "0 9 * * 1-5", and not both.',
   atIsOnce: 'at runs once. To repeat, give cron instead, like "0 9 * * *" for 09:00 each day.',

@@ -9,7 +9,9 @@ import { scheduleTexts as texts } from '../texts/schedules.ts';
 import { cronCommand, loopCommand } from './commands.ts';
 import { fire, firedIn, noteStartedWork, reminderSource } from './firing.ts';
 import { afterPacedTurn, endLoop, loopsOf, wakeupTool } from './loop.ts';
+import { membersTable, noteMembers } from './members.ts';
 import { actorOf, cancelSchedule, due, getSchedule, type Schedule, schedulesOf, schedulesTable } from './records.ts';
+import { recallHandler } from './stranded.ts';
 import { createTool, deleteTool, listTool, remindTool } from './tools.ts';
 
 function asWork(schedule: Schedule): Work {
@@ -27,10 +29,11 @@ function asWork(schedule: Schedule): Work {
 export function scheduleFeature(core: Core): Feature {
   return {
     name: 'schedule',
-    schema: [schedulesTable],
+    schema: [schedulesTable, membersTable],
     tools: [remindTool(core), createTool(core), listTool(core), deleteTool(core), wakeupTool(core)],
     commands: [cronCommand(core), loopCommand(core)],
-    errands: [due.handledBy((scope, id) => fire(core, scope, id))],
+    errands: [due.handledBy((scope, id) => fire(core, scope, id)), recallHandler(core.store)],
+    heard: noteMembers,
     work: async ({ id }) => (await schedulesOf(core.store, id)).map(asWork),
 
     taking({ state }, inputs) {

@@ -42,14 +42,14 @@ export function tellChat({ session, settings }: Scope, text: Text): Change[] {
 
 function deliver(scope: Scope, schedule: Schedule, dueAt: number): Change[] {
   const { session, settings, now } = scope;
-  const { id, kind, rule, person } = schedule;
+  const { id, kind, rule, person, target = person } = schedule;
   const missedAt = now - dueAt - offsetMs(schedule) > lateAfterMs ? dueAt : undefined;
   // The key makes a newer run replace one that still waits.
   const key = firedKey(id);
   if (kind === 'reminder') {
     const text = texts.reminder(schedule, missedAt)[settings.get(language)];
     const note: Input = { type: 'input', source: reminderSource, text: prompts.reminded(schedule, now), joins: 'any' };
-    const mention = person.anonymous ? undefined : person;
+    const mention = target.anonymous ? undefined : target;
     return [...send(session.address, { text, mention }), ...post(session.id, note, { key, wakeAt: 'never' })];
   }
   const data: FiredData = { id, paced: rule.type === 'paced' };

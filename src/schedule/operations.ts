@@ -17,7 +17,8 @@ const maxJobs = 50;
 const maxReminders = { member: 5, trusted: 50 };
 export const longestText = 4000;
 
-export const isOwn = (schedule: Schedule, { id }: Person): boolean => schedule.person.id === id;
+/** Whoever is to be reminded may see and delete the reminder too. */
+export const isOwn = ({ person, target }: Schedule, { id }: Person): boolean => person.id === id || target?.id === id;
 export const listingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'sensitive');
 export const deletingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'restricted');
 
@@ -28,7 +29,9 @@ export async function checkRoomForJob({ store }: Core, session: Session): Promis
 
 export async function checkRoomForReminder({ store, authority }: Core, { person, chat }: Asker): Promise<void> {
   const limit = (await authority.rankOf(person, chat.address)) >= 1 ? maxReminders.trusted : maxReminders.member;
-  const own = (await schedulesOf(store, chat.id)).filter((each) => each.kind === 'reminder' && isOwn(each, person));
+  const own = (await schedulesOf(store, chat.id)).filter(
+    (each) => each.kind === 'reminder' && each.person.id === person.id,
+  );
   if (own.length >= limit) throw new UserError(texts.tooManyReminders(limit));
 }
 

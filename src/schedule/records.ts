@@ -34,8 +34,10 @@ export interface Schedule {
   rule: Rule;
   /** As it was when the schedule was made, so that a later change of the setting moves nothing that was approved. */
   zone: string;
-  /** Whom it acts as, or whom it reminds. */
+  /** Whom it acts as, or who asked for the reminder. */
   person: Person;
+  /** Whom it reminds, if that is someone else. */
+  target?: Person;
   createdAt: number;
   /** Absent while a paced loop's turn has yet to set it. It may lie after the end. */
   nextAt?: number;

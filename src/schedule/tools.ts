@@ -1,11 +1,12 @@
 import * as z from 'zod';
-import type { Person } from '../base/chat.ts';
 import { UserError } from '../base/errors.ts';
+import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import { schedulePrompts as prompts } from '../prompts/schedules.ts';
 import { soleIdentity } from '../session/actor.ts';
 import { type CallScope, type Outcome, type Tool, tool } from '../session/tool.ts';
 import { scheduleTexts as texts } from '../texts/schedules.ts';
+import { membersOf, peopleCalled } from './members.ts';
 import {
   checkRoomForJob,
   checkRoomForReminder,
@@ -25,7 +26,7 @@ const when = { cron: short, at: short, until: short, timezone: short };
 async function create(
   scope: CallScope,
   pinned: When,
-  what: Pick<Schedule, 'kind' | 'text' | 'person'>,
+  what: Pick<Schedule, 'kind' | 'text' | 'person' | 'target'>,
 ): Promise<Outcome> {
   const { session, call, now } = scope;
   const id = scheduleId(session, call.id);
@@ -58,12 +59,22 @@ export function createTool(core: Core): Tool {
   });
 }
 
-/** One of those who asked, never the approver or a bystander. */
-function personToRemind({ call }: CallScope, id: string | undefined): Person {
+/** Whoever asked is one of the turn's participants, never the approver or a bystander. */
+async function peopleOfReminder(
+  { store, authority }: Core,
+  { session, call }: CallScope,
+  { for: whom, by }: { for?: string; by?: string },
+): Promise<Pick<Schedule, 'person' | 'target'>> {
   const { people } = call.actor;
-  const person = people.length === 1 ? people[0] : people.find((each) => each.id === id);
+  const person = people.length === 1 ? people[0] : people.find(({ id }) => id === (by ?? whom));
   if (!person) throw new UserError(prompts.remindWhom(people));
-  return person;
+  if (!whom || whom === person.id || /^(me|myself|我|自己)$/i.test(whom)) return { person };
+  const others = (await membersOf(store, session)).filter(({ id }) => !people.some((each) => each.id === id));
+  const [target, ...namesakes] = peopleCalled(whom, [...people, ...others]);
+  if (target && namesakes.length > 0) throw new UserError(prompts.severalCalled(oneLine(whom), [target, ...namesakes]));
+  if (!target || (await authority.rankOf(target, session.address)) < 0)
+    throw new UserError(prompts.notInChat(oneLine(whom)));
+  return target.id === person.id ? { person } : { person, target };
 }
 
 export function remindTool(core: Core): Tool {
@@ -71,7 +82,7 @@ export function remindTool(core: Core): Tool {
     name: 'remind',
     description: prompts.remind,
     parameters: prompts.remindParameters,
-    input: z.object({ text: words, ...when, for: short }),
+    input: z.object({ text: words, ...when, for: short, by: short }),
     risk: 'safe',
     riskOf: ({ cron }) => (cron ? 'sensitive' : 'safe'),
     repeatable: true,
@@ -81,12 +92,13 @@ export function remindTool(core: Core): Tool {
     async pin(input, scope) {
       if (scope.call.actor.unattended) throw new UserError(prompts.notFromFired);
       const pinned = await pinWhen({ ...input, until: input.until || 'never' }, scope);
-      return { text: input.text, ...pinned, for: personToRemind(scope, input.for).id };
+      const { person, target } = await peopleOfReminder(core, scope, input);
+      return { text: input.text, ...pinned, for: (target ?? person).id, ...(target && { by: person.id }) };
     },
     async run(input, scope) {
-      const person = personToRemind(scope, input.for);
+      const { person, target } = await peopleOfReminder(core, scope, input);
       await checkRoomForReminder(core, { person, chat: scope.session });
-      return create(scope, input, { kind: 'reminder', text: input.text, person });
+      return create(scope, input, { kind: 'reminder', text: input.text, person, target });
     },
   });
 }

@@ -2,6 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { type Awaitable, unlessAborted } from '../base/async.ts';
 import { messageOf, UserError } from '../base/errors.ts';
+import { maskedJson } from '../base/secrets.ts';
 import { mostCallsPerReply } from '../model/model.ts';
 import { callPrompts } from '../prompts/calls.ts';
 import { StoreUnavailable } from '../store/database.ts';
@@ -19,7 +20,7 @@ export async function judge(draft: Draft, calls: readonly OpenCall[]): Promise<v
   for (const [nth, call] of calls.entries()) {
     try {
       if (nth >= mostCallsPerReply) throw new UserError(callPrompts.tooMany(mostCallsPerReply));
-      const { tool, input: given } = readCall(draft.kernel.features, draft, call);
+      const { tool, input: given } = readCall(draft.kernel, draft, call);
       const input = tool.pin ? await tool.pin(given, callScope(draft, call)) : given;
       const earlier = passed.map((checked) => checked.call);
       if (tool.once && isRepeat(draft, call, earlier)) throw new UserError(callPrompts.repeated);
@@ -134,7 +135,8 @@ async function effectsOf(draft: Draft, scope: CallScope, outcome: Outcome): Prom
     return [{ type: 'parked', call, data: outcome.park, blocking: outcome.blocking }, ...alarm];
   }
   // Masked before any hook can cut a secret in two.
-  let text = draft.kernel.mask(typeof outcome.result === 'string' ? outcome.result : JSON.stringify(outcome.result));
+  const { mask } = draft.kernel;
+  let text = mask(typeof outcome.result === 'string' ? outcome.result : maskedJson(outcome.result, mask));
   const effects: Effect[] = [];
   for (const feature of draft.kernel.features) {
     const replaced = await feature.toolOutput?.(scope, text);

@@ -14,6 +14,7 @@ export interface Kernel {
   readonly settings: Settings;
   readonly features: readonly SessionHooks[];
   readonly gate: Gate;
+  readonly config: { readonly secrets: readonly string[] };
   /** Hides configured secrets. */
   mask(text: string): string;
 }

@@ -1,11 +1,13 @@
 // Which tools a session has, and how a model's call becomes a checked input for one of them.
 import * as z from 'zod';
+import { maskDisguised } from '../base/disguises.ts';
 import { messageOf, UserError } from '../base/errors.ts';
 import type { Json } from '../base/json.ts';
 import { nearest } from '../base/nearest.ts';
 import type { ToolSpec } from '../model/model.ts';
 import { callPrompts } from '../prompts/calls.ts';
 import type { Scope, SessionHooks } from './hooks.ts';
+import type { Kernel } from './kernel.ts';
 import type { OpenCall } from './state.ts';
 import type { Tool } from './tool.ts';
 
@@ -67,15 +69,34 @@ export function findTool(features: Features, scope: Scope, name: string): Tool {
   throw new UserError(callPrompts.unknownTool(name, nearest(name, names)));
 }
 
-export function readCall(features: Features, scope: Scope, { made }: OpenCall): { tool: Tool; input: unknown } {
+export function readCall(
+  { features, config }: Pick<Kernel, 'features' | 'config'>,
+  scope: Scope,
+  { made }: OpenCall,
+): { tool: Tool; input: unknown } {
   const read = (name: string, raw: unknown): { tool: Tool; input: unknown } => {
     const tool = findTool(features, scope, name);
     const parsed = tool.input.safeParse(raw);
     if (!parsed.success) throw new UserError(callPrompts.badInput(z.prettifyError(parsed.error), specOf(tool, scope)));
     const forwarded = tool.forward?.(parsed.data);
-    return forwarded ? read(forwarded.name, forwarded.input) : { tool, input: parsed.data };
+    if (forwarded) return read(forwarded.name, forwarded.input);
+    if (holdsSecret(parsed.data, config.secrets)) throw new UserError(callPrompts.holdsSecret);
+    return { tool, input: parsed.data };
   };
   return read(made.name, parseArguments(made.arguments));
+}
+
+/** The values are read in a row, since a secret may be spread over several. */
+function holdsSecret(input: unknown, secrets: readonly string[]): boolean {
+  const keys: string[] = [];
+  const values: unknown[] = [];
+  JSON.stringify(input, (key, value) => {
+    keys.push(key);
+    if (typeof value !== 'object') values.push(value);
+    return typeof value === 'bigint' ? null : value;
+  });
+  const text = [...values, ...keys].join('\n');
+  return maskDisguised(text, secrets) !== text;
 }
 
 export function parseArguments(text: string): unknown {

@@ -3,6 +3,7 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { Lanes } from '../base/async.ts';
 import { randomId } from '../base/ids.ts';
+import { maskedJson } from '../base/secrets.ts';
 import type { Core } from '../core.ts';
 import { shareOutput, unshareOutput } from '../output/outputs.ts';
 import type { SessionEvent } from '../session/events.ts';
@@ -67,7 +68,7 @@ export function syncTranscript(core: Core, located: Located): Promise<void> {
     if (!session) return rm(path, { force: true });
     const entries = await readJournal(core.store, session.id, 0, session.epoch);
     const lines = entries.flatMap(({ at, events }) =>
-      events.flatMap(linesOf).map((line) => `${core.mask(JSON.stringify({ at: new Date(at), ...line }))}\n`),
+      events.flatMap(linesOf).map((line) => `${maskedJson({ at: new Date(at), ...line }, core.mask)}\n`),
     );
     const draft = `${path}.${randomId()}`;
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });

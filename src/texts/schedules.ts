@@ -1,7 +1,7 @@
 import { oneLine } from '../base/strings.ts';
 import { dayMs, hourMs, localTime, minuteMs } from '../base/time.ts';
 import { nextRun, type Rule, type Schedule } from '../schedule/records.ts';
-import { compose, type Text } from './text.ts';
+import { compose, lines, type Text } from './text.ts';
 
 export const zonedTime = (time: number, zone: string): string => `${localTime(time, zone)} (${zone})`;
 
@@ -63,8 +63,9 @@ export const scheduleTexts = {
   timing,
   line: (schedule: Schedule): Text =>
     compose((language) => {
-      const { id, kind, person, text } = schedule;
-      return `${id} · ${kinds[kind][language]} · ${oneLine(person.name)}: ${oneLine(text, 100)}\n  ${timing(schedule)[language]}`;
+      const { id, kind, person, target, text } = schedule;
+      const people = [person, target].flatMap((each) => (each ? oneLine(each.name) : [])).join(' → ');
+      return `${id} · ${kinds[kind][language]} · ${people}: ${oneLine(text, 100)}\n  ${timing(schedule)[language]}`;
     }),
   cardEnds: (endsAt: number | undefined, zone: string): Text =>
     endsAt === undefined
@@ -77,10 +78,15 @@ export const scheduleTexts = {
     en: `Loop ${loop.id} starts now: ${timing({ ...loop, nextAt: undefined }).en}. /loop stop ends it.`,
     zh: `循环 ${loop.id} 现在开始：${timing({ ...loop, nextAt: undefined }).zh}。用 /loop stop 结束。`,
   }),
-  reminder: ({ text, zone }: Schedule, missedAt: number | undefined): Text => ({
-    en: `⏰ ${text}${missedAt ? `\n(Late: this was due ${localTime(missedAt, zone)}.)` : ''}`,
-    zh: `⏰ ${text}${missedAt ? `\n（已延迟：原定于 ${localTime(missedAt, zone)}。）` : ''}`,
-  }),
+  reminder: ({ text, zone, person, target }: Schedule, missedAt: number | undefined): Text =>
+    lines(
+      `⏰ ${text}`,
+      target && { en: `(From ${oneLine(person.name)}.)`, zh: `（来自 ${oneLine(person.name)}。）` },
+      missedAt !== undefined && {
+        en: `(Late: this was due ${localTime(missedAt, zone)}.)`,
+        zh: `（已延迟：原定于 ${localTime(missedAt, zone)}。）`,
+      },
+    ),
   ended: ({ id, kind, text }: Schedule): Text => ({
     en: `The ${kinds[kind].en} ${id} has ended: ${oneLine(text)}${kind === 'job' ? '\nTo keep it going, ask for it again.' : ''}`,
     zh: `${kinds[kind].zh} ${id} 已结束：${oneLine(text)}${kind === 'job' ? '\n如需继续，请重新设置。' : ''}`,

@@ -149,7 +149,7 @@ describe('failures', () => {
     ],
     [{ code: 500 }, { kind: 'retry' }],
     [{ code: 401 }, { kind: 'retry' }],
-    ['hang', { kind: 'unconfirmed' }],
+    ['hang', { kind: 'retry' }],
     ['drop', { kind: 'unconfirmed' }],
     [{ code: 403, description: "Forbidden: bot can't initiate conversation with a user" }, { kind: 'unreachable' }],
     [{ code: 400, description: 'Bad Request: TOPIC_CLOSED' }, { kind: 'unreachable' }],

@@ -72,9 +72,13 @@ export function failDelivery(error: unknown): never {
   throw error instanceof DeliveryError ? error : new DeliveryError(`${describe(error)}.`, failureOf(error));
 }
 
-/** Unlike an edit, a send must not be repeated if it may have been posted. */
-export function failIfUnconfirmed(error: unknown): never {
-  const isUnanswered = error instanceof HttpError && error.error instanceof Unanswered;
+/**
+ * Unlike an edit, a send must not be repeated if it may have been posted. Telegram answers a text at once, so one that
+ * meets only silence went into a dead connection, and is worth another try.
+ */
+export function failIfUnconfirmed(error: unknown, isUpload: boolean): never {
+  const isUnanswered =
+    error instanceof HttpError && error.error instanceof Unanswered && (isUpload || error.error.code);
   const isGatewayTimeout = error instanceof GrammyError && error.error_code === 504;
   throw isUnanswered || isGatewayTimeout ? new DeliveryError(`${describe(error)}.`, { kind: 'unconfirmed' }) : error;
 }

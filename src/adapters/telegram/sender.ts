@@ -25,7 +25,9 @@ export class Sender {
   }
 
   async send(address: Address, piece: Piece, silent?: true): Promise<string> {
-    const sent = await deliver(piece, (content) => this.#post(address, content, silent).catch(failIfUnconfirmed));
+    const sent = await deliver(piece, (content) =>
+      this.#post(address, content, silent).catch((error) => failIfUnconfirmed(error, Boolean(piece.file))),
+    );
     return `${sent.message_id}`;
   }
 

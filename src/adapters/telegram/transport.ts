@@ -17,6 +17,7 @@ function readAnswer({ statusCode, statusMessage }: IncomingMessage, text: string
 
 /** The whole request went out and no answer came, so Telegram may have acted on it. */
 export class Unanswered extends Error {
+  /** The system's name for what broke the connection. Absent if the time ran out. */
   readonly code?: string;
 
   constructor({ message, code }: NodeJS.ErrnoException) {

@@ -6,7 +6,7 @@ import { plainDialect, writeMarks } from '../../markdown/marks.ts';
 import type { Span, Styled } from '../../markdown/styled.ts';
 import { fileNamed } from '../../texts/terminal.ts';
 import type { Language } from '../../texts/text.ts';
-import type { Card } from './cards.ts';
+import { type Card, isNumbered } from './cards.ts';
 
 type Colour = 'bold' | 'italic' | 'dim' | 'cyan' | 'yellow';
 export type Paint = (style: Colour, text: string) => string;
@@ -42,9 +42,10 @@ function highlight({ text, spans }: Styled, paint: Paint): string {
   });
 }
 
-export function renderButtons({ buttons, firstNumber }: Card): string {
-  return buttons
-    .map(({ label }, index) => `[${firstNumber + index}] ${printable(label).replaceAll('\n', ' ')}`)
+export function renderButtons(card: Card): string {
+  return card.buttons
+    .map(({ label }) => printable(label).replaceAll('\n', ' '))
+    .map((label, index) => (isNumbered(card) ? `[${card.firstNumber + index}] ${label}` : `[${label}]`))
     .join('  ');
 }
 

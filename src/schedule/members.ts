@@ -1,0 +1,48 @@
+// Who can be reminded in a group: those who have spoken or been mentioned there. Not every platform lists members.
+import { type Person, placeOf, splitPersonId } from '../base/chat.ts';
+import { looseName, oneLine } from '../base/strings.ts';
+import type { Incoming } from '../feature.ts';
+import type { Session } from '../session/records.ts';
+import { sql } from '../store/database.ts';
+import type { Change, Store } from '../store/store.ts';
+
+export const membersTable = `CREATE TABLE chat_members (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  id TEXT NOT NULL,
+  person TEXT NOT NULL,
+  PRIMARY KEY (session_id, id)
+) WITHOUT ROWID`;
+
+const mostMentions = 5;
+
+export function noteMembers({ chat, person: sender, message }: Incoming): Change[] {
+  if (chat.address.type !== 'group') return [];
+  const people = [sender, ...(message.mentions ?? []).slice(0, mostMentions)].filter(({ anonymous }) => !anonymous);
+  return people.map(({ id, name, handle }) => {
+    // A mention does not rename anyone: its words may be the sender's choice.
+    const person = JSON.stringify({ id, name: oneLine(name), handle });
+    return sql`
+      INSERT INTO chat_members (session_id, id, person) VALUES (${chat.id}, ${id}, ${person})
+      ON CONFLICT (session_id, id) DO UPDATE SET person = excluded.person
+      WHERE excluded.id = ${sender.id} AND chat_members.person <> excluded.person`;
+  });
+}
+
+/** Those of the whole group or server, since a topic has the same people. */
+export async function membersOf(store: Store, { address }: Session): Promise<Person[]> {
+  const rows = await store.all<{ person: string }>(sql`
+    SELECT MAX(person) AS person FROM chat_members JOIN sessions ON sessions.id = session_id
+    WHERE place = ${placeOf(address) ?? null} GROUP BY chat_members.id`);
+  return rows.map((row) => JSON.parse(row.person));
+}
+
+/** An id comes before a handle, and a handle before a name, which anyone can take. */
+export function peopleCalled(typed: string, people: readonly Person[]): Person[] {
+  const bare = typed.replace(/^<?@!?|>$/g, '');
+  const readings = [
+    people.filter(({ id }) => id === bare || splitPersonId(id).account === bare),
+    people.filter(({ handle }) => handle?.toLowerCase() === bare.toLowerCase()),
+    people.filter(({ name }) => looseName(name) === looseName(bare)),
+  ];
+  return readings.find((found) => found.length > 0) ?? [];
+}
