@@ -5,7 +5,7 @@ import { dataFolders, type Places, type Row } from './format.ts';
 import { contentOf, type Entry } from './tar.ts';
 
 /** The two files by which a worktree and its repository find each other. */
-const worktreeLink = /\/\.errand\/worktrees\/[^/]+\/\.git$|\/\.git\/worktrees\/[^/]+\/gitdir$/;
+const worktreeLink = /\/(\.errand\/worktrees|\.worktrees\/[^/]+)\/[^/]+\/\.git$|\/\.git\/worktrees\/[^/]+\/gitdir$/;
 const longestLink = 8192;
 
 export class Relocation {

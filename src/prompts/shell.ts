@@ -47,3 +47,9 @@ export const shellPrompts = {
   event: ({ id }: Named, lines: string): Framed =>
     nest('notice', { type: 'monitor', id }, [frame('result', {}, lines)]),
 };
+
+export const branchProblems = {
+  unpublished: (summary: string, problem: string): string =>
+    `${summary} Any new commits have not reached your branch in the repository: ${problem}`,
+  moved: (commit: string): string => `somebody else moved it to ${commit}, so merge that commit.`,
+};

@@ -37,6 +37,6 @@ export const worktreePrompts = {
   inside: (path: string, branch: string): Framed =>
     notice(
       'worktree',
-      `Your workspace is your own git worktree, ${path}, on the branch ${branch}. It has what was committed, and none of your parent's uncommitted edits. Whatever you change there is kept for your parent.`,
+      `Your workspace is your own git worktree, ${path}, on the branch ${branch}. It has what was committed, and none of your parent's uncommitted edits. Whatever you change there is kept for your parent. Commit on that branch: other branches, tags and stashes never reach the repository.`,
     ),
 };

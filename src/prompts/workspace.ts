@@ -17,6 +17,8 @@ export const pathProblems = {
   hidden: (path: string): string => `${path} is part of Errand's own config or data, which is out of reach.`,
   attachment: (path: string): string =>
     `${path} is among the attachments, which are read-only. Work on a copy in the workspace.`,
+  readOnly: (path: string): string =>
+    `${path} is part of a repository's .git or of another subtask's worktree, so it can be read but not written.`,
   unusable: (root: string): string =>
     `${root} cannot be a workspace: it is the whole disk, or Errand's own config or data. An owner must point the workspace setting at another folder.`,
   swapped: 'A folder on that path is a link, or was replaced while it was being opened. Nothing was done.',

@@ -47,17 +47,16 @@ export class Launcher {
 
   async commandOpener(scope: Scope, command: string, { sandboxed }: Confinement): Promise<Opener> {
     const { config } = this.#core;
-    const { root, attachments } = await enterWorkspace(config, scope);
+    const workspace = await enterWorkspace(config, scope);
     const argv = ['bash', '--norc', '-c', '--', command];
     if (await this.#isSandboxed()) {
-      const { startSandboxed } = await import('./sandbox.ts');
-      const confined = { argv, root, attachments, network: scope.settings.get(network) };
-      return (lifeMs) => startSandboxed(config, confined, lifeMs);
+      const { confinedOpener } = await import('./confinement.ts');
+      return confinedOpener(this.#core, workspace, { argv, network: scope.settings.get(network) });
     }
     // Another worker, or this one before a restart, had a sandbox when the call was allowed.
     if (sandboxed) throw new UserError(shellPrompts.sandboxGone);
     const { startProcess } = await import('./process.ts');
-    return (lifeMs) => startProcess({ argv, cwd: root }, lifeMs);
+    return (lifeMs) => startProcess({ argv, cwd: workspace.root }, lifeMs);
   }
 
   /** Nothing runs until the effects are committed. */

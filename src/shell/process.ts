@@ -3,6 +3,7 @@ import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { jobEnds } from '../prompts/shell.ts';
+import type { Program } from '../workspace/programs.ts';
 import type { JobEnd } from './records.ts';
 import type { Source } from './source.ts';
 
@@ -36,13 +37,6 @@ const withWatchdog = `
 const drainMs = 1000;
 
 const seconds = (ms: number): string => String(Math.ceil(ms / 1000));
-
-interface Program {
-  argv: readonly string[];
-  cwd: string;
-  /** Become descriptors 3, 4 and so on. */
-  fds?: readonly number[];
-}
 
 export async function startProcess({ argv, cwd, fds = [] }: Program, lifeMs: number): Promise<Source> {
   const lastFd = String(2 + fds.length);

@@ -1,17 +1,16 @@
 // A command's view of the machine under bubblewrap: the system's programs, its workspace and its chat's attachments.
 import { execFile } from 'node:child_process';
-import { stat } from 'node:fs/promises';
+import { type FileHandle, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../base/errors.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { packageRoot } from '../config/location.ts';
-import { type HeldFolder, holdFolder, isWithin, makeFolders, realPathOf } from '../workspace/folders.ts';
+import { holdEntry, isWithin, realPathOf } from '../workspace/folders.ts';
 import { ownPaths } from '../workspace/paths.ts';
-import { repositoryOf } from '../workspace/workspace.ts';
-import { cleanEnvironment, startProcess } from './process.ts';
-import type { Source } from './source.ts';
+import type { Program } from '../workspace/programs.ts';
+import { cleanEnvironment } from './process.ts';
 
 const systemFolders = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 /** The rest of /etc may hold keys and passwords. */
@@ -20,8 +19,6 @@ const systemFiles = `alternatives ca-certificates fonts group hosts ld.so.cache 
   .split(/\s+/)
   .map((name) => `/etc/${name}`);
 const gitConfig = join(packageRoot, 'builtin', 'gitconfig');
-/** Where subtasks' branches are. Git replaces a branch's file to move it, so its whole folder must be writable. */
-const branchFolders = ['refs/heads/errand', 'logs/refs/heads/errand'];
 
 interface Mount {
   path: string;
@@ -75,58 +72,46 @@ async function covers(config: ConfigFile, root: string): Promise<Mount[]> {
   return mounts;
 }
 
-type Binding = HeldFolder & { path: string; option: string };
-
-/**
- * Bound by descriptor, because another sandbox may be able to swap what these paths lead to. Of a worktree's
- * repository, only what a commit writes is writable: no other branch, no packed history, and neither hooks nor config,
- * which would run code outside the sandbox.
- */
-async function bindings(root: string): Promise<Binding[]> {
-  const bind = async (path: string, option = '--bind-fd'): Promise<Binding> => ({
-    ...(await holdFolder(path)),
-    path,
-    option,
-  });
-  const workspace = await bind(root);
-  const repository = repositoryOf(root);
-  if (!repository) return [workspace];
-  const git = join(repository, '.git');
-  const ofGit = await Promise.allSettled([
-    ...['', 'objects/pack', 'objects/info'].map((name) => bind(join(git, name), '--ro-bind-fd')),
-    ...['objects', join('worktrees', basename(root))].map((name) => bind(join(git, name))),
-    // Git removes them when it packs its references.
-    ...branchFolders.map((name) => makeFolders(git, join(git, name)).then(() => bind(join(git, name)))),
-  ]);
-  return [workspace, ...ofGit.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []))];
+/** A file or folder that the sandbox shows at `path`. */
+export interface Binding {
+  path: string;
+  /** Its real path, if that is another. */
+  from?: string;
+  writable?: boolean;
 }
 
-export async function startSandboxed(
+interface Confined {
+  argv: readonly string[];
+  /** The folder that it starts in. */
+  root: string;
+  bindings: readonly Binding[];
+  network: boolean;
+}
+
+/** Hands `start` the program that runs `argv` in a sandbox. */
+export async function inSandbox<T>(
   config: ConfigFile,
-  {
-    argv,
-    root,
-    attachments,
-    network,
-  }: { argv: readonly string[]; root: string; attachments: string; network: boolean },
-  lifeMs: number,
-): Promise<Source> {
-  const held = await bindings(root);
+  { argv, root, bindings, network }: Confined,
+  start: (program: Program) => Promise<T>,
+): Promise<T> {
+  // Bound by descriptor, because another sandbox may be able to swap what these paths lead to.
+  const held: FileHandle[] = [];
   try {
-    const mounts = [
-      ...held.map(({ path, option }, index) => ({ path, args: [option, String(index + 3), path] })),
-      ...(await covers(config, root)),
-      { path: attachments, args: ['--ro-bind-try', attachments, attachments] },
-    ].sort((a, b) => a.path.length - b.path.length);
+    for (const { path, from = path } of bindings) held.push(await holdEntry(from));
+    const bound = bindings.map(({ path, writable }, index) => ({
+      path,
+      args: [writable ? '--bind-fd' : '--ro-bind-fd', String(index + 3), path],
+    }));
+    const mounts = [...bound, ...(await covers(config, root))].sort((a, b) => a.path.length - b.path.length);
     const options = [
       ...(await baseArguments()),
       ...(network ? ['--share-net'] : []),
       ...mounts.flatMap(({ args }) => args),
       ...['--remount-ro', '/', '--chdir', root],
     ];
-    const program = { argv: ['bwrap', ...options, '--', ...argv], cwd: '/', fds: held.map(({ fd }) => fd) };
-    return await startProcess(program, lifeMs);
+    const fds = held.map(({ fd }) => fd);
+    return await start({ argv: ['bwrap', ...options, '--', ...argv], cwd: '/', env: cleanEnvironment(), fds });
   } finally {
-    await Promise.all(held.map((folder) => folder.close()));
+    await Promise.all(held.map((entry) => entry.close()));
   }
 }

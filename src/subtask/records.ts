@@ -58,6 +58,8 @@ export interface Worktree {
   /** The repository's own folder, as it was when it was checked. */
   gitDir: string;
   name: string;
+  /** Absent for one of 0.1.0, which lies in the checkout. */
+  path?: string;
   /** The commit that it starts from. */
   base: string;
 }

@@ -1,12 +1,12 @@
 // Listing and searching. Neither follows a link that it meets on the way.
 import type { Dirent } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { messageOf, UserError } from '../base/errors.ts';
 import { shorten } from '../base/strings.ts';
 import { filePrompts } from '../prompts/workspace.ts';
-import { inFolder } from './folders.ts';
+import { inFolder, isWithin } from './folders.ts';
 import { type Match, withMatcher } from './matcher.ts';
 import { explained, readAt, resolveInside, type Workspace } from './paths.ts';
 import { fitting, linesOf, maxFileBytes, textOf } from './text.ts';
@@ -43,10 +43,10 @@ async function filesUnder(workspace: Workspace, start: string): Promise<string[]
   return files.sort();
 }
 
-/** Paths from the workspace's root. A glob without a slash matches a name at any depth. */
+/** Paths from the workspace's root, or whole ones in a worktree. A glob without a slash matches a name at any depth. */
 async function select(workspace: Workspace, { path = '.', glob }: Selection, match: Match): Promise<string[]> {
   const start = await resolveInside(workspace, path);
-  const fromRoot = (file: string): string => relative(workspace.root, file);
+  const fromRoot = (file: string): string => (isWithin(workspace.root, file) ? relative(workspace.root, file) : file);
   if (!(await explained(path, stat(start))).isDirectory()) return [fromRoot(start)];
   const files = await filesUnder(workspace, start);
   if (!glob) return files.map(fromRoot);
@@ -100,7 +100,7 @@ function readBatch({ root }: Workspace, files: readonly string[]): Promise<(stri
     readAt(anchor, basename(file), file, maxFileBytes)
       .then((bytes) => textOf(bytes, file))
       .catch(() => undefined);
-  const folder = dirname(join(root, files[0] ?? ''));
+  const folder = dirname(resolve(root, files[0] ?? ''));
   const reading = inFolder(folder, (anchor) => Promise.all(files.map((file) => read(anchor, file))));
   return reading.catch(() => files.map(() => undefined));
 }

@@ -1,5 +1,5 @@
 // A command can swap a folder for a link at any moment, so a path that was checked is never trusted a second time.
-import { constants, mkdir, open, realpath } from 'node:fs/promises';
+import { constants, type FileHandle, mkdir, open, realpath } from 'node:fs/promises';
 import { basename, dirname, join, sep } from 'node:path';
 import { errorCode, UserError } from '../base/errors.ts';
 import { pathProblems } from '../prompts/workspace.ts';
@@ -30,6 +30,12 @@ export async function holdFolder(path: string): Promise<HeldFolder> {
   if ((await realPathOf(anchor)) === path) return { fd: handle.fd, anchor, close: () => handle.close() };
   await handle.close();
   throw new UserError(pathProblems.swapped);
+}
+
+/** Opens the file or folder at a real path, following no link. */
+export function holdEntry(path: string): Promise<FileHandle> {
+  const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+  return inFolder(dirname(path), (anchor) => open(join(anchor, basename(path)), flags));
 }
 
 export async function inFolder<T>(path: string, act: (anchor: string) => Promise<T>): Promise<T> {

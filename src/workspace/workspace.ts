@@ -9,6 +9,7 @@ import type { Setting } from '../settings/setting.ts';
 import { text, toggle } from '../settings/value-types.ts';
 import { workspaceSettingTexts as texts } from '../texts/workspace.ts';
 import { realPathOf } from './folders.ts';
+import { checkoutAround, isWorktreePath } from './worktrees.ts';
 
 export const workspace: Setting<string> = {
   key: 'workspace',
@@ -37,19 +38,14 @@ export function workspacePath(config: ConfigFile, { session, settings }: Located
   return chosen ? config.resolvePath(chosen) : join(config.values.dataDir, 'workspaces', session.rootId);
 }
 
-/** The repository that a subtask's worktree belongs to, if `path` lies in one. */
-export function repositoryOf(path: string): string | undefined {
-  return /^(.+?)[\\/]\.errand[\\/]worktrees[\\/]./.exec(path)?.[1];
-}
-
 /** Creates the folder if need be, and gives its real path. */
 export async function openWorkspace(config: ConfigFile, located: Located): Promise<string> {
   const path = workspacePath(config, located);
   const real = await realPathOf(path);
-  // A worktree lies within another workspace, whose commands could put a link in its place.
-  const repository = repositoryOf(path);
-  if (!repository) await mkdir(real, { recursive: true, mode: 0o700 });
-  else if (real !== join(await realPathOf(repository), path.slice(repository.length)))
+  // An old worktree lies within another workspace, whose commands could put a link in its place.
+  const checkout = checkoutAround(path);
+  if (checkout && real !== join(await realPathOf(checkout), path.slice(checkout.length)))
     throw new UserError(pathProblems.swapped);
+  if (!checkout && !isWorktreePath(path)) await mkdir(real, { recursive: true, mode: 0o700 });
   return real;
 }

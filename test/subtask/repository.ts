@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const git = (cwd: string, ...args: string[]) =>
@@ -18,8 +18,8 @@ export function makeRepository(path: string): string {
   return path;
 }
 
+/** Those that git has a record of, whether or not their folders exist. */
 export function worktreesIn(repository: string): string[] {
-  const folder = join(repository, '.errand/worktrees');
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name !== '.gitignore') : [];
-  return names.map((name) => join(folder, name));
+  const listed = git(repository, 'worktree', 'list', '--porcelain').matchAll(/^worktree (.+)$/gm);
+  return [...listed].slice(1).map(([, path]) => path);
 }

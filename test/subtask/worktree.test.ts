@@ -19,7 +19,7 @@ test('unchanged worktrees go with their runs, and a revival uses the workspace o
   expect(worktreesIn(project).map((path) => readFileSync(join(path, 'notes.txt'), 'utf8'))).toEqual(
     Array(3).fill('first\n'),
   );
-  expect(git(project, 'status', '--porcelain')).toBe('');
+  expect(readdirSync(project).sort()).toEqual(['.git', '.gitignore', 'notes.txt']);
   await release('a', 'c');
   expect(worktreesIn(project)).toEqual([]);
   expect([git(project, 'branch'), git(project, 'worktree', 'list').split('\n').length]).toEqual(['* main', 1]);
@@ -90,12 +90,13 @@ test('no program that the repository configures is run', async () => {
 });
 
 test('a worktree is refused outside a repository, inside a larger one, or with links that lead out', async () => {
-  const { use, project, dir, owner, named } = await inRepository();
+  const { use, project, dir, dataDir, owner, named } = await inRepository();
   const attempt = () => use('create_subtask', { task: 'x', name: 'a', ...isolated });
   const secret = makeRepository(join(dir, 'secret'));
 
   mkdirSync(join(dir, 'outside'));
-  symlinkSync(join(dir, 'outside'), join(project, '.errand'));
+  mkdirSync(join(dataDir, 'workspaces'), { recursive: true });
+  symlinkSync(join(dir, 'outside'), join(dataDir, 'workspaces/.worktrees'));
   await attempt();
   expect((await named('a')).report).toMatchObject({
     status: 'error',

@@ -1,6 +1,7 @@
 // A worktree is recorded with its subtask, and made by that subtask before its first turn. So a creating call that
 // crashes has made none, and every one that exists has a row that will see to it.
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { randomId } from '../../base/ids.ts';
 import type { Core } from '../../core.ts';
@@ -10,8 +11,9 @@ import type { Session } from '../../session/records.ts';
 import { storeSetting } from '../../settings/settings.ts';
 import type { Change } from '../../store/store.ts';
 import { openWorkspace, workspace, workspaceTrusted } from '../../workspace/workspace.ts';
+import { branchOf, checkoutAround, isWorktreePath, worktreesOfChat } from '../../workspace/worktrees.ts';
 import { forgetWorktree, type Report, type Worktree } from '../records.ts';
-import { branchOf, findRepository, hasChanges, homeOf, pathOf, removeIfUnchanged } from './worktree.ts';
+import { findRepository, hasChanges, pathOf, removeIfUnchanged } from './worktree.ts';
 
 export const worktreeWanted = errandKind<Worktree>('subtask.worktree-wanted');
 export const worktreeLeft = errandKind<Worktree>('subtask.worktree-left');
@@ -19,8 +21,10 @@ export const worktreeLeft = errandKind<Worktree>('subtask.worktree-left');
 /** Throws a `UserError` with the reason why this workspace cannot have one. */
 export async function planWorktree(core: Core, parent: Scope): Promise<Worktree> {
   const folder = await openWorkspace(core.config, parent);
+  const name = `agent-${randomId()}`;
+  const path = join(await worktreesOfChat(core.config, parent.session.rootId), name);
   try {
-    return { ...(await findRepository(folder, parent.settings.get(workspaceTrusted))), name: `agent-${randomId()}` };
+    return { ...(await findRepository(core.config, folder, parent.settings.get(workspaceTrusted))), name, path };
   } catch (error) {
     throw error instanceof UserError ? error : new UserError(worktreePrompts.failed(messageOf(error)));
   }
@@ -36,7 +40,7 @@ function keptOnError<Value>({ log }: Core, worktree: Worktree, kept: Value): (er
 
 /** Removes it if it is unchanged, and gives whether it is gone. */
 export function abandonWorktree(core: Core, worktree: Worktree): Promise<boolean> {
-  return removeIfUnchanged(worktree).catch(keptOnError(core, worktree, false));
+  return removeIfUnchanged(core.config, worktree).catch(keptOnError(core, worktree, false));
 }
 
 /** At the end of a run. The removal waits for that commit, because until then the run may yet go on. */
@@ -45,18 +49,24 @@ export async function leaveWorktree(
   session: Session,
   worktree: Worktree,
 ): Promise<{ kept?: Report['worktree']; changes: Change[] }> {
-  if (await hasChanges(worktree).catch(keptOnError(core, worktree, true)))
+  if (await hasChanges(core.config, worktree).catch(keptOnError(core, worktree, true)))
     return { kept: { path: pathOf(worktree), branch: branchOf(worktree) }, changes: [] };
   return { changes: worktreeLeft.post(session.id, worktree) };
 }
 
-async function useParentsWorkspace(core: Core, session: Session): Promise<Change[]> {
+const isLost = (folder: string): boolean => isWorktreePath(folder) && !existsSync(folder);
+
+/** The nearest one that still exists. */
+async function workspaceAbove(core: Core, session: Session): Promise<string> {
   const parent = await core.sessions.get(session.parentId ?? '');
-  const folder = parent ? (await core.settings.of(parent)).get(workspace) : '';
-  return [storeSetting('session', session, workspace.key, isLost(folder) ? homeOf(folder) : folder)];
+  if (!parent) return '';
+  const folder = (await core.settings.of(parent)).get(workspace);
+  return isLost(folder) ? (checkoutAround(folder) ?? workspaceAbove(core, parent)) : folder;
 }
 
-const isLost = (folder: string): boolean => homeOf(folder) !== folder && !existsSync(folder);
+async function useParentsWorkspace(core: Core, session: Session): Promise<Change[]> {
+  return [storeSetting('session', session, workspace.key, await workspaceAbove(core, session))];
+}
 
 export async function dropWorktree(core: Core, { session }: Scope, worktree: Worktree): Promise<Effect[]> {
   if (!(await abandonWorktree(core, worktree))) return [];

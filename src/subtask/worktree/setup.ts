@@ -2,15 +2,16 @@ import { messageOf } from '../../base/errors.ts';
 import type { Core } from '../../core.ts';
 import { worktreePrompts } from '../../prompts/subtask-agents.ts';
 import type { Effect, Scope } from '../../session/hooks.ts';
+import { branchOf } from '../../workspace/worktrees.ts';
 import { subtaskOf, type Worktree } from '../records.ts';
 import { endRun } from '../run-end.ts';
 import { emptyTally } from '../tally.ts';
 import { abandonWorktree } from './isolation.ts';
-import { branchOf, createWorktree, pathOf } from './worktree.ts';
+import { createWorktree, pathOf } from './worktree.ts';
 
 /** A subtask's first step. If it fails, so does the run: the subtask must not work in its parent's files instead. */
 export async function setUpWorktree(core: Core, scope: Scope, worktree: Worktree): Promise<Effect[]> {
-  const problem = await createWorktree(worktree).then(() => undefined, messageOf);
+  const problem = await createWorktree(core.config, worktree).then(() => undefined, messageOf);
   const subtask = await subtaskOf(core.store, scope.session.id);
   if (!subtask) {
     await abandonWorktree(core, worktree);

@@ -1,24 +1,29 @@
 // Making, judging and removing one worktree. Each of these can be interrupted anywhere and run again.
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve, sep } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { Lanes } from '../../base/async.ts';
 import { UserError } from '../../base/errors.ts';
+import type { ConfigFile } from '../../config/config.ts';
 import { worktreePrompts } from '../../prompts/subtask-agents.ts';
+import { PrivateGit } from '../../shell/private-git.ts';
+import { type Git, openGit, openRepository, openWorktree } from '../../workspace/git.ts';
+import {
+  adminOf,
+  branchOf,
+  checkoutAround,
+  oldWorktreesIn,
+  refOf,
+  type WorktreePlace,
+  worktreeAt,
+} from '../../workspace/worktrees.ts';
 import type { Worktree } from '../records.ts';
-import { type Git, openGit } from './git.ts';
 
-const inWorktree = /[\\/]\.errand[\\/]worktrees[\\/](agent-[0-9a-f]+)$/;
 /** Git's own locks make one of two commands fail, so those for one repository go one at a time. */
 const repositories = new Lanes();
 
-export const pathOf = ({ home, name }: Worktree): string => join(home, '.errand', 'worktrees', name);
-export const branchOf = ({ name }: Worktree): string => `errand/${name}`;
-const adminOf = ({ gitDir, name }: Pick<Worktree, 'gitDir' | 'name'>): string => join(gitDir, 'worktrees', name);
-const refOf = (worktree: Worktree): string => `refs/heads/${branchOf(worktree)}`;
-
-/** The workspace that a worktree lies in. Any other folder is its own. */
-export const homeOf = (folder: string): string => folder.replace(inWorktree, '');
+export const pathOf = ({ path, home, name }: Worktree): string => path ?? join(oldWorktreesIn(home), name);
+const placeOf = (worktree: Worktree): WorktreePlace => ({ ...worktree, path: pathOf(worktree) });
 
 /** Whether anything in the repository's folder leads out of it, and so could bring in another repository's files. */
 async function leadsOutside(home: string, gitDir: string): Promise<boolean> {
@@ -27,15 +32,24 @@ async function leadsOutside(home: string, gitDir: string): Promise<boolean> {
   return entries.some((entry) => entry.isSymbolicLink() && entry.parentPath !== join(gitDir, 'hooks'));
 }
 
-/** Finds the repository at the top of a workspace, and the commit that `folder` is on. It changes nothing. */
-export async function findRepository(folder: string, trusted: boolean): Promise<Omit<Worktree, 'name'>> {
-  const home = homeOf(folder);
+async function repositoryAt(home: string, trusted: boolean): Promise<{ git: Git; gitDir: string }> {
   if (!existsSync(join(home, '.git'))) throw new UserError(worktreePrompts.notARepository);
-  const atHome = await openGit(join(home, '.git'), home);
-  const gitDir = await realpath(resolve(home, await atHome('rev-parse', '--git-common-dir')));
+  const git = await openGit(join(home, '.git'), home);
+  const gitDir = await realpath(resolve(home, await git('rev-parse', '--git-common-dir')));
   if (!trusted && (await leadsOutside(home, gitDir))) throw new UserError(worktreePrompts.leadsOutside);
-  const name = inWorktree.exec(folder)?.[1];
-  const here = name ? await openGit(adminOf({ gitDir, name }), folder) : atHome;
+  return { git, gitDir };
+}
+
+/** Finds the repository of a workspace, which may itself be a worktree, and the commit that it is on. */
+export async function findRepository(
+  config: ConfigFile,
+  folder: string,
+  trusted: boolean,
+): Promise<Omit<Worktree, 'name'>> {
+  const outer = await worktreeAt(config, folder);
+  const home = outer ? (checkoutAround(folder) ?? dirname(outer.gitDir)) : folder;
+  const { git, gitDir } = await repositoryAt(home, trusted);
+  const here = outer ? await openWorktree({ ...outer, gitDir }) : git;
   const base = await here('rev-parse', '--quiet', '--verify', 'HEAD^{commit}');
   if (!base) throw new UserError(worktreePrompts.noCommit);
   return { home, gitDir, base };
@@ -48,24 +62,26 @@ async function demandDirect(path: string): Promise<void> {
 }
 
 /** The folder is first moved aside in one step, so that half a removal never looks like somebody's edit. */
-async function discard(worktree: Worktree): Promise<Git> {
+async function discard(config: ConfigFile, worktree: Worktree): Promise<Git> {
   const path = pathOf(worktree);
   const aside = `${path}.removed`;
   await Promise.all([demandDirect(path), demandDirect(adminOf(worktree))]);
   await rm(aside, { recursive: true, force: true });
   if (existsSync(path)) await rename(path, aside);
   for (const folder of [aside, adminOf(worktree)]) await rm(folder, { recursive: true, force: true });
-  return openGit(worktree.gitDir, worktree.home);
+  await (await PrivateGit.of(config, placeOf(worktree))).remove();
+  return openRepository(worktree.gitDir);
 }
 
 /** Only for a worktree that nobody has used yet: it starts by throwing away what an earlier attempt left. */
-export function createWorktree(worktree: Worktree): Promise<void> {
+export function createWorktree(config: ConfigFile, worktree: Worktree): Promise<void> {
   const path = pathOf(worktree);
   return repositories.run(worktree.gitDir, async () => {
-    const git = await discard(worktree);
-    await mkdir(dirname(path), { recursive: true });
-    // Keeps the worktrees out of the repository's own status. Whatever is already there is left alone.
-    await writeFile(`${dirname(path)}${sep}.gitignore`, '*\n', { flag: 'wx' }).catch(() => undefined);
+    const git = await discard(config, worktree);
+    await PrivateGit.sweep(config);
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    // Keeps the worktrees out of the status of any repository around them. Whatever is already there is left alone.
+    await writeFile(join(dirname(path), '.gitignore'), '*\n', { flag: 'wx' }).catch(() => undefined);
     await git('worktree', 'add', '--quiet', '--no-checkout', '-B', branchOf(worktree), path, worktree.base);
     await (await openGit(adminOf(worktree), path))('reset', '--quiet', '--hard');
   });
@@ -78,26 +94,28 @@ async function hasFilledSubmodule(git: Git, path: string): Promise<boolean> {
   return contents.some((files) => files.length > 0);
 }
 
-/** Edits, new files (ignored ones too) and commits all count. */
-export async function hasChanges(worktree: Worktree): Promise<boolean> {
+/** Edits, new files (ignored ones too) and commits all count. Commits that a crash held back are published first. */
+export async function hasChanges(config: ConfigFile, worktree: Worktree): Promise<boolean> {
   const path = pathOf(worktree);
-  const atHome = await openGit(worktree.gitDir, worktree.home);
-  const tip = await atHome('rev-parse', '--quiet', '--verify', refOf(worktree));
+  const own = await PrivateGit.of(config, placeOf(worktree));
+  await own.exchange();
+  const repository = await openRepository(worktree.gitDir);
+  const tip = await repository('rev-parse', '--quiet', '--verify', refOf(worktree));
   if (tip && tip !== worktree.base) return true;
   if (!existsSync(path)) return false;
   await demandDirect(path);
-  const git = await openGit(adminOf(worktree), path);
+  const git = await openWorktree(placeOf(worktree));
   if ((await git('rev-parse', 'HEAD')) !== worktree.base) return true;
   const status = await git('status', '--porcelain', '--ignored', '--untracked-files=normal', '--ignore-submodules=all');
-  return status !== '' || hasFilledSubmodule(git, path);
+  return status !== '' || (await own.hasUnpublishedWork()) || hasFilledSubmodule(git, path);
 }
 
 /** Gives whether it is gone. */
-export function removeIfUnchanged(worktree: Worktree): Promise<boolean> {
+export function removeIfUnchanged(config: ConfigFile, worktree: Worktree): Promise<boolean> {
   return repositories.run(worktree.gitDir, async () => {
-    if (await hasChanges(worktree)) return false;
-    const git = await discard(worktree);
-    await git('update-ref', '-d', refOf(worktree));
+    if (await hasChanges(config, worktree)) return false;
+    const git = await discard(config, worktree);
+    await git('update-ref', '--no-deref', '-d', refOf(worktree));
     return true;
   });
 }

@@ -1,12 +1,20 @@
 // Git, run on a repository that a sandboxed command can write. Nothing that the repository configures is ever started.
+import type { Readable } from 'node:stream';
+import { run } from './programs.ts';
+import { mendWorktree } from './worktree-record.ts';
+import { adminOf, type WorktreePlace } from './worktrees.ts';
 
-export type Git = (...args: string[]) => Promise<string>;
+export interface Git {
+  (...args: string[]): Promise<string>;
+  reading(input: Readable, ...args: string[]): Promise<string>;
+}
 
 const switchedOff: [key: string, value: string][] = [
   ['core.hooksPath', '/dev/null'],
   ['core.fsmonitor', 'false'],
   ['core.alternateRefsCommand', ''],
   ['core.sparseCheckout', 'false'],
+  ['core.splitIndex', 'false'],
   ['core.ignoreStat', 'false'],
   ['submodule.recurse', 'false'],
   ['gc.auto', '0'],
@@ -14,8 +22,7 @@ const switchedOff: [key: string, value: string][] = [
 ];
 
 /** Both folders are always named, so that git neither searches upwards nor follows `core.worktree`. */
-async function configured(gitDir: string, workTree: string, config: readonly [string, string][]): Promise<Git> {
-  const { simpleGit } = await import('simple-git');
+function configured(gitDir: string, workTree: string, config: readonly [string, string][]): Git {
   const env: Record<string, string> = {
     PATH: process.env.PATH ?? '',
     HOME: process.env.HOME ?? '',
@@ -30,20 +37,30 @@ async function configured(gitDir: string, workTree: string, config: readonly [st
   for (const [index, [key, value]] of config.entries()) {
     Object.assign(env, { [`GIT_CONFIG_KEY_${index}`]: key, [`GIT_CONFIG_VALUE_${index}`]: value });
   }
-  const git = simpleGit({
-    baseDir: workTree,
-    allowEnvironment: Object.keys(env),
-    allowConfig: config.map(([key]) => key),
-    timeout: { block: 120_000 },
-  }).env(env);
-  return async (...args) => (await git.raw(args)).trim();
+  const reading = (source: Readable | undefined, ...args: string[]): Promise<string> =>
+    run({ argv: ['git', ...args], cwd: workTree, env }, ({ input, text }) => {
+      if (source) source.pipe(input);
+      else input.end();
+      return text();
+    });
+  return Object.assign((...args: string[]) => reading(undefined, ...args), { reading });
 }
 
 /** Filters have names of the repository's choosing, so they are looked up first. */
 export async function openGit(gitDir: string, workTree: string): Promise<Git> {
-  const bare = await configured(gitDir, workTree, switchedOff);
+  const bare = configured(gitDir, workTree, switchedOff);
   const keys = (await bare('config', '--list', '--null', '--name-only')).split('\0');
   const filters = keys.filter((key) => key.startsWith('filter.'));
   const blanked = filters.map((key): [string, string] => [key, key.endsWith('.required') ? 'false' : '']);
   return configured(gitDir, workTree, [...switchedOff, ...blanked]);
+}
+
+/** For objects and references, which need no checkout. */
+export const openRepository = (gitDir: string): Promise<Git> => openGit(gitDir, gitDir);
+
+export async function openWorktree(worktree: WorktreePlace): Promise<Git> {
+  const hasIndex = await mendWorktree(worktree);
+  const git = await openGit(adminOf(worktree), worktree.path);
+  if (!hasIndex) await git('read-tree', (await git('rev-parse', '--quiet', '--verify', 'HEAD')) || '--empty');
+  return git;
 }
