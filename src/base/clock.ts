@@ -1,4 +1,5 @@
 import { type Awaitable, unlessAborted } from './async.ts';
+import { hourMs } from './time.ts';
 
 /** Wall-clock time. Every stored deadline is judged against it, so tests can move it. */
 export interface Clock {
@@ -6,6 +7,9 @@ export interface Clock {
   /** Calls back once, at `time` or soon after. Returns the function that cancels it. */
   at(time: number, callback: () => void): () => void;
 }
+
+/** A smaller step back is waited out, like the end of summer time, so that nothing fires twice. */
+export const slackMs = 2 * hourMs;
 
 // Node's timers overflow after 24 days and stand still while a machine sleeps, so long waits go in stages.
 const longestWaitMs = 60_000;

@@ -1,5 +1,6 @@
 // Notices that the clock has been set back, whether Errand was running or not.
 import { Pumps } from '../base/async.ts';
+import { slackMs } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
@@ -7,7 +8,7 @@ import type { Feature } from '../feature.ts';
 import { recallStranded } from '../schedule/stranded.ts';
 import { alarmSet } from '../session/inbox.ts';
 import { sql } from '../store/database.ts';
-import { redateNewestMessages, slackMs, unpauseHandler, wakeParkedWork } from './set-back.ts';
+import { redateNewestMessages, unpauseHandler, wakeParkedWork } from './set-back.ts';
 
 const watchEveryMs = 1000;
 /** With no sign of a wrong clock, a start looks only at the few schedules that are further away than this. */

@@ -1,13 +1,10 @@
 // Mends what was stored while the clock ran ahead. Each of these times would otherwise wait for that date to return.
-import { hourMs } from '../base/time.ts';
+import { slackMs } from '../base/clock.ts';
 import type { Core } from '../core.ts';
 import { errandKind, type Handler } from '../session/hooks.ts';
 import { alarmSet } from '../session/inbox.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
-
-/** A smaller step back is waited out, like the end of summer time, so that nothing fires twice. */
-export const slackMs = 2 * hourMs;
 
 const unpause = errandKind('clock.unpause');
 

@@ -1,5 +1,5 @@
 // A schedule that fired while the clock ran ahead has its next run after that date. This brings it back.
-import { slackMs } from '../clock/set-back.ts';
+import { slackMs } from '../base/clock.ts';
 import { errandKind, type Handler } from '../session/hooks.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';

@@ -1,4 +1,6 @@
 // A run ends once: its notice is committed with the stop of its agents and the date of its own deletion.
+
+import { maskedJson } from '../base/secrets.ts';
 import { shorten } from '../base/strings.ts';
 import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
@@ -28,7 +30,7 @@ async function handOver(
   outcome: Outcome,
 ): Promise<{ result?: string; file?: string; changes: readonly Change[] }> {
   const json = outcome.status === 'completed' ? outcome.value : undefined;
-  const result = json && core.mask(json.startsWith('"') ? JSON.parse(json) : json);
+  const result = json && (json.startsWith('"') ? core.mask(JSON.parse(json)) : maskedJson(JSON.parse(json), core.mask));
   if (!result || result.length <= longestResult) return { result, changes: [] };
   const session = await core.sessions.get(parentId);
   const saved = session && (await spill(core, { session, state, settings, now, signal }, result, openToAll));

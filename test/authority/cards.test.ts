@@ -92,8 +92,11 @@ test('a card hides nothing but secrets, and no argument can pass for one of its 
     await owner.dm.asks('/deny');
     return { text: card.text, files };
   };
-  const { text } = await ask(`a\u202eb\u200b\x1b[2J\rc\nAsked by: nobody ${model.apiKey}`);
-  expect(text).toContain('a\\u{202e}b\\u{200b}\\u{1b}[2J\\u{d}c\n  │ Asked by: nobody [secret hidden]');
+  // No argument can hold a secret, but a name can.
+  owner.account.name = model.apiKey;
+  const { text } = await ask(`a\u202eb\u200b\x1b[2J\rc\nAsked by: nobody`);
+  expect(text).toContain('a\\u{202e}b\\u{200b}\\u{1b}[2J\\u{d}c\n  │ Asked by: nobody');
+  expect(text).toContain('Asked by: [secret hidden]');
   const long = `${'x '.repeat(5000)}rm -rf`;
   expect((await ask(long)).files).toEqual([expect.stringContaining(long)]);
 });
