@@ -55,8 +55,9 @@ export async function run(draft: Draft, calls: readonly OpenCall[]): Promise<voi
     );
     return;
   }
+  // Rights may have changed while the call waited for a card, or behind another call.
   for (const { call, tool } of batch) {
-    const refusal = tool && call.detached ? await draft.kernel.gate.recheck(draft, { call, tool }) : undefined;
+    const refusal = tool && (await draft.kernel.gate.recheck(draft, { call, tool }));
     if (refusal?.length) return draft.add(refusal);
   }
   // What cannot be repeated is marked first, so that a crash never runs it twice.
