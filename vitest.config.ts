@@ -20,7 +20,7 @@ export default defineConfig(({ mode }) => ({
         // Loading and warming up the source takes longer than most files' tests, so files share their workers.
         isolate: name === 'isolated',
         setupFiles: 'test/kit/setup.ts',
-        env: { ERRAND_TEST_CRASHES: mode === 'fast' ? 'sample' : 'all' },
+        env: { ERRAND_TEST_MODE: mode },
         unstubEnvs: true,
         unstubGlobals: true,
         // These limits only end a test that has failed, so they leave room for a loaded machine.

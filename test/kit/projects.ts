@@ -6,9 +6,9 @@ type ProjectName = 'end-to-end' | 'in-process' | 'isolated';
 
 /** Replacing a module or measuring the heap needs a process that no other file has used. */
 const needsIsolation = /\bvi\.(mock|doMock|resetModules)\(|expose.gc|require\.cache/;
-/** The built command, PostgreSQL, a browser or any other program. */
+/** The built command, PostgreSQL, a browser, a workflow's interpreter or any other program. */
 const startsPrograms =
-  /\b(node:child_process|execa|buildProcessWorld|builtCommand|ProcessBot|lacksPostgres|lacksChromium|modelcontextprotocol\/server-)/;
+  /\b(node:child_process|execa|buildProcessWorld|builtCommand|ProcessBot|lacksPostgres|lacksChromium|openWorkflows|modelcontextprotocol\/server-)/;
 
 /** A file's text and that of the helpers it imports. The kit and the stand-ins are left out, as they offer everything. */
 function sourceOf(file: string, testDir: string, seen = new Set<string>()): string {

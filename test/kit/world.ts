@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, TestRunner } from 'vitest';
 import { stringify } from 'yaml';
 import type { AppOptions } from '../../src/app.ts';
 import { setLevel } from '../../src/authority/authority.ts';
@@ -139,12 +139,14 @@ export function buildProcessWorld<Platform extends PlatformStandIn = TelegramSta
 /**
  * Plays a dialogue undisturbed, and then again for each of its commits: once with a crash just before that commit,
  * and once just after. The bot restarts by itself, and the dialogue's own checks must hold every time.
- * `npm run test:fast` crashes at the middle commit alone.
+ * `npm run test:fast` skips the test.
  */
 export async function crashAtEveryCommit<Platform extends PlatformStandIn = TelegramStandIn>(
   options: WorldOptions<Platform>,
   dialogue: (world: World<Platform>) => Promise<void>,
 ): Promise<void> {
+  if (process.env.ERRAND_TEST_MODE === 'fast') TestRunner.getCurrentTest()?.context.skip('runs in npm test');
+
   const play = async (point?: CrashPoint) => {
     const world = await openWorld(options);
     world.bot.commits = 0;
@@ -163,12 +165,10 @@ export async function crashAtEveryCommit<Platform extends PlatformStandIn = Tele
   };
 
   const { commits, crashes: planned } = await play();
-  const every = Array.from({ length: commits }, (_, index) => index + 1);
-  const chosen = process.env.ERRAND_TEST_CRASHES === 'sample' ? [Math.ceil(commits / 2)] : every;
   let interrupted = 0;
-  for (const commit of chosen) {
+  for (let commit = 1; commit <= commits; commit++) {
     for (const when of ['before', 'after'] as const) interrupted += (await play({ commit, when })).crashes - planned;
   }
   // Sessions that run side by side may need a commit or two fewer than the first time.
-  expect(interrupted, 'crashes that interrupted the dialogue').toBeGreaterThan(chosen.length);
+  expect(interrupted, 'crashes that interrupted the dialogue').toBeGreaterThan(commits);
 }
