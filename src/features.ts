@@ -5,6 +5,7 @@ import { consoleFeature } from './console/feature.ts';
 import { contextFeature } from './context/feature.ts';
 import type { Core } from './core.ts';
 import type { Feature } from './feature.ts';
+import { deadLettersFeature } from './gateway/dead-letters.ts';
 import { chatFeature } from './gateway/feature.ts';
 import { mcpFeature } from './mcp/feature.ts';
 import { mediaFeature } from './media/feature.ts';
@@ -22,6 +23,7 @@ import { workspaceFeature } from './workspace/feature.ts';
 export async function configuredFeatures(core: Core): Promise<Feature[]> {
   const first = [
     chatFeature,
+    deadLettersFeature(core),
     authorityFeature(core),
     commandsFeature(core),
     usageFeature(core),

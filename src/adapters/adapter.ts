@@ -1,5 +1,6 @@
 // The contract between Errand and a platform. An adapter translates, and decides nothing.
 import type { Address, OutgoingMessage, Person } from '../base/chat.ts';
+import type { Json } from '../base/json.ts';
 import type { Log } from '../base/log.ts';
 import type { Text } from '../texts/text.ts';
 
@@ -10,7 +11,9 @@ export interface Attachment {
   mediaType?: string;
   /** As the platform announced it. */
   bytes?: number;
-  /** The stream ends with an error once `signal` aborts. */
+  /** What the adapter's own `download` needs to fetch it after a restart. Without it, the sender must then send it again. */
+  ref?: Json;
+  /** Is called after `emit` has resolved. The stream ends with an error once `signal` aborts. */
   download(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
 }
 
@@ -65,7 +68,15 @@ export interface InboundMove extends InboundBase {
   to: string;
 }
 
-export type Inbound = InboundMessage | InboundPress | InboundJoin | InboundMove;
+/** Something arrived that the adapter could not translate. It is kept as a dead letter. */
+export interface InboundFault extends InboundBase {
+  type: 'inbound:fault';
+  error: string;
+  /** As much as could be read of it, so that its sender can be told. */
+  message?: InboundMessage;
+}
+
+export type Inbound = InboundMessage | InboundPress | InboundJoin | InboundMove | InboundFault;
 
 export interface Health {
   state: 'connecting' | 'up' | 'down';
@@ -113,6 +124,8 @@ export interface Adapter<Piece = unknown> {
   readonly platform: string;
   /** Connects and keeps reconnecting until `signal` aborts, and only then resolves. Trouble goes to `reportHealth`. */
   run(host: AdapterHost, signal: AbortSignal): Promise<void>;
+  /** Fetches an attachment from its `ref`. Is called once the adapter has reported that it is up. */
+  download?(ref: Json, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
   /** Gives the same pieces every time, so that a half-sent message can be finished after a restart. */
   split(message: OutgoingMessage): Piece[] | Promise<Piece[]>;
   /** Resolves to the message's id. `nonce` has at most 25 characters and is the same on every attempt. */

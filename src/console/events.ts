@@ -2,6 +2,7 @@
 import type { SSEStreamingApi } from 'hono/streaming';
 import { cardsChanged } from '../authority/cards.ts';
 import { Pumps } from '../base/async.ts';
+import { deadLetterKept } from '../gateway/dead-letters.ts';
 import { queued, settled } from '../outbox/outbox.ts';
 import { healthChanged } from '../outbox/platforms.ts';
 import { sessionChanged } from '../session/records.ts';
@@ -30,6 +31,7 @@ export async function streamEvents(store: Store, stream: SSEStreamingApi): Promi
     store.on(healthChanged, tellAll),
     store.on(queued, tellAll),
     store.on(settled, tellAll),
+    store.on(deadLetterKept, tellAll),
     store.on(edited, tellAll),
   ];
   const heartbeat = setInterval(tellAll, heartbeatMs).unref();

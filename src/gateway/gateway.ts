@@ -1,42 +1,55 @@
 // Every inbound event is stored, with all that it causes, in one commit, before the platform is told that it arrived.
 import type { Inbound, InboundMove } from '../adapters/adapter.ts';
-import { Lanes } from '../base/async.ts';
-import { type Address, addressKey, placeOf } from '../base/chat.ts';
+import { type Address, placeOf } from '../base/chat.ts';
+import { within } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
+import { minuteMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import { allCommands } from '../feature.ts';
-import { redirect, send } from '../outbox/outbox.ts';
+import { redirect } from '../outbox/outbox.ts';
 import type { Host } from '../outbox/platforms.ts';
 import { moveChat, selectSessions } from '../session/records.ts';
-import { language } from '../session/settings.ts';
 import { movePlaceSettings } from '../settings/settings.ts';
-import { Conflict, StoreUnavailable } from '../store/database.ts';
+import { StoreUnavailable } from '../store/database.ts';
 import { type Change, commitDecision } from '../store/store.ts';
-import { turnTexts } from '../texts/turns.ts';
 import { receiveJoin } from './access.ts';
 import type { Claims } from './claims.ts';
+import { giveUp, type Received } from './giving-up.ts';
 import { receiveMessage, receivePress } from './pipeline.ts';
+import { EventQueue } from './queue.ts';
 import { knownChats, markSeen, wasSeen } from './seen.ts';
 
-interface Received {
-  changes: readonly Change[];
-  /** For whoever pressed a button. */
-  answer?: string;
-}
+const longestHandlingMs = minuteMs;
+/** For a failure of the system, such as too many open files, which may pass. */
+const mostAttempts = 3;
 
 export class Gateway {
   readonly #core: Core;
   readonly #claims: Claims;
-  readonly #lanes = new Lanes();
+  readonly #queue: EventQueue;
 
   constructor(core: Core, claims: Claims) {
     this.#core = core;
     this.#claims = claims;
+    this.#queue = new EventQueue(core, (event, refusal) =>
+      refusal ? this.#giveUp(event, refusal) : this.#receive(event),
+    );
   }
 
   hostFor(platform: string): Host {
     const commands = allCommands(this.#core);
+    // The backlog goes first, to keep each chat's order. If it cannot be read, the next event tries again.
+    let resuming: Promise<void> | undefined;
+    const resume = (): Promise<void> => {
+      resuming ??= this.#queue.resume(platform).catch((error) => {
+        resuming = undefined;
+        throw error;
+      });
+      return resuming;
+    };
+    resume().catch((error) => this.#core.log.warn(`The backlog of ${platform} waits: ${messageOf(error)}`));
     return {
-      emit: (event) => this.receive(event),
+      emit: (event) => resume().then(() => this.#queue.add(event)),
       commands: commands.map(({ name, usage, help }) => ({ name, usage, help })),
       complete: (name, typed) =>
         (commands.find((command) => command.name === name)?.complete?.() ?? []).filter((word) =>
@@ -46,18 +59,33 @@ export class Gateway {
     };
   }
 
-  receive(event: Inbound): Promise<string | undefined> {
-    const { platform, chat } = event.address;
-    const handling = this.#lanes.run(`${platform}:${chat}`, () => this.#handleOnce(event));
-    // What is said at a group's new address waits for the move.
-    return event.type === 'inbound:move' ? this.#lanes.run(`${platform}:${event.to}`, () => handling) : handling;
+  /** Rejects only if nothing can be stored. A platform offers an event until it is taken, and holds up the rest. */
+  async #receive(event: Inbound, attempt = 1): Promise<string | undefined> {
+    const limit = { clock: this.#core.clock, ms: longestHandlingMs, late: () => new Error('It took over a minute.') };
+    try {
+      return await this.#commitOnce(event, () => within(limit, () => this.#handle(event)));
+    } catch (error) {
+      if (error instanceof StoreUnavailable) throw error;
+      const mayPass = 'syscall' in Object(error) && attempt < mostAttempts;
+      return mayPass ? this.#receive(event, attempt + 1) : this.#giveUp(event, error);
+    }
   }
 
-  async #handleOnce(event: Inbound): Promise<string | undefined> {
+  async #giveUp(event: Inbound, error: unknown): Promise<string | undefined> {
+    try {
+      return await this.#commitOnce(event, () => giveUp(this.#core, event, error));
+    } catch (problem) {
+      if (problem instanceof StoreUnavailable) throw problem;
+      this.#core.log.error('An event could not even be kept as a dead letter, and was left out.', { error: problem });
+      return undefined;
+    }
+  }
+
+  async #commitOnce(event: Inbound, handle: () => Promise<Received>): Promise<string | undefined> {
     const { store, clock } = this.#core;
     const decide = async (): Promise<Received> => {
       if (await wasSeen(store, event)) return { changes: [] };
-      const { changes, answer } = await this.#handle(event).catch((error) => this.#giveUp(event, error));
+      const { changes, answer } = await handle();
       return { changes: changes.length > 0 ? [markSeen(event, clock.now()), ...changes] : [], answer };
     };
     return (await commitDecision(store, decide)).answer;
@@ -73,19 +101,9 @@ export class Gateway {
         return { changes: await receiveJoin(this.#core, event) };
       case 'inbound:move':
         return { changes: await this.#move(event) };
+      case 'inbound:fault':
+        throw new Error(`It could not be read: ${event.error}`);
     }
-  }
-
-  /** A platform offers an event until it is taken, so one that can never be handled would hold up all the others. */
-  #giveUp(event: Inbound, error: unknown): Received {
-    const mayPass = error instanceof StoreUnavailable || error instanceof Conflict || 'syscall' in Object(error);
-    if (mayPass || event.type !== 'inbound:message') throw error;
-    const { log, settings } = this.#core;
-    const { address, id, mentionsBot, quote } = event;
-    log.error(`A message in ${addressKey(address)} could not be handled, and was left out.`, { error });
-    const text = turnTexts.notTaken[settings.global.get(language)];
-    const isForBot = address.type === 'dm' || mentionsBot || quote?.fromBot;
-    return { changes: isForBot ? send(address, { text, replyTo: id }) : [] };
   }
 
   async #move({ address, to: chat }: InboundMove): Promise<Change[]> {

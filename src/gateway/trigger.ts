@@ -78,7 +78,7 @@ export function isAddressed({ message, settings }: Incoming): boolean {
   return !message.forwarded && settings.get(names).some((name) => hasName(message.text, name));
 }
 
-function expectsAnswer(incoming: Incoming): boolean {
+export function expectsAnswer(incoming: Incoming): boolean {
   return isAddressed(incoming) || incoming.settings.get(triggerMode) === 'all';
 }
 

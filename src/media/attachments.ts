@@ -1,26 +1,28 @@
-// A message with attachments takes its place in the inbox at once, beside an errand that reads them. A session does its
-// errands before it takes any input, so the message is complete when its turn comes, and none overtakes it.
+// Once a message's files are downloaded, an errand reads them and completes the message that waits in the inbox.
+import { createReadStream } from 'node:fs';
+import { basename } from 'node:path';
 import { messageOf, UserError } from '../base/errors.ts';
 import type { Core } from '../core.ts';
-import type { Incoming } from '../feature.ts';
 import type { MessageData } from '../gateway/intake.ts';
 import { send } from '../outbox/outbox.ts';
 import { pageBytes } from '../output/read-output.ts';
-import { dropSpills, recordSpill } from '../output/spills.ts';
+import { dropSpills } from '../output/spills.ts';
 import { attachmentPrompts as prompts } from '../prompts/media.ts';
+import { soleIdentity } from '../session/actor.ts';
 import { type Framed, frame } from '../session/frame.ts';
 import { errandKind, type Handler, type Scope } from '../session/hooks.ts';
-import { amend, type Input, post, withdraw } from '../session/inbox.ts';
+import { amend, type Input, withdraw } from '../session/inbox.ts';
 import { language } from '../session/settings.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { mediaTexts as texts } from '../texts/media.ts';
 import { inBoth, lines } from '../texts/text.ts';
-import { downloadAll, type Received, type Refused, type Stored } from './download.ts';
+import type { Received, Refused, Stored } from './download.ts';
 import { type Context, type Reading, read } from './reading.ts';
+import type { Uploads } from './uploads.ts';
 import { keepTyping } from './writing.ts';
 
-interface Job {
+export interface Job {
   /** Of the input in the inbox. */
   key: string;
   input: Input;
@@ -34,24 +36,19 @@ type Result = Refused | (Stored & Reading);
 const readingMs = 120_000;
 const closingTag = '</message>';
 
-const readFiles = errandKind<Job>('media.read');
-/** Reading may be repeated after a crash, so its files are deleted only once it has been committed. */
+export const readFiles = errandKind<Job>('media.read');
+/** Reading may be repeated after a crash, so a loose file is deleted only once its reading has been committed. */
 const dropFiles = errandKind<string[]>('media.drop');
 
-export async function postWithAttachments(core: Core, incoming: Incoming, input: Input): Promise<Change[]> {
-  const { chat, message, now } = incoming;
-  const files = await downloadAll(core, incoming);
-  const key = `attachments:${message.key}`;
-  return [
-    ...files.flatMap((file) => ('path' in file ? recordSpill(chat.id, file.path, now) : [])),
-    ...readFiles.post(chat.id, { key, input, hasWords: message.text !== '', files }),
-    ...post(chat.id, input, { key }),
-  ];
-}
+/** Mail from 0.1.0 names files that are not among the uploads. */
+const isLoose = ({ path }: Stored): boolean => basename(path).startsWith('in_');
 
-export function attachmentHandlers(core: Core): Handler[] {
+export function attachmentHandlers(core: Core, uploads: Uploads): Handler[] {
   return [
-    { ...readFiles.handledBy(async (scope, job) => complete(scope, job, await readAll(core, scope, job))), slow: true },
+    {
+      ...readFiles.handledBy(async (scope, job) => complete(scope, job, await readAll(core, uploads, scope, job))),
+      slow: true,
+    },
     dropFiles.handledBy(async ({ session }, paths) => {
       const dropping = paths.map((path) =>
         dropSpills(core, sql`SELECT session_id, path FROM spills WHERE session_id = ${session.id} AND path = ${path}`),
@@ -61,7 +58,7 @@ export function attachmentHandlers(core: Core): Handler[] {
   ];
 }
 
-async function readAll(core: Core, scope: Scope, { input, files }: Job): Promise<Result[]> {
+async function readAll(core: Core, uploads: Uploads, scope: Scope, { input, files }: Job): Promise<Result[]> {
   const deadline = new AbortController();
   const disarm = core.clock.at(scope.now + readingMs, () => deadline.abort());
   const context: Context = {
@@ -75,16 +72,31 @@ async function readAll(core: Core, scope: Scope, { input, files }: Job): Promise
   const isAwaited = (input.data as MessageData).occasion === 'addressed';
   const stopTyping = isAwaited ? keepTyping(core, scope.session.address) : undefined;
   try {
-    return await Promise.all(files.map((file) => ('path' in file ? readOrRefuse(context, file) : file)));
+    return await Promise.all(files.map((file) => ('path' in file ? readOrRefuse(context, uploads, file) : file)));
   } finally {
     stopTyping?.();
     disarm();
   }
 }
 
-async function readOrRefuse(context: Context, file: Stored): Promise<Result> {
+async function adopt({ scope, actor = { people: [] } }: Context, uploads: Uploads, file: Stored): Promise<Stored> {
+  const { session: chat, settings } = scope;
+  async function* content(): AsyncGenerator<Uint8Array> {
+    yield* createReadStream(file.path);
+  }
+  const origin = { chat, settings, person: soleIdentity(actor), key: file.path };
+  const path = await uploads.keep({
+    ...origin,
+    name: file.name,
+    isDocument: file.kind === 'document',
+    content: content(),
+  });
+  return { ...file, path };
+}
+
+async function readOrRefuse(context: Context, uploads: Uploads, file: Stored): Promise<Result> {
   try {
-    return { ...file, ...(await read(context, file)) };
+    return { ...file, ...(await read(context, isLoose(file) ? await adopt(context, uploads, file) : file)) };
   } catch (error) {
     context.scope.signal.throwIfAborted();
     if (error instanceof UserError) return { ...file, refusal: inBoth(error.text) };
@@ -100,11 +112,11 @@ function frameOf(result: Result): Framed {
     : frame('attachment', { kind, name, quoted, ...result.attributes }, result.text);
 }
 
-function complete(scope: Scope, { key, input, hasWords }: Job, results: Result[]): Change[] {
+function complete(scope: Scope, { key, input, hasWords, files }: Job, results: Result[]): Change[] {
   const { id } = scope.session;
   const readings = results.flatMap((result) => ('refusal' in result ? [] : result));
   const images = readings.flatMap(({ image }) => image ?? []);
-  const spent = results.flatMap((result) => ('path' in result && !('image' in result) ? result.path : []));
+  const spent = files.flatMap((file) => ('path' in file && isLoose(file) ? file.path : []));
   const text = `${input.text.slice(0, -closingTag.length)}\n${results.map(frameOf).join('\n')}${closingTag}` as Framed;
   return [
     ...tellRefusals(scope, input.data as MessageData, results),

@@ -1,20 +1,20 @@
-import { join } from 'node:path';
+// Fetches the attachments of one message, within the limits on their number, size and time.
 import type { Attachment } from '../adapters/adapter.ts';
 import { unlessAborted } from '../base/async.ts';
-import { messageOf, UserError } from '../base/errors.ts';
-import { stableId } from '../base/ids.ts';
+import { errorCode, messageOf, UserError } from '../base/errors.ts';
 import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import type { Incoming } from '../feature.ts';
-import { keepPrivately, outputFolder } from '../output/outputs.ts';
+import { StoreUnavailable } from '../store/database.ts';
 import { mediaTexts as texts } from '../texts/media.ts';
 import { inBoth, type Text } from '../texts/text.ts';
 import { transcriptionModel } from './settings.ts';
+import type { Upload, Uploads } from './uploads.ts';
 
 const mostAttachments = 10;
 /** Also the most that Telegram lets a bot download. */
 const largestMiB = 20;
-/** For all of a message's attachments together. The chat's later messages wait meanwhile. */
+/** For all of a message's attachments together. Its sender's later messages in that chat wait meanwhile. */
 export const downloadMs = 30_000;
 
 interface Label {
@@ -27,68 +27,75 @@ export type Stored = Label & { path: string; mediaType?: string };
 export type Refused = Label & { refusal: Text };
 export type Received = Stored | Refused;
 
-type Offered = Attachment & Pick<Label, 'quoted'>;
+export type Offered = Attachment & Pick<Label, 'quoted'>;
 
-/** Whoever quotes a photo and asks about it means the bot to look at it. */
+/** Whoever quotes a photo and asks about it means the bot to look at it. One too many is kept, to be refused. */
 export function attachmentsOf({ message }: Incoming): Offered[] {
   const { attachments = [], quote } = message;
   const quoted = (!quote?.fromBot && quote?.attachments) || [];
-  return [...attachments, ...quoted.map((each): Offered => ({ ...each, quoted: true }))];
+  return [...attachments, ...quoted.map((each): Offered => ({ ...each, quoted: true }))].slice(0, mostAttachments + 1);
 }
 
-export async function downloadAll(core: Core, incoming: Incoming): Promise<Received[]> {
-  const { message, chat } = incoming;
+/** Rejects only if the store is unavailable. Whatever else goes wrong is a reason for refusing that file. */
+export async function downloadAll(
+  core: Core,
+  uploads: Uploads,
+  origin: Pick<Upload, 'chat' | 'settings' | 'person' | 'key'>,
+  attachments: readonly Offered[],
+  stop: AbortSignal,
+): Promise<Received[]> {
   const deadline = new AbortController();
+  const signal = AbortSignal.any([stop, deadline.signal]);
   const disarm = core.clock.at(core.clock.now() + downloadMs, () => deadline.abort());
   const receive = async (attachment: Offered, index: number): Promise<Received> => {
-    const { kind, name, quoted, mediaType } = attachment;
-    const label = { kind, name: name && oneLine(name, 100), quoted };
-    if (index === mostAttachments) return { ...label, refusal: texts.tooMany(mostAttachments) };
-    const path = join(outputFolder(core.config.values.dataDir, chat), stableId('in', message.key, `${index}`));
+    const { kind, name, quoted, mediaType, bytes } = attachment;
+    const label = { kind, name: name && oneLine(String(name), 100), quoted };
     try {
-      await keepPrivately(path, contentOf(core, incoming, attachment, deadline.signal));
-      return { ...label, path, mediaType };
+      if (index === mostAttachments) throw new UserError(texts.tooMany(mostAttachments));
+      if (kind === 'voice' && !origin.settings.get(transcriptionModel)) throw new UserError(texts.cannotHear);
+      checkSize(bytes ?? 0);
+      const file = { name: label.name, isDocument: kind === 'document', bytes, content: contentOf(attachment, signal) };
+      return { ...label, mediaType, path: await uploads.keep({ ...origin, ...file, key: `${origin.key} ${index}` }) };
     } catch (error) {
-      // A full disk is no fault of the file's: the message stays unacknowledged, and comes again.
-      if (!(error instanceof UserError)) throw error;
-      return { ...label, refusal: inBoth(error.text) };
+      if (error instanceof StoreUnavailable) throw error;
+      const refusal = refusalFor(error);
+      if (!stop.aborted && (refusal === texts.notDownloaded || refusal === texts.diskFull))
+        core.log.warn(`An attachment from ${origin.chat.address.platform} was not downloaded: ${messageOf(error)}`);
+      return { ...label, refusal };
     }
   };
+  const receiving = attachments.map(receive);
   try {
-    return await Promise.all(
-      attachmentsOf(incoming)
-        .slice(0, mostAttachments + 1)
-        .map(receive),
-    );
+    return await Promise.all(receiving);
   } finally {
     disarm();
     deadline.abort();
+    await Promise.allSettled(receiving);
   }
+}
+
+function refusalFor(error: unknown): Text {
+  if (error instanceof UserError) return inBoth(error.text);
+  return ['ENOSPC', 'EDQUOT'].includes(errorCode(Object(error)) ?? '') ? texts.diskFull : texts.notDownloaded;
 }
 
 function checkSize(bytes: number): void {
   if (bytes > largestMiB * 2 ** 20) throw new UserError(texts.tooLarge(largestMiB));
 }
 
-/** Throws a `UserError` for whatever is wrong with the attachment or its download. */
-async function* contentOf(
-  { log }: Core,
-  { message, settings }: Incoming,
-  attachment: Attachment,
-  signal: AbortSignal,
-): AsyncGenerator<Uint8Array> {
-  if (attachment.kind === 'voice' && !settings.get(transcriptionModel)) throw new UserError(texts.cannotHear);
-  checkSize(attachment.bytes ?? 0);
+/** Ends at the signal even if the adapter's stream ignores it. */
+async function* contentOf(attachment: Attachment, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+  const chunks = (await unlessAborted(attachment.download(signal), signal))[Symbol.asyncIterator]();
+  let bytes = 0;
   try {
-    let bytes = 0;
-    for await (const chunk of await unlessAborted(attachment.download(signal), signal)) {
-      bytes += chunk.length;
+    for (;;) {
+      const { done, value } = await unlessAborted(chunks.next(), signal);
+      if (done) return;
+      bytes += value.length;
       checkSize(bytes);
-      yield chunk;
+      yield value;
     }
-  } catch (error) {
-    if (error instanceof UserError) throw error;
-    log.warn(`An attachment from ${message.address.platform} was not downloaded: ${messageOf(error)}`);
-    throw new UserError(texts.notDownloaded);
+  } finally {
+    chunks.return?.().catch(() => undefined);
   }
 }

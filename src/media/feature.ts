@@ -1,27 +1,42 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { attachmentHandlers, postWithAttachments } from './attachments.ts';
+import { attachmentHandlers } from './attachments.ts';
 import { attachmentsOf } from './download.ts';
+import { downloadsTable, Fetcher, postWithAttachments } from './fetcher.ts';
 import { previewsTable } from './leftovers.ts';
 import { Previews } from './previews.ts';
 import { sendFile } from './send-file.ts';
-import { transcriptionModel, visionModel } from './settings.ts';
+import { chatQuota, personQuota, transcriptionModel, visionModel } from './settings.ts';
+import { Uploads, uploadsTable } from './uploads.ts';
 import { Writers } from './writing.ts';
 
 export function mediaFeature(core: Core): Feature {
   const writers = new Writers(core);
   const previews = new Previews(core);
+  const uploads = new Uploads(core);
+  const fetcher = new Fetcher(core, uploads);
   return {
     name: 'media',
-    schema: [previewsTable],
-    settings: [visionModel, transcriptionModel],
+    schema: [previewsTable, uploadsTable, downloadsTable],
+    settings: [visionModel, transcriptionModel, personQuota, chatQuota],
     tools: [sendFile(core)],
-    errands: attachmentHandlers(core),
-    attach: (incoming, input) =>
-      attachmentsOf(incoming).length > 0 ? postWithAttachments(core, incoming, input) : undefined,
-    start: () => previews.start(),
-    connected: (platform) => previews.removeLeftovers(platform),
+    errands: attachmentHandlers(core, uploads),
+    attach(incoming, input) {
+      const attachments = attachmentsOf(incoming);
+      return attachments.length > 0 ? postWithAttachments(incoming, input, attachments) : undefined;
+    },
+    clearing: ({ session }) => uploads.clear(session.id),
+    tidy: (now) => uploads.expire(now),
+    start() {
+      fetcher.start();
+      previews.start();
+    },
+    connected(platform) {
+      fetcher.connected(platform);
+      return previews.removeLeftovers(platform);
+    },
     stop() {
+      fetcher.stop();
       writers.stop();
       return previews.stop();
     },

@@ -15,11 +15,19 @@ export function mediaTypeOf(content: Buffer): string | undefined {
   return signatures.find(([, signature]) => signature.test(opening))?.[0];
 }
 
+const wideEncodingOf = (content: Buffer): string | undefined =>
+  ({ fffe: 'utf-16le', feff: 'utf-16be' })[content.toString('hex', 0, 2)];
+
+/** Works on a file's opening too. */
+export function mayBeText(content: Buffer): boolean {
+  return wideEncodingOf(content) !== undefined || !content.includes(0);
+}
+
 /** Gives nothing for a file that is not text. */
 export function decodeText(content: Buffer): string | undefined {
-  const wide = { fffe: 'utf-16le', feff: 'utf-16be' }[content.toString('hex', 0, 2)];
+  if (!mayBeText(content)) return undefined;
+  const wide = wideEncodingOf(content);
   if (wide) return new TextDecoder(wide).decode(content);
-  if (content.includes(0)) return undefined;
   if (isUtf8(content)) return new TextDecoder().decode(content);
   // What Windows saves in China, or else in the West.
   const chinese = new TextDecoder('gb18030').decode(content);

@@ -1,11 +1,9 @@
 // Turns one downloaded file into what the model gets.
-import { readFile } from 'node:fs/promises';
-import { basename } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { MediaFile } from '../model/model.ts';
 import { bytesOf, clip } from '../output/clip.ts';
-import { openToAll } from '../output/outputs.ts';
+import { openToAll, shareOutput } from '../output/outputs.ts';
 import { spill } from '../output/spills.ts';
 import { describeImage, attachmentPrompts as prompts } from '../prompts/media.ts';
 import { outputPrompts } from '../prompts/output.ts';
@@ -14,11 +12,13 @@ import type { Framed } from '../session/frame.ts';
 import type { Scope } from '../session/hooks.ts';
 import type { Change } from '../store/store.ts';
 import { recordUsage } from '../usage/ledger.ts';
-import { enterWorkspace, writeInside } from '../workspace/paths.ts';
+import { realPathOf } from '../workspace/folders.ts';
+import { excerptOf, openingOf, withText } from './document.ts';
 import type { Stored } from './download.ts';
-import { decodeText, mediaTypeOf } from './formats.ts';
+import { mediaTypeOf } from './formats.ts';
 import { readPdf } from './pdf.ts';
 import { transcriptionModel, visionModel } from './settings.ts';
+import { countText } from './uploads.ts';
 
 export interface Reading {
   text: string;
@@ -40,27 +40,29 @@ export interface Context {
 }
 
 export async function read(context: Context, file: Stored): Promise<Reading> {
-  if (file.kind === 'voice') return paged(context, await hear(context, file));
-  const content = await readFile(file.path);
-  const mediaType = mediaTypeOf(content);
+  if (file.kind === 'voice') return paged(context, file, await hear(context, file));
+  const mediaType = mediaTypeOf(await openingOf(file.path));
   const image = mediaType?.startsWith('image/') ? { path: file.path, mediaType } : undefined;
   if (image && file.kind === 'image') return look(context, image);
 
-  const path = workspaceNameOf(file);
-  await writeInside(await enterWorkspace(context.core.config, context.scope), path, content);
-  if (image) {
-    const seen = await look(context, image);
-    return { ...seen, attributes: { ...seen.attributes, path } };
-  }
-  const text = mediaType ? await textOfPdf(context, file) : (decodeText(content) ?? prompts.noText);
-  return paged(context, { text: text.trim() || prompts.empty, attributes: { path } });
+  const reading = await (image ? look(context, image) : mediaType ? pdfOf(context, file) : textOf(context, file));
+  return { ...reading, attributes: { ...reading.attributes, path: await realPathOf(file.path) } };
 }
 
-/** The sender's name for it is only a hint at the end, so it can neither leave the folder nor replace a file. */
-function workspaceNameOf({ path, name = 'file' }: Stored): string {
-  const hint = [...name.replace(/[^\p{L}\p{N}._-]+/gu, '_')].slice(-50).join('');
-  return `attachments/${basename(path).slice(-8)}-${hint}`;
+async function textOf(context: Context, file: Stored): Promise<Reading> {
+  const { core, scope, room } = context;
+  const excerpt = await excerptOf(file.path, room, core.mask);
+  if (!excerpt) return withText(file.path, (text = prompts.noText) => paged(context, file, plainly(text)));
+  // The file itself is paged, so its text is not stored a second time.
+  const text = outputPrompts.spilled(excerpt.text, excerpt.bytes, file.path);
+  return { text, changes: [shareOutput(scope.session.id, file.path, openToAll)] };
 }
+
+async function pdfOf(context: Context, file: Stored): Promise<Reading> {
+  return paged(context, file, plainly(await textOfPdf(context, file)));
+}
+
+const plainly = (text: string): Reading => ({ text: text.trim() || prompts.empty });
 
 async function hear({ core, scope, signal }: Context, { path, mediaType = 'audio/ogg' }: Stored): Promise<Reading> {
   const text = await core.models.transcribe(scope.settings.get(transcriptionModel), { path, mediaType }, signal);
@@ -91,11 +93,12 @@ async function textOfPdf({ core, signal }: Context, { path }: Stored): Promise<s
   }
 }
 
-async function paged({ core, scope, room }: Context, reading: Reading): Promise<Reading> {
+async function paged({ core, scope, room }: Context, file: Stored, reading: Reading): Promise<Reading> {
   // Masked first, or the cut could fall within a secret.
   const text = core.mask(reading.text);
   const bytes = bytesOf(text);
   if (bytes <= room) return reading;
   const saved = await spill(core, scope, text, openToAll);
-  return { ...reading, text: outputPrompts.spilled(clip(text, room), bytes, saved?.path), changes: saved?.changes };
+  const changes = saved && [...saved.changes, countText(scope.session.id, file.path, bytes)];
+  return { ...reading, text: outputPrompts.spilled(clip(text, room), bytes, saved?.path), changes };
 }

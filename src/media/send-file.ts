@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { hash } from 'node:crypto';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import { maxUploadBytes } from '../adapters/files.ts';
@@ -33,13 +34,13 @@ export function sendFile(core: Core): Tool {
     repeatable: true,
     offered: ({ session }) => !session.parentId,
     async run(input, scope) {
-      const { session, call, now } = scope;
+      const { session, now } = scope;
       const maxBytes = maxUploadBytes(session.address.platform);
       const original = await readInside(await enterWorkspace(core.config, scope), input.path, maxBytes);
       if (original.length === 0) throw new UserError(prompts.empty);
       const content = withoutSecrets(core, original);
       // The outbox may send it much later, so it gets a copy that no command can change.
-      const path = join(outputFolder(core.config.values.dataDir, session), stableId('out', call.id, `${now}`));
+      const path = join(outputFolder(core.config.values.dataDir, session), stableId('out', hash('sha256', content)));
       await keepPrivately(path, content);
       const name = core.mask(basename(input.path));
       return {

@@ -1,5 +1,5 @@
 import type { Setting } from '../settings/setting.ts';
-import { text } from '../settings/value-types.ts';
+import { number, text } from '../settings/value-types.ts';
 import { mediaSettingTexts as texts } from '../texts/media.ts';
 
 const helperModel = {
@@ -23,3 +23,14 @@ export const transcriptionModel: Setting<string> = {
   help: texts.transcription,
   unset: texts.noEars,
 };
+
+const quota = { type: number({ min: 0 }), appliesTo: 'chats' } satisfies Partial<Setting<number>>;
+
+export const personQuota: Setting<number> = {
+  ...quota,
+  key: 'attachments.personMB',
+  default: 100,
+  help: texts.personQuota,
+};
+
+export const chatQuota: Setting<number> = { ...quota, key: 'attachments.chatMB', default: 500, help: texts.chatQuota };

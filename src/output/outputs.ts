@@ -1,11 +1,12 @@
 // Files that hold what is too long for a message. A session can read only those that were shared with it.
 
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Need } from '../authority/authority.ts';
 import type { Session } from '../session/records.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
+import { demandRoom, whileThereIsRoom } from './disk.ts';
 
 export const outputsTable = `CREATE TABLE outputs (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -38,14 +39,22 @@ export function unshareOutput(readerId: string, path: string): Change {
   return sql`DELETE FROM outputs WHERE session_id = ${readerId} AND path = ${path}`;
 }
 
-/** The file is whole and on disk, or not there. */
+/** The file is whole and on disk, or not there. Throws a `UserError` if it would take the room that the database needs. */
 export async function keepPrivately(
   path: string,
   content: string | Uint8Array | AsyncIterable<Uint8Array>,
 ): Promise<void> {
-  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  const folder = dirname(path);
+  const isWhole = typeof content === 'string' || content instanceof Uint8Array;
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  if (isWhole) {
+    const bytes = Buffer.byteLength(content);
+    // Such files are named after their content, so this one is there already, and someone may be reading it.
+    if ((await stat(path).catch(() => undefined))?.size === bytes) return;
+    await demandRoom(folder, bytes);
+  }
   try {
-    await writeFile(path, content, { mode: 0o600, flush: true });
+    await writeFile(path, isWhole ? content : whileThereIsRoom(folder, content), { mode: 0o600, flush: true });
   } catch (error) {
     await rm(path, { force: true });
     throw error;

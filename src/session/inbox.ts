@@ -19,6 +19,8 @@ export interface Input {
   joins: 'any' | 'same' | 'none';
   /** Detaches the calls of a parked turn instead of waiting for them. */
   urgent?: boolean;
+  /** It only holds a place until it is amended. Its actor's later messages wait behind it. */
+  incomplete?: boolean;
   data?: Json;
 }
 
@@ -34,6 +36,8 @@ export interface Errand {
   type: 'errand';
   handler: string;
   payload?: unknown;
+  /** How often handling it has failed. */
+  failures?: number;
 }
 
 type Mail = Input | Resume | Errand;

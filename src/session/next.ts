@@ -18,7 +18,16 @@ export type Step =
 export function next(state: SessionState, letters: readonly Letter[], now: number): Step {
   const errand = letters.find((letter): letter is Letter<Errand> => letter.mail.type === 'errand');
   if (errand) return { do: 'errand', letter: errand };
-  return nextForCalls(state.calls, letters) ?? nextForTurn(state, letters.filter(isInput), now);
+  return nextForCalls(state.calls, letters) ?? nextForTurn(state, readable(letters.filter(isInput)), now);
+}
+
+/** Leaves out what is incomplete, and the messages that the same person sent after it. */
+function readable(inputs: Letter<Input>[]): Letter<Input>[] {
+  const awaited: Actor[] = [];
+  return inputs.filter(({ mail: { incomplete, actor, joins } }) => {
+    if (incomplete && actor) awaited.push(actor);
+    return !incomplete && !(joins === 'any' && actor && awaited.some((each) => sameActor(each, actor)));
+  });
 }
 
 function nextForCalls(calls: readonly OpenCall[], letters: readonly Letter[]): Step | undefined {

@@ -1,12 +1,12 @@
 // Performs one step, and concludes it with a commit. What a step abandons or ends is closed in that same commit.
 import { messageOf, UserError } from '../base/errors.ts';
-import { minuteMs } from '../base/time.ts';
 import { inBoth } from '../texts/text.ts';
 import { turnTexts } from '../texts/turns.ts';
 import { closeAbandoned, detach, judge, resume, run } from './call-steps.ts';
 import type { Draft } from './draft.ts';
+import { retryOrGiveUp } from './failed-mail.ts';
 import type { Effect } from './hooks.ts';
-import { reschedule, take } from './inbox.ts';
+import { take } from './inbox.ts';
 import { next, type Step } from './next.ts';
 import { ask, endTurn, takeInput } from './turn-steps.ts';
 
@@ -52,7 +52,7 @@ export async function perform(draft: Draft, step: Step): Promise<void> {
 
 /** How a session gets past a step that threw. No mail is dropped unread, and no call runs unjudged. */
 export function recovery(draft: Draft, step: Step, error: unknown): Effect[] {
-  if (step.do === 'errand') return reschedule(step.letter, draft.now + minuteMs);
+  if (step.do === 'errand') return retryOrGiveUp(draft, step.letter, error);
   if (step.do === 'resume') {
     return [take(step.letter), { type: 'result', call: step.call.id, text: messageOf(error), isError: true }];
   }

@@ -5,6 +5,14 @@ export const mediaSettingTexts = {
   ownEyes: { en: "images go to the chat's model", zh: '图片直接交给本聊天的模型' },
   transcription: { en: 'The model that writes down voice messages', zh: '把语音消息转成文字的模型' },
   noEars: { en: 'voice messages are not understood', zh: '不识别语音消息' },
+  personQuota: {
+    en: "Megabytes of one member's attachments that are kept, in all chats together. 0 is no limit",
+    zh: '每位成员在所有聊天中合计可保存的附件大小（MB）。0 表示不限',
+  },
+  chatQuota: {
+    en: "Megabytes of a chat's attachments past which members can add none. 0 is no limit",
+    zh: '一个聊天的附件超过此大小（MB）后，成员不能再添加。0 表示不限',
+  },
 } satisfies Record<string, Text>;
 
 const kinds = {
@@ -30,6 +38,18 @@ export const mediaTexts = {
     en: `I take ${most} attachments from one message. Send the rest in another.`,
     zh: `每条消息我最多接收 ${most} 个附件，其余的请另发一条。`,
   }),
+  personFull: (megabytes: number, days: number): Text => ({
+    en: `Your files would take more than ${megabytes} MB. Each is freed after ${days} days, or by /clear in its chat. The owner can raise attachments.personMB.`,
+    zh: `你的文件合计将超过 ${megabytes} MB。文件会在 ${days} 天后释放，也可以在所在聊天用 /clear 释放。主人可以调高 attachments.personMB。`,
+  }),
+  chatFull: (megabytes: number, days: number): Text => ({
+    en: `This chat's files would take more than ${megabytes} MB. Each is freed after ${days} days, or by /clear. The owner can raise attachments.chatMB.`,
+    zh: `本聊天的文件合计将超过 ${megabytes} MB。文件会在 ${days} 天后释放，也可以用 /clear 释放。主人可以调高 attachments.chatMB。`,
+  }),
+  diskFull: {
+    en: "There is no room for it on Errand's disk. The owner has to free some.",
+    zh: 'Errand 的磁盘已没有空间存放它，需要主人清理。',
+  },
   notDownloaded: { en: 'The download failed or took too long. Send it again.', zh: '下载失败或超时，请重新发送。' },
   cannotHear: {
     en: 'Write it instead, or have the owner set transcription.model.',

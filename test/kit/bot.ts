@@ -165,8 +165,13 @@ export class LocalBot implements Bot {
   }
 
   async #isQuiet(): Promise<boolean> {
-    const isStored = (await this.#hasSentAll()) && !(await this.#hasQueuedSessions());
+    const isStored = (await this.#hasSentAll()) && !(await this.#hasQueuedSessions()) && !(await this.#isTakingIn());
     return isStored && this.#life?.app?.running === 0 && this.#receiving === 0;
+  }
+
+  async #isTakingIn(): Promise<boolean> {
+    const waiting = this.#life?.database.all(sql`SELECT id FROM downloads UNION SELECT id FROM backlog`);
+    return (await waiting?.catch(() => undefined))?.length !== 0;
   }
 
   /** On PostgreSQL a woken session is in no process's hands until its job is taken. */

@@ -8,7 +8,7 @@ import type { Intake } from '../intake.ts';
 import { findGaps, type Gap, type KnownChats, oldestBackfillMs, readGap } from './backfill.ts';
 import { joinOf } from './joins.ts';
 import { dmScene, serverScene } from './scene.ts';
-import { type DiscordMessage, isFromPerson, toInbound } from './translate.ts';
+import { type DiscordMessage, isFromPerson, platform, type Scene, toFault, toInbound } from './translate.ts';
 
 type Window = Pick<Gap, 'type' | 'id'>;
 
@@ -53,11 +53,19 @@ export function startReceiving(client: Client<true>, { intake, log, known, joinA
 
   async function pass({ type, id }: Window, messages: DiscordMessage[]): Promise<void> {
     if (messages.length === 0) return;
-    const scene = type === 'dm' ? dmScene(client, id) : await serverScene(client, id);
-    await lanes.get(`server ${scene.address.server}`);
+    let scene: Scene | undefined;
     for (const message of messages) {
-      const event = toInbound(message, scene);
-      if (event) intake.post(event);
+      try {
+        scene ??= type === 'dm' ? dmScene(client, id) : await serverScene(client, id);
+        await lanes.get(`server ${scene.address.server}`);
+        const event = toInbound(message, scene);
+        if (event) intake.post(event);
+      } catch (error) {
+        // What a lost connection cut short is read again by the next one.
+        if (signal.aborted) return;
+        const address = scene?.address ?? { platform, type, chat: id, server: message.guild_id };
+        intake.post(toFault(message, { address, botId: client.user.id }, error));
+      }
     }
   }
 

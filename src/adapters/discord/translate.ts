@@ -9,7 +9,8 @@ import {
   SnowflakeUtil,
 } from 'discord.js';
 import type { Address, Person } from '../../base/chat.ts';
-import type { Attachment, InboundMessage } from '../adapter.ts';
+import type { Attachment, InboundFault, InboundMessage } from '../adapter.ts';
+import { faultOf } from '../faults.ts';
 import { download, kindOf } from '../files.ts';
 
 export const platform = 'discord';
@@ -77,6 +78,7 @@ function attachmentOf({ filename, content_type, size, url }: APIAttachment, flag
     name: filename,
     mediaType,
     bytes: size,
+    ref: url,
     download: (signal) => download(url, signal),
   };
 }
@@ -113,4 +115,22 @@ export function toInbound(message: DiscordMessage, scene: Scene): InboundMessage
     attachments: body.attachments.map((attachment) => attachmentOf(attachment, body.flags)),
     unreadable: words.text ? undefined : unreadable,
   };
+}
+
+export function toFault(
+  message: DiscordMessage,
+  { address, botId }: Pick<Scene, 'address' | 'botId'>,
+  error: unknown,
+): InboundFault {
+  const { id, author, content, referenced_message: quoted } = message;
+  const mentionsBot = `${content}`.includes(botId) || quoted?.author?.id === botId;
+  return faultOf(error, {
+    key: `message:${id}`,
+    platform,
+    address,
+    id,
+    sender: personOf(author),
+    text: content,
+    mentionsBot,
+  });
 }

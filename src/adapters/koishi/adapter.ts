@@ -4,7 +4,7 @@ import type { Adapter } from '../adapter.ts';
 import { createIntake } from '../intake.ts';
 import { keepConnected, type Trouble } from '../reconnect.ts';
 import { connect } from './connection.ts';
-import { commonDialect } from './dialect.ts';
+import { type Bot, commonDialect, type FileRef } from './dialect.ts';
 import { createOutbound } from './outbound.ts';
 import { type BrokenPlugin, findPlatforms, type KoishiPlatform } from './platforms.ts';
 import { logTo } from './plugins.ts';
@@ -15,11 +15,20 @@ function explain(error: unknown): Trouble {
 }
 
 function adapterFor(platform: KoishiPlatform): Adapter {
-  const { split, send, recall, useBot } = createOutbound(platform.dialect);
+  const { split, send, recall, useBot: sendWith } = createOutbound(platform.dialect);
+  let online: Bot | undefined;
+  function useBot(bot: Bot | undefined): void {
+    online = bot;
+    sendWith(bot);
+  }
   return {
     platform: platform.name,
     split,
     send,
+    async download(ref, signal) {
+      if (!online) throw new Error(`Not connected to ${platform.name}.`);
+      return platform.dialect.download(online, ref as FileRef, signal);
+    },
     run(host, signal) {
       logTo(host.log);
       const intake = createIntake(host, signal);

@@ -9,7 +9,7 @@ import { cureOf, listen, type OneBotLink } from './onebot-link.ts';
 import { attach } from './onebot-socket.ts';
 import type { KoishiPlatform } from './platforms.ts';
 import { embed, Universal } from './plugins.ts';
-import { type Recall, toInbound } from './translate.ts';
+import { type Outline, type Recall, toFault, toInbound } from './translate.ts';
 
 interface Options {
   host: AdapterHost;
@@ -44,8 +44,13 @@ export async function connect(platform: KoishiPlatform, options: Options, stop: 
     const event = toInbound(session, dialect, recall);
     if (event) intake.post(event);
   }
+  const fail = (outline: Outline, error: unknown): void => intake.post(toFault(outline, error));
   context.on('internal/session', (session) => {
-    if (isOwn(session)) hear(session);
+    try {
+      if (isOwn(session)) hear(session);
+    } catch (error) {
+      fail(session, error);
+    }
   });
   context.on('bot-status-updated', (bot) => {
     if (!isOwn(bot) || signal.aborted) return;
@@ -58,7 +63,8 @@ export async function connect(platform: KoishiPlatform, options: Options, stop: 
 
   async function startOneBot(bot: Bot, link: OneBotLink): Promise<void> {
     const { responseTimeout } = link;
-    const accept = (socket: WebSocket): void => attach(socket, bot, { plugin, responseTimeout, log: host.log, hear });
+    const accept = (socket: WebSocket): void =>
+      attach(socket, bot, { plugin, responseTimeout, log: host.log, hear, fail });
     if (link.protocol === 'ws') Object.assign(bot.adapter, { accept });
     await context.start();
     if (link.protocol === 'ws-reverse') await listen(link, host.log, signal, accept);

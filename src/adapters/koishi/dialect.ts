@@ -14,6 +14,19 @@ interface Words {
   ping?: string;
 }
 
+/** What it takes to fetch an attachment, also after a restart. */
+export type FileRef = {
+  /** The element's type. */
+  type: string;
+  src?: string;
+  file?: string;
+  fileId?: string;
+  busid?: number;
+  userId?: string;
+  /** Absent in a DM. */
+  guildId?: string;
+};
+
 export interface Dialect {
   /** The media type of a downloaded voice message, if it is always the same. */
   voiceType?: string;
@@ -23,7 +36,7 @@ export interface Dialect {
   /** The quoted message, if it could be fetched. */
   quoted(session: Session): Session['quote'];
   isAnonymous(session: Session): boolean;
-  download(session: Session, element: Element, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
+  download(bot: Bot, ref: FileRef, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
   say(bot: Bot, address: Address, words: Words): Promise<string | undefined>;
   /** Resolves to the message's id, where the platform gives a file one. */
   upload(bot: Bot, address: Address, file: { name: string; data: Buffer }): Promise<string | undefined>;
@@ -40,8 +53,8 @@ export const commonDialect: Dialect = {
   quotedId: ({ quote }) => quote?.id,
   quoted: ({ quote }) => quote,
   isAnonymous: () => false,
-  async download({ bot }, { attrs }) {
-    const source = String(attrs.src);
+  async download(bot, { src }) {
+    const source = String(src);
     if (!/^(https?|data|internal):/.test(source)) throw new Error('The platform gave no link to the file.');
     return Readable.from([Buffer.from((await bot.ctx.http.file(source)).data)]);
   },

@@ -7,6 +7,7 @@ import { messageOf } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
 import type { Bot } from './dialect.ts';
 import type { LoadedPlugin } from './plugins.ts';
+import type { Outline } from './translate.ts';
 
 type Exports = { OneBot: { adaptSession(bot: Bot, event: object): Promise<Session | undefined> } };
 
@@ -16,9 +17,19 @@ interface Options {
   log: Log;
   /** Gets each event directly. Koishi's own dispatch would spend a millisecond on commands that nobody has. */
   hear(session: Session): void;
+  /** Gets what is known of an event that could not be read. */
+  fail(outline: Outline, error: unknown): void;
 }
 
-export function attach(socket: WebSocket, bot: Bot, { plugin, responseTimeout, log, hear }: Options): void {
+function outlineOf({ selfId }: Bot, frame: Record<string, unknown>): Outline {
+  const field = (name: string): string | undefined => frame[name]?.toString();
+  const guildId = field('group_id');
+  const ids = { selfId, guildId, userId: field('user_id'), messageId: field('message_id') };
+  return { platform: 'onebot', isDirect: !guildId, ...ids, content: field('raw_message') };
+}
+
+export function attach(socket: WebSocket, bot: Bot, options: Options): void {
+  const { plugin, responseTimeout, log, hear } = options;
   const { adaptSession } = (plugin.exports as Exports).OneBot;
   const waiting = new Map<number, { resolve(response: object): void; fail(): void }>();
   /** A quoted message is fetched first, and the chat's next event must not overtake that. */
@@ -45,10 +56,15 @@ export function attach(socket: WebSocket, bot: Bot, { plugin, responseTimeout, l
     // The standard promises none of the sender's fields, and the plugin counts on this one.
     frame.sender = { user_id: frame.user_id, ...frame.sender };
     await chats.run(`${frame.group_id ?? frame.user_id}`, async () => {
-      const session = await adaptSession(bot, frame);
-      if (!session) return;
-      session.event._data = frame;
-      hear(session);
+      try {
+        const session = await adaptSession(bot, frame);
+        if (!session) return;
+        session.event._data = frame;
+        hear(session);
+      } catch (error) {
+        options.fail(outlineOf(bot, frame), error);
+        throw error;
+      }
     });
   }
 

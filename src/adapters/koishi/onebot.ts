@@ -43,21 +43,17 @@ export const oneBotDialect: Dialect = {
 
   isAnonymous: (session) => rawOf(session).sub_type === 'anonymous' || Boolean(rawOf(session).anonymous),
 
-  async download({ bot, isDirect, guildId, userId }, { type, attrs }, signal) {
+  async download(bot, { type, src = '', file, fileId, busid, userId, guildId }, signal) {
     if (type === 'audio') {
       // QQ records in SILK, which no transcription service reads.
-      const record = await apiOf(bot)._get('get_record', { file: attrs.file, out_format: 'mp3' });
+      const record = await apiOf(bot)._get('get_record', { file, out_format: 'mp3' });
       if (!record?.base64) throw new Error('The OneBot implementation did not hand over the recording as MP3.');
       return Readable.from([Buffer.from(record.base64, 'base64')]);
     }
-    if (/^https?:/.test(attrs.src)) return download(attrs.src, signal);
-    const link = await (isDirect
-      ? apiOf(bot)._get('get_private_file_url', { user_id: Number(userId), file_id: attrs.fileId })
-      : apiOf(bot)._get('get_group_file_url', {
-          group_id: Number(guildId),
-          file_id: attrs.fileId,
-          busid: attrs.busid,
-        }));
+    if (/^https?:/.test(src)) return download(src, signal);
+    const link = await (guildId === undefined
+      ? apiOf(bot)._get('get_private_file_url', { user_id: Number(userId), file_id: fileId })
+      : apiOf(bot)._get('get_group_file_url', { group_id: Number(guildId), file_id: fileId, busid }));
     if (!link?.url) throw new Error('The OneBot implementation gave no link to the file.');
     return download(link.url, signal);
   },

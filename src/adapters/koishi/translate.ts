@@ -1,8 +1,10 @@
 // Koishi's sessions in Errand's words.
 import type { h as Element, Session } from 'koishi';
 import type { Address, Person } from '../../base/chat.ts';
-import type { Attachment, Inbound, InboundJoin, InboundMessage } from '../adapter.ts';
-import type { Dialect } from './dialect.ts';
+import { randomId } from '../../base/ids.ts';
+import type { Attachment, Inbound, InboundFault, InboundJoin, InboundMessage } from '../adapter.ts';
+import { faultOf } from '../faults.ts';
+import type { Dialect, FileRef } from './dialect.ts';
 
 const attachmentKinds: Record<string, Attachment['kind']> = {
   img: 'image',
@@ -19,7 +21,7 @@ const unreadableKinds: Record<string, string> = {
   location: 'location',
 };
 
-function addressOf({ platform, isDirect, userId = '', guildId, channelId = guildId ?? '' }: Session): Address {
+function addressOf({ platform, isDirect, userId = '', guildId, channelId = guildId ?? '' }: Outline): Address {
   if (isDirect) return { platform, type: 'dm', chat: userId };
   return { platform, type: 'group', chat: channelId, ...(guildId && guildId !== channelId && { server: guildId }) };
 }
@@ -51,7 +53,17 @@ function attachmentsOf(elements: readonly Element[], session: Session, dialect: 
   return elements.flatMap((element) => {
     const kind = attachmentKinds[element.type];
     if (!kind) return [];
-    const { title, name, file, fileSize } = element.attrs;
+    const { title, name, file, fileSize, src, fileId, busid } = element.attrs;
+    const { bot, userId, guildId, isDirect } = session;
+    const ref: FileRef = {
+      type: element.type,
+      src,
+      file,
+      fileId,
+      busid,
+      userId,
+      guildId: isDirect ? undefined : guildId,
+    };
     const label =
       kind === 'voice'
         ? undefined
@@ -63,7 +75,9 @@ function attachmentsOf(elements: readonly Element[], session: Session, dialect: 
       name: label || undefined,
       mediaType: kind === 'voice' ? dialect.voiceType : undefined,
       bytes: Number(fileSize) || undefined,
-      download: (signal: AbortSignal) => dialect.download(session, element, signal),
+      // Such a link is the whole file, which has no place in the database.
+      ref: /^data:/.test(src) ? undefined : ref,
+      download: (signal: AbortSignal) => dialect.download(bot, ref, signal),
     };
   });
 }
@@ -129,4 +143,22 @@ export function toInbound(session: Session, dialect: Dialect, recall: Recall): I
   const { type } = session.event;
   if (type === 'guild-added') return toJoin(session);
   return type === 'message' || type === 'message-created' ? toMessage(session, dialect, recall) : undefined;
+}
+
+/** A session, or what stands in for one that could not be made. */
+export type Outline = Pick<Session, 'platform' | 'selfId' | 'isDirect'> &
+  Partial<Pick<Session, 'userId' | 'guildId' | 'channelId' | 'messageId' | 'content'>>;
+
+export function toFault(outline: Outline, error: unknown): InboundFault {
+  const { platform, selfId, userId, messageId: id, content: text } = outline;
+  return faultOf(error, {
+    // Koishi's platforms deliver nothing twice.
+    key: `fault:${randomId()}`,
+    platform,
+    address: addressOf(outline),
+    id,
+    sender: userId && userId !== selfId ? personOf(platform, userId) : undefined,
+    text,
+    mentionsBot: `${text}`.includes(selfId),
+  });
 }

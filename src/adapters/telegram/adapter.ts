@@ -41,9 +41,11 @@ const pressAnswerLimit = 200;
 export function createTelegramAdapter(config: TelegramConfig, timing = usualTiming): Adapter<Piece> {
   const api = createApi(config, timing.deadlineSeconds);
   const sender = new Sender(api, createApi(config, uploadDeadlineSeconds));
+  const download = createDownload(api, apiRootOf(config));
   return {
     platform: 'telegram',
-    run: (host, signal) => listen({ api, host, signal, download: createDownload(api, apiRootOf(config)) }, timing),
+    run: (host, signal) => listen({ api, host, signal, download }, timing),
+    download: (fileId, signal) => download(String(fileId), signal),
     split: toPieces,
     send: (address, piece) => sender.send(address, piece),
     edit: (address, messageId, piece) => sender.edit(address, messageId, piece),

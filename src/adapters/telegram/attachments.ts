@@ -40,6 +40,7 @@ export function attachmentIn(message: Omit<Message, 'reply_to_message'>, downloa
     name: (message.audio ?? document)?.file_name,
     mediaType,
     bytes: file.file_size,
+    ref: file.file_id,
     download: (signal) => download(file.file_id, signal),
   };
 }

@@ -47,8 +47,8 @@ export class Batcher {
     const parcels: Parcel[] = [];
     for (const { parcel, first } of placed) {
       const { message, update_id: id } = parcel[0];
-      if (first >= cut && message?.media_group_id) waitingChats.add(message.chat.id);
-      if (!waitingChats.has(message?.chat.id) && !known.get(id)?.stored) parcels.push(parcel);
+      if (first >= cut && message?.media_group_id) waitingChats.add(message.chat?.id);
+      if (!waitingChats.has(message?.chat?.id) && !known.get(id)?.stored) parcels.push(parcel);
     }
     return { parcels, heldFrom: updates[cut] };
   }
@@ -63,7 +63,7 @@ function place(updates: Update[]): Placed[] {
   const placed = new Map<string | number, Placed>();
   for (const [index, update] of updates.entries()) {
     const { message } = update;
-    const key = message?.media_group_id ? `${message.chat.id}:${message.media_group_id}` : update.update_id;
+    const key = message?.media_group_id ? `${message.chat?.id}:${message.media_group_id}` : update.update_id;
     const album = placed.get(key);
     album?.parcel.push(update);
     placed.set(key, { parcel: album?.parcel ?? [update], first: album?.first ?? index, last: index });

@@ -2,6 +2,7 @@
 import type { CallbackQuery, ChatMember, ChatMemberUpdated, Message, UserFromGetMe } from 'grammy/types';
 import type { Address } from '../../base/chat.ts';
 import type { Inbound, InboundMessage } from '../adapter.ts';
+import { faultOf } from '../faults.ts';
 import { attachmentIn, type Download, unreadableIn } from './attachments.ts';
 import type { Parcel } from './batch.ts';
 import { privacyAdvice } from './check.ts';
@@ -12,11 +13,25 @@ export function toInbound(parcel: Parcel, bot: UserFromGetMe, download: Download
   const { update_id: id, message, callback_query: press, my_chat_member: membership } = parcel[0];
   // Each bot counts its own updates, and the owner may change bots.
   const key = `${bot.id}:${id}`;
-  if (press) return toPress(key, press);
-  if (membership) return toJoin(key, membership, bot);
-  if (!message) return undefined;
-  const album = parcel.flatMap((update) => update.message ?? []);
-  return toMove(message) ?? toMessage(key, message, album, bot, download);
+  try {
+    if (press) return toPress(key, press);
+    if (membership) return toJoin(key, membership, bot);
+    if (!message) return undefined;
+    const album = parcel.flatMap((update) => update.message ?? []);
+    return toMove(message) ?? toMessage(key, message, album, bot, download);
+  } catch (error) {
+    const window = message ?? press?.message ?? membership;
+    const text = message?.text ?? message?.caption;
+    return faultOf(error, {
+      key,
+      platform: 'telegram',
+      address: window?.chat && addressOf(window),
+      id: `${message?.message_id}`,
+      sender: message?.from && !message.from.is_bot ? personOf(message.from) : undefined,
+      text,
+      mentionsBot: `${text}`.includes(`@${bot.username}`) || message?.reply_to_message?.from?.id === bot.id,
+    });
+  }
 }
 
 function addressOf(message: Pick<Message, 'chat' | 'is_topic_message' | 'message_thread_id'>): Address {

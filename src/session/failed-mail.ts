@@ -1,0 +1,22 @@
+// An errand whose handler is gone, or keeps throwing, is tried a few times and then given up.
+import { messageOf } from '../base/errors.ts';
+import { minuteMs } from '../base/time.ts';
+import { sql } from '../store/database.ts';
+import type { Change } from '../store/store.ts';
+import { errandKind, type Scope } from './hooks.ts';
+import { type Errand, type Letter, reschedule, take } from './inbox.ts';
+
+const mostAttempts = 3;
+
+/** Tells a feature of an errand that was given up. */
+export const errandFailed = errandKind<{ errand: Errand; error: string }>('errand.failed');
+
+export function retryOrGiveUp({ session, now }: Scope, letter: Letter<Errand>, error: unknown): Change[] {
+  const { failures = 0, ...errand } = letter.mail;
+  if (failures + 1 < mostAttempts) {
+    const counted = JSON.stringify({ ...errand, failures: failures + 1 });
+    return [sql`UPDATE inbox SET mail = ${counted} WHERE id = ${letter.id}`, ...reschedule(letter, now + minuteMs)];
+  }
+  if (errand.handler === errandFailed.name) return [take(letter)];
+  return [take(letter), ...errandFailed.post(session.id, { errand, error: messageOf(error) })];
+}
