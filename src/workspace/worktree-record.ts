@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { errorCode } from '../base/errors.ts';
 import { inFolder, makeFolders } from './folders.ts';
 import { readAt, writeAt } from './paths.ts';
 import { adminOf, refOf, type WorktreePlace } from './worktrees.ts';
@@ -34,7 +35,12 @@ export async function mendWorktree(worktree: WorktreePlace): Promise<boolean> {
   await makeFolders(worktree.gitDir, admin);
   const branches = dirname(refOf(worktree));
   const planted = [admin, join(worktree.gitDir, branches), join(worktree.gitDir, 'logs', branches)];
-  for (const folder of planted) if (existsSync(folder)) await removeOddFiles(folder);
+  for (const folder of planted) {
+    // Git removes a folder of branches whenever it becomes empty.
+    await removeOddFiles(folder).catch((error) => {
+      if (existsSync(folder) && errorCode(error) !== 'ENOENT') throw error;
+    });
+  }
   return inFolder(admin, async (anchor) => {
     await put(anchor, 'commondir', '../..\n');
     await put(anchor, 'gitdir', `${join(worktree.path, '.git')}\n`);

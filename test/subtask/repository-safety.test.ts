@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { storeSetting } from '../../src/settings/settings.ts';
 import { sql } from '../../src/store/database.ts';
+import { backup, reconfigure, restore } from '../backup/kit.ts';
 import { call, until } from '../kit/index.ts';
 import { lacksSandbox } from '../shell/kit.ts';
 import { git, makeRepository, worktreesIn } from './repository.ts';
@@ -120,6 +121,38 @@ describe.skipIf(lacksSandbox && !process.env.CI)('in the sandbox (needs bubblewr
     git(project, 'fsck', '--strict');
   });
 
+  test('commits that the owner adds during a command stay, and the subtask is told to merge them', async () => {
+    const { owner, named, follow, project, subjects } = await inRepository();
+    await owner.dm.says(create('a', bash(`${commit('one')}; until [ -e go.log ]; do sleep 0.02; done`), isolated));
+    await until(() => worktreesIn(project).some((path) => existsSync(join(path, 'one.txt'))), 'the command');
+    const [path] = worktreesIn(project);
+    git(path, 'commit', '--allow-empty', '-m', 'Owner');
+    writeFileSync(join(path, 'go.log'), '');
+    await until(async () => (await named('a')).report, 'the report');
+    const { result, worktree } = (await named('a')).report;
+    const theirs = git(path, 'rev-parse', 'HEAD');
+    expect([result, subjects(worktree.branch)]).toEqual([expect.stringContaining(theirs), ['Owner', 'First']]);
+    await follow('a', bash(`git rebase -q ${theirs}`));
+    expect(subjects(worktree.branch)).toEqual(['one', 'Owner', 'First']);
+  });
+
+  test('work goes on after a restore to another data folder', async () => {
+    const world = await inRepository();
+    const { start, follow, project, subjects, bot, dir, dataDir } = world;
+    const { branch } = (await start('a', bash(`${commit('one')}; touch two; git add two`))).worktree;
+    await backup(world, join(dir, 'b.tar.gz'));
+    await bot.stop();
+    rmSync(dataDir, { recursive: true });
+    reconfigure(world, { dataDir: join(dir, 'moved') });
+    await restore(world, join(dir, 'b.tar.gz'), { replace: true });
+    await bot.start();
+    await follow('a', bash('git commit -qm two'));
+    expect([subjects(branch), worktreesIn(project)]).toEqual([
+      ['two', 'one', 'First'],
+      [expect.stringContaining('moved')],
+    ]);
+  });
+
   test('a nested subtask starts from its parent, which can merge its work', async () => {
     const { start, follow, subjects, named } = await inRepository();
     const outer = (await start('a', bash(commit('outer')))).worktree;
@@ -134,6 +167,8 @@ describe.skipIf(lacksSandbox && !process.env.CI)('in the sandbox (needs bubblewr
     const copies = () => readdirSync(join(dataDir, 'workspaces/.repositories'));
     await start('a', bash('git status; git log main'));
     expect([worktreesIn(project), git(project, 'branch'), copies()]).toEqual([[], '* main', []]);
+    const worktrees = readdirSync(join(dataDir, 'workspaces/.worktrees'), { recursive: true });
+    expect(worktrees.filter((name) => name.includes('agent-'))).toEqual([]);
     const { path } = (await start('b', bash('echo more >> notes.txt; git stash'))).worktree;
     git(project, 'worktree', 'remove', path);
     await start('c', 'Hello');

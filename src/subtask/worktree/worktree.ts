@@ -8,15 +8,7 @@ import type { ConfigFile } from '../../config/config.ts';
 import { worktreePrompts } from '../../prompts/subtask-agents.ts';
 import { PrivateGit } from '../../shell/private-git.ts';
 import { type Git, openGit, openRepository, openWorktree } from '../../workspace/git.ts';
-import {
-  adminOf,
-  branchOf,
-  checkoutAround,
-  oldWorktreesIn,
-  refOf,
-  type WorktreePlace,
-  worktreeAt,
-} from '../../workspace/worktrees.ts';
+import { adminOf, branchOf, oldWorktreesIn, refOf, type WorktreePlace, worktreeAt } from '../../workspace/worktrees.ts';
 import type { Worktree } from '../records.ts';
 
 /** Git's own locks make one of two commands fail, so those for one repository go one at a time. */
@@ -32,12 +24,10 @@ async function leadsOutside(home: string, gitDir: string): Promise<boolean> {
   return entries.some((entry) => entry.isSymbolicLink() && entry.parentPath !== join(gitDir, 'hooks'));
 }
 
-async function repositoryAt(home: string, trusted: boolean): Promise<{ git: Git; gitDir: string }> {
-  if (!existsSync(join(home, '.git'))) throw new UserError(worktreePrompts.notARepository);
-  const git = await openGit(join(home, '.git'), home);
-  const gitDir = await realpath(resolve(home, await git('rev-parse', '--git-common-dir')));
-  if (!trusted && (await leadsOutside(home, gitDir))) throw new UserError(worktreePrompts.leadsOutside);
-  return { git, gitDir };
+async function gitDirOf(checkout: string): Promise<string> {
+  if (!existsSync(join(checkout, '.git'))) throw new UserError(worktreePrompts.notARepository);
+  const git = await openGit(join(checkout, '.git'), checkout);
+  return realpath(resolve(checkout, await git('rev-parse', '--git-common-dir')));
 }
 
 /** Finds the repository of a workspace, which may itself be a worktree, and the commit that it is on. */
@@ -47,9 +37,10 @@ export async function findRepository(
   trusted: boolean,
 ): Promise<Omit<Worktree, 'name'>> {
   const outer = await worktreeAt(config, folder);
-  const home = outer ? (checkoutAround(folder) ?? dirname(outer.gitDir)) : folder;
-  const { git, gitDir } = await repositoryAt(home, trusted);
-  const here = outer ? await openWorktree({ ...outer, gitDir }) : git;
+  const home = outer ? dirname(outer.gitDir) : folder;
+  const gitDir = outer?.gitDir ?? (await gitDirOf(folder));
+  if (!trusted && (await leadsOutside(home, gitDir))) throw new UserError(worktreePrompts.leadsOutside);
+  const here = await (outer ? openWorktree(outer) : openGit(join(folder, '.git'), folder));
   const base = await here('rev-parse', '--quiet', '--verify', 'HEAD^{commit}');
   if (!base) throw new UserError(worktreePrompts.noCommit);
   return { home, gitDir, base };
@@ -68,8 +59,8 @@ async function discard(config: ConfigFile, worktree: Worktree): Promise<Git> {
   await Promise.all([demandDirect(path), demandDirect(adminOf(worktree))]);
   await rm(aside, { recursive: true, force: true });
   if (existsSync(path)) await rename(path, aside);
-  for (const folder of [aside, adminOf(worktree)]) await rm(folder, { recursive: true, force: true });
   await (await PrivateGit.of(config, placeOf(worktree))).remove();
+  for (const folder of [aside, adminOf(worktree)]) await rm(folder, { recursive: true, force: true });
   return openRepository(worktree.gitDir);
 }
 
