@@ -3,6 +3,7 @@ import type { Adapter } from './adapters/adapter.ts';
 import { Authority } from './authority/authority.ts';
 import { Cards } from './authority/cards.ts';
 import { createGate } from './authority/gate.ts';
+import { waitAtMost } from './base/async.ts';
 import { isLocal } from './base/chat.ts';
 import { type Clock, systemClock } from './base/clock.ts';
 import { messageOf } from './base/errors.ts';
@@ -22,6 +23,7 @@ import { createModels } from './model/models.ts';
 import { outboxSchema } from './outbox/outbox.ts';
 import { Platforms } from './outbox/platforms.ts';
 import { startAlarms } from './session/alarms.ts';
+import { eachFeature } from './session/each-feature.ts';
 import { journalSchema } from './session/journal.ts';
 import { sessionSchema } from './session/records.ts';
 import { Runner } from './session/runner.ts';
@@ -29,6 +31,8 @@ import { Sessions } from './session/sessions.ts';
 import { Settings, settingsSchema } from './settings/settings.ts';
 import { migrate, type Schema } from './store/migrate.ts';
 import { Store } from './store/store.ts';
+
+const pluginStopMs = 2000;
 
 export interface AppOptions {
   config: ConfigFile;
@@ -55,12 +59,12 @@ export interface App {
 export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<Core> {
   const { log, deployment, worker = false, clock = systemClock } = options;
   const config = deployment.config ?? options.config;
-  const store = new Store(deployment.database);
+  const store = new Store(deployment.database, log);
   const models = options.models ?? createModels({ providers: config.values.providers, log });
   const features: Feature[] = [];
   const basics = { config, log, clock, store, models, features, worker, mask: maskFor(config.secrets) };
   const settings = new Settings(store, config, models);
-  const sessions = new Sessions({ store, settings, features });
+  const sessions = new Sessions({ store, settings, log, features });
   const people = {
     ...basics,
     settings,
@@ -78,7 +82,7 @@ export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<C
   return core;
 }
 
-export function schemasOf({ features }: Core): Schema[] {
+export function schemasOf({ features }: Pick<Core, 'features'>): Schema[] {
   const ofFeatures = features.flatMap(({ name, schema }) => (schema ? [{ name, steps: schema }] : []));
   return [sessionSchema, journalSchema, settingsSchema, outboxSchema, ...ofFeatures];
 }
@@ -88,15 +92,23 @@ export async function startApp(options: AppOptions): Promise<App> {
   /** Run from last to first. */
   const undo: (() => unknown)[] = [() => deployment.database.close()];
   const stop = async (): Promise<void> => {
-    for (const step of undo.splice(0).reverse()) await step();
+    for (const step of undo.splice(0).reverse()) {
+      try {
+        await step();
+      } catch (error) {
+        options.log.error(`A part of Errand failed to stop: ${messageOf(error)}`, { error });
+      }
+    }
   };
 
   try {
     const core = await assemble(options);
-    await migrate(deployment.database, schemasOf(core));
+    await migrate(deployment.database, schemasOf({ features: core.features.filter(({ isPlugin }) => !isPlugin) }));
     for (const feature of core.features) {
       await feature.start?.();
-      undo.push(() => feature.stop?.());
+      undo.push(() =>
+        feature.isPlugin ? waitAtMost(pluginStopMs, Promise.resolve(feature.stop?.())) : feature.stop?.(),
+      );
     }
     const dispatcher = await deployment.dispatch(core, new Runner(core, core.sessions));
     const disconnect = connect(core, deployment, [
@@ -141,22 +153,19 @@ function connect(core: Core, deployment: Deployment, adapters: readonly Adapter[
   };
 }
 
-async function greet({ features, log }: Core, platform: string): Promise<void> {
-  try {
-    for (const feature of features) await feature.connected?.(platform);
-  } catch (error) {
-    log.warn(`Catching up on ${platform} failed: ${messageOf(error)}`);
-  }
+async function greet(core: Core, platform: string): Promise<void> {
+  await eachFeature(core, `to catch up on ${platform}`, (feature) => feature.connected?.(platform)).catch((error) =>
+    core.log.warn(`Catching up on ${platform} failed: ${messageOf(error)}`),
+  );
 }
 
-function tidyHourly({ clock, features, store, log }: Core): () => void {
+function tidyHourly(core: Core): () => void {
+  const { clock, store, log } = core;
   const tidy = async (): Promise<void> => {
     cancel = clock.at(clock.now() + hourMs, tidy);
-    try {
-      for (const feature of features) await store.commit((await feature.tidy?.(clock.now())) ?? []);
-    } catch (error) {
-      log.warn(`Old records could not be dropped this hour: ${messageOf(error)}`);
-    }
+    await eachFeature(core, 'to drop its old records', async (feature) =>
+      store.commit((await feature.tidy?.(clock.now())) ?? []),
+    ).catch((error) => log.warn(`Old records could not be dropped this hour: ${messageOf(error)}`));
   };
   let cancel = clock.at(clock.now() + hourMs / 6, tidy);
   return () => cancel();

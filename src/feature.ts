@@ -60,6 +60,10 @@ export interface Feature extends SessionHooks {
   name: string;
   /** The steps that build its tables, in SQL that SQLite and PostgreSQL both run. Only ever add to them. */
   schema?: readonly string[];
+  /** For a plugin that guards something: if it fails to start or to judge, that stops what it would have judged. */
+  failsClosed?: boolean;
+  /** Set by Errand. A plugin's tables are built as it starts, so that a fault in them stops nothing else. */
+  isPlugin?: boolean;
   settings?: readonly Setting[];
   commands?: readonly Command[];
   /** Windows of its own. Read once, after `start`. */

@@ -8,6 +8,7 @@ import { openDeployment } from '../deployment/open.ts';
 import { language, model } from '../session/settings.ts';
 import type { Language } from '../texts/text.ts';
 import { exitOnSignals } from './exit.ts';
+import { surviveStrays } from './strays.ts';
 
 /** Runs until a signal, or the terminal chat, ends it. */
 export async function start(options: { config?: string }): Promise<void> {
@@ -24,6 +25,7 @@ export async function start(options: { config?: string }): Promise<void> {
         })
       : undefined;
   const log = createLog({ mask: maskFor(config.secrets), write: terminal?.print });
+  surviveStrays(log, config.values.plugins);
   const deployment = await openDeployment(config, log);
   const adapters = await loadAdapters(config, log);
   const app = await startApp({ config, log, deployment, adapters: terminal ? [...adapters, terminal] : adapters });

@@ -6,6 +6,7 @@ import { loadConfig } from '../config/load.ts';
 import { openDeployment } from '../deployment/open.ts';
 import { defaultQueue } from '../session/records.ts';
 import { exitOnSignals } from './exit.ts';
+import { surviveStrays } from './strays.ts';
 
 /** Runs the sessions of its queues until a signal ends it. It opens no platform connection and no console. */
 export async function worker(options: { config?: string; queue?: readonly string[] }): Promise<void> {
@@ -19,6 +20,7 @@ export async function worker(options: { config?: string; queue?: readonly string
     );
   }
   const log = createLog({ mask: maskFor(config.secrets) });
+  surviveStrays(log, config.values.plugins);
   const deployment = await openDeployment(config, log, queues);
   const app = await startApp({ config, log, deployment, adapters: [], worker: true });
   log.info(`Errand is running, as a worker for ${queues.map((name) => `"${name}"`).join(' and ')}.`);

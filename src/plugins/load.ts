@@ -9,6 +9,7 @@ import { oneLine } from '../base/strings.ts';
 import type { ConfigFile } from '../config/config.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import { contain } from './contain.ts';
 import { kit } from './kit.ts';
 import { checkFeature } from './shape.ts';
 
@@ -66,7 +67,8 @@ export async function loadPlugins(core: Core, builtIn: readonly Feature[]): Prom
     try {
       const { href } = pathToFileURL(locate(config, plugin));
       url = href;
-      loaded.push(checkFeature(await within(limit, () => build(core, href)), [...builtIn, ...loaded]));
+      const feature = checkFeature(await within(limit, () => build(core, href)), [...builtIn, ...loaded]);
+      loaded.push(contain(core, feature));
       results.push({ plugin });
     } catch (error) {
       const problem = `The plugin ${plugin} was left out: ${explain(error, url)}`;

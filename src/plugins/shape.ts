@@ -6,9 +6,9 @@ import { nearest } from '../base/nearest.ts';
 import { expected } from '../config/fields.ts';
 import { spellKey } from '../config/problem.ts';
 import type { Feature } from '../feature.ts';
-import { risks } from '../session/tool.ts';
+import { risks, type Tool } from '../session/tool.ts';
 
-const method = z.custom((value) => typeof value === 'function', expected('a function'));
+export const method = z.custom((value) => typeof value === 'function', expected('a function'));
 const word = (what: string, pattern: RegExp): z.ZodType => z.string(expected(what)).regex(pattern, expected(what));
 const listOf = (item: z.ZodType): z.ZodType => z.array(item, expected('an array')).optional();
 const text = z.object({ en: z.string(), zh: z.string() }, expected("{ en, zh }, or inBoth('…')"));
@@ -72,10 +72,20 @@ function namesIn({ name, tools = [], commands = [], settings = [], adapters = []
   ];
 }
 
+function demand(schema: z.ZodType, given: unknown): void {
+  const [issue] = schema.safeParse(given).error?.issues ?? [];
+  if (issue) throw new UserError([spellKey(issue.path as string[]), issue.message].filter(Boolean).join(': '));
+}
+
+/** For a tool that appears after the start. */
+export function checkTool(given: Tool): Tool {
+  demand(tool, given);
+  return given;
+}
+
 /** Throws a `UserError` for the first thing that is wrong. */
 export function checkFeature(given: unknown, others: readonly Feature[]): Feature {
-  const [issue] = feature.safeParse(given).error?.issues ?? [];
-  if (issue) throw new UserError([spellKey(issue.path as string[]), issue.message].filter(Boolean).join(': '));
+  demand(feature, given);
   for (const key of Object.keys(given as Feature).filter((each) => !(each in parts))) {
     const meant = nearest(key, Object.keys(parts));
     if (meant) throw new UserError(`${key}: unknown key. Did you mean "${meant}"?`);

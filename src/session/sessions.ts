@@ -4,6 +4,7 @@ import { type Address, addressKey } from '../base/chat.ts';
 import type { Json } from '../base/json.ts';
 import { type Query, sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
+import { eachFeature } from './each-feature.ts';
 import type { SessionEvent } from './events.ts';
 import type { Effect, Scope, Work } from './hooks.ts';
 import { interrupted } from './inbox.ts';
@@ -18,13 +19,13 @@ const entryOverheadBytes = 2048;
 const versionOf = ({ createdAt, epoch }: Session): string => `${createdAt}.${epoch}`;
 
 export class Sessions {
-  readonly #kernel: Pick<Kernel, 'store' | 'settings' | 'features'>;
+  readonly #kernel: Pick<Kernel, 'store' | 'settings' | 'features' | 'log'>;
   readonly #cache = new LRUCache<string, Folded & { version: string }>({
     maxSize: cacheBytes,
     sizeCalculation: ({ bytes }) => Math.min(bytes + entryOverheadBytes, cacheBytes),
   });
 
-  constructor(kernel: Pick<Kernel, 'store' | 'settings' | 'features'>) {
+  constructor(kernel: Pick<Kernel, 'store' | 'settings' | 'features' | 'log'>) {
     this.#kernel = kernel;
   }
 
@@ -107,7 +108,11 @@ export class Sessions {
 
   /** What this session itself has running, from every feature. */
   async work(session: Session): Promise<Work[]> {
-    return (await Promise.all(this.#kernel.features.map((feature) => feature.work?.(session) ?? []))).flat();
+    const found: Work[] = [];
+    await eachFeature(this.#kernel, 'to list its work', async (feature) =>
+      found.push(...((await feature.work?.(session)) ?? [])),
+    );
+    return found;
   }
 
   #cached(session: Session): Folded | undefined {

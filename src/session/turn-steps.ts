@@ -1,10 +1,10 @@
 // The steps in the life of a turn: taking input, asking the model, and ending.
 import { UserError } from '../base/errors.ts';
 import type { ModelReply } from '../model/model.ts';
-import { StoreUnavailable } from '../store/database.ts';
 import { turnTexts } from '../texts/turns.ts';
 import type { Draft } from './draft.ts';
-import type { Prefix, Scope } from './hooks.ts';
+import { eachFeature } from './each-feature.ts';
+import type { Prefix, Scope, SessionHooks } from './hooks.ts';
 import { type Input, type Letter, take } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 import { next } from './next.ts';
@@ -69,7 +69,9 @@ function generate(draft: Draft, prefix: Prefix): Promise<ModelReply> {
     messages: draft.state.history,
     signal: draft.signal,
     onText(text) {
-      for (const feature of kernel.features) feature.streaming?.(draft, text);
+      eachFeature(kernel, 'while a reply was written', (feature) => feature.streaming?.(draft, text)).catch(
+        () => undefined,
+      );
     },
   });
 }
@@ -91,12 +93,13 @@ export async function endTurn(draft: Draft): Promise<void> {
   const { turn } = draft.state;
   if (!turn?.ending) return;
   draft.add([{ type: 'ended' }]);
-  for (const feature of draft.kernel.features) {
-    try {
-      if (feature.turnEnded) draft.add(await feature.turnEnded(draft, turn, turn.ending));
-    } catch (error) {
-      if (draft.signal.aborted || error instanceof StoreUnavailable) throw error;
-      draft.kernel.log.error('A feature failed at the end of a turn.', { session: draft.session.id, error });
-    }
-  }
+  const { ending } = turn;
+  const tell = async (feature: SessionHooks): Promise<void> =>
+    draft.add(await feature.turnEnded?.(draft, turn, ending));
+  await eachFeature(
+    draft.kernel,
+    `at the end of a turn of ${draft.session.id}`,
+    (feature) => feature.turnEnded && tell(feature),
+    draft.signal,
+  );
 }

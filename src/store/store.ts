@@ -1,5 +1,7 @@
 // Every change to Errand's state is data: a list of writes and hints that is committed whole, or not at all.
 import { pause } from '../base/async.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Log } from '../base/log.ts';
 import { Conflict, type Database, type Query, StoreUnavailable } from './database.ts';
 
 /** Tells listeners that something was committed. A hint may be lost in a crash, so it never carries the truth. */
@@ -22,11 +24,24 @@ export function topic<Data>(name: string, reach: 'local' | 'shared'): Topic<Data
   return Object.assign((data: Data): Hint => ({ topic: name, data, shared: reach === 'shared' }), { topic: name });
 }
 
+/** The writes that share one of these are left out together. */
+interface Terms {
+  mayDrop(error: unknown): boolean;
+  dropped(error: unknown): void;
+}
+
+type Write = Query & { terms?: Terms };
+
+/** A write that its commit goes on without, if it is what makes the commit fail. */
+export const dispensable = (query: Query, terms: Terms): Write => ({ ...query, terms });
+
 export class Store {
   readonly database: Database;
+  readonly #log?: Log;
   readonly #listeners = new Map<string, Set<(data: never) => void>>();
 
-  constructor(database: Database) {
+  constructor(database: Database, log?: Log) {
+    this.#log = log;
     this.database = database;
     database.relay?.receive((hint) => this.#tell(JSON.parse(hint)));
   }
@@ -41,7 +56,7 @@ export class Store {
 
   async commit(changes: readonly Change[]): Promise<void> {
     const writes = changes.filter((change) => 'strings' in change);
-    if (writes.length > 0) await this.database.write(writes);
+    if (writes.length > 0) await this.database.write(writes).catch((error) => this.#salvage(writes, error));
     for (const change of changes) if ('topic' in change) this.announce(change);
   }
 
@@ -50,7 +65,7 @@ export class Store {
     if (hint.shared) this.database.relay?.send(JSON.stringify(hint));
   }
 
-  /** Returns the function that stops listening. A listener must not throw. */
+  /** Returns the function that stops listening. A listener that fails is logged, and harms no other. */
   on<Data>({ topic }: Topic<Data>, listener: (data: Data) => void): () => void {
     const listeners = this.#listeners.get(topic) ?? new Set();
     this.#listeners.set(topic, listeners.add(listener));
@@ -58,7 +73,36 @@ export class Store {
   }
 
   #tell({ topic, data }: Hint): void {
-    for (const listener of this.#listeners.get(topic) ?? []) listener(data as never);
+    const report = (error: unknown): void =>
+      this.#log?.error(`A listener to ${topic} failed: ${messageOf(error)}`, { error });
+    for (const listener of this.#listeners.get(topic) ?? []) {
+      try {
+        const outcome: unknown = listener(data as never);
+        if (outcome instanceof Promise) outcome.catch(report);
+      } catch (error) {
+        report(error);
+      }
+    }
+  }
+
+  /** Tries without each set of dispensable writes, and then without any. */
+  async #salvage(writes: readonly Write[], error: unknown): Promise<void> {
+    if (error instanceof StoreUnavailable) throw error;
+    const marked = writes.filter(({ guard }) => guard || !(error instanceof Conflict));
+    const suspects = [...new Set(marked.flatMap(({ terms }) => terms ?? []))].filter((terms) => terms.mayDrop(error));
+    const all = [...new Set(writes.flatMap(({ terms }) => terms ?? []))];
+    let failure = error;
+    for (const leftOut of [...suspects.map((one) => [one]), ...(suspects.length > 0 && all.length > 1 ? [all] : [])]) {
+      try {
+        await this.database.write(writes.filter(({ terms }) => !terms || !leftOut.includes(terms)));
+        for (const terms of leftOut) terms.dropped(error);
+        return;
+      } catch (again) {
+        if (again instanceof StoreUnavailable) throw again;
+        failure = again;
+      }
+    }
+    throw failure;
   }
 }
 

@@ -93,7 +93,7 @@ describe('near the limit', () => {
       ...(kind === 'plain'
         ? { reasoning_content: `thought ${step}` }
         : { reasoning_details: [{ type: 'reasoning.text', text: `thought ${step}`, signature: 'sig' }] }),
-      tool_calls: [{ index: 0, id: `c${step}`, function: { name: 'dump', arguments: '{"bytes":7000}' } }],
+      tool_calls: [{ index: 0, id: `c${step}`, function: { name: 'dump', arguments: `{"bytes":${7000 + step}}` } }],
     });
     const answer = () =>
       ++steps > 6
@@ -112,7 +112,7 @@ describe('near the limit', () => {
     const answer = (request) => {
       if (!request.tools.includes('report_to_parent')) return puppet(request);
       return ++steps < 12
-        ? { calls: [{ name: 'dump', input: { bytes: 7000 } }] }
+        ? { calls: [{ name: 'dump', input: { bytes: 7000 + steps } }] }
         : `I see: ${request.raw.includes('count the sheep</message>')}`;
     };
     const { owner, model } = await openWorld({ settings, features, config: noCards, model: server({ answer }) });

@@ -25,3 +25,19 @@ test('the built command loads a plugin, reads a page and calls an MCP server', a
   await until(() => bot.rows('SELECT 1 FROM mcp_tools').length > 0, 'the list of tools');
   expect(await owner.dm.asks(call('mcp__everything__echo', { message: 'tea' }))).toContain('Echo: tea');
 });
+
+test("a plugin's stray rejection or timer does not end the process", async () => {
+  const strays =
+    "heard() { Promise.reject(new Error('boom one')); setTimeout(() => { throw new Error('boom two'); }); }";
+  const { owner, bot, platform } = await buildProcessWorld({
+    config: { plugins: ['./config/stray.mjs'] },
+    files: { 'stray.mjs': `export default () => ({ name: 'stray', ${strays} });` },
+    expectedErrors: /boom/,
+  });
+  await bot.start();
+  await platform.connected();
+  await owner.dm.says('One');
+  await until(() => /boom one.*boom two/s.test(bot.logs.join()), 'both errors to be logged');
+  await owner.dm.says('Two');
+  await owner.dm.sees('You said: Two');
+});

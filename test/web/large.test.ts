@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { boundedFetch } from '../../src/base/bounded-fetch.ts';
+import { call, openWorld, until } from '../kit/index.ts';
+import { startSite } from './site.ts';
+
+test('two large pages are taken in at once, and a small one does not wait for them', async () => {
+  const large = Buffer.alloc(9 * 2 ** 20, 'word ');
+  const responses = [];
+  let taken = 0;
+  const site = await startSite(({ url }, response) => {
+    if (url === '/small') return void response.end('A small page');
+    responses.push(response);
+    // Too much for the sockets to hold, so this is called only once Errand has read most of it.
+    response.write(large, () => taken++);
+  });
+  const { owner, alice, group, model, bot } = await openWorld({ settings: { 'web.privateHosts': site.host } });
+  const fetches = [1, 2, 3, 4, 5, 6].map((n) => call('web_fetch', { url: `${site.url}/${n}` }));
+  await alice.in(group).says(`@bot ${fetches.join('\n')}`);
+  await until(() => responses.length === 6 && taken >= 2, 'the downloads to begin');
+  await owner.dm.says(call('web_fetch', { url: `${site.url}/small` }));
+  await owner.dm.sees('A small page');
+  expect(taken).toBe(2);
+
+  model.respond(() => 'Read');
+  for (const response of responses) response.end();
+  await bot.settle();
+  expect(model.requests.at(-1).results.filter(({ text }) => text.includes('word word'))).toHaveLength(6);
+});
+
+test.for([
+  ['a body without end', 'application/json', ' \n\n'.repeat(300_000), undefined],
+  ['keep-alives past the deadline', 'text/event-stream', ': ping\n\n', 50],
+])("the MCP and model libraries' fetch hangs up on %s", async ([, type, piece, longestMs]) => {
+  let isClosed = false;
+  const site = await startSite((_, response) => {
+    const timer = setInterval(() => response.write(piece), 2);
+    response.writeHead(200, { 'content-type': type }).on('close', () => {
+      clearInterval(timer);
+      isClosed = true;
+    });
+  });
+  await expect((await boundedFetch(site.url, {}, longestMs)).text()).rejects.toThrow('no end');
+  await until(() => isClosed, 'the connection to close');
+});
