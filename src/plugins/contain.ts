@@ -150,6 +150,7 @@ class Containment {
   /** A hook's writes share a commit with everyone else's, which must not fail for them. */
   #withDispensableWrites(what: string, answer: unknown): unknown {
     const terms = {
+      owner: this.#plugin.name,
       mayDrop: (error: unknown): boolean => {
         if (!(error instanceof Conflict)) return true;
         const now = this.#core.clock.now();

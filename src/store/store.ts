@@ -24,8 +24,9 @@ export function topic<Data>(name: string, reach: 'local' | 'shared'): Topic<Data
   return Object.assign((data: Data): Hint => ({ topic: name, data, shared: reach === 'shared' }), { topic: name });
 }
 
-/** The writes that share one of these are left out together. */
 interface Terms {
+  /** The writes of one owner are left out together. */
+  owner: string;
   mayDrop(error: unknown): boolean;
   dropped(error: unknown): void;
 }
@@ -85,17 +86,17 @@ export class Store {
     }
   }
 
-  /** Tries without each set of dispensable writes, and then without any. */
+  /** Tries without each owner's dispensable writes, and then without any. */
   async #salvage(writes: readonly Write[], error: unknown): Promise<void> {
     if (error instanceof StoreUnavailable) throw error;
     const marked = writes.filter(({ guard }) => guard || !(error instanceof Conflict));
     const suspects = [...new Set(marked.flatMap(({ terms }) => terms ?? []))].filter((terms) => terms.mayDrop(error));
-    const all = [...new Set(writes.flatMap(({ terms }) => terms ?? []))];
+    const owners = [...new Set(suspects.map(({ owner }) => owner))];
     let failure = error;
-    for (const leftOut of [...suspects.map((one) => [one]), ...(suspects.length > 0 && all.length > 1 ? [all] : [])]) {
+    for (const leftOut of [...owners.map((one) => [one]), ...(owners.length > 1 ? [owners] : [])]) {
       try {
-        await this.database.write(writes.filter(({ terms }) => !terms || !leftOut.includes(terms)));
-        for (const terms of leftOut) terms.dropped(error);
+        await this.database.write(writes.filter(({ terms }) => !terms || !leftOut.includes(terms.owner)));
+        for (const terms of suspects) if (leftOut.includes(terms.owner)) terms.dropped(error);
         return;
       } catch (again) {
         if (again instanceof StoreUnavailable) throw again;

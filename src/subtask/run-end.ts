@@ -7,6 +7,7 @@ import { shorten } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import { keepPrivately, outputFolder, shareOutput } from '../output/outputs.ts';
 import { together } from '../session/actor.ts';
+import { eachFeature } from '../session/each-feature.ts';
 import { variable } from '../session/history.ts';
 import { announceWorkEnded, type Effect, type Scope, type Work } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
@@ -67,12 +68,16 @@ export function reportOf(
   return { id, name, task, run, ...outcome, ...costs, refused: refused.length > 0 ? refused : undefined };
 }
 
-async function stopLeftovers({ session, state }: Scope, { work, outcome, by }: RunEnd): Promise<Change[]> {
+async function stopLeftovers(core: Core, { session, state }: Scope, { work, outcome, by }: RunEnd): Promise<Change[]> {
   // A timer that was set by a run that went well is meant to outlast it.
   const doomed = work.filter(({ kind }) => kind !== 'timer' || outcome.status !== 'completed');
   const calls = state.calls.filter((call) => call.detached).map((call) => call.id);
-  const stops = await Promise.all(doomed.map((each) => each.stop(by)));
-  return [...stops.flat(), ...(calls.length > 0 ? requestStop(session.id, { calls, by }) : [])];
+  const stops: Change[] = [];
+  // Work that cannot be stopped must not keep the run from ending.
+  await eachFeature({ features: doomed, log: core.log }, 'to stop its work', async (each) =>
+    stops.push(...(await each.stop(by))),
+  );
+  return [...stops, ...(calls.length > 0 ? requestStop(session.id, { calls, by }) : [])];
 }
 
 export async function endRun(core: Core, scope: Scope, end: RunEnd): Promise<Effect[]> {
@@ -97,7 +102,7 @@ export async function endRun(core: Core, scope: Scope, end: RunEnd): Promise<Eff
     recordReport(subtask, report, now),
     revokeGrants(session.id),
     withdraw(session.id, jobWaitKey),
-    ...(await stopLeftovers(scope, end)),
+    ...(await stopLeftovers(core, scope, end)),
     ...(report.file ? [shareOutput(subtask.parentId, report.file, readable)] : []),
     ...(isSilenced ? [] : deliver(subtask, report, quiet ? undefined : wake)),
     ...announceWorkEnded(subtask.parentId),
