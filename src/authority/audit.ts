@@ -1,6 +1,9 @@
 // Every card and what became of it. It outlives the sessions that it speaks of, and no model reads it.
-import { sql } from '../store/database.ts';
+import type { Session } from '../session/records.ts';
+import type { Sessions } from '../session/sessions.ts';
+import { erasing, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
+import { cardId } from './card.ts';
 
 export const auditTable = `CREATE TABLE audit (
   id SERIAL KEY,
@@ -31,6 +34,29 @@ export function audit({ at, rootId, cardId, event, people, detail }: AuditEntry,
   return sql`
     INSERT INTO audit (at, root_id, card_id, event, people, counted, detail)
     VALUES (${at}, ${rootId}, ${cardId}, ${event}, ${JSON.stringify(people)}, ${Number(counted)}, ${detail})`;
+}
+
+/** Who asked, who answered, how and when all stay. The words go. */
+export function eraseAuditOfChat(rootId: string): Change {
+  return erasing`UPDATE audit SET detail = '' WHERE root_id = ${rootId} AND detail <> ''`;
+}
+
+/** The same for the cards of one subtask and those under it, whose ids follow from their calls. */
+export async function eraseAuditOfSubtask(store: Store, sessions: Sessions, id: string): Promise<Change[]> {
+  const cardIdsOf = async (session: Session): Promise<string[]> =>
+    Array.from({ length: (await sessions.stateOf(session)).callCount }, (_, index) => `c${index + 1}`).flatMap(
+      (call) => [cardId(session, call), cardId(session, `question ${call}`)],
+    );
+  const tree = await sessions.subtree(id);
+  const [top] = tree;
+  if (!top) return [];
+  const theirs = new Set((await Promise.all(tree.map(cardIdsOf))).flat());
+  const rows = await store.all<{ id: number; card_id: string }>(
+    sql`SELECT id, card_id FROM audit WHERE root_id = ${top.rootId} AND at >= ${top.createdAt}`,
+  );
+  return rows
+    .filter((row) => theirs.has(row.card_id))
+    .map((row) => erasing`UPDATE audit SET detail = '' WHERE id = ${row.id}`);
 }
 
 export async function countedSince(store: Store, rootId: string, since: number): Promise<number> {

@@ -1,7 +1,9 @@
 // Editing a chat's history. It happens in the session's own order, and only between turns.
+import { eraseAuditOfChat } from '../authority/audit.ts';
 import { showPerson } from '../authority/call-card.ts';
 import { type Answer, approveOrDeny, cardId } from '../authority/card.ts';
 import { cardLimit } from '../authority/cards.ts';
+import { type Address, addressKey } from '../base/chat.ts';
 import { UserError } from '../base/errors.ts';
 import { randomId } from '../base/ids.ts';
 import type { Core } from '../core.ts';
@@ -14,6 +16,7 @@ import { forgetJournal } from '../session/journal.ts';
 import type { Session } from '../session/records.ts';
 import { language } from '../session/settings.ts';
 import { everythingOpen, stopEffects } from '../session/stop.ts';
+import { erasing } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { commandTexts, historyTexts as texts } from '../texts/commands.ts';
 import { inLanguage, lines, type Text } from '../texts/text.ts';
@@ -58,6 +61,13 @@ async function askToClear(core: Core, asker: Asker): Promise<Handled> {
   return { changes };
 }
 
+/** A card that is still open stays, because it may be another chat's and is tried again. */
+export function eraseFailedSends(address: Address): Change {
+  return erasing`
+    DELETE FROM outbox WHERE chat_key = ${addressKey(address)} AND error IS NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM cards WHERE 'card:' || cards.id = outbox.tag)`;
+}
+
 async function clearNow(core: Core, scope: Scope, answer: Answer): Promise<Effect[]> {
   const { session, state } = scope;
   if (answer.choice !== 'approve' || !answer.by) return [];
@@ -74,7 +84,7 @@ async function clearNow(core: Core, scope: Scope, answer: Answer): Promise<Effec
   const effects: Effect[] = [replaceHistory(state, [], state.history.length), forgetJournal(session)];
   for (const child of children) effects.push(...(await core.sessions.remove(child.id)));
   for (const feature of core.features) effects.push(...((await feature.clearing?.(scope)) ?? []));
-  return [...effects, ...tell(scope, texts.cleared)];
+  return [...effects, eraseAuditOfChat(session.id), eraseFailedSends(session.address), ...tell(scope, texts.cleared)];
 }
 
 /** A turn that is still running is the last one, so it is stopped and taken out. */

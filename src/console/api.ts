@@ -15,6 +15,7 @@ import { streamEvents } from './events.ts';
 import { NotFound } from './lookup.ts';
 import { type Cursor, cursorPattern, readCursor } from './paging.ts';
 import { type Place, places } from './places.ts';
+import { once, requestId } from './requests.ts';
 import type { Done, WindowName } from './shapes.ts';
 import { answerCard, listAudit, listCards } from './views/cards.ts';
 import { readChart } from './views/chart.ts';
@@ -44,6 +45,9 @@ const bodies = {
   say: z.strictObject({ text: words, as: id.optional(), replyTo: id.optional(), id: id.optional() }),
   press: z.strictObject({ line: id, data: id, as: id.optional() }),
 };
+
+/** For an act that only brings about a state, and so is right however often it is done. */
+const repeatable = { repeatable: true };
 
 async function bodyOf<Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> {
   const text = (await req.text()).trim() || '{}';
@@ -79,11 +83,18 @@ export function createApi(core: Core, windows: Windows): Hono {
   const act = <Body>(
     path: string,
     schema: z.ZodType<Body>,
-    decide: (body: Body, id: string) => Promise<Handled>,
+    decide: (body: Body, id: string, request?: string) => Promise<Handled>,
+    { repeatable = false } = {},
   ): void =>
     void api.post(path, async (context) => {
       const body = await bodyOf(context, schema);
-      const { reply = '' } = await decideAndCommit(core.store, () => decide(body, idOf(context)));
+      const key = context.req.header('idempotency-key');
+      const request = key && !repeatable ? requestId(key, context.req.path, body) : undefined;
+      const decideNow = (): Promise<Handled> => decide(body, idOf(context), request);
+      const { reply = '' } = await decideAndCommit(
+        core.store,
+        request ? () => once(core, request, decideNow) : decideNow,
+      );
       const done: Done = { reply: inBoth(typeof reply === 'object' && 'text' in reply ? reply.text : reply) };
       return masked(core, done);
     });
@@ -105,7 +116,7 @@ export function createApi(core: Core, windows: Windows): Hono {
   act('/sessions/:id/delete', bodies.none, (_, id) => deleteSession(core, id));
 
   view('/tasks', () => listTasks(core));
-  act('/tasks/:id/stop', bodies.stop, ({ turn }, id) => stopWork(core, id, turn));
+  act('/tasks/:id/stop', bodies.stop, ({ turn }, id) => stopWork(core, id, turn), repeatable);
 
   view('/cards', () => listCards(core));
   act('/cards/:id/answer', bodies.answer, (given, id) => answerCard(core, id, given));
@@ -115,14 +126,20 @@ export function createApi(core: Core, windows: Windows): Hono {
   act('/schedules/:id/delete', bodies.none, (_, id) => deleteSchedule(core, id));
 
   view('/people', ({ req }) => listPeople(core, req.query('cursor') ?? '', req.query('search')?.trim() ?? ''));
-  act('/people/level', bodies.level, ({ person, level, place }) => setLevel(core, person, level, place));
+  act('/people/level', bodies.level, ({ person, level, place }) => setLevel(core, person, level, place), repeatable);
 
   view('/settings', ({ req }) => showSettings(core, req.query('session')));
-  act('/settings/set', bodies.set, async ({ session, layer, key, value }) =>
-    changeSetting(core, await editorAt(core, layer, session), key, value),
+  act(
+    '/settings/set',
+    bodies.set,
+    async ({ session, layer, key, value }) => changeSetting(core, await editorAt(core, layer, session), key, value),
+    repeatable,
   );
-  act('/settings/reset', bodies.reset, async ({ session, layer, key }) =>
-    resetSettings(core, await editorAt(core, layer, session), key),
+  act(
+    '/settings/reset',
+    bodies.reset,
+    async ({ session, layer, key }) => resetSettings(core, await editorAt(core, layer, session), key),
+    repeatable,
   );
 
   view('/usage', usageReader(core));
@@ -130,7 +147,7 @@ export function createApi(core: Core, windows: Windows): Hono {
   act('/deliveries/:id/retry', bodies.none, (_, id) => retryDelivery(core, id));
 
   view('/windows/:id', (context, name) => showWindow(core, windows, placeNamed(name), cursorOf(context)));
-  act('/windows/:id/say', bodies.say, (saying, name) => say(core, windows, placeNamed(name), saying));
+  act('/windows/:id/say', bodies.say, (saying, name, id) => say(core, windows, placeNamed(name), { id, ...saying }));
   act('/windows/:id/press', bodies.press, (pressing, name) => press(core, windows, placeNamed(name), pressing));
   api.get('/windows/:id/files/:line', async (context) => {
     const bytes = await fileOf(core, placeNamed(idOf(context)), context.req.param('line'));

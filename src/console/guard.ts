@@ -1,5 +1,5 @@
 // Who gets past the door. The API takes the token in a header alone, so no other site can make a browser call it.
-import { hash } from 'node:crypto';
+import { createHmac, hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIPv6 } from 'node:net';
 import { isSecret } from '../base/secrets.ts';
@@ -34,6 +34,18 @@ export function isOwnSite(
 
 export function hasToken({ authorization = '' }: IncomingHttpHeaders, token: string): boolean {
   return isSecret(/^bearer +(\S+)$/i.exec(authorization)?.[1], token);
+}
+
+/** Each opens the path of its name alone. They are derived one way from the owner's token, and change with it. */
+export function narrowTokens(token: string): Record<'metrics' | 'mcp', string> {
+  const derived = (name: string): string => createHmac('sha256', token).update(name).digest('base64url');
+  return { metrics: derived('metrics'), mcp: derived('mcp') };
+}
+
+/** The one path that the request's token opens, if it is a narrow one. */
+export function narrowPath(headers: IncomingHttpHeaders, token: string): string | undefined {
+  const [name] = Object.entries(narrowTokens(token)).find(([, narrow]) => hasToken(headers, narrow)) ?? [];
+  return name && `/${name}`;
 }
 
 /** Browsers send a host's cookies to all of its ports, so the lasting one opens the page's files and no data. */

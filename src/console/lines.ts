@@ -1,6 +1,6 @@
 // What was said in the console's own windows. For these, Errand is the platform too, and keeps the transcript.
 import { type Address, addressKey, type OutgoingMessage, type Person } from '../base/chat.ts';
-import { sql } from '../store/database.ts';
+import { erasing, sql } from '../store/database.ts';
 import { type Change, type Store, topic } from '../store/store.ts';
 
 export const linesTable = `CREATE TABLE console_lines (
@@ -35,11 +35,11 @@ export function replaceLine(address: Address, id: string, said: Said): Change[] 
 }
 
 export function forgetLinesAt(address: Address): Change[] {
-  return [sql`DELETE FROM console_lines WHERE chat_key = ${addressKey(address)}`, windowChanged(null)];
+  return [erasing`DELETE FROM console_lines WHERE chat_key = ${addressKey(address)}`, windowChanged(null)];
 }
 
 export function forgetLinesBefore(time: number): Change {
-  return sql`DELETE FROM console_lines WHERE at < ${time}`;
+  return erasing`DELETE FROM console_lines WHERE at < ${time}`;
 }
 
 type Row = { number: number; id: string; at: number; line: string };

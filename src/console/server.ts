@@ -5,12 +5,21 @@ import { createServer, type IncomingMessage, type RequestListener, type ServerRe
 import type { AddressInfo } from 'node:net';
 import { errorCode, messageOf } from '../base/errors.ts';
 import { isSecret } from '../base/secrets.ts';
-import { writeText } from '../config/private-file.ts';
+import { readText, writeText } from '../config/private-file.ts';
 import type { Core } from '../core.ts';
 import { consoleTexts as texts } from '../texts/console.ts';
 import type { Text } from '../texts/text.ts';
 import { addressFile, findConsole, linkTo } from './client.ts';
-import { bracketed, hasPageCookie, hasToken, isOwnSite, maxBodyBytes, signInCookies } from './guard.ts';
+import {
+  bracketed,
+  hasPageCookie,
+  hasToken,
+  isOwnSite,
+  maxBodyBytes,
+  narrowPath,
+  narrowTokens,
+  signInCookies,
+} from './guard.ts';
 import { isHealthy } from './health.ts';
 import type { Windows } from './windows.ts';
 
@@ -54,8 +63,11 @@ function door(core: Core, windows: Windows, token: string): RequestListener {
     // The redirect takes the token out of the address bar and the tab's history.
     if (path === '/' && isSecret(new URLSearchParams(query).get('token'), token))
       return void response.writeHead(303, { location: '/', 'set-cookie': signInCookies(token) }).end();
-    if (!hasToken(headers, token) && !(isPageFile(path) && hasPageCookie(headers, token)))
-      return refuse(401, texts.noToken);
+    if (!hasToken(headers, token) && !(isPageFile(path) && hasPageCookie(headers, token))) {
+      const opened = narrowPath(headers, token);
+      if (!opened) return refuse(401, texts.noToken);
+      if (opened !== path) return refuse(403, texts.narrowToken(opened));
+    }
     if (Number(headers['content-length']) > maxBodyBytes) return refuse(413, texts.tooLarge(maxBodyBytes));
 
     inside ??= import('./app.ts').then(({ createListener }) => createListener(core, windows));
@@ -96,8 +108,10 @@ export async function startServer(core: Core, windows: Windows): Promise<() => v
 
   const { address, port } = server.address() as AddressInfo;
   const url = `http://${['0.0.0.0', '::'].includes(address) ? '127.0.0.1' : bracketed(config.host)}:${port}`;
-  if (known?.url !== url) {
-    await writeText(addressFile(dataDir), `${JSON.stringify({ url, token })}\n`).catch((error) =>
+  const { metrics: metricsToken, mcp: mcpToken } = narrowTokens(token);
+  const record = `${JSON.stringify({ url, token, metricsToken, mcpToken })}\n`;
+  if (record !== (await readText(addressFile(dataDir)).catch(() => undefined))) {
+    await writeText(addressFile(dataDir), record).catch((error) =>
       core.log.warn(`The console's link will not survive a restart. ${messageOf(error)}`),
     );
   }

@@ -193,7 +193,9 @@ export interface SettingsView {
 export type Spending = Tokens & { calls: number };
 
 export interface UsageView {
-  /** Oldest first. */
+  /** Since each chat's own midnight. */
+  today: Spending;
+  /** Oldest first, by each chat's own dates. */
   days: (Spending & { day: string })[];
   models: (Spending & { model: string })[];
   chatsToday: (Named & { tokens: number })[];

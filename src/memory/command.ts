@@ -8,7 +8,8 @@ import { timezone } from '../session/settings.ts';
 import { commandTexts } from '../texts/commands.ts';
 import { memoryTexts as texts } from '../texts/memory.ts';
 import { lines } from '../texts/text.ts';
-import { deleteNote, findNote, isAuthor, type Note, notesOf } from './notes.ts';
+import { findNote, isAuthor, type Note, notesOf } from './notes.ts';
+import { eraseNotes } from './redaction.ts';
 import { notesChanged } from './showing.ts';
 
 const usage = '[forget ID… | mine | all]';
@@ -19,7 +20,7 @@ async function listNotes({ authority, store }: Core, { person, chat }: Asker): P
 }
 
 /** Each of `which` is a note's id, `mine` or `all`. Either all of them are erased, or none. */
-async function eraseNotes(core: Core, { person, chat }: Asker, which: readonly string[]): Promise<Handled> {
+async function forgetNotes(core: Core, { person, chat }: Asker, which: readonly string[]): Promise<Handled> {
   const notes = await notesOf(core.store, chat.id);
   const isMine = (note: Note): boolean => isAuthor(note, person);
   const find = (id: string): Note => {
@@ -33,7 +34,7 @@ async function eraseNotes(core: Core, { person, chat }: Asker, which: readonly s
   await core.authority.demand(person, chat.address, need, `/memory forget ${oneLine(which.join(' '))}`);
 
   const news = chosen.length > 0 ? notesChanged.post(chat.id, { erased: chosen.map(({ id }) => id) }) : [];
-  return { reply: texts.erased(chosen.length), changes: [...chosen.map((note) => deleteNote(chat.id, note)), ...news] };
+  return { reply: texts.erased(chosen.length), changes: [...(await eraseNotes(core, chat.id, chosen)), ...news] };
 }
 
 function lineOf({ id, text, authors, at }: Note, zone: string): string {
@@ -52,7 +53,7 @@ export function memoryCommand(core: Core): Command {
       const [verb, rest] = firstWord(args);
       const which = listedWords(rest);
       if (/^(forget|delete|erase|remove|删除)$/i.test(verb) && which.length > 0)
-        return eraseNotes(core, incoming, which);
+        return forgetNotes(core, incoming, which);
       if (!/^(list|show)?$/i.test(args)) throw new UserError(commandTexts.usage(`/memory ${usage}`));
       const rows = (await listNotes(core, incoming)).map((note) => lineOf(note, incoming.settings.get(timezone)));
       return { reply: rows.length > 0 ? lines(...rows, '', texts.howToErase) : texts.none };

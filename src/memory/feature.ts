@@ -7,6 +7,7 @@ import { clearLog, logTable } from './log.ts';
 import { forget, remember } from './note-tools.ts';
 import { notesTable } from './notes.ts';
 import { recall } from './recall.ts';
+import { redactionHandler } from './redaction.ts';
 import { contextMessages, keepDays } from './settings.ts';
 import { hasNotes, notesChangedHandler, showNotes } from './showing.ts';
 
@@ -17,7 +18,7 @@ export function memoryFeature(core: Core): Feature {
     settings: [contextMessages, keepDays],
     tools: [remember(core), recall(core), forget(core)],
     commands: [memoryCommand(core)],
-    errands: [notesChangedHandler],
+    errands: [notesChangedHandler, redactionHandler(core)],
     overheard: (incoming) => logOverheard(core, incoming),
     taking: async (scope, inputs) => [...(await showNotes(core, scope)), ...(await takeMessages(core, scope, inputs))],
     beforeModel: (scope) => showNotes(core, scope),

@@ -3,7 +3,7 @@ import { dayMs } from '../base/time.ts';
 import { clipFramed } from '../output/clip.ts';
 import type { Framed } from '../session/frame.ts';
 import type { SettingValues } from '../settings/settings.ts';
-import { sql } from '../store/database.ts';
+import { erasing, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { blankExpiring, clearDigests } from './digests.ts';
 import { keepDays } from './settings.ts';
@@ -58,10 +58,10 @@ export const keptSince = (settings: SettingValues, now: number): number =>
 export function dropUnaddressed(chatId: string, before: number): Change[] {
   return [
     blankExpiring(chatId, before),
-    sql`DELETE FROM chat_log WHERE session_id = ${chatId} AND expires = 1 AND at < ${before}`,
+    erasing`DELETE FROM chat_log WHERE session_id = ${chatId} AND expires = 1 AND at < ${before}`,
   ];
 }
 
 export function clearLog(chatId: string): Change[] {
-  return [sql`DELETE FROM chat_log WHERE session_id = ${chatId}`, clearDigests(chatId)];
+  return [erasing`DELETE FROM chat_log WHERE session_id = ${chatId}`, clearDigests(chatId)];
 }

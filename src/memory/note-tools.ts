@@ -5,7 +5,8 @@ import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import { memoryPrompts as prompts } from '../prompts/memory.ts';
 import { type CallScope, type Tool, tool } from '../session/tool.ts';
-import { deleteNote, findNote, insertNote, isAuthor, type Note, notesOf } from './notes.ts';
+import { findNote, insertNote, isAuthor, type Note, notesOf } from './notes.ts';
+import { eraseNotes } from './redaction.ts';
 import { hasNotes, notesChanged } from './showing.ts';
 
 const limits = { length: 500, perChat: 1000, perGroupMember: 100 };
@@ -36,7 +37,9 @@ export function remember({ store, mask }: Core): Tool {
   });
 }
 
-export function forget({ store }: Core): Tool {
+export function forget(core: Core): Tool {
+  const { store } = core;
+
   async function noteFor(id: string, { session }: CallScope): Promise<Note> {
     const note = findNote(await notesOf(store, session.rootId), id);
     if (!note) throw new UserError(prompts.noSuchNote);
@@ -60,7 +63,7 @@ export function forget({ store }: Core): Tool {
       const { rootId, parentId } = scope.session;
       const note = await noteFor(id, scope);
       const news = parentId ? notesChanged.post(rootId, { erased: [note.id] }) : [];
-      return { result: prompts.forgotten, effects: [deleteNote(rootId, note), ...news] };
+      return { result: prompts.forgotten, effects: [...(await eraseNotes(core, rootId, [note])), ...news] };
     },
   });
 }

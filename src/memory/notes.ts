@@ -1,6 +1,6 @@
 // A chat's notes. Its subtasks share them, so they always hang on the root session.
 import type { Person } from '../base/chat.ts';
-import { sql } from '../store/database.ts';
+import { erasing, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 
 export const notesTable = `CREATE TABLE notes (
@@ -42,5 +42,5 @@ export function insertNote(chatId: string, note: Note): Change {
 }
 
 export function deleteNote(chatId: string, { id }: Note): Change {
-  return sql`DELETE FROM notes WHERE session_id = ${chatId} AND id = ${id}`;
+  return erasing`DELETE FROM notes WHERE session_id = ${chatId} AND id = ${id}`;
 }

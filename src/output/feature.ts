@@ -37,8 +37,14 @@ export function outputFeature(core: Core): Feature {
       child.base && [
         sql`INSERT INTO outputs (session_id, path, need) SELECT ${child.id}, path, need FROM outputs WHERE session_id = ${session.id}`,
       ],
+    // A subtask's long report lies in its parent's folder for as long as the parent remembers it.
     clearing: ({ session }) =>
-      dropSpills(core, sql`SELECT session_id, path FROM spills WHERE session_id = ${session.id}`),
+      dropSpills(
+        core,
+        sql`
+          SELECT session_id, path FROM spills WHERE session_id = ${session.id}
+          UNION SELECT session_id, path FROM outputs WHERE session_id = ${session.id} AND path LIKE ${`%${session.id}_report-%.txt`}`,
+      ),
     tidy: (now) => dropSpills(core, sql`SELECT session_id, path FROM spills WHERE at < ${now - keepSpillsMs}`),
     async deleting(session) {
       await rm(outputFolder(core.config.values.dataDir, session), { recursive: true, force: true });

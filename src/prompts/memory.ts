@@ -27,6 +27,7 @@ export const memoryPrompts = {
     notice('memory', `These notes were erased, so no longer rely on them: ${ids.join(', ')}.`),
 
   saved: (id: string): string => `Saved as note ${id}.`,
+  redacted: '(erased)',
   forgotten: 'Erased.',
   noSuchNote: 'There is no such note in this chat. recall shows their ids.',
   full: (limit: number, holder: 'chat' | 'person'): string =>

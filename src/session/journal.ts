@@ -1,6 +1,6 @@
-// The `journal` table: one row for each commit of a session, never changed afterwards.
+// The `journal` table: one row for each commit of a session, changed afterwards only to erase words.
 import { callPrompts } from '../prompts/calls.ts';
-import { sql } from '../store/database.ts';
+import { containing, erasing, sql } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import type { Change, Store } from '../store/store.ts';
 import type { SessionEvent } from './events.ts';
@@ -46,7 +46,38 @@ export function seed(session: Session, events: readonly SessionEvent[]): Change 
 
 /** Only in the commit of a checkpoint, and when no child starts from this session's conversation. */
 export function forgetJournal({ id, epoch }: Session): Change {
-  return sql`DELETE FROM journal WHERE session_id = ${id} AND epoch <= ${epoch}`;
+  return erasing`DELETE FROM journal WHERE session_id = ${id} AND epoch <= ${epoch}`;
+}
+
+/**
+ * Passes the entries that hold any of the `clues` through a reviver for `JSON.parse`. Only for a session's own
+ * handler: its `state` is changed alike, so that it is still the fold of the journal once the changes are committed.
+ */
+export async function redactJournal(
+  store: Store,
+  { id }: Session,
+  state: SessionState,
+  clues: readonly string[],
+  redact: (key: string, value: unknown) => unknown,
+): Promise<Change[]> {
+  const epochs = new Set<number>();
+  for (const clue of clues) {
+    const rows = await store.all<{ epoch: number }>(sql`
+      SELECT epoch FROM journal WHERE session_id = ${id} AND events LIKE ${containing(clue)} ESCAPE '!'`);
+    for (const { epoch } of rows) epochs.add(epoch);
+  }
+  const changes: Change[] = [];
+  for (const epoch of epochs) {
+    const row = await store.get<{ events: string }>(
+      sql`SELECT events FROM journal WHERE session_id = ${id} AND epoch = ${epoch}`,
+    );
+    const events = row && JSON.stringify(JSON.parse(row.events, redact));
+    if (events && events !== row?.events)
+      changes.push(erasing`UPDATE journal SET events = ${events} WHERE session_id = ${id} AND epoch = ${epoch}`);
+  }
+  const { history, deferred, shown } = state;
+  Object.assign(state, JSON.parse(JSON.stringify({ history, deferred, shown }), redact));
+  return changes;
 }
 
 /** The entries from one epoch to another, both included. */

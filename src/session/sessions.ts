@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { type Address, addressKey } from '../base/chat.ts';
 import type { Json } from '../base/json.ts';
-import { type Query, sql } from '../store/database.ts';
+import { erasing, type Query } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { eachFeature } from './each-feature.ts';
 import type { SessionEvent } from './events.ts';
@@ -103,7 +103,7 @@ export class Sessions {
       for (const feature of this.#kernel.features) cleanUps.push(...((await feature.deleting?.(session)) ?? []));
       hints.push(interrupted(session.id), sessionChanged(session.id));
     }
-    return [...cleanUps, sql`DELETE FROM sessions WHERE id = ${id}`, ...hints];
+    return [...cleanUps, erasing`DELETE FROM sessions WHERE id = ${id}`, ...hints];
   }
 
   /** What this session itself has running, from every feature. */

@@ -8,6 +8,8 @@ export interface Query {
   params: readonly Param[];
   /** In a commit: if this changes no row, the whole commit fails with a `Conflict`. */
   guard?: boolean;
+  /** In a commit: what this removes or overwrites must also leave the database's files. */
+  erases?: boolean;
 }
 
 export function sql(strings: readonly string[], ...params: Param[]): Query {
@@ -20,6 +22,11 @@ export function sql(strings: readonly string[], ...params: Param[]): Query {
  */
 export function guarded(strings: readonly string[], ...params: Param[]): Query {
   return { strings, params, guard: true };
+}
+
+/** A write that removes people's words for good. On SQLite it costs more than others, so keep it off a plain turn. */
+export function erasing(strings: readonly string[], ...params: Param[]): Query {
+  return { strings, params, erases: true };
 }
 
 /** Someone else got there first. Nothing was written: read again and decide again. */

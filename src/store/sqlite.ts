@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import { errorCode, UserError } from '../base/errors.ts';
 import { Conflict, type Database, type Query, StoreUnavailable, sql } from './database.ts';
+import { Eraser } from './sqlite-erasure.ts';
 import { lockFolder, openPrivately } from './sqlite-files.ts';
 
 interface Waiting {
@@ -16,10 +17,12 @@ export const sqliteFile = (dataDir: string): string => join(dataDir, 'errand.db'
 export function openSqlite(dataDir: string): Database {
   const lock = lockFolder(dataDir);
   const db = openPrivately(sqliteFile(dataDir));
+  let eraser: Eraser;
   try {
-    db.exec(
-      'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4000',
-    );
+    db.exec(`
+      PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+      PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4000`);
+    eraser = new Eraser(db);
   } catch (error) {
     lock.close();
     throw new UserError(`${sqliteFile(dataDir)} cannot be opened (${error}). Restore it with "errand restore FILE".`);
@@ -32,9 +35,12 @@ export function openSqlite(dataDir: string): Database {
     return statement;
   };
 
+  let hasErased = false;
   const apply = (writes: readonly Query[]): void => {
     for (const write of writes) {
-      if (prepared(write).run(write.params).changes === 0 && write.guard) throw new Conflict(write.strings.join('?'));
+      const { changes } = prepared(write).run(write.params);
+      if (changes === 0 && write.guard) throw new Conflict(write.strings.join('?'));
+      if (changes > 0 && write.erases) hasErased = true;
     }
   };
 
@@ -42,12 +48,15 @@ export function openSqlite(dataDir: string): Database {
   const begin = (): unknown => db.inTransaction || prepared(sql`BEGIN`).run();
   const transact = (work: () => void): void => {
     try {
+      hasErased = false;
       begin();
       work();
+      if (hasErased) eraser.mark();
       prepared(sql`COMMIT`).run();
     } finally {
       if (db.inTransaction) prepared(sql`ROLLBACK`).run();
     }
+    eraser.committed(hasErased);
   };
 
   /** Each in a savepoint, so that one commit's conflict spares the others. */
@@ -106,6 +115,7 @@ export function openSqlite(dataDir: string): Database {
     },
     async close() {
       if (queue.length > 0) await new Promise(setImmediate);
+      eraser.close();
       db.close();
       lock.close();
     },

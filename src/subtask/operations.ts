@@ -1,4 +1,5 @@
 // What a parent can do to its direct children, whether its model asks, or a person, or an MCP client.
+import { eraseAuditOfSubtask } from '../authority/audit.ts';
 import { changeSetting, type Receipt } from '../authority/setting-changes.ts';
 import type { Person } from '../base/chat.ts';
 import { UserError } from '../base/errors.ts';
@@ -109,7 +110,10 @@ export async function stopperOf(core: Core, parent: Session, id: string): Promis
 
 /** Without `by`, the parent does it itself and needs no telling. Otherwise it keeps what it has not read. */
 export async function deleteSubtask(core: Core, subtask: Subtask, by?: Person): Promise<Change[]> {
-  const removal = await core.sessions.remove(subtask.id);
+  const removal = [
+    ...(await eraseAuditOfSubtask(core.store, core.sessions, subtask.id)),
+    ...(await core.sessions.remove(subtask.id)),
+  ];
   if (!by) return [...removal, dropUnread(subtask.parentId, subtask.id)];
   if (subtask.status !== 'active') return removal;
   const now = core.clock.now();

@@ -70,6 +70,10 @@ export const pageTexts = {
       en: `Empty the history of "${name}" and delete its subtasks? Its settings stay.`,
       zh: `清空“${name}”的历史并删除它的子任务？设置会保留。`,
     }),
+    confirmDeleteChat: (name: string): Text => ({
+      en: `Delete "${name}" with its history, notes, reminders and all the work under it? Its people are told what is cancelled, and a mute ends. Settings and levels stay. This cannot be undone.`,
+      zh: `删除“${name}”及其历史、笔记、提醒和它下面的全部工作？聊天里的人会得知哪些被取消，静音也会解除。设置和等级会保留。此操作无法撤销。`,
+    }),
     confirmDelete: (name: string): Text => ({
       en: `Delete "${name}" with its history and all the work under it? This cannot be undone.`,
       zh: `删除“${name}”及其历史和它下面的全部工作？此操作无法撤销。`,

@@ -6,6 +6,14 @@ export const consoleTexts = {
     en: 'This needs the token. Open the link that "errand start" prints, or send it as "Authorization: Bearer TOKEN".',
     zh: '需要令牌。请打开 “errand start” 打印的链接，或用 “Authorization: Bearer TOKEN” 发送令牌。',
   },
+  narrowToken: (path: string): Text => ({
+    en: `This token opens ${path} and nothing else.`,
+    zh: `这个令牌只能用于 ${path}。`,
+  }),
+  arrivedBefore: {
+    en: 'This had arrived the first time, so it was not done again.',
+    zh: '这个请求第一次就已送达，因此没有重复执行。',
+  },
   foreignSite: {
     en: "The Host or Origin of this request is not the console's. If the name is yours, add it to console.allowedHosts.",
     zh: '这个请求的 Host 或 Origin 不属于控制台。如果这是你的域名，请把它加入 console.allowedHosts。',
@@ -54,4 +62,22 @@ export const consoleTexts = {
     en: 'A pretend member can have a level only in the playground group.',
     zh: '演练场里的虚拟成员只能在演练群里拥有等级。',
   },
+};
+
+/** What a deleted chat is told, and the owner too. */
+export const deletionTexts = {
+  heading: {
+    en: 'The owner has deleted all that I kept of this chat. Settings and levels stay.',
+    zh: '主人删除了我保存的本聊天的全部内容。设置和等级会保留。',
+  },
+  notes: (count: number): Text => ({ en: `Notes erased: ${count}.`, zh: `已删除 ${count} 条笔记。` }),
+  schedules: (count: number): Text => ({
+    en: `Reminders and other schedules cancelled: ${count}. Set again any that are still wanted.`,
+    zh: `已取消 ${count} 项提醒或定时任务，仍然需要的请重新设置。`,
+  }),
+  schedule: (who: string, timing: Text): Text => ({ en: `• ${who}: ${timing.en}`, zh: `• ${who}：${timing.zh}` }),
+  unmuted: (held: number): Text => ({
+    en: `The chat is no longer muted.${held > 0 ? ` Held messages dropped: ${held}.` : ''}`,
+    zh: `本聊天已解除静音。${held > 0 ? `静音期间积压的 ${held} 条消息已丢弃。` : ''}`,
+  }),
 };

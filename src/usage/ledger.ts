@@ -1,11 +1,13 @@
 // Tokens spent, by day, chat, person and model. A subtask's go to the chat at its root.
 import { type Address, placeOf } from '../base/chat.ts';
-import { localDate } from '../base/time.ts';
+import { dayMs, localDate } from '../base/time.ts';
 import type { ModelReply, Usage } from '../model/model.ts';
 import type { Actor } from '../session/actor.ts';
 import type { Scope } from '../session/hooks.ts';
 import type { Kernel } from '../session/kernel.ts';
+import type { Sessions } from '../session/sessions.ts';
 import { timezone } from '../session/settings.ts';
+import { addUsage, noUsage } from '../session/state.ts';
 import type { SettingValues } from '../settings/settings.ts';
 import { sql, sqlAfter } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
@@ -82,11 +84,13 @@ export async function shareSpent(store: Store, group: Address, day: string, pers
 
 export type ModelUsage = Usage & { model: string; calls: number };
 
-const selectByModel = sqlAfter(`
-  SELECT model, CAST(SUM(calls) AS BIGINT) AS calls, CAST(SUM(input) AS BIGINT) AS input,
+const sums = `
+  model, CAST(SUM(calls) AS BIGINT) AS calls, CAST(SUM(input) AS BIGINT) AS input,
     CAST(SUM(output) AS BIGINT) AS output, CAST(SUM(cache_read) AS BIGINT) AS "cacheRead",
     CAST(SUM(cache_write) AS BIGINT) AS "cacheWrite"
-  FROM usage`);
+  FROM usage`;
+const selectByModel = sqlAfter(`SELECT ${sums}`);
+const selectByChat = sqlAfter(`SELECT root_id AS "rootId", day, ${sums}`);
 
 /** Of one chat's tree from that day on, the most used model first. */
 export function usageByModel(store: Store, rootId: string, firstDay: string): Promise<ModelUsage[]> {
@@ -97,4 +101,37 @@ export function usageByModel(store: Store, rootId: string, firstDay: string): Pr
 /** Of all chats. */
 export function spentOn(store: Store, day: string): Promise<ModelUsage[]> {
   return store.all(selectByModel`WHERE day = ${day} GROUP BY model`);
+}
+
+/** The dates that it is somewhere on earth lie within a day of this. */
+export const utcDay = (time: number): string => new Date(time).toISOString().slice(0, 10);
+
+/** What each chat has spent since its own midnight, which is what `/usage` shows there. */
+export async function spentToday(
+  { store, settings, sessions }: Pick<Kernel, 'store' | 'settings'> & { sessions: Sessions },
+  now: number,
+): Promise<(ModelUsage & { rootId: string })[]> {
+  const rows = await store.all<ModelUsage & { rootId: string; day: string }>(selectByChat`
+    WHERE day >= ${utcDay(now - dayMs)} AND day <= ${utcDay(now + dayMs)} GROUP BY root_id, day, model`);
+  const todays = new Map<string, string>();
+  // Most bots have one zone, and then no chat's settings need reading.
+  if (await store.get(sql`SELECT key FROM settings WHERE key = ${timezone.key} LIMIT 1`)) {
+    for (const id of new Set(rows.map(({ rootId }) => rootId))) {
+      const chat = await sessions.get(id);
+      if (chat) todays.set(id, dayOf(now, await settings.of(chat)));
+    }
+  }
+  const today = dayOf(now, settings.global);
+  return rows.filter(({ rootId, day }) => day >= (todays.get(rootId) ?? today));
+}
+
+export function totalOf(parts: readonly Omit<ModelUsage, 'model'>[]): Omit<ModelUsage, 'model'> {
+  return parts.reduce((a, b) => ({ ...addUsage(a, b), calls: a.calls + b.calls }), { ...noUsage, calls: 0 });
+}
+
+/** One entry for each model, the most used first. */
+export function totalsByModel(parts: readonly ModelUsage[]): ModelUsage[] {
+  return [...new Set(parts.map(({ model }) => model))]
+    .map((model) => ({ model, ...totalOf(parts.filter((each) => each.model === model)) }))
+    .sort((a, b) => b.input + b.output - a.input - a.output);
 }

@@ -1,7 +1,7 @@
 // The figures of the health and usage views, in Prometheus's text format.
 import type { Core } from '../../core.ts';
 import { type Query, sql } from '../../store/database.ts';
-import { dayOf, spentOn } from '../../usage/ledger.ts';
+import { spentToday, totalsByModel } from '../../usage/ledger.ts';
 import { count, failedSends, openCards, platformsOf } from './status.ts';
 
 type Sample = readonly [labels: Readonly<Record<string, string>>, value: number];
@@ -16,9 +16,8 @@ function gauge(name: string, help: string, samples: number | readonly Sample[]):
 }
 
 export async function showMetrics(core: Core): Promise<string> {
-  const { store, clock, settings } = core;
   const platforms = await platformsOf(core);
-  const spent = await spentOn(store, dayOf(clock.now(), settings.global));
+  const spent = totalsByModel(await spentToday(core, core.clock.now()));
   const counted = async (name: string, help: string, query: Query): Promise<string> =>
     gauge(`errand_${name}`, help, await count(core, query));
   const tokens = spent.flatMap(({ model, input, output, cacheRead, cacheWrite }) =>
@@ -54,10 +53,10 @@ export async function showMetrics(core: Core): Promise<string> {
     await counted('cards_open', 'Approvals and questions that await an answer.', openCards),
     gauge(
       'errand_model_calls_today',
-      'Model calls since midnight.',
+      'Model calls since midnight in each chat.',
       spent.map(({ model, calls }) => [{ model }, calls]),
     ),
-    gauge('errand_tokens_today', 'Tokens since midnight. Input includes the cache.', tokens),
+    gauge('errand_tokens_today', 'Tokens since midnight in each chat. Input includes the cache.', tokens),
     gauge('process_resident_memory_bytes', 'Resident memory of this process.', process.memoryUsage.rss()),
     gauge('process_start_time_seconds', 'When this process started.', Math.round(performance.timeOrigin / 1000)),
   ].join('');

@@ -1,10 +1,11 @@
+import { splitPersonId } from '../../base/chat.ts';
 import { UserError } from '../../base/errors.ts';
 import { oneLine } from '../../base/strings.ts';
 import { changeLevel, type NewLevel } from '../../commands/level.ts';
 import { readId } from '../../commands/people.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
-import { selectSessions } from '../../session/records.ts';
+import { newChat, type Session, selectSessions } from '../../session/records.ts';
 import { containing, sql } from '../../store/database.ts';
 import { consoleTexts as texts } from '../../texts/console.ts';
 import { knownPerson, NotFound, ownerAtHome } from '../lookup.ts';
@@ -41,14 +42,20 @@ export async function listPeople(core: Core, after: string, search: string): Pro
   return { items: await Promise.all(items.map(({ id }) => showPerson(core, id))), next };
 }
 
+/** Levels outlast a group's chats. For a group that has only levels left, an unsaved chat stands in. */
+async function chatIn({ sessions, store }: Core, place: string): Promise<Session | undefined> {
+  const [chat] = await sessions.select(selectSessions`WHERE s.place = ${place} LIMIT 1`);
+  if (chat || !(await store.get(sql`SELECT person FROM levels WHERE place = ${place} LIMIT 1`))) return chat;
+  const { platform, account } = splitPersonId(place);
+  return newChat({ platform, type: 'group', chat: account }, '', 0);
+}
+
 export async function setLevel(core: Core, typed: string, level: NewLevel, place?: string): Promise<Handled> {
   const id = readId(core, typed.trim(), 'console');
   if (!id) throw new UserError(texts.notAnId(oneLine(typed)));
   if (id.startsWith('playground:') && !place?.startsWith('playground:') && level !== 'reset' && level > 0)
     throw new UserError(texts.onlyPretend);
-  const [chat] = place
-    ? await core.sessions.select(selectSessions`WHERE s.place = ${place} LIMIT 1`)
-    : [ownerAtHome.chat];
+  const chat = place ? await chatIn(core, place) : ownerAtHome.chat;
   if (!chat) throw new NotFound(place ?? '');
   const target = (await knownPerson(core.store, id)) ?? { id, name: '' };
   return changeLevel(core, { person: owner, chat }, { target, level, here: Boolean(place) });

@@ -13,6 +13,7 @@ import { runningTasks, stopTask, tellTask } from '../../subtask/tasks.ts';
 import { consoleTexts as texts } from '../../texts/console.ts';
 import { taskTexts } from '../../texts/subtask-commands.ts';
 import { runOf } from '../../workflow/records.ts';
+import { deleteChat } from '../delete-chat.ts';
 import { demandSession, named, ownerAbove } from '../lookup.ts';
 import { owner } from '../places.ts';
 import type { RunningTask, Tasks } from '../shapes.ts';
@@ -66,6 +67,7 @@ export async function deleteSession(core: Core, id: string): Promise<Handled> {
   const session = await demandSession(core, id);
   const need = { capability: 'tool:delete_subtask', risk: 'dangerous' } as const;
   await core.authority.demand(owner, session.address, need, 'delete_subtask');
+  if (!session.parentId) return deleteChat(core, session);
   const subtask = await subtaskOf(core.store, id);
   // Its parent waits to hear how it ended.
   if (session.kind === 'workflow' && (await runOf(core.store, id))?.endedAt === undefined)

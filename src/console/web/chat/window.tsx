@@ -9,6 +9,7 @@ import { route } from '../data/api.ts';
 import { say, wordFor } from '../data/language.ts';
 import { useLivePages } from '../data/live.ts';
 import { linkTo } from '../data/location.ts';
+import { ignoreHeldKey, isRepeat } from '../data/steady.ts';
 import { ActionButton } from '../parts/action-button.tsx';
 import { Choices } from '../parts/choices.tsx';
 import { Composer } from '../parts/composer.tsx';
@@ -93,7 +94,12 @@ export function ChatWindow({ name }: { name: WindowName }): VNode {
             ) : (
               <Empty text={empty}>
                 {texts.chat.openers.map((opener) => (
-                  <button key={opener.en} type="button" onClick={() => send(say(opener))}>
+                  <button
+                    key={opener.en}
+                    type="button"
+                    onKeyDown={ignoreHeldKey}
+                    onClick={(event) => isRepeat(event) || send(say(opener))}
+                  >
                     {say(opener)}
                   </button>
                 ))}

@@ -2,7 +2,7 @@
 import { useState } from 'preact/hooks';
 import type { Text } from '../../../texts/text.ts';
 import type { Done } from '../../shapes.ts';
-import { asFailure, request } from './api.ts';
+import { asFailure, post, request } from './api.ts';
 import { Cell } from './cell.ts';
 import { stale } from './changes.ts';
 
@@ -21,7 +21,7 @@ function showFailure(error: unknown): void {
 /** Resolves to whether it was done. */
 export async function act(path: string, body: object = {}): Promise<boolean> {
   try {
-    const { reply }: Done = await (await request(path, { method: 'POST', body: JSON.stringify(body) })).json();
+    const { reply } = await post<Done>(path, body);
     toast.set(reply.en ? { text: reply, failed: false } : undefined);
     stale.set('all');
     return true;

@@ -31,10 +31,28 @@ export const asFailure = (error: unknown): Failure =>
 
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const headers = { authorization: `Bearer ${localStorage.getItem(tokenKey)}`, 'content-type': 'application/json' };
-  const response = await fetch(`/api${path}`, { ...init, headers });
+  const response = await fetch(`/api${path}`, { ...init, headers: { ...headers, ...init.headers } });
   if (response.ok) return response;
   const { error }: Refusal = await response.json();
   throw new Failure(error ?? texts.unreachable, response.status);
+}
+
+/** The last request to each path that may or may not have been carried out. */
+const inDoubt = new Map<string, { body: string; key: string }>();
+
+/** A request that is made again after its answer was lost has the same key, so the server does it once. */
+export async function post<Answer>(path: string, fields: object): Promise<Answer> {
+  const body = JSON.stringify(fields);
+  const earlier = inDoubt.get(path);
+  inDoubt.delete(path);
+  // `randomUUID` is missing on plain HTTP.
+  const key = earlier?.body === body ? earlier.key : crypto.getRandomValues(new Uint32Array(4)).join('-');
+  try {
+    return await (await request(path, { method: 'POST', body, headers: { 'idempotency-key': key } })).json();
+  } catch (error) {
+    inDoubt.set(path, { body, key });
+    throw error;
+  }
 }
 
 export async function read<Answer>(path: string): Promise<Answer> {

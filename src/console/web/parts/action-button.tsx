@@ -4,6 +4,7 @@ import { pageTexts as texts } from '../../../texts/console-page.ts';
 import type { Text } from '../../../texts/text.ts';
 import { useAct } from '../data/actions.ts';
 import { say } from '../data/language.ts';
+import { acted, ignoreHeldKey, isRepeat, useSteady } from '../data/steady.ts';
 
 interface Props {
   label: Text | string;
@@ -20,16 +21,28 @@ export function ActionButton({ label, path, body, primary, confirm, onDone }: Pr
   const [act, busy] = useAct();
   const dialog = useRef<HTMLDialogElement>(null);
   const questionId = useId();
-  async function run(): Promise<void> {
+  const button = useRef<HTMLButtonElement>(null);
+  const isSteady = useSteady(button, path);
+  // One that asks first does nothing by itself.
+  const isReady = (): boolean => confirm !== undefined || isSteady();
+  async function run(event: MouseEvent): Promise<void> {
+    // The focus moves with its button, so a key cannot hit another by mistake.
+    const byKey = event.detail === 0 && document.activeElement === button.current;
+    if (!(byKey || isReady()) || isRepeat(event)) return;
     dialog.current?.close();
-    if (await act(path, body)) onDone?.();
+    const done = await act(path, body);
+    acted.set(null);
+    if (done) onDone?.();
   }
   return (
     <>
       <button
+        ref={button}
         type="button"
         class={primary ? 'primary' : undefined}
         aria-busy={busy}
+        aria-disabled={!isReady()}
+        onKeyDown={ignoreHeldKey}
         onClick={confirm ? () => dialog.current?.showModal() : run}
       >
         {say(label)}
@@ -41,7 +54,7 @@ export function ActionButton({ label, path, body, primary, confirm, onDone }: Pr
             <button type="button" onClick={() => dialog.current?.close()}>
               {say(texts.cancel)}
             </button>
-            <button type="button" class="primary" onClick={run}>
+            <button type="button" class="primary" onKeyDown={ignoreHeldKey} onClick={run}>
               {say(label)}
             </button>
           </div>

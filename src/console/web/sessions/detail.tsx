@@ -39,7 +39,7 @@ function Actions({ session }: { session: SessionDetail }): VNode {
       <ActionButton
         label={texts.delete}
         path={route`/sessions/${id}/delete`}
-        confirm={texts.sessions.confirmDelete(nameOf(session))}
+        confirm={texts.sessions[kind === 'chat' ? 'confirmDeleteChat' : 'confirmDelete'](nameOf(session))}
         onDone={() => goTo('sessions', parentId)}
       />
     </div>

@@ -41,14 +41,14 @@ const chatColumns: Column<UsageView['chatsToday'][number]>[] = [
   { title: words.tokens, look: 'number', cell: ({ tokens }) => showCount(tokens) },
 ];
 
-function Report({ usage: { days, models, chatsToday } }: { usage: UsageView }): VNode {
+function Report({ usage: { today, days, models, chatsToday } }: { usage: UsageView }): VNode {
   if (models.length === 0) return <Empty text={words.none} />;
   const total = (part: keyof Spending): number => days.reduce((sum, day) => sum + day[part], 0);
   return (
     <>
       <Figures
         figures={[
-          [words.today, showCount(days.map(tokensOf).at(-1) ?? 0)],
+          [words.today, showCount(tokensOf(today))],
           [words.period(days.length), showCount(total('input') + total('output'))],
           [words.cacheShare, showShare(cachedShare({ input: total('input'), cacheRead: total('cacheRead') }))],
           [words.calls, showCount(total('calls'))],
