@@ -1,16 +1,18 @@
-// Turns what an MCP tool returned into text. What is no text goes to the workspace, from where it can be sent on.
+// Turns what an MCP tool returned into text. What is no text joins the chat's attachments, and can be sent on.
+import { join } from 'node:path';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js';
 import { stableId } from '../base/ids.ts';
 import type { ConfigFile } from '../config/config.ts';
+import { attachmentsFolder, keepPrivately } from '../output/outputs.ts';
 import { mcpPrompts as prompts } from '../prompts/mcp.ts';
 import type { Scope } from '../session/hooks.ts';
-import { enterWorkspace, writeInside } from '../workspace/paths.ts';
 
 export async function textOf(config: ConfigFile, scope: Scope, result: CallToolResult): Promise<string> {
   async function save(base64: string, mediaType = 'application/octet-stream'): Promise<string> {
     const extension = /\/([a-z\d]{1,5})\b(?!-)/.exec(mediaType)?.[1] ?? 'bin';
-    const path = `attachments/${stableId('mcp', base64)}.${extension}`;
-    await writeInside(await enterWorkspace(config, scope), path, Buffer.from(base64, 'base64'));
+    const folder = attachmentsFolder(config.values.dataDir, scope.session.rootId);
+    const path = join(folder, `${stableId('mcp', base64)}.${extension}`);
+    await keepPrivately(path, Buffer.from(base64, 'base64'));
     return prompts.saved(mediaType, path);
   }
 

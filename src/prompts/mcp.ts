@@ -8,7 +8,7 @@ export const mcpPrompts = {
   connect: 'This server has not listed its tools yet. Call this to connect, then describe the group again.',
   connected: (tools: number): string => `Connected, with ${tools} tools. Describe the group again to see them.`,
   result: (server: string, text: string): Framed => frame('result', { from: `MCP server ${server}` }, text),
-  saved: (mediaType: string, path: string): string => `[${mediaType}, saved in the workspace as ${path}]`,
+  saved: (mediaType: string, path: string): string => `[${mediaType}, saved as ${path}]`,
   down: (server: string): string =>
     `The MCP server ${server} is not available, so nothing was done. The owner can see why with "errand doctor".`,
   lost: (server: string): string =>

@@ -31,6 +31,7 @@ test.each(['stdio', 'HTTP'])('the everything server works over %s', async (trans
 
   const [path] = /attachments\/mcp_\w+\.png/.exec(await run('mcp__all__get-tiny-image'));
   const saved = readdirSync(dataDir, { recursive: true }).find((file) => file.endsWith(path));
+  expect(saved).toMatch(/^output\//);
   expect(readFileSync(join(dataDir, saved), 'latin1')).toMatch(/^\x89PNG/);
   expect((await checkMcpServer(bot.core.config, 'all')).tools).toContain('echo');
   expect(bot.logs.join()).not.toContain('MCP');
