@@ -99,7 +99,8 @@ export function deadLettersFeature(core: Core): Feature {
     errands: [
       errandFailed.handledBy(async ({ session: { id, address }, settings }, { errand, error }) => {
         const text = texts.mailGivenUp(errand.handler)[settings.get(language)];
-        const mail = { sessionId: id, errand };
+        // The input that it was to complete has been withdrawn.
+        const mail = errand.completes ? undefined : { sessionId: id, errand };
         return [
           ...((await mayTell(core, address)) ? send(address, { text }) : []),
           ...keepDeadLetter(core, { kind: 'mail', address, text: errand.handler, error, mail }),

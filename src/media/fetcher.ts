@@ -127,7 +127,7 @@ export class Fetcher {
     if (signal.aborted || !core.platforms.adapter(chat.address.platform)) return;
     await core.store.commit([
       guarded`DELETE FROM downloads WHERE session_id = ${chatId} AND key = ${job.key}`,
-      ...(files ? readFiles.post(chatId, { ...job, files }) : []),
+      ...(files ? post(chatId, { ...readFiles.mail({ ...job, files }), completes: job.key }) : []),
     ]);
   }
 

@@ -4,7 +4,7 @@ import { minuteMs } from '../base/time.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { errandKind, type Scope } from './hooks.ts';
-import { type Errand, type Letter, reschedule, take } from './inbox.ts';
+import { type Errand, type Letter, reschedule, take, withdraw } from './inbox.ts';
 
 const mostAttempts = 3;
 
@@ -18,5 +18,6 @@ export function retryOrGiveUp({ session, now }: Scope, letter: Letter<Errand>, e
     return [sql`UPDATE inbox SET mail = ${counted} WHERE id = ${letter.id}`, ...reschedule(letter, now + minuteMs)];
   }
   if (errand.handler === errandFailed.name) return [take(letter)];
-  return [take(letter), ...errandFailed.post(session.id, { errand, error: messageOf(error) })];
+  const orphan = errand.completes ? [withdraw(session.id, errand.completes)] : [];
+  return [take(letter), ...orphan, ...errandFailed.post(session.id, { errand, error: messageOf(error) })];
 }

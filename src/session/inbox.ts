@@ -38,6 +38,8 @@ export interface Errand {
   payload?: unknown;
   /** How often handling it has failed. */
   failures?: number;
+  /** The key of an incomplete input, which is withdrawn if this is given up. */
+  completes?: string;
 }
 
 type Mail = Input | Resume | Errand;

@@ -91,3 +91,15 @@ test('an adapter that gives only `download` is served, and after a crash its sen
   await bot.crashAndRestart();
   await until(() => sent[1]?.includes('Send it again'), 'the refusal');
 });
+
+test("a message whose reading is given up does not hold back its sender's later ones", async () => {
+  const { owner, bot } = await openWorld({ expectedErrors: /A step failed/ });
+  const handler = bot.core.features.flatMap(({ errands }) => errands ?? []).find(({ name }) => name === 'media.read');
+  vi.spyOn(handler, 'handle').mockRejectedValue(new TypeError('a bug'));
+  await owner.dm.says('read', { files: [document('notes.txt', 'buy milk')] });
+  await owner.dm.says('later');
+  await bot.advance(60_000);
+  await bot.advance(60_000);
+  await owner.dm.sees('I gave up', { times: 1 });
+  await owner.dm.sees('You said: later', { times: 1 });
+});
