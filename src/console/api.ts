@@ -23,7 +23,7 @@ import { listPeople, setLevel } from './views/people.ts';
 import { deleteSchedule, listSchedules } from './views/schedules.ts';
 import { listSessions, showSession } from './views/sessions.ts';
 import { editorAt, showSettings } from './views/settings.ts';
-import { retryDelivery, showHealth, showOverview } from './views/status.ts';
+import { dismissDeadLetter, retryDeadLetter, retryDelivery, showHealth, showOverview } from './views/status.ts';
 import { clearChat, deleteSession, followUp, listTasks, stopWork } from './views/tasks.ts';
 import { readTimeline } from './views/timeline.ts';
 import { usageReader } from './views/usage.ts';
@@ -145,6 +145,8 @@ export function createApi(core: Core, windows: Windows): Hono {
   view('/usage', usageReader(core));
   view('/health', () => showHealth(core));
   act('/deliveries/:id/retry', bodies.none, (_, id) => retryDelivery(core, id));
+  act('/dead-letters/:id/retry', bodies.none, (_, id) => retryDeadLetter(core, id));
+  act('/dead-letters/:id/dismiss', bodies.none, (_, id) => dismissDeadLetter(core, id));
 
   view('/windows/:id', (context, name) => showWindow(core, windows, placeNamed(name), cursorOf(context)));
   act('/windows/:id/say', bodies.say, (saying, name, id) => say(core, windows, placeNamed(name), { id, ...saying }));

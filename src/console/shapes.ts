@@ -42,6 +42,7 @@ export interface Overview {
   model: string;
   openCards: number;
   failedDeliveries: number;
+  deadLetters: number;
   platforms: PlatformHealth[];
 }
 
@@ -209,9 +210,16 @@ export interface FailedDelivery {
   error: string;
 }
 
+export interface DeadLetterView extends FailedDelivery {
+  kind: 'message' | 'press' | 'join' | 'move' | 'unknown' | 'mail';
+  sender?: { id: string; name: string };
+  canRetry: boolean;
+}
+
 export interface HealthView {
   platforms: (PlatformHealth & { waiting: number })[];
   failures: FailedDelivery[];
+  deadLetters: DeadLetterView[];
   database: 'sqlite' | 'postgres';
   uptimeMs: number;
   memoryBytes: number;

@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { minuteMs } from '../../src/base/time.ts';
+import type { HealthView } from '../../src/console/shapes.ts';
 import { deadLetters } from '../../src/gateway/dead-letters.ts';
 import { errandKind } from '../../src/session/hooks.ts';
 import { sql } from '../../src/store/database.ts';
+import { openConsole } from '../console/kit.ts';
 import { crashAtEveryCommit, openWorld, until } from '../kit/index.ts';
 import { document } from '../media/files.ts';
 import { startDiscord } from '../standins/discord.ts';
@@ -92,6 +94,28 @@ const chores = (errands: object[]) => () => ({
   name: 'chores',
   errands,
   heard: ({ chat, message }) => (message.text === 'chore' ? chore.post(chat.id, undefined) : undefined),
+});
+
+test('mail that keeps failing is given up, and can be retried or dismissed under Health', async () => {
+  let attempts = 0;
+  const handler = chore.handledBy(() => {
+    if (++attempts <= 3) throw new Error('not today');
+    return [];
+  });
+  const { owner, bot, api } = await openConsole({ features: [poisonous, chores([handler])] as never, expectedErrors });
+  await owner.dm.asks('chore');
+  for (let minute = 0; minute < 5; minute++) await bot.advance(minuteMs);
+  await owner.dm.sees('I gave up on some work', { times: 1 });
+  await owner.dm.asks('poison');
+  const [message, mail] = (await api.get<HealthView>('/health')).deadLetters;
+  expect([attempts, mail]).toMatchObject([3, { kind: 'mail', text: 'chores.do', error: 'not today', canRetry: true }]);
+  expect(await api.get('/overview')).toMatchObject({ deadLetters: 2 });
+
+  await expect(api.post(`/dead-letters/${message?.id}/retry`)).rejects.toThrow('Too little');
+  await api.post(`/dead-letters/${message?.id}/dismiss`);
+  await api.post(`/dead-letters/${mail?.id}/retry`);
+  await bot.settle();
+  expect([attempts, (await api.get<HealthView>('/health')).deadLetters]).toEqual([4, []]);
 });
 
 test(

@@ -1,11 +1,14 @@
 // How the bot itself is doing.
+import { UserError } from '../../base/errors.ts';
 import { shorten } from '../../base/strings.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
+import { type DeadLetter, deadLetters, dismiss, postAgain } from '../../gateway/dead-letters.ts';
 import { failures, retry } from '../../outbox/outbox.ts';
 import { language, model } from '../../session/settings.ts';
 import { type Query, sql } from '../../store/database.ts';
 import { consoleTexts as texts } from '../../texts/console.ts';
+import { deadLetterTexts } from '../../texts/dead-letters.ts';
 import { platformHealth } from '../health.ts';
 import { NotFound } from '../lookup.ts';
 import type { HealthView, Overview } from '../shapes.ts';
@@ -27,6 +30,7 @@ export async function showOverview(core: Core): Promise<Overview> {
     model: global.get(model),
     openCards: await count(core, openCards),
     failedDeliveries: await count(core, failedSends),
+    deadLetters: await count(core, sql`SELECT COUNT(*) AS n FROM dead_letters`),
     platforms: platformHealth(core),
   };
 }
@@ -43,6 +47,7 @@ export async function showHealth(core: Core): Promise<HealthView> {
     failures: (await failures(core.store)).map(({ id, at, address, parcel, error }) => {
       return { id, at, address, error, text: shorten(core.mask(parcel.message.text), longestExcerpt) };
     }),
+    deadLetters: (await deadLetters(core.store)).map(({ mail, ...letter }) => ({ ...letter, canRetry: Boolean(mail) })),
     database: core.config.values.database ? 'postgres' : 'sqlite',
     uptimeMs: Math.round(process.uptime() * 1000),
     memoryBytes: process.memoryUsage.rss(),
@@ -53,4 +58,20 @@ export async function retryDelivery({ store }: Core, id: string): Promise<Handle
   const failure = (await failures(store)).find((each) => String(each.id) === id);
   if (!failure) throw new NotFound(id);
   return { reply: texts.retrying, changes: retry(failure) };
+}
+
+async function deadLetterWith({ store }: Core, id: string): Promise<DeadLetter> {
+  const letter = (await deadLetters(store)).find((each) => String(each.id) === id);
+  if (!letter) throw new NotFound(id);
+  return letter;
+}
+
+export async function dismissDeadLetter(core: Core, id: string): Promise<Handled> {
+  return { reply: deadLetterTexts.dismissed, changes: dismiss(await deadLetterWith(core, id)) };
+}
+
+export async function retryDeadLetter(core: Core, id: string): Promise<Handled> {
+  const changes = postAgain(await deadLetterWith(core, id));
+  if (!changes) throw new UserError(deadLetterTexts.cannotRetry);
+  return { reply: deadLetterTexts.postedAgain, changes };
 }

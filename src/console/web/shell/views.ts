@@ -37,8 +37,8 @@ export const menu: readonly MenuItem[] = [
     name: 'health',
     title: texts.health.title,
     Component: Health,
-    alerts: ({ failedDeliveries, platforms }) =>
-      failedDeliveries + platforms.filter(({ state }) => state === 'down').length,
+    alerts: ({ failedDeliveries, deadLetters, platforms }) =>
+      failedDeliveries + deadLetters + platforms.filter(({ state }) => state === 'down').length,
   },
 ];
 

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { pageTexts as texts } from '../../../texts/console-page.ts';
 import { vocabulary } from '../../../texts/console-words.ts';
-import type { FailedDelivery, HealthView } from '../../shapes.ts';
+import { deadLetterPageTexts as dead } from '../../../texts/dead-letters.ts';
+import type { DeadLetterView, FailedDelivery, HealthView } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say, showDuration } from '../data/language.ts';
 import { useLive } from '../data/live.ts';
@@ -30,7 +31,7 @@ const platformColumns: Column<HealthView['platforms'][number]>[] = [
   { title: words.waiting, look: 'number', cell: ({ waiting }) => waiting },
 ];
 
-const failureColumns: Column<FailedDelivery>[] = [
+const whenAndWhere: Column<Pick<FailedDelivery, 'at' | 'address'>>[] = [
   { title: texts.columns.when, cell: ({ at }) => <Time at={at} /> },
   {
     title: texts.columns.chat,
@@ -41,26 +42,55 @@ const failureColumns: Column<FailedDelivery>[] = [
       </>
     ),
   },
+];
+
+function Failure({ text, error }: Pick<FailedDelivery, 'text' | 'error'>): VNode {
+  return (
+    <>
+      <p class="prose">{text}</p>
+      <p class="small toned" data-tone="error">
+        {error}
+      </p>
+    </>
+  );
+}
+
+const failureColumns: Column<FailedDelivery>[] = [
+  ...whenAndWhere,
+  { title: texts.columns.what, look: 'wide', cell: (failure) => <Failure {...failure} /> },
+  { cell: ({ id }) => <ActionButton label={words.retry} path={route`/deliveries/${id}/retry`} /> },
+];
+
+const deadLetterColumns: Column<DeadLetterView>[] = [
+  ...whenAndWhere,
   {
     title: texts.columns.what,
     look: 'wide',
-    cell: ({ text, error }) => (
+    cell: ({ kind, sender, text, error }) => (
       <>
-        <p class="prose">{text}</p>
-        <p class="small toned" data-tone="error">
-          {error}
+        <p class="small muted">
+          {say(dead.kinds[kind])}
+          {sender && ` · ${sender.name} (${sender.id})`}
         </p>
+        <Failure text={text} error={error} />
       </>
     ),
   },
-  { cell: ({ id }) => <ActionButton label={words.retry} path={route`/deliveries/${id}/retry`} /> },
+  {
+    cell: ({ id, canRetry }) => (
+      <div class="cluster">
+        {canRetry && <ActionButton label={words.retry} path={route`/dead-letters/${id}/retry`} />}
+        <ActionButton label={dead.dismiss} path={route`/dead-letters/${id}/dismiss`} />
+      </div>
+    ),
+  },
 ];
 
 export function Health(): VNode {
   return (
     <View title={words.title} about={words.about}>
       <Loaded live={useLive<HealthView>('/health')}>
-        {({ platforms, failures, database, uptimeMs, memoryBytes }) => (
+        {({ platforms, failures, deadLetters, database, uptimeMs, memoryBytes }) => (
           <>
             <Figures
               figures={[
@@ -79,6 +109,9 @@ export function Health(): VNode {
             </Section>
             <Section title={words.failures}>
               <Table columns={failureColumns} rows={failures} keyOf={({ id }) => id} empty={words.noFailures} />
+            </Section>
+            <Section title={dead.title}>
+              <Table columns={deadLetterColumns} rows={deadLetters} keyOf={({ id }) => id} empty={dead.none} />
             </Section>
           </>
         )}
