@@ -65,7 +65,12 @@ export class Sessions {
 
   /** Its committed state, to read at once and not to keep. */
   async stateOf(session: Session): Promise<SessionState> {
-    return (this.#cached(session) ?? (await loadState(this.#kernel.store, session))).state;
+    const cached = this.#cached(session);
+    if (cached) return cached.state;
+    const folded = await loadState(this.#kernel.store, session);
+    // At epoch 0 its first events may not have been committed yet.
+    if (session.epoch > 0) this.checkIn(session, folded);
+    return folded.state;
   }
 
   /** Hands the folded state to the runner, which alone changes it. */

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { hourMs, minuteMs } from '../../src/base/time.ts';
 import { call, openWorld, type World } from '../kit/index.ts';
 import { until } from '../kit/until.ts';
@@ -134,6 +134,17 @@ test("a member's /stop all drops only her own answers, and is itself answered", 
   await bob.in(group).says('/whoami');
   await alice.in(group).says('/stop all');
   expect(await bot.rows('SELECT member FROM outbox ORDER BY id')).toEqual([{ member: bob.id }, { member: alice.id }]);
+});
+
+test('commands read the history of a chat once, even while its turn runs', async () => {
+  const { alice, group, bot, model } = await openWorld({ model: () => ({ hang: true }) });
+  await alice.in(group).says('@bot think');
+  await until(() => model.requests.length === 1, 'the model call');
+  const reads = vi.spyOn(bot.core.store, 'all');
+  for (const text of ['/status', '/whoami', '/status', '/whoami']) await alice.in(group).says(text);
+  const ofJournal = reads.mock.calls.filter(([{ strings }]) => strings.join().includes('FROM journal'));
+  expect(ofJournal).toHaveLength(1);
+  await alice.in(group).asks('/stop');
 });
 
 test('a clock that is set back locks nobody out, and the limits still hold', async () => {
