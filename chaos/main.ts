@@ -1,15 +1,16 @@
-// `npm run chaos -- [--kills 200] [--seed 1]`
+// `npm run chaos -- [--kills 200] [--seed 1] [--seconds 30]`. The seconds are the hostile member's.
 import { writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { canMountDisk, rerunInNamespace } from './disk.ts';
+import { besiege } from './hostile.ts';
 import { readOptions } from './options.ts';
 import { Storm } from './storm.ts';
 
 /** Three quick kills at one step look like that step's fault. More than this share means that the rule is too eager. */
 const mostGivenUp = 0.02;
 
-const { kills, seed } = readOptions({ kills: 200, seed: 1 });
+const { kills, seed, seconds } = readOptions({ kills: 200, seed: 1, seconds: 30 });
 const ownDisk = process.env.ERRAND_CHAOS_NAMESPACE !== undefined;
 if (!ownDisk && canMountDisk()) process.exit(rerunInNamespace({ ERRAND_CHAOS_NAMESPACE: '1' }));
 if (!ownDisk) console.log('No full disk in this run: that needs Linux, "unshare" and unprivileged user namespaces.');
@@ -36,7 +37,11 @@ ${ledger.table}
 Sent again because a fault fell between a send and its receipt: ${ledger.excusedRepeats}.
 Given up after three kills at one step: ${ledger.givenUp}.`);
 
+const siege = await besiege(seconds);
+console.log(`\n${siege.report}`);
+
 const failures = [
+  ...siege.failures,
   ...ledger.faults,
   ...storm.mishaps,
   ...Object.entries(faults).flatMap(([name, count]) => (count === 0 ? `The run was too short for a ${name}.` : [])),

@@ -9,10 +9,13 @@ import { groupAt, Workload, workloadConfig } from '../../chaos/workload.ts';
 import { openFleet } from '../cluster/setup.ts';
 import { until } from '../kit/until.ts';
 
-test('a short chaos run loses nothing and repeats nothing', { timeout: 400_000 }, async () => {
-  const args = ['--import=tsx', 'chaos/main.ts', '--kills=12'];
+test('a short chaos run loses nothing, repeats nothing and withstands a hostile member', {
+  timeout: 400_000,
+}, async () => {
+  const args = ['--import=tsx', 'chaos/main.ts', '--kills=12', '--seconds=8'];
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: join(import.meta.dirname, '../..') });
   expect(stdout).toMatch(/\| messages \| [1-9]\d+ \| 0 \| 0 \|/);
+  expect(stdout).toMatch(/99th percentile: \d+ ms.*memory: \d+ MiB.*data folder in the end: \d+ MB/s);
 });
 
 test('the ledger sees a lost result, a repeated effect and a send that no fault excuses', async () => {
