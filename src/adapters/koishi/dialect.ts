@@ -53,9 +53,15 @@ export const commonDialect: Dialect = {
   quotedId: ({ quote }) => quote?.id,
   quoted: ({ quote }) => quote,
   isAnonymous: () => false,
-  async download(bot, { src }) {
+  async download(bot, { src }, signal) {
     const source = String(src);
-    if (!/^(https?|data|internal):/.test(source)) throw new Error('The platform gave no link to the file.');
+    if (/^https?:/.test(source)) {
+      // Streamed, so that a large file is cut off before it is in memory. Koishi's errors would repeat the link.
+      return bot.ctx.http.get(source, { responseType: 'stream', signal }).catch(() => {
+        throw new Error('The file could not be downloaded.');
+      });
+    }
+    if (!/^(data|internal):/.test(source)) throw new Error('The platform gave no link to the file.');
     return Readable.from([Buffer.from((await bot.ctx.http.file(source)).data)]);
   },
   say: (bot, address, { text, quote, ping }) =>
