@@ -9,6 +9,7 @@ import type { Text } from '../texts/text.ts';
 import { compatibleProvider } from './compatible/provider.ts';
 import { diagnose, failures } from './diagnose.ts';
 import { ContentFiltered, ModelError } from './errors.ts';
+import { withImagesThatFit } from './images.ts';
 import { imagesIn, Lessons } from './lessons.ts';
 import type { Effort, MediaFile, ModelReply, ModelRequest, Models, ProviderConfig } from './model.ts';
 import type { Attempt, Prompt, Provider, Target } from './provider.ts';
@@ -114,9 +115,10 @@ export function createModels(options: ModelsOptions): Models {
 
   async function generate(request: ModelRequest): Promise<ModelReply> {
     const errors: ModelError[] = [];
+    const prompt = { ...request, messages: await withImagesThatFit(request.messages) };
     for (const model of new Set([request.model, ...(request.fallbacks ?? [])])) {
       try {
-        const raw = await persist(routeTo(model), request, request.signal, (provider, ...rest) =>
+        const raw = await persist(routeTo(model), prompt, request.signal, (provider, ...rest) =>
           provider.generate(...rest),
         );
         return toReply(model, request, raw);

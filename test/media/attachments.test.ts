@@ -98,6 +98,15 @@ test("a download that hangs delays only its sender's later messages there, and i
   await group.sees(/You said: look.*You said: and then/s, { times: 1 });
 });
 
+test('a request carries only the newest images that fit', async () => {
+  const { owner, model } = await openWorld({ model: () => 'ok' });
+  const large = { ...photo, content: Buffer.concat([photo.content], 11 * 2 ** 20) };
+  await owner.dm.asks('small', { files: [photo] });
+  await owner.dm.asks('large', { files: [large, large] });
+  expect(model.requests[1]?.raw.match(/data:image\/png/g)).toHaveLength(2);
+  expect(model.requests[1]?.fresh).toContain('left out to make room');
+});
+
 test('vision.model describes an image, and the tokens are counted', async () => {
   const { owner, model, bot } = await openWorld({
     settings: { 'vision.model': 'local/eyes' },
