@@ -50,6 +50,22 @@ describe('the SQLite file', () => {
     await database.close();
   });
 
+  test('loses the words and shrinks at once when it is too large to rebuild', async () => {
+    const folder = scratchFolder();
+    const database = openSqlite(folder);
+    await database.define('CREATE TABLE said (chat INTEGER, words TEXT)', []);
+    const said = (chat: number, word: string) => sql`INSERT INTO said VALUES (${chat}, ${word.repeat(2 ** 18)})`;
+    await database.write([said(1, 'kumquat '), ...Array(9).fill(said(2, 'another '))]);
+    await database.write([sql`INSERT INTO said VALUES (2, 'more')`]);
+    const size = sizeOf(folder);
+    await database.write([erasing`DELETE FROM said WHERE chat = 1`]);
+    expect(filesWith(folder, 'kumquat')).toEqual([]);
+    expect(sizeOf(folder)).toBeLessThan(size - 2_000_000);
+    // The rebuild is still owed.
+    expect(await database.all(sql`PRAGMA user_version`)).toEqual([{ user_version: 1 }]);
+    await database.close();
+  });
+
   test('loses what an earlier release had deleted, when it is opened', async () => {
     const folder = scratchFolder();
     const old = new Sqlite(sqliteFile(folder));
