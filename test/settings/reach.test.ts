@@ -61,7 +61,9 @@ test('the answer counts what keeps its own value', async () => {
   await use('set_subtask_setting', { id: await idOf('own'), key: 'idleDeleteHours', value: 24 });
   expect(await owner.dm.asks('/session.set idleDeleteHours 1')).toMatch(/leaves out existing subtasks.*\(1\)/);
   expect(await owner.dm.asks('/model local/big')).toMatch(/leaves out existing subtasks.*\(3\)/);
-  expect(await owner.in(group).asks('/model local/big')).not.toContain('leaves out');
+  const answer = await owner.in(group).asks('/model local/big');
+  expect(answer).toContain('local/big');
+  expect(answer).not.toContain('leaves out');
   expect(await owner.dm.asks('/session.set --at global model local/new')).toMatch(/chats and groups.*\(2\)/);
   await bot.advance(2 * hourMs);
   expect(await statuses()).toEqual({ own: 'completed', below: 'completed' });

@@ -13,7 +13,17 @@ function scratch() {
   const dir = scratchFolder();
   const root = join(dir, 'desk');
   mkdirSync(root);
-  return { dir, root, workspace: { root, hidden: [] } };
+  return {
+    dir,
+    root,
+    workspace: {
+      root,
+      hidden: [],
+      readOnly: [],
+      worktrees: join(dir, 'worktrees'),
+      attachments: join(dir, 'attachments'),
+    },
+  };
 }
 
 test('following the pages gives every character once', () => {
