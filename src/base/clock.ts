@@ -1,5 +1,5 @@
 import { type Awaitable, unlessAborted } from './async.ts';
-import { hourMs } from './time.ts';
+import { dayMs, hourMs } from './time.ts';
 
 /** Wall-clock time. Every stored deadline is judged against it, so tests can move it. */
 export interface Clock {
@@ -10,6 +10,9 @@ export interface Clock {
 
 /** A smaller step back is waited out, like the end of summer time, so that nothing fires twice. */
 export const slackMs = 2 * hourMs;
+
+/** A gap this long is more likely a wrong clock than a time that Errand was down. */
+export const suspectMs = 32 * dayMs;
 
 // Node's timers overflow after 24 days and stand still while a machine sleeps, so long waits go in stages.
 const longestWaitMs = 60_000;

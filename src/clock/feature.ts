@@ -1,8 +1,7 @@
 // Notices that the clock has been set back, whether Errand was running or not.
 import { Pumps } from '../base/async.ts';
-import { slackMs } from '../base/clock.ts';
+import { slackMs, suspectMs } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
-import { dayMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { recallStranded } from '../schedule/stranded.ts';
@@ -11,8 +10,6 @@ import { sql } from '../store/database.ts';
 import { redateNewestMessages, unpauseHandler, wakeParkedWork } from './set-back.ts';
 
 const watchEveryMs = 1000;
-/** With no sign of a wrong clock, a start looks only at the few schedules that are further away than this. */
-const suspectMs = 32 * dayMs;
 
 export function clockFeature(core: Core): Feature {
   const { clock, store, log, cards } = core;
@@ -52,6 +49,7 @@ export function clockFeature(core: Core): Feature {
     async start() {
       lastSeen = clock.now();
       const ahead = await store.get(sql`SELECT id FROM sessions WHERE updated_at > ${lastSeen + slackMs} LIMIT 1`);
+      // With no sign of a wrong clock, only the few schedules that are far away are looked at.
       await mend(ahead ? slackMs : suspectMs).catch(() => {
         lastSeen = Infinity;
       });

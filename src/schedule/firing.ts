@@ -1,5 +1,6 @@
 // What happens when a schedule's letter is due. The run and the next letter are one commit, so it fires once.
-import { minuteMs } from '../base/time.ts';
+import { suspectMs } from '../base/clock.ts';
+import { hourMs, minuteMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import { isWelcome } from '../gateway/access.ts';
 import { isMuted } from '../gateway/mute.ts';
@@ -72,6 +73,9 @@ async function act(core: Core, scope: Scope, schedule: Schedule): Promise<Change
   const chat = (await core.sessions.get(session.rootId)) ?? session;
   const welcome = await isWelcome(core, { person: schedule.person, chat });
   const dueAt = nextRun(schedule);
+  const { endsAt = now, keptUntil } = schedule;
+  if (dueAt === undefined && keptUntil === undefined && now - endsAt > suspectMs)
+    return updateSchedule({ ...schedule, keptUntil: now + hourMs });
   if (dueAt === undefined)
     return [...finishSchedule(schedule), ...(welcome ? tellChat(scope, texts.ended(schedule)) : [])];
 

@@ -42,6 +42,8 @@ export interface Schedule {
   /** Absent while a paced loop's turn has yet to set it. It may lie after the end. */
   nextAt?: number;
   endsAt?: number;
+  /** Its end seemed to be long past, so it is kept until this time in case the clock is corrected. */
+  keptUntil?: number;
   /** The ids of the work that its last turn left running. */
   started?: string[];
 }
@@ -70,9 +72,12 @@ export function offsetMs({ id, kind, rule }: Pick<Schedule, 'id' | 'kind' | 'rul
 }
 
 function arm(schedule: Schedule): Change[] {
-  const { id, sessionId, endsAt } = schedule;
+  const { id, sessionId, endsAt, keptUntil = endsAt } = schedule;
   const next = nextRun(schedule);
-  return due.post(sessionId, id, { key: dueKey(id), dueAt: next === undefined ? endsAt : next + offsetMs(schedule) });
+  return due.post(sessionId, id, {
+    key: dueKey(id),
+    dueAt: next === undefined ? keptUntil : next + offsetMs(schedule),
+  });
 }
 
 export function insertSchedule(schedule: Schedule): Change[] {

@@ -25,7 +25,7 @@ function begunByNow(schedule: Schedule, now: number): Schedule {
 }
 
 async function corrected(stored: Schedule, now: number): Promise<Schedule> {
-  const schedule = begunByNow(stored, now);
+  const schedule = begunByNow(stored.keptUntil ? { ...stored, keptUntil: undefined } : stored, now);
   const { nextAt, rule } = schedule;
   if (nextAt === undefined || rule.type === 'once') return schedule;
   // A paced loop has no run to compute, and never waits as long as the slack.
