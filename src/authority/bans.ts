@@ -12,6 +12,7 @@ import { language } from '../session/settings.ts';
 import type { OpenCall, SessionState } from '../session/state.ts';
 import { stopEffects } from '../session/stop.ts';
 import { dropSettingsOf } from '../settings/settings.ts';
+import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { levelTexts } from '../texts/levels.ts';
 import { permissionMode } from './settings.ts';
@@ -48,6 +49,15 @@ export async function enforceBan({ sessions }: Core, person: Person, place = '')
       changes.push(interrupted(session.id));
   }
   return changes;
+}
+
+/** The keys that a member could have set there, in rows from release 0.1.0, which did not note who set them. */
+export async function unattributedKeys({ store, settings }: Core, place: string): Promise<string[]> {
+  const rows = await store.all<{ key: string }>(sql`
+    SELECT DISTINCT key FROM settings LEFT JOIN sessions ON id = session_id
+    WHERE set_by = '' AND parent_id IS NULL AND (${place} = '' OR place = ${place} OR scope = ${`place:${place}`})`);
+  const open = settings.declared.filter(({ level }) => level !== undefined).map(({ key }) => key);
+  return open.filter((key) => rows.some((row) => row.key === key));
 }
 
 /** A turn of theirs alone leaves the history, or the next one would act on it. One that they shared has to stay. */

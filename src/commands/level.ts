@@ -1,5 +1,5 @@
 import { clearLevel, setLevel } from '../authority/authority.ts';
-import { enforceBan } from '../authority/bans.ts';
+import { enforceBan, unattributedKeys } from '../authority/bans.ts';
 import { showPerson } from '../authority/call-card.ts';
 import { ownerRank } from '../authority/decide.ts';
 import { listLevels } from '../authority/people.ts';
@@ -46,11 +46,17 @@ export async function changeLevel(
     throw new UserError(texts.onlyBelowOwn);
 
   if (level === 'reset') return { reply: texts.reset(who, here), changes: [clearLevel(target.id, place)] };
-  const bannedAnyway = here && level >= 0 && (await authority.rankOf(target, dmOf(target.id))) < 0;
-  return {
-    reply: lines(texts.changed(who, level, here), bannedAnyway && texts.bannedAnyway, level < 0 && texts.workStopped),
-    changes: [setLevel(target.id, level, place), ...(level < 0 ? await enforceBan(core, target, place) : [])],
-  };
+  const changed = texts.changed(who, level, here);
+  const change = setLevel(target.id, level, place);
+  if (level < 0) {
+    const unattributed = await unattributedKeys(core, place);
+    return {
+      reply: lines(changed, texts.workStopped, unattributed.length > 0 && texts.unattributed(unattributed)),
+      changes: [change, ...(await enforceBan(core, target, place))],
+    };
+  }
+  const bannedAnyway = here && (await authority.rankOf(target, dmOf(target.id))) < 0;
+  return { reply: lines(changed, bannedAnyway && texts.bannedAnyway), changes: [change] };
 }
 
 /** A group is shown only its own levels. */

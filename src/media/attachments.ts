@@ -1,6 +1,7 @@
 // Once a message's files are downloaded, an errand reads them and completes the message that waits in the inbox.
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
+import { bannedAmong } from '../authority/bans.ts';
 import { messageOf, UserError } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { MessageData } from '../gateway/intake.ts';
@@ -46,7 +47,14 @@ const isLoose = ({ path }: Stored): boolean => basename(path).startsWith('in_');
 export function attachmentHandlers(core: Core, uploads: Uploads): Handler[] {
   return [
     {
-      ...readFiles.handledBy(async (scope, job) => complete(scope, job, await readAll(core, uploads, scope, job))),
+      ...readFiles.handledBy(async (scope, job) => {
+        const { id, address } = scope.session;
+        // Reading may show the message to a model.
+        const banned = await bannedAmong(core, job.input.actor ?? { people: [] }, address);
+        return banned.length > 0
+          ? [withdraw(id, job.key)]
+          : complete(scope, job, await readAll(core, uploads, scope, job));
+      }),
       slow: true,
     },
     dropFiles.handledBy(async ({ session }, paths) => {

@@ -43,6 +43,10 @@ export const levelTexts = {
     en: 'Whatever they had running or waiting is stopped, and the settings that they changed are reset.',
     zh: '对方正在运行或等待的工作已停止，对方修改过的设置已重置。',
   },
+  unattributed: (keys: readonly string[]): Text => ({
+    en: `That leaves out values of ${keys.join(', ')} from before the upgrade, since I do not know who set them. /session.reset clears one.`,
+    zh: `升级前设置的 ${keys.join('、')} 除外，因为不知道是谁设置的。可用 /session.reset 清除。`,
+  }),
   sharedTurnStopped: {
     en: 'I stopped, because someone in this turn was banned. If I owe you an answer, please ask again.',
     zh: '本轮中有人被封禁，所以我停下了。如果还没回答你，请再问一次。',

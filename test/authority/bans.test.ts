@@ -2,7 +2,9 @@
 import { expect, test } from 'vitest';
 import { setLevel } from '../../src/authority/authority.ts';
 import { hourMs } from '../../src/base/time.ts';
+import { sql } from '../../src/store/database.ts';
 import { call, crashAtEveryCommit, puppet, until } from '../kit/index.ts';
+import { photo } from '../media/files.ts';
 import { create, helpersFor, hold, open, together, withProps } from '../subtask/support.ts';
 import { script } from '../workflow/kit.ts';
 
@@ -93,6 +95,32 @@ test('those who shared the turn are told that it was stopped', async () => {
   await bob.in(group).card('Which?').find();
   await owner.dm.asks(`/level ${alice.id} -1`);
   await group.sees('someone in this turn was banned', { times: 1 });
+});
+
+test('their waiting photo is shown to no model', async () => {
+  const world = await open({ settings: { 'vision.model': 'local/eyes' } });
+  const { owner, alice, bob, group, model, bot } = world;
+  const slow = slowOn(world, 'ponder');
+  await bob.in(group).says('@bot ponder');
+  await slow.asked();
+  await alice.in(group).says('@bot look', { files: [photo] });
+  await until(
+    async () => (await bot.rows("SELECT 1 FROM inbox WHERE mail LIKE '%media.read%'")).length > 0,
+    'the download',
+  );
+  await owner.dm.says(`/level ${alice.id} -1`);
+  await owner.dm.sees('banned');
+  slow.release();
+  await group.sees('ponder', { times: 1 });
+  expect(model.requests).toHaveLength(1);
+});
+
+test('the answer names a setting whose author was never noted', async () => {
+  const { owner, trusted, group, bot } = await open();
+  await trusted.in(group).asks('/session.set persona You are a pirate');
+  await bot.core.store.commit([sql`UPDATE settings SET set_by = NULL`]);
+  await bot.restart();
+  expect(await owner.in(group).asks(`/level ${trusted.id} -1 --here`)).toContain('leaves out values of persona');
 });
 
 test('their cards are closed', async () => {

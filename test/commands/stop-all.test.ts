@@ -50,6 +50,7 @@ test.each(Object.entries(starts))(
       const running = await bot.rows(`SELECT id FROM subtasks WHERE status = 'active'
       UNION SELECT session_id FROM chores UNION SELECT id FROM workflow_runs WHERE ended_at IS NULL`);
       expect(running, `read before commit ${readAt}, committed before ${commitAt}`).toEqual([]);
+      await commit(await sessions.remove(id));
       return count;
     }
 

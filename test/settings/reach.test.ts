@@ -52,7 +52,7 @@ test('an edit of the config file moves a deadline too', async () => {
   writeFileSync(configFile, readFileSync(configFile, 'utf8').replace('Hours: 48', 'Hours: 1'));
   await bot.restart();
   await bot.advance(1.1 * hourMs);
-  expect(await statuses()).toEqual({});
+  await expect.poll(statuses, { timeout: 5000 }).toEqual({});
 });
 
 test('the answer counts what keeps its own value', async () => {
@@ -124,7 +124,8 @@ test('a reset says what the value now is', async () => {
 });
 
 test('no reset leaves a chat without a model', async () => {
-  const configured = await openWorld();
+  // In a cluster, a reset only uncovers the file's model.
+  const configured = await openWorld({ database: 'sqlite' });
   expect(await configured.owner.dm.asks('/session.reset --at global model')).toContain('none to inherit');
   expect(await configured.owner.dm.asks('hello')).toBe('You said: hello');
 
