@@ -1,5 +1,5 @@
 // Text that was too long for the model, kept in files for a while.
-import { rm } from 'node:fs/promises';
+import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Need } from '../authority/authority.ts';
 import { messageOf } from '../base/errors.ts';
@@ -24,11 +24,30 @@ interface Spill {
 
 const folderOf = ({ config }: Core, { session }: Scope): string => outputFolder(config.values.dataDir, session);
 
+const mostBytes = 64 * 2 ** 20;
+
+/** Keeps a session's long texts within their limit. The rows of those that go are dropped when they grow old. */
+async function dropOldest(folder: string): Promise<void> {
+  const paths = (await readdir(folder))
+    .filter((name) => /^long_\w+\.txt$/.test(name))
+    .map((name) => join(folder, name));
+  // Another call of the same reply may be dropping them too.
+  const found = await Promise.allSettled(paths.map(async (path) => ({ path, stats: await stat(path) })));
+  const files = found.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
+  let bytes = 0;
+  for (const { path, stats } of files.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)) {
+    const isNewest = bytes === 0;
+    bytes += stats.size;
+    if (bytes > mostBytes && !isNewest) await rm(path, { force: true });
+  }
+}
+
 /** Gives nothing if the file cannot be written, since that must not undo the work that made the text. */
 export async function spill(core: Core, scope: Scope, text: string, need: Need): Promise<Spill | undefined> {
   const path = join(folderOf(core, scope), `${stableId('long', JSON.stringify(need), text)}.txt`);
   try {
     await keepPrivately(path, text);
+    await dropOldest(folderOf(core, scope));
   } catch (error) {
     core.log.warn(`A long output could not be saved: ${messageOf(error)}`);
     return undefined;

@@ -18,6 +18,8 @@ export const journalSchema: Schema = {
       events TEXT NOT NULL,
       PRIMARY KEY (session_id, epoch)
     )`,
+    // The `replaced` event.
+    'SELECT 1',
   ],
 };
 

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { boundedFetch } from '../../src/base/bounded-fetch.ts';
 import { call, openWorld, until } from '../kit/index.ts';
@@ -41,4 +42,16 @@ test.for([
   });
   await expect((await boundedFetch(site.url, {}, longestMs)).text()).rejects.toThrow('no end');
   await until(() => isClosed, 'the connection to close');
+});
+
+test('a session keeps only the newest of its long pages', async () => {
+  const page = Buffer.alloc(2_000_000, 'word ');
+  const site = await startSite((_, response) => response.end(page));
+  const calls = Array.from({ length: 40 }, (_, n) => ({ name: 'web_fetch', input: { url: `${site.url}/${n}` } }));
+  const { owner, dataDir } = await openWorld({
+    settings: { 'web.privateHosts': site.host, contextTokens: 1_000_000 },
+    model: ({ results }) => (results.length > 0 ? 'Read' : { calls }),
+  });
+  expect(await owner.dm.asks('Read these')).toBe('Read');
+  expect(readdirSync(dataDir, { recursive: true }).filter((name) => name.includes('long_'))).toHaveLength(33);
 });
