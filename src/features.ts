@@ -1,5 +1,6 @@
 // Errand's abilities. Their order is that of the system prompt, the tool list, the help and the hooks.
 import { authorityFeature } from './authority/feature.ts';
+import { clockFeature } from './clock/feature.ts';
 import { commandsFeature } from './commands/feature.ts';
 import { consoleFeature } from './console/feature.ts';
 import { contextFeature } from './context/feature.ts';
@@ -32,6 +33,7 @@ export async function configuredFeatures(core: Core): Promise<Feature[]> {
     outputFeature(core),
     shellFeature(core),
     scheduleFeature(core),
+    clockFeature(core),
     workflowFeature(core),
     webFeature(core),
     memoryFeature(core),

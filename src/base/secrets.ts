@@ -14,10 +14,10 @@ export function spellingsOf(secrets: readonly string[]): string[] {
 }
 
 /** A password such as `errand` or `123456`, which is also a part of innocent paths, ids and longer words. */
-const ordinary = /^(?:[a-z]{1,11}|\d{1,8})$/i;
+export const isOrdinary = (secret: string): boolean => /^(?:[a-z]{1,11}|\d{1,8})$/i.test(secret);
 
 function patternOf(spelling: string): string {
-  if (!ordinary.test(spelling)) return escapeRegExp(spelling);
+  if (!isOrdinary(spelling)) return escapeRegExp(spelling);
   return String.raw`(?<![\w/\\.<-])${spelling}(?![\w/-]|[.:]\w)`;
 }
 

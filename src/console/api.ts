@@ -13,6 +13,7 @@ import { inBoth } from '../texts/text.ts';
 import { decideAndCommit } from './commit.ts';
 import { streamEvents } from './events.ts';
 import { NotFound } from './lookup.ts';
+import { maskedAnswer } from './masking.ts';
 import { type Cursor, cursorPattern, readCursor } from './paging.ts';
 import { type Place, places } from './places.ts';
 import { once, requestId } from './requests.ts';
@@ -70,8 +71,8 @@ function placeNamed(name: string): Place {
 }
 
 /** Every JSON answer is made here, so that none escapes the mask. */
-export function masked({ mask }: Core, value: unknown, status = 200): Response {
-  const body = JSON.stringify(value, (_, item) => (typeof item === 'string' ? mask(item) : item));
+export function masked({ config }: Core, value: unknown, status = 200): Response {
+  const body = maskedAnswer(value, config.secrets);
   return new Response(body, { status, headers: { 'content-type': 'application/json; charset=utf-8' } });
 }
 

@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import { maxUploadBytes } from '../adapters/files.ts';
+import { maskDisguised } from '../base/disguises.ts';
 import { UserError } from '../base/errors.ts';
 import { stableId } from '../base/ids.ts';
 import { spellingsOf } from '../base/secrets.ts';
@@ -15,13 +16,20 @@ import { fileTools } from '../prompts/workspace.ts';
 import { type Tool, tool } from '../session/tool.ts';
 import { enterWorkspace, readInside } from '../workspace/paths.ts';
 
+/** Looking for disguised secrets in more than this would hold up the chats. */
+const mostSearchedBytes = 2 * 2 ** 20;
+
 /** Masking would ruin any file but plain text, so such a one is refused. */
 function withoutSecrets({ config, mask }: Core, content: Buffer): Buffer {
+  const isText = isUtf8(content) && !content.includes(0);
   const holds = (secret: string): boolean =>
     content.includes(secret) || content.includes(Buffer.from(secret, 'utf16le'));
-  if (!spellingsOf(config.secrets).some(holds)) return content;
-  if (!isUtf8(content) || content.includes(0)) throw new UserError(prompts.holdsSecret);
-  return Buffer.from(mask(content.toString()));
+  const isSmallText = isText && content.length <= mostSearchedBytes;
+  if (!isSmallText && !spellingsOf(config.secrets).some(holds)) return content;
+  if (!isText) throw new UserError(prompts.holdsSecret);
+  const text = content.toString();
+  const masked = isSmallText ? maskDisguised(text, config.secrets) : mask(text);
+  return masked === text ? content : Buffer.from(masked);
 }
 
 export function sendFile(core: Core): Tool {

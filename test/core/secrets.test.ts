@@ -1,3 +1,5 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
@@ -8,7 +10,7 @@ import { parseMarkdown } from '../../src/markdown/parse.ts';
 import { previewOf, rendersSecret } from '../../src/media/preview-text.ts';
 import { tool } from '../../src/session/tool.ts';
 import { platforms } from '../contract/platforms.ts';
-import { openWorld, type WorldOptions } from '../kit/index.ts';
+import { noCards, openWorld, type WorldOptions } from '../kit/index.ts';
 import { use } from '../kit/use.ts';
 
 const key = 'sk-standin-5f2c9a71d4e8b3';
@@ -99,4 +101,15 @@ test('a tool never gets a secret, and its result is masked value by value', asyn
   const result = await use(world, world.owner.dm, 'echo', { value: '/srv/errand/a' });
   expect(got).toEqual(['/srv/errand/a']);
   expect(JSON.parse(result)).toEqual({ path: '/srv/errand/a', lines: `the password:\n${secretMask}` });
+});
+
+test('a file is sent without the key that it holds in disguise', async () => {
+  const world = await openWorld({ config: noCards });
+  await use(world, world.owner.dm, 'write_file', { path: 'a.md', content: 'placeholder' });
+  const [path] = readdirSync(world.dataDir, { recursive: true, encoding: 'utf8' }).filter((each) =>
+    each.endsWith('a.md'),
+  );
+  writeFileSync(join(world.dataDir, path), `key ${disguised(disguises[0])}`);
+  await use(world, world.owner.dm, 'send_file', { path: 'a.md' });
+  expect(world.owner.dm.messages.flatMap(({ file }) => file?.content.toString() ?? [])).toEqual([`key ${secretMask}`]);
 });

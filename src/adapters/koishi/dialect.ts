@@ -71,7 +71,8 @@ export const commonDialect: Dialect = {
   explain(error) {
     // Koishi gathers a send's errors in one.
     const first = (error as { errors?: unknown[] }).errors?.[0] ?? error;
-    const { response, message } = first as Error & { response?: { status: number } };
+    const { response, message, code } = first as Error & { response?: { status: number }; code?: string };
+    if (code === 'ETIMEDOUT' || response?.status === 504) return { reason: message, failure: { kind: 'unconfirmed' } };
     const kinds: Record<number, 'unreachable' | 'rejected'> = {
       400: 'rejected',
       403: 'unreachable',

@@ -5,6 +5,8 @@ import type { WebSocket } from 'ws';
 import { Lanes } from '../../base/async.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Log } from '../../base/log.ts';
+import { DeliveryError } from '../adapter.ts';
+import { uploadDeadlineMs } from '../uploads.ts';
 import type { Bot } from './dialect.ts';
 import type { LoadedPlugin } from './plugins.ts';
 import type { Outline } from './translate.ts';
@@ -21,6 +23,23 @@ interface Options {
   fail(outline: Outline, error: unknown): void;
 }
 
+interface Response {
+  retcode?: number;
+  message?: string;
+  msg?: string;
+  wording?: string;
+}
+
+const acceptedForLater = 1;
+/** NapCat's code for any failure of QQ's own client, whose timeouts often follow a send that worked. */
+const clientFailed = 1200;
+
+function leavesDoubt({ retcode, message, msg, wording }: Response): boolean {
+  if (retcode === 0) return false;
+  const words = [message, msg, wording].join('');
+  return retcode === acceptedForLater || /timed? ?out|超时/i.test(words) || (retcode === clientFailed && !words);
+}
+
 function outlineOf({ selfId }: Bot, frame: Record<string, unknown>): Outline {
   const field = (name: string): string | undefined => frame[name]?.toString();
   const guildId = field('group_id');
@@ -31,21 +50,41 @@ function outlineOf({ selfId }: Bot, frame: Record<string, unknown>): Outline {
 export function attach(socket: WebSocket, bot: Bot, options: Options): void {
   const { plugin, responseTimeout, log, hear } = options;
   const { adaptSession } = (plugin.exports as Exports).OneBot;
-  const waiting = new Map<number, { resolve(response: object): void; fail(): void }>();
+  const waiting = new Map<number, { resolve(response: Response): void; fail(): void; isUpload: boolean }>();
   /** A quoted message is fetched first, and the chat's next event must not overtake that. */
   const chats = new Lanes();
   let requests = 0;
 
   function request(action: string, params: object): Promise<object> {
     const echo = ++requests;
-    const timer = setTimeout(() => waiting.get(echo)?.fail(), responseTimeout);
-    return new Promise<object>((resolve, reject) => {
-      waiting.set(echo, { resolve, fail: () => reject(new Error(`OneBot did not answer ${action}.`)) });
-      socket.send(JSON.stringify({ action, params, echo }));
-    }).finally(() => {
-      clearTimeout(timer);
-      waiting.delete(echo);
-    });
+    const isUpload = action.startsWith('upload_');
+    const expire = (): void => {
+      // A request may be queued behind an upload, and giving up the probe's would cut the connection.
+      if (!isUpload && [...waiting.values()].some((other) => other.isUpload)) timer.refresh();
+      else waiting.get(echo)?.fail();
+    };
+    const timer = setTimeout(expire, isUpload ? Math.max(responseTimeout, uploadDeadlineMs) : responseTimeout);
+    return new Promise<Response>((resolve, reject) => {
+      // What is queued on an open socket goes out in the end, unless the socket closes first.
+      let wentOut = false;
+      const fail = (): void => {
+        const kind = wentOut || socket.readyState === socket.OPEN ? 'unconfirmed' : 'retry';
+        reject(new DeliveryError(`OneBot did not answer ${action}.`, { kind }));
+      };
+      waiting.set(echo, { resolve, fail, isUpload });
+      socket.send(JSON.stringify({ action, params, echo }), (error) => {
+        wentOut = !error;
+      });
+    })
+      .then((response) => {
+        if (!leavesDoubt(response)) return response;
+        const reason = `OneBot did not confirm ${action} (retcode ${response.retcode}).`;
+        throw new DeliveryError(reason, { kind: 'unconfirmed' });
+      })
+      .finally(() => {
+        clearTimeout(timer);
+        waiting.delete(echo);
+      });
   }
 
   async function receive(text: string): Promise<void> {

@@ -1,6 +1,7 @@
 // OneBot v11, where Koishi's plugin does not reach: lasting keys, quotes that cannot be fetched, files and failures.
 import { Readable } from 'node:stream';
 import type { Session } from 'koishi';
+import { DeliveryError } from '../adapter.ts';
 import { download } from '../files.ts';
 import type { Bot, Dialect } from './dialect.ts';
 
@@ -82,6 +83,7 @@ export const oneBotDialect: Dialect = {
 
   // The plugin's messages repeat the whole request, so they are not passed on.
   explain(error) {
+    if (error instanceof DeliveryError) return { reason: error.message, failure: error.failure };
     const { code } = error as { code?: unknown };
     if (typeof code !== 'number') return { reason: 'OneBot did not answer.', failure: { kind: 'retry' } };
     // Beyond these two, codes differ by implementation and do not tell a block from a mute or a kick.

@@ -7,6 +7,7 @@ import type { TelegramConfig } from '../../config/config.ts';
 import { shortenByGraphemes } from '../../markdown/split.ts';
 import type { Adapter, AdapterHost } from '../adapter.ts';
 import { keepConnected } from '../reconnect.ts';
+import { uploadDeadlineMs } from '../uploads.ts';
 import { createDownload, type Download } from './attachments.ts';
 import type { Parcel } from './batch.ts';
 import { privacyAdvice } from './check.ts';
@@ -35,12 +36,11 @@ const usualTiming: TelegramTiming = {
   menuDelayMs: 1000,
   groupPreviewMs: 3000,
 };
-const uploadDeadlineSeconds = 300;
 const pressAnswerLimit = 200;
 
 export function createTelegramAdapter(config: TelegramConfig, timing = usualTiming): Adapter<Piece> {
   const api = createApi(config, timing.deadlineSeconds);
-  const sender = new Sender(api, createApi(config, uploadDeadlineSeconds));
+  const sender = new Sender(api, createApi(config, uploadDeadlineMs / 1000));
   const download = createDownload(api, apiRootOf(config));
   return {
     platform: 'telegram',

@@ -161,6 +161,6 @@ describe('outbound', () => {
     const [piece] = await adapter.split({ text: 'Hi' });
     const sending = adapter.send(inDm, piece, 'n');
     qq.disconnect();
-    await expect(sending).rejects.toMatchObject({ failure: { kind: 'retry' } });
+    await expect(sending).rejects.toMatchObject({ failure: { kind: 'unconfirmed' } });
   });
 });

@@ -1,0 +1,107 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { systemClock } from '../../src/base/clock.ts';
+import { dayMs, hourMs, minuteMs } from '../../src/base/time.ts';
+import { delegate, openProbes, use } from '../authority/kit.ts';
+import { call, noCards, openWorld, puppet, until, type World } from '../kit/index.ts';
+import { advanceTo, firings, stored } from '../schedule/kit.ts';
+
+const yearMs = 365 * dayMs;
+const hourly = { cron: '0 * * * *', until: 'never' };
+
+/** Resolves once no mail waits for next year. */
+async function setBack({ bot }: Pick<World, 'bot'>, whileStopped = false) {
+  if (whileStopped) await bot.stop();
+  bot.clock.jump(-yearMs);
+  if (whileStopped) await bot.start();
+  const waiting = `SELECT key FROM inbox WHERE wake_at > ${bot.clock.now() + 30 * dayMs}`;
+  await until(async () => (await bot.rows(waiting)).length === 0, 'the timers to come back');
+  await bot.settle();
+}
+
+test.each([false, true])('reminders, jobs and loops come back from next year (restart: %s)', async (whileStopped) => {
+  const world = await openWorld({ config: noCards, settings: { timezone: 'UTC' } });
+  const { owner, bot } = world;
+  await advanceTo(world, hourMs, 10 * minuteMs);
+  await owner.dm.asks(call('remind', { ...hourly, text: 'stretch' }));
+  await owner.dm.asks(call('cron_create', { ...hourly, prompt: 'check' }));
+  await bot.advance(yearMs);
+  await owner.dm.asks('/loop 1h look');
+  await setBack(world, whileStopped);
+  const before = firings(world).length;
+  await bot.advance(hourMs + minuteMs);
+  await owner.dm.sees('⏰ stretch', { times: 2 });
+  expect(firings(world)).toHaveLength(before + 2);
+  expect((await stored(world)).find(({ kind }) => kind === 'loop')?.endsAt).toBeLessThan(bot.clock.now() + 7 * dayMs);
+});
+
+test('a small step back fires nothing twice, and a far date stays where it is', async () => {
+  const world = await openWorld({ settings: { timezone: 'UTC' } });
+  const { owner, bot } = world;
+  await advanceTo(world, hourMs, 50 * minuteMs);
+  for (const when of [hourly, { at: 'in 400d' }, { cron: '0 0 29 2 *' }])
+    await owner.dm.asks(call('remind', { ...when, text: 'stretch' }));
+  await bot.advance(20 * minuteMs);
+  const before = await stored(world);
+  bot.clock.jump(-hourMs);
+  await bot.restart();
+  await bot.advance(hourMs);
+  await owner.dm.sees('⏰ stretch', { times: 1 });
+  expect(await stored(world)).toEqual(before);
+});
+
+test('a card from next year expires in its usual time, and the newest message is replaced again', async () => {
+  const world = await openWorld();
+  const { owner, bot } = world;
+  await bot.advance(yearMs);
+  await owner.dm.asks(call('ask_user', { question: 'Go on?' }));
+  await bot.core.store.commit([{ strings: [`UPDATE newest_messages SET at = ${bot.clock.now()}`], params: [] }]);
+  await setBack(world);
+  await owner.dm.neverSees('expired');
+  await bot.advance(hourMs + 1);
+  await owner.dm.sees('Nobody answered', { times: 1 });
+  const id = await owner.dm.says('hello');
+  expect(await bot.rows('SELECT message_id FROM newest_messages')).toEqual([{ message_id: id }]);
+});
+
+test("work that parked on next year's budget goes on", async () => {
+  const world = await openProbes({
+    config: noCards,
+    settings: { 'limits.tokensPerDay': 200 },
+    model(request) {
+      const answer = puppet(request);
+      return { ...(typeof answer === 'string' ? { text: answer } : answer), usage: { input: 80, output: 20 } };
+    },
+  });
+  const { owner, bot, runs } = world;
+  await bot.advance(yearMs);
+  for (const text of ['spend', 'spend', delegate('chore', use('safe'))]) await owner.dm.asks(text);
+  expect(runs).toEqual([]);
+  bot.clock.jump(-yearMs);
+  await until(() => runs.length === 1, 'the subtask to go on');
+});
+
+test('a timer of the process ends after its length, though the clock was set back', () => {
+  vi.useFakeTimers({ toFake: ['Date', 'performance', 'setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const ring = vi.fn();
+  systemClock.at(Date.now() + hourMs, ring);
+  vi.setSystemTime(Date.now() - yearMs);
+  vi.advanceTimersByTime(hourMs - 1);
+  expect(ring).not.toHaveBeenCalled();
+  vi.advanceTimersByTime(minuteMs);
+  expect(ring).toHaveBeenCalledOnce();
+});
+
+test('a loop outlives a moment in next year, and ends if that date stays', async () => {
+  const world = await openWorld();
+  const { owner, bot } = world;
+  await owner.dm.asks('/loop 1h look');
+  await bot.advance(yearMs);
+  await setBack(world);
+  await bot.advance(hourMs);
+  expect(firings(world)).toHaveLength(3);
+  await owner.dm.neverSees('has ended');
+  await bot.advance(yearMs);
+  await bot.advance(hourMs);
+  await owner.dm.sees('has ended', { times: 1 });
+});
