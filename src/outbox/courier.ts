@@ -77,7 +77,7 @@ export class Courier {
           SELECT id, chat_key, address, parcel, tag, nonce, pieces_sent FROM outbox
           WHERE chat_key = ${chatKey} AND id > ${patience.passOver} AND error IS NULL
           AND (urgent = 1 OR chat_key NOT IN (SELECT chat_key FROM holds))
-          ORDER BY id LIMIT 2`);
+          ORDER BY behind, id LIMIT 2`);
         const isOvertaking = patience.passOver > 0;
         // An edit never overtakes, since it may be meant for the message that waits.
         if (isOvertaking && (!row || (JSON.parse(row.parcel) as Parcel).action === 'edit')) {
