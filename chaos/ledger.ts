@@ -1,6 +1,6 @@
 // Sets what was asked for against what Errand queued, what the platform got and what the commands did.
 import { existsSync, readFileSync } from 'node:fs';
-import { minuteMs } from '../src/base/time.ts';
+import { minuteMs } from '../src/util/time.ts';
 import { dmOf, owner } from '../test/cluster/fleet.ts';
 import { until } from '../test/kit/until.ts';
 import { keyOf, type Send, type Sends } from './sends.ts';

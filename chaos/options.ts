@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { messageOf } from '../src/base/errors.ts';
+import { messageOf } from '../src/util/errors.ts';
 
 /** Reads `--NAME N` for each of the defaults, and exits with the usage on anything else. */
 export function readOptions<Options extends Record<string, number>>(defaults: Options): Options {

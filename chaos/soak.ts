@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median, rounded } from '../bench/figures.ts';
-import { minuteMs } from '../src/base/time.ts';
+import { minuteMs } from '../src/util/time.ts';
 import { Fleet, owner } from '../test/cluster/fleet.ts';
 import { type Answer, type SeenRequest, textOf } from '../test/standins/model.ts';
 import { Dice } from './dice.ts';

@@ -1,36 +1,84 @@
 // The only place that wires Errand's parts together.
+
 import type { Adapter } from './adapters/adapter.ts';
 import { Authority } from './authority/authority.ts';
 import { Cards } from './authority/cards.ts';
+import { authorityFeature } from './authority/feature.ts';
 import { createGate } from './authority/gate.ts';
-import { waitAtMost } from './base/async.ts';
-import { isLocal } from './base/chat.ts';
-import { type Clock, systemClock } from './base/clock.ts';
-import { messageOf } from './base/errors.ts';
-import type { Log } from './base/log.ts';
-import { maskFor } from './base/secrets.ts';
-import { hourMs } from './base/time.ts';
+import { isLocal } from './chat.ts';
 import type { ConfigFile } from './config/config.ts';
+import { Settings, settingsSchema } from './config/settings/settings.ts';
+import { consoleFeature } from './console/feature.ts';
 import type { Core } from './core.ts';
 import type { Deployment } from './deployment/deployment.ts';
 import type { Feature } from './feature.ts';
-import { configuredFeatures } from './features.ts';
-import { isWelcome } from './gateway/access.ts';
-import { Claims } from './gateway/claims.ts';
+import { clockFeature } from './features/clock/feature.ts';
+import { contextFeature } from './features/context/feature.ts';
+import { mcpFeature } from './features/mcp/feature.ts';
+import { mediaFeature } from './features/media/feature.ts';
+import { memoryFeature } from './features/memory/feature.ts';
+import { outputFeature } from './features/output/feature.ts';
+import { shellFeature } from './features/shell/feature.ts';
+import { skillsFeature } from './features/skills/feature.ts';
+import { usageFeature } from './features/usage/feature.ts';
+import { webFeature } from './features/web/feature.ts';
+import { workflowFeature } from './features/workflow/feature.ts';
+import { workspaceFeature } from './features/workspace/feature.ts';
+import { commandsFeature } from './gateway/commands/feature.ts';
+import { chatFeature } from './gateway/feature.ts';
 import { Gateway } from './gateway/gateway.ts';
+import { isWelcome } from './gateway/inbound/access.ts';
+import { Claims } from './gateway/inbound/claims.ts';
+import { deadLettersFeature } from './gateway/inbound/dead-letters.ts';
+import { Platforms } from './gateway/outbound/platforms.ts';
 import type { Models } from './model/model.ts';
 import { createModels } from './model/models.ts';
-import { outboxSchema } from './outbox/outbox.ts';
-import { Platforms } from './outbox/platforms.ts';
+import { scheduleFeature } from './schedule/feature.ts';
 import { startAlarms } from './session/alarms.ts';
 import { eachFeature } from './session/each-feature.ts';
 import { journalSchema } from './session/journal.ts';
+import { outboxSchema } from './session/outbox.ts';
 import { sessionSchema } from './session/records.ts';
 import { Runner } from './session/runner.ts';
 import { Sessions } from './session/sessions.ts';
-import { Settings, settingsSchema } from './settings/settings.ts';
 import { migrate, type Schema } from './store/migrate.ts';
 import { Store } from './store/store.ts';
+import { subtaskFeature } from './subtask/feature.ts';
+import { waitAtMost } from './util/async.ts';
+import { type Clock, systemClock } from './util/clock.ts';
+import { messageOf } from './util/errors.ts';
+import type { Log } from './util/log.ts';
+import { maskFor } from './util/secrets.ts';
+import { hourMs } from './util/time.ts';
+
+// Errand's abilities. Their order is that of the system prompt, the tool list, the help and the hooks.
+
+export async function configuredFeatures(core: Core): Promise<Feature[]> {
+  const first = [
+    chatFeature,
+    deadLettersFeature(core),
+    authorityFeature(core),
+    commandsFeature(core),
+    usageFeature(core),
+    subtaskFeature(core),
+    workspaceFeature(core),
+    outputFeature(core),
+    shellFeature(core),
+    scheduleFeature(core),
+    clockFeature(core),
+    workflowFeature(core),
+    webFeature(core),
+    memoryFeature(core),
+    skillsFeature(core),
+    mcpFeature(core),
+    mediaFeature(core),
+  ];
+  // Compaction measures a request once every other feature has added to it.
+  const last = [contextFeature(core), consoleFeature(core)];
+  if (core.config.values.plugins.length === 0) return [...first, ...last];
+  const { loadPlugins } = await import('./features/plugins/load.ts');
+  return [...first, ...(await loadPlugins(core, [...first, ...last])), ...last];
+}
 
 const pluginStopMs = 2000;
 

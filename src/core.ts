@@ -2,7 +2,7 @@ import type { Authority } from './authority/authority.ts';
 import type { Cards } from './authority/cards.ts';
 import type { ConfigFile } from './config/config.ts';
 import type { Feature } from './feature.ts';
-import type { Platforms } from './outbox/platforms.ts';
+import type { Platforms } from './gateway/outbound/platforms.ts';
 import type { Kernel } from './session/kernel.ts';
 import type { Sessions } from './session/sessions.ts';
 

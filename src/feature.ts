@@ -1,14 +1,14 @@
 import type { Adapter, InboundMessage, MenuCommand } from './adapters/adapter.ts';
-import type { Awaitable } from './base/async.ts';
-import type { Address, OutgoingMessage, Person } from './base/chat.ts';
+import type { Address, OutgoingMessage, Person } from './chat.ts';
+import type { Setting } from './config/settings/setting.ts';
+import type { SettingValues } from './config/settings/settings.ts';
 import type { Effects, Scope, SessionHooks } from './session/hooks.ts';
 import type { Input } from './session/inbox.ts';
 import type { Session } from './session/records.ts';
 import type { Risk } from './session/tool.ts';
-import type { Setting } from './settings/setting.ts';
-import type { SettingValues } from './settings/settings.ts';
 import type { Change } from './store/store.ts';
-import type { Text } from './texts/text.ts';
+import type { Awaitable } from './util/async.ts';
+import type { Text } from './util/text.ts';
 
 /** A person doing something in a chat, whether by a message or from the console. */
 export interface Asker {

@@ -9,16 +9,16 @@ export type {
   InboundMessage,
   Preview,
 } from './adapters/adapter.ts';
-export type { Address, Button, OutgoingMessage, Person } from './base/chat.ts';
-export type { Json } from './base/json.ts';
+export type { Address, Button, OutgoingMessage, Person } from './chat.ts';
+export type { Setting } from './config/settings/setting.ts';
+export type { SettingValues } from './config/settings/settings.ts';
 export type { Core } from './core.ts';
 export type { Command, Feature, Handled, Incoming } from './feature.ts';
-export type { Plugin, PluginKit } from './plugins/kit.ts';
+export type { Plugin, PluginKit } from './features/plugins/kit.ts';
 export type { Actor } from './session/actor.ts';
 export type { Effect, Scope, SessionHooks, Work } from './session/hooks.ts';
 export type { Session } from './session/records.ts';
 export type { CallScope, Outcome, Risk, Tool } from './session/tool.ts';
-export type { Setting } from './settings/setting.ts';
-export type { SettingValues } from './settings/settings.ts';
 export type { Change } from './store/store.ts';
-export type { Text } from './texts/text.ts';
+export type { Json } from './util/json.ts';
+export type { Text } from './util/text.ts';

@@ -1,8 +1,8 @@
 // Parsing, rendering and splitting a reply must cost in proportion to its length.
-import { renderDiscord } from '../../src/markdown/discord.ts';
-import { renderPlain } from '../../src/markdown/plain.ts';
-import { type Source, toStyled } from '../../src/markdown/styled.ts';
-import { renderTelegram } from '../../src/markdown/telegram.ts';
+import { renderDiscord } from '../../src/adapters/markdown/discord.ts';
+import { renderPlain } from '../../src/adapters/markdown/plain.ts';
+import { type Source, toStyled } from '../../src/adapters/markdown/styled.ts';
+import { renderTelegram } from '../../src/adapters/markdown/telegram.ts';
 import { type Figure, medianTime, ratio } from '../figures.ts';
 
 const section = `## Vendor B 供应商乙

@@ -1,8 +1,8 @@
 // The contract between Errand and a platform. An adapter translates, and decides nothing.
-import type { Address, OutgoingMessage, Person } from '../base/chat.ts';
-import type { Json } from '../base/json.ts';
-import type { Log } from '../base/log.ts';
-import type { Text } from '../texts/text.ts';
+import type { Address, OutgoingMessage, Person } from '../chat.ts';
+import type { Json } from '../util/json.ts';
+import type { Log } from '../util/log.ts';
+import type { Text } from '../util/text.ts';
 
 export interface Attachment {
   kind: 'image' | 'document' | 'voice';

@@ -1,5 +1,5 @@
-import type { Address, Person } from '../base/chat.ts';
-import { messageOf } from '../base/errors.ts';
+import type { Address, Person } from '../chat.ts';
+import { messageOf } from '../util/errors.ts';
 import type { InboundFault, InboundMessage } from './adapter.ts';
 
 /** The little that can be read from a payload without trusting its shape. */

@@ -1,7 +1,7 @@
 // Files on their way from and to a platform.
 import { readFile, stat } from 'node:fs/promises';
-import type { OutgoingMessage } from '../base/chat.ts';
-import { messageOf } from '../base/errors.ts';
+import type { OutgoingMessage } from '../chat.ts';
+import { messageOf } from '../util/errors.ts';
 import { type Attachment, DeliveryError } from './adapter.ts';
 
 export type OutgoingFile = NonNullable<OutgoingMessage['file']>;

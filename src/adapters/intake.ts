@@ -1,9 +1,9 @@
 // Some platforms cannot be told "not received", so an event that could not be stored is kept here and offered again.
 
-import { pause } from '../base/async.ts';
-import { addressKey } from '../base/chat.ts';
-import { messageOf } from '../base/errors.ts';
-import { hourMs } from '../base/time.ts';
+import { addressKey } from '../chat.ts';
+import { pause } from '../util/async.ts';
+import { messageOf } from '../util/errors.ts';
+import { hourMs } from '../util/time.ts';
 import type { AdapterHost, Inbound } from './adapter.ts';
 
 export const mostKeptEvents = 5000;

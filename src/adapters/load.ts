@@ -1,6 +1,6 @@
-import { messageOf } from '../base/errors.ts';
-import type { Log } from '../base/log.ts';
 import type { ConfigFile } from '../config/config.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Log } from '../util/log.ts';
 import type { Adapter } from './adapter.ts';
 import { sendingLongRepliesAsFiles } from './long-replies.ts';
 

@@ -1,6 +1,6 @@
-import type { OutgoingMessage } from '../base/chat.ts';
-import { openingOf } from '../markdown/excerpt.ts';
+import type { OutgoingMessage } from '../chat.ts';
 import type { Adapter } from './adapter.ts';
+import { openingOf } from './markdown/excerpt.ts';
 
 const longestReply = 12_000;
 const openingLength = 600;

@@ -1,5 +1,5 @@
 // Keeps one platform connection alive, and the host told how it is doing.
-import { pause } from '../base/async.ts';
+import { pause } from '../util/async.ts';
 import type { AdapterHost } from './adapter.ts';
 
 export interface Trouble {

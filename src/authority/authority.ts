@@ -1,13 +1,13 @@
 // Who has which rank, and what each capability requires, as of now.
-import { type Address, isLocal, type Person, placeOf, splitPersonId } from '../base/chat.ts';
-import { UserError } from '../base/errors.ts';
-import { matchesGlob } from '../base/glob.ts';
+import { type Address, isLocal, type Person, placeOf, splitPersonId } from '../chat.ts';
 import type { AuthorityConfig, ConfigFile } from '../config/config.ts';
 import type { Risk } from '../session/tool.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
-import { authorityTexts } from '../texts/authority.ts';
+import { UserError } from '../util/errors.ts';
+import { matchesGlob } from '../util/glob.ts';
 import { decide, ownerRank, type Requirement, requirementOfRisk } from './decide.ts';
+import { authorityTexts } from './texts.ts';
 
 /** A capability is `tool:x`, `command:x` or `setting:x`. */
 export interface Need {

@@ -1,20 +1,20 @@
 // A ban ends what the person has under way. Each session does that in its own order, so nothing begun meanwhile is missed.
-import { type Address, type Person, placeOf, splitPersonId } from '../base/chat.ts';
+import { type Address, type Person, placeOf, splitPersonId } from '../chat.ts';
+import { dropSettingsOf } from '../config/settings/settings.ts';
 import type { Core } from '../core.ts';
-import { dropAnswersTo, send } from '../outbox/outbox.ts';
-import { authorityPrompts } from '../prompts/authority.ts';
+import { levelTexts } from '../gateway/commands/texts.ts';
 import { type Actor, takesPart } from '../session/actor.ts';
 import { notice } from '../session/frame.ts';
 import { announceWorkEnded, type Effect, errandKind, type Handler, type Scope } from '../session/hooks.ts';
 import { interrupted, isInput, readInbox, take } from '../session/inbox.ts';
+import { dropAnswersTo, send } from '../session/outbox.ts';
 import { selectSessions } from '../session/records.ts';
 import { language } from '../session/settings.ts';
 import type { OpenCall, SessionState } from '../session/state.ts';
 import { stopEffects } from '../session/stop.ts';
-import { dropSettingsOf } from '../settings/settings.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
-import { levelTexts } from '../texts/levels.ts';
+import { authorityPrompts } from './prompts.ts';
 import { permissionMode } from './settings.ts';
 
 const banned = errandKind<Person>('ban.evict');

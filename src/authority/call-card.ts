@@ -1,9 +1,9 @@
 // The text of an approval card. It hides nothing, and nothing in it can pass for one of its own lines.
-import type { Person } from '../base/chat.ts';
-import { oneLine } from '../base/strings.ts';
+import type { Person } from '../chat.ts';
 import type { Session } from '../session/records.ts';
-import { cardTexts } from '../texts/cards.ts';
-import { lines, type Text } from '../texts/text.ts';
+import { oneLine } from '../util/strings.ts';
+import { lines, type Text } from '../util/text.ts';
+import { cardTexts } from './texts.ts';
 
 /** Leaves room for the rest of the card in the shortest message that a platform takes. */
 const longestInline = 900;

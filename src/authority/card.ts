@@ -1,11 +1,11 @@
 // A card asks a person something, and its answer goes back to a session as mail.
-import type { Address, Person } from '../base/chat.ts';
-import { stableId } from '../base/ids.ts';
+import type { Address, Person } from '../chat.ts';
 import type { Errand, Resume } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
-import { cardTexts } from '../texts/cards.ts';
-import type { Language, Text } from '../texts/text.ts';
+import { stableId } from '../util/ids.ts';
+import type { Language, Text } from '../util/text.ts';
 import type { Need } from './authority.ts';
+import { cardTexts } from './texts.ts';
 
 type Audience =
   | { who: 'owner' }

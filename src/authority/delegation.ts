@@ -1,6 +1,7 @@
 // The usual answers to "who may start subtasks?", as the config spells them.
-import { matchesGlob } from '../base/glob.ts';
+
 import type { Config, ConfigFile } from '../config/config.ts';
+import { matchesGlob } from '../util/glob.ts';
 import { escalate } from './settings.ts';
 
 export const delegations = {

@@ -1,19 +1,18 @@
 // Acts on each call's judgement: lets it run, refuses it, or holds it behind a card.
-import type { Person } from '../base/chat.ts';
-import { messageOf } from '../base/errors.ts';
-import { authorityPrompts } from '../prompts/authority.ts';
+import type { Person } from '../chat.ts';
 import type { Actor } from '../session/actor.ts';
 import { variable } from '../session/history.ts';
 import type { CheckedCall, Effect, Gate, Scope } from '../session/hooks.ts';
 import type { OpenCall } from '../session/state.ts';
 import { StoreUnavailable } from '../store/database.ts';
-import { authorityTexts } from '../texts/authority.ts';
-import { cardTexts } from '../texts/cards.ts';
+import { messageOf } from '../util/errors.ts';
 import { approvalText } from './call-card.ts';
 import { type Answer, approveOrDeny, cardId } from './card.ts';
 import { type CardServices, type Cards, cardLimit } from './cards.ts';
 import { grant } from './grants.ts';
 import { type Door, type Judgement, judgeCall, type Ruling, type Standing, standingOf } from './judgement.ts';
+import { authorityPrompts } from './prompts.ts';
+import { authorityTexts, cardTexts } from './texts.ts';
 
 type Services = CardServices & Door & { readonly cards: Cards };
 type Asking = Judgement & { ruling: Extract<Ruling, { verdict: 'ask' }> };

@@ -1,6 +1,5 @@
 // Gathers what the decision needs for one call, at today's levels and settings.
-import type { Person } from '../base/chat.ts';
-import { authorityPrompts } from '../prompts/authority.ts';
+import type { Person } from '../chat.ts';
 import { type Actor, unattended } from '../session/actor.ts';
 import { type CheckedCall, callScope, type Scope } from '../session/hooks.ts';
 import type { Session } from '../session/records.ts';
@@ -9,6 +8,7 @@ import type { Need } from './authority.ts';
 import type { CardServices } from './cards.ts';
 import { type Decision, decide, type Escalation, ownerRank } from './decide.ts';
 import { isGranted } from './grants.ts';
+import { authorityPrompts } from './prompts.ts';
 import { isOwnersDm } from './routes.ts';
 import { escalate, type Mode, permissionMode, stricter, unattendedSession } from './settings.ts';
 

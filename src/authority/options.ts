@@ -1,5 +1,5 @@
 // The options of a question: how they are listed, and which one a typed answer means.
-import { inLanguage } from '../texts/text.ts';
+import { inLanguage } from '../util/text.ts';
 import type { Choice } from './card.ts';
 
 /** A narrow screen shows about this much of a button. */

@@ -1,9 +1,9 @@
 // The names and handles of the people who have spoken. They are for showing and finding, and carry no rights.
 import { LRUCache } from 'lru-cache';
-import { type Person, splitPersonId } from '../base/chat.ts';
-import { oneLine } from '../base/strings.ts';
+import { type Person, splitPersonId } from '../chat.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
+import { oneLine } from '../util/strings.ts';
 
 export const peopleTable = `CREATE TABLE people (
   id TEXT PRIMARY KEY,

@@ -1,18 +1,18 @@
 // A question is a card in the chat at the root, for the participants of the call that asks it.
 import * as z from 'zod';
-import { maskDisguised } from '../base/disguises.ts';
-import { UserError } from '../base/errors.ts';
-import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
-import { authorityPrompts, questionPrompts as prompts } from '../prompts/authority.ts';
 import type { CallScope, Tool } from '../session/tool.ts';
-import { cardTexts } from '../texts/cards.ts';
-import { lines } from '../texts/text.ts';
+import { maskDisguised } from '../util/disguises.ts';
+import { UserError } from '../util/errors.ts';
+import { oneLine } from '../util/strings.ts';
+import { lines } from '../util/text.ts';
 import { indented, showPerson, subtaskLine } from './call-card.ts';
 import { type Answer, cardId } from './card.ts';
 import { type CardSpec, cardLimit } from './cards.ts';
 import { needsHuman } from './gate.ts';
 import { choicesFor, optionOf } from './options.ts';
+import { authorityPrompts, questionPrompts as prompts } from './prompts.ts';
+import { cardTexts } from './texts.ts';
 
 interface Question {
   question: string;

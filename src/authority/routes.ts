@@ -1,5 +1,5 @@
 // Where an owner's card goes: never a group.
-import { type Address, addressKey, dmOf, type Person, splitPersonId } from '../base/chat.ts';
+import { type Address, addressKey, dmOf, type Person, splitPersonId } from '../chat.ts';
 import type { Kernel } from '../session/kernel.ts';
 import { newChat } from '../session/records.ts';
 import { language } from '../session/settings.ts';

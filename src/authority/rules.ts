@@ -1,9 +1,10 @@
 // A rule of the config that matches nothing protects nothing, so the owner hears of it at start.
-import { matchesGlob } from '../base/glob.ts';
-import { nearest } from '../base/nearest.ts';
+
 import type { Core } from '../core.ts';
 import { allCommands } from '../feature.ts';
 import { allTools } from '../session/toolbox.ts';
+import { matchesGlob } from '../util/glob.ts';
+import { nearest } from '../util/nearest.ts';
 import { naming } from './setting-changes.ts';
 
 function capabilitiesOf(core: Core): string[] {

@@ -1,9 +1,9 @@
-import { UserError } from '../base/errors.ts';
-import type { Setting } from '../settings/setting.ts';
-import { choice, number, toggle } from '../settings/value-types.ts';
-import { authorityTexts, authoritySettingTexts as texts } from '../texts/authority.ts';
-import { leftOut } from '../texts/settings.ts';
+import type { Setting } from '../config/settings/setting.ts';
+import { leftOut } from '../config/settings/texts.ts';
+import { choice, number, toggle } from '../config/settings/value-types.ts';
+import { UserError } from '../util/errors.ts';
 import type { Escalation } from './decide.ts';
+import { authorityTexts, authoritySettingTexts as texts } from './texts.ts';
 
 /** Strictest first. */
 const modes = ['plan', 'ask', 'auto'] as const;

@@ -1,12 +1,12 @@
 // What happens when a card does not arrive.
-import { type Address, addressKey, dmOf, isLocal } from '../base/chat.ts';
-import { failures, retry, send } from '../outbox/outbox.ts';
+import { type Address, addressKey, dmOf, isLocal } from '../chat.ts';
+import { failures, retry, send } from '../session/outbox.ts';
 import { language } from '../session/settings.ts';
 import type { Change } from '../store/store.ts';
-import { cardTexts } from '../texts/cards.ts';
 import { readCardTag } from './card.ts';
 import { type CardServices, type Cards, reroute, showCard } from './cards.ts';
 import { untriedRoutes } from './routes.ts';
+import { cardTexts } from './texts.ts';
 
 type Services = CardServices & { readonly cards: Cards };
 

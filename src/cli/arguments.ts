@@ -1,7 +1,7 @@
 // From what was typed to what is wanted, or to an error that says what would work.
 import { parseArgs } from 'node:util';
-import { UserError } from '../base/errors.ts';
-import { nearest } from '../base/nearest.ts';
+import { UserError } from '../util/errors.ts';
+import { nearest } from '../util/nearest.ts';
 import { type Command, commands, commonOptions, type Given, type Option } from './commands.ts';
 
 export class UsageError extends UserError {}

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import type { Tally, Watch } from '../backup/format.ts';
-import { UserError } from '../base/errors.ts';
-import { printable } from '../base/printable.ts';
-import { localTime } from '../base/time.ts';
 import { loadConfig } from '../config/load.ts';
 import { errand, expandTilde } from '../config/location.ts';
+import { UserError } from '../util/errors.ts';
+import { printable } from '../util/printable.ts';
+import { localTime } from '../util/time.ts';
+import type { Tally, Watch } from './backup/format.ts';
 import type { Given } from './commands.ts';
 import { exitOnSignals } from './exit.ts';
 
@@ -44,7 +44,7 @@ async function watching<T>(verb: string, work: (watch: Watch) => Promise<T>): Pr
 export async function backup({ operand, config: file, replace }: Given): Promise<void> {
   const config = await loadConfig({ file });
   const path = resolve(expandTilde(operand));
-  const { saveBackup } = await import('../backup/save.ts');
+  const { saveBackup } = await import('./backup/save.ts');
   const tally = await watching('Saving', (watch) => saveBackup(config, path, { ...watch, replace }));
   console.log(`Saved ${describe(tally)} to ${path}`);
   console.log(`The config and .env are not in it. They are in ${config.dir}`);
@@ -53,7 +53,7 @@ export async function backup({ operand, config: file, replace }: Given): Promise
 export async function restore({ operand, config: file, replace }: Given): Promise<void> {
   const config = await loadConfig({ file });
   const path = resolve(expandTilde(operand));
-  const { restoreBackup } = await import('../backup/restore.ts');
+  const { restoreBackup } = await import('./backup/restore.ts');
   const done = await watching('Restoring', (watch) => restoreBackup(config, path, { ...watch, replace }));
   const { database, dataDir } = config.values;
   console.log(`Restored ${describe(done.tally)}, as of ${localTime(done.savedAt, '')}.`);

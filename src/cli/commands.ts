@@ -46,7 +46,7 @@ export const commands: readonly Command[] = [
     details:
       'Each answer is tried before it is saved. Keys and tokens go to .env beside the\n' +
       'config. Run it again to change an answer: the rest of the config stays.',
-    run: async (given) => (await import('../setup/setup.ts')).setup(given),
+    run: async (given) => (await import('./setup/setup.ts')).setup(given),
   },
   {
     name: 'doctor',

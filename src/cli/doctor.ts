@@ -1,8 +1,8 @@
 import { styleText } from 'node:util';
-import { printable } from '../base/printable.ts';
-import { examine } from '../doctor/examine.ts';
-import type { Verdict } from '../doctor/finding.ts';
+import { printable } from '../util/printable.ts';
 import type { Given } from './commands.ts';
+import { examine } from './doctor/examine.ts';
+import type { Verdict } from './doctor/finding.ts';
 
 const marks = { ok: ['green', 'ok  '], warning: ['yellow', 'warn'], failure: ['red', 'FAIL'] } as const;
 const subjectWidth = 11;

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from 'node:v8';
-import { messageOf } from '../base/errors.ts';
+import { messageOf } from '../util/errors.ts';
 import { readArguments, UsageError } from './arguments.ts';
 
 async function main(): Promise<void> {

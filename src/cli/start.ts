@@ -1,12 +1,12 @@
 import { loadAdapters } from '../adapters/load.ts';
 import { startApp } from '../app.ts';
-import { createLog } from '../base/logger.ts';
-import { maskFor } from '../base/secrets.ts';
 import { loadConfig } from '../config/load.ts';
 import { errand } from '../config/location.ts';
 import { openDeployment } from '../deployment/open.ts';
 import { language, model } from '../session/settings.ts';
-import type { Language } from '../texts/text.ts';
+import { createLog } from '../util/logger.ts';
+import { maskFor } from '../util/secrets.ts';
+import type { Language } from '../util/text.ts';
 import { exitOnSignals } from './exit.ts';
 import { surviveStrays } from './strays.ts';
 

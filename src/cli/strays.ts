@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { messageOf } from '../base/errors.ts';
-import type { Log } from '../base/log.ts';
 import { packageRoot } from '../config/location.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Log } from '../util/log.ts';
 
 /** It was thrown by Errand's own code, and not on behalf of any other. */
 function isOwn(error: unknown): boolean {

@@ -1,10 +1,11 @@
 // The running bot's work, through its console's API.
-import { printable } from '../base/printable.ts';
-import { oneLine } from '../base/strings.ts';
+
 import { loadConfig } from '../config/load.ts';
 import { callConsole } from '../console/client.ts';
 import type { Done, RunningTask, Tasks } from '../console/shapes.ts';
-import { duration } from '../texts/subtask-commands.ts';
+import { duration } from '../subtask/texts.ts';
+import { printable } from '../util/printable.ts';
+import { oneLine } from '../util/strings.ts';
 import type { Given } from './commands.ts';
 
 function lineOf({ id, kind, name, depth, people, startedAt, detail, waitingFor }: RunningTask, now: number): string[] {

@@ -1,10 +1,10 @@
 import { startApp } from '../app.ts';
-import { UserError } from '../base/errors.ts';
-import { createLog } from '../base/logger.ts';
-import { maskFor } from '../base/secrets.ts';
 import { loadConfig } from '../config/load.ts';
 import { openDeployment } from '../deployment/open.ts';
 import { defaultQueue } from '../session/records.ts';
+import { UserError } from '../util/errors.ts';
+import { createLog } from '../util/logger.ts';
+import { maskFor } from '../util/secrets.ts';
 import { exitOnSignals } from './exit.ts';
 import { surviveStrays } from './strays.ts';
 

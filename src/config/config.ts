@@ -1,8 +1,9 @@
 // The config as the rest of Errand sees it: checked, with references expanded and paths made absolute.
-import type { UserError } from '../base/errors.ts';
-import type { Json } from '../base/json.ts';
+
 import type { ProviderConfig } from '../model/model.ts';
 import type { Risk } from '../session/tool.ts';
+import type { UserError } from '../util/errors.ts';
+import type { Json } from '../util/json.ts';
 
 export interface TelegramConfig {
   token: string;

@@ -14,8 +14,8 @@ import {
   type YAMLError,
   type YAMLMap,
 } from 'yaml';
-import { messageOf, UserError } from '../base/errors.ts';
-import { parseJson } from '../base/json.ts';
+import { messageOf, UserError } from '../util/errors.ts';
+import { parseJson } from '../util/json.ts';
 import { readText, writeText } from './private-file.ts';
 import { type KeyPath, type Problem, spellKey } from './problem.ts';
 

@@ -1,6 +1,6 @@
 // Changes to the config document that disturb as little of it as they can.
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, Pair, Scalar, YAMLMap } from 'yaml';
-import type { Json } from '../base/json.ts';
+import type { Json } from '../util/json.ts';
 import { type Entry, trailTo } from './document.ts';
 
 export function setKey(document: Document, key: readonly string[], value: Json | undefined): void {

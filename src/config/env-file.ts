@@ -1,4 +1,4 @@
-import { UserError } from '../base/errors.ts';
+import { UserError } from '../util/errors.ts';
 import { readText, writeText } from './private-file.ts';
 
 export type Env = Readonly<Record<string, string | undefined>>;

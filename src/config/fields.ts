@@ -1,6 +1,6 @@
 // The kinds of value that a config holds: forgiving about spelling, and exact about what was expected.
 import * as z from 'zod';
-import { nearest } from '../base/nearest.ts';
+import { nearest } from '../util/nearest.ts';
 import { isSection } from './problem.ts';
 
 export function expected(what: string): { error(issue: { input?: unknown }): string } {

@@ -1,8 +1,8 @@
 // Files that the owner may add, change or remove while Errand runs.
 import { stat } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
-import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
+import { messageOf } from '../util/errors.ts';
 import { readText } from './private-file.ts';
 
 /** A turn trusts a listing of this age, so that a busy bot does not touch the disk for each one. */

@@ -1,9 +1,9 @@
 // A Markdown file that opens with YAML between two "---" lines, as people write them for other tools too.
 import { isNode } from 'yaml';
-import { messageOf, UserError } from '../base/errors.ts';
-import type { Json } from '../base/json.ts';
-import type { ValueType } from '../settings/value-types.ts';
+import { messageOf, UserError } from '../util/errors.ts';
+import type { Json } from '../util/json.ts';
 import { dataOf, parseSource } from './document.ts';
+import type { ValueType } from './settings/value-types.ts';
 
 interface FrontMatter {
   body: string;

@@ -2,7 +2,7 @@ import { dirname, join, resolve } from 'node:path';
 import { Low } from 'lowdb';
 import pLimit from 'p-limit';
 import type { Document } from 'yaml';
-import { UserError } from '../base/errors.ts';
+import { UserError } from '../util/errors.ts';
 import type { Config, ConfigFile } from './config.ts';
 import { dataOf, errorIn, parseSource, type Source, yamlFile } from './document.ts';
 import { addOwner, setKey, setSetting } from './edits.ts';

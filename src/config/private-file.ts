@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { errorCode, messageOf, UserError } from '../base/errors.ts';
+import { errorCode, messageOf, UserError } from '../util/errors.ts';
 
 const maxBytes = 1024 * 1024;
 

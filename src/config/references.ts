@@ -1,6 +1,6 @@
 // `${NAME}` and `${NAME:-default}` in values. `$${` stands for a literal `${`.
-import type { Json } from '../base/json.ts';
-import { nearest } from '../base/nearest.ts';
+import type { Json } from '../util/json.ts';
+import { nearest } from '../util/nearest.ts';
 import type { Env } from './env-file.ts';
 import { isSection, type KeyPath, type Problem } from './problem.ts';
 

@@ -5,14 +5,14 @@ import { getRequestListener } from '@hono/node-server';
 import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { oneLine } from '../base/strings.ts';
 import { packageRoot } from '../config/location.ts';
 import type { Core } from '../core.ts';
-import { consoleTexts as texts } from '../texts/console.ts';
-import { inBoth, type Text } from '../texts/text.ts';
+import { oneLine } from '../util/strings.ts';
+import { inBoth, type Text } from '../util/text.ts';
 import { createApi, masked } from './api.ts';
 import { maxBodyBytes } from './guard.ts';
 import { explain } from './refusals.ts';
+import { consoleTexts as texts } from './texts.ts';
 import { showMetrics } from './views/metrics.ts';
 import type { Windows } from './windows.ts';
 

@@ -1,7 +1,7 @@
 // How another program on this machine finds the running console and calls it.
 import { join } from 'node:path';
-import { UserError } from '../base/errors.ts';
 import { readText } from '../config/private-file.ts';
+import { UserError } from '../util/errors.ts';
 import type { Refusal } from './shapes.ts';
 
 export interface ConsoleAddress {

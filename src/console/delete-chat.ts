@@ -2,24 +2,24 @@
 // and its people are told of whatever they were still counting on.
 import { eraseAuditOfChat } from '../authority/audit.ts';
 import { showPerson } from '../authority/call-card.ts';
-import { addressKey } from '../base/chat.ts';
-import { oneLine } from '../base/strings.ts';
-import { eraseFailedSends } from '../commands/history.ts';
+import { addressKey } from '../chat.ts';
+import { scopeOf } from '../config/settings/settings.ts';
 import type { Core } from '../core.ts';
 import type { Handled } from '../feature.ts';
-import { isMuted } from '../gateway/mute.ts';
-import { notesOf } from '../memory/notes.ts';
-import { release, send } from '../outbox/outbox.ts';
+import { notesOf } from '../features/memory/notes.ts';
+import { eraseFailedSends } from '../gateway/commands/history.ts';
+import { isMuted } from '../gateway/inbound/mute.ts';
 import { visibleFrom } from '../schedule/records.ts';
+import { scheduleTexts } from '../schedule/texts.ts';
+import { release, send } from '../session/outbox.ts';
 import { newChat, type Session } from '../session/records.ts';
 import { language } from '../session/settings.ts';
-import { scopeOf } from '../settings/settings.ts';
 import { erasing, sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { closeStatus } from '../subtask/status-message.ts';
-import { deletionTexts, consoleTexts as texts } from '../texts/console.ts';
-import { scheduleTexts } from '../texts/schedules.ts';
-import { lines, type Text } from '../texts/text.ts';
+import { oneLine } from '../util/strings.ts';
+import { lines, type Text } from '../util/text.ts';
+import { deletionTexts, consoleTexts as texts } from './texts.ts';
 import { count } from './views/status.ts';
 
 const mostListed = 30;

@@ -1,12 +1,12 @@
 // Tells an open page when to read again. It carries no data, so a hint that is lost costs only a delay.
 import type { SSEStreamingApi } from 'hono/streaming';
 import { cardsChanged } from '../authority/cards.ts';
-import { Pumps } from '../base/async.ts';
-import { deadLetterKept } from '../gateway/dead-letters.ts';
-import { queued, settled } from '../outbox/outbox.ts';
-import { healthChanged } from '../outbox/platforms.ts';
+import { deadLetterKept } from '../gateway/inbound/dead-letters.ts';
+import { healthChanged } from '../gateway/outbound/platforms.ts';
+import { queued, settled } from '../session/outbox.ts';
 import { sessionChanged } from '../session/records.ts';
 import { type Store, topic } from '../store/store.ts';
+import { Pumps } from '../util/async.ts';
 import { windowChanged } from './lines.ts';
 import type { Stale } from './shapes.ts';
 

@@ -1,7 +1,7 @@
-import { isLocal } from '../base/chat.ts';
-import { dayMs } from '../base/time.ts';
+import { isLocal } from '../chat.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import { dayMs } from '../util/time.ts';
 import { forgetLinesAt, forgetLinesBefore, linesTable } from './lines.ts';
 import { mcpKind } from './places.ts';
 import { forgetRequestsBefore, requestsTable } from './requests.ts';

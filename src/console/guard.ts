@@ -2,8 +2,8 @@
 import { createHmac, hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIPv6 } from 'node:net';
-import { isSecret } from '../base/secrets.ts';
 import type { Config } from '../config/config.ts';
+import { isSecret } from '../util/secrets.ts';
 
 export const maxBodyBytes = 256 * 1024;
 

@@ -1,4 +1,4 @@
-import { isLocal } from '../base/chat.ts';
+import { isLocal } from '../chat.ts';
 import type { Core } from '../core.ts';
 import { sql } from '../store/database.ts';
 import type { PlatformHealth } from './shapes.ts';

@@ -1,5 +1,5 @@
 // What was said in the console's own windows. For these, Errand is the platform too, and keeps the transcript.
-import { type Address, addressKey, type OutgoingMessage, type Person } from '../base/chat.ts';
+import { type Address, addressKey, type OutgoingMessage, type Person } from '../chat.ts';
 import { erasing, sql } from '../store/database.ts';
 import { type Change, type Store, topic } from '../store/store.ts';
 

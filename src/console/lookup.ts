@@ -1,16 +1,16 @@
 // From the ids in a request to what the chat commands take.
 import { personById } from '../authority/people.ts';
-import type { Person } from '../base/chat.ts';
-import { UserError } from '../base/errors.ts';
-import { oneLine } from '../base/strings.ts';
+import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import type { Asker } from '../feature.ts';
 import { newChat, type Session } from '../session/records.ts';
 import { sql } from '../store/database.ts';
 import type { Store } from '../store/store.ts';
-import { consoleTexts as texts } from '../texts/console.ts';
+import { UserError } from '../util/errors.ts';
+import { oneLine } from '../util/strings.ts';
 import { owner, places } from './places.ts';
 import type { Named } from './shapes.ts';
+import { consoleTexts as texts } from './texts.ts';
 
 export class NotFound extends UserError {
   constructor(id: string) {

@@ -1,7 +1,7 @@
-import { maskDisguised } from '../base/disguises.ts';
-import { isOrdinary } from '../base/secrets.ts';
-import { maskStyled } from '../markdown/masking.ts';
-import type { Styled } from '../markdown/styled.ts';
+import { maskStyled } from '../adapters/markdown/masking.ts';
+import type { Styled } from '../adapters/markdown/styled.ts';
+import { maskDisguised } from '../util/disguises.ts';
+import { isOrdinary } from '../util/secrets.ts';
 
 /** The page acts on these, so they stay whole even if a password is the same word. */
 const ownFields = /^(?:id|key|data|type|kind|state|status|event|platform)$|Id$/;

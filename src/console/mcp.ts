@@ -7,13 +7,7 @@ import {
   ListToolsRequestSchema,
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
-import { Lanes } from '../base/async.ts';
-import { maskDisguised } from '../base/disguises.ts';
-import { UserError } from '../base/errors.ts';
-import { randomId } from '../base/ids.ts';
-import type { Json } from '../base/json.ts';
 import type { Core } from '../core.ts';
-import { mcpEndpointPrompts as prompts } from '../prompts/mcp-endpoint.ts';
 import { unattended } from '../session/actor.ts';
 import { callScope, type Effect, type Scope } from '../session/hooks.ts';
 import { insertSession, newChat } from '../session/records.ts';
@@ -24,9 +18,15 @@ import type { Change } from '../store/store.ts';
 import { createSubtask } from '../subtask/operations.ts';
 import { untilEnded } from '../subtask/reading.ts';
 import type { Wishes } from '../subtask/spawn.ts';
-import { inLanguage } from '../texts/text.ts';
+import { Lanes } from '../util/async.ts';
+import { maskDisguised } from '../util/disguises.ts';
+import { UserError } from '../util/errors.ts';
+import { randomId } from '../util/ids.ts';
+import type { Json } from '../util/json.ts';
+import { inLanguage } from '../util/text.ts';
 import { decideAndCommit } from './commit.ts';
 import { mcpAddress, mcpKind, owner } from './places.ts';
+import { mcpEndpointPrompts as prompts } from './prompts.ts';
 import { explain } from './refusals.ts';
 
 /** Whoever has the token was given it by the owner, who is not watching. */

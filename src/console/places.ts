@@ -1,5 +1,5 @@
 // The console's own chats, and who speaks in them.
-import { type Address, dmOf, type Person } from '../base/chat.ts';
+import { type Address, dmOf, type Person } from '../chat.ts';
 import type { WindowName } from './shapes.ts';
 
 export const owner: Person = { id: 'console:owner', name: 'Owner' };

@@ -1,9 +1,9 @@
-import { UserError } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import { StoreUnavailable } from '../store/database.ts';
-import { consoleTexts as texts } from '../texts/console.ts';
-import type { Text } from '../texts/text.ts';
+import { UserError } from '../util/errors.ts';
+import type { Text } from '../util/text.ts';
 import { NotFound } from './lookup.ts';
+import { consoleTexts as texts } from './texts.ts';
 
 /** What a caller is told of an error. One that is Errand's own fault goes to the log alone. */
 export function explain({ log }: Core, error: unknown): { status: number; error: Text | string } {

@@ -4,7 +4,7 @@ import type { Core } from '../core.ts';
 import type { Handled } from '../feature.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
-import { consoleTexts as texts } from '../texts/console.ts';
+import { consoleTexts as texts } from './texts.ts';
 
 export const requestsTable = 'CREATE TABLE console_requests (key TEXT PRIMARY KEY, at BIGINT NOT NULL) WITHOUT ROWID';
 

@@ -3,12 +3,11 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { errorCode, messageOf } from '../base/errors.ts';
-import { isSecret } from '../base/secrets.ts';
 import { readText, writeText } from '../config/private-file.ts';
 import type { Core } from '../core.ts';
-import { consoleTexts as texts } from '../texts/console.ts';
-import type { Text } from '../texts/text.ts';
+import { errorCode, messageOf } from '../util/errors.ts';
+import { isSecret } from '../util/secrets.ts';
+import type { Text } from '../util/text.ts';
 import { addressFile, findConsole, linkTo } from './client.ts';
 import {
   bracketed,
@@ -21,6 +20,7 @@ import {
   signInCookies,
 } from './guard.ts';
 import { isHealthy } from './health.ts';
+import { consoleTexts as texts } from './texts.ts';
 import type { Windows } from './windows.ts';
 
 const everyAnswer = new Map([

@@ -1,7 +1,8 @@
 // What the JSON API answers. The page imports these too, so nothing here may need Node.
-import type { Address, Button, Person } from '../base/chat.ts';
-import type { Styled } from '../markdown/styled.ts';
-import type { Language, Text } from '../texts/text.ts';
+
+import type { Styled } from '../adapters/markdown/styled.ts';
+import type { Address, Button, Person } from '../chat.ts';
+import type { Language, Text } from '../util/text.ts';
 
 /** Newest first. `next` is the `cursor` of the page after this one. */
 export interface Page<Item> {

@@ -1,7 +1,7 @@
 import type { Adapter, AdapterHost, Inbound } from '../adapters/adapter.ts';
-import { untilAborted } from '../base/async.ts';
-import { type Address, addressKey, type OutgoingMessage } from '../base/chat.ts';
+import { type Address, addressKey, type OutgoingMessage } from '../chat.ts';
 import type { Core } from '../core.ts';
+import { untilAborted } from '../util/async.ts';
 import { addLine, replaceLine, windowChanged } from './lines.ts';
 
 export class Windows {

@@ -3,8 +3,6 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type pg from 'pg';
-import { messageOf, UserError } from '../base/errors.ts';
-import { randomId } from '../base/ids.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { defaultQueue } from '../session/records.ts';
 import { sql } from '../store/database.ts';
@@ -12,6 +10,8 @@ import { refuseNewer, type Schema } from '../store/migrate.ts';
 import { lockSpace, withClient } from '../store/postgres-connection.ts';
 import { asRead, codeOf, reasonOf } from '../store/postgres-sql.ts';
 import type { Store } from '../store/store.ts';
+import { messageOf, UserError } from '../util/errors.ts';
+import { randomId } from '../util/ids.ts';
 import { laneName } from './queues.ts';
 
 /** The first that can end a silent session, and so free a frozen process's locks. */

@@ -1,12 +1,12 @@
 // Any number of processes on one PostgreSQL database. Any hint between them may be lost, so each also sweeps.
 import { setMaxListeners } from 'node:events';
-import { pause, waitAtMost } from '../base/async.ts';
-import { messageOf } from '../base/errors.ts';
-import type { Log } from '../base/log.ts';
 import type { ConfigFile } from '../config/config.ts';
 import type { Core } from '../core.ts';
 import { readySessions } from '../session/alarms.ts';
 import { openPostgres } from '../store/postgres.ts';
+import { pause, waitAtMost } from '../util/async.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Log } from '../util/log.ts';
 import { joinCluster, unservedQueues } from './checks.ts';
 import type { Deployment } from './deployment.ts';
 import { ClusterDispatcher } from './dispatcher.ts';

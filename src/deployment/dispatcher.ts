@@ -1,8 +1,6 @@
 // Runs each woken session on whichever process takes its job. The lock saves work; the epoch is what keeps it right.
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
-import { Lanes, Pumps, pause, waitAtMost } from '../base/async.ts';
-import { messageOf } from '../base/errors.ts';
 import type { Core } from '../core.ts';
 import type { Dispatcher } from '../session/dispatcher.ts';
 import { defaultQueue, isChatId } from '../session/records.ts';
@@ -11,6 +9,8 @@ import { Seat } from '../session/seat.ts';
 import { Slots } from '../session/slots.ts';
 import { Conflict, StoreUnavailable } from '../store/database.ts';
 import { topic } from '../store/store.ts';
+import { Lanes, Pumps, pause, waitAtMost } from '../util/async.ts';
+import { messageOf } from '../util/errors.ts';
 import { laneName, type Queues, sharedConnections } from './queues.ts';
 
 const retryMs = 2000;

@@ -1,9 +1,9 @@
 // One holder for each name, by an advisory lock. It is freed when its holder's connection closes or falls silent.
 import type pg from 'pg';
-import { pause, unlessAborted } from '../base/async.ts';
-import { messageOf } from '../base/errors.ts';
-import type { Log } from '../base/log.ts';
 import { lockSpace, stayConnected } from '../store/postgres-connection.ts';
+import { pause, unlessAborted } from '../util/async.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Log } from '../util/log.ts';
 import type { Deployment } from './deployment.ts';
 
 const retryMs = 500;

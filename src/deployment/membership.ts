@@ -1,13 +1,13 @@
 // What one process has to keep learning from the others: changes to the config, and which platforms they serve.
 import { isDeepStrictEqual } from 'node:util';
-import { Lanes } from '../base/async.ts';
-import { messageOf } from '../base/errors.ts';
-import type { Json } from '../base/json.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { healthChanged } from '../outbox/platforms.ts';
+import { healthChanged } from '../gateway/outbound/platforms.ts';
 import { type Database, sql } from '../store/database.ts';
 import { type Change, topic } from '../store/store.ts';
+import { Lanes } from '../util/async.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Json } from '../util/json.ts';
 import {
   type ConfigChanges,
   clusterSchema,

@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
-import { messageOf } from '../base/errors.ts';
-import type { Log } from '../base/log.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { defaultQueue } from '../session/records.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Log } from '../util/log.ts';
 import type { Deployment } from './deployment.ts';
 import { singleProcess } from './single.ts';
 

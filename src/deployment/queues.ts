@@ -11,10 +11,10 @@ import {
   Worker,
 } from 'bullmq';
 import type pg from 'pg';
-import { pause } from '../base/async.ts';
-import type { Log } from '../base/log.ts';
 import { isChatId } from '../session/records.ts';
 import { openPool } from '../store/postgres-connection.ts';
+import { pause } from '../util/async.ts';
+import type { Log } from '../util/log.ts';
 
 /** Each queue has two lanes, with slots of their own, so that a fan-out cannot starve a chat. */
 type Lane = 'chats' | 'background';

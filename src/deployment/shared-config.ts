@@ -1,11 +1,11 @@
 // Each machine may have its own copy of the config file, so what Errand would write there goes to the database, and
 // lies over the file in every process.
-import { accountsOn, splitPersonId } from '../base/chat.ts';
-import type { Json } from '../base/json.ts';
+import { accountsOn, splitPersonId } from '../chat.ts';
 import type { Config, ConfigFile } from '../config/config.ts';
 import { sql } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import { type Change, type Store, topic } from '../store/store.ts';
+import type { Json } from '../util/json.ts';
 
 const configChangesTable = `CREATE TABLE config_changes (
   kind TEXT NOT NULL,

@@ -1,14 +1,14 @@
-import { placeOf } from '../base/chat.ts';
-import { dayMs } from '../base/time.ts';
+import { placeOf } from '../chat.ts';
 import type { Feature } from '../feature.ts';
-import { forgetBefore } from '../outbox/outbox.ts';
-import { chatPrompt } from '../prompts/chat.ts';
+import { forgetBefore } from '../session/outbox.ts';
 import { sessionSettings } from '../session/settings.ts';
 import { stopHandler } from '../session/stop.ts';
-import { access, accessTables, movePlace } from './access.ts';
-import { replies } from './replies.ts';
-import { forgetSeen, seenTables } from './seen.ts';
-import { ambientTable, noteAmbient, triggerSettings } from './trigger.ts';
+import { dayMs } from '../util/time.ts';
+import { access, accessTables, movePlace } from './inbound/access.ts';
+import { forgetSeen, seenTables } from './inbound/seen.ts';
+import { ambientTable, noteAmbient, triggerSettings } from './inbound/trigger.ts';
+import { replies } from './outbound/replies.ts';
+import { chatPrompt } from './prompts.ts';
 
 /** Longer than a card can stay open. */
 const keepDeliveriesMs = 31 * dayMs;

@@ -1,23 +1,23 @@
 // Every inbound event is stored, with all that it causes, in one commit, before the platform is told that it arrived.
 import type { Inbound, InboundMove } from '../adapters/adapter.ts';
-import { type Address, placeOf } from '../base/chat.ts';
-import { within } from '../base/clock.ts';
-import { messageOf } from '../base/errors.ts';
-import { minuteMs } from '../base/time.ts';
+import { type Address, placeOf } from '../chat.ts';
+import { movePlaceSettings } from '../config/settings/settings.ts';
 import type { Core } from '../core.ts';
 import { allCommands } from '../feature.ts';
-import { redirect } from '../outbox/outbox.ts';
-import type { Host } from '../outbox/platforms.ts';
+import { redirect } from '../session/outbox.ts';
 import { moveChat, selectSessions } from '../session/records.ts';
-import { movePlaceSettings } from '../settings/settings.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { type Change, commitDecision } from '../store/store.ts';
-import { receiveJoin } from './access.ts';
-import type { Claims } from './claims.ts';
-import { giveUp, type Received } from './giving-up.ts';
-import { receiveMessage, receivePress } from './pipeline.ts';
-import { EventQueue } from './queue.ts';
-import { knownChats, markSeen, wasSeen } from './seen.ts';
+import { within } from '../util/clock.ts';
+import { messageOf } from '../util/errors.ts';
+import { minuteMs } from '../util/time.ts';
+import { receiveJoin } from './inbound/access.ts';
+import type { Claims } from './inbound/claims.ts';
+import { giveUp, type Received } from './inbound/giving-up.ts';
+import { receiveMessage, receivePress } from './inbound/pipeline.ts';
+import { EventQueue } from './inbound/queue.ts';
+import { knownChats, markSeen, wasSeen } from './inbound/seen.ts';
+import type { Host } from './outbound/platforms.ts';
 
 const longestHandlingMs = minuteMs;
 /** For a failure of the system, such as too many open files, which may pass. */

@@ -1,10 +1,10 @@
 // Reads what went wrong out of a failure. Servers disagree on statuses, so their wording counts first.
-import { messageOf } from '../base/errors.ts';
-import { maskFor } from '../base/secrets.ts';
-import type { Trouble } from '../texts/model.ts';
+import { messageOf } from '../util/errors.ts';
+import { maskFor } from '../util/secrets.ts';
 import type { ModelFailure } from './errors.ts';
 import type { ProviderConfig } from './model.ts';
 import { ProviderError } from './provider.ts';
+import type { Trouble } from './texts.ts';
 
 export interface Diagnosis {
   trouble: Trouble;

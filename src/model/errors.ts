@@ -1,5 +1,5 @@
-import { UserError } from '../base/errors.ts';
-import type { Text } from '../texts/text.ts';
+import { UserError } from '../util/errors.ts';
+import type { Text } from '../util/text.ts';
 
 export type ModelFailure = 'overflow' | 'no-vision' | 'auth' | 'unknown-model' | 'unavailable' | 'rejected';
 

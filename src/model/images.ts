@@ -1,8 +1,8 @@
 // Every request carries the history's images again, so a few large ones would exhaust the memory and the provider.
 import { stat } from 'node:fs/promises';
-import { omittedImage } from '../prompts/model.ts';
 import { imagesIn } from './lessons.ts';
 import type { MediaFile, Message } from './model.ts';
+import { omittedImage } from './prompts.ts';
 
 /** The largest attachment fits. */
 const mostImageBytes = 20 * 2 ** 20;

@@ -1,8 +1,9 @@
 // No list says what each server accepts, so Errand learns it from refusals, for the life of the process.
 // Each lesson is learned once, which is what ends the resending.
-import { refusedImage } from '../prompts/model.ts';
+
 import type { Diagnosis } from './diagnose.ts';
 import { type Effort, freshMessages, type MediaFile, type Message } from './model.ts';
+import { refusedImage } from './prompts.ts';
 import type { Prompt, Quirk } from './provider.ts';
 
 const quirkWordings: [Quirk, RegExp][] = [

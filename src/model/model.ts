@@ -1,5 +1,5 @@
 // What the rest of Errand knows about models. Nothing outside this folder knows a provider's protocol.
-import type { Json } from '../base/json.ts';
+import type { Json } from '../util/json.ts';
 
 /** The rule-based guide, which needs no provider. */
 export const builtInModel = 'demo/guide';

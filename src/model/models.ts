@@ -1,11 +1,10 @@
 // The one way to a model: pick the provider, retry, fall back, and fail with a message fit for a chat.
 import { readFile } from 'node:fs/promises';
-import { pause } from '../base/async.ts';
-import { UserError } from '../base/errors.ts';
-import type { Log } from '../base/log.ts';
-import { nearest } from '../base/nearest.ts';
-import { modelTexts, troubleTexts } from '../texts/model.ts';
-import type { Text } from '../texts/text.ts';
+import { pause } from '../util/async.ts';
+import { UserError } from '../util/errors.ts';
+import type { Log } from '../util/log.ts';
+import { nearest } from '../util/nearest.ts';
+import type { Text } from '../util/text.ts';
 import { compatibleProvider } from './compatible/provider.ts';
 import { diagnose, failures } from './diagnose.ts';
 import { ContentFiltered, ModelError } from './errors.ts';
@@ -15,6 +14,7 @@ import type { Effort, MediaFile, ModelReply, ModelRequest, Models, ProviderConfi
 import type { Attempt, Prompt, Provider, Target } from './provider.ts';
 import { toReply } from './reply.ts';
 import { retryDelay, watched } from './retry.ts';
+import { modelTexts, troubleTexts } from './texts.ts';
 
 export interface ModelsOptions {
   providers: Readonly<Record<string, ProviderConfig>>;
@@ -40,7 +40,7 @@ const thinksLong: readonly Effort[] = ['high', 'xhigh', 'max'];
 
 async function loadProvider(config: ProviderConfig): Promise<Provider> {
   if (config.type === 'openai-compatible') return compatibleProvider(config);
-  if (config.type === 'demo') return (await import('./demo.ts')).demoProvider;
+  if (config.type === 'demo') return (await import('./demo/provider.ts')).demoProvider;
   return (await import('./sdk/provider.ts')).sdkProvider(config.type, config);
 }
 

@@ -1,5 +1,5 @@
 // What a protocol must do. Retries, fallbacks and tidying the answer are done once, for all of them.
-import type { Json } from '../base/json.ts';
+import type { Json } from '../util/json.ts';
 import type { MediaFile, ModelRequest, ToolCall, Usage } from './model.ts';
 
 /** A way in which a server departs from the usual protocol, learned from its refusals. */

@@ -1,9 +1,9 @@
 // History is stored as it happened and made legal on the way out, so nothing in it can fail every later request.
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { type Json, parseJson } from '../base/json.ts';
-import { emptyReply, emptyText, missingImage } from '../prompts/model.ts';
+import { type Json, parseJson } from '../util/json.ts';
 import type { Message, UserMessage } from './model.ts';
+import { emptyReply, emptyText, missingImage } from './prompts.ts';
 
 /** JSON without lone surrogates, which servers refuse. `JSON.stringify` escapes those and leaves pairs alone. */
 export function toJson(value: unknown): string {

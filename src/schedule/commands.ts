@@ -1,14 +1,14 @@
-import { durationMs, durationPattern } from '../base/duration.ts';
-import { UserError } from '../base/errors.ts';
-import { firstWord } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import type { Command } from '../feature.ts';
-import { listedWords } from '../gateway/picking.ts';
-import { commandTexts } from '../texts/commands.ts';
-import { scheduleTexts as texts } from '../texts/schedules.ts';
-import { lines } from '../texts/text.ts';
+import { listedWords } from '../gateway/commands/picking.ts';
+import { commandTexts } from '../gateway/commands/texts.ts';
+import { durationMs, durationPattern } from '../util/duration.ts';
+import { UserError } from '../util/errors.ts';
+import { firstWord } from '../util/strings.ts';
+import { lines } from '../util/text.ts';
 import { loopsOf, needToLoop, startLoop } from './loop.ts';
 import { deleteSchedules, isOwn, listSchedules } from './operations.ts';
+import { scheduleTexts as texts } from './texts.ts';
 
 const cronUsage = '[delete ID… | mine | all]';
 const deleting = /^(delete|del|remove|rm|cancel|stop|删除|取消|停止)$/i;

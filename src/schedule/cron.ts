@@ -1,8 +1,8 @@
 // The library walks a calendar that has no clock changes, and `fromWall` alone decides what those do.
-import { messageOf, UserError } from '../base/errors.ts';
-import { oneLine } from '../base/strings.ts';
-import { dayMs, fromWall, hourMs, minuteMs, offsetAt } from '../base/time.ts';
-import { schedulePrompts as prompts } from '../prompts/schedules.ts';
+import { messageOf, UserError } from '../util/errors.ts';
+import { oneLine } from '../util/strings.ts';
+import { dayMs, fromWall, hourMs, minuteMs, offsetAt } from '../util/time.ts';
+import { schedulePrompts as prompts } from './prompts.ts';
 
 const nickname = /^@(hourly|daily|weekly|monthly|yearly)$/;
 const longestGapMs = 2 * hourMs;

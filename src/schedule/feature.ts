@@ -1,17 +1,17 @@
-import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { schedulePrompts as prompts } from '../prompts/schedules.ts';
 import { noteIfNew } from '../session/history.ts';
 import type { Work } from '../session/hooks.ts';
 import { isInput, readInbox, take } from '../session/inbox.ts';
-import { scheduleTexts as texts } from '../texts/schedules.ts';
+import { oneLine } from '../util/strings.ts';
 import { cronCommand, loopCommand } from './commands.ts';
 import { fire, firedIn, noteStartedWork, reminderSource } from './firing.ts';
 import { afterPacedTurn, endLoop, loopsOf, wakeupTool } from './loop.ts';
 import { membersTable, noteMembers } from './members.ts';
+import { schedulePrompts as prompts } from './prompts.ts';
 import { actorOf, cancelSchedule, due, getSchedule, type Schedule, schedulesOf, schedulesTable } from './records.ts';
 import { recallHandler } from './stranded.ts';
+import { scheduleTexts as texts } from './texts.ts';
 import { createTool, deleteTool, listTool, remindTool } from './tools.ts';
 
 function asWork(schedule: Schedule): Work {

@@ -1,18 +1,18 @@
 // What happens when a schedule's letter is due. The run and the next letter are one commit, so it fires once.
-import { suspectMs } from '../base/clock.ts';
-import { hourMs, minuteMs } from '../base/time.ts';
+
 import type { Core } from '../core.ts';
-import { isWelcome } from '../gateway/access.ts';
-import { isMuted } from '../gateway/mute.ts';
-import { send } from '../outbox/outbox.ts';
-import { schedulePrompts as prompts } from '../prompts/schedules.ts';
+import { isWelcome } from '../gateway/inbound/access.ts';
+import { isMuted } from '../gateway/inbound/mute.ts';
 import type { Scope } from '../session/hooks.ts';
 import { type Input, post } from '../session/inbox.ts';
+import { send } from '../session/outbox.ts';
 import { language } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
 import type { Change } from '../store/store.ts';
-import { scheduleTexts as texts } from '../texts/schedules.ts';
-import type { Text } from '../texts/text.ts';
+import { suspectMs } from '../util/clock.ts';
+import type { Text } from '../util/text.ts';
+import { hourMs, minuteMs } from '../util/time.ts';
+import { schedulePrompts as prompts } from './prompts.ts';
 import {
   actorOf,
   finishSchedule,
@@ -24,6 +24,7 @@ import {
   stillThere,
   updateSchedule,
 } from './records.ts';
+import { scheduleTexts as texts } from './texts.ts';
 import { runAfter } from './timing.ts';
 
 /** The `data` of an input whose source is `schedule`. */

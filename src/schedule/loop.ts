@@ -2,22 +2,21 @@
 
 import * as z from 'zod';
 import type { Need } from '../authority/authority.ts';
-import { UserError } from '../base/errors.ts';
-import { randomId } from '../base/ids.ts';
-import { minuteMs } from '../base/time.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Handled } from '../feature.ts';
-import { schedulePrompts as prompts } from '../prompts/schedules.ts';
 import { sameActor } from '../session/actor.ts';
 import type { Ending } from '../session/events.ts';
 import type { Scope } from '../session/hooks.ts';
 import { timezone } from '../session/settings.ts';
 import { type CallScope, type Tool, tool } from '../session/tool.ts';
 import type { Change } from '../store/store.ts';
-import { scheduleTexts as texts } from '../texts/schedules.ts';
-import { lines } from '../texts/text.ts';
+import { UserError } from '../util/errors.ts';
+import { randomId } from '../util/ids.ts';
+import { lines } from '../util/text.ts';
+import { minuteMs } from '../util/time.ts';
 import { firedIn, tellChat } from './firing.ts';
 import { checkRoomForJob, longestText } from './operations.ts';
+import { schedulePrompts as prompts } from './prompts.ts';
 import {
   actorOf,
   cancelSchedule,
@@ -27,6 +26,7 @@ import {
   schedulesOf,
   updateSchedule,
 } from './records.ts';
+import { scheduleTexts as texts } from './texts.ts';
 import { readZone } from './times.ts';
 import { lifetimeDays, lifetimeMs } from './timing.ts';
 

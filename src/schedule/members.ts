@@ -1,10 +1,10 @@
 // Who can be reminded in a group: those who have spoken or been mentioned there. Not every platform lists members.
-import { type Person, placeOf, splitPersonId } from '../base/chat.ts';
-import { looseName, oneLine } from '../base/strings.ts';
+import { type Person, placeOf, splitPersonId } from '../chat.ts';
 import type { Incoming } from '../feature.ts';
 import type { Session } from '../session/records.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
+import { looseName, oneLine } from '../util/strings.ts';
 
 export const membersTable = `CREATE TABLE chat_members (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,

@@ -1,16 +1,16 @@
 // Listing, deleting and the limits, for tools, commands and the console alike.
 import type { Need } from '../authority/authority.ts';
-import type { Person } from '../base/chat.ts';
-import { UserError } from '../base/errors.ts';
-import { oneLine } from '../base/strings.ts';
+import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Handled } from '../feature.ts';
-import { pick } from '../gateway/picking.ts';
+import { pick } from '../gateway/commands/picking.ts';
 import type { Session } from '../session/records.ts';
 import type { Risk } from '../session/tool.ts';
-import { scheduleTexts as texts } from '../texts/schedules.ts';
-import { lines } from '../texts/text.ts';
+import { UserError } from '../util/errors.ts';
+import { oneLine } from '../util/strings.ts';
+import { lines } from '../util/text.ts';
 import { cancelSchedule, type Schedule, schedulesOf, visibleFrom } from './records.ts';
+import { scheduleTexts as texts } from './texts.ts';
 
 const maxJobs = 50;
 /** For each person in each chat. They are counted apart from jobs, so members cannot use up the owner's room. */

@@ -1,13 +1,13 @@
 // A schedule is a row, and one keyed letter that is due when something must next be done about it.
 import { hash } from 'node:crypto';
-import type { Person } from '../base/chat.ts';
-import { stableId } from '../base/ids.ts';
+import type { Person } from '../chat.ts';
 import type { Actor } from '../session/actor.ts';
 import { announceWorkEnded, errandKind } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
 import { guarded, type Query, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
+import { stableId } from '../util/ids.ts';
 
 export const schedulesTable = `CREATE TABLE schedules (
   id TEXT PRIMARY KEY,

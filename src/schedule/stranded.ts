@@ -1,8 +1,9 @@
 // A schedule that fired while the clock ran ahead has its next run after that date. This brings it back.
-import { slackMs } from '../base/clock.ts';
+
 import { errandKind, type Handler } from '../session/hooks.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
+import { slackMs } from '../util/clock.ts';
 import { getSchedule, type Schedule, stillThere, updateSchedule } from './records.ts';
 import { runAfter } from './timing.ts';
 

@@ -1,11 +1,11 @@
 // Times as people and models write them.
 
-import { durationMs, durationPattern } from '../base/duration.ts';
-import { UserError } from '../base/errors.ts';
-import { oneLine } from '../base/strings.ts';
-import { dayMs, fromWall, hourMs, minuteMs, offsetAt } from '../base/time.ts';
-import { schedulePrompts as prompts } from '../prompts/schedules.ts';
-import { zone as zoneType } from '../settings/value-types.ts';
+import { zone as zoneType } from '../config/settings/value-types.ts';
+import { durationMs, durationPattern } from '../util/duration.ts';
+import { UserError } from '../util/errors.ts';
+import { oneLine } from '../util/strings.ts';
+import { dayMs, fromWall, hourMs, minuteMs, offsetAt } from '../util/time.ts';
+import { schedulePrompts as prompts } from './prompts.ts';
 
 /** Names the zone, the machine's if none is given, so that every worker means the same one. */
 export function readZone(given: string): string {

@@ -1,10 +1,11 @@
 // From a call's arguments to when a schedule runs. Pinning comes first, so a card shows exact times.
-import { UserError } from '../base/errors.ts';
-import { dayMs } from '../base/time.ts';
-import { schedulePrompts as prompts } from '../prompts/schedules.ts';
+
 import type { Scope } from '../session/hooks.ts';
 import { timezone } from '../session/settings.ts';
+import { UserError } from '../util/errors.ts';
+import { dayMs } from '../util/time.ts';
 import { nextOccurrence, readCron } from './cron.ts';
+import { schedulePrompts as prompts } from './prompts.ts';
 import type { Schedule } from './records.ts';
 import { exactTime, readTime, readZone } from './times.ts';
 

@@ -1,11 +1,9 @@
 import * as z from 'zod';
-import { UserError } from '../base/errors.ts';
-import { oneLine } from '../base/strings.ts';
 import type { Core } from '../core.ts';
-import { schedulePrompts as prompts } from '../prompts/schedules.ts';
 import { soleIdentity } from '../session/actor.ts';
 import { type CallScope, type Outcome, type Tool, tool } from '../session/tool.ts';
-import { scheduleTexts as texts } from '../texts/schedules.ts';
+import { UserError } from '../util/errors.ts';
+import { oneLine } from '../util/strings.ts';
 import { membersOf, peopleCalled } from './members.ts';
 import {
   checkRoomForJob,
@@ -16,7 +14,9 @@ import {
   listingRisk,
   longestText,
 } from './operations.ts';
+import { schedulePrompts as prompts } from './prompts.ts';
 import { cancelSchedule, insertSchedule, type Schedule, scheduleId, visibleFrom } from './records.ts';
+import { scheduleTexts as texts } from './texts.ts';
 import { endOf, pinWhen, timingOf, type When } from './timing.ts';
 
 const words = z.string().trim().min(1).max(longestText);

@@ -1,4 +1,4 @@
-import type { Person } from '../base/chat.ts';
+import type { Person } from '../chat.ts';
 
 /** On whose behalf something is done. Levels are never kept here: they are looked up afresh for each call. */
 export interface Actor {

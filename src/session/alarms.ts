@@ -1,8 +1,9 @@
 // Wakes the sessions that are ready. However much mail is due later, one timer is armed, for the earliest.
-import { Pumps } from '../base/async.ts';
-import { messageOf } from '../base/errors.ts';
+
 import { sql } from '../store/database.ts';
 import type { Store } from '../store/store.ts';
+import { Pumps } from '../util/async.ts';
+import { messageOf } from '../util/errors.ts';
 import { alarmSet, woken } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 

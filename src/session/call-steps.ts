@@ -1,19 +1,19 @@
 // The steps in the life of a tool call: checked, judged, run, parked, resumed, detached or closed.
 import { setMaxListeners } from 'node:events';
-import { type Awaitable, unlessAborted } from '../base/async.ts';
-import { messageOf, UserError } from '../base/errors.ts';
-import { maskedJson } from '../base/secrets.ts';
 import { mostCallsPerReply } from '../model/model.ts';
-import { callPrompts } from '../prompts/calls.ts';
 import { StoreUnavailable } from '../store/database.ts';
-import { type Draft, deadlineKey } from './draft.ts';
+import { type Awaitable, unlessAborted } from '../util/async.ts';
+import { messageOf, UserError } from '../util/errors.ts';
+import { maskedJson } from '../util/secrets.ts';
 import { type CheckedCall, callScope, type Effect } from './hooks.ts';
 import { post } from './inbox.ts';
+import { callPrompts } from './prompts.ts';
 import { isSameCall, resultsOf } from './repeats.ts';
 import { sideBySide } from './side-by-side.ts';
 import type { OpenCall } from './state.ts';
 import { type CallScope, type Outcome, type Tool, timedOut } from './tool.ts';
 import { allTools, findTool, readCall } from './toolbox.ts';
+import { type Draft, deadlineKey } from './unit-of-work.ts';
 
 export async function judge(draft: Draft, calls: readonly OpenCall[]): Promise<void> {
   const passed: CheckedCall[] = [];

@@ -1,9 +1,9 @@
 // Decides where and when a woken session runs. A wake-up is only a hint: readiness is in the store.
 import { setMaxListeners } from 'node:events';
-import { Pumps, pause, waitAtMost } from '../base/async.ts';
-import type { Person } from '../base/chat.ts';
-import { messageOf } from '../base/errors.ts';
-import type { Log } from '../base/log.ts';
+import type { Person } from '../chat.ts';
+import { Pumps, pause, waitAtMost } from '../util/async.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Log } from '../util/log.ts';
 import { isChatId } from './records.ts';
 import type { Runner } from './runner.ts';
 import { Seat } from './seat.ts';

@@ -1,7 +1,7 @@
-import type { Awaitable } from '../base/async.ts';
-import { messageOf } from '../base/errors.ts';
-import type { Log } from '../base/log.ts';
 import { StoreUnavailable } from '../store/database.ts';
+import type { Awaitable } from '../util/async.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Log } from '../util/log.ts';
 
 /**
  * Runs a hook of each feature in turn. One that fails is logged, and does not keep the others from running, so this is

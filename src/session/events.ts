@@ -1,6 +1,6 @@
 // What a journal holds. These shapes are stored: a change needs a new step in `journalSchema`.
 import type { Message, ModelReply } from '../model/model.ts';
-import type { Text } from '../texts/text.ts';
+import type { Text } from '../util/text.ts';
 import type { Actor } from './actor.ts';
 import type { Framed } from './frame.ts';
 import type { Input } from './inbox.ts';

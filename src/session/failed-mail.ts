@@ -1,8 +1,9 @@
 // An errand whose handler is gone, or keeps throwing, is tried a few times and then given up.
-import { messageOf } from '../base/errors.ts';
-import { minuteMs } from '../base/time.ts';
+
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
+import { messageOf } from '../util/errors.ts';
+import { minuteMs } from '../util/time.ts';
 import { errandKind, type Scope } from './hooks.ts';
 import { type Errand, type Letter, reschedule, take, withdraw } from './inbox.ts';
 

@@ -1,9 +1,10 @@
 // Everything that the session core knows about features.
-import type { Awaitable } from '../base/async.ts';
-import type { Person } from '../base/chat.ts';
+
+import type { Person } from '../chat.ts';
+import type { SettingValues } from '../config/settings/settings.ts';
 import type { ModelReply, ModelRequest } from '../model/model.ts';
-import type { SettingValues } from '../settings/settings.ts';
 import type { Change } from '../store/store.ts';
+import type { Awaitable } from '../util/async.ts';
 import type { Actor } from './actor.ts';
 import type { Ending, SessionEvent } from './events.ts';
 import { type Errand, type Input, type PostOptions, post } from './inbox.ts';

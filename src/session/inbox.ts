@@ -1,8 +1,9 @@
 // Posting mail is the only way to reach a session from outside. A timer is mail that is due later.
-import type { Json } from '../base/json.ts';
+
 import type { MediaFile } from '../model/model.ts';
 import { sql } from '../store/database.ts';
 import { type Change, type Store, topic } from '../store/store.ts';
+import type { Json } from '../util/json.ts';
 import type { Actor } from './actor.ts';
 import type { Framed } from './frame.ts';
 

@@ -1,9 +1,10 @@
 // The `journal` table: one row for each commit of a session, changed afterwards only to erase words.
-import { callPrompts } from '../prompts/calls.ts';
+
 import { containing, erasing, sql } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import type { Change, Store } from '../store/store.ts';
 import type { SessionEvent } from './events.ts';
+import { callPrompts } from './prompts.ts';
 import type { Base, Session } from './records.ts';
 import { attachedCalls, emptyState, fold, type SessionState } from './state.ts';
 

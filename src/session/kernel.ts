@@ -1,8 +1,8 @@
-import type { Clock } from '../base/clock.ts';
-import type { Log } from '../base/log.ts';
+import type { Settings } from '../config/settings/settings.ts';
 import type { Models } from '../model/model.ts';
-import type { Settings } from '../settings/settings.ts';
 import type { Store } from '../store/store.ts';
+import type { Clock } from '../util/clock.ts';
+import type { Log } from '../util/log.ts';
 import type { Gate, SessionHooks } from './hooks.ts';
 
 /** All that running a session takes. */

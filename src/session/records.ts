@@ -1,9 +1,9 @@
 // The `sessions` table: who each session is and where it hangs in its tree.
-import { type Address, addressKey, placeOf } from '../base/chat.ts';
-import { stableId } from '../base/ids.ts';
+import { type Address, addressKey, placeOf } from '../chat.ts';
 import { sql, sqlAfter } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import { type Change, topic } from '../store/store.ts';
+import { stableId } from '../util/ids.ts';
 
 export const sessionSchema: Schema = {
   name: 'sessions',

@@ -1,7 +1,7 @@
 // Finds the calls that a model has made before.
 import { isDeepStrictEqual } from 'node:util';
-import { parseJson } from '../base/json.ts';
 import type { ToolCall, ToolMessage } from '../model/model.ts';
+import { parseJson } from '../util/json.ts';
 import { isRequest } from './history.ts';
 import type { SessionState } from './state.ts';
 

@@ -1,8 +1,7 @@
 // Runs a session until it rests: read the mail, work out the next step, take it, commit.
-import { messageOf, UserError } from '../base/errors.ts';
+
 import { Conflict, StoreUnavailable } from '../store/database.ts';
-import { turnTexts } from '../texts/turns.ts';
-import { Draft } from './draft.ts';
+import { messageOf, UserError } from '../util/errors.ts';
 import { interrupted, isInput, type Letter, readInbox } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 import { next, type Step } from './next.ts';
@@ -11,6 +10,8 @@ import type { Seat } from './seat.ts';
 import type { Sessions } from './sessions.ts';
 import { abandon, conclude, leadsToModel, perform, recovery } from './step.ts';
 import { keepsCrashing, recordAttempts, Suspects } from './takeover.ts';
+import { turnTexts } from './texts.ts';
+import { Draft } from './unit-of-work.ts';
 
 /** A step that keeps losing races has a fault, and must not spend the model's time for ever. */
 const maxConflicts = 10;

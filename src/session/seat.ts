@@ -1,5 +1,5 @@
 // One run's hold on a slot. It is taken for a model call, and kept for the tools that the reply calls.
-import { addressKey, type Person, placeOf } from '../base/chat.ts';
+import { addressKey, type Person, placeOf } from '../chat.ts';
 import type { Session } from './records.ts';
 import type { Slots, Ticket } from './slots.ts';
 

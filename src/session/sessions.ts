@@ -1,9 +1,9 @@
 // Finding, reading, creating and deleting sessions. Running them is the runner's job.
 import { LRUCache } from 'lru-cache';
-import { type Address, addressKey } from '../base/chat.ts';
-import type { Json } from '../base/json.ts';
+import { type Address, addressKey } from '../chat.ts';
 import { erasing, type Query } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
+import type { Json } from '../util/json.ts';
 import { eachFeature } from './each-feature.ts';
 import type { SessionEvent } from './events.ts';
 import type { Effect, Scope, Work } from './hooks.ts';

@@ -1,9 +1,9 @@
-import { isLocal } from '../base/chat.ts';
+import { isLocal } from '../chat.ts';
+import type { Setting } from '../config/settings/setting.ts';
+import { leftOut, sessionSettingTexts as texts } from '../config/settings/texts.ts';
+import { choice, list, number, text, zone } from '../config/settings/value-types.ts';
 import { builtInModel, type Effort, efforts } from '../model/model.ts';
-import type { Setting } from '../settings/setting.ts';
-import { choice, list, number, text, zone } from '../settings/value-types.ts';
-import { leftOut, sessionSettingTexts as texts } from '../texts/settings.ts';
-import { type Language, languages } from '../texts/text.ts';
+import { type Language, languages } from '../util/text.ts';
 
 export const model: Setting<string> = {
   key: 'model',

@@ -1,10 +1,10 @@
 // A session's state is the fold of its journal, and nothing else. This is the one place where events become messages.
 import type { Message, ModelReply, Usage } from '../model/model.ts';
-import { callPrompts } from '../prompts/calls.ts';
 import { type Actor, together } from './actor.ts';
 import type { Ending, SessionEvent } from './events.ts';
 import type { Framed } from './frame.ts';
 import type { Input } from './inbox.ts';
+import { callPrompts } from './prompts.ts';
 
 export interface Turn {
   number: number;

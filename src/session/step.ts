@@ -1,14 +1,14 @@
 // Performs one step, and concludes it with a commit. What a step abandons or ends is closed in that same commit.
-import { messageOf, UserError } from '../base/errors.ts';
-import { inBoth } from '../texts/text.ts';
-import { turnTexts } from '../texts/turns.ts';
+import { messageOf, UserError } from '../util/errors.ts';
+import { inBoth } from '../util/text.ts';
 import { closeAbandoned, detach, judge, resume, run } from './call-steps.ts';
-import type { Draft } from './draft.ts';
 import { retryOrGiveUp } from './failed-mail.ts';
 import type { Effect } from './hooks.ts';
 import { take } from './inbox.ts';
 import { next, type Step } from './next.ts';
+import { turnTexts } from './texts.ts';
 import { ask, endTurn, takeInput } from './turn-steps.ts';
+import type { Draft } from './unit-of-work.ts';
 
 /** Only people's messages: taking a report changes what features read from the store before a model call. */
 export function leadsToModel({ state, now }: Draft, step: Step): boolean {

@@ -1,4 +1,4 @@
-import type { Person } from '../base/chat.ts';
+import type { Person } from '../chat.ts';
 import type { Change } from '../store/store.ts';
 import { type Effect, errandKind, type Handler } from './hooks.ts';
 import { interrupted } from './inbox.ts';

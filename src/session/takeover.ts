@@ -1,10 +1,10 @@
 // A step that is taken up after a crash is suspected of having caused it. One that only waits for the model is not.
 import pLimit from 'p-limit';
-import { pause } from '../base/async.ts';
 import { sql } from '../store/database.ts';
 import { type Change, commitPatiently, type Store, topic } from '../store/store.ts';
-import type { Draft } from './draft.ts';
+import { pause } from '../util/async.ts';
 import type { Session } from './records.ts';
+import type { Draft } from './unit-of-work.ts';
 
 /** The first crash leaves no attempt behind, so this many attempts mean three crashes. */
 const maxAttempts = 2;

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
-import type { Awaitable } from '../base/async.ts';
-import type { Json } from '../base/json.ts';
-import type { Text } from '../texts/text.ts';
+import type { Awaitable } from '../util/async.ts';
+import type { Json } from '../util/json.ts';
+import type { Text } from '../util/text.ts';
 import type { Actor } from './actor.ts';
 import type { Effect, Scope } from './hooks.ts';
 import type { OpenCall } from './state.ts';

@@ -1,13 +1,13 @@
 // Which tools a session has, and how a model's call becomes a checked input for one of them.
 import * as z from 'zod';
-import { maskDisguised } from '../base/disguises.ts';
-import { messageOf, UserError } from '../base/errors.ts';
-import type { Json } from '../base/json.ts';
-import { nearest } from '../base/nearest.ts';
 import type { ToolSpec } from '../model/model.ts';
-import { callPrompts } from '../prompts/calls.ts';
+import { maskDisguised } from '../util/disguises.ts';
+import { messageOf, UserError } from '../util/errors.ts';
+import type { Json } from '../util/json.ts';
+import { nearest } from '../util/nearest.ts';
 import type { Scope, SessionHooks } from './hooks.ts';
 import type { Kernel } from './kernel.ts';
+import { callPrompts } from './prompts.ts';
 import type { OpenCall } from './state.ts';
 import type { Tool } from './tool.ts';
 

@@ -1,8 +1,7 @@
 // The steps in the life of a turn: taking input, asking the model, and ending.
-import { UserError } from '../base/errors.ts';
+
 import type { ModelReply } from '../model/model.ts';
-import { turnTexts } from '../texts/turns.ts';
-import type { Draft } from './draft.ts';
+import { UserError } from '../util/errors.ts';
 import { eachFeature } from './each-feature.ts';
 import type { Prefix, Scope, SessionHooks } from './hooks.ts';
 import { type Input, type Letter, take } from './inbox.ts';
@@ -10,7 +9,9 @@ import type { Kernel } from './kernel.ts';
 import { next } from './next.ts';
 import { effort, fallbackModels, maxSteps, model } from './settings.ts';
 import { waitBlameless } from './takeover.ts';
+import { turnTexts } from './texts.ts';
 import { listedSpecs } from './toolbox.ts';
+import type { Draft } from './unit-of-work.ts';
 
 export async function takeInput(draft: Draft, letters: readonly Letter<Input>[]): Promise<void> {
   const inputs = letters.map((letter) => letter.mail);

@@ -1,4 +1,4 @@
-import { UserError } from '../base/errors.ts';
+import { UserError } from '../util/errors.ts';
 import { type Database, sql } from './database.ts';
 
 /** Stored data with a version of its own. Its version is the number of steps taken, so steps are only ever added. */

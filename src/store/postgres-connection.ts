@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { pause } from '../base/async.ts';
+import { pause } from '../util/async.ts';
 import { numbersAsNumbers } from './postgres-sql.ts';
 
 /** The first key of each advisory lock, so that none meets another's, or BullMQ's. */

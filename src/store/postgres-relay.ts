@@ -1,6 +1,6 @@
 import type pg from 'pg';
-import { Pumps, untilAborted } from '../base/async.ts';
-import { randomId } from '../base/ids.ts';
+import { Pumps, untilAborted } from '../util/async.ts';
+import { randomId } from '../util/ids.ts';
 import type { Database } from './database.ts';
 import { stayConnected } from './postgres-connection.ts';
 

@@ -1,6 +1,6 @@
 // What it takes for PostgreSQL to read Errand's SQL as SQLite does.
 import pg from 'pg';
-import { messageOf } from '../base/errors.ts';
+import { messageOf } from '../util/errors.ts';
 import { Conflict, type Param, type Query, StoreUnavailable } from './database.ts';
 
 /** Every connection keeps each prepared statement for life, so SQL that is put together on the fly gets no more. */

@@ -1,7 +1,7 @@
 // Commits run side by side under READ COMMITTED, yet each has the outcome that it would have on SQLite, which runs
 // them in turn. Row locks see to that for most. A commit that they cannot protect runs alone.
 import type pg from 'pg';
-import { messageOf, UserError } from '../base/errors.ts';
+import { messageOf, UserError } from '../util/errors.ts';
 import type { Database, Query } from './database.ts';
 import { lockSpace, openPool, withClient } from './postgres-connection.ts';
 import { openRelay } from './postgres-relay.ts';

@@ -1,7 +1,7 @@
 // Takes erased rows out of SQLite's files. `secure_delete` zeroes a row where it lies, which leaves two kinds of copy:
 // older pages in the write-ahead log, and now and then a scrap in the unused part of a page that the row once left.
 import type Sqlite from 'better-sqlite3';
-import { hourMs } from '../base/time.ts';
+import { hourMs } from '../util/time.ts';
 
 /** Rebuilding holds up everything else. Up to this size it takes a fraction of a second. */
 const smallBytes = 16 * 2 ** 20;

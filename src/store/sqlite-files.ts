@@ -1,7 +1,7 @@
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { errorCode, UserError } from '../base/errors.ts';
+import { errorCode, UserError } from '../util/errors.ts';
 
 /** SQLite gives its side files the mode of the main one. */
 export function openPrivately(path: string, options?: Sqlite.Options): Sqlite.Database {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type Sqlite from 'better-sqlite3';
-import { errorCode, UserError } from '../base/errors.ts';
+import { errorCode, UserError } from '../util/errors.ts';
 import { Conflict, type Database, type Query, StoreUnavailable, sql } from './database.ts';
 import { Eraser } from './sqlite-erasure.ts';
 import { lockFolder, openPrivately } from './sqlite-files.ts';

@@ -1,7 +1,7 @@
 // Every change to Errand's state is data: a list of writes and hints that is committed whole, or not at all.
-import { pause } from '../base/async.ts';
-import { messageOf } from '../base/errors.ts';
-import type { Log } from '../base/log.ts';
+import { pause } from '../util/async.ts';
+import { messageOf } from '../util/errors.ts';
+import type { Log } from '../util/log.ts';
 import { Conflict, type Database, type Query, StoreUnavailable } from './database.ts';
 
 /** Tells listeners that something was committed. A hint may be lost in a crash, so it never carries the truth. */

@@ -1,13 +1,13 @@
-import { UserError } from '../base/errors.ts';
-import { oneLine, shorten } from '../base/strings.ts';
 import type { Core } from '../core.ts';
 import type { Command, Handled, Incoming } from '../feature.ts';
+import { commandTexts } from '../gateway/commands/texts.ts';
 import { language } from '../session/settings.ts';
-import { commandTexts } from '../texts/commands.ts';
-import { taskTexts as texts } from '../texts/subtask-commands.ts';
-import { lines, type Text } from '../texts/text.ts';
+import { UserError } from '../util/errors.ts';
+import { oneLine, shorten } from '../util/strings.ts';
+import { lines, type Text } from '../util/text.ts';
 import type { Report } from './records.ts';
 import { findTask, listTasks, stopTask, type Task, tellTask } from './tasks.ts';
+import { taskTexts as texts } from './texts.ts';
 
 const usage = 'ID [stop | say TEXT]';
 const mostLines = 60;

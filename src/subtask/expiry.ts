@@ -1,9 +1,10 @@
 // An idle subtask deletes itself. The deadline is mail, so it survives restarts and costs nothing until it is due.
-import { hourMs } from '../base/time.ts';
+
 import type { Core } from '../core.ts';
 import { announceWorkEnded, type Effect, errandKind, type Scope } from '../session/hooks.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
+import { hourMs } from '../util/time.ts';
 import { pendingOf } from './pending.ts';
 import { recordExpired, subtaskOf } from './records.ts';
 import { expiryDue, idleDeleteHours } from './settings.ts';

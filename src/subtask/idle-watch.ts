@@ -1,8 +1,6 @@
 // One chat's wish to be woken, once, when another goes idle or is deleted.
-import { UserError } from '../base/errors.ts';
-import { hourMs } from '../base/time.ts';
+
 import type { Core } from '../core.ts';
-import { subtaskToolPrompts as prompts } from '../prompts/subtask-tools.ts';
 import type { Actor } from '../session/actor.ts';
 import { variable } from '../session/history.ts';
 import { type Effect, errandKind, type Scope } from '../session/hooks.ts';
@@ -10,7 +8,10 @@ import { post } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
+import { UserError } from '../util/errors.ts';
+import { hourMs } from '../util/time.ts';
 import { unreadInputs } from './pending.ts';
+import { subtaskToolPrompts as prompts } from './tools/prompts.ts';
 
 export const idleWatchesTable = `CREATE TABLE idle_watches (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,

@@ -1,10 +1,11 @@
 // A few words on what a running subtask is doing. They are for people, and never reach a conversation.
-import { oneLine } from '../base/strings.ts';
+
 import type { Core } from '../core.ts';
-import { subtaskPrompts } from '../prompts/subtasks.ts';
+import { recordUsage } from '../features/usage/ledger.ts';
 import { sessionChanged } from '../session/records.ts';
 import { language, model } from '../session/settings.ts';
-import { recordUsage } from '../usage/ledger.ts';
+import { oneLine } from '../util/strings.ts';
+import { subtaskPrompts } from './prompts.ts';
 import { recordLabel, subtaskOf } from './records.ts';
 import { progressLabels } from './settings.ts';
 

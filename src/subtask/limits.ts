@@ -1,10 +1,11 @@
 // How many subtasks may run at once, under one parent and in one chat's tree.
-import { UserError } from '../base/errors.ts';
+
 import type { Scope } from '../session/hooks.ts';
 import { guarded, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
-import { subtaskTexts } from '../texts/subtasks.ts';
+import { UserError } from '../util/errors.ts';
 import { maxBackground, maxPerTree } from './settings.ts';
+import { subtaskTexts } from './texts.ts';
 
 export type Parent = Pick<Scope, 'session' | 'settings' | 'now'>;
 

@@ -1,20 +1,20 @@
 // One letter in the parent's inbox stands for each run that it has not heard of. It is the notice and, once the
 // subtask is gone, the receipt. Whoever tells the parent deletes the letter in the same commit.
-import { spoken } from '../gateway/replies.ts';
-import { send } from '../outbox/outbox.ts';
-import { subtaskPrompts } from '../prompts/subtasks.ts';
+import { spoken } from '../gateway/outbound/replies.ts';
 import type { Actor } from '../session/actor.ts';
 import type { Ending } from '../session/events.ts';
 import { plain } from '../session/frame.ts';
 import { type Effect, errandKind, type Scope } from '../session/hooks.ts';
 import { type Input, post, withdraw } from '../session/inbox.ts';
+import { send } from '../session/outbox.ts';
 import { language } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
-import { subtaskTexts } from '../texts/subtasks.ts';
-import { lines } from '../texts/text.ts';
+import { lines } from '../util/text.ts';
+import { subtaskPrompts } from './prompts.ts';
 import type { Report, Subtask } from './records.ts';
+import { subtaskTexts } from './texts.ts';
 
 export interface Unread {
   report: Report;

@@ -1,19 +1,18 @@
 // What a parent can do to its direct children, whether its model asks, or a person, or an MCP client.
 import { eraseAuditOfSubtask } from '../authority/audit.ts';
 import { changeSetting, type Receipt } from '../authority/setting-changes.ts';
-import type { Person } from '../base/chat.ts';
-import { UserError } from '../base/errors.ts';
+import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
-import { subtaskPrompts } from '../prompts/subtasks.ts';
 import { type Actor, sameActor } from '../session/actor.ts';
 import { announceWorkEnded, type Scope, type Work } from '../session/hooks.ts';
 import { type Input, post } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
-import { subtaskTexts } from '../texts/subtasks.ts';
+import { UserError } from '../util/errors.ts';
 import { demandRoom, keepTreeLimit, type Parent } from './limits.ts';
 import { deliver, dropUnread } from './notices.ts';
+import { subtaskPrompts } from './prompts.ts';
 import {
   activeIds,
   childOf,
@@ -28,6 +27,7 @@ import { stopped } from './runs.ts';
 import { type SpawnRequest, spawn } from './spawn.ts';
 import { stopRun } from './stop.ts';
 import { emptyTally } from './tally.ts';
+import { subtaskTexts } from './texts.ts';
 import { unshareTranscript } from './transcript.ts';
 import { abandonWorktree, leaveLostWorktree } from './worktree/isolation.ts';
 

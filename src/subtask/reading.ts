@@ -1,8 +1,9 @@
 // What `check_subtask` and `wait_subtasks` return. Reading a run's result is hearing of it, so its notice goes.
-import { shorten } from '../base/strings.ts';
+
 import type { Core } from '../core.ts';
 import { sessionChanged } from '../session/records.ts';
 import type { Change, Store } from '../store/store.ts';
+import { shorten } from '../util/strings.ts';
 import { markHeard, unreadReports } from './notices.ts';
 import { activeIds, childOf, childrenOf, type Report, type Status, type StoredSubtask } from './records.ts';
 

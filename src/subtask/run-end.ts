@@ -1,11 +1,9 @@
 import { join } from 'node:path';
 import { bannedAmong } from '../authority/bans.ts';
 import { revokeGrants } from '../authority/grants.ts';
-import type { Person } from '../base/chat.ts';
-import { messageOf } from '../base/errors.ts';
-import { shorten } from '../base/strings.ts';
+import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
-import { keepPrivately, outputFolder, shareOutput } from '../output/outputs.ts';
+import { keepPrivately, outputFolder, shareOutput } from '../features/output/outputs.ts';
 import { together } from '../session/actor.ts';
 import { eachFeature } from '../session/each-feature.ts';
 import { variable } from '../session/history.ts';
@@ -13,6 +11,8 @@ import { announceWorkEnded, type Effect, type Scope, type Work } from '../sessio
 import { withdraw } from '../session/inbox.ts';
 import { requestStop } from '../session/stop.ts';
 import type { Change } from '../store/store.ts';
+import { messageOf } from '../util/errors.ts';
+import { shorten } from '../util/strings.ts';
 import { armExpiry } from './expiry.ts';
 import { deliver } from './notices.ts';
 import { type Report, recordAsked, recordReport, type Subtask } from './records.ts';

@@ -1,12 +1,12 @@
 // When a run begins, goes on and ends. All of this happens in the subtask's own order.
 import type { Core } from '../core.ts';
-import { subtaskPrompts } from '../prompts/subtasks.ts';
 import type { Ending } from '../session/events.ts';
 import { announceWorkEnded, type Effect, errandKind, type Scope, type Work } from '../session/hooks.ts';
 import type { Input } from '../session/inbox.ts';
 import { maxSteps } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
 import { type Pending, pendingOf } from './pending.ts';
+import { subtaskPrompts } from './prompts.ts';
 import { recordAsked, type StoredSubtask, subtaskOf } from './records.ts';
 import { endRun, jobWaitKey, type Outcome } from './run-end.ts';
 import { expiryDue, longestWaitMs } from './settings.ts';

@@ -1,9 +1,9 @@
+import type { Setting } from '../config/settings/setting.ts';
+import type { SettingValues } from '../config/settings/settings.ts';
+import { leftOut } from '../config/settings/texts.ts';
+import { number, text, toggle } from '../config/settings/value-types.ts';
 import { errandKind } from '../session/hooks.ts';
-import type { Setting } from '../settings/setting.ts';
-import type { SettingValues } from '../settings/settings.ts';
-import { number, text, toggle } from '../settings/value-types.ts';
-import { leftOut } from '../texts/settings.ts';
-import { subtaskSettingTexts as texts } from '../texts/subtasks.ts';
+import { subtaskSettingTexts as texts } from './texts.ts';
 
 function declare<Value extends number | boolean | string>(
   name: Exclude<keyof typeof texts, 'sameModel' | 'sameQueue'>,

@@ -1,14 +1,15 @@
 // The one message that shows a chat its slower subtasks. It is edited when one starts or ends, never on a timer.
-import { localTime } from '../base/time.ts';
+
 import type { Core } from '../core.ts';
-import { edit, send } from '../outbox/outbox.ts';
 import { variable } from '../session/history.ts';
 import { type Effect, errandKind, type Scope } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
+import { edit, send } from '../session/outbox.ts';
 import { language, timezone } from '../session/settings.ts';
-import { taskTexts } from '../texts/subtask-commands.ts';
-import { lines } from '../texts/text.ts';
+import { lines } from '../util/text.ts';
+import { localTime } from '../util/time.ts';
 import { recentChildren, type StoredSubtask } from './records.ts';
+import { taskTexts } from './texts.ts';
 
 const slowMs = 10_000;
 /** Changes this close together share one edit. */

@@ -1,5 +1,5 @@
 // Stopping a run. The stop names the run, so one that comes after the report hits nothing.
-import type { Person } from '../base/chat.ts';
+import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import { type Effect, errandKind, type Scope, type Work } from '../session/hooks.ts';
 import { interrupted } from '../session/inbox.ts';

@@ -1,20 +1,20 @@
 // A chat's background work as people see it: subtasks, jobs and workflows alike.
 import type { Card } from '../authority/card.ts';
-import { UserError } from '../base/errors.ts';
-import { oneLine } from '../base/strings.ts';
-import { mayStop } from '../commands/stop.ts';
 import type { Core } from '../core.ts';
 import type { Asker } from '../feature.ts';
+import { mayStop } from '../gateway/commands/stop.ts';
 import { takesPart } from '../session/actor.ts';
 import type { Work } from '../session/hooks.ts';
 import type { Session } from '../session/records.ts';
 import type { Change } from '../store/store.ts';
-import { taskTexts } from '../texts/subtask-commands.ts';
+import { UserError } from '../util/errors.ts';
+import { oneLine } from '../util/strings.ts';
 import { unreadReports } from './notices.ts';
 import { followUp } from './operations.ts';
 import { type Report, recentChildren, type Status, type StoredSubtask, subtaskOf } from './records.ts';
 import { enabled } from './settings.ts';
 import { stopRun } from './stop.ts';
+import { taskTexts } from './texts.ts';
 
 const endedListed = 10;
 

@@ -1,15 +1,15 @@
 // A subtask's journal as JSON Lines. The file is only ever derived, so any process can write it afresh.
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { Lanes } from '../base/async.ts';
-import { randomId } from '../base/ids.ts';
-import { maskedJson } from '../base/secrets.ts';
 import type { Core } from '../core.ts';
-import { shareOutput, unshareOutput } from '../output/outputs.ts';
+import { shareOutput, unshareOutput } from '../features/output/outputs.ts';
 import type { SessionEvent } from '../session/events.ts';
 import { readJournal } from '../session/journal.ts';
 import type { Session } from '../session/records.ts';
 import { type Change, topic } from '../store/store.ts';
+import { Lanes } from '../util/async.ts';
+import { randomId } from '../util/ids.ts';
+import { maskedJson } from '../util/secrets.ts';
 
 type Located = Pick<Session, 'id' | 'rootId'>;
 

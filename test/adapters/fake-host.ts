@@ -1,7 +1,7 @@
 // A gateway reduced to a list: it stores each key once, and can be made to fail.
 import { expect, onTestFinished, vi } from 'vitest';
 import type { Adapter, AdapterHost, Health, Inbound, InboundMessage } from '../../src/adapters/adapter.ts';
-import { type Address, addressKey, type OutgoingMessage } from '../../src/base/chat.ts';
+import { type Address, addressKey, type OutgoingMessage } from '../../src/chat.ts';
 
 const help = (en: string) => ({ en, zh: '说明' });
 

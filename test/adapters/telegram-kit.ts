@@ -2,7 +2,7 @@
 import { expect, onTestFinished, vi } from 'vitest';
 import type { AdapterHost, Health, Inbound, InboundMessage } from '../../src/adapters/adapter.ts';
 import { createTelegramAdapter, type TelegramTiming } from '../../src/adapters/telegram/adapter.ts';
-import type { Address, OutgoingMessage } from '../../src/base/chat.ts';
+import type { Address, OutgoingMessage } from '../../src/chat.ts';
 import type { Room } from '../standins/platform.ts';
 import { startTelegram, type TelegramOptions, type TelegramStandIn } from '../standins/telegram.ts';
 

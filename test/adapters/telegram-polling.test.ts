@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import type { Inbound, InboundMessage } from '../../src/adapters/adapter.ts';
 import { Batcher, batchLimit } from '../../src/adapters/telegram/batch.ts';
 import { checkTelegram } from '../../src/adapters/telegram/check.ts';
-import { UserError } from '../../src/base/errors.ts';
+import { UserError } from '../../src/util/errors.ts';
 import { ada, bo, dm, group, openTelegram, start, startBot, until } from './telegram-kit.ts';
 
 const photo = { kind: 'image', name: 'a.jpg', mediaType: 'image/jpeg', content: Buffer.from('jpeg') } as const;

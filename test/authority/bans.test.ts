@@ -1,12 +1,12 @@
 // What a ban, a demotion or a closed door does to work that is already under way.
 import { expect, test } from 'vitest';
 import { setLevel } from '../../src/authority/authority.ts';
-import { hourMs } from '../../src/base/time.ts';
 import { sql } from '../../src/store/database.ts';
+import { hourMs } from '../../src/util/time.ts';
+import { photo } from '../features/media/files.ts';
+import { script } from '../features/workflow/kit.ts';
 import { call, crashAtEveryCommit, puppet, until } from '../kit/index.ts';
-import { photo } from '../media/files.ts';
 import { create, helpersFor, hold, open, together, withProps } from '../subtask/support.ts';
-import { script } from '../workflow/kit.ts';
 
 const byThemselves = { level: 1, confirm: false };
 const thresholds = { 'tool:create_subtask': byThemselves, 'tool:run_workflow': byThemselves };

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readAudit } from '../../src/authority/audit.ts';
 import { setLevel } from '../../src/authority/authority.ts';
-import { hourMs, minuteMs } from '../../src/base/time.ts';
+import { hourMs, minuteMs } from '../../src/util/time.ts';
 import { Chat } from '../kit/dialogue.ts';
 import { call, freshInputs, openWorld, puppet } from '../kit/index.ts';
 import { arrives, delegate, openProbes, together, use } from './kit.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { minuteMs } from '../../src/base/time.ts';
+import { minuteMs } from '../../src/util/time.ts';
 import { call, crashAtEveryCommit } from '../kit/index.ts';
 import { openProbes, use } from './kit.ts';
 

@@ -1,12 +1,12 @@
 import { chmodSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { examine } from '../../src/doctor/examine.ts';
-import { reconfigure } from '../backup/kit.ts';
+import { examine } from '../../src/cli/doctor/examine.ts';
 import { buildProcessWorld, openWorld } from '../kit/index.ts';
 import { lacksPostgres, postgresSuite, queryPostgres } from '../kit/postgres.ts';
 import { startDiscord } from '../standins/discord.ts';
 import { startTelegram } from '../standins/telegram.ts';
+import { reconfigure } from './backup/kit.ts';
 import { errand, startSearxng } from './kit.ts';
 
 async function findings({ configFile }: { configFile: string }): Promise<string> {

@@ -2,12 +2,12 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { reconfigure } from '../backup/kit.ts';
 import { askAndApprove, hearTheResult, vendorModel } from '../core/main-job.ts';
 import { Chat, Member } from '../kit/dialogue.ts';
 import { buildProcessWorld } from '../kit/index.ts';
 import { ProcessBot } from '../kit/process-bot.ts';
 import { scratchFolder } from '../kit/scratch.ts';
+import { reconfigure } from './backup/kit.ts';
 
 const repository = resolve(import.meta.dirname, '../..');
 const manifest = JSON.parse(fs.readFileSync(join(repository, 'package.json'), 'utf8'));

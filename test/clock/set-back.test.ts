@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { systemClock } from '../../src/base/clock.ts';
-import { dayMs, hourMs, minuteMs } from '../../src/base/time.ts';
+import { systemClock } from '../../src/util/clock.ts';
+import { dayMs, hourMs, minuteMs } from '../../src/util/time.ts';
 import { delegate, openProbes, use } from '../authority/kit.ts';
 import { call, noCards, openWorld, puppet, until, type World } from '../kit/index.ts';
 import { advanceTo, firings, stored } from '../schedule/kit.ts';

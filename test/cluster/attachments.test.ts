@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { document } from '../features/media/files.ts';
 import { puppet, until } from '../kit/index.ts';
 import { lacksPostgres, postgresSuite } from '../kit/postgres.ts';
-import { document } from '../media/files.ts';
 import { dmOf, owner } from './fleet.ts';
 import { openFleet } from './setup.ts';
 

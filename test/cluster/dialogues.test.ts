@@ -1,6 +1,6 @@
 // The main dialogues on PostgreSQL. `ERRAND_TEST_DATABASE=postgres` runs every other one there too.
 import { describe, expect, test } from 'vitest';
-import { hourMs } from '../../src/base/time.ts';
+import { hourMs } from '../../src/util/time.ts';
 import { askAndApprove, changeTheModel, hearTheResult, vendorModel } from '../core/main-job.ts';
 import { sharedPostgres } from '../kit/databases.ts';
 import { crashAtEveryCommit, openWorld, until } from '../kit/index.ts';

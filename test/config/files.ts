@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { UserError } from '../../src/base/errors.ts';
 import { loadConfig } from '../../src/config/load.ts';
+import { UserError } from '../../src/util/errors.ts';
 import { scratchFolder } from '../kit/scratch.ts';
 
 export async function load(text, { env = {}, dotEnv = undefined, name = 'errand.yaml' } = {}) {

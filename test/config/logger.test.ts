@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { UserError } from '../../src/base/errors.ts';
-import { createLog } from '../../src/base/logger.ts';
-import { nearest } from '../../src/base/nearest.ts';
+import { UserError } from '../../src/util/errors.ts';
+import { createLog } from '../../src/util/logger.ts';
+import { nearest } from '../../src/util/nearest.ts';
 
 const secret = 'pass"word\\1';
 

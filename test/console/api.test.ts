@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { dayMs, hourMs } from '../../src/base/time.ts';
 import { pageSize } from '../../src/console/paging.ts';
 import type * as Api from '../../src/console/shapes.ts';
 import { insertSession, newChat } from '../../src/session/records.ts';
+import { dayMs, hourMs } from '../../src/util/time.ts';
 import { call, noCards, puppet, until, type WorldOptions } from '../kit/index.ts';
 import { openConsole } from './kit.ts';
 

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
-import { hourMs } from '../../src/base/time.ts';
+import { hourMs } from '../../src/util/time.ts';
+import { isAgent } from '../features/workflow/kit.ts';
 import { call, noCards, puppet } from '../kit/index.ts';
-import { isAgent } from '../workflow/kit.ts';
 import { chromiumSuite, lacksChromium, openPage, press, region, sees, visit, write } from './browser.ts';
 import { openConsole } from './kit.ts';
 

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
+import { isAgent, script, taskOf } from '../features/workflow/kit.ts';
 import { call, noCards, puppet, until } from '../kit/index.ts';
-import { isAgent, script, taskOf } from '../workflow/kit.ts';
 import { chromiumSuite, confirm, lacksChromium, openPage, press, region, sees, visit, write } from './browser.ts';
 import { openConsole } from './kit.ts';
 

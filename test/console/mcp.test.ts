@@ -1,8 +1,8 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { expect, onTestFinished, test } from 'vitest';
-import { hourMs } from '../../src/base/time.ts';
 import type { Page, SessionNode } from '../../src/console/shapes.ts';
+import { hourMs } from '../../src/util/time.ts';
 import { call, puppet, until, type WorldOptions } from '../kit/index.ts';
 import { openConsole } from './kit.ts';
 

@@ -2,10 +2,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { permissionMode } from '../../src/authority/settings.ts';
-import { dayMs, hourMs } from '../../src/base/time.ts';
 import { addressFile } from '../../src/console/client.ts';
 import type { UsageView } from '../../src/console/shapes.ts';
-import { taskTexts } from '../../src/texts/subtask-commands.ts';
+import { taskTexts } from '../../src/subtask/texts.ts';
+import { dayMs, hourMs } from '../../src/util/time.ts';
 import { call, noCards, puppet } from '../kit/index.ts';
 import { openConsole } from './kit.ts';
 

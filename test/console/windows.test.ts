@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { dayMs } from '../../src/base/time.ts';
 import { ConsoleUnreachable } from '../../src/console/client.ts';
 import type { Line, OpenCard, SessionNode, WindowView } from '../../src/console/shapes.ts';
+import { dayMs } from '../../src/util/time.ts';
 import { call, crashAtEveryCommit, noCards, until } from '../kit/index.ts';
 import { consoleOf, openConsole, withConsole } from './kit.ts';
 

@@ -1,8 +1,8 @@
 // The same dialogues on every platform, through its real client library and the whole bot.
 import { describe, expect, test } from 'vitest';
 import { askAndApprove, changeTheModel, hearTheResult, vendorModel } from '../core/main-job.ts';
+import { document, photo, voice } from '../features/media/files.ts';
 import { call, openWorld, until } from '../kit/index.ts';
-import { document, photo, voice } from '../media/files.ts';
 import { platforms, reconnected } from './platforms.ts';
 
 describe.each(platforms)('$name', ({ platform }) => {

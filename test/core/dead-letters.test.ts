@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { minuteMs } from '../../src/base/time.ts';
 import type { HealthView } from '../../src/console/shapes.ts';
-import { deadLetters } from '../../src/gateway/dead-letters.ts';
+import { deadLetters } from '../../src/gateway/inbound/dead-letters.ts';
 import { errandKind } from '../../src/session/hooks.ts';
 import { sql } from '../../src/store/database.ts';
+import { minuteMs } from '../../src/util/time.ts';
 import { openConsole } from '../console/kit.ts';
+import { document } from '../features/media/files.ts';
 import { crashAtEveryCommit, openWorld, until } from '../kit/index.ts';
-import { document } from '../media/files.ts';
 import { startDiscord } from '../standins/discord.ts';
 import { startOneBot } from '../standins/onebot.ts';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
-import { matchesGlob } from '../../src/base/glob.ts';
+import { matchesGlob } from '../../src/util/glob.ts';
 
 test('globs match what picomatch matches', () => {
   const joined = (...parts: string[]) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hourMs } from '../../src/base/time.ts';
+import { hourMs } from '../../src/util/time.ts';
 import { crashAtEveryCommit } from '../kit/index.ts';
 import { askAndApprove, changeTheModel, hearTheResult, vendorModel } from './main-job.ts';
 

@@ -3,10 +3,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readApproval } from '../../src/authority/card.ts';
 import { loadConfig } from '../../src/config/load.ts';
+import { list, text } from '../../src/config/settings/value-types.ts';
 import { allCommands } from '../../src/feature.ts';
-import { Claims } from '../../src/gateway/claims.ts';
-import { receiveMessage } from '../../src/gateway/pipeline.ts';
-import { list, text } from '../../src/settings/value-types.ts';
+import { Claims } from '../../src/gateway/inbound/claims.ts';
+import { receiveMessage } from '../../src/gateway/inbound/pipeline.ts';
 import { openWorld } from '../kit/index.ts';
 import { runs, soup, Verdicts } from './kit.ts';
 

@@ -3,11 +3,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { matchesGlob } from '../../src/base/glob.ts';
 import { loadConfig } from '../../src/config/load.ts';
-import { parseSetting } from '../../src/settings/setting.ts';
+import { parseSetting } from '../../src/config/settings/setting.ts';
 import { parseAgent } from '../../src/subtask/agents/file.ts';
 import { subtaskSettings } from '../../src/subtask/settings.ts';
+import { matchesGlob } from '../../src/util/glob.ts';
 import { scratchFolder } from '../kit/scratch.ts';
 import { damaged, runs, Verdicts } from './kit.ts';
 

@@ -1,6 +1,6 @@
 // Seeded, so that a failure repeats. ERRAND_FUZZ_SEED and ERRAND_FUZZ_SCALE look elsewhere, and for longer.
 import fc from 'fast-check';
-import { UserError } from '../../src/base/errors.ts';
+import { UserError } from '../../src/util/errors.ts';
 
 export const runs = (count: number) => ({
   seed: Number(process.env.ERRAND_FUZZ_SEED ?? 1),

@@ -3,13 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Adapter } from '../../src/adapters/adapter.ts';
 import { loadAdapters } from '../../src/adapters/load.ts';
 import { type App, type AppOptions, startApp } from '../../src/app.ts';
-import { addressKey } from '../../src/base/chat.ts';
-import { createLog } from '../../src/base/logger.ts';
+import { addressKey } from '../../src/chat.ts';
 import { loadConfig } from '../../src/config/load.ts';
 import type { Core } from '../../src/core.ts';
 import { openDeployment } from '../../src/deployment/open.ts';
 import { createModels } from '../../src/model/models.ts';
 import { type Database, sql } from '../../src/store/database.ts';
+import { createLog } from '../../src/util/logger.ts';
 import { TestClock } from './clock.ts';
 import { until } from './until.ts';
 

@@ -16,7 +16,7 @@ test('every test file is in one project, by what it and its own helpers use', ()
     'a/deeper.ts': `import { a } from './helper.ts';\n${spawning}`,
     'a/helped.test.ts': `import {\n  a,\n} from './helper.ts';`,
     'a/mocking.test.ts': `${spawning}\n${mocking}`,
-    'a/plain.test.ts': `import { openWorld } from '../kit/index.ts';\nimport { gone } from './gone.ts';`,
+    'a/plain.test.ts': `import { openWorld } from './index.ts';\nimport { gone } from './gone.ts';`,
     'a/spawning.test.ts': spawning,
   };
   for (const [path, source] of Object.entries(files)) {

@@ -6,7 +6,7 @@ import { expect, onTestFinished, TestRunner } from 'vitest';
 import { stringify } from 'yaml';
 import type { AppOptions } from '../../src/app.ts';
 import { setLevel } from '../../src/authority/authority.ts';
-import { allowPlace } from '../../src/gateway/access.ts';
+import { allowPlace } from '../../src/gateway/inbound/access.ts';
 import { type Handler, startModel } from '../standins/model.ts';
 import type { PlatformStandIn } from '../standins/platform.ts';
 import { startTelegram, type TelegramStandIn } from '../standins/telegram.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ContentFiltered } from '../../src/model/errors.ts';
+import { startSite } from '../features/web/site.ts';
 import { until } from '../kit/until.ts';
-import { startSite } from '../web/site.ts';
 import { connect, withStandIn } from './setup.ts';
 
 const event = (data) => `data: ${JSON.stringify(data)}\n\n`;

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { assemble } from '../../src/app.ts';
-import { createLog } from '../../src/base/logger.ts';
 import { openDeployment } from '../../src/deployment/open.ts';
+import { createLog } from '../../src/util/logger.ts';
 import { load } from '../config/files.ts';
 
 const root = join(import.meta.dirname, '../..');

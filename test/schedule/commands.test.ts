@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hourMs, minuteMs } from '../../src/base/time.ts';
+import { hourMs, minuteMs } from '../../src/util/time.ts';
 import { call, noCards, openWorld } from '../kit/index.ts';
 import { advanceTo, firings, stored } from './kit.ts';
 

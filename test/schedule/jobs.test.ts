@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { dayMs, hourMs, localTime, minuteMs } from '../../src/base/time.ts';
+import { dayMs, hourMs, localTime, minuteMs } from '../../src/util/time.ts';
 import { call, crashAtEveryCommit, noCards, openWorld, puppet, until } from '../kit/index.ts';
 import { advanceTo, firings, idIn, stored } from './kit.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { dayMs, hourMs, minuteMs } from '../../src/base/time.ts';
+import { dayMs, hourMs, minuteMs } from '../../src/util/time.ts';
 import { call, crashAtEveryCommit, openWorld } from '../kit/index.ts';
 import { firings, stored } from './kit.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { setLevel } from '../../src/authority/authority.ts';
-import { minuteMs } from '../../src/base/time.ts';
+import { minuteMs } from '../../src/util/time.ts';
 import { platforms } from '../contract/platforms.ts';
 import { call, crashAtEveryCommit, openWorld } from '../kit/index.ts';
 import { idIn, stored } from './kit.ts';

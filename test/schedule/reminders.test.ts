@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { setLevel } from '../../src/authority/authority.ts';
-import { dayMs, hourMs, minuteMs } from '../../src/base/time.ts';
-import { allowPlace } from '../../src/gateway/access.ts';
+import { allowPlace } from '../../src/gateway/inbound/access.ts';
+import { dayMs, hourMs, minuteMs } from '../../src/util/time.ts';
 import { Chat } from '../kit/dialogue.ts';
 import { call, openWorld, puppet, until } from '../kit/index.ts';
 import { advanceTo, idIn, stored } from './kit.ts';

@@ -1,10 +1,10 @@
 import { Cron } from 'croner';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { dayMs, hourMs, localTime, minuteMs, offsetAt } from '../../src/base/time.ts';
 import { nextOccurrence, readCron } from '../../src/schedule/cron.ts';
 import { offsetMs } from '../../src/schedule/records.ts';
 import { exactTime, readTime, readZone } from '../../src/schedule/times.ts';
+import { dayMs, hourMs, localTime, minuteMs, offsetAt } from '../../src/util/time.ts';
 
 const newYork = 'America/New_York';
 const zones = [

@@ -2,13 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
-import { dayMs } from '../../src/base/time.ts';
 import { erasing, sql } from '../../src/store/database.ts';
 import { openSqlite, sqliteFile } from '../../src/store/sqlite.ts';
+import { dayMs } from '../../src/util/time.ts';
 import { openConsole } from '../console/kit.ts';
+import { openMemory } from '../features/memory/setup.ts';
 import { call, crashAtEveryCommit, noCards, puppet, until } from '../kit/index.ts';
 import { scratchFolder } from '../kit/scratch.ts';
-import { openMemory } from '../memory/setup.ts';
 
 /** Another process reads, because closing a file here would drop SQLite's locks on it. */
 function filesWith(folder: string, word: string): string[] {

@@ -4,9 +4,9 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { schemasOf } from '../../src/app.ts';
-import { minuteMs } from '../../src/base/time.ts';
 import { sql } from '../../src/store/database.ts';
-import { backup, restore } from '../backup/kit.ts';
+import { minuteMs } from '../../src/util/time.ts';
+import { backup, restore } from '../cli/backup/kit.ts';
 import { call, openWorld } from '../kit/index.ts';
 import { create } from '../subtask/support.ts';
 

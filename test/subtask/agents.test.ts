@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parseSetting } from '../../src/config/settings/setting.ts';
 import { createModels } from '../../src/model/models.ts';
 import { emptyState } from '../../src/session/state.ts';
-import { parseSetting } from '../../src/settings/setting.ts';
 import { parseAgent } from '../../src/subtask/agents/file.ts';
 import { chooseModel } from '../../src/subtask/models.ts';
 import { subtaskSettings } from '../../src/subtask/settings.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { hourMs } from '../../src/base/time.ts';
 import { post } from '../../src/session/inbox.ts';
+import { hourMs } from '../../src/util/time.ts';
 import { call, puppet, until } from '../kit/index.ts';
 import { create, endChore, hold, open } from './support.ts';
 

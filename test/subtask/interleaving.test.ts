@@ -1,11 +1,11 @@
 // Each race at its narrowest: the rival commits after the subtask has decided, and before it commits.
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { hourMs } from '../../src/base/time.ts';
 import { deleteSubtask, followUp } from '../../src/subtask/operations.ts';
 import { subtaskOf } from '../../src/subtask/records.ts';
 import { stopRun } from '../../src/subtask/stop.ts';
 import { syncTranscript, transcriptPath } from '../../src/subtask/transcript.ts';
+import { hourMs } from '../../src/util/time.ts';
 import { openWorld, until } from '../kit/index.ts';
 import { create, helpersFor, hold, withProps } from './support.ts';
 

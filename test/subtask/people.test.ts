@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hourMs } from '../../src/base/time.ts';
+import { hourMs } from '../../src/util/time.ts';
 import { call } from '../kit/index.ts';
 import { create, hold, open, together } from './support.ts';
 

@@ -1,11 +1,11 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { storeSetting } from '../../src/settings/settings.ts';
+import { storeSetting } from '../../src/config/settings/settings.ts';
 import { sql } from '../../src/store/database.ts';
-import { backup, reconfigure, restore } from '../backup/kit.ts';
+import { backup, reconfigure, restore } from '../cli/backup/kit.ts';
+import { lacksSandbox } from '../features/shell/kit.ts';
 import { call, until } from '../kit/index.ts';
-import { lacksSandbox } from '../shell/kit.ts';
 import { git, makeRepository, worktreesIn } from './repository.ts';
 import { create, open } from './support.ts';
 

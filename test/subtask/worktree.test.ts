@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { hourMs } from '../../src/base/time.ts';
+import { hourMs } from '../../src/util/time.ts';
 import { call } from '../kit/index.ts';
 import { git, makeRepository, worktreesIn } from './repository.ts';
 import { create, hold, open, together } from './support.ts';

@@ -1,7 +1,7 @@
 // A new gateway session replays nothing, so what was said while Errand was away is read from each chat's history.
 import { type APIDMChannel, type APIMessage, type Client, type REST, Routes, SnowflakeUtil } from 'discord.js';
-import type { Address } from '../../base/chat.ts';
-import { dayMs } from '../../base/time.ts';
+import type { Address } from '../../chat.ts';
+import { dayMs } from '../../util/time.ts';
 import type { AdapterHost } from '../adapter.ts';
 
 export type KnownChats = Awaited<ReturnType<AdapterHost['knownChats']>>;

@@ -1,7 +1,7 @@
 // What Discord says about a bot token, learned without connecting to the gateway.
 import { type APIApplication, ApplicationFlags, DiscordAPIError, PermissionFlagsBits, REST, Routes } from 'discord.js';
-import { messageOf, UserError } from '../../base/errors.ts';
 import type { DiscordConfig } from '../../config/config.ts';
+import { messageOf, UserError } from '../../util/errors.ts';
 
 interface DiscordBot {
   applicationId: string;

@@ -6,9 +6,9 @@ import {
   ApplicationCommandOptionType,
   type RESTPutAPIApplicationCommandsJSONBody,
 } from 'discord.js';
-import { shortenByGraphemes } from '../../markdown/split.ts';
-import type { Text } from '../../texts/text.ts';
+import type { Text } from '../../util/text.ts';
 import type { AdapterHost, MenuCommand } from '../adapter.ts';
+import { shortenByGraphemes } from '../markdown/split.ts';
 
 type Menu = Pick<AdapterHost, 'commands' | 'complete'>;
 

@@ -7,10 +7,9 @@ import {
   GatewayDispatchEvents,
   Routes,
 } from 'discord.js';
-import { untilAborted } from '../../base/async.ts';
-import { messageOf } from '../../base/errors.ts';
 import type { DiscordConfig } from '../../config/config.ts';
-import { discordTexts } from '../../texts/discord.ts';
+import { untilAborted } from '../../util/async.ts';
+import { messageOf } from '../../util/errors.ts';
 import type { AdapterHost } from '../adapter.ts';
 import type { Intake } from '../intake.ts';
 import type { Connection } from '../reconnect.ts';
@@ -19,6 +18,7 @@ import { createClient } from './client.ts';
 import { slashCommands } from './commands.ts';
 import { interactionHandler } from './interactions.ts';
 import { type Receiver, startReceiving } from './messages.ts';
+import { discordTexts } from './texts.ts';
 import type { DiscordMessage } from './translate.ts';
 
 class RefusedForGood extends Error {}

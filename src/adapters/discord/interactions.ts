@@ -14,15 +14,15 @@ import {
   Routes,
   SnowflakeUtil,
 } from 'discord.js';
-import { messageOf } from '../../base/errors.ts';
-import { renderDiscord } from '../../markdown/discord.ts';
-import { discordTexts } from '../../texts/discord.ts';
-import { inLanguage, type Text } from '../../texts/text.ts';
+import { messageOf } from '../../util/errors.ts';
+import { inLanguage, type Text } from '../../util/text.ts';
 import type { AdapterHost, Inbound } from '../adapter.ts';
 import type { Intake } from '../intake.ts';
+import { renderDiscord } from '../markdown/discord.ts';
 import { readSlash } from './commands.ts';
 import { longestMessage } from './outbound.ts';
 import { dmScene, serverScene } from './scene.ts';
+import { discordTexts } from './texts.ts';
 import { personOf, readContent } from './translate.ts';
 
 type Action = APIChatInputApplicationCommandInteraction | APIMessageComponentInteraction;

@@ -1,5 +1,5 @@
 import { AuditLogEvent, ChannelType, type Guild, type RESTGetAPIAuditLogResult, Routes } from 'discord.js';
-import type { Person } from '../../base/chat.ts';
+import type { Person } from '../../chat.ts';
 import type { InboundJoin } from '../adapter.ts';
 import { personOf, platform } from './translate.ts';
 

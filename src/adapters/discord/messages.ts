@@ -1,9 +1,9 @@
 // Passes messages and joins on in order: a server's join, then what a chat missed, then what it says now.
 import { type Client, DiscordAPIError, type Guild } from 'discord.js';
 import pLimit from 'p-limit';
-import { messageOf } from '../../base/errors.ts';
-import type { Log } from '../../base/log.ts';
-import type { Text } from '../../texts/text.ts';
+import { messageOf } from '../../util/errors.ts';
+import type { Log } from '../../util/log.ts';
+import type { Text } from '../../util/text.ts';
 import type { Intake } from '../intake.ts';
 import { findGaps, type Gap, type KnownChats, oldestBackfillMs, readGap } from './backfill.ts';
 import { joinOf } from './joins.ts';

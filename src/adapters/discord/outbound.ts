@@ -15,14 +15,14 @@ import {
   Routes,
 } from 'discord.js';
 import { LRUCache } from 'lru-cache';
-import { type Address, type Button, type OutgoingMessage, splitPersonId } from '../../base/chat.ts';
-import { messageOf } from '../../base/errors.ts';
-import { inGroupsOf } from '../../base/lists.ts';
+import { type Address, type Button, type OutgoingMessage, splitPersonId } from '../../chat.ts';
 import type { DiscordConfig } from '../../config/config.ts';
-import { renderDiscord } from '../../markdown/discord.ts';
-import { shortenByGraphemes } from '../../markdown/split.ts';
+import { messageOf } from '../../util/errors.ts';
+import { inGroupsOf } from '../../util/lists.ts';
 import { type Adapter, DeliveryError, type DeliveryFailure, type Preview } from '../adapter.ts';
 import { readUpload } from '../files.ts';
+import { renderDiscord } from '../markdown/discord.ts';
+import { shortenByGraphemes } from '../markdown/split.ts';
 import { uploadDeadlineMs } from '../uploads.ts';
 import { openDm } from './backfill.ts';
 import { apiOf, tokenOf } from './check.ts';

@@ -8,7 +8,7 @@ import {
   MessageType,
   SnowflakeUtil,
 } from 'discord.js';
-import type { Address, Person } from '../../base/chat.ts';
+import type { Address, Person } from '../../chat.ts';
 import type { Attachment, InboundFault, InboundMessage } from '../adapter.ts';
 import { faultOf } from '../faults.ts';
 import { download, kindOf } from '../files.ts';

@@ -1,5 +1,5 @@
-import { messageOf, UserError } from '../../base/errors.ts';
 import type { KoishiConfig } from '../../config/config.ts';
+import { messageOf, UserError } from '../../util/errors.ts';
 import type { Adapter } from '../adapter.ts';
 import { createIntake } from '../intake.ts';
 import { keepConnected, type Trouble } from '../reconnect.ts';

@@ -1,7 +1,7 @@
 import { setInterval } from 'node:timers/promises';
 import type { Session } from 'koishi';
 import type { WebSocket } from 'ws';
-import { untilAborted } from '../../base/async.ts';
+import { untilAborted } from '../../util/async.ts';
 import type { AdapterHost } from '../adapter.ts';
 import type { Intake } from '../intake.ts';
 import type { Bot } from './dialect.ts';

@@ -1,7 +1,7 @@
 // What Koishi's common interface leaves to each platform. OneBot has its own answers; every other plugin gets these.
 import { Readable } from 'node:stream';
 import type { h as Element, Session } from 'koishi';
-import type { Address } from '../../base/chat.ts';
+import type { Address } from '../../chat.ts';
 import type { DeliveryFailure } from '../adapter.ts';
 import { h } from './plugins.ts';
 

@@ -2,9 +2,9 @@ import { addAbortListener, once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { z } from 'zod';
-import { messageOf, UserError } from '../../base/errors.ts';
-import type { Log } from '../../base/log.ts';
-import { isSecret } from '../../base/secrets.ts';
+import { messageOf, UserError } from '../../util/errors.ts';
+import type { Log } from '../../util/log.ts';
+import { isSecret } from '../../util/secrets.ts';
 
 const token = z
   .union([z.string(), z.number()], 'expected the access token, without which any program could speak as anyone')

@@ -2,9 +2,9 @@
 // event end the process, leaves requests waiting on a closed socket, and keeps a timer alive for every request.
 import type { Session } from 'koishi';
 import type { WebSocket } from 'ws';
-import { Lanes } from '../../base/async.ts';
-import { messageOf } from '../../base/errors.ts';
-import type { Log } from '../../base/log.ts';
+import { Lanes } from '../../util/async.ts';
+import { messageOf } from '../../util/errors.ts';
+import type { Log } from '../../util/log.ts';
 import { DeliveryError } from '../adapter.ts';
 import { uploadDeadlineMs } from '../uploads.ts';
 import type { Bot } from './dialect.ts';

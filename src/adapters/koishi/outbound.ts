@@ -1,9 +1,9 @@
 // Text goes out as text elements only, so nothing that a model writes can become a CQ code or a Koishi element.
 import { LRUCache } from 'lru-cache';
-import { type Address, addressKey, type OutgoingMessage, splitPersonId } from '../../base/chat.ts';
-import { renderPlain } from '../../markdown/plain.ts';
+import { type Address, addressKey, type OutgoingMessage, splitPersonId } from '../../chat.ts';
 import { type Adapter, DeliveryError } from '../adapter.ts';
 import { type OutgoingFile, readUpload } from '../files.ts';
+import { renderPlain } from '../markdown/plain.ts';
 import type { Bot, Dialect } from './dialect.ts';
 import type { Recall } from './translate.ts';
 

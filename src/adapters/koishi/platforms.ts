@@ -1,6 +1,7 @@
 // Which platforms the configured plugins bring. Each plugin is tried alone, so that a bad one spoils no other.
-import { UserError } from '../../base/errors.ts';
+
 import type { KoishiConfig } from '../../config/config.ts';
+import { UserError } from '../../util/errors.ts';
 import { commonDialect, type Dialect } from './dialect.ts';
 import { oneBotDialect } from './onebot.ts';
 import { type OneBotLink, readLink } from './onebot-link.ts';

@@ -2,8 +2,8 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type * as Koishi from 'koishi';
-import { messageOf, UserError } from '../../base/errors.ts';
-import type { Log } from '../../base/log.ts';
+import { messageOf, UserError } from '../../util/errors.ts';
+import type { Log } from '../../util/log.ts';
 
 // Koishi's ESM entry crashes on import, and its plugins must share the CommonJS copy anyway.
 const ownRequire = createRequire(import.meta.url);

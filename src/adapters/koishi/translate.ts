@@ -1,7 +1,7 @@
 // Koishi's sessions in Errand's words.
 import type { h as Element, Session } from 'koishi';
-import type { Address, Person } from '../../base/chat.ts';
-import { randomId } from '../../base/ids.ts';
+import type { Address, Person } from '../../chat.ts';
+import { randomId } from '../../util/ids.ts';
 import type { Attachment, Inbound, InboundFault, InboundJoin, InboundMessage } from '../adapter.ts';
 import { faultOf } from '../faults.ts';
 import type { Dialect, FileRef } from './dialect.ts';

@@ -1,11 +1,11 @@
 import type { Api } from 'grammy';
 import type { UserFromGetMe } from 'grammy/types';
-import { pause } from '../../base/async.ts';
-import { messageOf } from '../../base/errors.ts';
-import { hourMs } from '../../base/time.ts';
 import type { TelegramConfig } from '../../config/config.ts';
-import { shortenByGraphemes } from '../../markdown/split.ts';
+import { pause } from '../../util/async.ts';
+import { messageOf } from '../../util/errors.ts';
+import { hourMs } from '../../util/time.ts';
 import type { Adapter, AdapterHost } from '../adapter.ts';
+import { shortenByGraphemes } from '../markdown/split.ts';
 import { keepConnected } from '../reconnect.ts';
 import { uploadDeadlineMs } from '../uploads.ts';
 import { createDownload, type Download } from './attachments.ts';

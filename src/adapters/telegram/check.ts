@@ -1,9 +1,9 @@
 import type { UserFromGetMe } from 'grammy/types';
-import { UserError } from '../../base/errors.ts';
 import type { TelegramConfig } from '../../config/config.ts';
-import { privacyModeAdvice } from '../../texts/telegram.ts';
-import type { Text } from '../../texts/text.ts';
+import { UserError } from '../../util/errors.ts';
+import type { Text } from '../../util/text.ts';
 import { createApi, troubleOf } from './client.ts';
+import { privacyModeAdvice } from './texts.ts';
 
 interface TelegramCheck {
   /** Without the `@`. */

@@ -1,8 +1,8 @@
 // The Bot API client, and its failures in Errand's words. The token is part of every URL, so none of the client's own
 // network errors is ever passed on.
 import { Api, GrammyError, HttpError, type Transformer } from 'grammy/web';
-import { messageOf } from '../../base/errors.ts';
 import type { TelegramConfig } from '../../config/config.ts';
+import { messageOf } from '../../util/errors.ts';
 import { DeliveryError, type DeliveryFailure } from '../adapter.ts';
 import type { Trouble } from '../reconnect.ts';
 import { type Call, post, Unanswered } from './transport.ts';

@@ -1,6 +1,6 @@
 // Telegram's updates as Errand's events.
 import type { CallbackQuery, ChatMember, ChatMemberUpdated, Message, UserFromGetMe } from 'grammy/types';
-import type { Address } from '../../base/chat.ts';
+import type { Address } from '../../chat.ts';
 import type { Inbound, InboundMessage } from '../adapter.ts';
 import { faultOf } from '../faults.ts';
 import { attachmentIn, type Download, unreadableIn } from './attachments.ts';

@@ -1,8 +1,8 @@
 import type { Api } from 'grammy';
 import type { BotCommand } from 'grammy/types';
-import { shortenByGraphemes } from '../../markdown/split.ts';
-import { type Language, languages } from '../../texts/text.ts';
+import { type Language, languages } from '../../util/text.ts';
 import type { MenuCommand } from '../adapter.ts';
+import { shortenByGraphemes } from '../markdown/split.ts';
 import { apiSignal } from './client.ts';
 
 const maxCommands = 100;

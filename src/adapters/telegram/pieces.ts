@@ -1,9 +1,9 @@
 // An outgoing message as the API calls that carry it.
 import type { MessageEntity } from 'grammy/types';
-import { type OutgoingMessage, type Person, splitPersonId } from '../../base/chat.ts';
-import { shortenByGraphemes } from '../../markdown/split.ts';
-import { type Styled, toStyled } from '../../markdown/styled.ts';
-import { renderTelegram, type TelegramText } from '../../markdown/telegram.ts';
+import { type OutgoingMessage, type Person, splitPersonId } from '../../chat.ts';
+import { shortenByGraphemes } from '../markdown/split.ts';
+import { type Styled, toStyled } from '../markdown/styled.ts';
+import { renderTelegram, type TelegramText } from '../markdown/telegram.ts';
 
 /** With a file, the text is its caption. */
 export type Piece = TelegramText & Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'>;

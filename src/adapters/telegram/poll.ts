@@ -1,6 +1,6 @@
 // Nothing is confirmed to Telegram until it is stored: the offset moves only after the host has taken the whole batch.
 import type { Api } from 'grammy';
-import { pause } from '../../base/async.ts';
+import { pause } from '../../util/async.ts';
 import { Batcher, type Parcel } from './batch.ts';
 import { apiSignal } from './client.ts';
 

@@ -1,6 +1,6 @@
 // A reply that is still being written: a draft in a DM, and elsewhere a silent message that is edited, then deleted.
 import { randomInt } from 'node:crypto';
-import type { Address } from '../../base/chat.ts';
+import type { Address } from '../../chat.ts';
 import { DeliveryError, type Preview } from '../adapter.ts';
 import { type Piece, toPieces } from './pieces.ts';
 import type { Sender } from './sender.ts';

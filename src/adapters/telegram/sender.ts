@@ -2,10 +2,10 @@
 
 import type { InlineKeyboardMarkup, Message } from 'grammy/types';
 import { type Api, InputFile } from 'grammy/web';
-import type { Address } from '../../base/chat.ts';
-import { inGroupsOf } from '../../base/lists.ts';
-import { handlePattern, type TelegramText } from '../../markdown/telegram.ts';
+import type { Address } from '../../chat.ts';
+import { inGroupsOf } from '../../util/lists.ts';
 import { type OutgoingFile, readUpload } from '../files.ts';
+import { handlePattern, type TelegramText } from '../markdown/telegram.ts';
 import { failDelivery, failIfUnconfirmed, isRefusal } from './client.ts';
 import type { Piece } from './pieces.ts';
 

@@ -1,6 +1,6 @@
 // What a Telegram message says, and who says it.
 import type { Message, MessageEntity, User, UserFromGetMe } from 'grammy/types';
-import type { Person } from '../../base/chat.ts';
+import type { Person } from '../../chat.ts';
 import { richText } from './rich.ts';
 
 interface Words {

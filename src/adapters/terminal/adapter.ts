@@ -1,17 +1,17 @@
 import type { Readable, Writable } from 'node:stream';
 import { ReadStream, WriteStream } from 'node:tty';
-import { untilAborted } from '../../base/async.ts';
-import { printable } from '../../base/printable.ts';
-import { toStyled } from '../../markdown/styled.ts';
-import { keyHelp, notStored, pasted } from '../../texts/terminal.ts';
-import type { Language } from '../../texts/text.ts';
+import { untilAborted } from '../../util/async.ts';
+import { printable } from '../../util/printable.ts';
+import type { Language } from '../../util/text.ts';
 import type { Adapter, AdapterHost } from '../adapter.ts';
+import { toStyled } from '../markdown/styled.ts';
 import { answerIn, type Card } from './cards.ts';
 import { complete } from './completion.ts';
 import { openEditor } from './editor.ts';
 import { address, createEmitter, messageEvent, pressEvent } from './inbound.ts';
 import { type Piece, painter } from './render.ts';
 import { openPlainScreen, type Screen, type ScreenOwner } from './screen.ts';
+import { keyHelp, notStored, pasted } from './texts.ts';
 import { View } from './view.ts';
 
 interface TerminalOptions {

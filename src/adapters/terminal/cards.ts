@@ -1,4 +1,4 @@
-import type { Button } from '../../base/chat.ts';
+import type { Button } from '../../chat.ts';
 
 export interface Card {
   id: string;

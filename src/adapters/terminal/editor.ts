@@ -3,7 +3,7 @@
 import { clearScreenDown, createInterface, cursorTo, type Key, moveCursor } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import type { ReadStream, WriteStream } from 'node:tty';
-import { printable } from '../../base/printable.ts';
+import { printable } from '../../util/printable.ts';
 import { createKeyboard, pasteMarking } from './keyboard.ts';
 import type { Paint } from './render.ts';
 import type { Screen, ScreenOwner } from './screen.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { pause } from '../../base/async.ts';
-import type { Address, Person } from '../../base/chat.ts';
+import type { Address, Person } from '../../chat.ts';
+import { pause } from '../../util/async.ts';
 import type { AdapterHost, Inbound, InboundMessage } from '../adapter.ts';
 
 export const address: Address = { platform: 'terminal', type: 'dm', chat: 'owner' };

@@ -1,12 +1,12 @@
 // All text is made printable before it is styled, so the only escape sequences on the screen are Errand's own.
 import { styleText } from 'node:util';
-import type { OutgoingMessage } from '../../base/chat.ts';
-import { printable } from '../../base/printable.ts';
-import { plainDialect, writeMarks } from '../../markdown/marks.ts';
-import type { Span, Styled } from '../../markdown/styled.ts';
-import { fileNamed } from '../../texts/terminal.ts';
-import type { Language } from '../../texts/text.ts';
+import type { OutgoingMessage } from '../../chat.ts';
+import { printable } from '../../util/printable.ts';
+import type { Language } from '../../util/text.ts';
+import { plainDialect, writeMarks } from '../markdown/marks.ts';
+import type { Span, Styled } from '../markdown/styled.ts';
 import { type Card, isNumbered } from './cards.ts';
+import { fileNamed } from './texts.ts';
 
 type Colour = 'bold' | 'italic' | 'dim' | 'cyan' | 'yellow';
 export type Paint = (style: Colour, text: string) => string;

@@ -1,14 +1,14 @@
 // What the terminal chat shows: the lines that stay, the live text above the prompt, and which cards are open.
 import { randomUUID } from 'node:crypto';
-import { printable } from '../../base/printable.ts';
-import { flatten } from '../../markdown/marks.ts';
-import { toStyled } from '../../markdown/styled.ts';
-import { clearLineFirst, howToAnswer, howToReply, working } from '../../texts/terminal.ts';
-import type { Language } from '../../texts/text.ts';
+import { printable } from '../../util/printable.ts';
+import type { Language } from '../../util/text.ts';
 import type { Preview } from '../adapter.ts';
+import { flatten } from '../markdown/marks.ts';
+import { toStyled } from '../markdown/styled.ts';
 import { type Card, nextNumber } from './cards.ts';
 import { type Paint, type Piece, renderButtons, renderCard, renderMessage, tail } from './render.ts';
 import type { Screen } from './screen.ts';
+import { clearLineFirst, howToAnswer, howToReply, working } from './texts.ts';
 
 const typingMs = 5000;
 

@@ -1,9 +1,9 @@
 import { readAudit } from '../../authority/audit.ts';
 import type { Card } from '../../authority/card.ts';
-import { UserError } from '../../base/errors.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
-import { inBoth } from '../../texts/text.ts';
+import { UserError } from '../../util/errors.ts';
+import { inBoth } from '../../util/text.ts';
 import { knownPerson, sessionNamed } from '../lookup.ts';
 import { type Cursor, cut, rowsToRead } from '../paging.ts';
 import { owner } from '../places.ts';

@@ -1,6 +1,6 @@
 // When each subtask and workflow under a session ran.
 import type { Core } from '../../core.ts';
-import { type AgentStatus, agentsOf } from '../../workflow/agent-records.ts';
+import { type AgentStatus, agentsOf } from '../../features/workflow/agent-records.ts';
 import { demandSession } from '../lookup.ts';
 import type { Bar, State, TimeChart } from '../shapes.ts';
 import { type NodeRow, selectNodes, stateOf } from './sessions.ts';

@@ -1,7 +1,7 @@
 // The figures of the health and usage views, in Prometheus's text format.
 import type { Core } from '../../core.ts';
+import { spentToday, totalsByModel } from '../../features/usage/ledger.ts';
 import { type Query, sql } from '../../store/database.ts';
-import { spentToday, totalsByModel } from '../../usage/ledger.ts';
 import { count, failedSends, openCards, platformsOf } from './status.ts';
 
 type Sample = readonly [labels: Readonly<Record<string, string>>, value: number];

@@ -1,17 +1,17 @@
-import { splitPersonId } from '../../base/chat.ts';
-import { UserError } from '../../base/errors.ts';
-import { oneLine } from '../../base/strings.ts';
-import { changeLevel, type NewLevel } from '../../commands/level.ts';
-import { readId } from '../../commands/people.ts';
+import { splitPersonId } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
+import { changeLevel, type NewLevel } from '../../gateway/commands/level.ts';
+import { readId } from '../../gateway/commands/people.ts';
 import { newChat, type Session, selectSessions } from '../../session/records.ts';
 import { containing, sql } from '../../store/database.ts';
-import { consoleTexts as texts } from '../../texts/console.ts';
+import { UserError } from '../../util/errors.ts';
+import { oneLine } from '../../util/strings.ts';
 import { knownPerson, NotFound, ownerAtHome } from '../lookup.ts';
 import { cut, rowsToRead } from '../paging.ts';
 import { owner } from '../places.ts';
 import type { Page, PersonLine } from '../shapes.ts';
+import { consoleTexts as texts } from '../texts.ts';
 
 async function showPerson({ store, authority }: Core, id: string): Promise<PersonLine> {
   const { name = '', handle } = (await knownPerson(store, id)) ?? {};

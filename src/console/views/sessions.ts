@@ -1,12 +1,13 @@
 // The session tree, one level at a time.
+
+import { parseMarkdown } from '../../adapters/markdown/parse.ts';
 import type { Core } from '../../core.ts';
-import { parseMarkdown } from '../../markdown/parse.ts';
+import type { Outcome } from '../../features/workflow/records.ts';
+import { viewRun } from '../../features/workflow/view.ts';
 import type { Session } from '../../session/records.ts';
 import { model } from '../../session/settings.ts';
 import { sql, sqlAfter } from '../../store/database.ts';
 import { type Status, subtaskOf } from '../../subtask/records.ts';
-import type { Outcome } from '../../workflow/records.ts';
-import { viewRun } from '../../workflow/view.ts';
 import { demandSession, NotFound, named } from '../lookup.ts';
 import { type Cursor, cut, rowsToRead } from '../paging.ts';
 import type { Page, SessionDetail, SessionNode, State, Waiting } from '../shapes.ts';

@@ -1,13 +1,13 @@
 import { changeable, type Editor, showValue } from '../../authority/setting-changes.ts';
-import { UserError } from '../../base/errors.ts';
-import type { Json } from '../../base/json.ts';
+import { type Layer, layers, type Setting } from '../../config/settings/setting.ts';
+import { scopeOf } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';
-import { type Layer, layers, type Setting } from '../../settings/setting.ts';
-import { scopeOf } from '../../settings/settings.ts';
-import { consoleTexts as texts } from '../../texts/console.ts';
+import { UserError } from '../../util/errors.ts';
+import type { Json } from '../../util/json.ts';
 import { demandSession, ownerAtHome } from '../lookup.ts';
 import { owner } from '../places.ts';
 import type { SettingLine, SettingsView } from '../shapes.ts';
+import { consoleTexts as texts } from '../texts.ts';
 
 export async function editorAt(core: Core, layer: Layer, sessionId: string | undefined): Promise<Editor> {
   if (!sessionId && layer !== 'global') throw new UserError(texts.needsSession);

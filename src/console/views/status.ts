@@ -1,17 +1,18 @@
 // How the bot itself is doing.
-import { UserError } from '../../base/errors.ts';
-import { shorten } from '../../base/strings.ts';
+
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
-import { type DeadLetter, deadLetters, dismiss, postAgain } from '../../gateway/dead-letters.ts';
-import { failures, retry } from '../../outbox/outbox.ts';
+import { type DeadLetter, deadLetters, dismiss, postAgain } from '../../gateway/inbound/dead-letters.ts';
+import { deadLetterTexts } from '../../gateway/inbound/texts.ts';
+import { failures, retry } from '../../session/outbox.ts';
 import { language, model } from '../../session/settings.ts';
 import { type Query, sql } from '../../store/database.ts';
-import { consoleTexts as texts } from '../../texts/console.ts';
-import { deadLetterTexts } from '../../texts/dead-letters.ts';
+import { UserError } from '../../util/errors.ts';
+import { shorten } from '../../util/strings.ts';
 import { platformHealth } from '../health.ts';
 import { NotFound } from '../lookup.ts';
 import type { HealthView, Overview } from '../shapes.ts';
+import { consoleTexts as texts } from '../texts.ts';
 
 const longestExcerpt = 300;
 

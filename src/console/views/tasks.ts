@@ -1,22 +1,23 @@
 // What is running in every chat, and what the owner can do about it. Each act is that of a chat command.
-import { UserError } from '../../base/errors.ts';
-import { oneLine } from '../../base/strings.ts';
-import { clear } from '../../commands/history.ts';
-import { stop } from '../../commands/stop.ts';
+
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
+import { jobById } from '../../features/shell/records.ts';
+import { runOf } from '../../features/workflow/records.ts';
+import { clear } from '../../gateway/commands/history.ts';
+import { stop } from '../../gateway/commands/stop.ts';
 import { type Session, selectSessions } from '../../session/records.ts';
-import { jobById } from '../../shell/records.ts';
 import { deleteSubtask } from '../../subtask/operations.ts';
 import { subtaskOf } from '../../subtask/records.ts';
 import { runningTasks, stopTask, tellTask } from '../../subtask/tasks.ts';
-import { consoleTexts as texts } from '../../texts/console.ts';
-import { taskTexts } from '../../texts/subtask-commands.ts';
-import { runOf } from '../../workflow/records.ts';
+import { taskTexts } from '../../subtask/texts.ts';
+import { UserError } from '../../util/errors.ts';
+import { oneLine } from '../../util/strings.ts';
 import { deleteChat } from '../delete-chat.ts';
 import { demandSession, named, ownerAbove } from '../lookup.ts';
 import { owner } from '../places.ts';
 import type { RunningTask, Tasks } from '../shapes.ts';
+import { consoleTexts as texts } from '../texts.ts';
 
 const mostChats = 100;
 

@@ -1,6 +1,7 @@
 // A session's journal as people read it. A page needs no other page, so nothing is folded.
+
+import { parseMarkdown } from '../../adapters/markdown/parse.ts';
 import type { Core } from '../../core.ts';
-import { parseMarkdown } from '../../markdown/parse.ts';
 import type { ToolCall } from '../../model/model.ts';
 import type { Ending, SessionEvent } from '../../session/events.ts';
 import { asWritten, type Framed, splitAtTags } from '../../session/frame.ts';

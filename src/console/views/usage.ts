@@ -1,7 +1,16 @@
 // Tokens by day and model, over all chats. Each chat counts by its own dates. A day that is over everywhere is summed once.
-import { dayMs } from '../../base/time.ts';
+
 import type { Core } from '../../core.ts';
-import { dayOf, type ModelUsage, spentOn, spentToday, totalOf, totalsByModel, utcDay } from '../../usage/ledger.ts';
+import {
+  dayOf,
+  type ModelUsage,
+  spentOn,
+  spentToday,
+  totalOf,
+  totalsByModel,
+  utcDay,
+} from '../../features/usage/ledger.ts';
+import { dayMs } from '../../util/time.ts';
 import { sessionNamed } from '../lookup.ts';
 import type { UsageView } from '../shapes.ts';
 

@@ -1,15 +1,15 @@
 // Reading and speaking in the owner's chat and the playground. What is said goes through the pipeline of any platform.
 import { readFile } from 'node:fs/promises';
+import { parseMarkdown } from '../../adapters/markdown/parse.ts';
 import { setLevel } from '../../authority/authority.ts';
-import { type Address, type Person, placeOf } from '../../base/chat.ts';
-import { UserError } from '../../base/errors.ts';
-import { randomId } from '../../base/ids.ts';
-import { oneLine } from '../../base/strings.ts';
+import { cardTexts } from '../../authority/texts.ts';
+import { type Address, type Person, placeOf } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
-import { parseMarkdown } from '../../markdown/parse.ts';
 import type { Change } from '../../store/store.ts';
-import { cardTexts } from '../../texts/cards.ts';
+import { UserError } from '../../util/errors.ts';
+import { randomId } from '../../util/ids.ts';
+import { oneLine } from '../../util/strings.ts';
 import { addLine, lineById, linesBefore, type StoredLine } from '../lines.ts';
 import { NotFound, named } from '../lookup.ts';
 import { type Cursor, cut, rowsToRead } from '../paging.ts';

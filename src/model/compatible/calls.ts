@@ -1,5 +1,5 @@
 // Joins streamed pieces into tool calls. Servers leave out indexes and ids, or give every call the same ones.
-import { type Json, parseJson } from '../../base/json.ts';
+import { type Json, parseJson } from '../../util/json.ts';
 import type { ToolCall } from '../model.ts';
 
 export interface CallDelta {

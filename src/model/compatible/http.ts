@@ -1,6 +1,6 @@
 // node:http rather than fetch or undici: the same CPU per call as undici, without its memory and start-up time.
 import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
-import { endlessMessage } from '../../base/bounded-fetch.ts';
+import { endlessMessage } from '../../util/bounded-fetch.ts';
 import { type Attempt, ProviderError } from '../provider.ts';
 
 const mostCharacters = 100_000_000;

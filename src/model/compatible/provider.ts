@@ -1,6 +1,6 @@
 // The chat completions protocol, as spoken by Ollama, vLLM, llama.cpp, DeepSeek, OpenRouter and many more.
 
-import { parseJson } from '../../base/json.ts';
+import { parseJson } from '../../util/json.ts';
 import type { ProviderConfig } from '../model.ts';
 import { type Audio, type Provider, ProviderError } from '../provider.ts';
 import { type Post, post } from './http.ts';

@@ -1,5 +1,5 @@
 // Writes a chat completion request. A message is encoded once and then only joined, however long the chat grows.
-import type { Json } from '../../base/json.ts';
+import type { Json } from '../../util/json.ts';
 import type { AssistantMessage, Message, ToolMessage, ToolSpec, UserMessage } from '../model.ts';
 import type { Prompt, Target } from '../provider.ts';
 import {

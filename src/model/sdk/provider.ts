@@ -1,10 +1,10 @@
 // OpenAI, Anthropic and Google, through `doStream` of the AI SDK's provider packages, which never retries by itself.
 import { APICallError, type LanguageModelV3CallOptions } from '@ai-sdk/provider';
-import { boundedFetch } from '../../base/bounded-fetch.ts';
-import type { Json } from '../../base/json.ts';
-import { transcribeAudio } from '../../prompts/model.ts';
+import { boundedFetch } from '../../util/bounded-fetch.ts';
+import type { Json } from '../../util/json.ts';
 import { compatibleProvider } from '../compatible/provider.ts';
 import type { ProviderConfig } from '../model.ts';
+import { transcribeAudio } from '../prompts.ts';
 import { type Attempt, type Provider, ProviderError, type RawReply, signalOf } from '../provider.ts';
 import { type Block, encodePrompt } from './request.ts';
 import { StreamReader } from './response.ts';

@@ -2,17 +2,17 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { UserError } from '../../base/errors.ts';
-import { nearest } from '../../base/nearest.ts';
-import { looseName } from '../../base/strings.ts';
 import { folderReader } from '../../config/folder.ts';
 import { packageRoot } from '../../config/location.ts';
 import type { Core } from '../../core.ts';
-import { agentPrompts } from '../../prompts/subtask-agents.ts';
+import { workspacePath, workspaceTrusted } from '../../features/workspace/workspace.ts';
 import type { Scope } from '../../session/hooks.ts';
-import { workspacePath, workspaceTrusted } from '../../workspace/workspace.ts';
+import { UserError } from '../../util/errors.ts';
+import { nearest } from '../../util/nearest.ts';
+import { looseName } from '../../util/strings.ts';
 import { type Agent, parseAgent } from './file.ts';
 import { profile } from './profile.ts';
+import { agentPrompts } from './prompts.ts';
 
 const defaultAgent = 'general-purpose';
 export const fork = 'fork';

@@ -1,13 +1,13 @@
 // An agent type is a Markdown file: front matter says what it may do, and the body is its prompt.
 import { basename } from 'node:path';
 import type { Mode } from '../../authority/settings.ts';
-import { UserError } from '../../base/errors.ts';
-import type { Json } from '../../base/json.ts';
-import { oneLine } from '../../base/strings.ts';
 import { asType, parseFrontMatter } from '../../config/front-matter.ts';
+import type { Settings } from '../../config/settings/settings.ts';
+import { choice, text } from '../../config/settings/value-types.ts';
 import { effort, maxSteps } from '../../session/settings.ts';
-import type { Settings } from '../../settings/settings.ts';
-import { choice, text } from '../../settings/value-types.ts';
+import { UserError } from '../../util/errors.ts';
+import type { Json } from '../../util/json.ts';
+import { oneLine } from '../../util/strings.ts';
 import { agentsNamedIn, ourTools, splitTools } from './tool-names.ts';
 
 export interface Agent {

@@ -1,8 +1,9 @@
 // What a subtask keeps of its agent type, so that a later change to the file does not reach it.
-import { matchesGlob } from '../../base/glob.ts';
-import { essentialTools } from '../../context/tool-access.ts';
+
+import { essentialTools } from '../../features/context/tool-access.ts';
 import { variable } from '../../session/history.ts';
 import type { Tool } from '../../session/tool.ts';
+import { matchesGlob } from '../../util/glob.ts';
 import type { Agent } from './file.ts';
 
 type Profile = Pick<Agent, 'name' | 'prompt' | 'tools' | 'disallowedTools' | 'agents' | 'permissionMode'>;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { subtaskToolPrompts } from '../../prompts/subtask-tools.ts';
 import type { Scope } from '../../session/hooks.ts';
 import { enabled } from '../settings.ts';
+import { subtaskToolPrompts } from './prompts.ts';
 
 export const isEnabled = ({ settings }: Scope): boolean => settings.get(enabled);
 

@@ -1,19 +1,19 @@
 import * as z from 'zod';
-import { UserError } from '../../base/errors.ts';
 import type { Core } from '../../core.ts';
-import { subtaskToolPrompts as prompts } from '../../prompts/subtask-tools.ts';
-import { subtaskPrompts } from '../../prompts/subtasks.ts';
 import type { OpenCall } from '../../session/state.ts';
 import { type Tool, tool } from '../../session/tool.ts';
+import { UserError } from '../../util/errors.ts';
 import { profile } from '../agents/profile.ts';
 import { builtInRoster } from '../agents/roster.ts';
 import { demandRoom } from '../limits.ts';
 import { createSubtask } from '../operations.ts';
+import { subtaskPrompts } from '../prompts.ts';
 import { outstanding } from '../runs.ts';
 import { planSpawn } from '../spawn.ts';
 import { watchChildren } from '../status-message.ts';
 import { isParent } from '../status-note.ts';
 import { isEnabled } from './common.ts';
+import { subtaskToolPrompts as prompts } from './prompts.ts';
 
 const name = 'create_subtask';
 const optional = z.string().optional();

@@ -2,10 +2,10 @@
 import * as z from 'zod';
 import { findSetting } from '../../authority/setting-changes.ts';
 import type { Core } from '../../core.ts';
-import { subtaskToolPrompts as prompts } from '../../prompts/subtask-tools.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { deleteSubtask, demandChild, followUp, sessionOf, setSubtaskSetting, stopperOf } from '../operations.ts';
 import { grouped, id } from './common.ts';
+import { subtaskToolPrompts as prompts } from './prompts.ts';
 
 export function managingTools(core: Core): Tool[] {
   const dangerous = { ...grouped, risk: 'dangerous' } as const;

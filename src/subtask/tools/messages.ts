@@ -2,17 +2,17 @@
 import * as z from 'zod';
 import { standingOf } from '../../authority/judgement.ts';
 import { isOwnersDm } from '../../authority/routes.ts';
-import { UserError } from '../../base/errors.ts';
 import type { Core } from '../../core.ts';
-import { subtaskToolPrompts as prompts } from '../../prompts/subtask-tools.ts';
 import type { Scope } from '../../session/hooks.ts';
 import { type Input, post } from '../../session/inbox.ts';
 import { type Session, selectSessions } from '../../session/records.ts';
 import { type CallScope, type Tool, tool } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
+import { UserError } from '../../util/errors.ts';
 import { watch } from '../idle-watch.ts';
 import { childrenOf, subtaskOf } from '../records.ts';
 import { grouped, id, isEnabled } from './common.ts';
+import { subtaskToolPrompts as prompts } from './prompts.ts';
 
 const main = 'main';
 const chatsListed = 50;

@@ -1,7 +1,6 @@
 // Asking about children, and waiting for them. A wait is parked, and is woken by the end of the last one.
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
-import { subtaskToolPrompts as prompts } from '../../prompts/subtask-tools.ts';
 import type { Scope } from '../../session/hooks.ts';
 import { post } from '../../session/inbox.ts';
 import { type Outcome, type Tool, timedOut, tool } from '../../session/tool.ts';
@@ -9,6 +8,7 @@ import type { Change } from '../../store/store.ts';
 import { readSubtasks } from '../reading.ts';
 import { longestWaitMs } from '../settings.ts';
 import { grouped, id } from './common.ts';
+import { subtaskToolPrompts as prompts } from './prompts.ts';
 
 const waitName = 'wait_subtasks';
 const ids = z.array(id).max(1000).optional();

@@ -2,16 +2,16 @@
 // crashes has made none, and every one that exists has a row that will see to it.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, UserError } from '../../base/errors.ts';
-import { randomId } from '../../base/ids.ts';
+import { storeSetting } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';
-import { worktreePrompts } from '../../prompts/subtask-agents.ts';
+import { openWorkspace, workspace, workspaceTrusted } from '../../features/workspace/workspace.ts';
+import { branchOf, checkoutAround, isWorktreePath, worktreesOfChat } from '../../features/workspace/worktrees.ts';
 import { type Effect, errandKind, type Scope } from '../../session/hooks.ts';
 import type { Session } from '../../session/records.ts';
-import { storeSetting } from '../../settings/settings.ts';
 import type { Change } from '../../store/store.ts';
-import { openWorkspace, workspace, workspaceTrusted } from '../../workspace/workspace.ts';
-import { branchOf, checkoutAround, isWorktreePath, worktreesOfChat } from '../../workspace/worktrees.ts';
+import { messageOf, UserError } from '../../util/errors.ts';
+import { randomId } from '../../util/ids.ts';
+import { worktreePrompts } from '../agents/prompts.ts';
 import { forgetWorktree, type Report, type Worktree } from '../records.ts';
 import { findRepository, hasChanges, pathOf, removeIfUnchanged } from './worktree.ts';
 

@@ -1,8 +1,8 @@
-import { messageOf } from '../../base/errors.ts';
 import type { Core } from '../../core.ts';
-import { worktreePrompts } from '../../prompts/subtask-agents.ts';
+import { branchOf } from '../../features/workspace/worktrees.ts';
 import type { Effect, Scope } from '../../session/hooks.ts';
-import { branchOf } from '../../workspace/worktrees.ts';
+import { messageOf } from '../../util/errors.ts';
+import { worktreePrompts } from '../agents/prompts.ts';
 import { subtaskOf, type Worktree } from '../records.ts';
 import { endRun } from '../run-end.ts';
 import { emptyTally } from '../tally.ts';

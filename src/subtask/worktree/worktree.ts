@@ -2,13 +2,20 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { Lanes } from '../../base/async.ts';
-import { UserError } from '../../base/errors.ts';
 import type { ConfigFile } from '../../config/config.ts';
-import { worktreePrompts } from '../../prompts/subtask-agents.ts';
-import { PrivateGit } from '../../shell/private-git.ts';
-import { type Git, openGit, openRepository, openWorktree } from '../../workspace/git.ts';
-import { adminOf, branchOf, oldWorktreesIn, refOf, type WorktreePlace, worktreeAt } from '../../workspace/worktrees.ts';
+import { PrivateGit } from '../../features/shell/private-git.ts';
+import { type Git, openGit, openRepository, openWorktree } from '../../features/workspace/git.ts';
+import {
+  adminOf,
+  branchOf,
+  oldWorktreesIn,
+  refOf,
+  type WorktreePlace,
+  worktreeAt,
+} from '../../features/workspace/worktrees.ts';
+import { Lanes } from '../../util/async.ts';
+import { UserError } from '../../util/errors.ts';
+import { worktreePrompts } from '../agents/prompts.ts';
 import type { Worktree } from '../records.ts';
 
 /** Git's own locks make one of two commands fail, so those for one repository go one at a time. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { discordTexts } from '../../../src/texts/discord.ts';
+import { discordTexts } from '../../../src/adapters/discord/texts.ts';
 import { eventually } from '../fake-host.ts';
 import { alice, bob, channel, connected, dm, inChannel, inDm, thread } from './setup.ts';
 

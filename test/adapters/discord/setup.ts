@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
 import { createDiscordAdapter } from '../../../src/adapters/discord/adapter.ts';
-import type { Address } from '../../../src/base/chat.ts';
+import type { Address } from '../../../src/chat.ts';
 import { startDiscord } from '../../standins/discord.ts';
 import type { Room } from '../../standins/platform.ts';
 import { createFakeHost } from '../fake-host.ts';

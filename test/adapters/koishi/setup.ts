@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { expect, onTestFinished } from 'vitest';
 import { createKoishiAdapters } from '../../../src/adapters/koishi/adapter.ts';
-import type { Address } from '../../../src/base/chat.ts';
+import type { Address } from '../../../src/chat.ts';
 import { startOneBot } from '../../standins/onebot.ts';
 import type { Room } from '../../standins/platform.ts';
 import { createFakeHost } from '../fake-host.ts';

@@ -1,5 +1,4 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
 import type { Line, Named, WindowName } from '../../shapes.ts';
 import { download } from '../data/actions.ts';
 import { route } from '../data/api.ts';
@@ -9,6 +8,7 @@ import { ActionButton } from '../parts/action-button.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Avatar, Time } from '../parts/marks.tsx';
 import { StyledText } from '../parts/styled-text.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
 
 export const botName = 'Errand';
 

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
 import type { Line, WindowName, WindowView } from '../../shapes.ts';
 import { say } from '../data/language.ts';
 import { StyledText } from '../parts/styled-text.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
 import { Bubble, Message } from './message.tsx';
 
 interface Props {

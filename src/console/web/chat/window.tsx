@@ -1,8 +1,6 @@
 // One of the console's own chats: the owner's, or either side of the playground.
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
 import type { Line, WindowName, WindowView } from '../../shapes.ts';
 import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
@@ -17,8 +15,10 @@ import { Icon } from '../parts/icon.tsx';
 import { Empty } from '../parts/layout.tsx';
 import { Loaded, ShowMore } from '../parts/loaded.tsx';
 import { Scrollback } from '../parts/scrollback.tsx';
-import { Errands } from './errands.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 import { botName } from './message.tsx';
+import { Errands } from './subtasks.tsx';
 import { Transcript } from './transcript.tsx';
 
 const ownerLevel = 3;

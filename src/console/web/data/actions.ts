@@ -1,6 +1,6 @@
 // What the owner does, and what she is told about it.
 import { useState } from 'preact/hooks';
-import type { Text } from '../../../texts/text.ts';
+import type { Text } from '../../../util/text.ts';
 import type { Done } from '../../shapes.ts';
 import { asFailure, post, request } from './api.ts';
 import { Cell } from './cell.ts';

@@ -1,7 +1,8 @@
 // Calls to the JSON API, with the token that the sign-in link handed over.
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import type { Text } from '../../../texts/text.ts';
+
+import type { Text } from '../../../util/text.ts';
 import type { Refusal } from '../../shapes.ts';
+import { pageTexts as texts } from '../texts/page.ts';
 
 const tokenKey = 'errand.token';
 

@@ -1,6 +1,7 @@
 // The page's language, and times and numbers as that language writes them.
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { inLanguage, type Language, languages, type Text } from '../../../texts/text.ts';
+
+import { inLanguage, type Language, languages, type Text } from '../../../util/text.ts';
+import { pageTexts as texts } from '../texts/page.ts';
 import { Cell, remembered } from './cell.ts';
 
 export const chosenLanguage = remembered('language', languages);

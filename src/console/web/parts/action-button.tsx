@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
 import { useId, useRef } from 'preact/hooks';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import type { Text } from '../../../texts/text.ts';
+import type { Text } from '../../../util/text.ts';
 import { useAct } from '../data/actions.ts';
 import { say } from '../data/language.ts';
 import { acted, ignoreHeldKey, isRepeat, useSteady } from '../data/steady.ts';
+import { pageTexts as texts } from '../texts/page.ts';
 
 interface Props {
   label: Text | string;

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
 import type { OpenCard } from '../../shapes.ts';
 import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
 import { say, showTime } from '../data/language.ts';
 import { linkTo } from '../data/location.ts';
+import { pageTexts as texts } from '../texts/page.ts';
 import { ActionButton } from './action-button.tsx';
 import { Composer } from './composer.tsx';
 

@@ -1,8 +1,8 @@
 import type { RefObject, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import type { Text } from '../../../texts/text.ts';
+import type { Text } from '../../../util/text.ts';
 import { say } from '../data/language.ts';
+import { pageTexts as texts } from '../texts/page.ts';
 import { Icon } from './icon.tsx';
 
 interface Props {

@@ -1,6 +1,6 @@
 // The frames that every view is built from.
 import type { ComponentChildren, VNode } from 'preact';
-import type { Text } from '../../../texts/text.ts';
+import type { Text } from '../../../util/text.ts';
 import { say } from '../data/language.ts';
 
 interface Framing {

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
 import { say } from '../data/language.ts';
 import type { Live, LivePages } from '../data/live.ts';
+import { pageTexts as texts } from '../texts/page.ts';
 
 export function Problem({ children }: { children: ComponentChildren }): VNode {
   return (

@@ -1,10 +1,10 @@
 // The small things that say what state something is in, whose it is, and when.
 import type { ComponentChildren, VNode } from 'preact';
-import type { Address } from '../../../base/chat.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
+import type { Address } from '../../../chat.ts';
 import type { Named, State, Waiting } from '../../shapes.ts';
 import { say, showFullTime, showTime } from '../data/language.ts';
 import { linkTo } from '../data/location.ts';
+import { vocabulary } from '../texts/words.ts';
 
 /** The colours of the page are those of its states. */
 export type Tone = State | 'waiting';

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Text } from '../../../texts/text.ts';
+import type { Text } from '../../../util/text.ts';
 import { say } from '../data/language.ts';
 
 /** Starts at its end and stays there as lines arrive, unless one has scrolled away. The style sheet does that. */

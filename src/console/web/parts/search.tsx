@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Text } from '../../../texts/text.ts';
+import type { Text } from '../../../util/text.ts';
 import { say } from '../data/language.ts';
 
 export function Search({ label, onSearch }: { label: Text; onSearch(words: string): void }): VNode {

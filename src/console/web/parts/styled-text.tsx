@@ -1,6 +1,6 @@
 // The server has already read the Markdown. Here its spans become elements, and its text only ever becomes text.
 import type { ComponentChild, VNode } from 'preact';
-import type { Span, Styled } from '../../../markdown/styled.ts';
+import type { Span, Styled } from '../../../adapters/markdown/styled.ts';
 
 const elements = {
   bold: 'strong',

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Text } from '../../../texts/text.ts';
+import type { Text } from '../../../util/text.ts';
 import { say } from '../data/language.ts';
 import { Empty } from './layout.tsx';
 

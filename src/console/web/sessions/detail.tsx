@@ -1,7 +1,5 @@
 // One session: what it is, what can be done about it, and what has happened in it.
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
 import type { SessionDetail } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say, wordFor } from '../data/language.ts';
@@ -9,6 +7,8 @@ import { goTo, linkTo } from '../data/location.ts';
 import { ActionButton } from '../parts/action-button.tsx';
 import { CardTicket } from '../parts/card-ticket.tsx';
 import { nameOf, SessionLink, StateBadge, showPlace } from '../parts/marks.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 import { TimeChartSection } from './time-chart.tsx';
 import { Timeline } from './timeline.tsx';
 import { SubtaskBrief, WorkflowBrief } from './work.tsx';

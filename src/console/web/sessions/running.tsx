@@ -1,7 +1,5 @@
 // The turns, subtasks, workflows and shell jobs that are under way, in every chat.
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
 import type { RunningTask, Tasks } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say, showDuration, wordFor } from '../data/language.ts';
@@ -10,6 +8,8 @@ import { ActionButton } from '../parts/action-button.tsx';
 import { Empty, Section } from '../parts/layout.tsx';
 import { Loaded } from '../parts/loaded.tsx';
 import { nameOf, namesOf, SessionLink, StateBadge } from '../parts/marks.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 
 function Task({ task, now }: { task: RunningTask; now: number }): VNode {
   const { id, kind, chat, depth, people, detail, startedAt, waitingFor } = task;

@@ -1,7 +1,5 @@
 // When each subtask and workflow under a session ran, on one axis.
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
 import type { Bar, TimeChart } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say, showDuration } from '../data/language.ts';
@@ -9,6 +7,8 @@ import { useLive, useServerTime } from '../data/live.ts';
 import { Section } from '../parts/layout.tsx';
 import { Loaded } from '../parts/loaded.tsx';
 import { SessionLink, Time } from '../parts/marks.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 
 const shortestAxisMs = 1000;
 

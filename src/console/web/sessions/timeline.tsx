@@ -1,7 +1,5 @@
 // What a session read, said and called, oldest first.
 import type { ComponentChildren, VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
 import type { Moment, Page, Part } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say, showCount, wordFor } from '../data/language.ts';
@@ -11,6 +9,8 @@ import { Loaded, ShowMore } from '../parts/loaded.tsx';
 import { namesOf, Time } from '../parts/marks.tsx';
 import { Scrollback } from '../parts/scrollback.tsx';
 import { StyledText } from '../parts/styled-text.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 import { type Entry, entriesOf } from './entries.ts';
 import { ToolCall } from './tool-call.tsx';
 

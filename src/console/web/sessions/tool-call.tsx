@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
 import { say, showDuration } from '../data/language.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Badge, namesOf, type Tone } from '../parts/marks.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 import type { CallEntry, CallMoment } from './entries.ts';
 
 type Stage = keyof typeof vocabulary.callStages;

@@ -1,8 +1,6 @@
 // Chats, and under each what it has started. A level is read only while it is open.
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
 import type { Page, SessionNode } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say, wordFor } from '../data/language.ts';
@@ -11,6 +9,8 @@ import { linkTo } from '../data/location.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Loaded, ShowMore } from '../parts/loaded.tsx';
 import { nameOf, StateBadge, showPlace, Time } from '../parts/marks.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 
 /** The ids from a chat down to the session that is shown. */
 type Trail = readonly string[];

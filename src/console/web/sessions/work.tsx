@@ -1,6 +1,5 @@
 // What a subtask or a workflow was given, and what came of it.
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
 import type { SessionDetail } from '../../shapes.ts';
 import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
@@ -9,6 +8,7 @@ import { Composer } from '../parts/composer.tsx';
 import { Disclosure } from '../parts/layout.tsx';
 import { Time } from '../parts/marks.tsx';
 import { StyledText } from '../parts/styled-text.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
 
 type Work = Required<SessionDetail>;
 

@@ -1,13 +1,13 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useErrorBoundary, useRef } from 'preact/hooks';
-import { messageOf } from '../../../base/errors.ts';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
+import { messageOf } from '../../../util/errors.ts';
 import type { Overview } from '../../shapes.ts';
 import { useCell } from '../data/cell.ts';
 import { botLanguage, chosenLanguage, language, say } from '../data/language.ts';
 import { useLive } from '../data/live.ts';
 import { here } from '../data/location.ts';
 import { Problem } from '../parts/loaded.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
 import { Banner, ToastArea } from './notices.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { viewNamed } from './views.ts';

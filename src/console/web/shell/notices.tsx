@@ -1,13 +1,13 @@
 // What the page says of itself, whichever view is open.
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
 import type { Overview } from '../../shapes.ts';
 import { toast } from '../data/actions.ts';
 import { useCell } from '../data/cell.ts';
 import { connection } from '../data/changes.ts';
 import { say } from '../data/language.ts';
 import { Icon } from '../parts/icon.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
 
 const toastMs = 6000;
 

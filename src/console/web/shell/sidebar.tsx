@@ -1,7 +1,5 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
 import type { Overview } from '../../shapes.ts';
 import { remembered, useCell } from '../data/cell.ts';
 import { connection } from '../data/changes.ts';
@@ -9,6 +7,8 @@ import { chosenLanguage, language, say } from '../data/language.ts';
 import { linkTo } from '../data/location.ts';
 import logo from '../logo.svg';
 import { Icon } from '../parts/icon.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 import { menu } from './views.ts';
 
 const theme = remembered('theme', ['light', 'dark']);

@@ -1,9 +1,9 @@
 // The views, in the order of the menu.
 import type { FunctionComponent } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import type { Text } from '../../../texts/text.ts';
+import type { Text } from '../../../util/text.ts';
 import type { Overview } from '../../shapes.ts';
 import type { IconName } from '../parts/icon.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
 import { Approvals } from '../views/approvals.tsx';
 import { Chat, Playground } from '../views/chats.tsx';
 import { Health } from '../views/health.tsx';

@@ -1,6 +1,4 @@
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
 import type { AuditLine, OpenCard, Page } from '../../shapes.ts';
 import { wordFor } from '../data/language.ts';
 import { useLive, useLivePages } from '../data/live.ts';
@@ -9,6 +7,8 @@ import { Empty, Section, View } from '../parts/layout.tsx';
 import { Loaded, ShowMore } from '../parts/loaded.tsx';
 import { Badge, namesOf, SessionLink, Time, type Tone } from '../parts/marks.tsx';
 import { type Column, Table } from '../parts/table.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 
 const tones: Readonly<Record<string, Tone>> = {
   requested: 'waiting',

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
 import { ChatWindow } from '../chat/window.tsx';
 import { View } from '../parts/layout.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
 
 export function Chat(): VNode {
   return (

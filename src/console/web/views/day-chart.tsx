@@ -1,6 +1,6 @@
 // A column for each day, stacked from one or more series.
 import type { VNode } from 'preact';
-import type { Text } from '../../../texts/text.ts';
+import type { Text } from '../../../util/text.ts';
 import type { UsageView } from '../../shapes.ts';
 import { say, showDay } from '../data/language.ts';
 import { Section } from '../parts/layout.tsx';

@@ -1,7 +1,5 @@
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
-import { deadLetterPageTexts as dead } from '../../../texts/dead-letters.ts';
+import { deadLetterPageTexts as dead } from '../../../gateway/inbound/texts.ts';
 import type { DeadLetterView, FailedDelivery, HealthView } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say, showDuration } from '../data/language.ts';
@@ -11,6 +9,8 @@ import { Figures, Section, View } from '../parts/layout.tsx';
 import { Loaded } from '../parts/loaded.tsx';
 import { Badge, showPlace, Time } from '../parts/marks.tsx';
 import { type Column, Table } from '../parts/table.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 
 const { health: words } = texts;
 

@@ -1,8 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { placeOf } from '../../../base/chat.ts';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
+import { placeOf } from '../../../chat.ts';
 import type { Named, Page, PersonLine, SessionNode } from '../../shapes.ts';
 import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
@@ -13,6 +11,8 @@ import { Loaded, ShowMore } from '../parts/loaded.tsx';
 import { Avatar, nameOf } from '../parts/marks.tsx';
 import { Search } from '../parts/search.tsx';
 import { type Column, Table } from '../parts/table.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 
 const levels = [2, 1, 0, -1];
 

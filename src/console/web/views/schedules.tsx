@@ -1,6 +1,4 @@
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
 import type { Page, ScheduleLine } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say } from '../data/language.ts';
@@ -11,6 +9,8 @@ import { Loaded, ShowMore } from '../parts/loaded.tsx';
 import { nameOf, SessionLink, Time } from '../parts/marks.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { Running } from '../sessions/running.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 
 const columns: Column<ScheduleLine>[] = [
   {

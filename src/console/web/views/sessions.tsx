@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
 import type { Page, SessionDetail, SessionNode } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say } from '../data/language.ts';
@@ -11,6 +10,7 @@ import { Loaded } from '../parts/loaded.tsx';
 import { Detail } from '../sessions/detail.tsx';
 import { Running } from '../sessions/running.tsx';
 import { Tree } from '../sessions/tree.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
 
 function Shown({ id, onFound }: { id: string; onFound(ancestors: string[]): void }): VNode {
   const live = useLive<SessionDetail>(route`/sessions/${id}`);

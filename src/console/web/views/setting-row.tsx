@@ -1,9 +1,7 @@
 // One setting: the value in force, what each layer holds, and a form to change one layer.
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { oneLine } from '../../../base/strings.ts';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
-import { vocabulary } from '../../../texts/console-words.ts';
+import { oneLine } from '../../../util/strings.ts';
 import type { LayerName, SettingLine } from '../../shapes.ts';
 import { useAct } from '../data/actions.ts';
 import { say } from '../data/language.ts';
@@ -11,6 +9,8 @@ import { ActionButton } from '../parts/action-button.tsx';
 import { Choices } from '../parts/choices.tsx';
 import { submitOnEnter } from '../parts/composer.tsx';
 import { Icon } from '../parts/icon.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
+import { vocabulary } from '../texts/words.ts';
 
 interface Props {
   setting: SettingLine;

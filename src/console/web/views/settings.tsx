@@ -1,6 +1,5 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
 import type { Page, SessionDetail, SessionNode, SettingsView } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say } from '../data/language.ts';
@@ -10,6 +9,7 @@ import { Empty, View } from '../parts/layout.tsx';
 import { Loaded } from '../parts/loaded.tsx';
 import { nameOf, showPlace } from '../parts/marks.tsx';
 import { Search } from '../parts/search.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
 import { SettingRow } from './setting-row.tsx';
 
 /** A subtask or an older chat, reached from its own page. */

@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { pageTexts as texts } from '../../../texts/console-page.ts';
 import type { Spending, Tokens, UsageView } from '../../shapes.ts';
 import { showCount, showDay, showShare } from '../data/language.ts';
 import { useLive } from '../data/live.ts';
@@ -7,6 +6,7 @@ import { Disclosure, Empty, Figures, Section, View } from '../parts/layout.tsx';
 import { Loaded } from '../parts/loaded.tsx';
 import { SessionLink } from '../parts/marks.tsx';
 import { type Column, Table } from '../parts/table.tsx';
+import { pageTexts as texts } from '../texts/page.ts';
 import { DayChart, type Series } from './day-chart.tsx';
 
 const { usage: words } = texts;

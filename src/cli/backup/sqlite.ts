@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import Sqlite from 'better-sqlite3';
+import { migrate } from '../../store/migrate.ts';
+import { openSqlite, sqliteFile } from '../../store/sqlite.ts';
+import { lockFolder } from '../../store/sqlite-files.ts';
+import { UserError } from '../../util/errors.ts';
+import type { DraftDatabase, Engine, Snapshot } from './engine.ts';
+import { columnsOf, Damage, quoted, type Row, type Table } from './format.ts';
+
+function namesIn(db: Sqlite.Database): string[] {
+  const query =
+    "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name != 'formats'";
+  return db.prepare<[], string>(query).pluck().all();
+}
+
+function snapshotOf(db: Sqlite.Database): Snapshot {
+  db.exec('BEGIN');
+  const pairs = (query: string): [string, number][] => db.prepare<[], [string, number]>(query).raw().all();
+  const lastKeys = new Map(pairs('SELECT name, seq FROM sqlite_sequence'));
+  const columns = db.prepare<[string], string>('SELECT name FROM pragma_table_info(?)').pluck();
+  return {
+    formats: Object.fromEntries(pairs('SELECT name, version FROM formats')),
+    tables: namesIn(db).map((name) => ({ name, columns: columns.all(name), lastKey: lastKeys.get(name) })),
+    rowsOf: (table) =>
+      db
+        .prepare<[], Row>(`SELECT ${columnsOf(table)} FROM ${quoted(table.name)}`)
+        .raw()
+        .iterate(),
+    end: () => db.exec('COMMIT'),
+  };
+}
+
+function finish(db: Sqlite.Database, tables: readonly Table[]): void {
+  if (db.prepare('PRAGMA foreign_key_check').get()) throw new Damage('a row refers to one that is missing');
+  for (const { name, lastKey } of tables.filter((table) => table.lastKey !== undefined)) {
+    db.prepare('DELETE FROM sqlite_sequence WHERE name = ?').run(name);
+    db.prepare('INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)').run(name, lastKey);
+  }
+  // The file moves by itself, so nothing may stay behind in a log.
+  db.exec('COMMIT').close();
+}
+
+/** Gives the function that lets go. */
+export function holdDataFolder(dataDir: string): () => void {
+  try {
+    const lock = lockFolder(dataDir);
+    return () => lock.close();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(`Errand is running on ${dataDir}. Stop it, and restore again.`);
+  }
+}
+
+export function sqliteEngine(dataDir: string): Engine {
+  const file = sqliteFile(dataDir);
+  return {
+    async withSnapshot(use) {
+      if (!existsSync(file))
+        throw new UserError(`There is nothing to back up: ${file} does not exist. Check --config.`);
+      let db: Sqlite.Database | undefined;
+      try {
+        db = new Sqlite(file, { readonly: true });
+        return await use(snapshotOf(db));
+      } catch (error) {
+        if (!(error instanceof Sqlite.SqliteError)) throw error;
+        throw new UserError(`${file} cannot be read (${error.message}). "errand doctor" checks it.`);
+      } finally {
+        db?.close();
+      }
+    },
+
+    async withDraft(staging, use) {
+      const release = holdDataFolder(dataDir);
+      let db!: Sqlite.Database;
+      const draft: DraftDatabase = {
+        isOccupied: existsSync(file),
+        async define(schemas) {
+          const database = openSqlite(staging);
+          await migrate(database, schemas).finally(() => database.close());
+          db = new Sqlite(sqliteFile(staging));
+          db.exec('PRAGMA journal_mode = DELETE; PRAGMA foreign_keys = OFF; PRAGMA cache_size = -4000; BEGIN');
+          return namesIn(db);
+        },
+        insert(table, rows) {
+          const slots = table.columns.map(() => '?').join(', ');
+          const insert = db.prepare(`INSERT INTO ${quoted(table.name)} (${columnsOf(table)}) VALUES (${slots})`);
+          for (const row of rows) insert.run(row);
+        },
+        finish: (tables) => finish(db, tables),
+        adopt: () => undefined,
+      };
+      try {
+        return await use(draft);
+      } finally {
+        db?.close();
+        release();
+      }
+    },
+  };
+}

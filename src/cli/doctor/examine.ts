@@ -1,0 +1,108 @@
+// Every check that a config calls for.
+
+import { delegationOf, delegations } from '../../authority/delegation.ts';
+import { idleRules } from '../../authority/rules.ts';
+import { accountsOn } from '../../chat.ts';
+import type { Config, ConfigFile } from '../../config/config.ts';
+import { type LoadOptions, loadConfig } from '../../config/load.ts';
+import { errand } from '../../config/location.ts';
+import type { Core } from '../../core.ts';
+import { checkPlugins } from '../../features/plugins/load.ts';
+import { ownersSkills } from '../../features/skills/feature.ts';
+import { fallbackModels, model, timezone } from '../../session/settings.ts';
+import { ownersAgents } from '../../subtask/agents/catalogue.ts';
+import { messageOf } from '../../util/errors.ts';
+import { localTime } from '../../util/time.ts';
+import { assembleOffline } from '../offline.ts';
+import { type Check, type Finding, failure, findingsOf, ok, warning } from './finding.ts';
+import { checkConfigFiles, checkConsole, checkDatabase, checkDataFolder, checkGit, checkSandbox } from './machine.ts';
+import { tryDiscord, tryKoishi, tryMcpServer, tryModel, trySearch, tryTelegram } from './services.ts';
+
+type Checks = [subject: string, check: Check | undefined][];
+
+function modelChecks({ settings: { global }, config }: Core): Checks {
+  const { providers, modelAliases, settings } = config.values;
+  const main = global.get(model);
+  const none = `No model is connected, so only the demo answers. Run "${errand} setup", or set settings.model.`;
+  const named = (key: string): string => modelAliases[String(settings[key])] ?? String(settings[key] ?? '');
+  const working = [main, ...global.get(fallbackModels), named('subtask.model')];
+  const all = new Set([...working, named('vision.model')].filter((name) => name.includes('/')));
+  return [
+    ['model', main ? undefined : () => [failure(none)]],
+    ...[...all].map((name): Checks[number] => ['model', () => tryModel(providers, name, working.includes(name))]),
+  ];
+}
+
+/** On PostgreSQL a claimed owner is in the database, so the file alone cannot tell. */
+function checkOwners({ owners, adapters, database }: Config): Finding[] {
+  const platforms = database ? [] : (['telegram', 'discord'] as const).filter((name) => adapters[name]);
+  const ownerless = platforms.filter((name) => accountsOn(name, owners).length === 0);
+  return [
+    ...(owners.length > 0 ? [ok(owners.join(', '))] : []),
+    ...ownerless.map((name) =>
+      warning(`${name} has none yet. "${errand} start" prints a /claim code to send in a DM.`),
+    ),
+  ];
+}
+
+function platformChecks({ values, dir }: ConfigFile): Checks {
+  const { telegram, discord, koishi } = values.adapters;
+  const none = `None is connected, so the bot is only in the terminal and the console. "${errand} setup" adds one.`;
+  return [
+    ['platforms', telegram || discord || koishi ? undefined : () => [warning(none)]],
+    ['telegram', telegram && (() => tryTelegram(telegram))],
+    ['discord', discord && (() => tryDiscord(discord))],
+    ['koishi', koishi && (() => tryKoishi(koishi, dir))],
+    ['owners', () => checkOwners(values)],
+  ];
+}
+
+function checkTimeZone({ settings }: Core): Finding[] {
+  const zone = settings.global.get(timezone);
+  const name = zone || `This machine's, ${Intl.DateTimeFormat().resolvedOptions().timeZone}`;
+  return [ok(`${name}, where it is ${localTime(Date.now(), zone)}.`)];
+}
+
+/** The bot skips a broken file with a line in its log, which is easy to miss. */
+async function checkFiles(core: Core, load: (core: Core) => Promise<{ name: string }[]>): Promise<Finding[]> {
+  const skipped: Finding[] = [];
+  const loaded = await load({ ...core, log: { ...core.log, warn: (problem) => skipped.push(warning(problem)) } });
+  return [...(loaded.length > 0 ? [ok(loaded.map(({ name }) => name).join(', '))] : []), ...skipped];
+}
+
+function checksFor(core: Core): Checks {
+  const { config } = core;
+  const { search, mcpServers } = config.values;
+  const servers = Object.keys(mcpServers).filter((id) => !mcpServers[id]?.disabled);
+  return [
+    ['config', () => [...checkConfigFiles(config), ...idleRules(core).map(warning)]],
+    ['data', () => checkDataFolder(config)],
+    ['database', () => checkDatabase(core)],
+    ...modelChecks(core),
+    ...platformChecks(config),
+    ['time zone', () => checkTimeZone(core)],
+    ['search', () => (search ? trySearch(search) : [ok(`Off. "${errand} setup" turns it on.`)])],
+    ['delegation', () => [ok(`${delegations[delegationOf(config.values)].label}.`)]],
+    ['sandbox', () => checkSandbox(config)],
+    ['git', checkGit],
+    ...servers.map((id): Checks[number] => ['mcp', () => tryMcpServer(config, id)]),
+    ['agents', () => checkFiles(core, ownersAgents)],
+    ['skills', () => checkFiles(core, ownersSkills)],
+    ['plugins', () => checkPlugins(core).map(({ plugin, problem }) => (problem ? failure(problem) : ok(plugin)))],
+    ['console', () => checkConsole(config)],
+  ];
+}
+
+/** The checks run side by side, and their findings come in order. */
+export async function* examine(options: LoadOptions): AsyncGenerator<Finding & { subject: string }> {
+  let core: Core;
+  try {
+    core = await assembleOffline(await loadConfig(options));
+  } catch (error) {
+    return yield { subject: 'config', ...failure(messageOf(error)) };
+  }
+  const running = checksFor(core).map(([subject, check]) => ({ subject, findings: check ? findingsOf(check) : [] }));
+  for (const { subject, findings } of running) {
+    for (const { verdict, text } of await findings) yield { subject, verdict, text: core.mask(text) };
+  }
+}

@@ -1,0 +1,130 @@
+// Checks of this machine. None changes any data or takes a lock, so Errand may be running.
+
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { schemasOf } from '../../app.ts';
+import type { ConfigFile } from '../../config/config.ts';
+import { errand } from '../../config/location.ts';
+import { ConsoleUnreachable, callConsole, findConsole } from '../../console/client.ts';
+import { whyNotListening } from '../../console/server.ts';
+import type { Overview } from '../../console/shapes.ts';
+import type { Core } from '../../core.ts';
+import { sandboxProblem } from '../../features/shell/sandbox.ts';
+import { refuseNewer } from '../../store/migrate.ts';
+import { messageOf, UserError } from '../../util/errors.ts';
+import { type Finding, failure, ok, warning } from './finding.ts';
+
+const littleRoomBytes = 500e6;
+
+function openToOthers(path: string, mode: string): Finding[] {
+  const isOpen = process.platform !== 'win32' && (statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o044;
+  return isOpen ? [warning(`Other users of this machine can read ${path}. Run: chmod ${mode} "${path}"`)] : [];
+}
+
+export function checkConfigFiles({ path, dir }: ConfigFile): Finding[] {
+  const found = existsSync(path) ? ok(path) : warning(`There is no ${path} yet. "${errand} setup" writes it.`);
+  return [found, ...openToOthers(path, '600'), ...openToOthers(join(dir, '.env'), '600')];
+}
+
+const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
+
+export function checkDataFolder({ values: { dataDir } }: ConfigFile): Finding[] {
+  const folder = nearestExisting(dataDir);
+  if (!statSync(folder).isDirectory()) return [failure(`${folder} is a file. Set dataDir to a folder.`)];
+  try {
+    accessSync(folder, constants.W_OK);
+  } catch {
+    return [failure(`This user cannot write to ${folder}. Change its owner, or set dataDir to another folder.`)];
+  }
+  const { bavail, bsize } = statfsSync(folder);
+  const room = `${dataDir} has ${((bavail * bsize) / 1e9).toFixed(1)} GB free.`;
+  return [bavail * bsize < littleRoomBytes ? warning(`${room} Make room: a full disk stops all intake.`) : ok(room)];
+}
+
+async function checkSqlite(core: Core): Promise<Finding[]> {
+  const { default: Sqlite } = await import('better-sqlite3');
+  const file = (await import('../../store/sqlite.ts')).sqliteFile(core.config.values.dataDir);
+  const isNew = !existsSync(file);
+  try {
+    // Opening one in memory still shows whether the module was built for this Node.
+    const db = isNew ? new Sqlite(':memory:') : new Sqlite(file, { readonly: true });
+    try {
+      if (isNew) return [ok('SQLite. The first start creates it.')];
+      const state = db.pragma('quick_check(1)', { simple: true });
+      if (state !== 'ok') throw new Sqlite.SqliteError(String(state), 'SQLITE_CORRUPT');
+      const formats = db.prepare<[], [string, number]>('SELECT name, version FROM formats').raw().all();
+      refuseNewer(new Map(formats), schemasOf(core));
+      return [ok('SQLite passes its integrity check.')];
+    } finally {
+      db.close();
+    }
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    if (!(error instanceof Sqlite.SqliteError))
+      return [failure(`SQLite does not load. Reinstall Errand with this Node. In detail: ${messageOf(error)}`)];
+    const isDamaged = /CORRUPT|NOTADB/.test(error.code);
+    const cure = isDamaged ? 'Load a backup with "errand restore FILE --replace".' : "Run this as Errand's own user.";
+    return [failure(`${file} cannot be read (${error.message}). ${cure}`)];
+  }
+}
+
+export async function checkDatabase(core: Core): Promise<Finding[]> {
+  const { database } = core.config.values;
+  if (!database) return checkSqlite(core);
+  const problems = await (await import('../../deployment/checks.ts')).checkCluster(
+    core.config,
+    database,
+    schemasOf(core),
+  );
+  return problems.length > 0 ? problems.map(failure) : [ok('PostgreSQL answers.')];
+}
+
+export async function checkSandbox({ values }: ConfigFile): Promise<Finding[]> {
+  if (values.shell.sandbox === 'off')
+    return [warning('Commands run unconfined. Remove "shell.sandbox: off" to end that.')];
+  const problem = await sandboxProblem();
+  if (!problem) return [ok('Commands run inside bubblewrap.')];
+  const cure = /not found|ENOENT/.test(problem)
+    ? 'On Linux, install the package bubblewrap.'
+    : 'It needs bubblewrap 0.8 or later, and user namespaces.';
+  return [warning(`Without a sandbox, every command needs its own approval. ${cure}\nIn detail: ${problem}`)];
+}
+
+export function checkGit(): Promise<Finding[]> {
+  return promisify(execFile)('git', ['--version']).then(
+    ({ stdout }) => [ok(stdout.trim())],
+    () => [warning('Subtasks cannot have worktrees of their own. Install git.')],
+  );
+}
+
+function newsFrom({ platforms, failedDeliveries }: Overview): Finding[] {
+  const down = platforms.filter(({ state }) => state === 'down');
+  const retry = `Messages that could not be delivered: ${failedDeliveries}. The console can send them again.`;
+  return [
+    ...down.map(({ platform, detail = '' }) => failure(`The running bot has lost ${platform}. ${detail}`)),
+    ...(failedDeliveries > 0 ? [warning(retry)] : []),
+  ];
+}
+
+export async function checkConsole({ values }: ConfigFile): Promise<Finding[]> {
+  const { enabled, host, port } = values.console;
+  if (!enabled) return [ok('Off, and with it "errand tasks" and "errand cancel".')];
+  try {
+    const overview = await callConsole<Overview>(values.dataDir, '/overview');
+    return [ok(`Errand is running, at ${(await findConsole(values.dataDir))?.url}`), ...newsFrom(overview)];
+  } catch (error) {
+    if (!(error instanceof ConsoleUnreachable)) throw error;
+  }
+  const server = createServer();
+  try {
+    await once(server.listen(port, host), 'listening');
+    server.close();
+    return [ok(`Errand is not running. Its console can listen on ${host}:${port}.`)];
+  } catch (error) {
+    return [failure(`It cannot listen: ${whyNotListening(error, host, port)}`)];
+  }
+}

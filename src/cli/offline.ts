@@ -1,0 +1,16 @@
+import { assemble } from '../app.ts';
+import type { ConfigFile } from '../config/config.ts';
+import type { Core } from '../core.ts';
+import type { Log } from '../util/log.ts';
+
+const ignore = (): void => {};
+export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+
+const refuse = (): Promise<never> =>
+  Promise.reject(new Error('This core is only for looking at, and has no database.'));
+
+/** The features, settings and schemas that a start would have. It takes no lock, so Errand may be running. */
+export function assembleOffline(config: ConfigFile, log = silentLog): Promise<Core> {
+  const database = { all: refuse, write: refuse, define: refuse, close: refuse };
+  return assemble({ config, log, deployment: { database, dispatch: refuse, hold: refuse } });
+}

@@ -1,0 +1,99 @@
+// Questions whose answers come back clean, and the round of asking and trying that every step shares.
+import * as prompts from '@clack/prompts';
+import { UserError } from '../../util/errors.ts';
+import { printable } from '../../util/printable.ts';
+import { maskFor } from '../../util/secrets.ts';
+import { type Check, type Finding, findingsOf } from '../doctor/finding.ts';
+
+function answered<Value>(answer: Value | symbol): Value {
+  if (typeof answer === 'symbol') throw new UserError('Setup was stopped. The steps that you finished are saved.');
+  return answer;
+}
+
+/** Takes what people paste: with quotes round it, or as a whole line of a .env file. */
+export function cleaned(typed = ''): string {
+  const bare = typed.replace(/[\u200b-\u200d]/g, '').trim();
+  return bare.replace(/^(?:export +)?[A-Z]+_[A-Z_]+ *= *(?=[^=])/, '').replace(/^["'“”‘’`](.*)["'“”‘’`]$/, '$1');
+}
+
+export async function choose<Value extends string>(
+  message: string,
+  choices: Partial<Record<Value, { label: string; hint?: string }>>,
+  initialValue?: NoInfer<Value>,
+): Promise<Value> {
+  const options = Object.entries(choices).map(([value, shown]) => ({ value, ...(shown as object) }));
+  return answered<string>(await prompts.select<string>({ message, options, initialValue })) as Value;
+}
+
+export async function confirm(message: string, initialValue: boolean): Promise<boolean> {
+  return answered<boolean>(await prompts.confirm({ message, initialValue }));
+}
+
+/** Enter alone gives `usual`. `objection` says what is wrong with an answer, if anything is. */
+export async function askText(
+  message: string,
+  usual: string,
+  objection: (text: string) => string | undefined,
+): Promise<string> {
+  const read = (typed?: string): string => cleaned(typed) || usual;
+  return read(
+    answered<string>(await prompts.text({ message, placeholder: usual, validate: (typed) => objection(read(typed)) })),
+  );
+}
+
+/** Takes an address typed without its scheme. */
+export async function askAddress(message: string, usual: string): Promise<string> {
+  const complete = (typed: string): string => (typed.includes('://') ? typed : `http://${typed}`).replace(/\/+$/, '');
+  const isAddress = (typed: string): boolean => /^https?:/i.test(typed) && URL.canParse(typed);
+  return complete(
+    await askText(message, usual, (typed) => (isAddress(complete(typed)) ? undefined : `Write it like ${usual}`)),
+  );
+}
+
+/** Never shown. It may be left empty only if `whenEmpty` says what that does. */
+export async function askSecret(message: string, whenEmpty?: string): Promise<string> {
+  const validate = (typed?: string): string | undefined => {
+    if (!cleaned(typed)) return whenEmpty ? undefined : 'Paste it here. Ctrl-C stops.';
+    return /^[!-~]+$/.test(cleaned(typed))
+      ? undefined
+      : 'That has a space or an unusual character. Paste only the secret.';
+  };
+  const question = whenEmpty ? `${message} (Enter ${whenEmpty})` : message;
+  return cleaned(answered<string>(await prompts.password({ message: question, validate, clearOnError: true })));
+}
+
+export function tell({ verdict, text }: Finding): void {
+  const { success, warn, error } = prompts.log;
+  ({ ok: success, warning: warn, failure: error })[verdict](printable(text));
+}
+
+/** Shows what a check finds, and gives whether it passed. */
+export async function passes(check: Check, secrets: readonly string[]): Promise<boolean> {
+  const spinner = prompts.spinner({ withGuide: false });
+  spinner.start('Trying it');
+  const findings = await findingsOf(check);
+  spinner.clear();
+  const mask = maskFor(secrets.filter(Boolean));
+  for (const { verdict, text } of findings) tell({ verdict, text: mask(text) });
+  return findings.every(({ verdict }) => verdict !== 'failure');
+}
+
+export interface Answer {
+  secret: string;
+  check: Check;
+  save(): Promise<void>;
+}
+
+/** Asks until an answer works, is saved anyway, or is given up. `ask` gives nothing to skip the step. */
+export async function settle(ask: () => Promise<Answer | undefined>): Promise<void> {
+  const answer = await ask();
+  if (!answer) return;
+  if (await passes(answer.check, [answer.secret])) return answer.save();
+  const next = await choose('That did not work. What now?', {
+    again: { label: 'Answer again' },
+    save: { label: 'Save it anyway', hint: '"errand doctor" tries it later' },
+    skip: { label: 'Skip this step' },
+  });
+  if (next === 'again') await settle(ask);
+  if (next === 'save') await answer.save();
+}

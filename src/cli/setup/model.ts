@@ -1,0 +1,86 @@
+import type { ConfigFile } from '../../config/config.ts';
+import { endpointOf, type KnownProvider, knownProviders } from '../../config/known-providers.ts';
+import type { ProviderConfig } from '../../model/model.ts';
+import { splitModel } from '../../model/models.ts';
+import { model as modelSetting } from '../../session/settings.ts';
+import { tryModel } from '../doctor/services.ts';
+import { type Answer, askAddress, askSecret, askText, choose, confirm, passes, settle } from './ask.ts';
+import { keepSecret } from './secrets.ts';
+
+const anyServer: KnownProvider = {
+  id: 'local',
+  name: 'Ollama, or any OpenAI-compatible server',
+  variables: ['LOCAL_API_KEY'],
+  config: { type: 'openai-compatible', baseUrl: 'http://127.0.0.1:11434/v1' },
+  defaultModel: '',
+};
+
+const currentModel = ({ values }: ConfigFile): string => String(values.settings[modelSetting.key] ?? '');
+
+/** A key that the config holds is offered again only for the address that it was given for. */
+async function askProvider(known: KnownProvider, before: ProviderConfig | undefined): Promise<ProviderConfig> {
+  let provider = before ?? endpointOf(known, process.env);
+  if (known === anyServer) {
+    const typed = (await askAddress("The server's address", provider.baseUrl ?? '')).replace(
+      /\/chat\/completions$/,
+      '',
+    );
+    const baseUrl = new URL(typed).pathname === '/' ? `${typed}/v1` : typed;
+    if (baseUrl !== provider.baseUrl) provider = { ...known.config, baseUrl };
+  }
+  const variable = known.variables.find((name) => known !== anyServer && process.env[name]?.trim());
+  const whenEmpty = provider.apiKey ? 'keeps the present one' : variable ? `takes ${variable}` : undefined;
+  const typed = await askSecret('API key', whenEmpty ?? (known === anyServer ? 'for none' : undefined));
+  return { ...provider, apiKey: typed || provider.apiKey || process.env[variable ?? '']?.trim() };
+}
+
+async function askModel(config: ConfigFile, tried: Map<string, ProviderConfig>): Promise<Answer | undefined> {
+  const offered = [...knownProviders, anyServer];
+  const current = splitModel(currentModel(config));
+  const labels = Object.fromEntries(offered.map(({ id, name }) => [id, { label: name }]));
+  const choices = { ...labels, later: { label: 'Skip this step' } };
+  const id = await choose<string>(
+    'Which provider runs the model?',
+    choices,
+    [...tried.keys()].at(-1) ?? current.providerId,
+  );
+  const known = offered.find((each) => each.id === id);
+  if (!known) return undefined;
+
+  const provider = await askProvider(known, tried.get(id) ?? config.values.providers[id]);
+  tried.delete(id);
+  tried.set(id, provider);
+  const usual = current.providerId === id ? current.modelId : known.defaultModel;
+  const objection = (typed: string): string | undefined =>
+    /^\S+$/.test(typed) ? undefined : 'Give its id as the server lists it, such as qwen3:8b';
+  const model = `${id}/${await askText('Model', usual, objection)}`;
+  return {
+    secret: provider.apiKey ?? '',
+    check: () => tryModel({ [id]: provider }, model),
+    async save() {
+      await saveProvider(config, known, provider);
+      await config.setSetting(modelSetting.key, model);
+    },
+  };
+}
+
+/** Writes only what differs, so that the provider's other keys and their references stay. */
+async function saveProvider(config: ConfigFile, known: KnownProvider, provider: ProviderConfig): Promise<void> {
+  const { type, baseUrl, apiKey } = provider;
+  const key = ['providers', known.id];
+  const written = config.has(key) ? config.values.providers[known.id] : undefined;
+  const isSameServer = written?.type === type && written.baseUrl === baseUrl;
+  if (!isSameServer) await config.set(key, baseUrl ? { type, baseUrl } : { type });
+  if (apiKey && !(isSameServer && written.apiKey === apiKey))
+    await config.set([...key, 'apiKey'], await keepSecret(config, known.variables[0] ?? '', apiKey));
+}
+
+export async function setUpModel(config: ConfigFile): Promise<void> {
+  const current = currentModel(config);
+  const works = current && (await passes(() => tryModel(config.values.providers, current), config.secrets));
+  // A provider that was only found in the environment would be gone once Errand runs as a service.
+  const isWritten = config.has(['providers', splitModel(current).providerId]);
+  if (current && isWritten && (await confirm(`Keep the model ${current}?`, Boolean(works)))) return;
+  const tried = new Map<string, ProviderConfig>();
+  await settle(() => askModel(config, tried));
+}

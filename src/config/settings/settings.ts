@@ -1,0 +1,241 @@
+// The global layer lives in the config file, and the other four in the store.
+import { placeOf } from '../../chat.ts';
+import { unalias } from '../../model/aliases.ts';
+import type { Models } from '../../model/model.ts';
+import { sql } from '../../store/database.ts';
+import type { Schema } from '../../store/migrate.ts';
+import type { Change, Store } from '../../store/store.ts';
+import { messageOf } from '../../util/errors.ts';
+import type { Json } from '../../util/json.ts';
+import { nearest } from '../../util/nearest.ts';
+import type { ConfigFile } from '../config.ts';
+import { appliesTo, followsParent, type Layer, layers, parseSetting, type Setting, type Target } from './setting.ts';
+
+export const settingsSchema: Schema = {
+  name: 'settings',
+  steps: [
+    `CREATE TABLE settings (
+      scope TEXT NOT NULL,
+      key TEXT NOT NULL,
+      value TEXT NOT NULL,
+      session_id TEXT REFERENCES sessions ON DELETE CASCADE,
+      PRIMARY KEY (scope, key)
+    );
+    CREATE INDEX settings_by_session ON settings (session_id)`,
+    // Until now a child held copies of its parent's values. The rows that have no `set_by` are sorted out at the start.
+    // A child without a row for its mode was in `ask`, and must not come to follow a parent that is in `auto`.
+    `ALTER TABLE settings ADD COLUMN set_by TEXT;
+    INSERT INTO settings (scope, key, value, session_id)
+    SELECT 'session:' || id, 'permissionMode', '"ask"', id FROM sessions WHERE parent_id IS NOT NULL
+    ON CONFLICT DO NOTHING;
+    CREATE INDEX settings_by_setter ON settings (set_by)`,
+  ],
+};
+
+/** Where a value comes from. */
+export type Source = Layer | 'parent' | 'default';
+
+/** The settings in force for one session. */
+export interface SettingValues {
+  get<Value extends Json>(setting: Setting<Value>): Value;
+  sourceOf(setting: Setting): Source;
+}
+
+type StoredLayer = Exclude<Layer, 'global'>;
+
+interface Row {
+  scope: string;
+  key: string;
+  value: string;
+}
+
+export const layerOf = (scope: string): Layer => scope.slice(0, scope.indexOf(':')) as Layer;
+
+/** The chat at the root of a session's tree. */
+export const chatOf = ({ rootId, address }: Target & { rootId: string }): Target => ({ id: rootId, address });
+
+/** Where a layer's values are kept for this session, if it has that layer. A subtask has only its own. */
+export function scopeOf(layer: StoredLayer, { id, parentId, address }: Target): string | undefined {
+  if (layer === 'session') return `session:${id}`;
+  if (parentId) return undefined;
+  if (layer === 'platform') return `platform:${address.platform}`;
+  if (layer === 'type') return `type:${address.platform}:${address.type}`;
+  const place = placeOf(address);
+  return place && `place:${place}`;
+}
+
+/** `by` is the id of the person who sets it, if anyone does. */
+export function storeSetting(
+  layer: StoredLayer,
+  target: Target,
+  key: string,
+  value: Json | undefined,
+  by = '',
+): Change {
+  const scope = scopeOf(layer, target) ?? '';
+  if (value === undefined) return sql`DELETE FROM settings WHERE scope = ${scope} AND key = ${key}`;
+  return sql`
+    INSERT INTO settings (scope, key, value, session_id, set_by)
+    VALUES (${scope}, ${key}, ${JSON.stringify(value)}, ${layer === 'session' ? target.id : null}, ${by})
+    ON CONFLICT (scope, key) DO UPDATE SET value = excluded.value, set_by = excluded.set_by`;
+}
+
+/** Takes back what someone has set, everywhere or in one place, except for one key. */
+export function dropSettingsOf(personId: string, place: string, except: string): Change {
+  return sql`
+    DELETE FROM settings WHERE set_by = ${personId} AND key <> ${except} AND (
+      ${place} = '' OR scope = ${`place:${place}`} OR session_id IN (
+        SELECT s.id FROM sessions s JOIN sessions root ON root.id = s.root_id WHERE root.place = ${place}
+      )
+    )`;
+}
+
+export function movePlaceSettings(from: string, to: string): Change {
+  return sql`
+    UPDATE settings SET scope = ${`place:${to}`}
+    WHERE scope = ${`place:${from}`} AND key NOT IN (SELECT key FROM settings WHERE scope = ${`place:${to}`})`;
+}
+
+export class Settings {
+  readonly #store: Store;
+  readonly #config: ConfigFile;
+  readonly #models: Models;
+  readonly #declared = new Map<string, Setting>();
+  readonly #global = new Map<string, Json>();
+
+  constructor(store: Store, config: ConfigFile, models: Models) {
+    this.#store = store;
+    this.#config = config;
+    this.#models = models;
+  }
+
+  get declared(): Setting[] {
+    return [...this.#declared.values()];
+  }
+
+  /** Takes every feature's declarations, and checks the config file against them. */
+  declare(settings: readonly Setting[]): void {
+    for (const setting of settings) this.#declared.set(setting.key, setting);
+    this.readGlobal();
+  }
+
+  /** Takes the global layer from the config as it now stands. */
+  readGlobal(): void {
+    this.#global.clear();
+    for (const [key, raw] of Object.entries(this.#config.values.settings)) {
+      const setting = this.#declared.get(key);
+      if (!setting) throw this.#config.errorAt(['settings', key], `no such setting. ${this.#cureFor(key)}`);
+      if (setting.booleanInConfig && typeof raw !== 'boolean') {
+        throw this.#config.errorAt(['settings', key], 'expected a boolean: true or false, without quotes.');
+      }
+      try {
+        if (raw !== null) this.#global.set(key, this.parse(setting, raw, { layer: 'global', byOwner: true }));
+      } catch (error) {
+        throw this.#config.errorAt(['settings', key], messageOf(error));
+      }
+    }
+  }
+
+  #cureFor(unknownKey: string): string {
+    const keys = [...this.#declared.keys()];
+    const meant = nearest(unknownKey, keys) ?? keys.find((key) => key.endsWith(`.${unknownKey}`));
+    if (meant) return `Did you mean "${meant}"?`;
+    const [head = ''] = unknownKey.split('.');
+    const isMisplaced = Object.hasOwn(this.#config.values, head);
+    return isMisplaced ? `"${head}" is also a key at the top of the config.` : 'docs/reference.md lists them.';
+  }
+
+  /** Throws a `UserError` that says what would work. */
+  parse(setting: Setting, raw: unknown, where: { layer: Layer; target?: Target; byOwner: boolean }): Json {
+    const [config, models] = [this.#config, this.#models];
+    const surroundings = { ...where, models, configDir: config.dir };
+    return parseSetting(setting, raw, { ...surroundings, unalias: (name) => unalias({ config, models }, name) });
+  }
+
+  /** The global layer alone, for what belongs to no session. */
+  get global(): SettingValues {
+    return this.#resolve([]);
+  }
+
+  async setGlobal(key: string, value: Json | undefined): Promise<void> {
+    await this.#config.setSetting(key, value);
+    this.readGlobal();
+  }
+
+  async of(target: Target): Promise<SettingValues> {
+    return this.#resolve(await this.#rowsOf(target), target);
+  }
+
+  /** What one layer itself holds for this session, by key. */
+  async heldAt(layer: Layer, target: Target): Promise<ReadonlyMap<string, Json>> {
+    if (layer === 'global') return this.#global;
+    const rows = await this.#store.all<Row>(
+      sql`SELECT key, value FROM settings WHERE scope = ${scopeOf(layer, target) ?? ''}`,
+    );
+    return new Map(rows.map(({ key, value }) => [key, JSON.parse(value)]));
+  }
+
+  /** What the value would be if the layers that `isCleared` picks did not hold it. */
+  async without(target: Target, setting: Setting, isCleared: (layer: Layer) => boolean): Promise<Json> {
+    const rows = await this.#rowsOf(target);
+    const isOwn = ({ scope }: Row): boolean => !target.parentId || scope === scopeOf('session', target);
+    const kept = rows.filter((row) => !(isOwn(row) && isCleared(layerOf(row.scope))));
+    if (!isCleared('global')) return this.#resolve(kept, target).get(setting);
+    const raw = this.#config.settingsBeneath?.[setting.key];
+    const beneath =
+      raw == null ? [] : [[setting.key, this.parse(setting, raw, { layer: 'global', byOwner: true })] as const];
+    return this.#resolve(kept, target, new Map(beneath)).get(setting);
+  }
+
+  /** Fills a new child's own layer with what it was given, and with the settings that are fixed at its creation. */
+  copyTo(child: Target, parent: SettingValues, given: Readonly<Record<string, Json>>): Change[] {
+    const defaults = this.#resolve([], child);
+    return this.declared.flatMap((setting) => {
+      const { key, fixedAtCreation } = setting;
+      const value = given[key] ?? parent.get(setting);
+      const needsRow = fixedAtCreation ? value !== defaults.get(setting) : key in given;
+      return needsRow && appliesTo(setting, child) ? storeSetting('session', child, key, value) : [];
+    });
+  }
+
+  /** Weakest first: for a child, its chat's layers, then its ancestors' own, and then its own. */
+  async #rowsOf(target: Target): Promise<Row[]> {
+    const scope = (layer: StoredLayer): string => scopeOf(layer, { ...target, parentId: undefined }) ?? '';
+    if (!target.parentId) {
+      const rows = await this.#store.all<Row>(sql`
+        SELECT scope, key, value FROM settings
+        WHERE scope IN (${scope('platform')}, ${scope('type')}, ${scope('place')}, ${scope('session')})`);
+      return rows.sort(weakestFirst);
+    }
+    const rows = await this.#store.all<Row>(sql`
+      WITH RECURSIVE line (id, parent_id, distance) AS (
+        SELECT id, parent_id, 0 FROM sessions WHERE id = ${target.id}
+        UNION ALL SELECT up.id, up.parent_id, distance + 1 FROM sessions up JOIN line ON up.id = line.parent_id
+      )
+      SELECT scope, key, value, distance FROM line JOIN settings ON session_id = line.id
+      UNION ALL SELECT scope, key, value, 0 FROM settings
+      WHERE scope IN (${scope('platform')}, ${scope('type')}, ${scope('place')})
+      ORDER BY distance DESC`);
+    return rows.sort(weakestFirst);
+  }
+
+  #resolve(rows: readonly Row[], target?: Target, global = this.#global): SettingValues {
+    const strongest = new Map(rows.map((row) => [row.key, { scope: row.scope, value: JSON.parse(row.value) as Json }]));
+    const find = (setting: Setting): { value?: Json; source: Source } => {
+      const row = strongest.get(setting.key);
+      if (target?.parentId) {
+        if (row && row.scope === scopeOf('session', target)) return { value: row.value, source: 'session' };
+        if (row && followsParent(setting, target)) return { value: row.value, source: 'parent' };
+        if (setting.fixedAtCreation) return { source: 'default' };
+      } else if (row) return { value: row.value, source: layerOf(row.scope) };
+      return { value: global.get(setting.key), source: global.has(setting.key) ? 'global' : 'default' };
+    };
+    return {
+      get: <Value extends Json>(setting: Setting<Value>) =>
+        (find(setting).value ?? (target && setting.defaultAt?.(target.address)) ?? setting.default) as Value,
+      sourceOf: (setting) => find(setting).source,
+    };
+  }
+}
+
+const weakestFirst = (a: Row, b: Row): number => layers.indexOf(layerOf(a.scope)) - layers.indexOf(layerOf(b.scope));

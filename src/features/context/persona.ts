@@ -1,0 +1,77 @@
+// A persona is text, or a file picked from a folder's listing. What someone types is never used as a path.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import { packageRoot } from '../../config/location.ts';
+import type { Setting } from '../../config/settings/setting.ts';
+import { text } from '../../config/settings/value-types.ts';
+import type { Core } from '../../core.ts';
+import { personaPrompt } from '../../gateway/prompts.ts';
+import { variable } from '../../session/history.ts';
+import type { Scope } from '../../session/hooks.ts';
+import { messageOf, UserError } from '../../util/errors.ts';
+import { oneLine } from '../../util/strings.ts';
+import { contextTexts as texts } from './texts.ts';
+
+const longestPersona = 8000;
+const rereadAfterMs = 5000;
+const extension = /\.(md|txt)$/i;
+
+export const persona: Setting<string> = {
+  key: 'persona',
+  type: text,
+  default: '',
+  appliesTo: 'chats',
+  level: 1,
+  help: texts.persona,
+  check: (value, { configDir }) => void readPersona(value, configDir),
+};
+
+/** The value of the setting that a content filter refused in this chat. */
+export const refusedPersona = variable<string>('context.refusedPersona');
+
+const nameOf = (file: string): string => file.replace(extension, '').normalize().toLowerCase();
+
+/** Paths by name. The owner's files win over those that ship with Errand. */
+function personaFiles(configDir: string): Map<string, string> {
+  const folders = [join(packageRoot, 'builtin'), configDir].map((dir) => join(dir, 'personas')).filter(existsSync);
+  return new Map(
+    folders.flatMap((folder) =>
+      readdirSync(folder, { withFileTypes: true })
+        .filter((entry) => entry.isFile() && extension.test(entry.name) && !entry.name.startsWith('.'))
+        .map(({ name }) => [nameOf(name), join(folder, name)] as const),
+    ),
+  );
+}
+
+/** Throws a `UserError` for a persona that cannot be used. */
+function readPersona(value: string, configDir: string): string {
+  const files = personaFiles(configDir);
+  const path = files.get(nameOf(value.replace(/^(\.\/)?(config\/)?personas\//, '')));
+  if (!path && /^[.~]*[/\\]\S*$|^\S+\.(md|txt)$/i.test(value)) {
+    throw new UserError(texts.noSuchPersona(oneLine(value), [...files.keys()]));
+  }
+  const words = path ? readFileSync(path, 'utf8').replace(/\r\n?/g, '\n').trim() : value;
+  if (path && /^$|[\0\ufffd]/.test(words)) throw new UserError(texts.personaUnreadable(value));
+  if (words.length > longestPersona) throw new UserError(texts.personaTooLong(longestPersona));
+  return words;
+}
+
+export function personaSection(core: Core): (scope: Scope) => string | undefined {
+  const sections = new LRUCache<string, string>({
+    max: 100,
+    ttl: rereadAfterMs,
+    memoMethod(value) {
+      try {
+        return personaPrompt(readPersona(value, core.config.dir));
+      } catch (error) {
+        core.log.warn(`A chat goes on without its persona. ${messageOf(error)}`);
+        return '';
+      }
+    },
+  });
+  return ({ session, settings, state }) => {
+    const value = session.parentId ? '' : settings.get(persona);
+    return value && value !== refusedPersona.get(state) ? sections.memo(value) : undefined;
+  };
+}

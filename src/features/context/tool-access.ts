@@ -1,0 +1,51 @@
+// Which tools a session is shown. Hiding one only saves bytes and false hopes: the gate judges every call.
+
+import { decide, type Requirement } from '../../authority/decide.ts';
+import { needOf } from '../../authority/judgement.ts';
+import { escalate } from '../../authority/settings.ts';
+import type { Core } from '../../core.ts';
+import { variable } from '../../session/history.ts';
+import type { Scope, SessionHooks } from '../../session/hooks.ts';
+import type { Tool } from '../../session/tool.ts';
+import { matchesGlob } from '../../util/glob.ts';
+import { enabledTools } from './settings.ts';
+
+/** Without these a session could not reach its other tools, read their output or hand in its result. */
+export const essentialTools = ['more_tools', 'read_output', 'report_to_parent', 'structured_output'];
+
+/** The rank of a DM's person when she last wrote. */
+const dmRank = variable<number>('context.rank');
+
+/** A glob that begins with `!` takes tools away. A list of only those starts from all tools. */
+export function isEnabled(name: string, globs: readonly string[]): boolean {
+  if (essentialTools.includes(name) || (globs.length === 1 && globs[0] === '*')) return true;
+  const removed = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
+  const added = globs.filter((glob) => !glob.startsWith('!'));
+  return (added.length > 0 ? matchesGlob(name, added) : removed.length > 0) && !matchesGlob(name, removed);
+}
+
+export function toolAccessHooks(core: Core): Required<Pick<SessionHooks, 'taking' | 'toolAccess'>> {
+  const requirements = new WeakMap<Tool, Requirement>();
+
+  function isOutOfReach({ state, settings }: Scope, tool: Tool): boolean {
+    const rank = dmRank.get(state);
+    if (rank === undefined) return false;
+    const requirement = requirements.get(tool) ?? core.authority.requirementOf(needOf(tool));
+    requirements.set(tool, requirement);
+    const situation = { requirement, ranks: [rank], preapproved: false, escalate: settings.get(escalate) };
+    return decide(situation).verdict === 'refuse';
+  }
+
+  return {
+    async taking({ session, state }, inputs) {
+      const person = inputs.find(({ source }) => source === 'message')?.actor?.people[0];
+      if (!person || session.parentId || session.address.type !== 'dm') return undefined;
+      const rank = await core.authority.rankOf(person, session.address);
+      return rank === dmRank.get(state) ? undefined : [dmRank.set(rank)];
+    },
+    toolAccess(scope, tool) {
+      if (!isEnabled(tool.name, scope.settings.get(enabledTools))) return 'withdrawn';
+      return isOutOfReach(scope, tool) ? 'hidden' : undefined;
+    },
+  };
+}

@@ -1,0 +1,146 @@
+// Once a message's files are downloaded, an errand reads them and completes the message that waits in the inbox.
+import { createReadStream } from 'node:fs';
+import { basename } from 'node:path';
+import { bannedAmong } from '../../authority/bans.ts';
+import type { Core } from '../../core.ts';
+import type { MessageData } from '../../gateway/inbound/intake.ts';
+import { keepTyping } from '../../gateway/outbound/writing.ts';
+import { soleIdentity } from '../../session/actor.ts';
+import { type Framed, frame } from '../../session/frame.ts';
+import { errandKind, type Handler, type Scope } from '../../session/hooks.ts';
+import { amend, type Input, withdraw } from '../../session/inbox.ts';
+import { send } from '../../session/outbox.ts';
+import { language } from '../../session/settings.ts';
+import { sql } from '../../store/database.ts';
+import type { Change } from '../../store/store.ts';
+import { messageOf, UserError } from '../../util/errors.ts';
+import { inBoth, lines } from '../../util/text.ts';
+import { pageBytes } from '../output/read-output.ts';
+import { dropSpills } from '../output/spills.ts';
+import type { Received, Refused, Stored } from './download.ts';
+import { attachmentPrompts as prompts } from './prompts.ts';
+import { type Context, type Reading, read } from './reading.ts';
+import { mediaTexts as texts } from './texts.ts';
+import type { Uploads } from './uploads.ts';
+
+export interface Job {
+  /** Of the input in the inbox. */
+  key: string;
+  input: Input;
+  hasWords: boolean;
+  files: Received[];
+}
+
+type Result = Refused | (Stored & Reading);
+
+/** For all of a message's attachments together. The session does nothing else meanwhile. */
+const readingMs = 120_000;
+const closingTag = '</message>';
+
+export const readFiles = errandKind<Job>('media.read');
+/** Reading may be repeated after a crash, so a loose file is deleted only once its reading has been committed. */
+const dropFiles = errandKind<string[]>('media.drop');
+
+/** Mail from 0.1.0 names files that are not among the uploads. */
+const isLoose = ({ path }: Stored): boolean => basename(path).startsWith('in_');
+
+export function attachmentHandlers(core: Core, uploads: Uploads): Handler[] {
+  return [
+    {
+      ...readFiles.handledBy(async (scope, job) => {
+        const { id, address } = scope.session;
+        // Reading may show the message to a model.
+        const banned = await bannedAmong(core, job.input.actor ?? { people: [] }, address);
+        return banned.length > 0
+          ? [withdraw(id, job.key)]
+          : complete(scope, job, await readAll(core, uploads, scope, job));
+      }),
+      slow: true,
+    },
+    dropFiles.handledBy(async ({ session }, paths) => {
+      const dropping = paths.map((path) =>
+        dropSpills(core, sql`SELECT session_id, path FROM spills WHERE session_id = ${session.id} AND path = ${path}`),
+      );
+      return (await Promise.all(dropping)).flat();
+    }),
+  ];
+}
+
+async function readAll(core: Core, uploads: Uploads, scope: Scope, { input, files }: Job): Promise<Result[]> {
+  const deadline = new AbortController();
+  const disarm = core.clock.at(scope.now + readingMs, () => deadline.abort());
+  const context: Context = {
+    core,
+    scope,
+    actor: input.actor,
+    message: input.text,
+    room: pageBytes(scope) / files.length,
+    signal: AbortSignal.any([scope.signal, deadline.signal]),
+  };
+  const isAwaited = (input.data as MessageData).occasion === 'addressed';
+  const stopTyping = isAwaited ? keepTyping(core, scope.session.address) : undefined;
+  try {
+    return await Promise.all(files.map((file) => ('path' in file ? readOrRefuse(context, uploads, file) : file)));
+  } finally {
+    stopTyping?.();
+    disarm();
+  }
+}
+
+async function adopt({ scope, actor = { people: [] } }: Context, uploads: Uploads, file: Stored): Promise<Stored> {
+  const { session: chat, settings } = scope;
+  async function* content(): AsyncGenerator<Uint8Array> {
+    yield* createReadStream(file.path);
+  }
+  const origin = { chat, settings, person: soleIdentity(actor), key: file.path };
+  const path = await uploads.keep({
+    ...origin,
+    name: file.name,
+    isDocument: file.kind === 'document',
+    content: content(),
+  });
+  return { ...file, path };
+}
+
+async function readOrRefuse(context: Context, uploads: Uploads, file: Stored): Promise<Result> {
+  try {
+    return { ...file, ...(await read(context, isLoose(file) ? await adopt(context, uploads, file) : file)) };
+  } catch (error) {
+    context.scope.signal.throwIfAborted();
+    if (error instanceof UserError) return { ...file, refusal: inBoth(error.text) };
+    context.core.log.warn(`An attachment could not be read: ${messageOf(error)}`);
+    return { ...file, refusal: texts.failed };
+  }
+}
+
+function frameOf(result: Result): Framed {
+  const { kind, name, quoted } = result;
+  return 'refusal' in result
+    ? frame('attachment', { kind, name, quoted }, prompts.notRead(result.refusal.en))
+    : frame('attachment', { kind, name, quoted, ...result.attributes }, result.text);
+}
+
+function complete(scope: Scope, { key, input, hasWords, files }: Job, results: Result[]): Change[] {
+  const { id } = scope.session;
+  const readings = results.flatMap((result) => ('refusal' in result ? [] : result));
+  const images = readings.flatMap(({ image }) => image ?? []);
+  const spent = files.flatMap((file) => ('path' in file && isLoose(file) ? file.path : []));
+  const text = `${input.text.slice(0, -closingTag.length)}\n${results.map(frameOf).join('\n')}${closingTag}` as Framed;
+  return [
+    ...tellRefusals(scope, input.data as MessageData, results),
+    ...readings.flatMap(({ changes }) => changes ?? []),
+    hasWords || readings.length > 0
+      ? amend(id, key, { ...input, text, images: images.length > 0 ? images : undefined })
+      : withdraw(id, key),
+    ...(spent.length > 0 ? dropFiles.post(id, spent) : []),
+  ];
+}
+
+function tellRefusals({ session, settings }: Scope, { id, occasion }: MessageData, results: Result[]): Change[] {
+  const refusals = results.flatMap((each) =>
+    'refusal' in each ? texts.notRead(each.kind, each.name, each.refusal) : [],
+  );
+  if (refusals.length === 0 || occasion !== 'addressed') return [];
+  const replyTo = session.address.type === 'group' ? id : undefined;
+  return send(session.address, { text: lines(...refusals)[settings.get(language)], replyTo });
+}

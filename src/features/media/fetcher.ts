@@ -1,0 +1,141 @@
+// Downloads happen after their message is stored, in the process that holds the platform, and hold no session.
+import { restoreAttachment, type StoredAttachment } from '../../adapters/attachments.ts';
+import type { Person } from '../../chat.ts';
+import type { Core } from '../../core.ts';
+import type { Incoming } from '../../feature.ts';
+import { healthChanged } from '../../gateway/outbound/platforms.ts';
+import { type Input, post } from '../../session/inbox.ts';
+import { Conflict, guarded, sql } from '../../store/database.ts';
+import { type Change, topic } from '../../store/store.ts';
+import { Lanes } from '../../util/async.ts';
+import { messageOf } from '../../util/errors.ts';
+import { type Job, readFiles } from './attachments.ts';
+import { downloadAll, type Offered } from './download.ts';
+import type { Uploads } from './uploads.ts';
+
+export const downloadsTable = `CREATE TABLE downloads (
+  id SERIAL KEY,
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  platform TEXT NOT NULL,
+  key TEXT NOT NULL,
+  download TEXT NOT NULL,
+  UNIQUE (session_id, key)
+)`;
+
+interface Download<File = Offered> {
+  chatId: string;
+  person: Person;
+  job: Omit<Job, 'files'>;
+  attachments: File[];
+}
+
+const retryMs = 2000;
+
+/** Carries the adapter's own `download` functions, which cannot be stored. */
+const downloadQueued = topic<Download>('media.download', 'local');
+
+/** The message takes its place in the inbox at once, and is completed there when its files have been read. */
+export function postWithAttachments(
+  { chat, message, person }: Incoming,
+  input: Input,
+  attachments: Offered[],
+): Change[] {
+  const key = `attachments:${message.key}`;
+  const download = { chatId: chat.id, person, job: { key, input, hasWords: message.text !== '' }, attachments };
+  return [
+    ...post(chat.id, { ...input, incomplete: true }, { key }),
+    sql`
+      INSERT INTO downloads (session_id, platform, key, download)
+      VALUES (${chat.id}, ${chat.address.platform}, ${key}, ${JSON.stringify(download)})`,
+    downloadQueued(download),
+  ];
+}
+
+export class Fetcher {
+  readonly #core: Core;
+  readonly #uploads: Uploads;
+  /** One for each person in each chat, so that a stalled download delays nobody else. */
+  readonly #lanes = new Lanes();
+  readonly #begun = new Set<string>();
+  readonly #stopped = new AbortController();
+  #subscriptions: (() => void)[] = [];
+
+  constructor(core: Core, uploads: Uploads) {
+    this.#core = core;
+    this.#uploads = uploads;
+  }
+
+  start(): void {
+    const { store } = this.#core;
+    this.#subscriptions = [
+      store.on(downloadQueued, (download) => this.#begin(download)),
+      store.on(healthChanged, ({ platform, health }) => health.state === 'up' && void this.#resume(platform)),
+    ];
+  }
+
+  /** What is under way stays stored, for whoever serves the platform next. */
+  stop(): void {
+    for (const unsubscribe of this.#subscriptions) unsubscribe();
+    this.#stopped.abort();
+  }
+
+  /** An adapter that cannot fetch again need not be up for its senders to be told so. */
+  connected(platform: string): void {
+    if (!this.#core.platforms.adapter(platform)?.download) void this.#resume(platform);
+  }
+
+  /** Takes up what a restart, or another process, left unfinished. */
+  async #resume(platform: string): Promise<void> {
+    const { store, platforms } = this.#core;
+    const adapter = platforms.adapter(platform);
+    if (!adapter) return;
+    try {
+      const rows = await store.all<{ download: string }>(
+        sql`SELECT download FROM downloads WHERE platform = ${platform} ORDER BY id`,
+      );
+      for (const row of rows) {
+        const stored: Download<StoredAttachment> = JSON.parse(row.download);
+        this.#begin({ ...stored, attachments: stored.attachments.map((each) => restoreAttachment(each, adapter)) });
+      }
+    } catch (error) {
+      this.#retry(error, () => void this.#resume(platform));
+    }
+  }
+
+  #begin(download: Download): void {
+    const { chatId, person, job } = download;
+    const id = `${chatId} ${job.key}`;
+    if (this.#begun.has(id)) return;
+    this.#begun.add(id);
+    void this.#lanes
+      .run(`${chatId} ${person.id}`, () => this.#fetch(download))
+      // A conflict means that another process has finished it, or that its chat is gone.
+      .catch((error) => error instanceof Conflict || this.#retry(error, () => this.#begin(download)))
+      .finally(() => this.#begun.delete(id));
+  }
+
+  async #fetch({ chatId, person, job, attachments }: Download): Promise<void> {
+    const core = this.#core;
+    const { signal } = this.#stopped;
+    const chat = signal.aborted ? undefined : await core.sessions.get(chatId);
+    if (!chat) return;
+    // A message that was withdrawn meanwhile needs no files.
+    const isWanted = await core.store.get(sql`SELECT id FROM inbox WHERE session_id = ${chatId} AND key = ${job.key}`);
+    const origin = { chat, person, key: job.key, settings: await core.settings.of(chat) };
+    const files = isWanted ? await downloadAll(core, this.#uploads, origin, attachments, signal) : undefined;
+    // Whoever has taken the platform over fetches them again.
+    if (signal.aborted || !core.platforms.adapter(chat.address.platform)) return;
+    await core.store.commit([
+      guarded`DELETE FROM downloads WHERE session_id = ${chatId} AND key = ${job.key}`,
+      ...(files ? post(chatId, { ...readFiles.mail({ ...job, files }), completes: job.key }) : []),
+    ]);
+  }
+
+  #retry(error: unknown, again: () => void): void {
+    const { clock, log } = this.#core;
+    const { signal } = this.#stopped;
+    if (signal.aborted) return;
+    log.warn(`Attachments will be fetched again: ${messageOf(error)}`);
+    clock.at(clock.now() + retryMs, () => signal.aborted || again());
+  }
+}

@@ -1,0 +1,60 @@
+import { isUtf8 } from 'node:buffer';
+import { hash } from 'node:crypto';
+import { basename, join } from 'node:path';
+import * as z from 'zod';
+import { maxUploadBytes } from '../../adapters/files.ts';
+import type { Core } from '../../core.ts';
+import { send } from '../../session/outbox.ts';
+import { type Tool, tool } from '../../session/tool.ts';
+import { maskDisguised } from '../../util/disguises.ts';
+import { UserError } from '../../util/errors.ts';
+import { stableId } from '../../util/ids.ts';
+import { spellingsOf } from '../../util/secrets.ts';
+import { keepPrivately, outputFolder } from '../output/outputs.ts';
+import { recordSpill } from '../output/spills.ts';
+import { enterWorkspace, readInside } from '../workspace/paths.ts';
+import { fileTools } from '../workspace/prompts.ts';
+import { sendFilePrompts as prompts } from './prompts.ts';
+
+/** Looking for disguised secrets in more than this would hold up the chats. */
+const mostSearchedBytes = 2 * 2 ** 20;
+
+/** Masking would ruin any file but plain text, so such a one is refused. */
+function withoutSecrets({ config, mask }: Core, content: Buffer): Buffer {
+  const isText = isUtf8(content) && !content.includes(0);
+  const holds = (secret: string): boolean =>
+    content.includes(secret) || content.includes(Buffer.from(secret, 'utf16le'));
+  const isSmallText = isText && content.length <= mostSearchedBytes;
+  if (!isSmallText && !spellingsOf(config.secrets).some(holds)) return content;
+  if (!isText) throw new UserError(prompts.holdsSecret);
+  const text = content.toString();
+  const masked = isSmallText ? maskDisguised(text, config.secrets) : mask(text);
+  return masked === text ? content : Buffer.from(masked);
+}
+
+export function sendFile(core: Core): Tool {
+  return tool({
+    name: 'send_file',
+    description: prompts.description,
+    group: fileTools.group,
+    input: z.object({ path: z.string() }),
+    risk: 'sensitive',
+    repeatable: true,
+    offered: ({ session }) => !session.parentId,
+    async run(input, scope) {
+      const { session, now } = scope;
+      const maxBytes = maxUploadBytes(session.address.platform);
+      const original = await readInside(await enterWorkspace(core.config, scope), input.path, maxBytes);
+      if (original.length === 0) throw new UserError(prompts.empty);
+      const content = withoutSecrets(core, original);
+      // The outbox may send it much later, so it gets a copy that no command can change.
+      const path = join(outputFolder(core.config.values.dataDir, session), stableId('out', hash('sha256', content)));
+      await keepPrivately(path, content);
+      const name = core.mask(basename(input.path));
+      return {
+        result: prompts.queued(name, content !== original),
+        effects: [recordSpill(session.id, path, now), ...send(session.address, { text: '', file: { name, path } })],
+      };
+    },
+  });
+}

@@ -1,0 +1,160 @@
+// The files that people send. A file is known by its content, so it is stored once however often it comes.
+import { createHash } from 'node:crypto';
+import { link, mkdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Person } from '../../chat.ts';
+import type { SettingValues } from '../../config/settings/settings.ts';
+import type { Core } from '../../core.ts';
+import type { Session } from '../../session/records.ts';
+import { type Query, sql } from '../../store/database.ts';
+import type { Change } from '../../store/store.ts';
+import { Lanes } from '../../util/async.ts';
+import { errorCode, UserError } from '../../util/errors.ts';
+import { stableId } from '../../util/ids.ts';
+import { dayMs } from '../../util/time.ts';
+import { demandRoom } from '../output/disk.ts';
+import { attachmentsFolder, keepPrivately, outputFolder, unshareOutput } from '../output/outputs.ts';
+import { chatQuota, personQuota } from './settings.ts';
+import { mediaTexts as texts } from './texts.ts';
+
+/** `text_bytes` is the size of the text that was taken from the file and saved. `used_at` is null if it never expires. */
+export const uploadsTable = `CREATE TABLE uploads (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  hash TEXT NOT NULL,
+  path TEXT NOT NULL,
+  person TEXT NOT NULL,
+  bytes BIGINT NOT NULL,
+  text_bytes BIGINT NOT NULL DEFAULT 0,
+  used_at BIGINT,
+  PRIMARY KEY (session_id, hash)
+);
+CREATE INDEX uploads_by_person ON uploads (person);
+CREATE INDEX uploads_by_hash ON uploads (hash)`;
+
+export const keepUploadsDays = 30;
+
+export interface Upload {
+  chat: Session;
+  settings: SettingValues;
+  /** Whose quota it counts against: whoever sent or quoted it here first. */
+  person: Person;
+  /** The same on every attempt, so that one replaces what a crash left of another. */
+  key: string;
+  name?: string;
+  isDocument: boolean;
+  /** As the platform announced it. */
+  bytes?: number;
+  content: AsyncIterable<Uint8Array>;
+}
+
+export class Uploads {
+  readonly #core: Core;
+  /** Files are admitted one at a time, so that two cannot both take the last of a quota. */
+  readonly #admissions = new Lanes();
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  /** Gives the file's path. Throws a `UserError` if a quota or the disk has no room for it. */
+  async keep(upload: Upload): Promise<string> {
+    const draft = join(outputFolder(this.#core.config.values.dataDir, upload.chat), stableId('part', upload.key));
+    const digest = createHash('sha256');
+    let bytes = 0;
+    async function* measured(): AsyncGenerator<Uint8Array> {
+      for await (const chunk of upload.content) {
+        digest.update(chunk);
+        bytes += chunk.length;
+        yield chunk;
+      }
+    }
+    try {
+      await rm(draft, { force: true });
+      await this.#refuseEarly(upload);
+      await keepPrivately(draft, measured());
+      return await this.#admissions.run('', () => this.#admit(upload, draft, digest.digest('hex'), bytes));
+    } finally {
+      await rm(draft, { force: true });
+    }
+  }
+
+  async clear(chatId: string): Promise<Change[]> {
+    const changes = await this.#drop(sql`SELECT session_id, path FROM uploads WHERE session_id = ${chatId}`);
+    await rm(attachmentsFolder(this.#core.config.values.dataDir, chatId), { recursive: true, force: true });
+    return changes;
+  }
+
+  expire(now: number): Promise<Change[]> {
+    return this.#drop(sql`SELECT session_id, path FROM uploads WHERE used_at < ${now - keepUploadsDays * dayMs}`);
+  }
+
+  async #drop(selection: Query): Promise<Change[]> {
+    const rows = await this.#core.store.all<{ session_id: string; path: string }>(selection);
+    for (const { path } of rows) await rm(path, { force: true });
+    return rows.flatMap(({ session_id: id, path }) => [
+      sql`DELETE FROM uploads WHERE session_id = ${id} AND path = ${path}`,
+      unshareOutput(id, path),
+    ]);
+  }
+
+  /** Spares the download of a file that cannot fit. One of the same size as a stored file may turn out to be that one. */
+  async #refuseEarly(upload: Upload): Promise<void> {
+    const { store, config } = this.#core;
+    const { chat, bytes } = upload;
+    if (!bytes) return;
+    await demandRoom(config.values.dataDir, bytes);
+    const mayBeKnown = await store.get(
+      sql`SELECT hash FROM uploads WHERE session_id = ${chat.id} AND bytes = ${bytes}`,
+    );
+    if (!mayBeKnown) await this.#demandQuota(upload, bytes);
+  }
+
+  async #demandQuota({ chat, person, settings }: Upload, bytes: number): Promise<void> {
+    const { store, authority } = this.#core;
+    if (authority.isOwner(person)) return;
+    const exceeds = async (megabytes: number, sizes: Query): Promise<boolean> =>
+      megabytes > 0 && Number((await store.get<{ used: number | null }>(sizes))?.used) + bytes > megabytes * 2 ** 20;
+    const [own, shared] = [settings.get(personQuota), settings.get(chatQuota)];
+    if (await exceeds(own, sql`SELECT SUM(bytes + text_bytes) AS used FROM uploads WHERE person = ${person.id}`))
+      throw new UserError(texts.personFull(own, keepUploadsDays));
+    if (await exceeds(shared, sql`SELECT SUM(bytes + text_bytes) AS used FROM uploads WHERE session_id = ${chat.id}`))
+      throw new UserError(texts.chatFull(shared, keepUploadsDays));
+  }
+
+  async #admit(upload: Upload, draft: string, hash: string, bytes: number): Promise<string> {
+    const { store, clock, config, authority } = this.#core;
+    const { chat, person, name, isDocument } = upload;
+    const copies = await store.all<{ session_id: string; path: string }>(
+      sql`SELECT session_id, path FROM uploads WHERE hash = ${hash}`,
+    );
+    const known = copies.find((copy) => copy.session_id === chat.id);
+    if (!known) await this.#demandQuota(upload, bytes);
+    const path = known?.path ?? join(attachmentsFolder(config.values.dataDir, chat.id), fileName(hash, name));
+    const usedAt = isDocument && authority.isOwner(person) ? null : clock.now();
+    // The row comes first, so that a crash leaves no file that nothing counts.
+    await store.commit([
+      sql`
+        INSERT INTO uploads (session_id, hash, path, person, bytes, used_at)
+        VALUES (${chat.id}, ${hash}, ${path}, ${person.id}, ${bytes}, ${usedAt})
+        ON CONFLICT (session_id, hash)
+        DO UPDATE SET used_at = CASE WHEN uploads.used_at IS NULL THEN NULL ELSE excluded.used_at END`,
+    ]);
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    // Chats share a file through hard links, so each can delete its own.
+    await link(copies[0]?.path ?? draft, path).catch((error) =>
+      errorCode(error) === 'EEXIST' ? undefined : rename(draft, path),
+    );
+    return path;
+  }
+}
+
+/** The sender's name for it is only a hint at the end, so it can neither leave the folder nor replace a file. */
+function fileName(hash: string, name = 'file'): string {
+  const hint = [...name.replace(/[^\p{L}\p{N}._-]+/gu, '_')].slice(-50).join('');
+  return `${hash.slice(0, 16)}-${hint}`;
+}
+
+/** Counts the text that was saved from a file against the same quotas as the file. */
+export function countText(chatId: string, path: string, bytes: number): Change {
+  return sql`UPDATE uploads SET text_bytes = ${bytes} WHERE session_id = ${chatId} AND path = ${path}`;
+}

@@ -1,0 +1,31 @@
+import type { Core } from '../../core.ts';
+import type { Feature } from '../../feature.ts';
+import { memoryCommand } from './command.ts';
+import { digestsTable } from './digests.ts';
+import { dropExpired, logOverheard, logReply, takeMessages } from './listening.ts';
+import { clearLog, logTable } from './log.ts';
+import { forget, remember } from './note-tools.ts';
+import { notesTable } from './notes.ts';
+import { recall } from './recall.ts';
+import { redactionHandler } from './redaction.ts';
+import { contextMessages, keepDays } from './settings.ts';
+import { hasNotes, notesChangedHandler, showNotes } from './showing.ts';
+
+export function memoryFeature(core: Core): Feature {
+  return {
+    name: 'memory',
+    schema: [[logTable, digestsTable, notesTable].join(';\n')],
+    settings: [contextMessages, keepDays],
+    tools: [remember(core), recall(core), forget(core)],
+    commands: [memoryCommand(core)],
+    errands: [notesChangedHandler, redactionHandler(core)],
+    overheard: (incoming) => logOverheard(core, incoming),
+    taking: async (scope, inputs) => [...(await showNotes(core, scope)), ...(await takeMessages(core, scope, inputs))],
+    beforeModel: (scope) => showNotes(core, scope),
+    replied: logReply,
+    inherit: ({ state }) => (hasNotes.get(state) ? [hasNotes.set(true)] : undefined),
+    // Notes were saved on purpose, so like settings they outlast the history.
+    clearing: ({ session }) => clearLog(session.id),
+    tidy: (now) => dropExpired(core, now),
+  };
+}

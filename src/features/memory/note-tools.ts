@@ -1,0 +1,69 @@
+import * as z from 'zod';
+import type { Core } from '../../core.ts';
+import { type CallScope, type Tool, tool } from '../../session/tool.ts';
+import { UserError } from '../../util/errors.ts';
+import { stableId } from '../../util/ids.ts';
+import { oneLine } from '../../util/strings.ts';
+import { findNote, insertNote, isAuthor, type Note, notesOf } from './notes.ts';
+import { memoryPrompts as prompts } from './prompts.ts';
+import { eraseNotes } from './redaction.ts';
+import { hasNotes, notesChanged } from './showing.ts';
+
+const limits = { length: 500, perChat: 1000, perGroupMember: 100 };
+
+export function remember({ store, mask }: Core): Tool {
+  return tool({
+    name: 'remember',
+    description: prompts.remember,
+    input: z.object({ text: z.string().trim().min(1).max(limits.length) }),
+    parameters: { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] },
+    risk: 'safe',
+    repeatable: true,
+    async run({ text }, { session, call, now }) {
+      const authors = call.actor.people.map(({ id, name }) => ({ id, name: oneLine(name) }));
+      // The same words from the same people are one note.
+      const id = stableId('', session.rootId, text, ...authors.map((author) => author.id)).slice(-8);
+      const others = (await notesOf(store, session.rootId)).filter((note) => note.id !== id);
+      const hasTooMany = (author: Note['authors'][number]): boolean =>
+        others.filter((note) => isAuthor(note, author)).length >= limits.perGroupMember;
+      if (others.length >= limits.perChat) throw new UserError(prompts.full(limits.perChat, 'chat'));
+      if (session.address.type === 'group' && authors.some(hasTooMany))
+        throw new UserError(prompts.full(limits.perGroupMember, 'person'));
+
+      const saved = { id, text: mask(text), authors, at: now };
+      const news = session.parentId ? notesChanged.post(session.rootId, { saved }) : [];
+      return { result: prompts.saved(id), effects: [insertNote(session.rootId, saved), hasNotes.set(true), ...news] };
+    },
+  });
+}
+
+export function forget(core: Core): Tool {
+  const { store } = core;
+
+  async function noteFor(id: string, { session }: CallScope): Promise<Note> {
+    const note = findNote(await notesOf(store, session.rootId), id);
+    if (!note) throw new UserError(prompts.noSuchNote);
+    return note;
+  }
+
+  return tool({
+    name: 'forget',
+    description: prompts.forget,
+    group: prompts.group,
+    input: z.object({ id: z.coerce.string() }),
+    risk: 'safe',
+    repeatable: true,
+    check: async ({ id }, scope) => void (await noteFor(id, scope)),
+    async riskOf({ id }, { session, call }) {
+      const note = findNote(await notesOf(store, session.rootId), id);
+      const isOwn = !note || session.address.type === 'dm' || call.actor.people.every((each) => isAuthor(note, each));
+      return isOwn ? 'safe' : 'restricted';
+    },
+    async run({ id }, scope) {
+      const { rootId, parentId } = scope.session;
+      const note = await noteFor(id, scope);
+      const news = parentId ? notesChanged.post(rootId, { erased: [note.id] }) : [];
+      return { result: prompts.forgotten, effects: [...(await eraseNotes(core, rootId, [note])), ...news] };
+    },
+  });
+}

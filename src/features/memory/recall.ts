@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import type { Core } from '../../core.ts';
+import { timezone } from '../../session/settings.ts';
+import { type Tool, tool } from '../../session/tool.ts';
+import { UserError } from '../../util/errors.ts';
+import { fromWall } from '../../util/time.ts';
+import { excerpts } from './listening.ts';
+import { keptSince } from './log.ts';
+import { type Note, notesOf } from './notes.ts';
+import { memoryPrompts as prompts } from './prompts.ts';
+import { searchLog } from './search.ts';
+import { newestNotes } from './showing.ts';
+import { folded, wordsOf } from './words.ts';
+
+const mostFound = 30;
+const mostWords = 12;
+
+/** A date, perhaps with a time, as the chat's clocks show it unless it names its own offset. */
+export function parseSince(since: string, zone: string): number {
+  const [, date = '', time = '00:00', offset] =
+    /^(?:[a-z]{3} )?(\d{4}[-/]\d\d?[-/]\d\d?)(?:[T ](\d\d:\d\d[\d:.]*)\s?(Z|[+-]\d\d:\d\d)?)?$/i.exec(since) ?? [];
+  const day = date.replace(/[-/](\d+)/g, (_, digits: string) => `-${digits.padStart(2, '0')}`);
+  const shown = Date.parse(`${day}T${time}${offset ?? 'Z'}`);
+  if (Number.isNaN(shown) || !z.iso.date().safeParse(day).success) throw new UserError(prompts.badDate);
+  return offset ? shown : fromWall(shown, zone);
+}
+
+function matches({ id, text, authors }: Note, words: readonly string[]): boolean {
+  const all = folded([id, ...authors.map(({ name }) => name), text].join(' '));
+  return words.every((word) => all.includes(word));
+}
+
+export function recall({ store, sessions, settings }: Core): Tool {
+  return tool({
+    name: 'recall',
+    description: prompts.recall,
+    input: z.object({ query: z.string().max(500).optional(), since: z.string().trim().optional() }),
+    parameters: { type: 'object', properties: { query: { type: 'string' }, since: { type: 'string' } } },
+    risk: 'safe',
+    readOnly: true,
+    repeatable: true,
+    concurrent: true,
+    async run(input, scope) {
+      const { session, state, now } = scope;
+      const words = wordsOf(input.query ?? '').slice(0, mostWords);
+      const since = input.since ? parseSince(input.since, scope.settings.get(timezone)) : undefined;
+      const chat = (await sessions.get(session.rootId)) ?? session;
+      const notes = (await notesOf(store, chat.id)).filter((note) => note.at >= (since ?? 0) && matches(note, words));
+      const rows = await searchLog(store, {
+        chatId: chat.id,
+        words,
+        since,
+        keptSince: keptSince(await settings.of(chat), now),
+        exceptTurn: session.parentId ? 0 : state.turnCount,
+        limit: mostFound + 1,
+      });
+
+      const found = rows.slice(0, mostFound).sort((a, b) => a.id - b.id);
+      const beyond = rows[mostFound];
+      const parts = [
+        notes.length > 0 && newestNotes(scope, notes),
+        found.length > 0 && prompts.found(excerpts(scope, found)),
+        beyond && (since === undefined ? prompts.moreBefore : prompts.moreAfter(new Date(beyond.at).toISOString())),
+      ];
+      return { result: parts.filter(Boolean).join('\n') || prompts.nothingFound };
+    },
+  });
+}

@@ -1,0 +1,60 @@
+// An erased note also leaves the conversations that it was copied into: as a quote, or as the call that saved it.
+// What people and the model said in their own words stays, or anyone could blank a message by saving it as a note.
+import type { Core } from '../../core.ts';
+import { errandKind, type Handler } from '../../session/hooks.ts';
+import { redactJournal } from '../../session/journal.ts';
+import { erasing } from '../../store/database.ts';
+import type { Change } from '../../store/store.ts';
+import { transcriptOrphaned } from '../../subtask/transcript.ts';
+import { deleteNote, type Note } from './notes.ts';
+import { memoryPrompts as prompts } from './prompts.ts';
+
+type Erased = Pick<Note, 'id' | 'text'>;
+
+const redactionDue = errandKind<Erased[]>('memory.redact');
+
+/** Each session redacts its own journal, between its steps. */
+export async function eraseNotes({ sessions }: Core, chatId: string, notes: readonly Note[]): Promise<Change[]> {
+  if (notes.length === 0) return [];
+  const erased = notes.map(({ id, text }) => ({ id, text }));
+  const readers = (await sessions.subtree(chatId)).filter(({ kind }) => kind !== 'workflow');
+  return [
+    ...notes.map((note) => deleteNote(chatId, note)),
+    ...readers.flatMap(({ id }) => redactionDue.post(id, erased)),
+  ];
+}
+
+function textIn(json: string): unknown {
+  try {
+    return JSON.parse(json).text;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A reviver for `JSON.parse`. Text in a frame is escaped, so only a real quote matches. */
+function without(notes: readonly Erased[], mask: Core['mask']): (key: string, value: unknown) => unknown {
+  const quotes = new RegExp(`(<quote note="(?:${notes.map(({ id }) => id).join('|')})"[^>]*>).*?(</quote>)`, 'gs');
+  const texts = new Set(notes.map(({ text }) => text));
+  return (_, value) => {
+    if (typeof value === 'string') return value.replace(quotes, `$1${prompts.redacted}$2`);
+    const call = value as { name?: unknown; arguments?: string; input?: { text?: unknown } } | null;
+    if (call?.name !== 'remember') return value;
+    const text = call.input?.text ?? textIn(call.arguments ?? '');
+    if (typeof text !== 'string' || !texts.has(mask(text.trim()))) return value;
+    const input = { text: prompts.redacted };
+    return { ...call, ...(call.input ? { input } : { arguments: JSON.stringify(input) }) };
+  };
+}
+
+export function redactionHandler({ store, mask }: Core): Handler {
+  return redactionDue.handledBy(async ({ session, state }, notes) => {
+    const changes = await redactJournal(store, session, state, ['remember', '<quote note='], without(notes, mask));
+    // The letter that brought the notes here holds their words too, so this commit erases in any case.
+    changes.push(erasing`UPDATE sessions SET epoch = epoch WHERE id = ${session.id}`);
+    // A subtask's transcript is removed, and is written afresh when it is next read.
+    return session.kind === 'subtask'
+      ? [...changes, transcriptOrphaned({ id: session.id, rootId: session.rootId })]
+      : changes;
+  });
+}

@@ -1,0 +1,54 @@
+import { rm } from 'node:fs/promises';
+import { needOf } from '../../authority/judgement.ts';
+import type { Core } from '../../core.ts';
+import type { Feature } from '../../feature.ts';
+import { allTools } from '../../session/toolbox.ts';
+import { sql } from '../../store/database.ts';
+import { dayMs } from '../../util/time.ts';
+import { bytesOf, clip } from './clip.ts';
+import { outputFolder, outputsTable } from './outputs.ts';
+import { outputPrompts } from './prompts.ts';
+import { pageBytes, readOutput } from './read-output.ts';
+import { dropSpills, spill, spillsTable } from './spills.ts';
+
+const previewShare = 1 / 5;
+const keepSpillsMs = 30 * dayMs;
+
+export function outputFeature(core: Core): Feature {
+  const reader = readOutput(core);
+  return {
+    name: 'output',
+    schema: [[outputsTable, spillsTable].join(';\n')],
+    tools: [reader],
+
+    async toolOutput(scope, text) {
+      const bytes = bytesOf(text);
+      if (bytes <= pageBytes(scope)) return undefined;
+      const maker = allTools(core.features).find(({ name }) => name === scope.call.name);
+      if (!maker || maker === reader) return undefined;
+      const risk = (await maker.riskOf?.(scope.call.input, scope)) ?? maker.risk;
+      const saved = await spill(core, scope, text, { ...needOf(maker), risk });
+      const preview = clip(text, pageBytes(scope) * previewShare);
+      return { text: outputPrompts.spilled(preview, bytes, saved?.path), effects: saved?.changes };
+    },
+
+    // A fork's history names its parent's files.
+    inherit: ({ session }, child) =>
+      child.base && [
+        sql`INSERT INTO outputs (session_id, path, need) SELECT ${child.id}, path, need FROM outputs WHERE session_id = ${session.id}`,
+      ],
+    // A subtask's long report lies in its parent's folder for as long as the parent remembers it.
+    clearing: ({ session }) =>
+      dropSpills(
+        core,
+        sql`
+          SELECT session_id, path FROM spills WHERE session_id = ${session.id}
+          UNION SELECT session_id, path FROM outputs WHERE session_id = ${session.id} AND path LIKE ${`%${session.id}_report-%.txt`}`,
+      ),
+    tidy: (now) => dropSpills(core, sql`SELECT session_id, path FROM spills WHERE at < ${now - keepSpillsMs}`),
+    async deleting(session) {
+      await rm(outputFolder(core.config.values.dataDir, session), { recursive: true, force: true });
+      return [];
+    },
+  };
+}

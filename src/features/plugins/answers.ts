@@ -1,0 +1,60 @@
+// What each hook may give. A plugin in JavaScript has no compiler to tell it, and its slip would fail someone's turn.
+import * as z from 'zod';
+import type { Feature } from '../../feature.ts';
+import { method } from './shape.ts';
+
+type Check = (answer: unknown) => unknown;
+type Parts =
+  'name' | 'schema' | 'settings' | 'commands' | 'adapters' | 'tools' | 'errands' | 'start' | 'failsClosed' | 'isPlugin';
+
+const query = z.object({ strings: z.array(z.string()), params: z.array(z.unknown()) });
+const change = z.union([query, z.object({ topic: z.string() })]);
+const event = z
+  .looseObject({ type: z.string() })
+  .refine(({ type, text }) => type !== 'note' || typeof text === 'string')
+  .refine((given) => JSON.stringify(given));
+const effects = z.array(z.union([change, event]));
+const changes = z.array(change);
+const reply = z.union([z.string(), z.object({ text: z.string() }), z.object({ en: z.string(), zh: z.string() })]);
+const handled = z.object({ reply: reply.optional(), changes: changes.optional() });
+
+const checking =
+  (schema: z.ZodType, what: string): Check =>
+  (answer) => {
+    if (!schema.safeParse(answer).success) throw new Error(`It must return ${what}, or nothing.`);
+    return answer;
+  };
+
+export const checkEffects = checking(effects, 'an array of effects');
+const checkChanges = checking(changes, 'an array of changes');
+const checkHandled = checking(handled, '{ reply, changes }');
+const ignore: Check = () => undefined;
+
+/** The type makes a new hook an error here, so that none goes uncontained. */
+export const hookAnswers: Record<Exclude<keyof Feature, Parts>, Check> = {
+  connected: ignore,
+  stop: ignore,
+  streaming: ignore,
+  readingOutput: ignore,
+  pins: Boolean,
+  throttle: checkHandled,
+  decline: checkHandled,
+  heard: checkChanges,
+  overheard: checkChanges,
+  attach: checkChanges,
+  moved: checkChanges,
+  tidy: checkChanges,
+  deleting: checkChanges,
+  clearing: checkEffects,
+  taking: checkEffects,
+  beforeModel: checkEffects,
+  modelFailed: checkEffects,
+  replied: checkEffects,
+  turnEnded: checkEffects,
+  inherit: checkEffects,
+  prompt: checking(z.string(), 'text'),
+  prefix: checking(z.object({ system: z.string() }), '{ system, tools }'),
+  toolAccess: checking(z.enum(['hidden', 'withdrawn']), '"hidden" or "withdrawn"'),
+  toolOutput: checking(z.object({ text: z.string(), effects: effects.optional() }), '{ text, effects }'),
+  work: checking(z.array(z.object({ id: z.string(), kind: z.string(), stop: method })), 'an array of work'),
+};

@@ -1,0 +1,46 @@
+// What a session's command is shown of its workspace and repository, and which of that it may write.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Core } from '../../core.ts';
+import { messageOf } from '../../util/errors.ts';
+import type { Workspace } from '../workspace/paths.ts';
+import { adminOf, worktreeAt } from '../workspace/worktrees.ts';
+import { PrivateGit } from './private-git.ts';
+import { startProcess } from './process.ts';
+import { branchProblems } from './prompts.ts';
+import { type Binding, inSandbox } from './sandbox.ts';
+import type { Opener } from './source.ts';
+
+export async function confinedOpener(
+  { config, log }: Core,
+  { root, attachments, worktrees, readOnly }: Workspace,
+  command: { argv: readonly string[]; network: boolean },
+): Promise<Opener> {
+  const start = (lifeMs: number, more: Binding[] = []): ReturnType<Opener> => {
+    const shown = [attachments, worktrees, ...readOnly].filter((path) => existsSync(path)).map((path) => ({ path }));
+    const bindings = [{ path: root, writable: true }, ...shown, ...more];
+    return inSandbox(config, { ...command, root, bindings }, (program) => startProcess(program, lifeMs));
+  };
+  const worktree = await worktreeAt(config, root);
+  if (!worktree || !existsSync(join(worktree.gitDir, 'objects'))) return start;
+
+  const own = await PrivateGit.of(config, worktree);
+  await own.create();
+  // The command runs all the same, since it may be the one that repairs the private repository.
+  await own.exchange().catch((error) => log.warn(`Git could not be prepared in ${root}: ${messageOf(error)}`));
+  return async (lifeMs) => {
+    const ofGit = [
+      { path: join(root, '.git') },
+      { path: worktree.gitDir },
+      { path: adminOf(worktree), from: own.gitDir, writable: true },
+    ];
+    const source = await start(lifeMs, ofGit);
+    const ended = source.ended.then((end) =>
+      own.exchange().then(
+        () => end,
+        (error) => ({ ...end, ok: false, summary: branchProblems.unpublished(end.summary, messageOf(error)) }),
+      ),
+    );
+    return { ...source, ended };
+  };
+}

@@ -1,0 +1,59 @@
+// A job's end is settled in its session's own order, so it goes to the waiting call or to a notice, never to both.
+import type { Core } from '../../core.ts';
+import type { Effect, Handler, Scope } from '../../session/hooks.ts';
+import { post } from '../../session/inbox.ts';
+import type { Change } from '../../store/store.ts';
+import type { Keeper } from './keeper.ts';
+import { tailOf } from './output.ts';
+import { jobEnds, shellPrompts } from './prompts.ts';
+import {
+  dropJob,
+  type Job,
+  type JobEnd,
+  jobById,
+  jobEnded,
+  leaseMs,
+  leaseRanOut,
+  renewLease,
+  watchLease,
+  whileRunning,
+  whileUnrenewed,
+} from './records.ts';
+
+const noticeChars = 2000;
+
+export function stopJob(job: Job): Change[] {
+  return dropJob(job, { summary: jobEnds.stopped, stopped: true });
+}
+
+export function isAwaited({ state }: Scope, job: Job): boolean {
+  return state.calls.some(({ id }) => id === job.call);
+}
+
+async function conclude({ mask }: Core, scope: Scope, job: Job, end: JobEnd): Promise<Effect[]> {
+  if (isAwaited(scope, job)) return dropJob(job, end);
+  // A monitor's lines have been delivered already.
+  const tail = job.tool === 'bash' ? (await tailOf(job.path, noticeChars, mask)).text : '';
+  const text = shellPrompts.ended(job, end.summary, tail);
+  return [
+    ...post(job.sessionId, { type: 'input', source: 'job', text, actor: job.actor, joins: 'same' }),
+    ...dropJob(job, end),
+  ];
+}
+
+export function endHandlers(core: Core, keeper: Keeper): Handler[] {
+  return [
+    jobEnded.handledBy(async (scope, { id, end }) => {
+      const job = await jobById(core.store, id);
+      return job && [whileRunning(job), ...(await conclude(core, scope, job, end))];
+    }),
+    leaseRanOut.handledBy(async (scope, id) => {
+      const job = await jobById(core.store, id);
+      if (!job) return undefined;
+      // The clock jumped or this process stalled. It still has the job, and will say what became of it.
+      if (keeper.has(id)) return renewLease(job, scope.now + leaseMs);
+      if (job.leaseUntil > scope.now) return watchLease(job, job.leaseUntil);
+      return [whileUnrenewed(job), ...(await conclude(core, scope, job, { summary: jobEnds.lost }))];
+    }),
+  ];
+}

@@ -1,0 +1,160 @@
+// The jobs that live in this process. One starts only after its row is committed, and is killed once the row is gone.
+import { open, rm } from 'node:fs/promises';
+import type { Core } from '../../core.ts';
+import { post } from '../../session/inbox.ts';
+import { Conflict } from '../../store/database.ts';
+import { type Change, commitPatiently, topic } from '../../store/store.ts';
+import { Lanes, Pumps, waitAtMost } from '../../util/async.ts';
+import { messageOf } from '../../util/errors.ts';
+import { LineEvents } from './lines.ts';
+import { outputSpent, readable, record } from './output.ts';
+import { jobEnds, shellPrompts } from './prompts.ts';
+import { type Job, type JobEnd, jobById, jobDropped, leaseMs, renewLease, reportEnd, whileRunning } from './records.ts';
+import type { Opener, Source } from './source.ts';
+
+const renewEveryMs = 2000;
+/** How long before its lease ends a job is killed. It also absorbs the difference between two machines' clocks. */
+const marginMs = 3000;
+/** What a shutdown spares for recording the losses. Any that it misses are found when their leases run out. */
+const farewellMs = 1000;
+
+const lost: JobEnd = { summary: jobEnds.lost };
+
+export interface Launch {
+  job: Job;
+  open: Opener;
+  timeoutMs?: number;
+}
+
+export const jobAccepted = topic<Launch>('shell.accepted', 'local');
+
+interface Live extends Launch {
+  /** Its reason is the job's end. */
+  halt: AbortController;
+  source?: Source;
+}
+
+export class Keeper {
+  readonly #core: Core;
+  readonly #live = new Map<string, Live>();
+  readonly #runs = new Pumps((id) => this.#keep(id));
+  readonly #renewals = new Pumps(() => this.#renew());
+  /** A job's events and its end are committed in order. */
+  readonly #commits = new Lanes();
+  readonly #closed = new AbortController();
+  #subscriptions: (() => void)[] = [];
+  #heartbeat?: NodeJS.Timeout;
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  start(): void {
+    const { store, log } = this.#core;
+    this.#subscriptions = [
+      store.on(jobAccepted, (launch) => {
+        this.#live.set(launch.job.id, { ...launch, halt: new AbortController() });
+        this.#heartbeat ??= setInterval(() => this.#renewals.nudge(''), renewEveryMs);
+        this.#runs.nudge(launch.job.id);
+      }),
+      store.on(jobDropped, (id) => this.#live.get(id)?.halt.abort(lost)),
+      store.on(outputSpent, (path) => rm(path, { force: true }).catch((error) => log.warn(messageOf(error)))),
+    ];
+  }
+
+  async stop(): Promise<void> {
+    for (const unsubscribe of this.#subscriptions) unsubscribe();
+    clearInterval(this.#heartbeat);
+    for (const { halt } of this.#live.values()) halt.abort(lost);
+    const drained = Promise.all([this.#runs.drained(), this.#renewals.drained()]);
+    await waitAtMost(farewellMs, drained);
+    this.#closed.abort();
+  }
+
+  has(id: string): boolean {
+    return this.#live.has(id);
+  }
+
+  hasAnyOf(sessionId: string): boolean {
+    return [...this.#live.values()].some(({ job }) => job.sessionId === sessionId);
+  }
+
+  async #keep(id: string): Promise<void> {
+    const live = this.#live.get(id);
+    if (!live) return;
+    const end = await this.#run(live).catch((error): JobEnd => ({ summary: jobEnds.failed(messageOf(error)) }));
+    await this.#commit(live.job, reportEnd(live.job, live.halt.signal.reason ?? end));
+    this.#live.delete(id);
+    if (this.#live.size > 0) return;
+    clearInterval(this.#heartbeat);
+    this.#heartbeat = undefined;
+  }
+
+  async #run(live: Live): Promise<JobEnd> {
+    const { job, halt, timeoutMs } = live;
+    const { clock } = this.#core;
+    const file = await open(job.path, 'r+');
+    const events = job.tool === 'monitor' ? this.#eventsOf(live) : undefined;
+    const cancelTimeout = timeoutMs
+      ? clock.at(job.startedAt + timeoutMs, () => halt.abort({ summary: jobEnds.timedOut }))
+      : undefined;
+    try {
+      const lifeMs = this.#lifeWithin(job.startedAt + leaseMs);
+      if (lifeMs <= 0 || halt.signal.aborted) return lost;
+      const source = await live.open(lifeMs);
+      live.source = source;
+      halt.signal.addEventListener('abort', source.kill);
+      if (halt.signal.aborted) source.kill();
+      return (await record(source.output, file, (chunk) => events?.write(chunk))) ?? (await source.ended);
+    } finally {
+      cancelTimeout?.();
+      live.source?.kill();
+      await live.source?.ended;
+      events?.close();
+      await file.close();
+    }
+  }
+
+  #eventsOf({ job, halt }: Live): LineEvents {
+    const { clock, mask } = this.#core;
+    return new LineEvents(clock, {
+      flood: (end) => halt.abort(end),
+      event: (lines) => {
+        const text = shellPrompts.event(job, readable(lines, mask));
+        const mail = post(job.sessionId, { type: 'input', source: 'monitor', text, actor: job.actor, joins: 'same' });
+        void this.#commit(job, [whileRunning(job), ...mail]);
+      },
+    });
+  }
+
+  /** Never rejects. */
+  async #commit(job: Job, changes: readonly Change[]): Promise<void> {
+    const { store, log } = this.#core;
+    try {
+      await this.#commits.run(job.id, () => commitPatiently(store, changes, this.#closed.signal));
+    } catch (error) {
+      if (!(error instanceof Conflict)) log.warn(`News of ${job.id} could not be stored: ${messageOf(error)}`);
+    }
+  }
+
+  /** A watchdog is fed only after the lease is stored, so it always strikes before the lease runs out. */
+  async #renew(): Promise<void> {
+    const { store, clock, log } = this.#core;
+    const until = clock.now() + leaseMs;
+    const jobs = [...this.#live.values()];
+    try {
+      await store.commit(jobs.flatMap(({ job }) => renewLease(job, until)));
+      for (const { job, halt, source } of jobs) {
+        // The hint that a job was dropped can be missed.
+        if (!(await jobById(store, job.id))) halt.abort(lost);
+        else if (this.#lifeWithin(until) > 0) source?.extend?.(this.#lifeWithin(until));
+      }
+    } catch (error) {
+      log.warn(`Running jobs could not be recorded, and will be killed if that lasts: ${messageOf(error)}`);
+    }
+  }
+
+  #lifeWithin(leaseUntil: number): number {
+    return leaseUntil - marginMs - this.#core.clock.now();
+  }
+}

@@ -1,0 +1,90 @@
+// Runs a command in a process group of its own, which cannot outlive Errand's attention.
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { PassThrough, type Readable, type Writable } from 'node:stream';
+import type { Program } from '../workspace/programs.ts';
+import { jobEnds } from './prompts.ts';
+import type { JobEnd } from './records.ts';
+import type { Source } from './source.ts';
+
+const passedOn = ['PATH', 'HOME', 'USER', 'LOGNAME', 'LANG', 'LC_ALL', 'TZ', 'TMPDIR'];
+
+export function cleanEnvironment(): NodeJS.ProcessEnv {
+  return { ...Object.fromEntries(passedOn.map((name) => [name, process.env[name]])), TERM: 'dumb' };
+}
+
+/**
+ * The watchdog is a member of the group. Each line on its input says how many seconds to wait for the next.
+ * The input closes if Errand dies and stays silent if Errand freezes, and either way it kills the group.
+ * Descriptors above $2 were left open by whatever started Errand, and would lead out of a sandbox.
+ */
+const withWatchdog = `
+  for fd in /dev/fd/*; do
+    fd=\${fd##*/}
+    ((fd > $2)) && eval "exec $fd<&-"
+  done
+  (
+    trap '' HUP INT QUIT TERM PIPE
+    seconds=$1
+    while read -r -t "$seconds" seconds; do :; done
+    kill -0 $$ && echo starved >&2
+    kill -KILL 0
+  ) <&0 >/dev/null &
+  shift 2
+  exec "$@" </dev/null 2>&1`;
+
+/** An unsandboxed command can leave the group and keep the output open. */
+const drainMs = 1000;
+
+const seconds = (ms: number): string => String(Math.ceil(ms / 1000));
+
+export async function startProcess({ argv, cwd, fds = [] }: Program, lifeMs: number): Promise<Source> {
+  const lastFd = String(2 + fds.length);
+  // Without --norc, bash takes a socket on its input for a remote login and reads ~/.bashrc.
+  const child = spawn('bash', ['--norc', '-c', withWatchdog, 'errand-job', seconds(lifeMs), lastFd, ...argv], {
+    cwd,
+    env: cleanEnvironment(),
+    detached: true,
+    stdio: ['pipe', 'pipe', 'pipe', ...fds],
+  }) as ChildProcessByStdio<Writable, Readable, Readable>;
+  await once(child, 'spawn');
+
+  const killGroup = (): void => {
+    try {
+      process.kill(-Number(child.pid), 'SIGKILL');
+    } catch {
+      // The group is already gone.
+    }
+  };
+  const output = new PassThrough();
+  let starved = false;
+  child.stdout.pipe(output, { end: false });
+  child.stderr.on('data', (said) => {
+    starved ||= String(said).includes('starved');
+  });
+  // A write fails only once the watchdog has gone, and the exit then follows.
+  child.stdin.on('error', () => {});
+
+  // What the command left running goes with it.
+  child.once('exit', () => {
+    killGroup();
+    const giveUp = setTimeout(() => child.stdout.destroy(), drainMs);
+    child.once('close', () => clearTimeout(giveUp));
+  });
+  const ended = new Promise<JobEnd>((resolve) => {
+    child.once('close', (code, signal) => {
+      output.end();
+      if (code !== null) resolve({ summary: jobEnds.exited(code), ok: code === 0 });
+      else resolve({ summary: starved && signal === 'SIGKILL' ? jobEnds.lost : jobEnds.killed(String(signal)) });
+    });
+  });
+  return {
+    output,
+    ended,
+    extend: (ms) => child.stdin.write(`${seconds(ms)}\n`),
+    kill() {
+      if (child.exitCode === null && child.signalCode === null) killGroup();
+      child.stdout.destroy();
+    },
+  };
+}

@@ -1,0 +1,104 @@
+// A job has a row for as long as it runs. Whoever deletes the row decides how it ended, so that is told once.
+import type { Actor } from '../../session/actor.ts';
+import { announceWorkEnded, errandKind } from '../../session/hooks.ts';
+import { post, withdraw } from '../../session/inbox.ts';
+import { guarded, type Query, sql } from '../../store/database.ts';
+import { type Change, type Store, topic } from '../../store/store.ts';
+
+export const jobsTable = `CREATE TABLE jobs (
+  id TEXT PRIMARY KEY,
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  started_at BIGINT NOT NULL,
+  lease_until BIGINT NOT NULL,
+  job TEXT NOT NULL
+);
+CREATE INDEX jobs_by_session ON jobs (session_id)`;
+
+export interface Job {
+  id: string;
+  sessionId: string;
+  tool: 'bash' | 'monitor';
+  /** The call that started it, which may still be waiting for it. */
+  call: string;
+  name: string;
+  /** Its output file. */
+  path: string;
+  actor: Actor;
+  startedAt: number;
+}
+
+/** The job's process renews the lease, and is sure to have killed the job by the time that it runs out. */
+type LeasedJob = Job & { leaseUntil: number };
+
+export interface JobEnd {
+  /** For the model. */
+  summary: string;
+  ok?: boolean;
+  /** Somebody ended it on purpose. */
+  stopped?: boolean;
+}
+
+export const leaseMs = 12_000;
+
+export const jobEnded = errandKind<{ id: string; end: JobEnd }>('shell.ended');
+export const leaseRanOut = errandKind<string>('shell.lease');
+/** The job's row is gone, so whichever process has it is to kill it. */
+export const jobDropped = topic<string>('shell.dropped', 'shared');
+
+const leaseKey = (id: string): string => `lease:${id}`;
+
+async function select(store: Store, query: Query): Promise<LeasedJob[]> {
+  const rows = await store.all<{ job: string; lease_until: number }>(query);
+  return rows.map((row) => ({ ...JSON.parse(row.job), leaseUntil: row.lease_until }));
+}
+
+export async function jobById(store: Store, id: string): Promise<LeasedJob | undefined> {
+  return (await select(store, sql`SELECT job, lease_until FROM jobs WHERE id = ${id}`))[0];
+}
+
+export function jobsOf(store: Store, sessionId: string): Promise<LeasedJob[]> {
+  return select(store, sql`SELECT job, lease_until FROM jobs WHERE session_id = ${sessionId} ORDER BY started_at, id`);
+}
+
+export function insertJob(job: Job): Change[] {
+  const { id, sessionId, startedAt } = job;
+  return [
+    sql`
+      INSERT INTO jobs (id, session_id, started_at, lease_until, job)
+      VALUES (${id}, ${sessionId}, ${startedAt}, ${startedAt + leaseMs}, ${JSON.stringify(job)})`,
+    ...watchLease(job, startedAt + leaseMs),
+  ];
+}
+
+export function watchLease({ id, sessionId }: Job, until: number): Change[] {
+  return leaseRanOut.post(sessionId, id, { key: leaseKey(id), dueAt: until });
+}
+
+export function renewLease(job: Job, until: number): Change[] {
+  return [sql`UPDATE jobs SET lease_until = ${until} WHERE id = ${job.id}`, ...watchLease(job, until)];
+}
+
+/** Fails its commit if the job has ended. */
+export function whileRunning({ id }: Job): Change {
+  return guarded`UPDATE jobs SET lease_until = lease_until WHERE id = ${id}`;
+}
+
+/** Fails its commit if the lease has been renewed since it was read. */
+export function whileUnrenewed({ id, leaseUntil }: LeasedJob): Change {
+  return guarded`UPDATE jobs SET lease_until = lease_until WHERE id = ${id} AND lease_until = ${leaseUntil}`;
+}
+
+export function reportEnd({ id, sessionId }: Job, end: JobEnd): Change[] {
+  return [withdraw(sessionId, leaseKey(id)), ...jobEnded.post(sessionId, { id, end })];
+}
+
+/** Ends a job with no notice. If its call still waits, that gets `end`. */
+export function dropJob({ id, sessionId, call }: Job, end: JobEnd): Change[] {
+  return [
+    sql`DELETE FROM jobs WHERE id = ${id}`,
+    withdraw(sessionId, leaseKey(id)),
+    ...post(sessionId, { type: 'resume', call, payload: end }),
+    ...announceWorkEnded(sessionId),
+    jobDropped(id),
+  ];
+}

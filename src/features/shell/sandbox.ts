@@ -1,0 +1,117 @@
+// A command's view of the machine under bubblewrap: the system's programs, its workspace and its chat's attachments.
+import { execFile } from 'node:child_process';
+import { type FileHandle, stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import type { ConfigFile } from '../../config/config.ts';
+import { packageRoot } from '../../config/location.ts';
+import { messageOf } from '../../util/errors.ts';
+import { holdEntry, isWithin, realPathOf } from '../workspace/folders.ts';
+import { ownPaths } from '../workspace/paths.ts';
+import type { Program } from '../workspace/programs.ts';
+import { cleanEnvironment } from './process.ts';
+
+const systemFolders = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
+/** The rest of /etc may hold keys and passwords. */
+const systemFiles = `alternatives ca-certificates fonts group hosts ld.so.cache localtime mime.types nsswitch.conf
+  os-release passwd pki/ca-trust pki/tls/certs protocols resolv.conf services ssl/cert.pem ssl/certs ssl/openssl.cnf`
+  .split(/\s+/)
+  .map((name) => `/etc/${name}`);
+const gitConfig = join(packageRoot, 'builtin', 'gitconfig');
+
+interface Mount {
+  path: string;
+  args: string[];
+}
+
+async function baseArguments(): Promise<string[]> {
+  // A link stays a link, so that nothing which is covered up can be seen under a second name.
+  const folders = systemFolders.map(async (path) => {
+    const real = await realPathOf(path);
+    return [real === path ? '--ro-bind-try' : '--symlink', real, path];
+  });
+  return [
+    ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
+    ...(await Promise.all(folders)).flat(),
+    ...systemFiles.flatMap((path) => ['--ro-bind-try', path, path]),
+    ...['--ro-bind-try', gitConfig, '/etc/gitconfig'],
+    ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--setenv', 'HOME', '/tmp', '--unsetenv', 'TMPDIR'],
+  ];
+}
+
+/** Why commands cannot be sandboxed on this machine, or nothing if they can. */
+export async function sandboxProblem(): Promise<string | undefined> {
+  const trial = [...(await baseArguments()), '--ro-bind-fd', '3', '/tmp', 'true'];
+  try {
+    await promisify(execFile)('bash', ['--norc', '-c', 'bwrap "$@" 3</usr', 'errand', ...trial], {
+      env: cleanEnvironment(),
+    });
+    return undefined;
+  } catch (error) {
+    return (error as { stderr?: string }).stderr?.trim() || messageOf(error);
+  }
+}
+
+/** Covers the config, data and home wherever the system's folders or the workspace would show them. */
+async function covers(config: ConfigFile, root: string): Promise<Mount[]> {
+  const secret = [...(await ownPaths(config)), await realPathOf(homedir())];
+  const shown = [...systemFolders, ...systemFiles, root];
+  const exposed = [...new Set(secret)].filter((path) => shown.some((folder) => isWithin(folder, dirname(path))));
+  const mounts: Mount[] = [];
+  for (const path of exposed) {
+    const found = await stat(path).catch(() => undefined);
+    const covering = exposed.filter((other) => isWithin(other, dirname(path)));
+    // A workspace within a covered folder shows its own contents again.
+    if (!found || covering.some((other) => !(isWithin(other, root) && isWithin(root, path)))) continue;
+    mounts.push({ path, args: found.isDirectory() ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path] });
+    // A mount point cannot be renamed. Otherwise one command could move the folder for the next to find uncovered.
+    for (let above = dirname(path); isWithin(root, dirname(above)); above = dirname(above))
+      mounts.push({ path: above, args: ['--bind', above, above] });
+  }
+  return mounts;
+}
+
+/** A file or folder that the sandbox shows at `path`. */
+export interface Binding {
+  path: string;
+  /** Its real path, if that is another. */
+  from?: string;
+  writable?: boolean;
+}
+
+interface Confined {
+  argv: readonly string[];
+  /** The folder that it starts in. */
+  root: string;
+  bindings: readonly Binding[];
+  network: boolean;
+}
+
+/** Hands `start` the program that runs `argv` in a sandbox. */
+export async function inSandbox<T>(
+  config: ConfigFile,
+  { argv, root, bindings, network }: Confined,
+  start: (program: Program) => Promise<T>,
+): Promise<T> {
+  // Bound by descriptor, because another sandbox may be able to swap what these paths lead to.
+  const held: FileHandle[] = [];
+  try {
+    for (const { path, from = path } of bindings) held.push(await holdEntry(from));
+    const bound = bindings.map(({ path, writable }, index) => ({
+      path,
+      args: [writable ? '--bind-fd' : '--ro-bind-fd', String(index + 3), path],
+    }));
+    const mounts = [...bound, ...(await covers(config, root))].sort((a, b) => a.path.length - b.path.length);
+    const options = [
+      ...(await baseArguments()),
+      ...(network ? ['--share-net'] : []),
+      ...mounts.flatMap(({ args }) => args),
+      ...['--remount-ro', '/', '--chdir', root],
+    ];
+    const fds = held.map(({ fd }) => fd);
+    return await start({ argv: ['bwrap', ...options, '--', ...argv], cwd: '/', env: cleanEnvironment(), fds });
+  } finally {
+    await Promise.all(held.map((entry) => entry.close()));
+  }
+}

@@ -1,0 +1,32 @@
+import type { LookupFunction } from 'node:net';
+import { PassThrough } from 'node:stream';
+import { WebSocket } from 'ws';
+import { publicLookup, refusePrivateLiteral } from '../../util/addresses.ts';
+import { jobEnds } from './prompts.ts';
+import type { JobEnd } from './records.ts';
+import type { Opener, Source } from './source.ts';
+
+const normalClosure = 1000;
+
+/** Throws at once for an address that is plainly private. A name is judged when it is resolved. */
+export function socketTo(url: URL, allowPrivate: boolean): Opener {
+  if (!allowPrivate) refusePrivateLiteral(url);
+  return async () => connect(url, allowPrivate ? {} : { lookup: publicLookup });
+}
+
+/** Each message becomes a line of output. Redirects are not followed. */
+function connect(url: URL, guard: { lookup?: LookupFunction }): Source {
+  const socket = new WebSocket(url, { ...guard, handshakeTimeout: 15_000, maxPayload: 2 ** 20 });
+  const output = new PassThrough();
+  socket.on('message', (data: Buffer, isBinary) => {
+    if (output.writable) output.write(`${isBinary ? `[${data.length} bytes of binary data]` : data}\n`);
+  });
+  const ended = new Promise<JobEnd>((resolve) => {
+    socket.on('error', (error) => resolve({ summary: jobEnds.failed(error.message) }));
+    socket.once('close', (code) => {
+      output.end();
+      resolve({ summary: jobEnds.closed(code), ok: code === normalClosure });
+    });
+  });
+  return { output, ended, kill: () => socket.terminate() };
+}

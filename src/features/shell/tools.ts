@@ -1,0 +1,109 @@
+import * as z from 'zod';
+import type { Core } from '../../core.ts';
+import type { Scope } from '../../session/hooks.ts';
+import { abandon } from '../../session/step.ts';
+import { type Outcome, type Tool, timedOut, tool } from '../../session/tool.ts';
+import type { Change } from '../../store/store.ts';
+import { UserError } from '../../util/errors.ts';
+import { unshareOutput } from '../output/outputs.ts';
+import { stopJob } from './ends.ts';
+import type { Confinement, Launcher } from './launcher.ts';
+import { outputSpent, tailOf } from './output.ts';
+import { shellPrompts, shellTools } from './prompts.ts';
+import { type Job, type JobEnd, jobById } from './records.ts';
+import { network, privateAddresses } from './settings.ts';
+import type { Opener } from './source.ts';
+
+const resultChars = 10_000;
+
+const command = z
+  .string()
+  .refine((text) => text.trim() !== '', shellPrompts.noCommand)
+  .refine((text) => Buffer.byteLength(text) < 100_000 && !text.includes('\0'), shellPrompts.badCommand);
+const timeout_seconds = z.coerce.number().min(0).optional();
+
+const bashInput = z.object({ command, timeout_seconds, background: z.boolean().optional() });
+const monitorInput = z
+  .object({ command: command.optional(), url: z.string().optional(), timeout_seconds })
+  .refine((input) => !input.command !== !input.url, shellPrompts.oneSource);
+
+const timeoutMs = (seconds: number | undefined, usual: number, most: number): number =>
+  Math.min(seconds || usual, most) * 1000;
+
+const handle = ({ id, path }: Job): { id: string; output: string } => ({ id, output: path });
+
+const discardOutput = ({ sessionId, path }: Job): Change[] => [unshareOutput(sessionId, path), outputSpent(path)];
+
+export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
+  async function finished(job: Job, { summary, ok }: JobEnd): Promise<Outcome> {
+    const { text, whole } = await tailOf(job.path, resultChars, mask);
+    if (!whole) return { result: shellPrompts.cut(summary, text, job.path), isError: !ok };
+    return { result: shellPrompts.whole(summary, text), isError: !ok, effects: discardOutput(job) };
+  }
+
+  return tool<z.infer<typeof bashInput> & Confinement>({
+    name: 'bash',
+    description: shellTools.bash,
+    input: bashInput,
+    risk: 'dangerous',
+    // It acts only through its effects: the command starts once they are committed.
+    repeatable: true,
+    pin: (input) => launcher.pin(input),
+    caution: () => launcher.caution(),
+    check: (_input, scope) => launcher.checkRoom(scope),
+    async run(input, scope) {
+      const open = await launcher.commandOpener(scope, input.command, input);
+      const { job, effects } = await launcher.accept(scope, { tool: 'bash', name: input.command, open });
+      if (input.background) return { result: handle(job), effects };
+      const deadline = job.startedAt + timeoutMs(input.timeout_seconds, 120, 600);
+      return { park: job, deadline, blocking: true, effects };
+    },
+    async resume(_input, { call }, payload) {
+      const job = call.data as Job;
+      if (payload !== timedOut) {
+        const end = payload as JobEnd;
+        // An outcome would open a turn, and whoever stopped it needs none.
+        return end.stopped && call.detached ? { park: job, effects: abandon([call]) } : finished(job, end);
+      }
+      // It ended just as its time did, and that news is next in the inbox.
+      if (!(await jobById(store, job.id))) return { park: job, blocking: true };
+      return { result: { ...handle(job), note: shellPrompts.movedToBackground } };
+    },
+    cancel: (_input, { call }) => [...stopJob(call.data as Job), ...discardOutput(call.data as Job)],
+  });
+}
+
+async function socketOpener({ settings }: Scope, address: string): Promise<Opener> {
+  const url = URL.parse(address.trim());
+  if (url?.protocol !== 'ws:' && url?.protocol !== 'wss:') throw new UserError(shellPrompts.badUrl);
+  if (!settings.get(network)) throw new UserError(shellPrompts.noNetwork);
+  const allowPrivate = settings.get(privateAddresses);
+  const { socketTo } = await import('./socket.ts');
+  return socketTo(url, allowPrivate);
+}
+
+export function monitorTool(launcher: Launcher): Tool {
+  return tool<z.infer<typeof monitorInput> & Confinement>({
+    name: 'monitor',
+    description: shellTools.monitor,
+    group: shellTools.group,
+    input: monitorInput,
+    risk: 'dangerous',
+    repeatable: true,
+    pin: (input) => (input.url ? input : launcher.pin(input)),
+    caution: ({ url }) => (url ? undefined : launcher.caution()),
+    async check({ url }, scope) {
+      if (url) await socketOpener(scope, url);
+      await launcher.checkRoom(scope);
+    },
+    async run({ command: script = '', url, timeout_seconds: seconds, sandboxed }, scope) {
+      const { job, effects } = await launcher.accept(scope, {
+        tool: 'monitor',
+        name: url || script,
+        open: await (url ? socketOpener(scope, url) : launcher.commandOpener(scope, script, { sandboxed })),
+        timeoutMs: timeoutMs(seconds, 300, 1800),
+      });
+      return { result: handle(job), effects };
+    },
+  });
+}

@@ -1,0 +1,62 @@
+// Gets what is at an address that a model chose. Every hop is checked, and connects to the address that was checked.
+import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import { publicLookup, refusePrivateLiteral } from '../../util/addresses.ts';
+import { UserError } from '../../util/errors.ts';
+import { bodyOf, causeOf, get } from './http.ts';
+import { webProblems } from './prompts.ts';
+import { isAmong } from './settings.ts';
+
+const mostRedirects = 5;
+const redirects = [301, 302, 303, 307, 308];
+const headers = { accept: 'text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5' };
+
+export interface Download {
+  /** Where the redirects ended. */
+  url: URL;
+  contentType: string;
+  content: Buffer;
+}
+
+function webUrl(text: string, base?: URL): URL {
+  const url = URL.parse(text, base?.href);
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') throw new UserError(webProblems.notWeb);
+  if (url.username || url.password) throw new UserError(webProblems.password);
+  return url;
+}
+
+/** People leave out the scheme, and chat apps put brackets round links. */
+export function parseUrl(typed: string): URL {
+  const text = typed.trim().replace(/^<(.*)>$/, '$1');
+  return webUrl(/^[a-z][\w+.-]*:(?!\d+(?:[/?#]|$))/i.test(text) ? text : `https://${text}`);
+}
+
+function open(url: URL, privateHosts: readonly string[], signal: AbortSignal): Promise<IncomingMessage> {
+  if (isAmong(url, privateHosts)) return get(url, { headers, signal });
+  refusePrivateLiteral(url);
+  return get(url, { headers, signal, lookup: publicLookup });
+}
+
+export async function download(
+  first: URL,
+  privateHosts: readonly string[],
+  signal: AbortSignal,
+  makeRoom?: () => Promise<void>,
+): Promise<Download> {
+  let url = first;
+  try {
+    for (let hops = 0; hops <= mostRedirects; hops++) {
+      const response = await open(url, privateHosts, signal);
+      const { statusCode: status = 0 } = response;
+      const { location, 'content-type': contentType = '' } = response.headers;
+      if (status < 300) return { url, contentType, content: await bodyOf(response, makeRoom) };
+      response.destroy();
+      if (!location || !redirects.includes(status))
+        throw new UserError(webProblems.status(url.host, status, STATUS_CODES[status]));
+      // Node reads headers as Latin-1, and browsers read this one as UTF-8.
+      url = webUrl(Buffer.from(location, 'latin1').toString(), url);
+    }
+  } catch (error) {
+    throw error instanceof UserError ? error : new UserError(webProblems.unreachable(url.host, causeOf(error)));
+  }
+  throw new UserError(webProblems.tooManyRedirects(mostRedirects));
+}

@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import type { SearchConfig } from '../../config/config.ts';
+import type { Core } from '../../core.ts';
+import type { Feature } from '../../feature.ts';
+import { type Tool, tool } from '../../session/tool.ts';
+import { within } from '../../util/clock.ts';
+import { UserError } from '../../util/errors.ts';
+import { oneLine } from '../../util/strings.ts';
+import { outputFolder } from '../output/outputs.ts';
+import { withRoom } from './large.ts';
+import { webPrompts as prompts, webProblems } from './prompts.ts';
+import { privateHosts } from './settings.ts';
+
+const downloadSeconds = 30;
+
+const lookUp = { risk: 'safe', readOnly: true, repeatable: true, concurrent: true } as const;
+
+function webFetch({ clock, config }: Core): Tool {
+  return tool({
+    ...lookUp,
+    name: 'web_fetch',
+    description: prompts.fetch,
+    input: z.object({ url: z.string().max(8000) }),
+    parameters: { type: 'object', properties: { url: { type: 'string' } }, required: ['url'] },
+    async run({ url }, { session, settings, signal }) {
+      const { download, parseUrl } = await import('./download.ts');
+      const { readable } = await import('./readable.ts');
+      const late = (): Error => new UserError(webProblems.tooSlow(downloadSeconds));
+      const folder = outputFolder(config.values.dataDir, session);
+      return withRoom(async (makeRoom) => {
+        const page = await within({ clock, signal, ms: downloadSeconds * 1000, late }, (limit) =>
+          download(parseUrl(url), settings.get(privateHosts), limit, makeRoom),
+        );
+        const { title = '', text } = await readable(page, { clock, signal, folder });
+        if (!text) throw new UserError(webProblems.empty);
+        return { result: prompts.page(page.url.href, oneLine(title, 200), text) };
+      });
+    },
+  });
+}
+
+function webSearch({ clock }: Core, service: SearchConfig): Tool {
+  return tool({
+    ...lookUp,
+    name: 'web_search',
+    description: prompts.search,
+    input: z.object({ query: z.string().trim().min(1).max(400) }),
+    parameters: { type: 'object', properties: { query: { type: 'string' } }, required: ['query'] },
+    async run({ query }, { signal }) {
+      const { search } = await import('./search.ts');
+      const hits = await search(service, query, clock, signal);
+      return { result: hits.length > 0 ? prompts.hits(hits) : prompts.noHits };
+    },
+  });
+}
+
+export function webFeature(core: Core): Feature {
+  const { search } = core.config.values;
+  return {
+    name: 'web',
+    settings: [privateHosts],
+    tools: [webFetch(core), ...(search ? [webSearch(core, search)] : [])],
+  };
+}

@@ -1,0 +1,78 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { runApart } from '../../util/apart.ts';
+import { type Clock, within } from '../../util/clock.ts';
+import { UserError } from '../../util/errors.ts';
+import { randomId } from '../../util/ids.ts';
+import { shorten } from '../../util/strings.ts';
+import { decodeText, mediaTypeOf } from '../media/formats.ts';
+import { readPdf } from '../media/pdf.ts';
+import { attachmentPrompts } from '../media/prompts.ts';
+import { keepPrivately } from '../output/outputs.ts';
+import type { Download } from './download.ts';
+import { webProblems, webPrompts } from './prompts.ts';
+
+export interface Readable {
+  title?: string;
+  text: string;
+}
+
+interface Surroundings {
+  clock: Clock;
+  signal: AbortSignal;
+  /** Where a file may lie for a moment. */
+  folder: string;
+}
+
+const htmlLimits = { ms: 20_000, memoryMiB: 512 };
+const mostCharacters = 2_000_000;
+
+const reader = new URL('./html-reader.js', import.meta.url);
+const twoAtOnce = pLimit(2);
+
+export async function readable(page: Download, surroundings: Surroundings): Promise<Readable> {
+  const format = mediaTypeOf(page.content);
+  if (format === 'application/pdf') return { text: await textOfPdf(page.content, surroundings) };
+  const text = format ? undefined : decode(page);
+  if (text === undefined) throw new UserError(webProblems.notText);
+  const isHtml = page.contentType ? /html/i.test(page.contentType) : /^\s*</.test(text);
+  const whole = isHtml ? await readHtml(text, page.url, surroundings) : { text: text.trim() };
+  if (whole.text.length <= mostCharacters) return whole;
+  return { ...whole, text: `${shorten(whole.text, mostCharacters)}\n${webPrompts.cut}` };
+}
+
+/** As browsers do it: a byte order mark decides, then the header, then the page's own word. */
+export function decode({ content, contentType }: Omit<Download, 'url'>): string | undefined {
+  const opening = content.toString('latin1', 0, 2048);
+  const label =
+    /charset=["']?([\w:.-]+)/i.exec(contentType) ??
+    /<(?:meta|\?xml)[^<>]+(?:charset|encoding)=["']?(?!utf-16)([\w:.-]+)/i.exec(opening);
+  if (!label || /^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)/.test(opening)) return decodeText(content);
+  try {
+    const text = new TextDecoder(label[1]).decode(content);
+    return text.includes('\0') ? undefined : text;
+  } catch {
+    // No such charset.
+    return decodeText(content);
+  }
+}
+
+/** A hostile page can take minutes or gigabytes. */
+function readHtml(html: string, url: URL, { clock, signal }: Surroundings): Promise<Readable> {
+  const tooComplex = (): Error => new UserError(webProblems.tooComplex);
+  const job = { html, url, characters: mostCharacters + 1 };
+  const limits = { characters: mostCharacters, nodeOptions: [`--max-old-space-size=${htmlLimits.memoryMiB}`] };
+  const read = (limit: AbortSignal): Promise<Readable> =>
+    runApart<Readable>(reader, job, { ...limits, signal: limit }).catch(() => Promise.reject(tooComplex()));
+  return twoAtOnce(() => within({ clock, signal, ms: htmlLimits.ms, late: tooComplex }, read));
+}
+
+async function textOfPdf(content: Buffer, { folder, signal }: Surroundings): Promise<string> {
+  const path = join(folder, `${randomId()}.pdf`);
+  await keepPrivately(path, content);
+  const pdf = await readPdf(path, signal).catch(() => undefined);
+  await rm(path, { force: true });
+  if (!pdf?.text) throw new UserError(webProblems.badPdf);
+  return pdf.read < pdf.pages ? `${pdf.text}\n${attachmentPrompts.pdfCut(pdf.read, pdf.pages)}` : pdf.text;
+}

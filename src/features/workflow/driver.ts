@@ -1,0 +1,89 @@
+// Handles a run's errands, each with the script at the point that was last committed.
+
+import type { Core } from '../../core.ts';
+import { variable } from '../../session/history.ts';
+import type { Effect, Handler, Scope } from '../../session/hooks.ts';
+import type { Report } from '../../subtask/records.ts';
+import { randomId } from '../../util/ids.ts';
+import { callAwaiting, failedWith, journalOf, recordSpending, type Settlement } from './agent-records.ts';
+import { endRun, judgeExpiry } from './ending.ts';
+import { type Call, Execution } from './execution.ts';
+import type { LiveExecutions } from './live.ts';
+import { agentDeleted, agentReported, decide, expiry, proceed } from './mail.ts';
+import { workflowPrompts as prompts } from './prompts.ts';
+import { type Run, runOf, sourceOf } from './records.ts';
+import { RunStep } from './step.ts';
+import { readAnswer } from './structured-output.ts';
+
+/** Names the last committed step. Absent until the script has started. */
+const stamp = variable<string>('workflow.stamp');
+
+interface Arrival {
+  number: number;
+  settlementOf(call: Call): Promise<Settlement>;
+}
+
+async function settlementOf({ schema }: Call, report: Report): Promise<Settlement> {
+  const { status, reason = status, result: text = '' } = report;
+  if (status !== 'completed') return failedWith(prompts.remark(report, reason));
+  const result = schema ? await readAnswer(schema, text) : JSON.stringify(text);
+  if (!result) return failedWith(prompts.remark(report, prompts.noStructure(text)));
+  return { status: 'completed', result, remark: prompts.remark(report) || undefined };
+}
+
+export function runErrands(core: Core, live: LiveExecutions): Handler[] {
+  const { store, clock } = core;
+
+  async function begin(scope: Scope, step: RunStep, execution: Execution): Promise<void> {
+    const { session, state, signal } = scope;
+    const source = await sourceOf(store, session.id);
+    if (!source) throw new Error('The run was deleted.');
+    if (stamp.get(state)) await execution.replay(source, await journalOf(store, session.id), signal);
+    else await step.record(await execution.start(source, signal));
+  }
+
+  async function takeStep(scope: Scope, run: Run, arrival?: Arrival): Promise<Effect[]> {
+    const kept = live.checkOut(run.id, stamp.get(scope.state));
+    const execution = kept ?? new Execution(clock);
+    const step = new RunStep(core, scope, run, execution);
+    try {
+      if (!kept) await begin(scope, step, execution);
+      const call = arrival && execution.running.get(arrival.number);
+      if (call && !execution.outcome) await step.settle(call.number, await arrival.settlementOf(call));
+      await step.carryOn();
+    } catch (error) {
+      execution.close();
+      throw error;
+    }
+    if (execution.outcome) {
+      execution.close();
+      return [...step.effects, ...decide(run.id, execution.outcome)];
+    }
+    const next = randomId();
+    live.checkIn(run.id, next, execution);
+    return [...step.effects, stamp.set(next)];
+  }
+
+  /** Once the outcome is decided, results no longer matter. */
+  async function hear(scope: Scope, childId: string, settlementOf: Arrival['settlementOf']): Promise<Effect[]> {
+    const run = await runOf(store, scope.session.id);
+    const number = await callAwaiting(store, childId);
+    return run && !run.outcome && number !== undefined ? takeStep(scope, run, { number, settlementOf }) : [];
+  }
+
+  return [
+    proceed.handledBy(async (scope) => {
+      const run = await runOf(store, scope.session.id);
+      if (!run || run.endedAt) return [];
+      if (!run.outcome) return takeStep(scope, run);
+      live.drop(run.id);
+      return endRun(core, scope, run, run.outcome);
+    }),
+    agentReported.handledBy(async (scope, report) => [
+      recordSpending(report.id, report),
+      ...(await hear(scope, report.id, (call) => settlementOf(call, report))),
+    ]),
+    agentDeleted.handledBy((scope, { id }) => hear(scope, id, async () => failedWith(prompts.agentDeleted))),
+    expiry.handledBy((scope) => judgeExpiry(core, scope)),
+  ];
+}

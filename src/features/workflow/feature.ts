@@ -1,0 +1,69 @@
+import type { Core } from '../../core.ts';
+import type { Feature } from '../../feature.ts';
+import { spoken } from '../../gateway/outbound/replies.ts';
+import type { Ending } from '../../session/events.ts';
+import { announceWorkEnded, type Scope } from '../../session/hooks.ts';
+import { send } from '../../session/outbox.ts';
+import { language } from '../../session/settings.ts';
+import type { Turn } from '../../session/state.ts';
+import { accessTo } from '../../session/toolbox.ts';
+import type { Change } from '../../store/store.ts';
+import { callAwaiting } from './agent-records.ts';
+import { runErrands } from './driver.ts';
+import { dropUnreadNotices, type EndData } from './ending.ts';
+import { LiveExecutions } from './live.ts';
+import { agentDeleted } from './mail.ts';
+import { mayOffer, offer } from './offer.ts';
+import { structurePrompts } from './prompts.ts';
+import { workflowTables } from './records.ts';
+import { runWorkflow } from './run-tool.ts';
+import { workflowSettings } from './settings.ts';
+import { owesStructure, remindOfStructure, structuredOutput } from './structured-output.ts';
+import { workflowTexts } from './texts.ts';
+import { runningWorkflows } from './view.ts';
+
+/** A chat must learn that a run has ended even if the turn that was to tell it failed or said nothing. */
+function tellOfUnsaid({ session, settings }: Scope, turn: Turn, ending: Ending): Change[] {
+  const unsaid = ending.outcome === 'failed' || (ending.outcome === 'done' && !spoken(turn.lastText));
+  if (session.parentId || !unsaid) return [];
+  const ended = turn.inputs.filter(({ source }) => source === 'workflow').map(({ data }) => data as EndData);
+  return ended
+    .filter(({ stopped }) => !stopped)
+    .flatMap(({ id, name }) =>
+      send(session.address, { text: workflowTexts.finishedUnsaid(name, id)[settings.get(language)] }),
+    );
+}
+
+export function workflowFeature(core: Core): Feature {
+  const live = new LiveExecutions(core.clock);
+  const run = runWorkflow(core);
+  return {
+    name: 'workflow',
+    schema: [workflowTables],
+    settings: workflowSettings,
+    tools: [run, structuredOutput(core)],
+    errands: runErrands(core, live),
+    prompt: (scope) => (owesStructure(scope) ? structurePrompts.system : undefined),
+    toolAccess(scope, { name }) {
+      if (name === run.name) return 'hidden';
+      return name === 'report_to_parent' && owesStructure(scope) ? 'withdrawn' : undefined;
+    },
+    taking(scope, inputs) {
+      const wanted = mayOffer(scope, inputs) && accessTo(core.features, scope, run) !== 'withdrawn';
+      return wanted ? offer(core, scope, inputs) : undefined;
+    },
+    replied: (scope, reply) => (owesStructure(scope) ? remindOfStructure(core, scope, reply) : undefined),
+    turnEnded: tellOfUnsaid,
+    work: (session) => runningWorkflows(core, session),
+    clearing: ({ session }) => [dropUnreadNotices(session.id)],
+    async deleting({ id, kind, parentId }) {
+      if (!parentId) return [];
+      if (kind === 'workflow') {
+        live.drop(id);
+        return announceWorkEnded(parentId);
+      }
+      return (await callAwaiting(core.store, id)) === undefined ? [] : agentDeleted.post(parentId, { id });
+    },
+    stop: () => live.clear(),
+  };
+}

@@ -1,0 +1,92 @@
+import * as z from 'zod';
+import type { Core } from '../../core.ts';
+import type { Scope } from '../../session/hooks.ts';
+import { newChild } from '../../session/records.ts';
+import { model } from '../../session/settings.ts';
+import { type Tool, tool } from '../../session/tool.ts';
+import { modelInUse } from '../../subtask/models.ts';
+import { enabled } from '../../subtask/settings.ts';
+import { UserError } from '../../util/errors.ts';
+import { stableId } from '../../util/ids.ts';
+import { oneLine } from '../../util/strings.ts';
+import { proceed } from './mail.ts';
+import { workflowPrompts as prompts } from './prompts.ts';
+import { activeRuns, insertRun, runOf, type Source, sourceOf } from './records.ts';
+import { limits } from './sandbox/protocol.ts';
+import { savedScript, scriptInWorkspace } from './saved.ts';
+import { checkScript } from './script.ts';
+import { workflowTexts } from './texts.ts';
+
+/** For a chat with all of its subtasks. Each holds a thread while its script runs. */
+const mostRunsAtOnce = 4;
+
+const input = z.object({
+  name: z.string().trim().optional(),
+  scriptPath: z.string().trim().optional(),
+  resumeFromRunId: z.string().trim().optional(),
+  args: z.unknown().optional(),
+  script: z.string().optional(),
+});
+
+type Input = z.infer<typeof input>;
+
+/** A run of another chat gets the same answer as one that never was. */
+async function resumable({ store }: Core, { session }: Scope, id: string): Promise<Source> {
+  const run = await runOf(store, id);
+  const source = run?.rootId === session.rootId && (await sourceOf(store, id));
+  if (!source) throw new UserError(prompts.noSuchRun(id));
+  if (!run.outcome) throw new UserError(prompts.stillRunning(id));
+  return source;
+}
+
+/** Names only the source that is used, so that a card cannot pass a script off as a saved one. */
+async function withScript({ config }: Core, scope: Scope, { script, scriptPath, name }: Input): Promise<Input> {
+  if (script && scriptPath) throw new UserError(prompts.oneSource);
+  if (script) return { script };
+  if (scriptPath) return { scriptPath, script: await scriptInWorkspace(config, scope, scriptPath) };
+  return name ? { name, script: await savedScript(config, scope, name) } : {};
+}
+
+async function demandRoom({ store }: Core, { session }: Scope): Promise<void> {
+  const active = await activeRuns(store, session.rootId);
+  if (active.length >= mostRunsAtOnce) throw new UserError(prompts.tooManyRuns(mostRunsAtOnce));
+}
+
+export function runWorkflow(core: Core): Tool<Input> {
+  return tool({
+    name: 'run_workflow',
+    description: prompts.description,
+    input,
+    risk: 'dangerous',
+    repeatable: true,
+    runsLast: true,
+    offered: ({ settings }) => settings.get(enabled),
+    caution: () => ({ text: workflowTexts.caution(limits.agents) }),
+    async pin(given, scope) {
+      const { resumeFromRunId } = given;
+      const earlier = resumeFromRunId ? await resumable(core, scope, resumeFromRunId) : undefined;
+      const { script = earlier?.script, ...origin } = await withScript(core, scope, given);
+      if (script === undefined) throw new UserError(prompts.oneSource);
+      const args = given.args ?? JSON.parse(earlier?.args ?? 'null');
+      return { ...origin, ...(earlier && { resumeFromRunId }), ...(args !== null && { args }), script };
+    },
+    async check({ script = '' }, scope) {
+      await demandRoom(core, scope);
+      await checkScript(core.clock, script, scope.signal);
+    },
+    async run({ script = '', args = null, name, resumeFromRunId }, scope) {
+      const { session, call, actor, now } = scope;
+      await demandRoom(core, scope);
+      const id = stableId('wf', session.id, call.id);
+      const spec = { id, kind: 'workflow', name: oneLine(name ?? 'workflow'), depth: session.depth };
+      // After a fallback, the model in use is not the one in the settings.
+      const settings = { [model.key]: modelInUse(scope) };
+      const effects = [
+        ...(await core.sessions.create(scope, newChild(session, spec, now), { settings })),
+        insertRun({ id, actor, resumedFrom: resumeFromRunId }, { script, args: JSON.stringify(args) }),
+        ...proceed.post(id, undefined),
+      ];
+      return { result: { id, note: prompts.started }, effects };
+    },
+  });
+}

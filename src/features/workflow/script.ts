@@ -1,0 +1,32 @@
+// The form of a script: a `meta` export, and then the body of an async function.
+import type { Clock } from '../../util/clock.ts';
+import { UserError } from '../../util/errors.ts';
+import { workflowPrompts as prompts } from './prompts.ts';
+import { Sandbox } from './sandbox/sandbox.ts';
+
+export const longestScript = 200_000;
+
+const opening = /^((?:\s|\/\/.*[\r\n]|\/\*(?:[^*]|\*(?!\/))*\*\/)*)export(\s+const\s+meta\s*=)/;
+
+export const isWorkflow = (script: string): boolean => opening.test(script);
+
+/** Hands `meta` to the sandbox where it was exported. Every line keeps its number. */
+export const bodyOf = (script: string): string => script.replace(opening, '$1$2 this.meta =');
+
+/** Read from the text, because no script may run before it is approved. */
+export function descriptionOf(script: string): string {
+  return /\bdescription["']?\s*:\s*(["'`])((?:\\.|(?!\1)[^\\])*)\1/.exec(script)?.[2] ?? '';
+}
+
+/** Throws a `UserError` for a script that could not start, so that nobody is asked to approve it. */
+export async function checkScript(clock: Clock, script: string, signal: AbortSignal): Promise<void> {
+  if (script.length > longestScript) throw new UserError(prompts.tooLong(longestScript));
+  if (!isWorkflow(script)) throw new UserError(prompts.noMeta);
+  const sandbox = new Sandbox(clock);
+  try {
+    const [event] = await sandbox.pass({ do: 'compile', body: bodyOf(script) }, signal);
+    if (event?.type === 'failed') throw new UserError(prompts.failure(event.failure));
+  } finally {
+    sandbox.close();
+  }
+}

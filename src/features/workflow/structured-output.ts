@@ -1,0 +1,70 @@
+// An agent that was given a schema answers through `structured_output`, in place of `report_to_parent`.
+import * as z from 'zod';
+import type { Core } from '../../core.ts';
+import type { ModelReply } from '../../model/model.ts';
+import type { SessionEvent } from '../../session/events.ts';
+import { variable } from '../../session/history.ts';
+import type { Effect, Scope } from '../../session/hooks.ts';
+import { type Tool, tool } from '../../session/tool.ts';
+import { subtaskPrompts } from '../../subtask/prompts.ts';
+import { outstanding } from '../../subtask/runs.ts';
+import { UserError } from '../../util/errors.ts';
+import { structurePrompts as prompts } from './prompts.ts';
+import { demandSchema, parseSchema, problemWith } from './schema.ts';
+
+const mostReminders = 2;
+
+const demanded = variable<string>('workflow.schema');
+const reminders = variable<number>('workflow.reminders');
+
+export const owesStructure = ({ state }: Scope): boolean => demanded.get(state) !== undefined;
+
+/** The event that holds a new subtask to a schema. Throws a `UserError` if it is not one. */
+export async function demandStructure(schema: string): Promise<SessionEvent> {
+  await demandSchema(schema);
+  return demanded.set(schema);
+}
+
+/** The JSON in a last word, if it fits. A model that writes it out, fenced or not, has answered just as well. */
+export async function readAnswer(schema: string, text: string): Promise<string | undefined> {
+  const json = text.trim().replace(/^```(?:json)?|```$/gi, '');
+  return (await problemWith(schema, json)) ? undefined : json.trim();
+}
+
+export function structuredOutput(core: Core): Tool<Record<string, unknown>> {
+  const schemaOf = ({ state }: Scope): string => demanded.get(state) ?? '{}';
+  return tool({
+    name: 'structured_output',
+    description: prompts.description,
+    input: z.record(z.string(), z.unknown()),
+    parameters: (scope) => parseSchema(schemaOf(scope)),
+    risk: 'safe',
+    readOnly: true,
+    repeatable: true,
+    runsLast: true,
+    offered: owesStructure,
+    async run(input, scope) {
+      const open = await outstanding(core, scope);
+      if (open.length > 0) throw new UserError(subtaskPrompts.outstanding(open));
+      const schema = schemaOf(scope);
+      // Null arguments are dropped before a tool sees them, and here a schema may require one.
+      const nulls = (parseSchema(schema).required ?? []).filter((key) => wasNull(scope.call.made.arguments, key));
+      const answer = { ...input, ...Object.fromEntries(nulls.map((key) => [key, null])) };
+      const text = JSON.stringify(answer);
+      const problem = await problemWith(schema, text);
+      if (problem) throw new UserError(prompts.unfit(problem));
+      return { result: prompts.accepted, effects: [{ type: 'ending', ending: { outcome: 'done', text } }] };
+    },
+  });
+}
+
+const wasNull = (json: string, key: string): boolean => JSON.parse(json.trim() || '{}')?.[key] === null;
+
+/** Keeps the turn going when it was about to end in prose. */
+export async function remindOfStructure(core: Core, scope: Scope, { message }: ModelReply): Promise<Effect[]> {
+  const schema = demanded.get(scope.state);
+  const sent = reminders.get(scope.state) ?? 0;
+  if (!schema || message.calls.length > 0 || sent >= mostReminders) return [];
+  if ((await readAnswer(schema, message.text)) || (await outstanding(core, scope)).length > 0) return [];
+  return [{ type: 'continued' }, { type: 'note', text: prompts.reminder }, reminders.set(sent + 1)];
+}

@@ -1,0 +1,67 @@
+// A workspace's AGENTS.md reaches the model as a note, so that a change to it leaves earlier requests as they were.
+
+import { access } from 'node:fs/promises';
+import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
+import type { Core } from '../../core.ts';
+import { noteIfNew, variable } from '../../session/history.ts';
+import type { Effect, Scope } from '../../session/hooks.ts';
+import { shorten } from '../../util/strings.ts';
+import { isWithin } from '../../util/time.ts';
+import { enterWorkspace } from './paths.ts';
+import { filePrompts } from './prompts.ts';
+import { readText } from './text.ts';
+import { workspacePath } from './workspace.ts';
+
+const fileName = 'AGENTS.md';
+const topic = 'workspace.instructions';
+const maxChars = 16_000;
+const freshMs = 30_000;
+
+/** The parent's, for a subtask whose own folder has none, as a worktree may not. */
+const handedDown = variable<string>(topic);
+
+export class Instructions {
+  readonly #core: Core;
+  readonly #cache = new LRUCache<string, { text: string; readAt: number }>({
+    maxSize: 2 ** 20,
+    sizeCalculation: ({ text }) => text.length + 256,
+  });
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  async note(scope: Scope): Promise<Effect[] | undefined> {
+    const text = await this.#of(scope);
+    if (!text && !scope.state.shown[topic]) return undefined;
+    return noteIfNew(scope.state, topic, filePrompts.instructions(text));
+  }
+
+  async handDown(parent: Scope): Promise<Effect[]> {
+    const text = await this.#of(parent);
+    return text ? [handedDown.set(text)] : [];
+  }
+
+  forget(scope: Scope): void {
+    this.#cache.delete(workspacePath(this.#core.config, scope));
+  }
+
+  async #of(scope: Scope): Promise<string> {
+    const folder = workspacePath(this.#core.config, scope);
+    let known = this.#cache.get(folder);
+    if (!known || !isWithin(freshMs, known.readAt, scope.now)) {
+      known = { text: await this.#read(scope, folder).catch(() => ''), readAt: scope.now };
+      this.#cache.set(folder, known);
+    }
+    return known.text || (handedDown.get(scope.state) ?? '');
+  }
+
+  async #read(scope: Scope, folder: string): Promise<string> {
+    // Most chats have no such file, and then this one call is all that it costs.
+    await access(join(folder, fileName));
+    const { config, mask } = this.#core;
+    const text = mask(await readText(await enterWorkspace(config, scope), fileName)).trim();
+    return text.length > maxChars ? shorten(text, maxChars) + filePrompts.instructionsCut : text;
+  }
+}

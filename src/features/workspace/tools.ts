@@ -1,0 +1,105 @@
+import { isUtf8 } from 'node:buffer';
+import * as z from 'zod';
+import type { Core } from '../../core.ts';
+import type { Scope } from '../../session/hooks.ts';
+import { type Tool, tool } from '../../session/tool.ts';
+import { Lanes } from '../../util/async.ts';
+import { UserError } from '../../util/errors.ts';
+import { secretMask } from '../../util/secrets.ts';
+import { enterWorkspace, readInside, resolveInside, type Workspace, writeInside } from './paths.ts';
+import { filePrompts, fileTools } from './prompts.ts';
+import { applyEdit, maxFileBytes, pageOf, readText } from './text.ts';
+
+const { group } = fileTools;
+const path = z.string();
+const atLeast = (least: number): z.ZodOptional<z.ZodType<number>> =>
+  z.coerce
+    .number()
+    .transform((value) => Math.max(Math.floor(value), least))
+    .optional();
+const selection = { path: path.optional(), glob: z.string().max(500).optional(), offset: atLeast(0) };
+const reading = { risk: 'sensitive', readOnly: true, repeatable: true, concurrent: true } as const;
+
+export function readingTools(core: Core): Tool[] {
+  const read = tool({
+    ...reading,
+    name: 'read_file',
+    description: fileTools.read,
+    input: z.object({ path, offset: atLeast(1), limit: atLeast(1), column: atLeast(1) }),
+    async run(input, scope) {
+      const text = await readText(await enterWorkspace(core.config, scope), input.path);
+      // Masked first, or the end of a page could cut a secret in two.
+      return { result: pageOf(core.mask(text), input) };
+    },
+  });
+  const list = tool({
+    ...reading,
+    name: 'list_files',
+    description: fileTools.list,
+    group,
+    input: z.object(selection),
+    async run(input, scope) {
+      const { listFiles } = await import('./find.ts');
+      return { result: await listFiles(await enterWorkspace(core.config, scope), input, scope.signal) };
+    },
+  });
+  const search = tool({
+    ...reading,
+    name: 'search_files',
+    description: fileTools.search,
+    group,
+    input: z.object({ pattern: z.string().min(1).max(2000), ...selection, ignore_case: z.boolean().optional() }),
+    async run(input, scope) {
+      const { searchFiles } = await import('./find.ts');
+      const workspace = await enterWorkspace(core.config, scope);
+      return { result: await searchFiles(workspace, input, { signal: scope.signal, mask: core.mask }) };
+    },
+  });
+  return [read, list, search];
+}
+
+export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[] {
+  // Subtasks share a workspace, and one's edit must not undo another's.
+  const files = new Lanes();
+  async function change(scope: Scope, file: string, act: (workspace: Workspace) => Promise<string>): Promise<string> {
+    const workspace = await enterWorkspace(core.config, scope);
+    const said = await files.run(await resolveInside(workspace, file), () => act(workspace));
+    changed(scope);
+    return said;
+  }
+
+  const write = tool({
+    name: 'write_file',
+    description: fileTools.write,
+    group,
+    input: z.object({ path, content: z.string() }),
+    risk: 'restricted',
+    repeatable: true,
+    check({ content }) {
+      if (content.includes(secretMask)) throw new UserError(filePrompts.masked);
+    },
+    run: async (input, scope) => ({
+      result: await change(scope, input.path, async (workspace) => {
+        await writeInside(workspace, input.path, input.content);
+        return filePrompts.written(input.path, Buffer.byteLength(input.content));
+      }),
+    }),
+  });
+  const edit = tool({
+    name: 'edit_file',
+    description: fileTools.edit,
+    group,
+    input: z.object({ path, old_text: z.string().min(1), new_text: z.string(), replace_all: z.boolean().optional() }),
+    risk: 'restricted',
+    run: async (input, scope) => ({
+      result: await change(scope, input.path, async (workspace) => {
+        const bytes = await readInside(workspace, input.path, maxFileBytes);
+        if (!isUtf8(bytes)) throw new UserError(filePrompts.notUtf8(input.path));
+        const { text, count } = applyEdit(bytes.toString(), input);
+        await writeInside(workspace, input.path, text);
+        return filePrompts.edited(input.path, count);
+      }),
+    }),
+  });
+  return [write, edit];
+}

@@ -1,0 +1,59 @@
+// `/approve` and `/deny` without a quote. They never guess between two cards.
+import type { Card } from '../../authority/card.ts';
+import { ownerRank } from '../../authority/decide.ts';
+import { cardTexts } from '../../authority/texts.ts';
+import type { Core } from '../../core.ts';
+import type { Command, Handled, Incoming } from '../../feature.ts';
+import { UserError } from '../../util/errors.ts';
+import { firstWord, oneLine } from '../../util/strings.ts';
+import { compose, lines, type Text } from '../../util/text.ts';
+import { commandTexts, answerTexts as texts } from './texts.ts';
+
+/** More than non-owners can raise in a chat at one go. */
+const mostConsidered = 20;
+
+function summary({ id, text }: Card): Text {
+  return compose((language) => `${id} · ${oneLine(text[language].replace(/^.*\n/, ''), 160)}`);
+}
+
+async function onlyCard({ cards }: Core, { person, chat }: Incoming, choice: string): Promise<string> {
+  const shown = (await cards.shownIn(chat, mostConsidered)).filter(({ kind }) => kind === 'approval');
+  const mine: Card[] = [];
+  for (const card of shown) if (await cards.mayAnswer(card, person)) mine.push(card);
+  if (mine.length > 1) throw new UserError(lines(texts.whichCard(choice), ...mine.map(summary)));
+  if (!mine[0]) throw new UserError(shown.length > 0 ? cardTexts.notYours : texts.noCard);
+  return mine[0].id;
+}
+
+async function answer(core: Core, choice: 'approve' | 'deny', args: string, incoming: Incoming): Promise<Handled> {
+  const [word, rest] = firstWord(args);
+  const named = /^k_[0-9a-f]+$/i.test(word) ? word.toLowerCase() : undefined;
+  const text = (named ? rest : args) || undefined;
+  if (choice === 'approve' && text) throw new UserError(commandTexts.usage('/approve [ID]'));
+  // The quote of a real card was answered before commands were read, so this one only looks like a card.
+  if (!named && incoming.message.quote) throw new UserError(texts.notACard);
+  // Another chat's card gets the same answer as one that does not exist.
+  if (named && incoming.rank < ownerRank && (await core.cards.get(named))?.rootId !== incoming.chat.id)
+    throw new UserError(cardTexts.closedAlready);
+  const id = named ?? (await onlyCard(core, incoming, choice));
+  return core.cards.answer(id, incoming.person, { choice, text });
+}
+
+export function answerCommands(core: Core): Command[] {
+  return [
+    {
+      name: 'approve',
+      usage: '[ID]',
+      help: texts.approve,
+      risk: 'safe',
+      run: (args, incoming) => answer(core, 'approve', args, incoming),
+    },
+    {
+      name: 'deny',
+      usage: '[ID] [REASON]',
+      help: texts.deny,
+      risk: 'safe',
+      run: (args, incoming) => answer(core, 'deny', args, incoming),
+    },
+  ];
+}

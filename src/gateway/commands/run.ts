@@ -1,0 +1,83 @@
+// Recognises a command in any of its spellings, checks the right to it, and runs it.
+import type { InboundMessage } from '../../adapters/adapter.ts';
+import type { Need } from '../../authority/authority.ts';
+import type { Core } from '../../core.ts';
+import { allCommands, type Command, type Handled, type Incoming } from '../../feature.ts';
+import type { Session } from '../../session/records.ts';
+import { StoreUnavailable } from '../../store/database.ts';
+import { UserError } from '../../util/errors.ts';
+import { nearest } from '../../util/nearest.ts';
+import { firstWord } from '../../util/strings.ts';
+import { commandTexts } from './texts.ts';
+
+export interface TypedCommand {
+  name: string;
+  args: string;
+}
+
+/** What other bots call Errand's commands. */
+const synonyms = new Map(
+  Object.entries({
+    cancel: 'stop',
+    config: 'session',
+    new: 'clear',
+    notes: 'memory',
+    remind: 'cron',
+    reminders: 'cron',
+    reset: 'clear',
+    set: 'session.set',
+    settings: 'session',
+  }),
+);
+
+/** Only a person's own fresh message can be a command. */
+export function readCommand({ text, forwarded }: Pick<InboundMessage, 'text' | 'forwarded'>): TypedCommand | undefined {
+  const match = forwarded ? null : /^\s*[/／]([a-z][\w.]{0,40})(?:\s+(.*))?$/is.exec(text);
+  if (!match?.[1]) return undefined;
+  // Telegram sends /start when someone first opens the DM.
+  const name = match[1].toLowerCase().replace(/^start$/, 'help');
+  return { name, args: match[2]?.trim() ?? '' };
+}
+
+/** `/session.set`, `/session_set` and `/session set` are one command. */
+export function findCommand(core: Core, { name, args }: TypedCommand): { command: Command; args: string } | undefined {
+  const commands = allCommands(core);
+  const named = (wanted: string): Command | undefined =>
+    commands.find((command) => command.name.replaceAll('_', '.') === wanted.replaceAll('_', '.'));
+  const [word, rest] = firstWord(args);
+  const inTwoWords = named(`${name}.${word.toLowerCase()}`);
+  const command = inTwoWords ?? named(name);
+  return command && { command, args: inTwoWords ? rest : args };
+}
+
+export function needOfCommand({ name, risk }: Command, chat: Session): Need {
+  return { capability: `command:${name}`, risk: typeof risk === 'function' ? risk(chat) : risk };
+}
+
+function slipFor(core: Core, { name }: TypedCommand): string | undefined {
+  const names = allCommands(core).map((command) => command.name);
+  return nearest(name, names);
+}
+
+/** An unknown command in a group may be meant for another bot. */
+export function isForErrand(core: Core, { message }: Incoming, typed: TypedCommand): boolean {
+  if (message.mentionsBot || message.address.type === 'dm' || findCommand(core, typed)) return true;
+  // `/vote` is close to `/mute`, but people seldom mistype a first letter.
+  return slipFor(core, typed)?.[0] === typed.name[0];
+}
+
+export async function runCommand(core: Core, incoming: Incoming, typed: TypedCommand): Promise<Handled> {
+  const { person, chat } = incoming;
+  const found = findCommand(core, typed);
+  if (!found) return { reply: commandTexts.unknown(typed.name, synonyms.get(typed.name) ?? slipFor(core, typed)) };
+  const { command, args } = found;
+  try {
+    await core.authority.demand(person, chat.address, needOfCommand(command, chat), `/${command.name}`);
+    return await command.run(args, incoming);
+  } catch (error) {
+    if (error instanceof UserError) return { reply: error.text };
+    if (error instanceof StoreUnavailable) throw error;
+    core.log.error(`/${command.name} failed.`, { error });
+    return { reply: commandTexts.failed(command.name) };
+  }
+}

@@ -1,0 +1,110 @@
+// Who may talk to the bot at all. Someone who may not costs no model call.
+import type { InboundJoin } from '../../adapters/adapter.ts';
+import { ownerRank } from '../../authority/decide.ts';
+import { type Address, accountsOn, dmOf, isLocal, placeOf } from '../../chat.ts';
+import type { Setting } from '../../config/settings/setting.ts';
+import type { SettingValues } from '../../config/settings/settings.ts';
+import { choice } from '../../config/settings/value-types.ts';
+import type { Core } from '../../core.ts';
+import type { Asker, Handled, Incoming } from '../../feature.ts';
+import { send, sendToMember } from '../../session/outbox.ts';
+import { language } from '../../session/settings.ts';
+import { sql } from '../../store/database.ts';
+import type { Change, Store } from '../../store/store.ts';
+import { oneLine } from '../../util/strings.ts';
+import { lines } from '../../util/text.ts';
+import { findCommand, type TypedCommand } from '../commands/run.ts';
+import { hasOwnerOn } from './claims.ts';
+import { accessTexts } from './texts.ts';
+import { throttle } from './throttle.ts';
+import { isAddressed } from './trigger.ts';
+
+export const accessTables = `CREATE TABLE places (place TEXT PRIMARY KEY, allowed INTEGER NOT NULL);
+CREATE TABLE turned_away (id TEXT PRIMARY KEY)`;
+
+export const access: Setting<'known' | 'open'> = {
+  key: 'access',
+  type: choice('known', 'open'),
+  default: 'known',
+  appliesTo: 'chats',
+  help: accessTexts.help,
+};
+
+export function allowPlace(place: string, allowed: boolean): Change {
+  return sql`
+    INSERT INTO places (place, allowed) VALUES (${place}, ${Number(allowed)})
+    ON CONFLICT (place) DO UPDATE SET allowed = excluded.allowed`;
+}
+
+export function movePlace(from: string, to: string): Change {
+  return sql`INSERT INTO places (place, allowed) SELECT ${to}, allowed FROM places WHERE place = ${from} ON CONFLICT DO NOTHING`;
+}
+
+/** Gives nothing if no owner has said either way. */
+async function isAllowed(store: Store, place: string): Promise<boolean | undefined> {
+  const row = await store.get<{ allowed: number }>(sql`SELECT allowed FROM places WHERE place = ${place}`);
+  return row && row.allowed === 1;
+}
+
+const isOpen = (settings: SettingValues, { platform }: Address): boolean =>
+  settings.get(access) === 'open' || isLocal(platform);
+
+/** Whether a message from this person would be let in now. For what speaks on her behalf later, such as a timer. */
+export async function isWelcome(core: Core, { person, chat }: Asker): Promise<boolean> {
+  const rank = await core.authority.rankOf(person, chat.address);
+  const place = placeOf(chat.address);
+  const open = isOpen(await core.settings.of(chat), chat.address);
+  return rank >= 0 && (place ? ((await isAllowed(core.store, place)) ?? open) : open || rank >= 1);
+}
+
+export async function checkAccess(
+  core: Core,
+  incoming: Incoming,
+  typed: TypedCommand | undefined,
+): Promise<Handled & { admitted: boolean }> {
+  const { message, person, rank, settings } = incoming;
+  const place = placeOf(message.address);
+  const open = isOpen(settings, message.address);
+  if (!place) {
+    if (open || rank >= 1) return { admitted: true };
+    // The first to write to a new bot is usually whoever runs it.
+    const notice = hasOwnerOn(core, message.address.platform) ? accessTexts.unknownPerson : accessTexts.ownerless;
+    return turnAway(core, person.id, notice(person.id));
+  }
+
+  const allowed = await isAllowed(core.store, place);
+  if (allowed ?? open) return { admitted: true };
+  const isCommand = typed !== undefined && findCommand(core, typed) !== undefined;
+  if (!isCommand && !isAddressed(incoming)) return { admitted: false };
+  if (rank < ownerRank) return turnAway(core, place, accessTexts.unknownGroup(person.id, place));
+  if (allowed === undefined) return { admitted: true, changes: [allowPlace(place, true)] };
+  return isCommand ? { admitted: true } : { admitted: false, reply: accessTexts.disallowed };
+}
+
+async function wasTold(store: Store, id: string): Promise<boolean> {
+  return (await store.get(sql`SELECT id FROM turned_away WHERE id = ${id}`)) !== undefined;
+}
+
+const markTold = (id: string): Change => sql`INSERT INTO turned_away (id) VALUES (${id})`;
+
+async function turnAway({ store }: Core, id: string, reply: Handled['reply']): Promise<Handled & { admitted: false }> {
+  return (await wasTold(store, id)) ? { admitted: false } : { admitted: false, reply, changes: [markTold(id)] };
+}
+
+export async function receiveJoin(core: Core, { key, address, by, advice, chatTitle }: InboundJoin): Promise<Change[]> {
+  const { authority, settings, store, clock } = core;
+  const place = placeOf(address);
+  const byOwner = by !== undefined && authority.isOwner(by);
+  const owners = byOwner ? [by.id] : accountsOn(address.platform, authority.owners);
+  const text =
+    advice && lines(accessTexts.joined(oneLine(chatTitle ?? address.chat)), advice)[settings.global.get(language)];
+  const allowing = place && byOwner ? [allowPlace(place, true)] : [];
+  if (!text) return allowing;
+  if (byOwner || !by) return [...allowing, ...owners.flatMap((id) => send(dmOf(id), { text }))];
+
+  // Anyone can add the bot to groups, so that must not be a way to flood the owners.
+  const mark = `joined ${place}`;
+  const act = { kind: 'command', key, person: by, settings: settings.global, now: clock.now() } as const;
+  if ((await authority.rankOf(by, address)) < 0 || throttle(core, act) || (await wasTold(store, mark))) return [];
+  return [markTold(mark), ...owners.flatMap((id) => sendToMember(dmOf(id), { text }, { id: by.id, inTurn: 0 }))];
+}

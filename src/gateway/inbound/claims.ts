@@ -1,0 +1,78 @@
+// A platform without an owner gets one through a code that only the log shows.
+import { randomInt } from 'node:crypto';
+import { accountsOn, isLocal } from '../../chat.ts';
+import type { Core } from '../../core.ts';
+import type { Handled, Incoming } from '../../feature.ts';
+import { messageOf } from '../../util/errors.ts';
+import { RateWindow } from '../../util/rate.ts';
+import { accessTexts } from './texts.ts';
+
+/** No letter or digit that looks like another. */
+const alphabet = 'ABCDEFGHJKMNPQRSTUVWXYZ23456789';
+const codeLength = 10;
+const guessesPerPerson = 5;
+/** After this many people have guessed wrong, the code is replaced. */
+const guessersPerCode = 100;
+/** Anyone can send `/claim`, even someone who is not let in. */
+const answersPerMinute = 6;
+
+export const hasOwnerOn = ({ authority }: Core, platform: string): boolean =>
+  accountsOn(platform, authority.owners).length > 0;
+
+export class Claims {
+  readonly #core: Core;
+  readonly #open = new Map<string, { code: string; guesses: Map<string, number> }>();
+  readonly #answers = new RateWindow();
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  offerIfOwnerless(platform: string): void {
+    if (isLocal(platform) || hasOwnerOn(this.#core, platform)) return;
+    const code = Array.from({ length: codeLength }, () => alphabet[randomInt(alphabet.length)]).join('');
+    this.#open.set(platform, { code, guesses: new Map() });
+    this.#core.log.warn(`${platform} has no owner yet. Send the bot this in a DM: /claim ${code}`);
+  }
+
+  /** A code is always looked at, because one that a group has seen must be replaced. Only the answers are limited. */
+  async answer(incoming: Incoming, guess: string): Promise<Handled> {
+    const { person, message, now } = incoming;
+    const handled = await this.#judge(incoming, guess);
+    const isOwner = this.#core.authority.isOwner(person);
+    return isOwner || this.#answers.admits(person.id, message.key, answersPerMinute, now) ? handled : {};
+  }
+
+  async #judge({ person, message }: Incoming, guess: string): Promise<Handled> {
+    const { authority, config, log } = this.#core;
+    const { platform, type } = message.address;
+    const claim = this.#open.get(platform);
+    const isRight = guess.toUpperCase().replace(/[^A-Z0-9]/g, '') === claim?.code;
+    if (type !== 'dm' || person.anonymous) {
+      // The whole group has now seen the code.
+      if (isRight) this.offerIfOwnerless(platform);
+      return claim ? { reply: accessTexts.claimInDm } : {};
+    }
+    if (authority.isOwner(person)) return { reply: accessTexts.claimed };
+    if (!claim) return { reply: accessTexts.nothingToClaim };
+
+    const guesses = claim.guesses.get(person.id) ?? 0;
+    if (guesses >= guessesPerPerson) return {};
+    if (!guess) return { reply: accessTexts.codeMissing };
+    if (!isRight) {
+      claim.guesses.set(person.id, guesses + 1);
+      if (claim.guesses.size > guessersPerCode) this.offerIfOwnerless(platform);
+      return { reply: accessTexts.wrongCode(guessesPerPerson - guesses - 1) };
+    }
+    this.#open.delete(platform);
+    try {
+      await config.addOwner(person.id);
+    } catch (error) {
+      this.#open.set(platform, claim);
+      log.error(`${person.id} gave the right code, but ${config.path} could not be written: ${messageOf(error)}`);
+      return { reply: accessTexts.claimNotSaved(person.id) };
+    }
+    log.info(`${person.id} is now an owner, and is saved in ${config.values.database ? 'the database' : config.path}.`);
+    return { reply: accessTexts.claimed };
+  }
+}

@@ -1,0 +1,114 @@
+// What could not be handled is kept for the owner to look at, within bounds, and its chat is told.
+import { type Address, addressKey, type Person } from '../../chat.ts';
+import type { Core } from '../../core.ts';
+import type { Feature } from '../../feature.ts';
+import { errandFailed } from '../../session/failed-mail.ts';
+import { type Errand, post } from '../../session/inbox.ts';
+import { send } from '../../session/outbox.ts';
+import type { Session } from '../../session/records.ts';
+import { language } from '../../session/settings.ts';
+import { guarded, sql } from '../../store/database.ts';
+import { type Change, type Store, topic } from '../../store/store.ts';
+import { oneLine } from '../../util/strings.ts';
+import { dayMs, minuteMs } from '../../util/time.ts';
+import { backlogTable } from './backlog.ts';
+import { deadLetterTexts as texts } from './texts.ts';
+
+const deadLettersTable = `CREATE TABLE dead_letters (
+  id SERIAL KEY,
+  at BIGINT NOT NULL,
+  chat_key TEXT NOT NULL,
+  sender TEXT NOT NULL,
+  letter TEXT NOT NULL
+)`;
+
+const bounds = { inAll: 200, perChat: 20, keepMs: 30 * dayMs, textLength: 1000, mailLength: 64_000 };
+const noticesPerMinute = 3;
+
+interface Unhandled {
+  kind: 'message' | 'press' | 'join' | 'move' | 'unknown' | 'mail';
+  address: Address;
+  sender?: Person;
+  /** A message's words, or the name of the handler that mail was for. */
+  text: string;
+  error: string;
+  /** Lets it be tried again. */
+  mail?: { sessionId: string; errand: Errand };
+}
+
+export type DeadLetter = Unhandled & { id: number; at: number };
+
+export const deadLetterKept = topic<null>('gateway.dead-letter', 'shared');
+
+export function keepDeadLetter({ clock, mask }: Core, letter: Unhandled): Change[] {
+  const { address, sender, text, error, mail } = letter;
+  const chatKey = addressKey(address);
+  const excerpt = (words: string): string => oneLine(mask(words), bounds.textLength);
+  const kept: Unhandled = {
+    ...letter,
+    sender: sender && { id: sender.id, name: oneLine(String(sender.name)) },
+    text: excerpt(text),
+    error: excerpt(error),
+    mail: JSON.stringify(mail ?? '').length <= bounds.mailLength ? mail : undefined,
+  };
+  return [
+    sql`
+      INSERT INTO dead_letters (at, chat_key, sender, letter)
+      VALUES (${clock.now()}, ${chatKey}, ${sender?.id ?? ''}, ${JSON.stringify(kept)})`,
+    sql`
+      DELETE FROM dead_letters WHERE chat_key = ${chatKey}
+      AND id NOT IN (SELECT id FROM dead_letters WHERE chat_key = ${chatKey} ORDER BY id DESC LIMIT ${bounds.perChat})`,
+    sql`DELETE FROM dead_letters WHERE id NOT IN (SELECT id FROM dead_letters ORDER BY id DESC LIMIT ${bounds.inAll})`,
+    deadLetterKept(null),
+  ];
+}
+
+/** Whether to tell of one more. Someone who sends many such messages gets only a few answers. */
+export async function mayTell({ store, clock }: Core, address: Address, sender?: Person): Promise<boolean> {
+  const recent = await store.all(sql`
+    SELECT id FROM dead_letters
+    WHERE chat_key = ${addressKey(address)} AND sender = ${sender?.id ?? ''} AND at > ${clock.now() - minuteMs}`);
+  return recent.length < noticesPerMinute;
+}
+
+/** Newest first. */
+export async function deadLetters(store: Store): Promise<DeadLetter[]> {
+  const rows = await store.all<{ id: number; at: number; letter: string }>(
+    sql`SELECT id, at, letter FROM dead_letters ORDER BY id DESC`,
+  );
+  return rows.map(({ id, at, letter }) => ({ ...JSON.parse(letter), id, at }));
+}
+
+export function dismiss({ id }: DeadLetter): Change[] {
+  return [guarded`DELETE FROM dead_letters WHERE id = ${id}`];
+}
+
+/** Gives nothing for one that is not mail. */
+export function postAgain(letter: DeadLetter): Change[] | undefined {
+  return letter.mail && [...dismiss(letter), ...post(letter.mail.sessionId, letter.mail.errand)];
+}
+
+function forgetChat({ address, parentId }: Session): Change[] {
+  return parentId ? [] : [sql`DELETE FROM dead_letters WHERE chat_key = ${addressKey(address)}`];
+}
+
+export function deadLettersFeature(core: Core): Feature {
+  return {
+    name: 'dead-letters',
+    schema: [[deadLettersTable, backlogTable].join(';\n')],
+    errands: [
+      errandFailed.handledBy(async ({ session: { id, address }, settings }, { errand, error }) => {
+        const text = texts.mailGivenUp(errand.handler)[settings.get(language)];
+        // The input that it was to complete has been withdrawn.
+        const mail = errand.completes ? undefined : { sessionId: id, errand };
+        return [
+          ...((await mayTell(core, address)) ? send(address, { text }) : []),
+          ...keepDeadLetter(core, { kind: 'mail', address, text: errand.handler, error, mail }),
+        ];
+      }),
+    ],
+    clearing: ({ session }) => forgetChat(session),
+    deleting: forgetChat,
+    tidy: (now) => [sql`DELETE FROM dead_letters WHERE at < ${now - bounds.keepMs}`],
+  };
+}

@@ -1,0 +1,84 @@
+// What becomes of an event that cannot be handled: a dead letter, and a word to whoever expects an answer.
+import type { Inbound, InboundMessage } from '../../adapters/adapter.ts';
+import { ownerRank } from '../../authority/decide.ts';
+import { type Address, addressKey, dmOf, type Person } from '../../chat.ts';
+import type { Core } from '../../core.ts';
+import type { Incoming } from '../../feature.ts';
+import { send } from '../../session/outbox.ts';
+import { newChat } from '../../session/records.ts';
+import { language } from '../../session/settings.ts';
+import { turnTexts } from '../../session/texts.ts';
+import type { Change } from '../../store/store.ts';
+import { messageOf } from '../../util/errors.ts';
+import { isForErrand, readCommand } from '../commands/run.ts';
+import { isWelcome } from './access.ts';
+import { type DeadLetter, keepDeadLetter, mayTell } from './dead-letters.ts';
+import { deadLetterTexts as texts } from './texts.ts';
+import { expectsAnswer } from './trigger.ts';
+
+export interface Received {
+  changes: readonly Change[];
+  /** For whoever pressed a button. */
+  answer?: string;
+}
+
+export async function giveUp(core: Core, event: Inbound, error: unknown): Promise<Received> {
+  const { log } = core;
+  const { address } = event;
+  log.error(`An event in ${addressKey(address)} could not be handled, and is kept as a dead letter.`, { error });
+  const { changes, answer } = await tell(core, event).catch((problem): Received => {
+    log.warn(`Its sender could not be told: ${messageOf(problem)}`);
+    return { changes: [] };
+  });
+  const letter = keepDeadLetter(core, { ...summaryOf(event), address, error: messageOf(error) });
+  return { changes: [...changes, ...letter], answer };
+}
+
+function summaryOf(event: Inbound): Pick<DeadLetter, 'kind' | 'sender' | 'text'> {
+  switch (event.type) {
+    case 'inbound:message':
+      return { kind: 'message', sender: event.sender, text: String(event.text) };
+    case 'inbound:press':
+      return { kind: 'press', sender: event.sender, text: '' };
+    case 'inbound:join':
+      return { kind: 'join', sender: event.by, text: String(event.chatTitle ?? '') };
+    case 'inbound:move':
+      return { kind: 'move', text: String(event.to) };
+    default:
+      return event.message ? summaryOf(event.message) : { kind: 'unknown', text: '' };
+  }
+}
+
+async function tell(core: Core, event: Inbound): Promise<Received> {
+  if (event.type === 'inbound:press') {
+    const { settings } = await situationOf(core, event.address, event.sender);
+    return { changes: [], answer: texts.pressNotTaken[settings.get(language)] };
+  }
+  if (event.type === 'inbound:join') return { changes: event.by ? await tellAdder(core, event.by) : [] };
+  const message = event.type === 'inbound:fault' ? event.message : event;
+  return { changes: message?.type === 'inbound:message' ? await tellSender(core, message) : [] };
+}
+
+async function situationOf(core: Core, address: Address, person: Person): Promise<Omit<Incoming, 'message'>> {
+  const now = core.clock.now();
+  const chat = (await core.sessions.chatAt(address)) ?? newChat(address, '', now);
+  const rank = await core.authority.rankOf(person, address);
+  return { person, chat, rank, now, settings: await core.settings.of(chat) };
+}
+
+async function tellAdder(core: Core, person: Person): Promise<Change[]> {
+  const asker = await situationOf(core, dmOf(person.id), person);
+  const text = texts.joinNotTaken[asker.settings.get(language)];
+  return (await isWelcome(core, asker)) ? send(asker.chat.address, { text }) : [];
+}
+
+async function tellSender(core: Core, message: InboundMessage): Promise<Change[]> {
+  const { address, sender, id } = message;
+  const incoming = { ...(await situationOf(core, address, sender)), message };
+  const typed = readCommand(message);
+  const isCommand = typed !== undefined && isForErrand(core, incoming, typed);
+  if (!isCommand && !expectsAnswer(incoming)) return [];
+  const isHeard = incoming.rank >= ownerRank || (await isWelcome(core, incoming));
+  if (!isHeard || !(await mayTell(core, address, sender))) return [];
+  return send(address, { text: turnTexts.notTaken[incoming.settings.get(language)], replyTo: id, urgent: isCommand });
+}

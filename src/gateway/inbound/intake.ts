@@ -1,0 +1,69 @@
+// Turns a person's message into input for the model.
+import type { InboundMessage } from '../../adapters/adapter.ts';
+import { ownerRank } from '../../authority/decide.ts';
+import type { Core } from '../../core.ts';
+import type { Handled, Incoming } from '../../feature.ts';
+import { attachmentPrompts } from '../../features/media/prompts.ts';
+import { mediaTexts } from '../../features/media/texts.ts';
+import { type Framed, frame, nest, plain } from '../../session/frame.ts';
+import { type Input, post } from '../../session/inbox.ts';
+import { timezone } from '../../session/settings.ts';
+import type { Turn } from '../../session/state.ts';
+import { oneLine, shorten } from '../../util/strings.ts';
+import { localTime } from '../../util/time.ts';
+import { isAddressed, type Occasion } from './trigger.ts';
+
+/** The `data` of an input whose source is `message`. */
+export type MessageData = {
+  id?: string;
+  occasion: Occasion;
+  /** Its sender's id, unless she is an owner. */
+  member?: string;
+};
+
+const longestQuote = 1000;
+
+export function frameMessage(message: InboundMessage, zone: string, extras: readonly Framed[] = []): Framed {
+  const { sender, quote, forwarded, at, text } = message;
+  const quotedFrom = quote?.fromBot
+    ? { own: true }
+    : { from: quote?.sender && oneLine(quote.sender.name), id: quote?.sender?.id };
+  const attributes = {
+    from: oneLine(sender.name),
+    id: sender.id,
+    time: localTime(at, zone),
+    forwarded: forwarded || undefined,
+  };
+  return nest('message', attributes, [
+    quote && frame('quote', quotedFrom, shorten(quote.text, longestQuote)),
+    plain(text),
+    ...extras,
+  ]);
+}
+
+export async function intake(core: Core, incoming: Incoming, occasion: Occasion): Promise<Handled> {
+  const { message, person, chat, rank, settings } = incoming;
+  const { unreadable } = message;
+  const data: MessageData = { id: message.id, occasion, member: rank < ownerRank ? person.id : undefined };
+  const extras = unreadable ? [frame('attachment', { kind: unreadable }, attachmentPrompts.unreadable)] : [];
+  const input: Input = {
+    type: 'input',
+    source: 'message',
+    text: frameMessage(message, settings.get(timezone), extras),
+    actor: { people: [person] },
+    joins: 'any',
+    urgent: true,
+    data,
+  };
+  for (const feature of core.features) {
+    const changes = feature.attach && (await feature.attach(incoming, input));
+    if (changes) return { changes };
+  }
+  if (message.text || !unreadable) return { changes: post(chat.id, input) };
+  return isAddressed(incoming) ? { reply: mediaTexts.unreadable(unreadable) } : {};
+}
+
+/** Nobody asked for this turn: the bot only joins in, and may stay silent. */
+export function isUninvited({ inputs }: Turn): boolean {
+  return inputs.every(({ source, data }) => source === 'message' && (data as MessageData).occasion === 'ambient');
+}

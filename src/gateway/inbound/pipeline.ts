@@ -1,0 +1,125 @@
+// The way of every message: access, card answers, commands, trigger, limits, and then the session's inbox.
+import type { InboundMessage, InboundPress } from '../../adapters/adapter.ts';
+import { type Answer, readApproval, readCardTag } from '../../authority/card.ts';
+import { ownerRank } from '../../authority/decide.ts';
+import type { OutgoingMessage } from '../../chat.ts';
+import type { SettingValues } from '../../config/settings/settings.ts';
+import type { Core } from '../../core.ts';
+import type { Act, Handled, Incoming } from '../../feature.ts';
+import { send, sendToMember, tagOf } from '../../session/outbox.ts';
+import { insertSession, newChat } from '../../session/records.ts';
+import { language } from '../../session/settings.ts';
+import type { Change } from '../../store/store.ts';
+import { oneLine } from '../../util/strings.ts';
+import { inLanguage } from '../../util/text.ts';
+import { isForErrand, readCommand, runCommand, type TypedCommand } from '../commands/run.ts';
+import { checkAccess } from './access.ts';
+import type { Claims } from './claims.ts';
+import { intake } from './intake.ts';
+import { markNewest } from './seen.ts';
+import { throttle } from './throttle.ts';
+import { type Triggered, trigger } from './trigger.ts';
+
+/** What a message asks for, and the work that it takes. */
+interface Request {
+  kind: Act['kind'];
+  handle(): Promise<Handled>;
+}
+
+export async function receiveMessage(core: Core, claims: Claims, message: InboundMessage): Promise<Change[]> {
+  const { address, sender: person } = message;
+  const now = core.clock.now();
+  const known = await core.sessions.chatAt(address);
+  const chat = known ?? newChat(address, oneLine(message.chatTitle ?? (address.type === 'dm' ? person.name : '')), now);
+  const rank = await core.authority.rankOf(person, address);
+  if (rank < 0) return [];
+  const incoming: Incoming = { message, person, chat, rank, settings: await core.settings.of(chat), now };
+
+  const typed = readCommand(message);
+  if (typed?.name === 'claim') return withReply(incoming, await claims.answer(incoming, typed.args));
+  const access = await checkAccess(core, incoming, typed);
+  if (!access.admitted) return withReply(incoming, access);
+
+  const { kind, handle } = await readRequest(core, incoming, typed);
+  const skipped = throttle(core, { ...incoming, kind, key: message.key, sentAt: message.at });
+  if (skipped) return withReply(incoming, skipped);
+
+  const changes = [...(known ? [] : insertSession(chat)), markNewest(chat.id, message), ...(access.changes ?? [])];
+  for (const feature of core.features) if (feature.heard) changes.push(...((await feature.heard(incoming)) ?? []));
+  return [...changes, ...withReply(incoming, await handle())];
+}
+
+/** `answer` is for whoever pressed. */
+export async function receivePress(
+  core: Core,
+  { key, address, sender: person, data }: InboundPress,
+): Promise<{ changes: readonly Change[]; answer?: string }> {
+  const settings = await core.settings.of((await core.sessions.chatAt(address)) ?? newChat(address, '', 0));
+  const { id = '', choice = '' } = readCardTag(data) ?? {};
+  const { reply, changes = [] }: Handled =
+    throttle(core, { kind: 'command', key, person, settings, now: core.clock.now() }) ??
+    (await core.cards.answer(id, person, { choice }));
+  return { changes, answer: reply ? core.mask(outgoing(reply, settings).text) : undefined };
+}
+
+async function readRequest(core: Core, incoming: Incoming, typed: TypedCommand | undefined): Promise<Request> {
+  const answer = await readCardAnswer(core, incoming);
+  if (answer) return { kind: 'command', handle: () => answerCard(core, incoming, answer) };
+  if (typed && isForErrand(core, incoming, typed))
+    return { kind: 'command', handle: () => runCommand(core, incoming, typed) };
+  const triggered = await trigger(core, incoming);
+  // Joining in has its own cooldown, and is not the speaker's doing.
+  const kind = triggered.opensTurn === 'addressed' ? 'turn' : 'overheard';
+  return { kind, handle: () => converse(core, incoming, triggered) };
+}
+
+interface CardAnswer {
+  id: string;
+  given: Omit<Answer, 'by'>;
+}
+
+/** A card is known by the id of the quoted message, so no text can pass for one. */
+async function readCardAnswer(core: Core, { message }: Incoming): Promise<CardAnswer | undefined> {
+  if (!message.quote || message.forwarded) return undefined;
+  const id = readCardTag(await tagOf(core.store, message.address, message.quote.id))?.id;
+  if (!id) return undefined;
+  const isQuestion = (await core.cards.get(id))?.kind === 'question';
+  const words = message.text.trim();
+  const given = isQuestion && words && !readCommand(message) ? { choice: 'text', text: words } : readApproval(words);
+  return given && { id, given };
+}
+
+async function answerCard({ cards }: Core, { person }: Incoming, { id, given }: CardAnswer): Promise<Handled> {
+  const { reply, changes } = await cards.answer(id, person, given);
+  // A valid answer shows on the card itself.
+  return changes ? { changes } : { reply };
+}
+
+async function converse(core: Core, incoming: Incoming, { opensTurn, changes = [] }: Triggered): Promise<Handled> {
+  if (!opensTurn) {
+    const kept = await Promise.all(core.features.map((feature) => feature.overheard?.(incoming)));
+    return { changes: [...changes, ...kept.flatMap((each) => each ?? [])] };
+  }
+  for (const feature of core.features) {
+    const declined = await feature.decline?.(incoming);
+    if (declined) return declined;
+  }
+  const taken = await intake(core, incoming, opensTurn);
+  return { ...taken, changes: [...changes, ...(taken.changes ?? [])] };
+}
+
+function outgoing(reply: NonNullable<Handled['reply']>, settings: SettingValues): OutgoingMessage {
+  return typeof reply === 'object' && 'text' in reply ? reply : { text: inLanguage(reply, settings.get(language)) };
+}
+
+function withReply({ message, person, rank, settings }: Incoming, { reply, changes = [] }: Handled): Change[] {
+  if (!reply) return [...changes];
+  const replyTo = message.address.type === 'group' ? message.id : undefined;
+  const answer = { replyTo, urgent: true, ...outgoing(reply, settings) };
+  const sending =
+    rank === ownerRank
+      ? send(message.address, answer)
+      : sendToMember(message.address, answer, { id: person.id, inTurn: changes.length > 0 ? 1 : 0 });
+  // A reply that confirms changes keeps its turn, so that it is read before whatever they set off.
+  return [...sending, ...changes];
+}

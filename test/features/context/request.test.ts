@@ -1,0 +1,64 @@
+import { expect, test } from 'vitest';
+import { call, noCards, openWorld } from '../../kit/index.ts';
+import { everything, toolListed } from '../mcp/servers.ts';
+import { startSite } from '../web/site.ts';
+
+/** The server is open to members, and there are more skills than a request will name. */
+async function withEveryFeature() {
+  const skills = Array.from({ length: 40 }, (_, index) => [
+    `skills/meeting-minutes-${index}/SKILL.md`,
+    '---\ndescription: Write up a meeting.\n---\nList decisions.',
+  ]);
+  const world = await openWorld({
+    config: {
+      ...noCards,
+      search: { type: 'searxng', baseUrl: (await startSite((_, response) => response.end('{"results":[]}'))).url },
+      mcpServers: { everything: { ...everything, risk: 'safe' } },
+    },
+    settings: { access: 'open' },
+    files: Object.fromEntries(skills),
+  });
+  await toolListed(world, 'mcp__everything__echo');
+  return world;
+}
+
+function accountOf({ system, messages, body }) {
+  const parts = [['system', system], ['messages', messages], ...body.tools.map((tool) => [tool.function.name, tool])];
+  return parts.map(([name, part]) => `${name} ${Buffer.byteLength(JSON.stringify(part))}`).join(', ');
+}
+
+test.each([
+  ['owner', 6000],
+  ['alice', 3000],
+])('with every feature on, the first request of %s is at most %i bytes', async (who, bytes) => {
+  const world = await withEveryFeature();
+  await world[who].dm.asks('Hello');
+  const [request] = world.model.requests;
+  expect(request.raw).toMatch(/web_search.*meeting-minutes.*mcp__everything/);
+  expect(request.bytes, accountOf(request)).toBeLessThanOrEqual(bytes);
+});
+
+test('over 50 turns of a group, each request begins with the one before', { timeout: 120_000 }, async () => {
+  const { owner, trusted, alice, bob, group, model, bot } = await withEveryFeature();
+  const lines = [
+    (turn) => `plain words ${turn}`,
+    (turn) => call('remember', { text: `fact ${turn}` }),
+    () => call('recall', { query: 'fact' }),
+    () => call('more_tools', { describe: 'memory' }),
+    (turn) => call('create_subtask', { task: `job ${turn}` }),
+    () => call('read_skill', { name: 'meeting-minutes-7' }),
+    () => call('mcp__everything__echo', { message: 'hello' }),
+    () => call('web_search', { query: 'tea' }),
+  ];
+  for (let turn = 0; turn < 50; turn++) {
+    if (turn % 3 === 0) await bob.in(group).says(`small talk ${turn}`);
+    if (turn === 20) await alice.in(group).asks('/memory forget mine');
+    if (turn === 30) await bot.restart();
+    await [owner, trusted, alice][turn % 3].in(group).asks(`@bot ${lines[turn % lines.length](turn)}`);
+  }
+
+  const requests = model.requests.filter(({ system }) => system.startsWith('You are Errand'));
+  expect(requests.length).toBeGreaterThan(80);
+  const broken = requests.slice(1).findIndex(({ raw }, index) => !raw.startsWith(requests[index].raw.slice(0, -2)));
+  expect(broken).toBe(-1);
+});

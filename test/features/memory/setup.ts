@@ -1,0 +1,23 @@
+import { call, openWorld, puppet } from '../../kit/index.ts';
+
+/** Never repeats what it is told, so that a search finds only what the test itself said. */
+function discreet(request) {
+  const answer = puppet(request);
+  return typeof answer === 'string' && !request.tools.includes('report_to_parent') ? 'Fine' : answer;
+}
+
+export async function openMemory(options = {}) {
+  const world = await openWorld({ ...options, model: discreet });
+  /** Gives the result of one call. The message that asks for it does not hold its arguments. */
+  const use = async (seat, name, input = {}) => {
+    world.model.respond((request) => (request.results.length > 0 ? 'Fine' : { calls: [{ name, input }] }));
+    // Keeps a member under the limit on turns.
+    world.bot.clock.jump(10_000);
+    await seat.asks('@bot go');
+    world.model.respond(discreet);
+    return world.model.requests.at(-1).results[0].text;
+  };
+  const remember = async (seat, text) => /note (\w+)/.exec(await use(seat, 'remember', { text }))[1];
+  const delegate = (seat, name, input) => seat.asks(`@bot ${call('create_subtask', { task: call(name, input) })}`);
+  return { ...world, use, remember, delegate, lastRequest: () => world.model.requests.at(-1) };
+}
