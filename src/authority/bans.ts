@@ -5,7 +5,7 @@ import type { Core } from '../core.ts';
 import { levelTexts } from '../gateway/commands/texts.ts';
 import { type Actor, takesPart } from '../session/actor.ts';
 import { notice } from '../session/frame.ts';
-import { announceWorkEnded, type Effect, errandKind, type Handler, type Scope } from '../session/hooks.ts';
+import { announceWorkEnded, defineAction, type Effect, type Handler, type Scope } from '../session/hooks.ts';
 import { interrupted, isInput, readInbox, take } from '../session/inbox.ts';
 import { dropAnswersTo, send } from '../session/outbox.ts';
 import { selectSessions } from '../session/records.ts';
@@ -17,9 +17,9 @@ import type { Change } from '../store/store.ts';
 import { authorityPrompts } from './prompts.ts';
 import { permissionMode } from './settings.ts';
 
-const banned = errandKind<Person>('ban.evict');
+const banned = defineAction<Person>('ban.evict');
 /** Takes the turn with this number out of the history, once it has ended. */
-const turnStruck = errandKind<number>('ban.strike');
+const turnStruck = defineAction<number>('ban.strike');
 
 const callsOf = ({ calls }: SessionState, person: Person): OpenCall[] =>
   calls.filter((call) => takesPart(person, call.actor) || takesPart(person, call.runsAs));
@@ -74,21 +74,21 @@ async function evict({ store, sessions, cards }: Core, scope: Scope, person: Per
   const { session, state } = scope;
   const turn = takesPart(person, state.turn?.actor) ? state.turn?.number : undefined;
   const work = (await sessions.work(session)).filter(({ actor }) => takesPart(person, actor));
-  const letters = (await readInbox(store, session.id, Number.MAX_SAFE_INTEGER))
+  const envelopes = (await readInbox(store, session.id, Number.MAX_SAFE_INTEGER))
     .filter(isInput)
     .filter(({ mail }) => takesPart(person, mail.actor));
   // The card of a call is closed with that call.
   const own = (await cards.ofSession(session.id)).filter(
-    ({ askers, mail }) => takesPart(person, { people: askers }) && mail.every(({ type }) => type === 'errand'),
+    ({ askers, mail }) => takesPart(person, { people: askers }) && mail.every(({ type }) => type === 'action'),
   );
   return [
     ...stopEffects(state, { turn, calls: callsOf(state, person).map(({ id }) => id) }),
     ...afterStoppedTurn(scope, person),
     ...(await Promise.all(work.map((each) => each.stop()))).flat(),
     ...own.flatMap((card) => cards.close(card, { choice: 'cancelled' })),
-    ...letters.map(take),
+    ...envelopes.map(take),
     // A run may have been kept open by a follow-up that is now gone.
-    ...(letters.length > 0 ? announceWorkEnded(session.id) : []),
+    ...(envelopes.length > 0 ? announceWorkEnded(session.id) : []),
   ];
 }
 

@@ -1,6 +1,6 @@
 // A card asks a person something, and its answer goes back to a session as mail.
 import type { Address, Person } from '../chat.ts';
-import type { Errand, Resume } from '../session/inbox.ts';
+import type { Action, Resume } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
 import { stableId } from '../util/ids.ts';
 import type { Language, Text } from '../util/text.ts';
@@ -41,7 +41,7 @@ export interface Card {
   attachment?: string;
   choices: Choice[];
   /** Each is posted to the session when the card closes, with the `Answer` as its payload. */
-  mail: (Resume | Errand)[];
+  mail: (Resume | Action)[];
   routes: Route[];
   createdAt: number;
   expiresAt: number;

@@ -1,6 +1,6 @@
 // Open cards. A card is closed by deleting its row under a guard, so the first valid answer wins.
 import { addressKey, type OutgoingMessage, type Person } from '../chat.ts';
-import { errandKind } from '../session/hooks.ts';
+import { defineAction } from '../session/hooks.ts';
 import { post, withdraw } from '../session/inbox.ts';
 import type { Kernel } from '../session/kernel.ts';
 import { dropFailed, edit, send } from '../session/outbox.ts';
@@ -32,7 +32,7 @@ CREATE INDEX cards_by_session ON cards (session_id);
 CREATE INDEX cards_by_root ON cards (root_id, created_at);
 CREATE INDEX cards_by_age ON cards (created_at)`;
 
-export const cardExpiry = errandKind<string>('card.expire');
+export const cardExpiry = defineAction<string>('card.expire');
 /** A card was opened or closed in this chat's tree. */
 export const cardsChanged = topic<string>('cards.changed', 'shared');
 

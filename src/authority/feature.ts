@@ -10,7 +10,7 @@ import { selectSessions } from '../session/records.ts';
 import type { Tool } from '../session/tool.ts';
 import { accessTo, allTools } from '../session/toolbox.ts';
 import { Conflict } from '../store/database.ts';
-import { Lanes } from '../util/async.ts';
+import { KeyedMutex } from '../util/async.ts';
 import { messageOf } from '../util/errors.ts';
 import { auditTable } from './audit.ts';
 import { levelsTable, moveLevels } from './authority.ts';
@@ -31,7 +31,7 @@ import { followGroup, redeliverCards, routeAround, showInTerminal } from './unde
 export function authorityFeature(core: Core): Feature {
   const register = new Register(core.store);
   const question = askUser(core);
-  const routing = new Lanes();
+  const routing = new KeyedMutex();
   const routeAroundFailure = ({ tag, address }: { tag?: string; address: Address }): Promise<void> =>
     routing
       .run(tag ?? '', async () => core.store.commit(await routeAround(core, tag, address)))
@@ -42,10 +42,13 @@ export function authorityFeature(core: Core): Feature {
 
   return {
     name: 'authority',
-    schema: [[levelsTable, cardsTable, auditTable, grantsTable, peopleTable].join(';\n')],
+    schema: [
+      [levelsTable, cardsTable, auditTable, grantsTable, peopleTable].join(';\n'),
+      `UPDATE cards SET card = REPLACE(card, '{"type":"errand"', '{"type":"action"')`,
+    ],
     settings: [permissionMode, escalate, cardTimeoutMinutes, unattendedSession],
     tools: [question],
-    errands: [
+    handlers: [
       ...banHandlers(core),
       cardExpiry.handledBy(async (_, id) => {
         const card = await core.cards.get(id);

@@ -6,7 +6,7 @@ import { healthChanged } from '../gateway/outbound/platforms.ts';
 import { queued, settled } from '../session/outbox.ts';
 import { sessionChanged } from '../session/records.ts';
 import { type Store, topic } from '../store/store.ts';
-import { Pumps } from '../util/async.ts';
+import { KeyedWorker } from '../util/async.ts';
 import { windowChanged } from './lines.ts';
 import type { Stale } from './shapes.ts';
 
@@ -19,13 +19,13 @@ const gapMs: Readonly<Record<Stale, number>> = { windows: 100, all: 400 };
 const heartbeatMs = 10_000;
 
 export async function streamEvents(store: Store, stream: SSEStreamingApi): Promise<void> {
-  const telling = new Pumps(async (stale) => {
+  const telling = new KeyedWorker(async (stale) => {
     await stream.writeSSE({ data: stale });
     await stream.sleep(gapMs[stale as Stale]);
   });
-  const tellAll = (): void => telling.nudge('all');
+  const tellAll = (): void => telling.wake('all');
   const subscriptions = [
-    store.on(windowChanged, () => telling.nudge('windows')),
+    store.on(windowChanged, () => telling.wake('windows')),
     store.on(sessionChanged, tellAll),
     store.on(cardsChanged, tellAll),
     store.on(healthChanged, tellAll),

@@ -18,7 +18,7 @@ import type { Change } from '../store/store.ts';
 import { createSubtask } from '../subtask/operations.ts';
 import { untilEnded } from '../subtask/reading.ts';
 import type { Wishes } from '../subtask/spawn.ts';
-import { Lanes } from '../util/async.ts';
+import { KeyedMutex } from '../util/async.ts';
 import { maskDisguised } from '../util/disguises.ts';
 import { UserError } from '../util/errors.ts';
 import { randomId } from '../util/ids.ts';
@@ -33,7 +33,7 @@ import { explain } from './refusals.ts';
 const actor = unattended({ people: [owner] });
 
 /** A session's calls take turns, which its limits count on. A wait holds up nobody. */
-const turns = new Lanes();
+const turns = new KeyedMutex();
 
 /** The parent of every subtask that a client starts, and the changes that create it if it is new. */
 async function parentScope(core: Core, signal: AbortSignal): Promise<{ scope: Scope; changes: Change[] }> {

@@ -70,7 +70,7 @@ async function keepUp(core: Core, membership: Membership | undefined, signal: Ab
       const unserved = await unservedQueues(config, store);
       for (const problem of unserved) if (!problems.includes(problem)) log.warn(problem);
       problems = unserved;
-      await Promise.all([membership?.refresh(), ...platforms.connections.map(({ courier }) => courier.sweep())]);
+      await Promise.all([membership?.refresh(), ...platforms.connections.map(({ sender }) => sender.sweep())]);
       if (isCutOff) log.info('The database is back.');
       isCutOff = false;
     } catch (error) {

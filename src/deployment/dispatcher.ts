@@ -9,7 +9,7 @@ import { Seat } from '../session/seat.ts';
 import { Slots } from '../session/slots.ts';
 import { Conflict, StoreUnavailable } from '../store/database.ts';
 import { topic } from '../store/store.ts';
-import { Lanes, Pumps, pause, waitAtMost } from '../util/async.ts';
+import { KeyedMutex, KeyedWorker, pause, waitAtMost } from '../util/async.ts';
 import { messageOf } from '../util/errors.ts';
 import { laneName, type Queues, sharedConnections } from './queues.ts';
 
@@ -33,11 +33,11 @@ export class ClusterDispatcher implements Dispatcher {
   readonly #core: Core;
   readonly #runner: Runner;
   readonly #queues: Queues;
-  readonly #waking = new Pumps((id) => this.enqueue(id));
+  readonly #waking = new KeyedWorker((id) => this.enqueue(id));
   /** Leaves connections free for renewing locks, however many sessions are woken at once. */
   readonly #adding = pLimit(sharedConnections - 2);
   /** A job whose lock was lost may come back to this process before its first run has ended. */
-  readonly #turns = new Lanes();
+  readonly #turns = new KeyedMutex();
   readonly #jobs = new Set<Promise<void>>();
   /** What to abort when a session in hand is woken again. */
   readonly #nudges = new Map<string, AbortController>();
@@ -52,7 +52,7 @@ export class ClusterDispatcher implements Dispatcher {
     for (const { signal } of [this.#stopping, this.#shutdown]) setMaxListeners(0, signal);
     core.store.on(nudged, (id) => {
       this.#nudges.get(id)?.abort();
-      runner.nudge(id);
+      runner.wake(id);
     });
   }
 
@@ -75,7 +75,7 @@ export class ClusterDispatcher implements Dispatcher {
   }
 
   wake(sessionId: string): void {
-    this.#waking.nudge(sessionId);
+    this.#waking.wake(sessionId);
   }
 
   async stop(): Promise<void> {

@@ -5,7 +5,7 @@ import type { Feature } from '../feature.ts';
 import { healthChanged } from '../gateway/outbound/platforms.ts';
 import { type Database, sql } from '../store/database.ts';
 import { type Change, topic } from '../store/store.ts';
-import { Lanes } from '../util/async.ts';
+import { KeyedMutex } from '../util/async.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
 import {
@@ -26,7 +26,7 @@ export class Membership {
   readonly #config: SharedConfig;
   readonly #database: Database;
   /** Reads of one thing go in turn, so that an older answer never replaces a newer one. */
-  readonly #turns = new Lanes();
+  readonly #turns = new KeyedMutex();
   #changes: ConfigChanges = { owners: [], settings: {} };
 
   constructor(core: Core, config: SharedConfig, database: Database) {

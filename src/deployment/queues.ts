@@ -16,7 +16,7 @@ import { openPool } from '../store/postgres-connection.ts';
 import { pause } from '../util/async.ts';
 import type { Log } from '../util/log.ts';
 
-/** Each queue has two lanes, with slots of their own, so that a fan-out cannot starve a chat. */
+/** Each queue has two mutex, with slots of their own, so that a fan-out cannot starve a chat. */
 type Lane = 'chats' | 'background';
 
 /** A lock runs out, and one of the next two checks finds that: a dead worker's sessions move within 12 s. */
@@ -76,7 +76,7 @@ class LaneWorker extends Worker<null, void, string, PostgresQueueBackend, number
 export class Queues {
   readonly #pool: pg.Pool;
   readonly #log: Log;
-  readonly #lanes = new Map<string, WakeQueue>();
+  readonly #mutex = new Map<string, WakeQueue>();
   readonly #workers: LaneWorker[] = [];
 
   constructor(url: string, workerCount: number, log: Log) {
@@ -94,13 +94,13 @@ export class Queues {
   /** One job for each session waits at most, and one that comes while the session runs follows that run. */
   async add(queue: string, sessionId: string): Promise<void> {
     const name = laneName(queue, isChatId(sessionId) ? 'chats' : 'background');
-    const lane = this.#lanes.get(name) ?? this.#openLane(name);
+    const lane = this.#mutex.get(name) ?? this.#openLane(name);
     const deduplication = { id: sessionId, keepLastIfActive: true };
     try {
       await lane.add(sessionId, null, { deduplication, removeOnComplete: true, removeOnFail: true });
     } catch (error) {
       // One that could not connect at first never tries again.
-      this.#lanes.delete(name);
+      this.#mutex.delete(name);
       throw error;
     }
   }
@@ -143,7 +143,7 @@ export class Queues {
 
   #openLane(name: string): WakeQueue {
     const lane: WakeQueue = new Queue(name, { connection: this.#pool }, createPostgresBackend);
-    this.#lanes.set(name, lane);
+    this.#mutex.set(name, lane);
     lane.on('error', (error) => this.#log.debug(`The queue ${name} failed: ${error.message}`));
     return lane;
   }

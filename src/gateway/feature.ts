@@ -18,7 +18,7 @@ export const chatFeature: Feature = {
   name: 'chat',
   schema: [[seenTables, accessTables, ambientTable].join(';\n')],
   settings: [...sessionSettings, access, ...triggerSettings],
-  errands: [stopHandler],
+  handlers: [stopHandler],
   ...replies,
   prompt: ({ session }) => (session.parentId ? undefined : chatPrompt(session.address)),
   taking: (_, inputs) => noteAmbient(inputs),

@@ -32,7 +32,7 @@ export function scheduleFeature(core: Core): Feature {
     schema: [schedulesTable, membersTable],
     tools: [remindTool(core), createTool(core), listTool(core), deleteTool(core), wakeupTool(core)],
     commands: [cronCommand(core), loopCommand(core)],
-    errands: [due.handledBy((scope, id) => fire(core, scope, id)), recallHandler(core.store)],
+    handlers: [due.handledBy((scope, id) => fire(core, scope, id)), recallHandler(core.store)],
     heard: noteMembers,
     work: async ({ id }) => (await schedulesOf(core.store, id)).map(asWork),
 
@@ -53,9 +53,9 @@ export function scheduleFeature(core: Core): Feature {
     // A loop goes on from the conversation, so it ends with it. Jobs and reminders stand by themselves.
     async clearing(scope) {
       const { session, now } = scope;
-      const letters = (await readInbox(core.store, session.id, now)).filter(isInput);
+      const envelopes = (await readInbox(core.store, session.id, now)).filter(isInput);
       return [
-        ...letters.filter(({ mail }) => mail.source === reminderSource).map(take),
+        ...envelopes.filter(({ mail }) => mail.source === reminderSource).map(take),
         ...(await loopsOf(core, session.id)).flatMap((loop) => endLoop(scope, loop)),
       ];
     },

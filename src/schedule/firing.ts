@@ -1,4 +1,4 @@
-// What happens when a schedule's letter is due. The run and the next letter are one commit, so it fires once.
+// What happens when a schedule's envelope is due. The run and the next envelope are one commit, so it fires once.
 
 import type { Core } from '../core.ts';
 import { isWelcome } from '../gateway/inbound/access.ts';

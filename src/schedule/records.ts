@@ -1,8 +1,8 @@
-// A schedule is a row, and one keyed letter that is due when something must next be done about it.
+// A schedule is a row, and one keyed envelope that is due when something must next be done about it.
 import { hash } from 'node:crypto';
 import type { Person } from '../chat.ts';
 import type { Actor } from '../session/actor.ts';
-import { announceWorkEnded, errandKind } from '../session/hooks.ts';
+import { announceWorkEnded, defineAction } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
 import { guarded, type Query, sql } from '../store/database.ts';
@@ -48,7 +48,7 @@ export interface Schedule {
   started?: string[];
 }
 
-export const due = errandKind<string>('schedule.due');
+export const due = defineAction<string>('schedule.due');
 
 const dueKey = (id: string): string => `schedule.due:${id}`;
 export const firedKey = (id: string): string => `schedule.fired:${id}`;
@@ -88,7 +88,7 @@ export function insertSchedule(schedule: Schedule): Change[] {
   return [insert, ...arm(schedule)];
 }
 
-/** Only its own session may do this. If the schedule has been deleted meanwhile, its letter finds nothing. */
+/** Only its own session may do this. If the schedule has been deleted meanwhile, its envelope finds nothing. */
 export function updateSchedule(schedule: Schedule): Change[] {
   return [sql`UPDATE schedules SET schedule = ${JSON.stringify(schedule)} WHERE id = ${schedule.id}`, ...arm(schedule)];
 }

@@ -1,13 +1,13 @@
 // A schedule that fired while the clock ran ahead has its next run after that date. This brings it back.
 
-import { errandKind, type Handler } from '../session/hooks.ts';
+import { defineAction, type Handler } from '../session/hooks.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { slackMs } from '../util/clock.ts';
 import { getSchedule, type Schedule, stillThere, updateSchedule } from './records.ts';
 import { runAfter } from './timing.ts';
 
-const recall = errandKind<string>('schedule.recall');
+const recall = defineAction<string>('schedule.recall');
 
 /** Has each schedule that waits until after `time` looked at, by its own session. */
 export async function recallStranded(store: Store, time: number): Promise<Change[]> {

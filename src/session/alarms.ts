@@ -2,7 +2,7 @@
 
 import { sql } from '../store/database.ts';
 import type { Store } from '../store/store.ts';
-import { Pumps } from '../util/async.ts';
+import { KeyedWorker } from '../util/async.ts';
 import { messageOf } from '../util/errors.ts';
 import { alarmSet, woken } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
@@ -29,10 +29,10 @@ export async function startAlarms(
     from = Math.min(from, time);
     if (armed && armed.time <= time) return;
     armed?.cancel();
-    armed = { time, cancel: clock.at(time, () => ringing.nudge('')) };
+    armed = { time, cancel: clock.at(time, () => ringing.wake('')) };
   };
 
-  const ringing = new Pumps(async () => {
+  const ringing = new KeyedWorker(async () => {
     const since = from;
     const now = clock.now();
     armed?.cancel();
@@ -55,7 +55,7 @@ export async function startAlarms(
 
   const subscriptions = [store.on(woken, wake), store.on(alarmSet, arm)];
   for (const id of await readySessions(store, from)) wake(id);
-  ringing.nudge('');
+  ringing.wake('');
   return async () => {
     for (const unsubscribe of subscriptions) unsubscribe();
     await ringing.drained();

@@ -1,7 +1,7 @@
 // Decides where and when a woken session runs. A wake-up is only a hint: readiness is in the store.
 import { setMaxListeners } from 'node:events';
 import type { Person } from '../chat.ts';
-import { Pumps, pause, waitAtMost } from '../util/async.ts';
+import { KeyedWorker, pause, waitAtMost } from '../util/async.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
 import { isChatId } from './records.ts';
@@ -40,7 +40,7 @@ export function localDispatcher(
   const backgroundSlots = new Slots(slots.background);
   let accepting = true;
 
-  const pumps = new Pumps(async (id) => {
+  const worker = new KeyedWorker(async (id) => {
     try {
       const session = accepting ? await sessions.get(id) : undefined;
       const seat = new Seat(isChatId(id) ? chatSlots : backgroundSlots, isOwner);
@@ -49,23 +49,23 @@ export function localDispatcher(
       if (!accepting) return;
       log.error(`A session could not run and will be tried again: ${messageOf(error)}`, { session: id });
       await pause(retryMs, shutdown.signal);
-      pumps.nudge(id);
+      worker.wake(id);
     }
   });
 
   return {
     wake(id) {
-      runner.nudge(id);
-      pumps.nudge(id);
+      runner.wake(id);
+      worker.wake(id);
     },
     get running() {
-      return pumps.size;
+      return worker.size;
     },
     async stop() {
       accepting = false;
-      await waitAtMost(graceMs, pumps.drained());
+      await waitAtMost(graceMs, worker.drained());
       shutdown.abort();
-      await pumps.drained();
+      await worker.drained();
     },
   };
 }

@@ -7,7 +7,7 @@ import type { Change } from '../store/store.ts';
 import type { Awaitable } from '../util/async.ts';
 import type { Actor } from './actor.ts';
 import type { Ending, SessionEvent } from './events.ts';
-import { type Errand, type Input, type PostOptions, post } from './inbox.ts';
+import { type Action, type Input, type PostOptions, post } from './inbox.ts';
 import type { Session } from './records.ts';
 import type { OpenCall, SessionState, Turn } from './state.ts';
 import type { CallScope, Tool } from './tool.ts';
@@ -34,16 +34,16 @@ export interface Handler {
 }
 
 /** A kind of mail that a feature handles itself, in the receiving session's own order. */
-export interface ErrandKind<Payload> {
+export interface ActionKind<Payload> {
   name: string;
-  mail(payload: Payload): Errand;
+  mail(payload: Payload): Action;
   post(sessionId: string, payload: Payload, options?: PostOptions): Change[];
   /** The mail is taken in the commit of the handler's effects, so those happen once. The handler may run again. */
   handledBy(handle: (scope: Scope, payload: Payload) => Effects): Handler;
 }
 
-export function errandKind<Payload = void>(name: string): ErrandKind<Payload> {
-  const mail = (payload: Payload): Errand => ({ type: 'errand', handler: name, payload });
+export function defineAction<Payload = void>(name: string): ActionKind<Payload> {
+  const mail = (payload: Payload): Action => ({ type: 'action', handler: name, payload });
   return {
     name,
     mail,
@@ -66,7 +66,7 @@ export interface Work {
   stop(by?: Person): Awaitable<readonly Change[]>;
 }
 
-export const workEnded = errandKind('work.ended');
+export const workEnded = defineAction('work.ended');
 
 /** To be committed whenever a piece of a session's work ends, even silently, so that it can be judged again. */
 export function announceWorkEnded(sessionId: string): Change[] {
@@ -79,7 +79,7 @@ export type Prefix = Pick<ModelRequest, 'system' | 'tools'>;
 export interface SessionHooks {
   /** Read at each use, so it may be a getter. */
   readonly tools?: readonly Tool[];
-  readonly errands?: readonly Handler[];
+  readonly handlers?: readonly Handler[];
   /** A section of the system prompt. Keep it steady, and say what changes in notes. */
   prompt?(scope: Scope): Awaitable<string | undefined>;
   /** Stands in for the whole system prompt and tool list. The first feature to give one wins. */

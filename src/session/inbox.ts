@@ -33,8 +33,8 @@ export interface Resume {
 }
 
 /** Work for a feature's handler, done between the session's steps. */
-export interface Errand {
-  type: 'errand';
+export interface Action {
+  type: 'action';
   handler: string;
   payload?: unknown;
   /** How often handling it has failed. */
@@ -43,9 +43,9 @@ export interface Errand {
   completes?: string;
 }
 
-type Mail = Input | Resume | Errand;
+type Mail = Input | Resume | Action;
 
-export interface Letter<Kind extends Mail = Mail> {
+export interface Envelope<Kind extends Mail = Mail> {
   id: number;
   key?: string;
   /** Absent if it only waits for a turn that something else opens. */
@@ -84,22 +84,22 @@ export function withdraw(sessionId: string, key: string): Change {
   return sql`DELETE FROM inbox WHERE session_id = ${sessionId} AND key = ${key}`;
 }
 
-export function take({ id }: Letter): Change {
+export function take({ id }: Envelope): Change {
   return sql`DELETE FROM inbox WHERE id = ${id}`;
 }
 
-/** Changes what a waiting letter says, and keeps its place in the order. */
+/** Changes what a waiting envelope says, and keeps its place in the order. */
 export function amend(sessionId: string, key: string, mail: Mail): Change {
   return sql`UPDATE inbox SET mail = ${JSON.stringify(mail)} WHERE session_id = ${sessionId} AND key = ${key}`;
 }
 
-/** Changes when a letter is due and wakes, and keeps its place in the order. */
-export function reschedule({ id }: Letter, time: number): Change[] {
+/** Changes when an envelope is due and wakes, and keeps its place in the order. */
+export function reschedule({ id }: Envelope, time: number): Change[] {
   return [sql`UPDATE inbox SET due_at = ${time}, wake_at = ${time} WHERE id = ${id}`, alarmSet(time)];
 }
 
 /** The mail that is due by `time`, oldest first. */
-export async function readInbox(store: Store, sessionId: string, time: number): Promise<Letter[]> {
+export async function readInbox(store: Store, sessionId: string, time: number): Promise<Envelope[]> {
   const rows = await store.all<{ id: number; key: string | null; wake_at: number | null; mail: string }>(sql`
     SELECT id, key, wake_at, mail FROM inbox WHERE session_id = ${sessionId} AND due_at <= ${time} ORDER BY id`);
   return rows.map((row) => ({
@@ -110,6 +110,6 @@ export async function readInbox(store: Store, sessionId: string, time: number): 
   }));
 }
 
-export function isInput(letter: Letter): letter is Letter<Input> {
-  return letter.mail.type === 'input';
+export function isInput(envelope: Envelope): envelope is Envelope<Input> {
+  return envelope.mail.type === 'input';
 }

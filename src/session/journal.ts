@@ -21,6 +21,7 @@ export const journalSchema: Schema = {
     )`,
     // The `replaced` event.
     'SELECT 1',
+    `UPDATE inbox SET mail = '{"type":"action"' || SUBSTR(mail, 17) WHERE mail LIKE '{"type":"errand"%'`,
   ],
 };
 

@@ -2,7 +2,7 @@
 
 import { Conflict, StoreUnavailable } from '../store/database.ts';
 import { messageOf, UserError } from '../util/errors.ts';
-import { interrupted, isInput, type Letter, readInbox } from './inbox.ts';
+import { type Envelope, interrupted, isInput, readInbox } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 import { next, type Step } from './next.ts';
 import type { Session } from './records.ts';
@@ -11,7 +11,7 @@ import type { Sessions } from './sessions.ts';
 import { abandon, conclude, leadsToModel, perform, recovery } from './step.ts';
 import { keepsCrashing, recordAttempts, Suspects } from './takeover.ts';
 import { turnTexts } from './texts.ts';
-import { Draft } from './unit-of-work.ts';
+import { UnitOfWork } from './unit-of-work.ts';
 
 /** A step that keeps losing races has a fault, and must not spend the model's time for ever. */
 const maxConflicts = 10;
@@ -69,52 +69,52 @@ export class Runner {
   }
 
   /** Has a session that is waiting for a slot read its mail, since some of that needs none. */
-  nudge(id: string): void {
-    this.#seats.get(id)?.nudge();
+  wake(id: string): void {
+    this.#seats.get(id)?.wake();
   }
 
   #interrupt(id: string): void {
     this.#steps.get(id)?.abort();
-    this.nudge(id);
+    this.wake(id);
   }
 
   /** Takes steps until the session rests. If it must wait for a slot first, it holds no history meanwhile. */
   async #work(session: Session, wasLeft: boolean, seat: Seat, signal: AbortSignal): Promise<Queued | undefined> {
-    let draft: Draft | undefined = await this.#open(session, signal);
+    let unit: UnitOfWork | undefined = await this.#open(session, signal);
     if (wasLeft) {
       // Waiting is no attempt, so a crash meanwhile is not counted against the step.
-      if (!keepsCrashing(session) && (await this.#plan(draft, seat)) === 'queued') {
-        this.#sessions.checkIn(session, draft);
+      if (!keepsCrashing(session) && (await this.#plan(unit, seat)) === 'queued') {
+        this.#sessions.checkIn(session, unit);
         return { session, wasLeft };
       }
-      draft = await this.#takeOver(draft, seat, signal);
+      unit = await this.#takeOver(unit, seat, signal);
     }
-    while (draft && !signal.aborted) {
-      const after: Draft | Halt | undefined = await this.#advance(draft, seat, signal);
+    while (unit && !signal.aborted) {
+      const after: UnitOfWork | Halt | undefined = await this.#advance(unit, seat, signal);
       if (typeof after === 'string') {
-        this.#sessions.checkIn(draft.session, draft);
-        return after === 'queued' ? { session: draft.session, wasLeft: false } : undefined;
+        this.#sessions.checkIn(unit.session, unit);
+        return after === 'queued' ? { session: unit.session, wasLeft: false } : undefined;
       }
-      draft = after;
+      unit = after;
     }
     // A shutdown is not a crash.
-    if (draft?.session.attempts) await this.#kernel.store.commit([recordAttempts(draft.session, 0)]);
+    if (unit?.session.attempts) await this.#kernel.store.commit([recordAttempts(unit.session, 0)]);
     return undefined;
   }
 
-  async #open(session: Session, signal: AbortSignal): Promise<Draft> {
+  async #open(session: Session, signal: AbortSignal): Promise<UnitOfWork> {
     const folded = await this.#sessions.checkOut(session);
-    return new Draft(this.#kernel, session, folded, await this.#kernel.settings.of(session), signal);
+    return new UnitOfWork(this.#kernel, session, folded, await this.#kernel.settings.of(session), signal);
   }
 
-  #takeOver(draft: Draft, seat: Seat, signal: AbortSignal): Promise<Draft | undefined> {
-    return keepsCrashing(draft.session)
-      ? this.#giveUp(draft)
-      : this.#suspects.attempt(draft.session, () => this.#retake(draft, seat, signal));
+  #takeOver(unit: UnitOfWork, seat: Seat, signal: AbortSignal): Promise<UnitOfWork | undefined> {
+    return keepsCrashing(unit.session)
+      ? this.#giveUp(unit)
+      : this.#suspects.attempt(unit.session, () => this.#retake(unit, seat, signal));
   }
 
-  async #giveUp(draft: Draft): Promise<Draft> {
-    const { session, state, now } = draft;
+  async #giveUp(unit: UnitOfWork): Promise<UnitOfWork> {
+    const { session, state, now } = unit;
     this.#kernel.log.error(
       `Errand went down three times at the same step of ${session.id}, so that turn is given up.`,
       {
@@ -123,107 +123,107 @@ export class Runner {
       },
     );
     const reason = turnTexts.keptCrashing;
-    draft.add([{ type: 'ending', ending: { outcome: 'failed', reason } }, ...abandon(state.calls)]);
-    await conclude(draft);
-    return draft;
+    unit.add([{ type: 'ending', ending: { outcome: 'failed', reason } }, ...abandon(state.calls)]);
+    await conclude(unit);
+    return unit;
   }
 
-  async #retake(draft: Draft, seat: Seat, signal: AbortSignal): Promise<Draft | undefined> {
+  async #retake(unit: UnitOfWork, seat: Seat, signal: AbortSignal): Promise<UnitOfWork | undefined> {
     if (signal.aborted) return undefined;
     try {
-      await draft.claim();
+      await unit.claim();
     } catch (error) {
       // Its parent may have deleted it since it was read.
-      if (error instanceof Conflict && !(await this.#sessions.get(draft.session.id))) return undefined;
+      if (error instanceof Conflict && !(await this.#sessions.get(unit.session.id))) return undefined;
       throw error;
     }
-    const after = await this.#advance(draft, seat, signal);
-    return typeof after === 'string' ? draft : after;
+    const after = await this.#advance(unit, seat, signal);
+    return typeof after === 'string' ? unit : after;
   }
 
   /** The next step that can be taken now. */
-  async #plan(draft: Draft, seat: Seat): Promise<Step | 'queued'> {
-    const { session, state } = draft;
-    const letters = await readInbox(this.#kernel.store, session.id, draft.now);
-    const step = next(state, letters, draft.now);
+  async #plan(unit: UnitOfWork, seat: Seat): Promise<Step | 'queued'> {
+    const { session, state } = unit;
+    const envelopes = await readInbox(this.#kernel.store, session.id, unit.now);
+    const step = next(state, envelopes, unit.now);
     if (!this.#needsSlot(step)) return step;
     // An owner whose message waits behind this step lends it her room.
-    const senders = letters.filter(isInput).flatMap(({ mail }) => mail.actor?.people ?? []);
+    const senders = envelopes.filter(isInput).flatMap(({ mail }) => mail.actor?.people ?? []);
     if (seat.request(session, [...(state.turn?.actor.people ?? []), ...senders])) return step;
 
     // Input waits too, because a slow errand may be preparing it.
-    const quick = letters.filter((letter) => !isInput(letter) && !this.#isSlow(letter));
-    const meanwhile = next(state, quick, draft.now);
+    const quick = envelopes.filter((envelope) => !isInput(envelope) && !this.#isSlow(envelope));
+    const meanwhile = next(state, quick, unit.now);
     return meanwhile.do === 'ask' || meanwhile.do === 'rest' ? 'queued' : meanwhile;
   }
 
   #needsSlot(step: Step): boolean {
-    return step.do === 'ask' || (step.do === 'errand' && this.#isSlow(step.letter));
+    return step.do === 'ask' || (step.do === 'action' && this.#isSlow(step.envelope));
   }
 
-  #isSlow({ mail }: Letter): boolean {
-    if (mail.type !== 'errand') return false;
-    return this.#kernel.features.some(({ errands }) =>
-      errands?.some(({ name, slow }) => slow && name === mail.handler),
+  #isSlow({ mail }: Envelope): boolean {
+    if (mail.type !== 'action') return false;
+    return this.#kernel.features.some(({ handlers }) =>
+      handlers?.some(({ name, slow }) => slow && name === mail.handler),
     );
   }
 
-  /** Takes one step, and gives the draft to go on with. */
-  async #advance(draft: Draft, seat: Seat, signal: AbortSignal): Promise<Draft | Halt | undefined> {
+  /** Takes one step, and gives the unit to go on with. */
+  async #advance(unit: UnitOfWork, seat: Seat, signal: AbortSignal): Promise<UnitOfWork | Halt | undefined> {
     const { settings } = this.#kernel;
-    const { id } = draft.session;
+    const { id } = unit.session;
     // Armed before the mail is read, so that no interruption falls between the two.
     const controller = new AbortController();
     this.#steps.set(id, controller);
-    if (signal.aborted) return draft;
+    if (signal.aborted) return unit;
 
-    let step = await this.#plan(draft, seat);
+    let step = await this.#plan(unit, seat);
     if (step === 'queued') return step;
     if (step.do === 'rest') return 'rest';
     if (this.#needsSlot(step)) seat.use();
-    draft.signal = controller.signal;
+    unit.signal = controller.signal;
     // A subtask's turn is its whole run, so it does not wait for the next one to see a change.
-    const seesChanges = draft.session.parentId || (!draft.state.turn && draft.hasCommitted);
-    if (seesChanges) draft.settings = await settings.of(draft.session);
+    const seesChanges = unit.session.parentId || (!unit.state.turn && unit.hasCommitted);
+    if (seesChanges) unit.settings = await settings.of(unit.session);
     try {
-      await perform(draft, step);
-      if (leadsToModel(draft, step) && seat.request(draft.session, draft.state.turn?.actor.people ?? [])) {
+      await perform(unit, step);
+      if (leadsToModel(unit, step) && seat.request(unit.session, unit.state.turn?.actor.people ?? [])) {
         seat.use();
         // A model call is safe to repeat, so the disk and the model can work at the same time.
-        const committing = draft.commit();
-        const asking = perform(draft, { do: 'ask' });
+        const committing = unit.commit();
+        const asking = perform(unit, { do: 'ask' });
         asking.catch(() => undefined);
         await committing;
         step = { do: 'ask' };
         await asking;
       }
-      await conclude(draft);
-      return draft;
+      await conclude(unit);
+      return unit;
     } catch (error) {
       const wasInterrupted = controller.signal.aborted;
       // Ends whatever the step still has under way, such as a model call whose commit failed.
       controller.abort();
       if (error instanceof StoreUnavailable) throw error;
-      return this.#recover(draft, wasInterrupted ? undefined : { step, error }, signal);
+      return this.#recover(unit, wasInterrupted ? undefined : { step, error }, signal);
     }
   }
 
   /** Starts again from what was committed. Gives nothing if the session has been deleted. */
-  async #recover(spoiled: Draft, fault: Fault | undefined, signal: AbortSignal): Promise<Draft | undefined> {
+  async #recover(spoiled: UnitOfWork, fault: Fault | undefined, signal: AbortSignal): Promise<UnitOfWork | undefined> {
     const { id, epoch } = spoiled.session;
     const session = await this.#sessions.get(id);
     if (!session) return undefined;
     if (session.epoch !== epoch) throw new Conflict('Another worker has taken the session over.');
-    const draft = await this.#open(session, signal);
-    if (!fault) return draft;
+    const unit = await this.#open(session, signal);
+    if (!fault) return unit;
     const { step, error } = fault;
-    draft.conflicts = spoiled.conflicts + 1;
-    if (error instanceof Conflict && draft.conflicts <= maxConflicts) return draft;
+    unit.conflicts = spoiled.conflicts + 1;
+    if (error instanceof Conflict && unit.conflicts <= maxConflicts) return unit;
 
     if (error instanceof UserError) this.#kernel.log.warn(messageOf(error), { session: id });
     else this.#kernel.log.error('A step failed.', { session: id, step: step.do, error });
-    draft.add(recovery(draft, step, error));
-    await conclude(draft);
-    return draft;
+    unit.add(recovery(unit, step, error));
+    await conclude(unit);
+    return unit;
   }
 }

@@ -32,11 +32,11 @@ export class Seat implements Ticket {
   }
 
   granted(): void {
-    this.nudge();
+    this.wake();
   }
 
   /** Ends the wait, or the next one if there is none now. */
-  nudge(): void {
+  wake(): void {
     this.#isNudged = true;
     this.#wake?.();
   }

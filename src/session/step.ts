@@ -8,62 +8,62 @@ import { take } from './inbox.ts';
 import { next, type Step } from './next.ts';
 import { turnTexts } from './texts.ts';
 import { ask, endTurn, takeInput } from './turn-steps.ts';
-import type { Draft } from './unit-of-work.ts';
+import type { UnitOfWork } from './unit-of-work.ts';
 
 /** Only people's messages: taking a report changes what features read from the store before a model call. */
-export function leadsToModel({ state, now }: Draft, step: Step): boolean {
-  const tookMessages = step.do === 'take' && step.letters.every(({ mail }) => mail.joins === 'any');
+export function leadsToModel({ state, now }: UnitOfWork, step: Step): boolean {
+  const tookMessages = step.do === 'take' && step.envelopes.every(({ mail }) => mail.joins === 'any');
   return tookMessages && !state.turn?.ending && next(state, [], now).do === 'ask';
 }
 
-export async function conclude(draft: Draft): Promise<void> {
-  await closeAbandoned(draft);
-  await endTurn(draft);
-  await draft.commit();
+export async function conclude(unit: UnitOfWork): Promise<void> {
+  await closeAbandoned(unit);
+  await endTurn(unit);
+  await unit.commit();
 }
 
-export async function perform(draft: Draft, step: Step): Promise<void> {
+export async function perform(unit: UnitOfWork, step: Step): Promise<void> {
   switch (step.do) {
-    case 'errand': {
-      const { handler: name, payload } = step.letter.mail;
-      const handler = draft.kernel.features
-        .flatMap((feature) => feature.errands ?? [])
+    case 'action': {
+      const { handler: name, payload } = step.envelope.mail;
+      const handler = unit.kernel.features
+        .flatMap((feature) => feature.handlers ?? [])
         .find((each) => each.name === name);
       if (!handler) throw new Error(`No feature handles "${name}".`);
-      return draft.add([take(step.letter), ...((await handler.handle(draft, payload)) ?? [])]);
+      return unit.add([take(step.envelope), ...((await handler.handle(unit, payload)) ?? [])]);
     }
     case 'resume':
-      draft.add([take(step.letter)]);
-      return resume(draft, step.call, step.letter.mail.payload);
+      unit.add([take(step.envelope)]);
+      return resume(unit, step.call, step.envelope.mail.payload);
     case 'discard':
-      return draft.add(step.letters.map(take));
+      return unit.add(step.envelopes.map(take));
     case 'judge':
-      return judge(draft, step.calls);
+      return judge(unit, step.calls);
     case 'run':
-      return run(draft, step.calls);
+      return run(unit, step.calls);
     case 'detach':
-      return detach(draft, step.calls);
+      return detach(unit, step.calls);
     case 'take':
-      return takeInput(draft, step.letters);
+      return takeInput(unit, step.envelopes);
     case 'ask':
-      return ask(draft);
+      return ask(unit);
   }
 }
 
 /** How a session gets past a step that threw. No mail is dropped unread, and no call runs unjudged. */
-export function recovery(draft: Draft, step: Step, error: unknown): Effect[] {
-  if (step.do === 'errand') return retryOrGiveUp(draft, step.letter, error);
+export function recovery(unit: UnitOfWork, step: Step, error: unknown): Effect[] {
+  if (step.do === 'action') return retryOrGiveUp(unit, step.envelope, error);
   if (step.do === 'resume') {
-    return [take(step.letter), { type: 'result', call: step.call.id, text: messageOf(error), isError: true }];
+    return [take(step.envelope), { type: 'result', call: step.call.id, text: messageOf(error), isError: true }];
   }
   const reason = error instanceof UserError ? inBoth(error.text) : turnTexts.internalError;
   const failure: Effect = { type: 'ending', ending: { outcome: 'failed', reason } };
   if (step.do !== 'take') return [failure, ...('calls' in step ? abandon(step.calls) : [])];
-  const opening: Effect[] = draft.state.turn ? [] : [{ type: 'opened', at: draft.now, alone: true }];
+  const opening: Effect[] = unit.state.turn ? [] : [{ type: 'opened', at: unit.now, alone: true }];
   return [
     ...opening,
-    { type: 'took', inputs: step.letters.map(({ mail }) => mail) },
-    ...step.letters.map(take),
+    { type: 'took', inputs: step.envelopes.map(({ mail }) => mail) },
+    ...step.envelopes.map(take),
     failure,
   ];
 }

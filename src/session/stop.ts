@@ -1,6 +1,6 @@
 import type { Person } from '../chat.ts';
 import type { Change } from '../store/store.ts';
-import { type Effect, errandKind, type Handler } from './hooks.ts';
+import { defineAction, type Effect, type Handler } from './hooks.ts';
 import { interrupted } from './inbox.ts';
 import type { SessionState } from './state.ts';
 import { abandon } from './step.ts';
@@ -13,7 +13,7 @@ export interface Stop {
   by?: Person;
 }
 
-const stop = errandKind<Stop>('stop');
+const stop = defineAction<Stop>('stop');
 
 export function requestStop(sessionId: string, what: Stop): Change[] {
   return [...stop.post(sessionId, what), interrupted(sessionId)];

@@ -4,7 +4,7 @@ import { sql } from '../store/database.ts';
 import { type Change, commitPatiently, type Store, topic } from '../store/store.ts';
 import { pause } from '../util/async.ts';
 import type { Session } from './records.ts';
-import type { Draft } from './unit-of-work.ts';
+import type { UnitOfWork } from './unit-of-work.ts';
 
 /** The first crash leaves no attempt behind, so this many attempts mean three crashes. */
 const maxAttempts = 2;
@@ -44,7 +44,7 @@ export class Suspects {
 }
 
 /** Resolves once `answer` has settled. A crash well into that wait is not counted against the step. */
-export async function waitBlameless({ kernel, session, signal }: Draft, answer: Promise<unknown>): Promise<void> {
+export async function waitBlameless({ kernel, session, signal }: UnitOfWork, answer: Promise<unknown>): Promise<void> {
   const { id, attempts } = session;
   if (attempts === 0) return;
   const settled = Promise.allSettled([answer]);

@@ -4,50 +4,50 @@ import type { ModelReply } from '../model/model.ts';
 import { UserError } from '../util/errors.ts';
 import { eachFeature } from './each-feature.ts';
 import type { Prefix, Scope, SessionHooks } from './hooks.ts';
-import { type Input, type Letter, take } from './inbox.ts';
+import { type Envelope, type Input, take } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 import { next } from './next.ts';
 import { effort, fallbackModels, maxSteps, model } from './settings.ts';
 import { waitBlameless } from './takeover.ts';
 import { turnTexts } from './texts.ts';
 import { listedSpecs } from './toolbox.ts';
-import type { Draft } from './unit-of-work.ts';
+import type { UnitOfWork } from './unit-of-work.ts';
 
-export async function takeInput(draft: Draft, letters: readonly Letter<Input>[]): Promise<void> {
-  const inputs = letters.map((letter) => letter.mail);
-  if (!draft.state.turn) {
-    draft.add([{ type: 'opened', at: draft.now, alone: inputs.some((input) => input.joins === 'none') }]);
+export async function takeInput(unit: UnitOfWork, envelopes: readonly Envelope<Input>[]): Promise<void> {
+  const inputs = envelopes.map((envelope) => envelope.mail);
+  if (!unit.state.turn) {
+    unit.add([{ type: 'opened', at: unit.now, alone: inputs.some((input) => input.joins === 'none') }]);
   }
-  for (const feature of draft.kernel.features) if (feature.taking) draft.add(await feature.taking(draft, inputs));
-  draft.add([{ type: 'took', inputs }, ...letters.map(take)]);
+  for (const feature of unit.kernel.features) if (feature.taking) unit.add(await feature.taking(unit, inputs));
+  unit.add([{ type: 'took', inputs }, ...envelopes.map(take)]);
 }
 
-export async function ask(draft: Draft): Promise<void> {
-  const { kernel, settings, state } = draft;
+export async function ask(unit: UnitOfWork): Promise<void> {
+  const { kernel, settings, state } = unit;
   if (state.turn && state.turn.steps >= settings.get(maxSteps)) {
-    draft.add([{ type: 'ending', ending: { outcome: 'done', text: '', incomplete: true } }]);
+    unit.add([{ type: 'ending', ending: { outcome: 'done', text: '', incomplete: true } }]);
     return;
   }
   if (!settings.get(model)) throw new UserError(turnTexts.noModel);
 
-  const prefix = await prefixOf(kernel, draft);
+  const prefix = await prefixOf(kernel, unit);
   for (const feature of kernel.features) {
     if (!feature.beforeModel) continue;
     const { history } = state;
-    draft.add(await feature.beforeModel(draft, prefix));
+    unit.add(await feature.beforeModel(unit, prefix));
     // After a checkpoint the step starts afresh, so that every feature can send its notes again.
-    if (state.history !== history || state.turn?.ending || next(state, [], draft.now).do !== 'ask') return;
+    if (state.history !== history || state.turn?.ending || next(state, [], unit.now).do !== 'ask') return;
   }
 
   // The notes are committed while the model works.
-  const answering = generate(draft, prefix);
+  const answering = generate(unit, prefix);
   answering.catch(() => undefined);
-  await draft.commit();
-  await waitBlameless(draft, answering);
-  const reply = await answering.catch((error) => mend(draft, error));
+  await unit.commit();
+  await waitBlameless(unit, answering);
+  const reply = await answering.catch((error) => mend(unit, error));
   if (!reply) return;
-  draft.add([{ type: 'replied', ...reply }]);
-  for (const feature of kernel.features) if (feature.replied) draft.add(await feature.replied(draft, reply));
+  unit.add([{ type: 'replied', ...reply }]);
+  for (const feature of kernel.features) if (feature.replied) unit.add(await feature.replied(unit, reply));
 }
 
 export async function prefixOf({ features, mask }: Kernel, scope: Scope): Promise<Prefix> {
@@ -60,17 +60,17 @@ export async function prefixOf({ features, mask }: Kernel, scope: Scope): Promis
   return { system: mask(sections.filter(Boolean).join('\n\n')), tools: listedSpecs(features, scope) };
 }
 
-function generate(draft: Draft, prefix: Prefix): Promise<ModelReply> {
-  const { kernel, settings } = draft;
+function generate(unit: UnitOfWork, prefix: Prefix): Promise<ModelReply> {
+  const { kernel, settings } = unit;
   return kernel.models.generate({
     ...prefix,
     model: settings.get(model),
     fallbacks: settings.get(fallbackModels),
     effort: settings.get(effort) || undefined,
-    messages: draft.state.history,
-    signal: draft.signal,
+    messages: unit.state.history,
+    signal: unit.signal,
     onText(text) {
-      eachFeature(kernel, 'while a reply was written', (feature) => feature.streaming?.(draft, text)).catch(
+      eachFeature(kernel, 'while a reply was written', (feature) => feature.streaming?.(unit, text)).catch(
         () => undefined,
       );
     },
@@ -78,29 +78,28 @@ function generate(draft: Draft, prefix: Prefix): Promise<ModelReply> {
 }
 
 /** Throws the error on, unless a feature can mend its cause. */
-async function mend(draft: Draft, error: unknown): Promise<undefined> {
-  draft.signal.throwIfAborted();
-  for (const feature of draft.kernel.features) {
-    const mending = await feature.modelFailed?.(draft, error);
+async function mend(unit: UnitOfWork, error: unknown): Promise<undefined> {
+  unit.signal.throwIfAborted();
+  for (const feature of unit.kernel.features) {
+    const mending = await feature.modelFailed?.(unit, error);
     if (!mending?.length) continue;
-    draft.add([...mending, { type: 'retrying' }]);
+    unit.add([...mending, { type: 'retrying' }]);
     return undefined;
   }
   throw error;
 }
 
 /** One feature's fault must not keep a turn open for ever, or keep the others from hearing of its end. */
-export async function endTurn(draft: Draft): Promise<void> {
-  const { turn } = draft.state;
+export async function endTurn(unit: UnitOfWork): Promise<void> {
+  const { turn } = unit.state;
   if (!turn?.ending) return;
-  draft.add([{ type: 'ended' }]);
+  unit.add([{ type: 'ended' }]);
   const { ending } = turn;
-  const tell = async (feature: SessionHooks): Promise<void> =>
-    draft.add(await feature.turnEnded?.(draft, turn, ending));
+  const tell = async (feature: SessionHooks): Promise<void> => unit.add(await feature.turnEnded?.(unit, turn, ending));
   await eachFeature(
-    draft.kernel,
-    `at the end of a turn of ${draft.session.id}`,
+    unit.kernel,
+    `at the end of a turn of ${unit.session.id}`,
     (feature) => feature.turnEnded && tell(feature),
-    draft.signal,
+    unit.signal,
   );
 }

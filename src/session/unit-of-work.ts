@@ -1,5 +1,5 @@
 // A session that is being run: its folded state, and the effects that are not committed yet.
-// Effects apply to the state at once, so a draft whose commit failed must be thrown away.
+// Effects apply to the state at once, so a unit whose commit failed must be thrown away.
 
 import type { SettingValues } from '../config/settings/settings.ts';
 import { guarded } from '../store/database.ts';
@@ -17,7 +17,7 @@ import { apply, type SessionState } from './state.ts';
 
 export const deadlineKey = (callId: string): string => `deadline:${callId}`;
 
-export class Draft implements Scope {
+export class UnitOfWork implements Scope {
   readonly kernel: Kernel;
   readonly state: SessionState;
   session: Session;
@@ -25,7 +25,7 @@ export class Draft implements Scope {
   signal: AbortSignal;
   bytes: number;
   hasCommitted = false;
-  /** How many drafts before this one failed without a commit between them. */
+  /** How many units before this one failed without a commit between them. */
   conflicts = 0;
   readonly #events: SessionEvent[] = [];
   readonly #changes: Change[] = [];

@@ -1,5 +1,5 @@
 import type pg from 'pg';
-import { Pumps, untilAborted } from '../util/async.ts';
+import { KeyedWorker, untilAborted } from '../util/async.ts';
 import { randomId } from '../util/ids.ts';
 import type { Database } from './database.ts';
 import { stayConnected } from './postgres-connection.ts';
@@ -42,7 +42,7 @@ export async function openRelay(url: string): Promise<Relay> {
   const closing = new AbortController();
   let connection: pg.Client | undefined;
 
-  const sending = new Pumps(async () => {
+  const sending = new KeyedWorker(async () => {
     const pieces = piecesOf(self, unsent.splice(0));
     await connection
       ?.query("SELECT pg_notify('errand', piece) FROM unnest($1::text[]) piece", [pieces])
@@ -66,7 +66,7 @@ export async function openRelay(url: string): Promise<Relay> {
   return {
     send(hint) {
       unsent.push(hint);
-      sending.nudge('');
+      sending.wake('');
     },
     receive: (listener) => void listeners.push(listener),
     async close() {

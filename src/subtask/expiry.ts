@@ -1,7 +1,7 @@
 // An idle subtask deletes itself. The deadline is mail, so it survives restarts and costs nothing until it is due.
 
 import type { Core } from '../core.ts';
-import { announceWorkEnded, type Effect, errandKind, type Scope } from '../session/hooks.ts';
+import { announceWorkEnded, defineAction, type Effect, type Scope } from '../session/hooks.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { hourMs } from '../util/time.ts';
@@ -11,7 +11,7 @@ import { expiryDue, idleDeleteHours } from './settings.ts';
 import { worktreeLeft } from './worktree/isolation.ts';
 
 /** Files go only after the subtask has been given up for good, so a follow-up that wins the race finds them all. */
-export const expired = errandKind('subtask.expired');
+export const expired = defineAction('subtask.expired');
 
 const deadline = ({ settings }: Pick<Scope, 'settings'>, endedAt: number): number =>
   endedAt + settings.get(idleDeleteHours) * hourMs;

@@ -52,7 +52,7 @@ async function afterWork(core: Core, scope: Scope): Promise<Effect[]> {
   ];
 }
 
-function errands(core: Core): Handler[] {
+function handlers(core: Core): Handler[] {
   return [
     workEnded.handledBy((scope) => afterWork(core, scope)),
     stopRequested.handledBy((scope, request) => stopNow(core, scope, request)),
@@ -86,7 +86,7 @@ export function subtaskFeature(core: Core): Feature {
     settings: subtaskSettings,
     tools: [create, reportTool(core), ...managingTools(core), ...readingTools(core), ...messageTools(core)],
     commands: taskCommands(core),
-    errands: errands(core),
+    handlers: handlers(core),
 
     async start() {
       core.store.on(transcriptOrphaned, (gone) => {

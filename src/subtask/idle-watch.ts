@@ -3,7 +3,7 @@
 import type { Core } from '../core.ts';
 import type { Actor } from '../session/actor.ts';
 import { variable } from '../session/history.ts';
-import { type Effect, errandKind, type Scope } from '../session/hooks.ts';
+import { defineAction, type Effect, type Scope } from '../session/hooks.ts';
 import { post } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
 import { sql } from '../store/database.ts';
@@ -28,7 +28,7 @@ const lifeMs = 12 * hourMs;
 /** Set in the chat that is watched, so that no other pays for a query when its turn ends. */
 export const isWatched = variable<true>('subtask.watched');
 /** With `true`, a note was left that the chat has yet to read, so being idle now does not count. */
-export const watchBegan = errandKind<boolean>('subtask.watch');
+export const watchBegan = defineAction<boolean>('subtask.watch');
 
 export async function watch(
   store: Store,

@@ -1,10 +1,10 @@
-// One letter in the parent's inbox stands for each run that it has not heard of. It is the notice and, once the
-// subtask is gone, the receipt. Whoever tells the parent deletes the letter in the same commit.
+// One envelope in the parent's inbox stands for each run that it has not heard of. It is the notice and, once the
+// subtask is gone, the receipt. Whoever tells the parent deletes the envelope in the same commit.
 import { spoken } from '../gateway/outbound/replies.ts';
 import type { Actor } from '../session/actor.ts';
 import type { Ending } from '../session/events.ts';
 import { plain } from '../session/frame.ts';
-import { type Effect, errandKind, type Scope } from '../session/hooks.ts';
+import { defineAction, type Effect, type Scope } from '../session/hooks.ts';
 import { type Input, post, withdraw } from '../session/inbox.ts';
 import { send } from '../session/outbox.ts';
 import { language } from '../session/settings.ts';
@@ -22,7 +22,7 @@ export interface Unread {
   shown: boolean;
 }
 
-/** The due time of a letter that a turn has been shown, so that no other turn takes it. */
+/** The due time of an envelope that a turn has been shown, so that no other turn takes it. */
 const shelved = Number.MAX_SAFE_INTEGER;
 
 const keyOf = ({ id, run }: Pick<Report, 'id' | 'run'>): string => `report:${id}:${run}`;
@@ -33,7 +33,7 @@ const reportsIn = (inputs: Turn['inputs']): Report[] =>
 /** Without `wake`, the notice waits for whatever turn comes next. */
 export function deliver(subtask: Subtask, report: Report, wake?: { at: number; actor: Actor }): Change[] {
   const { parentId, reportTo, polled } = subtask;
-  if (reportTo) return errandKind<Report>(reportTo).post(parentId, report);
+  if (reportTo) return defineAction<Report>(reportTo).post(parentId, report);
   if (polled) return shelve(parentId, report);
   const text = subtaskPrompts.notice(report);
   const notice: Input = { type: 'input', source: 'report', text, actor: wake?.actor, joins: 'same', data: report };

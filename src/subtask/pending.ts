@@ -10,8 +10,8 @@ export interface Pending {
 }
 
 export async function unreadInputs({ store }: Core, { session, now }: Scope): Promise<Input[]> {
-  const letters = (await readInbox(store, session.id, now)).filter(isInput);
-  return letters.filter(({ wakeAt }) => wakeAt !== undefined).map(({ mail }) => mail);
+  const envelopes = (await readInbox(store, session.id, now)).filter(isInput);
+  return envelopes.filter(({ wakeAt }) => wakeAt !== undefined).map(({ mail }) => mail);
 }
 
 /** Work is read before mail, because work that ends becomes mail. */

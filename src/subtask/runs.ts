@@ -1,7 +1,7 @@
 // When a run begins, goes on and ends. All of this happens in the subtask's own order.
 import type { Core } from '../core.ts';
 import type { Ending } from '../session/events.ts';
-import { announceWorkEnded, type Effect, errandKind, type Scope, type Work } from '../session/hooks.ts';
+import { announceWorkEnded, defineAction, type Effect, type Scope, type Work } from '../session/hooks.ts';
 import type { Input } from '../session/inbox.ts';
 import { maxSteps } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
@@ -12,7 +12,7 @@ import { endRun, jobWaitKey, type Outcome } from './run-end.ts';
 import { expiryDue, longestWaitMs } from './settings.ts';
 import { emptyTally, type Tally, tally, withTurn } from './tally.ts';
 
-export const jobWaitOver = errandKind('subtask.job-wait-over');
+export const jobWaitOver = defineAction('subtask.job-wait-over');
 
 const isJob = ({ kind }: Work): boolean => kind === 'job';
 

@@ -2,7 +2,7 @@ import type { Setting } from '../config/settings/setting.ts';
 import type { SettingValues } from '../config/settings/settings.ts';
 import { leftOut } from '../config/settings/texts.ts';
 import { number, text, toggle } from '../config/settings/value-types.ts';
-import { errandKind } from '../session/hooks.ts';
+import { defineAction } from '../session/hooks.ts';
 import { subtaskSettingTexts as texts } from './texts.ts';
 
 function declare<Value extends number | boolean | string>(
@@ -15,7 +15,7 @@ function declare<Value extends number | boolean | string>(
 }
 
 /** Has an idle subtask judge its deadline again. */
-export const expiryDue = errandKind('subtask.expire');
+export const expiryDue = defineAction('subtask.expire');
 
 const count = number({ min: 0, whole: true });
 

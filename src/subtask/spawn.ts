@@ -7,7 +7,7 @@ import { workspace } from '../features/workspace/workspace.ts';
 import type { Actor } from '../session/actor.ts';
 import type { SessionEvent } from '../session/events.ts';
 import { variable } from '../session/history.ts';
-import type { ErrandKind, Prefix, Scope } from '../session/hooks.ts';
+import type { ActionKind, Prefix, Scope } from '../session/hooks.ts';
 import { post } from '../session/inbox.ts';
 import { newChild } from '../session/records.ts';
 import { effort, model } from '../session/settings.ts';
@@ -40,8 +40,8 @@ export interface SpawnRequest {
   model?: string;
   effort?: string;
   isolation?: string;
-  /** The parent gets each report as this errand instead of as a notice, and limits the number of children itself. */
-  reportTo?: ErrandKind<Report>;
+  /** The parent gets each report as this action instead of as a notice, and limits the number of children itself. */
+  reportTo?: ActionKind<Report>;
   /** No notice wakes the parent: a client asks for the results with `readSubtasks`. */
   polled?: boolean;
   /** The first events of the child's journal, such as a feature's variables. */

@@ -2,7 +2,7 @@
 
 import type { Core } from '../core.ts';
 import { variable } from '../session/history.ts';
-import { type Effect, errandKind, type Scope } from '../session/hooks.ts';
+import { defineAction, type Effect, type Scope } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
 import { edit, send } from '../session/outbox.ts';
 import { language, timezone } from '../session/settings.ts';
@@ -18,7 +18,7 @@ const editDelayMs = 1000;
 const mostLines = 20;
 const key = 'subtask.status';
 
-export const statusDue = errandKind('subtask.status');
+export const statusDue = defineAction('subtask.status');
 
 /** `since` is when the first of these subtasks started, and `text` what was last sent. */
 const board = variable<{ since: number; text?: string }>('subtask.status');

@@ -1,7 +1,7 @@
 // Stopping a run. The stop names the run, so one that comes after the report hits nothing.
 import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
-import { type Effect, errandKind, type Scope, type Work } from '../session/hooks.ts';
+import { defineAction, type Effect, type Scope, type Work } from '../session/hooks.ts';
 import { interrupted } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
 import { everythingOpen, stopEffects } from '../session/stop.ts';
@@ -20,7 +20,7 @@ interface StopRequest {
   quiet?: boolean;
 }
 
-export const stopRequested = errandKind<StopRequest>('subtask.stop');
+export const stopRequested = defineAction<StopRequest>('subtask.stop');
 
 /** With `quiet`, the parent hears of it in its next turn instead of being woken. */
 export function stopRun({ id, run, asked }: Subtask, how: Pick<StopRequest, 'by' | 'quiet'> = {}): Change[] {

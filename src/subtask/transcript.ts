@@ -7,20 +7,20 @@ import type { SessionEvent } from '../session/events.ts';
 import { readJournal } from '../session/journal.ts';
 import type { Session } from '../session/records.ts';
 import { type Change, topic } from '../store/store.ts';
-import { Lanes } from '../util/async.ts';
+import { KeyedMutex } from '../util/async.ts';
 import { randomId } from '../util/ids.ts';
 import { maskedJson } from '../util/secrets.ts';
 
 type Located = Pick<Session, 'id' | 'rootId'>;
 
 const suffix = '.output';
-const writers = new WeakMap<Core, Lanes>();
+const writers = new WeakMap<Core, KeyedMutex>();
 
 /** One write to a file at a time. Each Errand in a process has its own order, and waits for no other. */
 function inOrder(core: Core, path: string, write: () => Promise<void>): Promise<void> {
-  const lanes = writers.get(core) ?? new Lanes();
-  writers.set(core, lanes);
-  return lanes.run(path, write);
+  const mutex = writers.get(core) ?? new KeyedMutex();
+  writers.set(core, mutex);
+  return mutex.run(path, write);
 }
 
 /** The subtask has been deleted, and its file may have been written once more before that was committed. */

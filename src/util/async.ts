@@ -32,10 +32,10 @@ export function unlessAborted<T>(work: Awaitable<T>, signal: AbortSignal): Promi
   });
 }
 
-/** Runs `work` for each key that is nudged, never twice at once, and once more if it is nudged meanwhile. */
-export class Pumps {
+/** Runs `work` for each key that is woken, never twice at once, and once more if it is woken meanwhile. */
+export class KeyedWorker {
   readonly #running = new Map<string, Promise<void>>();
-  readonly #nudged = new Set<string>();
+  readonly #woken = new Set<string>();
   readonly #work: (key: string) => Promise<void>;
 
   /** `work` handles its own errors. */
@@ -47,25 +47,25 @@ export class Pumps {
     return this.#running.size;
   }
 
-  nudge(key: string): void {
-    this.#nudged.add(key);
-    if (!this.#running.has(key)) this.#running.set(key, this.#pump(key));
+  wake(key: string): void {
+    this.#woken.add(key);
+    if (!this.#running.has(key)) this.#running.set(key, this.#loop(key));
   }
 
   async drained(): Promise<void> {
     while (this.#running.size > 0) await Promise.all(this.#running.values());
   }
 
-  async #pump(key: string): Promise<void> {
-    // Nudges from the same commit then share one round.
+  async #loop(key: string): Promise<void> {
+    // Wake-ups from the same commit then share one round.
     await undefined;
-    while (this.#nudged.delete(key)) await this.#work(key);
+    while (this.#woken.delete(key)) await this.#work(key);
     this.#running.delete(key);
   }
 }
 
 /** Runs the jobs of each key one after another, in the order given. */
-export class Lanes {
+export class KeyedMutex {
   readonly #tails = new Map<string, Promise<unknown>>();
 
   run<T>(key: string, job: () => Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { HealthView } from '../../src/console/shapes.ts';
 import { deadLetters } from '../../src/gateway/inbound/dead-letters.ts';
-import { errandKind } from '../../src/session/hooks.ts';
+import { defineAction } from '../../src/session/hooks.ts';
 import { sql } from '../../src/store/database.ts';
 import { minuteMs } from '../../src/util/time.ts';
 import { openConsole } from '../console/kit.ts';
@@ -89,10 +89,10 @@ test('a command that hangs delays no other chat, and what waits behind it surviv
   expect(owner.dm.texts).toHaveLength(2);
 });
 
-const chore = errandKind('chores.do');
-const chores = (errands: object[]) => () => ({
+const chore = defineAction('chores.do');
+const chores = (handlers: object[]) => () => ({
   name: 'chores',
-  errands,
+  handlers,
   heard: ({ chat, message }) => (message.text === 'chore' ? chore.post(chat.id, undefined) : undefined),
 });
 

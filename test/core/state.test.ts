@@ -4,7 +4,7 @@ import type { Message } from '../../src/model/model.ts';
 import { sameActor } from '../../src/session/actor.ts';
 import type { SessionEvent } from '../../src/session/events.ts';
 import { frame, nest, notice, plain } from '../../src/session/frame.ts';
-import type { Input, Letter } from '../../src/session/inbox.ts';
+import type { Envelope, Input } from '../../src/session/inbox.ts';
 import { next, type Step } from '../../src/session/next.ts';
 import { emptyState, fold, noUsage, type SessionState } from '../../src/session/state.ts';
 
@@ -28,7 +28,7 @@ function eventsFor(step: Step, state: SessionState, dice: number): SessionEvent[
   if (dice === 10 && state.turn) return [{ type: 'ending', ending: { outcome: 'stopped' } }];
   switch (step.do) {
     case 'take': {
-      const inputs = step.letters.map(({ mail }) => mail);
+      const inputs = step.envelopes.map(({ mail }) => mail);
       const opened: SessionEvent = { type: 'opened', at: 0, alone: inputs.some(({ joins }) => joins === 'none') };
       return [...(state.turn ? [] : [opened]), { type: 'took', inputs }];
     }
@@ -58,7 +58,7 @@ function eventsFor(step: Step, state: SessionState, dice: number): SessionEvent[
 
 function play(
   moves: { arrives: Input | null; dice: number }[],
-  watch: (step: Step, state: SessionState, inbox: Letter[]) => void,
+  watch: (step: Step, state: SessionState, inbox: Envelope[]) => void,
 ) {
   const state = emptyState();
   const journal: SessionEvent[] = [];
@@ -66,14 +66,14 @@ function play(
     journal.push(...JSON.parse(JSON.stringify(events)));
     fold(events, state);
   };
-  let inbox: Letter[] = [];
+  let inbox: Envelope[] = [];
   for (const [id, { arrives, dice }] of moves.entries()) {
     if (arrives) inbox.push({ id, wakeAt: 0, mail: arrives });
     const step = next(state, inbox, 0);
     watch(step, state, inbox);
     const events = eventsFor(step, state, dice);
     if (step.do === 'take' && events.at(-1)?.type === 'took')
-      inbox = inbox.filter((letter) => !step.letters.includes(letter as Letter<Input>));
+      inbox = inbox.filter((envelope) => !step.envelopes.includes(envelope as Envelope<Input>));
     commit(events);
     commit(
       state.calls.filter((call) => call.abandoned).map(({ id }) => ({ type: 'closed', call: id, text: 'closed' })),
@@ -127,7 +127,7 @@ test('a timer gets a turn of its own, and a notice joins only its own participan
   holds((moves) => {
     play(moves, (step, { turn }) => {
       if (step.do !== 'take') return;
-      const inputs = step.letters.map(({ mail }) => mail);
+      const inputs = step.envelopes.map(({ mail }) => mail);
       if (inputs.some(({ joins }) => joins === 'none')) expect([turn, inputs.length]).toEqual([undefined, 1]);
       expect(turn?.alone ?? false).toBe(false);
       const people = [...(turn?.actor.people ?? []), ...inputs.flatMap(({ actor }) => actor?.people ?? [])];

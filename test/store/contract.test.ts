@@ -122,7 +122,7 @@ function contract(connect: () => Promise<Database>) {
   test('keyed mail replaces mail that is posted at the same moment, and mail for a deleted session is dropped', async () => {
     const { store } = await open();
     const chat = newChat({ platform: 'telegram', type: 'dm', chat: '1' }, 'chat', 0);
-    const mail = (key?: string) => store.commit(post(chat.id, { type: 'errand', handler: 'any' }, { key }));
+    const mail = (key?: string) => store.commit(post(chat.id, { type: 'action', handler: 'any' }, { key }));
     await store.commit(insertSession(chat));
     expect(successes(await times(30, () => mail('one')))).toBe(30);
     expect(await readInbox(store, chat.id, 1)).toHaveLength(1);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { workspacePath } from '../../src/features/workspace/workspace.ts';
-import { errandKind } from '../../src/session/hooks.ts';
+import { defineAction } from '../../src/session/hooks.ts';
 import { sql } from '../../src/store/database.ts';
 import { hourMs } from '../../src/util/time.ts';
 import { call, openWorld, puppet, until } from '../kit/index.ts';
@@ -12,7 +12,7 @@ import { textOf } from '../standins/model.ts';
 import { makeRepository, worktreesIn } from './repository.ts';
 import { create, helpersFor, withProps } from './support.ts';
 
-const clear = errandKind('audit.clear');
+const clear = defineAction('audit.clear');
 
 /** Keeps its own account of the runs that ended, of what was removed on purpose, and of the worktrees that changed. */
 const audit = (edited: string[]) => (core) => ({
@@ -20,7 +20,7 @@ const audit = (edited: string[]) => (core) => ({
   schema: [
     'CREATE TABLE ended (id TEXT, run INTEGER, report TEXT, PRIMARY KEY (id, run)); CREATE TABLE removed (id TEXT)',
   ],
-  errands: [
+  handlers: [
     clear.handledBy(async (scope) => {
       const effects = [sql`INSERT INTO removed SELECT id FROM ended`];
       for (const feature of core.features) if (feature.name === 'subtask') effects.push(...feature.clearing(scope));

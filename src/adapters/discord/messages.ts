@@ -36,18 +36,18 @@ function laneOf({ type, id }: Window): string {
 
 export function startReceiving(client: Client<true>, { intake, log, known, joinAdvice, signal }: Options): Receiver {
   const gaps = new Map(findGaps(client, known, Date.now()).map((gap) => [laneOf(gap), gap]));
-  const lanes = new Map<string, Promise<void>>();
+  const mutex = new Map<string, Promise<void>>();
 
   function inOrder(lane: string, job: () => Promise<void>): Promise<void> {
-    const done = (lanes.get(lane) ?? Promise.resolve())
+    const done = (mutex.get(lane) ?? Promise.resolve())
       .then(() => (signal.aborted ? undefined : job()))
       .catch((error) => {
         // Channels that are hidden from the bot, or deleted, are an everyday thing.
         const level = error instanceof DiscordAPIError && [403, 404].includes(error.status) ? 'debug' : 'warn';
         if (!signal.aborted) log[level](`Could not read Discord ${lane}: ${messageOf(error)}`);
       })
-      .finally(() => lanes.get(lane) === done && lanes.delete(lane));
-    lanes.set(lane, done);
+      .finally(() => mutex.get(lane) === done && mutex.delete(lane));
+    mutex.set(lane, done);
     return done;
   }
 
@@ -57,7 +57,7 @@ export function startReceiving(client: Client<true>, { intake, log, known, joinA
     for (const message of messages) {
       try {
         scene ??= type === 'dm' ? dmScene(client, id) : await serverScene(client, id);
-        await lanes.get(`server ${scene.address.server}`);
+        await mutex.get(`server ${scene.address.server}`);
         const event = toInbound(message, scene);
         if (event) intake.post(event);
       } catch (error) {

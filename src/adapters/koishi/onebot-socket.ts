@@ -2,7 +2,7 @@
 // event end the process, leaves requests waiting on a closed socket, and keeps a timer alive for every request.
 import type { Session } from 'koishi';
 import type { WebSocket } from 'ws';
-import { Lanes } from '../../util/async.ts';
+import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Log } from '../../util/log.ts';
 import { DeliveryError } from '../adapter.ts';
@@ -52,7 +52,7 @@ export function attach(socket: WebSocket, bot: Bot, options: Options): void {
   const { adaptSession } = (plugin.exports as Exports).OneBot;
   const waiting = new Map<number, { resolve(response: Response): void; fail(): void; isUpload: boolean }>();
   /** A quoted message is fetched first, and the chat's next event must not overtake that. */
-  const chats = new Lanes();
+  const chats = new KeyedMutex();
   let requests = 0;
 
   function request(action: string, params: object): Promise<object> {

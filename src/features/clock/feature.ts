@@ -5,7 +5,7 @@ import type { Feature } from '../../feature.ts';
 import { recallStranded } from '../../schedule/stranded.ts';
 import { alarmSet } from '../../session/inbox.ts';
 import { sql } from '../../store/database.ts';
-import { Pumps } from '../../util/async.ts';
+import { KeyedWorker } from '../../util/async.ts';
 import { slackMs, suspectMs } from '../../util/clock.ts';
 import { messageOf } from '../../util/errors.ts';
 import { redateNewestMessages, unpauseHandler, wakeParkedWork } from './set-back.ts';
@@ -30,7 +30,7 @@ export function clockFeature(core: Core): Feature {
     store.announce(alarmSet(now));
   }
 
-  const mending = new Pumps(() =>
+  const mending = new KeyedWorker(() =>
     mend(slackMs).catch((error) => {
       log.warn(`The clock was set back, and timers could not be corrected yet: ${messageOf(error)}`);
       lastSeen = Infinity;
@@ -41,12 +41,12 @@ export function clockFeature(core: Core): Feature {
     const now = clock.now();
     const wentBack = now < lastSeen - watchEveryMs;
     lastSeen = now;
-    if (wentBack) mending.nudge('');
+    if (wentBack) mending.wake('');
   }
 
   return {
     name: 'clock',
-    errands: [unpauseHandler],
+    handlers: [unpauseHandler],
     async start() {
       lastSeen = clock.now();
       const ahead = await store.get(sql`SELECT id FROM sessions WHERE updated_at > ${lastSeen + slackMs} LIMIT 1`);

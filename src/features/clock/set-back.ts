@@ -1,13 +1,13 @@
 // Mends what was stored while the clock ran ahead. Each of these times would otherwise wait for that date to return.
 
 import type { Core } from '../../core.ts';
-import { errandKind, type Handler } from '../../session/hooks.ts';
+import { defineAction, type Handler } from '../../session/hooks.ts';
 import { alarmSet } from '../../session/inbox.ts';
 import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import { slackMs } from '../../util/clock.ts';
 
-const unpause = errandKind('clock.unpause');
+const unpause = defineAction('clock.unpause');
 
 /** Only a pause with an end is lifted. Whatever caused it is then checked again. */
 export const unpauseHandler: Handler = unpause.handledBy(({ state }) =>

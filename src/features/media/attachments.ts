@@ -1,4 +1,4 @@
-// Once a message's files are downloaded, an errand reads them and completes the message that waits in the inbox.
+// Once a message's files are downloaded, an action reads them and completes the message that waits in the inbox.
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import { bannedAmong } from '../../authority/bans.ts';
@@ -7,7 +7,7 @@ import type { MessageData } from '../../gateway/inbound/intake.ts';
 import { keepTyping } from '../../gateway/outbound/writing.ts';
 import { soleIdentity } from '../../session/actor.ts';
 import { type Framed, frame } from '../../session/frame.ts';
-import { errandKind, type Handler, type Scope } from '../../session/hooks.ts';
+import { defineAction, type Handler, type Scope } from '../../session/hooks.ts';
 import { amend, type Input, withdraw } from '../../session/inbox.ts';
 import { send } from '../../session/outbox.ts';
 import { language } from '../../session/settings.ts';
@@ -37,9 +37,9 @@ type Result = Refused | (Stored & Reading);
 const readingMs = 120_000;
 const closingTag = '</message>';
 
-export const readFiles = errandKind<Job>('media.read');
+export const readFiles = defineAction<Job>('media.read');
 /** Reading may be repeated after a crash, so a loose file is deleted only once its reading has been committed. */
-const dropFiles = errandKind<string[]>('media.drop');
+const dropFiles = defineAction<string[]>('media.drop');
 
 /** Mail from 0.1.0 names files that are not among the uploads. */
 const isLoose = ({ path }: Stored): boolean => basename(path).startsWith('in_');

@@ -20,7 +20,7 @@ export function mediaFeature(core: Core): Feature {
     schema: [previewsTable, uploadsTable, downloadsTable],
     settings: [visionModel, transcriptionModel, personQuota, chatQuota],
     tools: [sendFile(core)],
-    errands: attachmentHandlers(core, uploads),
+    handlers: attachmentHandlers(core, uploads),
     attach(incoming, input) {
       const attachments = attachmentsOf(incoming);
       return attachments.length > 0 ? postWithAttachments(incoming, input, attachments) : undefined;

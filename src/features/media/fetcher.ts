@@ -7,7 +7,7 @@ import { healthChanged } from '../../gateway/outbound/platforms.ts';
 import { type Input, post } from '../../session/inbox.ts';
 import { Conflict, guarded, sql } from '../../store/database.ts';
 import { type Change, topic } from '../../store/store.ts';
-import { Lanes } from '../../util/async.ts';
+import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import { type Job, readFiles } from './attachments.ts';
 import { downloadAll, type Offered } from './download.ts';
@@ -55,7 +55,7 @@ export class Fetcher {
   readonly #core: Core;
   readonly #uploads: Uploads;
   /** One for each person in each chat, so that a stalled download delays nobody else. */
-  readonly #lanes = new Lanes();
+  readonly #mutex = new KeyedMutex();
   readonly #begun = new Set<string>();
   readonly #stopped = new AbortController();
   #subscriptions: (() => void)[] = [];
@@ -107,7 +107,7 @@ export class Fetcher {
     const id = `${chatId} ${job.key}`;
     if (this.#begun.has(id)) return;
     this.#begun.add(id);
-    void this.#lanes
+    void this.#mutex
       .run(`${chatId} ${person.id}`, () => this.#fetch(download))
       // A conflict means that another process has finished it, or that its chat is gone.
       .catch((error) => error instanceof Conflict || this.#retry(error, () => this.#begin(download)))

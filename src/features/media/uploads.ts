@@ -8,7 +8,7 @@ import type { Core } from '../../core.ts';
 import type { Session } from '../../session/records.ts';
 import { type Query, sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
-import { Lanes } from '../../util/async.ts';
+import { KeyedMutex } from '../../util/async.ts';
 import { errorCode, UserError } from '../../util/errors.ts';
 import { stableId } from '../../util/ids.ts';
 import { dayMs } from '../../util/time.ts';
@@ -50,7 +50,7 @@ export interface Upload {
 export class Uploads {
   readonly #core: Core;
   /** Files are admitted one at a time, so that two cannot both take the last of a quota. */
-  readonly #admissions = new Lanes();
+  readonly #admissions = new KeyedMutex();
 
   constructor(core: Core) {
     this.#core = core;

@@ -18,7 +18,7 @@ export function memoryFeature(core: Core): Feature {
     settings: [contextMessages, keepDays],
     tools: [remember(core), recall(core), forget(core)],
     commands: [memoryCommand(core)],
-    errands: [notesChangedHandler, redactionHandler(core)],
+    handlers: [notesChangedHandler, redactionHandler(core)],
     overheard: (incoming) => logOverheard(core, incoming),
     taking: async (scope, inputs) => [...(await showNotes(core, scope)), ...(await takeMessages(core, scope, inputs))],
     beforeModel: (scope) => showNotes(core, scope),

@@ -1,7 +1,7 @@
 // An erased note also leaves the conversations that it was copied into: as a quote, or as the call that saved it.
 // What people and the model said in their own words stays, or anyone could blank a message by saving it as a note.
 import type { Core } from '../../core.ts';
-import { errandKind, type Handler } from '../../session/hooks.ts';
+import { defineAction, type Handler } from '../../session/hooks.ts';
 import { redactJournal } from '../../session/journal.ts';
 import { erasing } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
@@ -11,7 +11,7 @@ import { memoryPrompts as prompts } from './prompts.ts';
 
 type Erased = Pick<Note, 'id' | 'text'>;
 
-const redactionDue = errandKind<Erased[]>('memory.redact');
+const redactionDue = defineAction<Erased[]>('memory.redact');
 
 /** Each session redacts its own journal, between its steps. */
 export async function eraseNotes({ sessions }: Core, chatId: string, notes: readonly Note[]): Promise<Change[]> {

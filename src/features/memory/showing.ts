@@ -3,7 +3,7 @@
 import type { Core } from '../../core.ts';
 import type { Framed } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
-import { type Effect, errandKind, type Handler, type Scope } from '../../session/hooks.ts';
+import { defineAction, type Effect, type Handler, type Scope } from '../../session/hooks.ts';
 import { timezone } from '../../session/settings.ts';
 import { bytesOf } from '../output/clip.ts';
 import { pageBytes } from '../output/read-output.ts';
@@ -16,7 +16,7 @@ const topic = 'memory';
 export const hasNotes = variable<true>('memory.notes');
 
 /** Tells a chat of a change that its own model did not make. */
-export const notesChanged = errandKind<{ saved: Note } | { erased: string[] }>('memory.changed');
+export const notesChanged = defineAction<{ saved: Note } | { erased: string[] }>('memory.changed');
 
 export const notesChangedHandler: Handler = notesChanged.handledBy(({ state, settings }, change) => {
   const text =

@@ -5,7 +5,16 @@ import { method } from './shape.ts';
 
 type Check = (answer: unknown) => unknown;
 type Parts =
-  'name' | 'schema' | 'settings' | 'commands' | 'adapters' | 'tools' | 'errands' | 'start' | 'failsClosed' | 'isPlugin';
+  | 'name'
+  | 'schema'
+  | 'settings'
+  | 'commands'
+  | 'adapters'
+  | 'tools'
+  | 'handlers'
+  | 'start'
+  | 'failsClosed'
+  | 'isPlugin';
 
 const query = z.object({ strings: z.array(z.string()), params: z.array(z.unknown()) });
 const change = z.union([query, z.object({ topic: z.string() })]);

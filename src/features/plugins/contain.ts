@@ -15,6 +15,7 @@ import { within } from '../../util/clock.ts';
 import { messageOf } from '../../util/errors.ts';
 import { minuteMs } from '../../util/time.ts';
 import { checkEffects, hookAnswers } from './answers.ts';
+import type { PluginFeature } from './kit.ts';
 import { checkTool } from './shape.ts';
 
 type Method = (...args: never[]) => unknown;
@@ -180,7 +181,7 @@ class Containment {
 
 const signalIn = (scope: unknown): AbortSignal | undefined => (scope as Partial<Scope> | undefined)?.signal;
 
-export function contain(core: Core, plugin: Feature): Feature {
+export function contain(core: Core, plugin: PluginFeature): Feature {
   const { name, schema, settings } = plugin;
   const containment = new Containment(core, plugin);
   const hooks = (Object.keys(hookAnswers) as (keyof typeof hookAnswers)[]).filter((hook) => plugin[hook]);
@@ -211,9 +212,9 @@ export function contain(core: Core, plugin: Feature): Feature {
         ),
       );
     },
-    get errands() {
-      return containment.attempt('errands', () =>
-        plugin.errands?.map(
+    get handlers() {
+      return containment.attempt('handlers', () =>
+        (plugin.handlers ?? plugin.errands)?.map(
           (handler): Handler => ({
             ...handler,
             handle: (scope, payload) =>

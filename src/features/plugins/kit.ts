@@ -7,7 +7,7 @@ import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { frame, notice } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
-import { errandKind } from '../../session/hooks.ts';
+import { defineAction } from '../../session/hooks.ts';
 import { timedOut, tool } from '../../session/tool.ts';
 import { guarded, sql } from '../../store/database.ts';
 import type { Awaitable } from '../../util/async.ts';
@@ -24,7 +24,8 @@ export const kit = {
   frame,
   notice,
   variable,
-  errandKind,
+  defineAction,
+  errandKind: defineAction,
   inBoth,
   UserError,
   DeliveryError,
@@ -32,5 +33,8 @@ export const kit = {
 
 export type PluginKit = Readonly<typeof kit & { core: Core }>;
 
+/** In a plugin, `errands` is another name for `handlers`, as `errandKind` is for `defineAction`. */
+export type PluginFeature = Feature & { readonly errands?: Feature['handlers'] };
+
 /** A plugin's default export. It is called once in each process, before the database is ready. */
-export type Plugin = (kit: PluginKit) => Awaitable<Feature>;
+export type Plugin = (kit: PluginKit) => Awaitable<PluginFeature>;

@@ -15,7 +15,7 @@ export function shellFeature(core: Core): Feature {
     schema: [jobsTable],
     settings: [maxJobs, endsWithTurn, network, privateAddresses],
     tools: [bashTool(core, launcher), monitorTool(launcher)],
-    errands: endHandlers(core, keeper),
+    handlers: endHandlers(core, keeper),
     start: () => keeper.start(),
     stop: () => keeper.stop(),
     pins: (sessionId) => keeper.hasAnyOf(sessionId),

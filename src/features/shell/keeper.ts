@@ -4,7 +4,7 @@ import type { Core } from '../../core.ts';
 import { post } from '../../session/inbox.ts';
 import { Conflict } from '../../store/database.ts';
 import { type Change, commitPatiently, topic } from '../../store/store.ts';
-import { Lanes, Pumps, waitAtMost } from '../../util/async.ts';
+import { KeyedMutex, KeyedWorker, waitAtMost } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import { LineEvents } from './lines.ts';
 import { outputSpent, readable, record } from './output.ts';
@@ -37,10 +37,10 @@ interface Live extends Launch {
 export class Keeper {
   readonly #core: Core;
   readonly #live = new Map<string, Live>();
-  readonly #runs = new Pumps((id) => this.#keep(id));
-  readonly #renewals = new Pumps(() => this.#renew());
+  readonly #runs = new KeyedWorker((id) => this.#keep(id));
+  readonly #renewals = new KeyedWorker(() => this.#renew());
   /** A job's events and its end are committed in order. */
-  readonly #commits = new Lanes();
+  readonly #commits = new KeyedMutex();
   readonly #closed = new AbortController();
   #subscriptions: (() => void)[] = [];
   #heartbeat?: NodeJS.Timeout;
@@ -54,8 +54,8 @@ export class Keeper {
     this.#subscriptions = [
       store.on(jobAccepted, (launch) => {
         this.#live.set(launch.job.id, { ...launch, halt: new AbortController() });
-        this.#heartbeat ??= setInterval(() => this.#renewals.nudge(''), renewEveryMs);
-        this.#runs.nudge(launch.job.id);
+        this.#heartbeat ??= setInterval(() => this.#renewals.wake(''), renewEveryMs);
+        this.#runs.wake(launch.job.id);
       }),
       store.on(jobDropped, (id) => this.#live.get(id)?.halt.abort(lost)),
       store.on(outputSpent, (path) => rm(path, { force: true }).catch((error) => log.warn(messageOf(error)))),

@@ -5,7 +5,7 @@ import { lstat, mkdir, readdir, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ConfigFile } from '../../config/config.ts';
 import { packageRoot } from '../../config/location.ts';
-import { Lanes } from '../../util/async.ts';
+import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
 import { realPathOf } from '../workspace/folders.ts';
 import { openRepository, openWorktree } from '../workspace/git.ts';
@@ -15,7 +15,7 @@ import { branchProblems } from './prompts.ts';
 import { type Binding, inSandbox } from './sandbox.ts';
 
 const script = join(packageRoot, 'builtin', 'private-git.sh');
-const exchanges = new Lanes();
+const exchanges = new KeyedMutex();
 
 export class PrivateGit {
   readonly #config: ConfigFile;

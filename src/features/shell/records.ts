@@ -1,6 +1,6 @@
 // A job has a row for as long as it runs. Whoever deletes the row decides how it ended, so that is told once.
 import type { Actor } from '../../session/actor.ts';
-import { announceWorkEnded, errandKind } from '../../session/hooks.ts';
+import { announceWorkEnded, defineAction } from '../../session/hooks.ts';
 import { post, withdraw } from '../../session/inbox.ts';
 import { guarded, type Query, sql } from '../../store/database.ts';
 import { type Change, type Store, topic } from '../../store/store.ts';
@@ -40,8 +40,8 @@ export interface JobEnd {
 
 export const leaseMs = 12_000;
 
-export const jobEnded = errandKind<{ id: string; end: JobEnd }>('shell.ended');
-export const leaseRanOut = errandKind<string>('shell.lease');
+export const jobEnded = defineAction<{ id: string; end: JobEnd }>('shell.ended');
+export const leaseRanOut = defineAction<string>('shell.lease');
 /** The job's row is gone, so whichever process has it is to kill it. */
 export const jobDropped = topic<string>('shell.dropped', 'shared');
 

@@ -7,7 +7,7 @@ import type { Core } from '../../core.ts';
 import type { Handled, Incoming } from '../../feature.ts';
 import { type Actor, actorKey } from '../../session/actor.ts';
 import { notice } from '../../session/frame.ts';
-import { type Effect, errandKind, type Handler, pauseUntil, type Scope } from '../../session/hooks.ts';
+import { defineAction, type Effect, type Handler, pauseUntil, type Scope } from '../../session/hooks.ts';
 import { post } from '../../session/inbox.ts';
 import { send } from '../../session/outbox.ts';
 import { language } from '../../session/settings.ts';
@@ -81,7 +81,7 @@ export async function declineOverBudget(core: Core, incoming: Incoming): Promise
   return shortfall && { changes: await announce(core, spender, shortfall) };
 }
 
-const carryOn = errandKind<Actor>('usage.carryOn');
+const carryOn = defineAction<Actor>('usage.carryOn');
 
 function carryOnLater({ session, now }: Scope, actor: Actor): Change[] {
   return carryOn.post(session.id, actor, { key: `budget:${actorKey(actor)}`, dueAt: nextCheck(now) });

@@ -21,7 +21,7 @@ export function usageFeature(core: Core): Feature {
     schema: [[usageTable, budgetNoticesTable].join(';\n')],
     settings: [turnsPerMinute, commandsPerMinute, tokensPerDay],
     commands: [usageCommand(core)],
-    errands: [carryOnHandler(core)],
+    handlers: [carryOnHandler(core)],
     throttle: (act) => floods.throttle(act),
     decline: (incoming) => (incoming.rank === ownerRank ? undefined : declineOverBudget(core, incoming)),
     beforeModel: (scope) => parkOverBudget(core, scope),

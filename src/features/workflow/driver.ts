@@ -1,4 +1,4 @@
-// Handles a run's errands, each with the script at the point that was last committed.
+// Handles a run's actions, each with the script at the point that was last committed.
 
 import type { Core } from '../../core.ts';
 import { variable } from '../../session/history.ts';
@@ -31,7 +31,7 @@ async function settlementOf({ schema }: Call, report: Report): Promise<Settlemen
   return { status: 'completed', result, remark: prompts.remark(report) || undefined };
 }
 
-export function runErrands(core: Core, live: LiveExecutions): Handler[] {
+export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
   const { store, clock } = core;
 
   async function begin(scope: Scope, step: RunStep, execution: Execution): Promise<void> {

@@ -9,7 +9,7 @@ import type { Turn } from '../../session/state.ts';
 import { accessTo } from '../../session/toolbox.ts';
 import type { Change } from '../../store/store.ts';
 import { callAwaiting } from './agent-records.ts';
-import { runErrands } from './driver.ts';
+import { runHandlers } from './driver.ts';
 import { dropUnreadNotices, type EndData } from './ending.ts';
 import { LiveExecutions } from './live.ts';
 import { agentDeleted } from './mail.ts';
@@ -42,7 +42,7 @@ export function workflowFeature(core: Core): Feature {
     schema: [workflowTables],
     settings: workflowSettings,
     tools: [run, structuredOutput(core)],
-    errands: runErrands(core, live),
+    handlers: runHandlers(core, live),
     prompt: (scope) => (owesStructure(scope) ? structurePrompts.system : undefined),
     toolAccess(scope, { name }) {
       if (name === run.name) return 'hidden';

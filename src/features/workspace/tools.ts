@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Core } from '../../core.ts';
 import type { Scope } from '../../session/hooks.ts';
 import { type Tool, tool } from '../../session/tool.ts';
-import { Lanes } from '../../util/async.ts';
+import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
 import { secretMask } from '../../util/secrets.ts';
 import { enterWorkspace, readInside, resolveInside, type Workspace, writeInside } from './paths.ts';
@@ -60,7 +60,7 @@ export function readingTools(core: Core): Tool[] {
 
 export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[] {
   // Subtasks share a workspace, and one's edit must not undo another's.
-  const files = new Lanes();
+  const files = new KeyedMutex();
   async function change(scope: Scope, file: string, act: (workspace: Workspace) => Promise<string>): Promise<string> {
     const workspace = await enterWorkspace(core.config, scope);
     const said = await files.run(await resolveInside(workspace, file), () => act(workspace));

@@ -27,7 +27,7 @@ export function commandsFeature(core: Core): Feature {
       modelCommand(core),
       ...sessionCommands(core),
     ],
-    errands: [...historyHandlers(core), ...muteHandlers, stopRestHandler(core)],
+    handlers: [...historyHandlers(core), ...muteHandlers, stopRestHandler(core)],
     beforeModel: pauseWhileMuted,
   };
 }

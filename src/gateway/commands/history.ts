@@ -7,7 +7,7 @@ import { type Address, addressKey } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled } from '../../feature.ts';
 import { replaceHistory } from '../../session/history.ts';
-import { type Effect, errandKind, type Handler, type Scope } from '../../session/hooks.ts';
+import { defineAction, type Effect, type Handler, type Scope } from '../../session/hooks.ts';
 import { interrupted } from '../../session/inbox.ts';
 import { forgetJournal } from '../../session/journal.ts';
 import { send } from '../../session/outbox.ts';
@@ -22,8 +22,8 @@ import { inLanguage, lines, type Text } from '../../util/text.ts';
 import { adminsInGroups } from './risk.ts';
 import { commandTexts, historyTexts as texts } from './texts.ts';
 
-const clearAnswered = errandKind<Answer>('history.clear');
-const undoAsked = errandKind<string>('history.undo');
+const clearAnswered = defineAction<Answer>('history.clear');
+const undoAsked = defineAction<string>('history.undo');
 
 function tell({ session, settings }: Scope, text: Text | string): Change[] {
   return send(session.address, { text: inLanguage(text, settings.get(language)), urgent: true });

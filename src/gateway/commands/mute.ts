@@ -3,7 +3,7 @@
 import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled } from '../../feature.ts';
 import { variable } from '../../session/history.ts';
-import { type Effect, errandKind, type Handler, type Scope } from '../../session/hooks.ts';
+import { defineAction, type Effect, type Handler, type Scope } from '../../session/hooks.ts';
 import { withdraw } from '../../session/inbox.ts';
 import { dropAnswersIn, hold, release } from '../../session/outbox.ts';
 import { timezone } from '../../session/settings.ts';
@@ -21,8 +21,8 @@ const duration = new RegExp(`^${durationPattern}$`);
 
 /** The session's own copy of the hold, which costs a turn no query. */
 export const mutedUntil = variable<number>('mute.until');
-const muted = errandKind<number>('mute.begin');
-const unmuted = errandKind('mute.end');
+const muted = defineAction<number>('mute.begin');
+const unmuted = defineAction('mute.end');
 const timerKey = 'mute.end';
 
 export const muteHandlers: Handler[] = [

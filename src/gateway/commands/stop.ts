@@ -2,7 +2,7 @@ import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled } from '../../feature.ts';
 import { takesPart } from '../../session/actor.ts';
-import { errandKind, type Handler, type Work } from '../../session/hooks.ts';
+import { defineAction, type Handler, type Work } from '../../session/hooks.ts';
 import { dropAnswersIn } from '../../session/outbox.ts';
 import type { Session } from '../../session/records.ts';
 import type { SessionState } from '../../session/state.ts';
@@ -42,7 +42,7 @@ async function stopEach(work: readonly Work[], by: Person): Promise<Change[]> {
   return (await Promise.all(work.map((each) => each.stop(by)))).flat();
 }
 
-const stopRest = errandKind<Person>('stop.all');
+const stopRest = defineAction<Person>('stop.all');
 
 /**
  * The chat may start more work between the reading of its state and the commit of `/stop all`. This looks again in the

@@ -2,8 +2,8 @@
 import { type Address, addressKey, type Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
-import { errandFailed } from '../../session/failed-mail.ts';
-import { type Errand, post } from '../../session/inbox.ts';
+import { actionFailed } from '../../session/failed-mail.ts';
+import { type Action, post } from '../../session/inbox.ts';
 import { send } from '../../session/outbox.ts';
 import type { Session } from '../../session/records.ts';
 import { language } from '../../session/settings.ts';
@@ -19,7 +19,7 @@ const deadLettersTable = `CREATE TABLE dead_letters (
   at BIGINT NOT NULL,
   chat_key TEXT NOT NULL,
   sender TEXT NOT NULL,
-  letter TEXT NOT NULL
+  envelope TEXT NOT NULL
 )`;
 
 const bounds = { inAll: 200, perChat: 20, keepMs: 30 * dayMs, textLength: 1000, mailLength: 64_000 };
@@ -33,19 +33,19 @@ interface Unhandled {
   text: string;
   error: string;
   /** Lets it be tried again. */
-  mail?: { sessionId: string; errand: Errand };
+  mail?: { sessionId: string; action: Action };
 }
 
 export type DeadLetter = Unhandled & { id: number; at: number };
 
 export const deadLetterKept = topic<null>('gateway.dead-letter', 'shared');
 
-export function keepDeadLetter({ clock, mask }: Core, letter: Unhandled): Change[] {
-  const { address, sender, text, error, mail } = letter;
+export function keepDeadLetter({ clock, mask }: Core, envelope: Unhandled): Change[] {
+  const { address, sender, text, error, mail } = envelope;
   const chatKey = addressKey(address);
   const excerpt = (words: string): string => oneLine(mask(words), bounds.textLength);
   const kept: Unhandled = {
-    ...letter,
+    ...envelope,
     sender: sender && { id: sender.id, name: oneLine(String(sender.name)) },
     text: excerpt(text),
     error: excerpt(error),
@@ -53,7 +53,7 @@ export function keepDeadLetter({ clock, mask }: Core, letter: Unhandled): Change
   };
   return [
     sql`
-      INSERT INTO dead_letters (at, chat_key, sender, letter)
+      INSERT INTO dead_letters (at, chat_key, sender, envelope)
       VALUES (${clock.now()}, ${chatKey}, ${sender?.id ?? ''}, ${JSON.stringify(kept)})`,
     sql`
       DELETE FROM dead_letters WHERE chat_key = ${chatKey}
@@ -73,10 +73,10 @@ export async function mayTell({ store, clock }: Core, address: Address, sender?:
 
 /** Newest first. */
 export async function deadLetters(store: Store): Promise<DeadLetter[]> {
-  const rows = await store.all<{ id: number; at: number; letter: string }>(
-    sql`SELECT id, at, letter FROM dead_letters ORDER BY id DESC`,
+  const rows = await store.all<{ id: number; at: number; envelope: string }>(
+    sql`SELECT id, at, envelope FROM dead_letters ORDER BY id DESC`,
   );
-  return rows.map(({ id, at, letter }) => ({ ...JSON.parse(letter), id, at }));
+  return rows.map(({ id, at, envelope }) => ({ ...JSON.parse(envelope), id, at }));
 }
 
 export function dismiss({ id }: DeadLetter): Change[] {
@@ -84,8 +84,8 @@ export function dismiss({ id }: DeadLetter): Change[] {
 }
 
 /** Gives nothing for one that is not mail. */
-export function postAgain(letter: DeadLetter): Change[] | undefined {
-  return letter.mail && [...dismiss(letter), ...post(letter.mail.sessionId, letter.mail.errand)];
+export function postAgain(envelope: DeadLetter): Change[] | undefined {
+  return envelope.mail && [...dismiss(envelope), ...post(envelope.mail.sessionId, envelope.mail.action)];
 }
 
 function forgetChat({ address, parentId }: Session): Change[] {
@@ -96,14 +96,14 @@ export function deadLettersFeature(core: Core): Feature {
   return {
     name: 'dead-letters',
     schema: [[deadLettersTable, backlogTable].join(';\n')],
-    errands: [
-      errandFailed.handledBy(async ({ session: { id, address }, settings }, { errand, error }) => {
-        const text = texts.mailGivenUp(errand.handler)[settings.get(language)];
+    handlers: [
+      actionFailed.handledBy(async ({ session: { id, address }, settings }, { action, error }) => {
+        const text = texts.mailGivenUp(action.handler)[settings.get(language)];
         // The input that it was to complete has been withdrawn.
-        const mail = errand.completes ? undefined : { sessionId: id, errand };
+        const mail = action.completes ? undefined : { sessionId: id, action };
         return [
           ...((await mayTell(core, address)) ? send(address, { text }) : []),
-          ...keepDeadLetter(core, { kind: 'mail', address, text: errand.handler, error, mail }),
+          ...keepDeadLetter(core, { kind: 'mail', address, text: action.handler, error, mail }),
         ];
       }),
     ],

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Inbound } from '../../adapters/adapter.ts';
 import type { Core } from '../../core.ts';
 import { StoreUnavailable } from '../../store/database.ts';
-import { Lanes } from '../../util/async.ts';
+import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import { addToBacklog, readBacklog, takeFromBacklog } from './backlog.ts';
 
@@ -19,7 +19,7 @@ type Handle = (event: Inbound, refusal?: Error) => Promise<Answer>;
 export class EventQueue {
   readonly #core: Core;
   readonly #handle: Handle;
-  readonly #lanes = new Lanes();
+  readonly #mutex = new KeyedMutex();
   /** How many events each chat has that are not handled yet. */
   readonly #waiting = new Map<string, number>();
 
@@ -65,9 +65,9 @@ export class EventQueue {
       else this.#waiting.delete(lane);
     };
     count(1);
-    const handling = this.#lanes.run(lane, () => this.#see(event, isBacklogged).finally(() => count(-1)));
+    const handling = this.#mutex.run(lane, () => this.#see(event, isBacklogged).finally(() => count(-1)));
     // What is said at a group's new address waits for the move.
-    return event.type === 'inbound:move' ? this.#lanes.run(laneOf(event, event.to), () => handling) : handling;
+    return event.type === 'inbound:move' ? this.#mutex.run(laneOf(event, event.to), () => handling) : handling;
   }
 
   /** The platform will not offer an event of the backlog again, so an outage of the store is waited out here. */

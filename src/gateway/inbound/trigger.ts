@@ -64,7 +64,7 @@ export const ambientTable = `CREATE TABLE ambient (
   joined_at BIGINT NOT NULL
 )`;
 
-/** A letter of a script that puts spaces between its words. */
+/** An envelope of a script that puts spaces between its words. */
 const spaced = '[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\d_]';
 const withinWord = `(?<=${spaced})(?=${spaced})`;
 

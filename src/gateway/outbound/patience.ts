@@ -1,4 +1,4 @@
-// What a chat's courier does about failures that may pass. An outage is waited out, and the order is kept. While the
+// What a chat's sender does about failures that may pass. An outage is waited out, and the order is kept. While the
 // platform is up, a message that keeps failing lets a later one try: if that gets through, the first is at fault.
 import { minuteMs } from '../../util/time.ts';
 

@@ -3,11 +3,11 @@ import { isLocal } from '../../chat.ts';
 import { topic } from '../../store/store.ts';
 import { untilAborted } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
-import { Courier, type Services } from './sender.ts';
+import { OutboxSender, type Services } from './sender.ts';
 
 export interface Connection {
   readonly adapter: Adapter;
-  readonly courier: Courier;
+  readonly sender: OutboxSender;
   health: Health;
 }
 
@@ -43,20 +43,25 @@ export class Platforms {
   async serve(adapter: Adapter, gateway: Host, signal: AbortSignal): Promise<void> {
     const reportHealth = (health: Health): void => this.#report(connection, health);
     const host = { ...gateway, log: this.#services.log, reportHealth };
-    const courier: Courier = new Courier(this.#services, adapter, host, () => connection.health.state === 'up');
-    const connection: Connection = { adapter, courier, health: { state: 'connecting' } };
+    const sender: OutboxSender = new OutboxSender(
+      this.#services,
+      adapter,
+      host,
+      () => connection.health.state === 'up',
+    );
+    const connection: Connection = { adapter, sender, health: { state: 'connecting' } };
     this.#connections.set(adapter.platform, connection);
 
-    // The connection outlasts the courier, which may still be waiting for a receipt.
+    // The connection outlasts the sender, which may still be waiting for a receipt.
     const disconnect = new AbortController();
     const running = adapter
       .run(host, disconnect.signal)
       .catch((error) => reportHealth({ state: 'down', detail: messageOf(error) }));
     try {
-      await courier.start();
+      await sender.start();
       await untilAborted(signal);
     } finally {
-      await courier.stop();
+      await sender.stop();
       disconnect.abort();
       await running;
       this.#connections.delete(adapter.platform);

@@ -7,7 +7,7 @@ import type { Kernel } from '../../session/kernel.ts';
 import { type Parcel, queued, redirect, settled } from '../../session/outbox.ts';
 import { StoreUnavailable, sql } from '../../store/database.ts';
 import { type Change, commitPatiently } from '../../store/store.ts';
-import { Pumps, pause, unlessAborted, waitAtMost } from '../../util/async.ts';
+import { KeyedWorker, pause, unlessAborted, waitAtMost } from '../../util/async.ts';
 import { maskDisguised } from '../../util/disguises.ts';
 import { messageOf } from '../../util/errors.ts';
 import { Patience } from './patience.ts';
@@ -27,12 +27,12 @@ export type Services = Pick<Kernel, 'store' | 'clock' | 'log' | 'mask' | 'config
 /** Lets a send that is under way get its receipt, so that a shutdown repeats nothing. */
 const graceMs = 1500;
 
-export class Courier {
+export class OutboxSender {
   readonly #services: Services;
   readonly #adapter: Adapter;
   readonly #host: AdapterHost;
   readonly #isUp: () => boolean;
-  readonly #chats = new Pumps((chatKey) => this.#drain(chatKey));
+  readonly #chats = new KeyedWorker((chatKey) => this.#drain(chatKey));
   readonly #closing = new AbortController();
   readonly #closed = new AbortController();
   #unsubscribe?: () => void;
@@ -47,7 +47,7 @@ export class Courier {
 
   async start(): Promise<void> {
     this.#unsubscribe = this.#services.store.on(queued, ({ platform, chatKey }) => {
-      if (platform === this.#adapter.platform) this.#chats.nudge(chatKey);
+      if (platform === this.#adapter.platform) this.#chats.wake(chatKey);
     });
     await this.sweep();
   }
@@ -56,7 +56,7 @@ export class Courier {
   async sweep(): Promise<void> {
     const waiting = await this.#services.store.all<{ chat_key: string }>(sql`
       SELECT DISTINCT chat_key FROM outbox WHERE platform = ${this.#adapter.platform} AND error IS NULL`);
-    for (const row of waiting) this.#chats.nudge(row.chat_key);
+    for (const row of waiting) this.#chats.wake(row.chat_key);
   }
 
   async stop(): Promise<void> {

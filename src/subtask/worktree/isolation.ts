@@ -6,7 +6,7 @@ import { storeSetting } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';
 import { openWorkspace, workspace, workspaceTrusted } from '../../features/workspace/workspace.ts';
 import { branchOf, checkoutAround, isWorktreePath, worktreesOfChat } from '../../features/workspace/worktrees.ts';
-import { type Effect, errandKind, type Scope } from '../../session/hooks.ts';
+import { defineAction, type Effect, type Scope } from '../../session/hooks.ts';
 import type { Session } from '../../session/records.ts';
 import type { Change } from '../../store/store.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
@@ -15,8 +15,8 @@ import { worktreePrompts } from '../agents/prompts.ts';
 import { forgetWorktree, type Report, type Worktree } from '../records.ts';
 import { findRepository, hasChanges, pathOf, removeIfUnchanged } from './worktree.ts';
 
-export const worktreeWanted = errandKind<Worktree>('subtask.worktree-wanted');
-export const worktreeLeft = errandKind<Worktree>('subtask.worktree-left');
+export const worktreeWanted = defineAction<Worktree>('subtask.worktree-wanted');
+export const worktreeLeft = defineAction<Worktree>('subtask.worktree-left');
 
 /** Throws a `UserError` with the reason why this workspace cannot have one. */
 export async function planWorktree(core: Core, parent: Scope): Promise<Worktree> {

@@ -13,13 +13,13 @@ import {
   type WorktreePlace,
   worktreeAt,
 } from '../../features/workspace/worktrees.ts';
-import { Lanes } from '../../util/async.ts';
+import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
 import { worktreePrompts } from '../agents/prompts.ts';
 import type { Worktree } from '../records.ts';
 
 /** Git's own locks make one of two commands fail, so those for one repository go one at a time. */
-const repositories = new Lanes();
+const repositories = new KeyedMutex();
 
 export const pathOf = ({ path, home, name }: Worktree): string => path ?? join(oldWorktreesIn(home), name);
 const placeOf = (worktree: Worktree): WorktreePlace => ({ ...worktree, path: pathOf(worktree) });

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { replaceHistory } from '../../../src/session/history.ts';
-import { errandKind } from '../../../src/session/hooks.ts';
+import { defineAction } from '../../../src/session/hooks.ts';
 import { tool } from '../../../src/session/tool.ts';
 import { openMemory } from './setup.ts';
 
-const wipe = errandKind('test.wipe');
+const wipe = defineAction('test.wipe');
 const wiping = (core) => ({
   name: 'wiping',
   tools: [
@@ -19,7 +19,7 @@ const wiping = (core) => ({
       run: () => ({ result: 'x'.repeat(40_000) }),
     }),
   ],
-  errands: [
+  handlers: [
     wipe.handledBy(async (scope) => {
       const effects = await Promise.all(core.features.map((feature) => feature.clearing?.(scope) ?? []));
       return [replaceHistory(scope.state, [], scope.state.history.length), ...effects.flat()];

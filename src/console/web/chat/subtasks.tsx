@@ -9,7 +9,7 @@ export function Errands({ sessionId }: { sessionId: string }): VNode | undefined
   const children = useChildren(sessionId).data?.items;
   if (!children?.length) return undefined;
   return (
-    <ul class="errands" aria-label={say(texts.chat.errands)}>
+    <ul class="subtasks" aria-label={say(texts.chat.subtasks)}>
       {children.map((child) => (
         <li key={child.id}>
           <SessionLink session={child} />

@@ -127,7 +127,7 @@ export const pageTexts = {
     about: { en: 'Your own line to the bot, with all your rights.', zh: '你和机器人的专线，拥有你的全部权限。' },
     working: { en: 'Working…', zh: '处理中…' },
     quote: { en: 'Quote', zh: '引用' },
-    errands: { en: 'Subtasks', zh: '子任务' },
+    subtasks: { en: 'Subtasks', zh: '子任务' },
     openers: [
       { en: 'Compare three note apps in the background', zh: '在后台比较三款笔记应用' },
       { en: '/help', zh: '/help' },
