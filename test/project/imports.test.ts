@@ -5,31 +5,36 @@ import { expect, test } from 'vitest';
 const source = join(import.meta.dirname, '../../src');
 const files = readdirSync(source, { recursive: true, encoding: 'utf8' }).filter((file) => /\.(tsx?|js)$/.test(file));
 const textOf = (file) => readFileSync(join(source, file), 'utf8');
-const folderOf = (file) => file.split('/')[0];
 
+/** Each folder in `features` is a part of its own. */
+const partOf = (file) => /^(features\/)?[^/]+/.exec(file)[0];
+
+/** Imports of types count like any other. */
 const imports = files.flatMap((from) =>
-  [...textOf(from).matchAll(/(?:^(?:import|export) (type )?[^;]*?from |\bimport\()'(\.[^']+)'/gms)].map(
-    ([, typeOnly, path]) => ({ from, to: join(dirname(from), path), typeOnly }),
-  ),
+  [...textOf(from).matchAll(/(?:\bfrom |\bimport[ (])'(\.[^']+)'/g)].map(([, path]) => [
+    from,
+    join(dirname(from), path),
+  ]),
 );
-const codeImports = imports.filter(({ typeOnly }) => !typeOnly);
 
-/** Each file there belongs to the part that speaks it, and may quote that part's limits. */
-const wording = ['texts', 'prompts'];
-const foundations = ['base', 'store', 'settings', 'model', ...wording];
-
-test('the session core imports no feature and no platform', () => {
-  const reached = imports.filter(({ from }) => folderOf(from) === 'session').map(({ to }) => folderOf(to));
-  expect(new Set(reached)).toEqual(new Set(['session', ...foundations]));
-});
-
-test('the session core and the store name no feature and no platform', () => {
-  const names = /subtask|workflow|cron|shell|mcp|skill|console|terminal|telegram|discord|koishi|onebot|demo\//i;
-  const codeOf = (file) => textOf(file).replace(/\/\*.*?\*\/|\/\/[^\n]*/gs, '');
-  const core = files.filter((file) => ['session', 'store', 'outbox'].includes(folderOf(file)));
-  expect(core.length).toBeGreaterThan(20);
-  expect(core.filter((file) => names.test(codeOf(file)))).toEqual([]);
-});
+/** A part may import from its own layer and from those before it. */
+const layers = [
+  /^util$/,
+  /^(chat\.ts|store)$/,
+  /^model$/,
+  /^config$/,
+  /^session$/,
+  /^adapters$/,
+  /^feature\.ts$/,
+  /^authority$/,
+  /^core\.ts$/,
+  /^gateway$/,
+  /^(features\/\w+|subtask|schedule|deployment)$/,
+  /^console$/,
+  /^(app|index)\.ts$/,
+  /^cli$/,
+];
+const layerOf = (file) => layers.findIndex((layer) => layer.test(partOf(file)));
 
 function cyclesIn(edges: string[][]): string[] {
   const done = new Set<string>();
@@ -42,6 +47,16 @@ function cyclesIn(edges: string[][]): string[] {
   return [...new Set(edges.flatMap(([from]) => visit(from, [])))];
 }
 
+test('every file belongs to a layer, and imports none from a later one', () => {
+  expect(imports.length).toBeGreaterThan(files.length);
+  expect(files.filter((file) => layerOf(file) < 0)).toEqual([]);
+  expect(imports.filter(([from, to]) => layerOf(from) < layerOf(to)).map((edge) => edge.join(' → '))).toEqual([]);
+});
+
+test('no part imports its way back to itself', () => {
+  expect(cyclesIn(imports.map((edge) => edge.map(partOf)).filter(([from, to]) => from !== to))).toEqual([]);
+});
+
 test('no file imports its way back to itself', () => {
   expect(
     cyclesIn([
@@ -49,10 +64,18 @@ test('no file imports its way back to itself', () => {
       ['b', 'a'],
     ]),
   ).toEqual(['a → b → a']);
-  expect(cyclesIn(codeImports.map(({ from, to }) => [from, to]))).toEqual([]);
+  expect(cyclesIn(imports)).toEqual([]);
 });
 
-test('no folder imports its way back to itself', () => {
-  const edges = codeImports.map(({ from, to }) => [folderOf(from), folderOf(to)]);
-  expect(cyclesIn(edges.filter(([from, to]) => from !== to && !wording.includes(from)))).toEqual([]);
+test('the kernel and the store name no feature and no platform', () => {
+  const names = /subtask|workflow|cron|shell|mcp|skill|console|terminal|telegram|discord|koishi|onebot|demo\//i;
+  const codeOf = (file) => textOf(file).replace(/\/\*.*?\*\/|\/\/[^\n]*/gs, '');
+  const kernel = files.filter((file) => ['session', 'store'].includes(partOf(file)));
+  expect(kernel.length).toBeGreaterThan(15);
+  expect(kernel.filter((file) => names.test(codeOf(file)))).toEqual([]);
+});
+
+test('only the kernel has SQL for the inbox', () => {
+  const users = files.filter((file) => /\b(FROM|INTO|UPDATE|JOIN) inbox\b/.test(textOf(file)));
+  expect([...new Set(users.map(partOf))]).toEqual(['session']);
 });

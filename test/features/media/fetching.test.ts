@@ -94,7 +94,7 @@ test('an adapter that gives only `download` is served, and after a crash its sen
 
 test("a message whose reading is given up does not hold back its sender's later ones", async () => {
   const { owner, bot } = await openWorld({ expectedErrors: /A step failed/ });
-  const handler = bot.core.features.flatMap(({ errands }) => errands ?? []).find(({ name }) => name === 'media.read');
+  const handler = bot.core.features.flatMap(({ handlers }) => handlers ?? []).find(({ name }) => name === 'media.read');
   vi.spyOn(handler, 'handle').mockRejectedValue(new TypeError('a bug'));
   await owner.dm.says('read', { files: [document('notes.txt', 'buy milk')] });
   await owner.dm.says('later');

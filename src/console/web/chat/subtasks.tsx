@@ -5,7 +5,7 @@ import { useChildren } from '../sessions/tree.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 
 /** The subtasks and workflows of a chat, from when they start until they delete themselves. */
-export function Errands({ sessionId }: { sessionId: string }): VNode | undefined {
+export function Subtasks({ sessionId }: { sessionId: string }): VNode | undefined {
   const children = useChildren(sessionId).data?.items;
   if (!children?.length) return undefined;
   return (

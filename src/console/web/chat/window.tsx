@@ -18,7 +18,7 @@ import { Scrollback } from '../parts/scrollback.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
 import { botName } from './message.tsx';
-import { Errands } from './subtasks.tsx';
+import { Subtasks } from './subtasks.tsx';
 import { Transcript } from './transcript.tsx';
 
 const ownerLevel = 3;
@@ -84,7 +84,7 @@ export function ChatWindow({ name }: { name: WindowName }): VNode {
           </a>
         )}
       </header>
-      {sessionId && <Errands sessionId={sessionId} />}
+      {sessionId && <Subtasks sessionId={sessionId} />}
       <Scrollback label={title}>
         <ShowMore live={live} />
         <Loaded live={live}>
