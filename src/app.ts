@@ -2,7 +2,7 @@
 
 import type { Adapter } from './adapters/adapter.ts';
 import { Authority } from './authority/authority.ts';
-import { Cards } from './authority/cards.ts';
+import { Cards } from './authority/cards/cards.ts';
 import { authorityFeature } from './authority/feature.ts';
 import { createGate } from './authority/gate.ts';
 import { isLocal } from './chat.ts';

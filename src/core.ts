@@ -1,5 +1,5 @@
 import type { Authority } from './authority/authority.ts';
-import type { Cards } from './authority/cards.ts';
+import type { Cards } from './authority/cards/cards.ts';
 import type { ConfigFile } from './config/config.ts';
 import type { Feature } from './feature.ts';
 import type { Platforms } from './gateway/outbound/platforms.ts';

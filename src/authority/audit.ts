@@ -3,7 +3,7 @@ import type { Session } from '../session/records.ts';
 import type { Sessions } from '../session/sessions.ts';
 import { erasing, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
-import { cardId } from './card.ts';
+import { cardId } from './cards/card.ts';
 
 export const auditTable = `CREATE TABLE audit (
   id SERIAL KEY,
@@ -36,7 +36,7 @@ export function audit({ at, rootId, cardId, event, people, detail }: AuditEntry,
     VALUES (${at}, ${rootId}, ${cardId}, ${event}, ${JSON.stringify(people)}, ${Number(counted)}, ${detail})`;
 }
 
-/** Who asked, who answered, how and when all stay. The words go. */
+/** Blanks the text of a chat's entries. Who asked and who answered, how and when, all stay on record. */
 export function eraseAuditOfChat(rootId: string): Change {
   return erasing`UPDATE audit SET detail = '' WHERE root_id = ${rootId} AND detail <> ''`;
 }

@@ -1,8 +1,7 @@
-// A ban ends what the person has under way. Each session does that in its own order, so nothing begun meanwhile is missed.
+// A ban ends whatever the person has under way. It is posted to each session as mail, so that work which begins at the
+// same moment is not missed.
 import { type Address, type Person, placeOf, splitPersonId } from '../chat.ts';
 import { dropSettingsOf } from '../config/settings/settings.ts';
-import type { Core } from '../core.ts';
-import { levelTexts } from '../gateway/commands/texts.ts';
 import { type Actor, takesPart } from '../session/actor.ts';
 import { notice } from '../session/frame.ts';
 import { announceWorkEnded, defineAction, type Effect, type Handler, type Scope } from '../session/hooks.ts';
@@ -14,8 +13,14 @@ import type { OpenCall, SessionState } from '../session/state.ts';
 import { stopEffects } from '../session/stop.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
-import { authorityPrompts } from './prompts.ts';
+import type { Text } from '../util/text.ts';
+import type { AuthorityServices } from './services.ts';
 import { permissionMode } from './settings.ts';
+
+const sharedTurnStopped: Text = {
+  en: 'I stopped, because someone in this turn was banned. If I owe you an answer, please ask again.',
+  zh: '本轮中有人被封禁，所以我停下了。如果还没回答你，请再问一次。',
+};
 
 const banned = defineAction<Person>('ban.evict');
 /** Takes the turn with this number out of the history, once it has ended. */
@@ -25,7 +30,7 @@ const callsOf = ({ calls }: SessionState, person: Person): OpenCall[] =>
   calls.filter((call) => takesPart(person, call.actor) || takesPart(person, call.runsAs));
 
 export async function bannedAmong(
-  { authority }: Pick<Core, 'authority'>,
+  { authority }: Pick<AuthorityServices, 'authority'>,
   { people }: Actor,
   address: Address,
 ): Promise<Person[]> {
@@ -34,7 +39,7 @@ export async function bannedAmong(
 }
 
 /** To be committed with the ban. Without a place, it holds everywhere. */
-export async function enforceBan({ sessions }: Core, person: Person, place = ''): Promise<Change[]> {
+export async function enforceBan({ sessions }: AuthorityServices, person: Person, place = ''): Promise<Change[]> {
   const { platform } = splitPersonId(person.id);
   const occupied = await sessions.select(selectSessions`
     WHERE s.busy = 1 OR s.id IN (SELECT session_id FROM inbox) OR s.id IN (SELECT parent_id FROM sessions)`);
@@ -52,7 +57,7 @@ export async function enforceBan({ sessions }: Core, person: Person, place = '')
 }
 
 /** The keys that a member could have set there, in rows from release 0.1.0, which did not note who set them. */
-export async function unattributedKeys({ store, settings }: Core, place: string): Promise<string[]> {
+export async function unattributedKeys({ store, settings }: AuthorityServices, place: string): Promise<string[]> {
   const rows = await store.all<{ key: string }>(sql`
     SELECT DISTINCT key FROM settings LEFT JOIN sessions ON id = session_id
     WHERE set_by = '' AND parent_id IS NULL AND (${place} = '' OR place = ${place} OR scope = ${`place:${place}`})`);
@@ -60,17 +65,20 @@ export async function unattributedKeys({ store, settings }: Core, place: string)
   return open.filter((key) => rows.some((row) => row.key === key));
 }
 
-/** A turn of theirs alone leaves the history, or the next one would act on it. One that they shared has to stay. */
+/** A turn that was theirs alone is taken out of the history, because the next turn would act on it. A shared one stays. */
 function afterStoppedTurn({ session, state: { turn }, settings }: Scope, person: Person): Effect[] {
   if (!turn || !takesPart(person, turn.actor)) return [];
   if (turn.actor.people.length === 1) return turnStruck.post(session.id, turn.number);
   return [
-    { type: 'note', text: notice('ban', authorityPrompts.participantBanned(person.id)) },
-    ...(session.parentId ? [] : send(session.address, { text: levelTexts.sharedTurnStopped[settings.get(language)] })),
+    {
+      type: 'note',
+      text: notice('ban', `${person.id} has been banned. Do nothing that they asked for, and do not answer them.`),
+    },
+    ...(session.parentId ? [] : send(session.address, { text: sharedTurnStopped[settings.get(language)] })),
   ];
 }
 
-async function evict({ store, sessions, cards }: Core, scope: Scope, person: Person): Promise<Effect[]> {
+async function evict({ store, sessions, cards }: AuthorityServices, scope: Scope, person: Person): Promise<Effect[]> {
   const { session, state } = scope;
   const turn = takesPart(person, state.turn?.actor) ? state.turn?.number : undefined;
   const work = (await sessions.work(session)).filter(({ actor }) => takesPart(person, actor));
@@ -93,13 +101,13 @@ async function evict({ store, sessions, cards }: Core, scope: Scope, person: Per
 }
 
 /** Catches a turn that the ban's own mail did not find, such as one that was paused or began in the same moment. */
-export async function stopIfBanned(core: Core, scope: Scope): Promise<Effect[] | undefined> {
+export async function stopIfBanned(core: AuthorityServices, scope: Scope): Promise<Effect[] | undefined> {
   const { session, state } = scope;
   const [person] = state.turn ? await bannedAmong(core, state.turn.actor, session.address) : [];
   return person && evict(core, scope, person);
 }
 
-export function banHandlers(core: Core): Handler[] {
+export function banHandlers(core: AuthorityServices): Handler[] {
   return [
     banned.handledBy((scope, person) => evict(core, scope, person)),
     turnStruck.handledBy(({ state }, number) =>

@@ -1,5 +1,4 @@
 import { type Address, placeOf } from '../chat.ts';
-import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { unattended } from '../session/actor.ts';
 import { notice } from '../session/frame.ts';
@@ -15,21 +14,22 @@ import { messageOf } from '../util/errors.ts';
 import { auditTable } from './audit.ts';
 import { levelsTable, moveLevels } from './authority.ts';
 import { banHandlers, stopIfBanned } from './bans.ts';
-import { readCardTag } from './card.ts';
-import { cardExpiry, cardsTable } from './cards.ts';
+import { readCardTag } from './cards/card.ts';
+import { cardExpiry, cardsTable } from './cards/cards.ts';
+import { askUser } from './cards/question.ts';
+import { followGroup, redeliverCards, routeAround, showInTerminal } from './cards/undelivered.ts';
 import { ownerRank } from './decide.ts';
 import { grantsTable } from './grants.ts';
 import { needOf, rule, standingOf } from './judgement.ts';
-import { peopleTable, Register } from './people.ts';
+import { Directory, peopleTable } from './people.ts';
 import { authorityPrompts } from './prompts.ts';
-import { askUser } from './question.ts';
 import { idleRules } from './rules.ts';
-import { dropCopies } from './setting-reach.ts';
+import type { AuthorityServices } from './services.ts';
+import { dropCopies } from './setting-changes/reach.ts';
 import { cardTimeoutMinutes, escalate, permissionMode, unattendedSession } from './settings.ts';
-import { followGroup, redeliverCards, routeAround, showInTerminal } from './undelivered.ts';
 
-export function authorityFeature(core: Core): Feature {
-  const register = new Register(core.store);
+export function authorityFeature(core: AuthorityServices): Feature {
+  const directory = new Directory(core.store);
   const question = askUser(core);
   const routing = new KeyedMutex();
   const routeAroundFailure = ({ tag, address }: { tag?: string; address: Address }): Promise<void> =>
@@ -71,7 +71,7 @@ export function authorityFeature(core: Core): Feature {
 
     async heard({ person, rank, chat }) {
       const inOwnersDm = rank === ownerRank && chat.address.type === 'dm';
-      return [...(await register.note(person)), ...(inOwnersDm ? await redeliverCards(core, chat.address) : [])];
+      return [...(await directory.note(person)), ...(inOwnersDm ? await redeliverCards(core, chat.address) : [])];
     },
 
     beforeModel: (scope) => stopIfBanned(core, scope),
@@ -91,7 +91,7 @@ export function authorityFeature(core: Core): Feature {
 
 /** Tells a turn that nobody attends what it may use, since one call that needs a card would end it. */
 async function briefUnattended(
-  core: Core,
+  core: AuthorityServices,
   scope: Scope,
   inputs: readonly Input[],
   question: Tool,

@@ -6,13 +6,14 @@ import type { CheckedCall, Effect, Gate, Scope } from '../session/hooks.ts';
 import type { OpenCall } from '../session/state.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { messageOf } from '../util/errors.ts';
-import { approvalText } from './call-card.ts';
-import { type Answer, approveOrDeny, cardId } from './card.ts';
-import { type CardServices, type Cards, cardLimit } from './cards.ts';
+import { approvalText } from './cards/approval-text.ts';
+import { type Answer, approveOrDeny, cardId } from './cards/card.ts';
+import { type CardServices, type Cards, cardLimit } from './cards/cards.ts';
+import { cardTexts } from './cards/texts.ts';
 import { grant } from './grants.ts';
 import { type Door, type Judgement, judgeCall, type Ruling, type Standing, standingOf } from './judgement.ts';
 import { authorityPrompts } from './prompts.ts';
-import { authorityTexts, cardTexts } from './texts.ts';
+import { authorityTexts } from './texts.ts';
 
 type Services = CardServices & Door & { readonly cards: Cards };
 type Asking = Judgement & { ruling: Extract<Ruling, { verdict: 'ask' }> };

@@ -5,11 +5,11 @@ import { type CheckedCall, callScope, type Scope } from '../session/hooks.ts';
 import type { Session } from '../session/records.ts';
 import type { Caution, Tool } from '../session/tool.ts';
 import type { Need } from './authority.ts';
-import type { CardServices } from './cards.ts';
+import type { CardServices } from './cards/cards.ts';
+import { isOwnersDm } from './cards/routes.ts';
 import { type Decision, decide, type Escalation, ownerRank } from './decide.ts';
 import { isGranted } from './grants.ts';
 import { authorityPrompts } from './prompts.ts';
-import { isOwnersDm } from './routes.ts';
 import { escalate, type Mode, permissionMode, stricter, unattendedSession } from './settings.ts';
 
 type Services = Pick<CardServices, 'store' | 'settings' | 'sessions' | 'authority'>;

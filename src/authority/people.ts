@@ -25,7 +25,7 @@ function fromRow({ id, name, handle, anonymous }: Row): Person {
   return { id, name, handle: handle ?? undefined, anonymous: anonymous === 1 || undefined };
 }
 
-const looksOf = ({ name, handle = '' }: Person): string => `${handle.toLowerCase()} ${oneLine(name)}`;
+const signatureOf = ({ name, handle = '' }: Person): string => `${handle.toLowerCase()} ${oneLine(name)}`;
 
 export async function personById(store: Store, id: string): Promise<Person | undefined> {
   const row = await store.get<Row>(sql`SELECT * FROM people WHERE id = ${id}`);
@@ -51,9 +51,10 @@ export function listLevels(store: Store, limit: number, place = ''): Promise<Lev
     WHERE place = ${place} ORDER BY level DESC LIMIT ${limit}`);
 }
 
-export class Register {
+/** Keeps the `people` table up to date, without a write for every message. */
+export class Directory {
   readonly #store: Store;
-  /** Only what was read back from the store, so a commit that fails is made up for by the next. */
+  /** Holds only what was read back from the store, so that a write whose commit failed is tried again. */
   readonly #stored = new LRUCache<string, string>({ max: 2000 });
 
   constructor(store: Store) {
@@ -63,11 +64,11 @@ export class Register {
   /** Gives no changes unless the person is new, or has a new name or handle. */
   async note(person: Person): Promise<Change[]> {
     const { id, name, anonymous = false } = person;
-    const looks = looksOf(person);
-    if (this.#stored.get(id) === looks) return [];
+    const signature = signatureOf(person);
+    if (this.#stored.get(id) === signature) return [];
     const known = await personById(this.#store, id);
-    if (known && looksOf(known) === looks) {
-      this.#stored.set(id, looks);
+    if (known && signatureOf(known) === signature) {
+      this.#stored.set(id, signature);
       return [];
     }
     this.#stored.delete(id);

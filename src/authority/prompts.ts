@@ -1,5 +1,4 @@
 // What the model is told about rights and limits. Each refusal says why, what would change it, and what to do now.
-import { silence } from '../gateway/prompts.ts';
 
 export const carryOn =
   'Do not retry it or reach the same end another way. Do what you can with the tools that you have, and say what was left out.';
@@ -18,8 +17,6 @@ export const authorityPrompts = {
     return `Refused: ${cause} ${carryOn}`;
   },
   unwelcome: `Refused: someone whom this call is for has been banned or has lost access here. Only the owner can change that. ${carryOn}`,
-  participantBanned: (id: string): string =>
-    `${id} has been banned. Do nothing that they asked for, and do not answer them.`,
   planning: `Refused: this session is in plan mode, where only read-only tools run. The owner can change permissionMode. ${carryOn}`,
   needsPerson: `Refused: this tool needs a person in front of it, so it works only in a chat turn that someone started. ${carryOn}`,
   checkFailed: (problem: string): string =>
@@ -36,16 +33,4 @@ export const authorityPrompts = {
   },
   unattended: (tools: readonly string[]): string =>
     `Nobody attends the next turn: it cannot ask a question or get an approval, and trying ends it. It may use: ${tools.join(', ') || 'no tools'}.`,
-  ambient: `The next message was not addressed to you. Join in briefly if you have something to add, else reply just ${silence}.`,
-  budgetBack:
-    "The day's token budget ran out before you had dealt with the input above. It is back: finish what is still due.",
-};
-
-export const questionPrompts = {
-  group: { name: 'ask', summary: 'put a question to the person and wait' },
-  description:
-    'Ask the people you work for a question, with optional choices, and wait for the answer. Only when you cannot go on without it.',
-  answered: (who: string, words: string): string => `${who} answered: ${JSON.stringify(words)}`,
-  unanswered: `Nobody answered on the card. If a later message settled it, do not redo the work. Else go on with your best judgement, and say what you assumed.`,
-  unattended: 'Nobody attends this work, so nobody can answer.',
 };

@@ -1,13 +1,13 @@
 // A rule of the config that matches nothing protects nothing, so the owner hears of it at start.
 
-import type { Core } from '../core.ts';
 import { allCommands } from '../feature.ts';
 import { allTools } from '../session/toolbox.ts';
 import { matchesGlob } from '../util/glob.ts';
 import { nearest } from '../util/nearest.ts';
-import { naming } from './setting-changes.ts';
+import type { AuthorityServices } from './services.ts';
+import { naming } from './setting-changes/change.ts';
 
-function capabilitiesOf(core: Core): string[] {
+function capabilitiesOf(core: AuthorityServices): string[] {
   return [
     ...allTools(core.features).map(({ name }) => `tool:${name}`),
     ...allCommands(core).map(({ name }) => `command:${name}`),
@@ -16,7 +16,7 @@ function capabilitiesOf(core: Core): string[] {
   ];
 }
 
-export function idleRules(core: Core): string[] {
+export function idleRules(core: AuthorityServices): string[] {
   const { authority, mcpServers } = core.config.values;
   const rules = Object.entries({
     thresholds: Object.keys(authority.thresholds),

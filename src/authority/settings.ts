@@ -3,7 +3,6 @@ import { leftOut } from '../config/settings/texts.ts';
 import { choice, number, toggle } from '../config/settings/value-types.ts';
 import { UserError } from '../util/errors.ts';
 import type { Escalation } from './decide.ts';
-import { authorityTexts, authoritySettingTexts as texts } from './texts.ts';
 
 /** Strictest first. */
 const modes = ['plan', 'ask', 'auto'] as const;
@@ -18,10 +17,16 @@ export const permissionMode: Setting<Mode> = {
   type: choice(...modes),
   default: 'ask',
   appliesTo: 'all',
-  help: texts.permissionMode,
+  help: {
+    en: "ask: cards as usual; plan: read-only tools; auto: no confirmations in an owner's own DM",
+    zh: 'ask：照常审批；plan：只用只读工具；auto：主人私聊中免确认',
+  },
   check(value, { target, layer }) {
     if (value === 'auto' && target?.address.type === 'group' && layer !== 'global' && layer !== 'platform') {
-      throw new UserError(authorityTexts.autoOnlyInDm);
+      throw new UserError({
+        en: "auto exists only in the owner's DMs, the terminal and the console. Here the mode can be ask or plan.",
+        zh: 'auto 只能用于主人的私聊、终端和控制台。这里可以设为 ask 或 plan。',
+      });
     }
   },
 };
@@ -31,7 +36,7 @@ export const escalate: Setting<Escalation> = {
   type: choice('off', 'trusted', 'everyone'),
   default: 'off',
   appliesTo: 'chats',
-  help: texts.escalate,
+  help: { en: 'Whose refused calls go to the owner for approval instead', zh: '哪些人被拒绝的调用改为请主人审批' },
 };
 
 export const cardTimeoutMinutes: Setting<number> = {
@@ -39,7 +44,7 @@ export const cardTimeoutMinutes: Setting<number> = {
   type: number({ min: 0.01, max: 43_200 }),
   default: 60,
   appliesTo: 'chats',
-  help: texts.timeoutMinutes,
+  help: { en: 'Minutes until an unanswered card expires', zh: '卡片无人回应多少分钟后过期' },
   leavesOut: leftOut.cards,
 };
 
@@ -48,5 +53,5 @@ export const unattendedSession: Setting<boolean> = {
   type: toggle,
   default: false,
   appliesTo: 'all',
-  help: texts.unattended,
+  help: { en: 'Raise no cards or questions: fail instead', zh: '不发卡片和提问，需要时直接失败' },
 };

@@ -2,7 +2,7 @@
 import { type Context, Hono } from 'hono';
 import { streamSSE } from 'hono/streaming';
 import * as z from 'zod';
-import { changeSetting, resetSettings } from '../authority/setting-changes.ts';
+import { changeSetting, resetSettings } from '../authority/setting-changes/change.ts';
 import { layers } from '../config/settings/setting.ts';
 import type { Core } from '../core.ts';
 import type { Handled } from '../feature.ts';

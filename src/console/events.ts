@@ -1,6 +1,6 @@
 // Tells an open page when to read again. It carries no data, so a hint that is lost costs only a delay.
 import type { SSEStreamingApi } from 'hono/streaming';
-import { cardsChanged } from '../authority/cards.ts';
+import { cardsChanged } from '../authority/cards/cards.ts';
 import { deadLetterKept } from '../gateway/inbound/dead-letters.ts';
 import { healthChanged } from '../gateway/outbound/platforms.ts';
 import { queued, settled } from '../session/outbox.ts';

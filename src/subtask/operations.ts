@@ -1,6 +1,6 @@
 // What a parent can do to its direct children, whether its model asks, or a person, or an MCP client.
 import { eraseAuditOfSubtask } from '../authority/audit.ts';
-import { changeSetting, type Receipt } from '../authority/setting-changes.ts';
+import { changeSetting, type Receipt } from '../authority/setting-changes/change.ts';
 import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import { type Actor, sameActor } from '../session/actor.ts';

@@ -1,6 +1,6 @@
 // Creating a subtask: the one path for the model's tool, for workflows and for MCP clients.
 // It only reads, and gives changes, so a refusal or a crash leaves nothing behind.
-import { checkSetting } from '../authority/setting-changes.ts';
+import { checkSetting } from '../authority/setting-changes/change.ts';
 import { permissionMode, stricter } from '../authority/settings.ts';
 import type { Core } from '../core.ts';
 import { workspace } from '../features/workspace/workspace.ts';

@@ -1,5 +1,5 @@
 // A chat's background work as people see it: subtasks, jobs and workflows alike.
-import type { Card } from '../authority/card.ts';
+import type { Card } from '../authority/cards/card.ts';
 import type { Core } from '../core.ts';
 import type { Asker } from '../feature.ts';
 import { mayStop } from '../gateway/commands/stop.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readApproval } from '../../src/authority/card.ts';
+import { readApproval } from '../../src/authority/cards/card.ts';
 import { decide, ownerRank } from '../../src/authority/decide.ts';
 
 const rank = fc.integer({ min: -1, max: ownerRank });

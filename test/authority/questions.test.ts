@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { answerIn } from '../../src/adapters/terminal/cards.ts';
 import { renderButtons } from '../../src/adapters/terminal/render.ts';
-import { choiceTyped } from '../../src/authority/options.ts';
+import { choiceTyped } from '../../src/authority/cards/card.ts';
 import { platforms } from '../contract/platforms.ts';
 import { call, openWorld } from '../kit/index.ts';
 

@@ -1,7 +1,7 @@
 // What people type: commands, the values of settings and answers to cards.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readApproval } from '../../src/authority/card.ts';
+import { readApproval } from '../../src/authority/cards/card.ts';
 import { loadConfig } from '../../src/config/load.ts';
 import { list, text } from '../../src/config/settings/value-types.ts';
 import { allCommands } from '../../src/feature.ts';

@@ -1,5 +1,5 @@
 import { readAudit } from '../../authority/audit.ts';
-import type { Card } from '../../authority/card.ts';
+import type { Card } from '../../authority/cards/card.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
 import { UserError } from '../../util/errors.ts';

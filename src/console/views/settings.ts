@@ -1,4 +1,4 @@
-import { changeable, type Editor, showValue } from '../../authority/setting-changes.ts';
+import { changeable, type Editor, showValue } from '../../authority/setting-changes/change.ts';
 import { type Layer, layers, type Setting } from '../../config/settings/setting.ts';
 import { scopeOf } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';

@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { parseMarkdown } from '../../adapters/markdown/parse.ts';
 import { setLevel } from '../../authority/authority.ts';
-import { cardTexts } from '../../authority/texts.ts';
+import { cardTexts } from '../../authority/cards/texts.ts';
 import { type Address, type Person, placeOf } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';

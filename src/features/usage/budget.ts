@@ -1,7 +1,6 @@
 // A chat's tokens for the day, its whole tree included. At the cap nothing is dropped: work waits for more.
-import { showPerson } from '../../authority/call-card.ts';
-import { authorityPrompts } from '../../authority/prompts.ts';
-import { ownerRoutes } from '../../authority/routes.ts';
+import { showPerson } from '../../authority/cards/approval-text.ts';
+import { ownerRoutes } from '../../authority/cards/routes.ts';
 import { addressKey, type Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Handled, Incoming } from '../../feature.ts';
@@ -90,7 +89,10 @@ function carryOnLater({ session, now }: Scope, actor: Actor): Change[] {
 export function carryOnHandler(core: Core): Handler {
   return carryOn.handledBy(async (scope, actor) => {
     if (await shortfallOf(core, scope, actor.people)) return carryOnLater(scope, actor);
-    const text = notice('budget', authorityPrompts.budgetBack);
+    const text = notice(
+      'budget',
+      "The day's token budget ran out before you had dealt with the input above. It is back: finish what is still due.",
+    );
     return post(scope.session.id, { type: 'input', source: 'budget', text, actor, joins: 'same' });
   });
 }

@@ -1,7 +1,7 @@
 // `/approve` and `/deny` without a quote. They never guess between two cards.
-import type { Card } from '../../authority/card.ts';
+import type { Card } from '../../authority/cards/card.ts';
+import { cardTexts } from '../../authority/cards/texts.ts';
 import { ownerRank } from '../../authority/decide.ts';
-import { cardTexts } from '../../authority/texts.ts';
 import type { Core } from '../../core.ts';
 import type { Command, Handled, Incoming } from '../../feature.ts';
 import { UserError } from '../../util/errors.ts';

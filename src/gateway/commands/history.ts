@@ -1,8 +1,8 @@
 // Editing a chat's history. It happens in the session's own order, and only between turns.
 import { eraseAuditOfChat } from '../../authority/audit.ts';
-import { showPerson } from '../../authority/call-card.ts';
-import { type Answer, approveOrDeny, cardId } from '../../authority/card.ts';
-import { cardLimit } from '../../authority/cards.ts';
+import { showPerson } from '../../authority/cards/approval-text.ts';
+import { type Answer, approveOrDeny, cardId } from '../../authority/cards/card.ts';
+import { cardLimit } from '../../authority/cards/cards.ts';
 import { type Address, addressKey } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled } from '../../feature.ts';

@@ -1,4 +1,4 @@
-import { changeSetting, resetSettings } from '../../authority/setting-changes.ts';
+import { changeSetting, resetSettings } from '../../authority/setting-changes/change.ts';
 import type { Core } from '../../core.ts';
 import type { Command } from '../../feature.ts';
 import { model } from '../../session/settings.ts';

@@ -6,8 +6,8 @@ import {
   naming,
   resetSettings,
   showValue,
-} from '../../authority/setting-changes.ts';
-import { settingChangeTexts } from '../../authority/texts.ts';
+} from '../../authority/setting-changes/change.ts';
+import { settingChangeTexts } from '../../authority/setting-changes/texts.ts';
 import { layers, type Setting } from '../../config/settings/setting.ts';
 import type { SettingValues } from '../../config/settings/settings.ts';
 import { text } from '../../config/settings/value-types.ts';

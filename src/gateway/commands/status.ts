@@ -1,5 +1,5 @@
 // The commands that only tell: what the chat is doing, and who the asker is in it.
-import { showPerson } from '../../authority/call-card.ts';
+import { showPerson } from '../../authority/cards/approval-text.ts';
 import { decide } from '../../authority/decide.ts';
 import { needOf, standingOf } from '../../authority/judgement.ts';
 import type { Mode } from '../../authority/settings.ts';

@@ -164,10 +164,6 @@ export const levelTexts = {
     en: `That leaves out values of ${keys.join(', ')} from before the upgrade, since I do not know who set them. /session.reset clears one.`,
     zh: `升级前设置的 ${keys.join('、')} 除外，因为不知道是谁设置的。可用 /session.reset 清除。`,
   }),
-  sharedTurnStopped: {
-    en: 'I stopped, because someone in this turn was banned. If I owe you an answer, please ask again.',
-    zh: '本轮中有人被封禁，所以我停下了。如果还没回答你，请再问一次。',
-  },
   hereNeedsGroup: { en: '--here works only in a group.', zh: '--here 只能在群里使用。' },
   isOwner: (who: string): Text => ({
     en: `${who} is an owner, and stands above levels. Owners are listed in the config file.`,

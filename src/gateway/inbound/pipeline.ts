@@ -1,6 +1,6 @@
 // The way of every message: access, card answers, commands, trigger, limits, and then the session's inbox.
 import type { InboundMessage, InboundPress } from '../../adapters/adapter.ts';
-import { type Answer, readApproval, readCardTag } from '../../authority/card.ts';
+import { type Answer, readApproval, readCardTag } from '../../authority/cards/card.ts';
 import { ownerRank } from '../../authority/decide.ts';
 import type { OutgoingMessage } from '../../chat.ts';
 import type { SettingValues } from '../../config/settings/settings.ts';

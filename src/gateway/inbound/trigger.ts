@@ -1,6 +1,5 @@
 // Which messages the model is asked to answer.
 
-import { authorityPrompts } from '../../authority/prompts.ts';
 import type { Setting } from '../../config/settings/setting.ts';
 import { choice, list, number } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
@@ -12,6 +11,7 @@ import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import { escapeRegExp } from '../../util/strings.ts';
 import { isWithin } from '../../util/time.ts';
+import { silence } from '../prompts.ts';
 import type { MessageData } from './intake.ts';
 import { isMuted } from './mute.ts';
 import { triggerTexts as texts } from './texts.ts';
@@ -104,10 +104,12 @@ async function joinIn({ store }: Core, { chat, settings, now }: Incoming): Promi
   return { opensTurn: joins ? 'ambient' : undefined, changes: [count] };
 }
 
+const ambientPrompt = `The next message was not addressed to you. Join in briefly if you have something to add, else reply just ${silence}.`;
+
 /** Tells the model when none of the messages that it is about to read asks for an answer. */
 export function noteAmbient(inputs: readonly Input[]): Effect[] | undefined {
   const messages = inputs.filter(({ source }) => source === 'message');
   const unasked =
     messages.length > 0 && messages.every(({ data }) => (data as MessageData | undefined)?.occasion === 'ambient');
-  return unasked ? [{ type: 'note', text: notice('ambient', authorityPrompts.ambient) }] : undefined;
+  return unasked ? [{ type: 'note', text: notice('ambient', ambientPrompt) }] : undefined;
 }

@@ -1,6 +1,6 @@
 // The tools that change a direct child. Each looks for it first, so that nobody is asked to approve a wrong id.
 import * as z from 'zod';
-import { findSetting } from '../../authority/setting-changes.ts';
+import { findSetting } from '../../authority/setting-changes/change.ts';
 import type { Core } from '../../core.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { deleteSubtask, demandChild, followUp, sessionOf, setSubtaskSetting, stopperOf } from '../operations.ts';

@@ -1,7 +1,7 @@
 // Notes between sessions: from a subtask to its parent, and from an owner's private chat to any other.
 import * as z from 'zod';
+import { isOwnersDm } from '../../authority/cards/routes.ts';
 import { standingOf } from '../../authority/judgement.ts';
-import { isOwnersDm } from '../../authority/routes.ts';
 import type { Core } from '../../core.ts';
 import type { Scope } from '../../session/hooks.ts';
 import { type Input, post } from '../../session/inbox.ts';

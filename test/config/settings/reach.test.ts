@@ -1,7 +1,7 @@
 // A change reaches the work that exists, or its answer says what it leaves out.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { resetSettings } from '../../../src/authority/setting-changes.ts';
+import { resetSettings } from '../../../src/authority/setting-changes/change.ts';
 import { permissionMode } from '../../../src/authority/settings.ts';
 import { storeSetting } from '../../../src/config/settings/settings.ts';
 import { network } from '../../../src/features/shell/settings.ts';

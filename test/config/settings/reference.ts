@@ -1,6 +1,6 @@
 // Writes docs/reference.md from the features' declarations.
 import * as z from 'zod';
-import { showValue } from '../../../src/authority/setting-changes.ts';
+import { showValue } from '../../../src/authority/setting-changes/change.ts';
 import type { Setting } from '../../../src/config/settings/setting.ts';
 import type { Core } from '../../../src/core.ts';
 import type { Command } from '../../../src/feature.ts';

@@ -1,24 +1,23 @@
 // Open cards. A card is closed by deleting its row under a guard, so the first valid answer wins.
-import { addressKey, type OutgoingMessage, type Person } from '../chat.ts';
-import { defineAction } from '../session/hooks.ts';
-import { post, withdraw } from '../session/inbox.ts';
-import type { Kernel } from '../session/kernel.ts';
-import { dropFailed, edit, send } from '../session/outbox.ts';
-import type { Session } from '../session/records.ts';
-import type { Sessions } from '../session/sessions.ts';
-import { language } from '../session/settings.ts';
-import { guarded, type Query, sql } from '../store/database.ts';
-import { type Change, topic } from '../store/store.ts';
-import { maskDisguised } from '../util/disguises.ts';
-import { oneLine } from '../util/strings.ts';
-import { compose, inLanguage, lines, type Text } from '../util/text.ts';
-import { minuteMs } from '../util/time.ts';
-import { audit, countedSince } from './audit.ts';
-import type { Authority } from './authority.ts';
-import { type Answer, type Card, cardTag, type Route } from './card.ts';
-import { choiceTyped, optionOf } from './options.ts';
+import { addressKey, type OutgoingMessage, type Person } from '../../chat.ts';
+import { defineAction } from '../../session/hooks.ts';
+import { post, withdraw } from '../../session/inbox.ts';
+import type { Kernel } from '../../session/kernel.ts';
+import { dropFailed, edit, send } from '../../session/outbox.ts';
+import type { Session } from '../../session/records.ts';
+import type { Sessions } from '../../session/sessions.ts';
+import { language } from '../../session/settings.ts';
+import { guarded, type Query, sql } from '../../store/database.ts';
+import { type Change, topic } from '../../store/store.ts';
+import { maskDisguised } from '../../util/disguises.ts';
+import { oneLine } from '../../util/strings.ts';
+import { compose, inLanguage, lines, type Text } from '../../util/text.ts';
+import { minuteMs } from '../../util/time.ts';
+import { audit, countedSince } from '../audit.ts';
+import type { Authority } from '../authority.ts';
+import { cardTimeoutMinutes } from '../settings.ts';
+import { type Answer, type Card, cardTag, choiceTyped, optionOf, type Route } from './card.ts';
 import { isOwnersDm, ownerRoutes } from './routes.ts';
-import { cardTimeoutMinutes } from './settings.ts';
 import { cardTexts } from './texts.ts';
 
 export const cardsTable = `CREATE TABLE cards (
@@ -114,7 +113,7 @@ export class Cards {
     const card: Card = {
       ...spec,
       // Only what people read is masked. The ids and the mail must stay whole for the answer to take effect.
-      text: compose((tongue) => this.#mask(spec.text[tongue])),
+      text: compose((each) => this.#mask(spec.text[each])),
       attachment: spec.attachment && this.#mask(spec.attachment),
       sessionId: session.id,
       rootId: session.rootId,

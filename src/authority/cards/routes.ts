@@ -1,9 +1,9 @@
 // Where an owner's card goes: never a group.
-import { type Address, addressKey, dmOf, type Person, splitPersonId } from '../chat.ts';
-import type { Kernel } from '../session/kernel.ts';
-import { newChat } from '../session/records.ts';
-import { language } from '../session/settings.ts';
-import type { Authority } from './authority.ts';
+import { type Address, addressKey, dmOf, type Person, splitPersonId } from '../../chat.ts';
+import type { Kernel } from '../../session/kernel.ts';
+import { newChat } from '../../session/records.ts';
+import { language } from '../../session/settings.ts';
+import type { Authority } from '../authority.ts';
 import type { Route } from './card.ts';
 
 interface Services extends Pick<Kernel, 'settings'> {

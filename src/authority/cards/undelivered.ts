@@ -1,8 +1,8 @@
 // What happens when a card does not arrive.
-import { type Address, addressKey, dmOf, isLocal } from '../chat.ts';
-import { failures, retry, send } from '../session/outbox.ts';
-import { language } from '../session/settings.ts';
-import type { Change } from '../store/store.ts';
+import { type Address, addressKey, dmOf, isLocal } from '../../chat.ts';
+import { failures, retry, send } from '../../session/outbox.ts';
+import { language } from '../../session/settings.ts';
+import type { Change } from '../../store/store.ts';
 import { readCardTag } from './card.ts';
 import { type CardServices, type Cards, reroute, showCard } from './cards.ts';
 import { untriedRoutes } from './routes.ts';

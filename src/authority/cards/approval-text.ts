@@ -1,8 +1,8 @@
 // The text of an approval card. It hides nothing, and nothing in it can pass for one of its own lines.
-import type { Person } from '../chat.ts';
-import type { Session } from '../session/records.ts';
-import { oneLine } from '../util/strings.ts';
-import { lines, type Text } from '../util/text.ts';
+import type { Person } from '../../chat.ts';
+import type { Session } from '../../session/records.ts';
+import { oneLine } from '../../util/strings.ts';
+import { lines, type Text } from '../../util/text.ts';
 import { cardTexts } from './texts.ts';
 
 /** Leaves room for the rest of the card in the shortest message that a platform takes. */

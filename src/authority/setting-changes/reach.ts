@@ -1,15 +1,15 @@
 // What a change of a setting does to the work that already exists, and what it leaves out.
 import { isDeepStrictEqual } from 'node:util';
-import { appliesTo, followsParent, type Layer, type Setting } from '../config/settings/setting.ts';
-import { chatOf, layerOf, scopeOf, storeSetting } from '../config/settings/settings.ts';
-import type { Kernel } from '../session/kernel.ts';
-import { type Session, selectSessions } from '../session/records.ts';
-import type { Sessions } from '../session/sessions.ts';
-import { sql } from '../store/database.ts';
-import type { Change } from '../store/store.ts';
-import type { Json } from '../util/json.ts';
-import type { Text } from '../util/text.ts';
-import { type Mode, permissionMode, stricter } from './settings.ts';
+import { appliesTo, followsParent, type Layer, type Setting } from '../../config/settings/setting.ts';
+import { chatOf, layerOf, scopeOf, storeSetting } from '../../config/settings/settings.ts';
+import type { Kernel } from '../../session/kernel.ts';
+import { type Session, selectSessions } from '../../session/records.ts';
+import type { Sessions } from '../../session/sessions.ts';
+import { sql } from '../../store/database.ts';
+import type { Change } from '../../store/store.ts';
+import type { Json } from '../../util/json.ts';
+import type { Text } from '../../util/text.ts';
+import { type Mode, permissionMode, stricter } from '../settings.ts';
 import { settingChangeTexts as texts } from './texts.ts';
 
 type Services = Pick<Kernel, 'settings' | 'store'> & { readonly sessions: Sessions };

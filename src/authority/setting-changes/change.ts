@@ -1,21 +1,21 @@
 // Reading and changing settings with someone's rights: the one path for commands, tools and the console.
-import type { Person } from '../chat.ts';
-import { appliesTo, type Layer, layers, type Setting, type Target } from '../config/settings/setting.ts';
-import { type Source, scopeOf, storeSetting } from '../config/settings/settings.ts';
-import type { Kernel } from '../session/kernel.ts';
-import type { Session } from '../session/records.ts';
-import type { Sessions } from '../session/sessions.ts';
-import { model } from '../session/settings.ts';
-import type { Change } from '../store/store.ts';
-import { UserError } from '../util/errors.ts';
-import type { Json } from '../util/json.ts';
-import { nearest } from '../util/nearest.ts';
-import { shorten } from '../util/strings.ts';
-import { compose, lines, type Text } from '../util/text.ts';
-import type { Authority, Need } from './authority.ts';
-import { ownerRank, riskOfRank } from './decide.ts';
-import { reachOf } from './setting-reach.ts';
-import { permissionMode, stricter } from './settings.ts';
+import type { Person } from '../../chat.ts';
+import { appliesTo, type Layer, layers, type Setting, type Target } from '../../config/settings/setting.ts';
+import { type Source, scopeOf, storeSetting } from '../../config/settings/settings.ts';
+import type { Kernel } from '../../session/kernel.ts';
+import type { Session } from '../../session/records.ts';
+import type { Sessions } from '../../session/sessions.ts';
+import { model } from '../../session/settings.ts';
+import type { Change } from '../../store/store.ts';
+import { UserError } from '../../util/errors.ts';
+import type { Json } from '../../util/json.ts';
+import { nearest } from '../../util/nearest.ts';
+import { shorten } from '../../util/strings.ts';
+import { compose, lines, type Text } from '../../util/text.ts';
+import type { Authority, Need } from '../authority.ts';
+import { ownerRank, riskOfRank } from '../decide.ts';
+import { permissionMode, stricter } from '../settings.ts';
+import { reachOf } from './reach.ts';
 import { settingChangeTexts as texts } from './texts.ts';
 
 type Services = Pick<Kernel, 'settings' | 'store'> & { readonly authority: Authority; readonly sessions: Sessions };

@@ -1,18 +1,20 @@
 // A question is a card in the chat at the root, for the participants of the call that asks it.
 import * as z from 'zod';
-import type { Core } from '../core.ts';
-import type { CallScope, Tool } from '../session/tool.ts';
-import { maskDisguised } from '../util/disguises.ts';
-import { UserError } from '../util/errors.ts';
-import { oneLine } from '../util/strings.ts';
-import { lines } from '../util/text.ts';
-import { indented, showPerson, subtaskLine } from './call-card.ts';
-import { type Answer, cardId } from './card.ts';
+import type { CallScope, Tool } from '../../session/tool.ts';
+import { maskDisguised } from '../../util/disguises.ts';
+import { UserError } from '../../util/errors.ts';
+import { oneLine } from '../../util/strings.ts';
+import { lines } from '../../util/text.ts';
+import { needsHuman } from '../gate.ts';
+import { authorityPrompts } from '../prompts.ts';
+import type { AuthorityServices } from '../services.ts';
+import { indented, showPerson, subtaskLine } from './approval-text.ts';
+import { type Answer, cardId, choicesFor, optionOf } from './card.ts';
 import { type CardSpec, cardLimit } from './cards.ts';
-import { needsHuman } from './gate.ts';
-import { choicesFor, optionOf } from './options.ts';
-import { authorityPrompts, questionPrompts as prompts } from './prompts.ts';
 import { cardTexts } from './texts.ts';
+
+const unanswered =
+  'Nobody answered on the card. If a later message settled it, do not redo the work. Else go on with your best judgement, and say what you assumed.';
 
 interface Question {
   question: string;
@@ -20,7 +22,7 @@ interface Question {
 }
 
 /** A question is only shown, so a secret in it is masked and the call goes on. */
-function inputOf({ config }: Core): z.ZodType<Question> {
+function inputOf({ config }: AuthorityServices): z.ZodType<Question> {
   const masked = (text: string): string => maskDisguised(text, config.secrets);
   const shown = (option: string): string => masked(oneLine(option, option.length));
   return z.object({
@@ -53,20 +55,26 @@ function questionCard({ question, options = [] }: Question, { session, call, act
   };
 }
 
-export function askUser(core: Core): Tool<Question> {
+export function askUser(core: AuthorityServices): Tool<Question> {
   const { cards } = core;
   const name = 'ask_user';
   return {
     name,
-    description: prompts.description,
+    description:
+      'Ask the people you work for a question, with optional choices, and wait for the answer. Only when you cannot go on without it.',
     input: inputOf(core),
     risk: 'safe',
     readOnly: true,
     repeatable: true,
-    group: prompts.group,
+    group: { name: 'ask', summary: 'put a question to the person and wait' },
     async run(question, scope) {
       const { session, actor } = scope;
-      if (actor.unattended) return { result: prompts.unattended, isError: true, effects: [needsHuman(name)] };
+      if (actor.unattended)
+        return {
+          result: 'Nobody attends this work, so nobody can answer.',
+          isError: true,
+          effects: [needsHuman(name)],
+        };
       if ((await cards.allowance(session.rootId, actor.people)) <= 0)
         throw new UserError(authorityPrompts.tooManyCards(cardLimit));
       const card = questionCard(question, scope);
@@ -74,10 +82,10 @@ export function askUser(core: Core): Tool<Question> {
     },
     resume({ options }, _, payload) {
       const { choice, by, text = '' } = payload as Answer;
-      if (!by) return { result: prompts.unanswered, isError: true };
+      if (!by) return { result: unanswered, isError: true };
       // A card that an earlier release stored has only the start of a long option.
       const chosen = choice === 'text' ? undefined : options?.[Number(choice) - 1];
-      return { result: prompts.answered(showPerson(by), chosen ?? text) };
+      return { result: `${showPerson(by)} answered: ${JSON.stringify(chosen ?? text)}` };
     },
     async cancel(_, { call }) {
       const card = await cards.get(call.data as string);

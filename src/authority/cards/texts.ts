@@ -1,0 +1,59 @@
+import type { Text } from '../../util/text.ts';
+
+export const cardTexts = {
+  heading: {
+    owner: { en: "🔐 The owner's approval is needed", zh: '🔐 需要主人批准' },
+    participant: { en: '🔐 Approval is needed from someone who may do this', zh: '🔐 需要有权限的人批准' },
+  },
+  question: { en: '❓ A question', zh: '❓ 有个问题' },
+  forPeople: (people: string): Text => ({ en: `For: ${people}`, zh: `请回答：${people}` }),
+  askedBy: (people: string): Text => ({ en: `Asked by: ${people}`, zh: `请求者：${people}` }),
+  where: (type: 'dm' | 'group', name: string, platform: string): Text =>
+    type === 'dm'
+      ? { en: `Where: DM with ${name} (${platform})`, zh: `位置：与 ${name} 的私聊（${platform}）` }
+      : { en: `Where: ${name} (${platform})`, zh: `位置：${name}（${platform}）` },
+  subtask: (name: string): Text => ({ en: `Subtask: ${name}`, zh: `子任务：${name}` }),
+  seeFile: (tools: string, calls: number): Text => ({
+    en: `▶ ${tools}: ${calls === 1 ? 'one call' : `${calls} calls`}, whose whole arguments are in the file.`,
+    zh: `▶ ${tools}：共 ${calls} 次调用，完整参数见文件。`,
+  }),
+  runsAsApprover: {
+    en: "It runs with the approver's rights, and so does any work that it starts.",
+    zh: '它将以批准者的权限运行，它启动的工作也是如此。',
+  },
+  runsAsAskers: {
+    en: "The asker lacks the right to this. Any work that it starts keeps the asker's rights.",
+    zh: '请求者本身没有这项权限。它启动的工作仍只有请求者的权限。',
+  },
+  howToAnswer: {
+    approval: {
+      en: 'To answer, quote this with "approve" or "deny <reason>".',
+      zh: '引用本消息并回复“批准”或“拒绝 <理由>”即可。',
+    },
+    question: { en: 'To answer, quote this message.', zh: '引用本消息即可回答。' },
+  },
+  approve: { en: 'Approve', zh: '批准' },
+  deny: { en: 'Deny', zh: '拒绝' },
+  grant: { en: 'Allow for this task', zh: '本任务内都允许' },
+  closed({ choice, by, text }: { choice: string; by?: string; text?: string }): Text {
+    if (choice === 'approve') return { en: `✅ Approved by ${by}`, zh: `✅ ${by} 已批准` };
+    if (choice === 'grant') return { en: `✅ Allowed for this task by ${by}`, zh: `✅ ${by} 已允许本任务使用` };
+    if (choice === 'deny')
+      return { en: `❌ Denied by ${by}${text ? `: ${text}` : ''}`, zh: `❌ ${by} 已拒绝${text ? `：${text}` : ''}` };
+    if (choice === 'expired') return { en: '⌛ This card has expired', zh: '⌛ 此卡片已过期' };
+    if (choice === 'cancelled') return { en: '🚫 Withdrawn: the work was stopped', zh: '🚫 已撤回：工作已停止' };
+    return { en: `💬 ${by} answered: ${text}`, zh: `💬 ${by} 回答：${text}` };
+  },
+  closedAlready: { en: 'This card is no longer open.', zh: '此卡片已关闭。' },
+  notYours: { en: 'This card is not yours to answer.', zh: '此卡片不由你来回应。' },
+  noSuchChoice: { en: 'This card does not offer that.', zh: '此卡片没有这个选项。' },
+  askingOwner: { en: '⏳ Asking the owner for approval.', zh: '⏳ 正在请主人批准。' },
+  noOwner: {
+    en: 'This needs the owner, whom I have no way to reach. The owner can answer in the console, or send me /claim with the code from my log.',
+    zh: '这需要主人批准，但我联系不到主人。主人可以在控制台处理，或私聊我发送 /claim 和日志中的认领码。',
+  },
+  ownerUnreachable: {
+    en: 'I cannot write to the owner. The card will arrive once they unblock me or send me any DM. It can also be answered in the console.',
+    zh: '我无法私聊主人。主人只要私聊我（或解除屏蔽）并随便发一条消息，卡片就会送达。也可以在控制台处理。',
+  },
+};
