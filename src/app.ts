@@ -14,6 +14,7 @@ import type { Deployment } from './deployment/deployment.ts';
 import type { Feature } from './feature.ts';
 import { clockFeature } from './features/clock/feature.ts';
 import { contextFeature } from './features/context/feature.ts';
+import { demoProvider } from './features/demo/provider.ts';
 import { mcpFeature } from './features/mcp/feature.ts';
 import { mediaFeature } from './features/media/feature.ts';
 import { memoryFeature } from './features/memory/feature.ts';
@@ -108,7 +109,7 @@ export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<C
   const { log, deployment, worker = false, clock = systemClock } = options;
   const config = deployment.config ?? options.config;
   const store = new Store(deployment.database, log);
-  const models = options.models ?? createModels({ providers: config.values.providers, log });
+  const models = options.models ?? createModels({ providers: config.values.providers, demo: demoProvider, log });
   const features: Feature[] = [];
   const basics = { config, log, clock, store, models, features, worker, mask: maskFor(config.secrets) };
   const settings = new Settings(store, config, models);

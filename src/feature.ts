@@ -1,11 +1,11 @@
 import type { Adapter, InboundMessage, MenuCommand } from './adapters/adapter.ts';
 import type { Address, OutgoingMessage, Person } from './chat.ts';
+import type { Risk } from './config/config.ts';
 import type { Setting } from './config/settings/setting.ts';
 import type { SettingValues } from './config/settings/settings.ts';
 import type { Effects, Scope, SessionHooks } from './session/hooks.ts';
 import type { Input } from './session/inbox.ts';
 import type { Session } from './session/records.ts';
-import type { Risk } from './session/tool.ts';
 import type { Change } from './store/store.ts';
 import type { Awaitable } from './util/async.ts';
 import type { Text } from './util/text.ts';

@@ -10,6 +10,7 @@ export type {
   Preview,
 } from './adapters/adapter.ts';
 export type { Address, Button, OutgoingMessage, Person } from './chat.ts';
+export type { Risk } from './config/config.ts';
 export type { Setting } from './config/settings/setting.ts';
 export type { SettingValues } from './config/settings/settings.ts';
 export type { Core } from './core.ts';
@@ -18,7 +19,7 @@ export type { Plugin, PluginKit } from './features/plugins/kit.ts';
 export type { Actor } from './session/actor.ts';
 export type { Effect, Scope, SessionHooks, Work } from './session/hooks.ts';
 export type { Session } from './session/records.ts';
-export type { CallScope, Outcome, Risk, Tool } from './session/tool.ts';
+export type { CallScope, Outcome, Tool } from './session/tool.ts';
 export type { Change } from './store/store.ts';
 export type { Json } from './util/json.ts';
 export type { Text } from './util/text.ts';

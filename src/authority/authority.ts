@@ -1,7 +1,6 @@
 // Who has which rank, and what each capability requires, as of now.
 import { type Address, isLocal, type Person, placeOf, splitPersonId } from '../chat.ts';
-import type { AuthorityConfig, ConfigFile } from '../config/config.ts';
-import type { Risk } from '../session/tool.ts';
+import type { AuthorityConfig, ConfigFile, Risk } from '../config/config.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';

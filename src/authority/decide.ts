@@ -1,5 +1,5 @@
 // The whole policy. Everything else in this folder gathers its inputs or acts on its answer.
-import type { Risk } from '../session/tool.ts';
+import type { Risk } from '../config/config.ts';
 
 /** A rank is a level from -1 (banned) to 2 (admin), or this. */
 export const ownerRank = 3;

@@ -7,7 +7,7 @@ async function main(): Promise<void> {
   const wish = readArguments(process.argv.slice(2));
   if (wish.kind === 'run') await wish.command.run(wish.given);
   else if (wish.kind === 'help') console.log((await import('./help.ts')).helpFor(wish.command));
-  else console.log((await import('../config/release.ts')).release());
+  else console.log((await import('../config/location.ts')).release());
 }
 
 /** Leaves no open handle a say, once a slow reader of the output has had all of it. */

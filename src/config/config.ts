@@ -1,9 +1,12 @@
 // The config as the rest of Errand sees it: checked, with references expanded and paths made absolute.
 
 import type { ProviderConfig } from '../model/model.ts';
-import type { Risk } from '../session/tool.ts';
 import type { UserError } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
+
+/** `safe` needs level 0, `sensitive` 1, `restricted` 2, and `dangerous` 2 with the owner's confirmation. */
+export const risks = ['safe', 'sensitive', 'restricted', 'dangerous', 'owner'] as const;
+export type Risk = (typeof risks)[number];
 
 export interface TelegramConfig {
   token: string;

@@ -1,7 +1,7 @@
 // The kinds of value that a config holds: forgiving about spelling, and exact about what was expected.
 import * as z from 'zod';
 import { nearest } from '../util/nearest.ts';
-import { isSection } from './problem.ts';
+import { isSection } from './document.ts';
 
 export function expected(what: string): { error(issue: { input?: unknown }): string } {
   return { error: ({ input }) => `${input === undefined ? 'is missing; ' : ''}expected ${what}.` };

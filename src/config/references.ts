@@ -1,8 +1,8 @@
 // `${NAME}` and `${NAME:-default}` in values. `$${` stands for a literal `${`.
 import type { Json } from '../util/json.ts';
 import { nearest } from '../util/nearest.ts';
+import { isSection, type KeyPath, type Problem } from './document.ts';
 import type { Env } from './env-file.ts';
-import { isSection, type KeyPath, type Problem } from './problem.ts';
 
 const reference = /\$\$\{|\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;
 

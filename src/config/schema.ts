@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { risks } from '../session/tool.ts';
-import type { AuthorityConfig, Config, McpServerConfig, SearchConfig } from './config.ts';
+import { type AuthorityConfig, type Config, type McpServerConfig, risks, type SearchConfig } from './config.ts';
+import { isSection, type Problem } from './document.ts';
 import {
   baseUrl,
   choice,
@@ -16,7 +16,6 @@ import {
   verbatim,
   wholeNumber,
 } from './fields.ts';
-import { isSection, type Problem } from './problem.ts';
 
 const owner = text('<platform>:<id> with no space, such as telegram:1001', /^[a-z][\w-]*:[^\s,@][^\s,]*$/i)
   .transform((id) => id.replace(/^[^:]+/, (platform) => platform.toLowerCase()))

@@ -1,7 +1,7 @@
 // Every request carries the history's images again, so a few large ones would exhaust the memory and the provider.
 import { stat } from 'node:fs/promises';
-import { imagesIn } from './lessons.ts';
 import type { MediaFile, Message } from './model.ts';
+import { imagesIn } from './model.ts';
 import { omittedImage } from './prompts.ts';
 
 /** The largest attachment fits. */

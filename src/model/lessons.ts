@@ -2,7 +2,7 @@
 // Each lesson is learned once, which is what ends the resending.
 
 import type { Diagnosis } from './diagnose.ts';
-import { type Effort, freshMessages, type MediaFile, type Message } from './model.ts';
+import { type Effort, freshMessages, imagesIn, type Message } from './model.ts';
 import { refusedImage } from './prompts.ts';
 import type { Prompt, Quirk } from './provider.ts';
 
@@ -20,10 +20,6 @@ const aboutEffort = /effort|thinking.?(level|budget|config)|support thinking|thi
 const aboutSignatures = /signature|bound to a different|encrypted.content|thinking.{0,40}block|type .reasoning/i;
 const lowerEffort: Partial<Record<Effort, Effort>> = { max: 'xhigh', xhigh: 'high' };
 const mostRefusedImages = 10_000;
-
-export function imagesIn(messages: readonly Message[]): MediaFile[] {
-  return messages.flatMap((message) => (message.role === 'user' && message.images) || []);
-}
 
 /** For chat templates that want user and assistant strictly in turn. */
 function alternate(messages: readonly Message[]): Message[] {

@@ -55,6 +55,10 @@ export function freshMessages(messages: readonly Message[]): Message[] {
   return messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
 }
 
+export function imagesIn(messages: readonly Message[]): MediaFile[] {
+  return messages.flatMap((message) => (message.role === 'user' && message.images) || []);
+}
+
 export interface ToolSpec {
   name: string;
   description: string;

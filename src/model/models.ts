@@ -9,8 +9,9 @@ import { compatibleProvider } from './compatible/provider.ts';
 import { diagnose, failures } from './diagnose.ts';
 import { ContentFiltered, ModelError } from './errors.ts';
 import { withImagesThatFit } from './images.ts';
-import { imagesIn, Lessons } from './lessons.ts';
+import { Lessons } from './lessons.ts';
 import type { Effort, MediaFile, ModelReply, ModelRequest, Models, ProviderConfig } from './model.ts';
+import { imagesIn } from './model.ts';
 import type { Attempt, Prompt, Provider, Target } from './provider.ts';
 import { toReply } from './reply.ts';
 import { retryDelay, watched } from './retry.ts';
@@ -18,6 +19,8 @@ import { modelTexts, troubleTexts } from './texts.ts';
 
 export interface ModelsOptions {
   providers: Readonly<Record<string, ProviderConfig>>;
+  /** Answers for the providers of the type `demo`. */
+  demo: Provider;
   log: Log;
   /** The wait before each retry of one model. */
   retryDelaysMs?: readonly number[];
@@ -38,9 +41,9 @@ type Send<Result> = (provider: Provider, target: Target, prompt: Prompt, attempt
 /** At these efforts a model may think for many minutes, and show none of it. */
 const thinksLong: readonly Effort[] = ['high', 'xhigh', 'max'];
 
-async function loadProvider(config: ProviderConfig): Promise<Provider> {
+async function loadProvider(config: ProviderConfig, demo: Provider): Promise<Provider> {
   if (config.type === 'openai-compatible') return compatibleProvider(config);
-  if (config.type === 'demo') return (await import('./demo/provider.ts')).demoProvider;
+  if (config.type === 'demo') return demo;
   return (await import('./sdk/provider.ts')).sdkProvider(config.type, config);
 }
 
@@ -67,7 +70,13 @@ export function createModels(options: ModelsOptions): Models {
     const known = routes.get(model);
     if (known) return known;
     const config = configFor(model, (text) => new ModelError('unknown-model', text));
-    const route = { model, ...splitModel(model), config, provider: loadProvider(config), lessons: new Lessons() };
+    const route = {
+      model,
+      ...splitModel(model),
+      config,
+      provider: loadProvider(config, options.demo),
+      lessons: new Lessons(),
+    };
     routes.set(model, route);
     return route;
   }

@@ -1,11 +1,11 @@
 // Listing, deleting and the limits, for tools, commands and the console alike.
 import type { Need } from '../authority/authority.ts';
 import type { Person } from '../chat.ts';
+import type { Risk } from '../config/config.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Handled } from '../feature.ts';
 import { pick } from '../gateway/commands/picking.ts';
 import type { Session } from '../session/records.ts';
-import type { Risk } from '../session/tool.ts';
 import { UserError } from '../util/errors.ts';
 import { oneLine } from '../util/strings.ts';
 import { lines } from '../util/text.ts';

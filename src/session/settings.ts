@@ -1,6 +1,6 @@
 import { isLocal } from '../chat.ts';
 import type { Setting } from '../config/settings/setting.ts';
-import { leftOut, sessionSettingTexts as texts } from '../config/settings/texts.ts';
+import { leftOut } from '../config/settings/texts.ts';
 import { choice, list, number, text, zone } from '../config/settings/value-types.ts';
 import { builtInModel, type Effort, efforts } from '../model/model.ts';
 import { type Language, languages } from '../util/text.ts';
@@ -14,7 +14,7 @@ export const model: Setting<string> = {
   appliesTo: 'all',
   level: 1,
   fixedAtCreation: true,
-  help: texts.model,
+  help: { en: 'The model, as provider/model', zh: '模型，写作 提供方/模型' },
   expand: (value, { unalias }) => unalias(value),
   check: (value, { models }) => models.check(value),
 };
@@ -24,7 +24,7 @@ export const fallbackModels: Setting<readonly string[]> = {
   type: list,
   default: [],
   appliesTo: 'all',
-  help: texts.fallbackModels,
+  help: { en: 'Models to try when that one fails', zh: '主模型失败时依次尝试的模型' },
   expand: (values, { unalias }) => values.map(unalias),
   check(values, { models }) {
     for (const value of values) models.check(value);
@@ -38,8 +38,8 @@ export const effort: Setting<Effort | ''> = {
   appliesTo: 'all',
   level: 1,
   fixedAtCreation: true,
-  help: texts.effort,
-  unset: texts.providerDefault,
+  help: { en: 'How hard the model thinks', zh: '模型的思考力度' },
+  unset: { en: "the provider's default", zh: '提供方的默认值' },
 };
 
 export const contextTokens: Setting<number> = {
@@ -49,7 +49,10 @@ export const contextTokens: Setting<number> = {
   appliesTo: 'all',
   // It describes the model, which a subtask keeps.
   fixedAtCreation: true,
-  help: texts.contextTokens,
+  help: {
+    en: "The model's context size in tokens; history is summarised as it fills",
+    zh: '模型的上下文长度（token 数），快满时会总结历史',
+  },
 };
 
 export const maxSteps: Setting<number> = {
@@ -58,7 +61,7 @@ export const maxSteps: Setting<number> = {
   default: 50,
   appliesTo: 'all',
   fixedAtCreation: true,
-  help: texts.maxSteps,
+  help: { en: 'Model calls in one turn, at most', zh: '一轮中最多调用模型的次数' },
 };
 
 export const language: Setting<Language> = {
@@ -67,7 +70,7 @@ export const language: Setting<Language> = {
   default: 'en',
   appliesTo: 'all',
   level: 1,
-  help: texts.language,
+  help: { en: "The language of Errand's own texts", zh: 'Errand 自身文字所用的语言' },
 };
 
 export const timezone: Setting<string> = {
@@ -76,9 +79,9 @@ export const timezone: Setting<string> = {
   default: '',
   appliesTo: 'all',
   level: 1,
-  help: texts.timezone,
+  help: { en: 'The time zone of this chat', zh: '本聊天的时区' },
   leavesOut: leftOut.schedules,
-  unset: texts.machineZone,
+  unset: { en: "the machine's", zh: '与本机相同' },
 };
 
 export const sessionSettings: readonly Setting[] = [

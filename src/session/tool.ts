@@ -1,14 +1,11 @@
 import type * as z from 'zod';
+import type { Risk } from '../config/config.ts';
 import type { Awaitable } from '../util/async.ts';
 import type { Json } from '../util/json.ts';
 import type { Text } from '../util/text.ts';
 import type { Actor } from './actor.ts';
 import type { Effect, Scope } from './hooks.ts';
 import type { OpenCall } from './state.ts';
-
-/** `safe` needs level 0, `sensitive` 1, `restricted` 2, and `dangerous` 2 with the owner's confirmation. */
-export const risks = ['safe', 'sensitive', 'restricted', 'dangerous', 'owner'] as const;
-export type Risk = (typeof risks)[number];
 
 export interface CallScope extends Scope {
   call: OpenCall;

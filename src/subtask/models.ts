@@ -1,6 +1,7 @@
 // Which model a new subtask gets.
+
+import { opus, unalias } from '../config/known-providers.ts';
 import type { Core } from '../core.ts';
-import { opus, unalias } from '../model/aliases.ts';
 import { splitModel } from '../model/models.ts';
 import type { Scope } from '../session/hooks.ts';
 import { model } from '../session/settings.ts';

@@ -7,6 +7,7 @@ import { addressKey } from '../../src/chat.ts';
 import { loadConfig } from '../../src/config/load.ts';
 import type { Core } from '../../src/core.ts';
 import { openDeployment } from '../../src/deployment/open.ts';
+import { demoProvider } from '../../src/features/demo/provider.ts';
 import { createModels } from '../../src/model/models.ts';
 import { type Database, sql } from '../../src/store/database.ts';
 import { createLog } from '../../src/util/logger.ts';
@@ -91,7 +92,7 @@ export class LocalBot implements Bot {
       log,
       clock: this.clock,
       features: this.#features,
-      models: createModels({ providers: config.values.providers, log, retryDelaysMs: [5, 5] }),
+      models: createModels({ providers: config.values.providers, demo: demoProvider, log, retryDelaysMs: [5, 5] }),
       deployment: { ...deployment, database: this.#mortal(life) },
       adapters: (await loadAdapters(config, log)).map((adapter) => this.#watched(life, adapter)),
     });

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { demoProvider } from '../../src/features/demo/provider.ts';
 import type { AssistantMessage, Message, ModelRequest, ProviderConfig } from '../../src/model/model.ts';
 import { createModels, type ModelsOptions } from '../../src/model/models.ts';
 import { scratchFolder } from '../kit/scratch.ts';
@@ -20,7 +21,13 @@ export function connect(config: ProviderConfig, model: string, options: Partial<
   const logged: string[] = [];
   const write = (...line: unknown[]) => void logged.push(JSON.stringify(line));
   const log = { debug: write, info: write, warn: write, error: write };
-  const models = createModels({ providers: { local: config }, log, retryDelaysMs: [1, 1], ...options });
+  const models = createModels({
+    providers: { local: config },
+    demo: demoProvider,
+    log,
+    retryDelaysMs: [1, 1],
+    ...options,
+  });
   const ask = (request: Partial<ModelRequest> = {}) =>
     models.generate({
       model,

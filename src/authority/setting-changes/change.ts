@@ -1,7 +1,7 @@
 // Reading and changing settings with someone's rights: the one path for commands, tools and the console.
 import type { Person } from '../../chat.ts';
 import { appliesTo, type Layer, layers, type Setting, type Target } from '../../config/settings/setting.ts';
-import { type Source, scopeOf, storeSetting } from '../../config/settings/settings.ts';
+import { type SettingOrigin, scopeOf, storeSetting } from '../../config/settings/settings.ts';
 import type { Kernel } from '../../session/kernel.ts';
 import type { Session } from '../../session/records.ts';
 import type { Sessions } from '../../session/sessions.ts';
@@ -146,7 +146,7 @@ export async function checkSetting(
 }
 
 /** The source of a value, if that is a layer which outweighs this one. */
-function overriding(source: Source, layer: Layer): Layer | undefined {
+function overriding(source: SettingOrigin, layer: Layer): Layer | undefined {
   return layers.slice(layers.indexOf(layer) + 1).find((each) => each === source);
 }
 

@@ -1,6 +1,6 @@
 // Reads a whole backup into a draft database and a staging folder. Nothing that is in use is touched here.
 import { isDeepStrictEqual } from 'node:util';
-import { release } from '../../config/release.ts';
+import { release } from '../../config/location.ts';
 import type { Schema } from '../../store/migrate.ts';
 import { errorCode, UserError } from '../../util/errors.ts';
 import { shorten } from '../../util/strings.ts';

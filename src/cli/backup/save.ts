@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import type { ConfigFile } from '../../config/config.ts';
-import { release } from '../../config/release.ts';
+import { release } from '../../config/location.ts';
 import { isWithin, realPathOf } from '../../features/workspace/folders.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { randomId } from '../../util/ids.ts';

@@ -2,6 +2,7 @@
 
 import { discordTexts } from '../../adapters/discord/texts.ts';
 import type { ConfigFile, DiscordConfig, KoishiConfig, SearchConfig, TelegramConfig } from '../../config/config.ts';
+import { demoProvider } from '../../features/demo/provider.ts';
 import { ModelError } from '../../model/errors.ts';
 import type { Models } from '../../model/model.ts';
 import { createModels } from '../../model/models.ts';
@@ -16,7 +17,13 @@ const modelPatienceMs = 90_000;
 const idleTool = { name: 'wait', description: 'Does nothing.', parameters: { type: 'object', properties: {} } };
 
 export async function tryModel(providers: Models['providers'], model: string, withTools = true): Promise<Finding[]> {
-  const models = createModels({ providers, log: silentLog, retryDelaysMs: [], idleTimeoutMs: modelPatienceMs });
+  const models = createModels({
+    providers,
+    demo: demoProvider,
+    log: silentLog,
+    retryDelaysMs: [],
+    idleTimeoutMs: modelPatienceMs,
+  });
   try {
     await models.generate({
       model,

@@ -1,6 +1,5 @@
 // The global layer lives in the config file, and the other four in the store.
 import { placeOf } from '../../chat.ts';
-import { unalias } from '../../model/aliases.ts';
 import type { Models } from '../../model/model.ts';
 import { sql } from '../../store/database.ts';
 import type { Schema } from '../../store/migrate.ts';
@@ -9,6 +8,7 @@ import { messageOf } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import { nearest } from '../../util/nearest.ts';
 import type { ConfigFile } from '../config.ts';
+import { unalias } from '../known-providers.ts';
 import { appliesTo, followsParent, type Layer, layers, parseSetting, type Setting, type Target } from './setting.ts';
 
 export const settingsSchema: Schema = {
@@ -33,12 +33,12 @@ export const settingsSchema: Schema = {
 };
 
 /** Where a value comes from. */
-export type Source = Layer | 'parent' | 'default';
+export type SettingOrigin = Layer | 'parent' | 'default';
 
 /** The settings in force for one session. */
 export interface SettingValues {
   get<Value extends Json>(setting: Setting<Value>): Value;
-  sourceOf(setting: Setting): Source;
+  sourceOf(setting: Setting): SettingOrigin;
 }
 
 type StoredLayer = Exclude<Layer, 'global'>;
@@ -221,7 +221,7 @@ export class Settings {
 
   #resolve(rows: readonly Row[], target?: Target, global = this.#global): SettingValues {
     const strongest = new Map(rows.map((row) => [row.key, { scope: row.scope, value: JSON.parse(row.value) as Json }]));
-    const find = (setting: Setting): { value?: Json; source: Source } => {
+    const find = (setting: Setting): { value?: Json; source: SettingOrigin } => {
       const row = strongest.get(setting.key);
       if (target?.parentId) {
         if (row && row.scope === scopeOf('session', target)) return { value: row.value, source: 'session' };

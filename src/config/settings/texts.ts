@@ -19,21 +19,6 @@ export const valueTexts = {
   }),
 } satisfies Record<string, Text | ((...args: never[]) => Text)>;
 
-export const sessionSettingTexts = {
-  model: { en: 'The model, as provider/model', zh: '模型，写作 提供方/模型' },
-  fallbackModels: { en: 'Models to try when that one fails', zh: '主模型失败时依次尝试的模型' },
-  effort: { en: 'How hard the model thinks', zh: '模型的思考力度' },
-  contextTokens: {
-    en: "The model's context size in tokens; history is summarised as it fills",
-    zh: '模型的上下文长度（token 数），快满时会总结历史',
-  },
-  maxSteps: { en: 'Model calls in one turn, at most', zh: '一轮中最多调用模型的次数' },
-  language: { en: "The language of Errand's own texts", zh: 'Errand 自身文字所用的语言' },
-  timezone: { en: 'The time zone of this chat', zh: '本聊天的时区' },
-  machineZone: { en: "the machine's", zh: '与本机相同' },
-  providerDefault: { en: "the provider's default", zh: '提供方的默认值' },
-} satisfies Record<string, Text>;
-
 /** What a change of a setting does not reach. */
 export const leftOut = {
   schedules: {

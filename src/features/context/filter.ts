@@ -2,8 +2,8 @@
 // Small side requests find the pieces to blame, and those alone are left out from then on.
 import type { Core } from '../../core.ts';
 import { ContentFiltered, ModelError } from '../../model/errors.ts';
-import { imagesIn } from '../../model/lessons.ts';
 import type { MediaFile } from '../../model/model.ts';
+import { imagesIn } from '../../model/model.ts';
 import { fingerprint } from '../../model/wire.ts';
 import { variable } from '../../session/history.ts';
 import type { Effect, Scope } from '../../session/hooks.ts';

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import type { Need } from '../../authority/authority.ts';
 import { type Requirement, riskOfRank } from '../../authority/decide.ts';
+import type { Risk } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
 import type { Scope } from '../../session/hooks.ts';
 import { contextTokens } from '../../session/settings.ts';
-import { type Risk, type Tool, tool } from '../../session/tool.ts';
+import { type Tool, tool } from '../../session/tool.ts';
 import { sql } from '../../store/database.ts';
 import { UserError } from '../../util/errors.ts';
 import { readPage } from './page.ts';

@@ -1,10 +1,11 @@
 // Checks what a plugin returned, so that a slip shows at the start and not in the middle of someone's turn.
 import * as z from 'zod';
 import { localPlatforms } from '../../chat.ts';
+import { risks } from '../../config/config.ts';
+import { spellKey } from '../../config/document.ts';
 import { expected } from '../../config/fields.ts';
-import { spellKey } from '../../config/problem.ts';
 import type { Feature } from '../../feature.ts';
-import { risks, type Tool } from '../../session/tool.ts';
+import type { Tool } from '../../session/tool.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { nearest } from '../../util/nearest.ts';
 
