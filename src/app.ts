@@ -21,6 +21,7 @@ import { memoryFeature } from './features/memory/feature.ts';
 import { outputFeature } from './features/output/feature.ts';
 import { shellFeature } from './features/shell/feature.ts';
 import { skillsFeature } from './features/skills/feature.ts';
+import { tokensToday } from './features/usage/command.ts';
 import { usageFeature } from './features/usage/feature.ts';
 import { webFeature } from './features/web/feature.ts';
 import { workflowFeature } from './features/workflow/feature.ts';
@@ -59,7 +60,7 @@ export async function configuredFeatures(core: Core): Promise<Feature[]> {
     chatFeature,
     deadLettersFeature(core),
     authorityFeature(core),
-    commandsFeature(core),
+    commandsFeature(core, tokensToday),
     usageFeature(core),
     subtaskFeature(core),
     workspaceFeature(core),

@@ -8,7 +8,7 @@ import type { Core } from '../core.ts';
 import type { Handled } from '../feature.ts';
 import { notesOf } from '../features/memory/notes.ts';
 import { eraseFailedSends } from '../gateway/commands/history.ts';
-import { isMuted } from '../gateway/inbound/mute.ts';
+import { isMuted } from '../gateway/inbound/trigger.ts';
 import { visibleFrom } from '../schedule/records.ts';
 import { scheduleTexts } from '../schedule/texts.ts';
 import { release, send } from '../session/outbox.ts';

@@ -2,7 +2,7 @@
 
 import type { Core } from '../core.ts';
 import { isWelcome } from '../gateway/inbound/access.ts';
-import { isMuted } from '../gateway/inbound/mute.ts';
+import { isMuted } from '../gateway/inbound/trigger.ts';
 import type { Scope } from '../session/hooks.ts';
 import { type Input, post } from '../session/inbox.ts';
 import { send } from '../session/outbox.ts';

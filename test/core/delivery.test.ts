@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createOutbound } from '../../src/adapters/discord/outbound.ts';
 import { createTelegramAdapter } from '../../src/adapters/telegram/adapter.ts';
 import { dmOf } from '../../src/chat.ts';
-import { Patience } from '../../src/gateway/outbound/patience.ts';
+import { RetryPolicy } from '../../src/gateway/outbound/retry-policy.ts';
 import { send } from '../../src/session/outbox.ts';
 import { minuteMs } from '../../src/util/time.ts';
 import { connected, dm, inDm } from '../adapters/koishi/setup.ts';
@@ -81,10 +81,10 @@ test('a send that keeps failing lets later replies by, and is then listed as fai
 });
 
 test('an outage of any length gives nothing up, and keeps the order', () => {
-  const patience = new Patience();
+  const retries = new RetryPolicy();
   for (let minute = 0; minute < 1000; minute++) {
-    patience.failedAlone(1, minute * minuteMs, minute * minuteMs);
-    patience.failedWithAll();
-    expect([patience.isSpentOn(1), patience.passOver]).toEqual([false, 0]);
+    retries.recordFailure(1, minute * minuteMs, minute * minuteMs);
+    retries.recordOutage();
+    expect([retries.shouldGiveUp(1), retries.skipThrough]).toEqual([false, 0]);
   }
 });

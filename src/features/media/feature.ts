@@ -1,7 +1,6 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
-import { previewsTable } from '../../gateway/outbound/preview-records.ts';
-import { Previews } from '../../gateway/outbound/previews.ts';
+import { Previews, previewsTable } from '../../gateway/outbound/previews.ts';
 import { Writers } from '../../gateway/outbound/writing.ts';
 import { attachmentHandlers } from './attachments.ts';
 import { attachmentsOf } from './download.ts';

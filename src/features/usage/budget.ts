@@ -1,7 +1,10 @@
-// A chat's tokens for the day, its whole tree included. At the cap nothing is dropped: work waits for more.
+// Limits the tokens that a chat and its subtasks spend in a day. At the limit, work waits and is not dropped.
+
 import { showPerson } from '../../authority/cards/approval-text.ts';
 import { ownerRoutes } from '../../authority/cards/routes.ts';
 import { addressKey, type Person } from '../../chat.ts';
+import type { Setting } from '../../config/settings/setting.ts';
+import { number } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import type { Handled, Incoming } from '../../feature.ts';
 import { type Actor, actorKey } from '../../session/actor.ts';
@@ -12,11 +15,37 @@ import { send } from '../../session/outbox.ts';
 import { language } from '../../session/settings.ts';
 import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
+import { figure } from '../../util/figure.ts';
 import { oneLine } from '../../util/strings.ts';
+import type { Text } from '../../util/text.ts';
 import { minuteMs } from '../../util/time.ts';
-import { dayOf, onChatsTerms, type Spender, shareSpent, tokensSpent } from './ledger.ts';
-import { tokensPerDay } from './settings.ts';
-import { usageTexts as texts } from './texts.ts';
+import { dayOf, type Spender, shareSpent, tokensSpent, withChatSettings } from './ledger.ts';
+
+const texts = {
+  daySpent: (cap: number): Text => ({
+    en: `This chat has used today's ${figure(cap)} tokens. Until tomorrow I answer only the owner, and background work waits. The owner can raise limits.tokensPerDay.`,
+    zh: `本聊天今天的 ${figure(cap)} token 已用完。明天之前我只回答主人，后台工作暂停。主人可以调高 limits.tokensPerDay。`,
+  }),
+  daySpentIn: (chat: string, cap: number): Text => ({
+    en: `${chat} has used today's ${figure(cap)} tokens, so its members and background work wait until tomorrow. To allow more, raise limits.tokensPerDay with /session.set.`,
+    zh: `${chat} 今天的 ${figure(cap)} token 已用完，其成员和后台工作要等到明天。如需放宽，请用 /session.set 调高 limits.tokensPerDay。`,
+  }),
+  shareSpent: (who: string, share: number): Text => ({
+    en: `${who} has used one person's share of today's tokens (${figure(share)}). I will answer them, and go on with their work, tomorrow.`,
+    zh: `${who} 已用完今天的个人 token 份额（${figure(share)}）。明天我再回答其消息并继续其工作。`,
+  }),
+};
+
+export const tokensPerDay: Setting<number> = {
+  key: 'limits.tokensPerDay',
+  type: number({ min: 0, whole: true }),
+  default: 5_000_000,
+  appliesTo: 'chats',
+  help: {
+    en: 'Tokens a day for a chat with its subtasks; 0 is no limit',
+    zh: '每个聊天（含子任务）每天的 token 上限；0 为不限',
+  },
+};
 
 export const budgetNoticesTable = `CREATE TABLE budget_notices (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -55,7 +84,7 @@ async function shortfallOf(
   return people[0] && { person: people[0] };
 }
 
-/** Says it once for each day and cap. Two sessions that find out together conflict, and one of them says it. */
+/** Announces a shortfall once for each day and cap. If two sessions try together, the second commit conflicts. */
 async function announce(core: Core, { session, settings, now }: Spender, { person }: Shortfall): Promise<Change[]> {
   const { rootId, address } = session;
   const [who, day, cap] = [person?.id ?? '', dayOf(now, settings), settings.get(tokensPerDay)];
@@ -107,7 +136,7 @@ export async function parkOverBudget(core: Core, scope: Scope): Promise<Effect[]
   // A message was checked when it came in, and an owner's is always answered.
   if (speakers.some((person) => steps === 0 || core.authority.isOwner(person))) return undefined;
 
-  const spender = await onChatsTerms(core, scope);
+  const spender = await withChatSettings(core, scope);
   const shortfall = await shortfallOf(core, spender, actor.people);
   if (!shortfall) return undefined;
   const told = await announce(core, spender, shortfall);

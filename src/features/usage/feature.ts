@@ -8,11 +8,11 @@ import {
   declineOverBudget,
   forgetNoticesBefore,
   parkOverBudget,
+  tokensPerDay,
 } from './budget.ts';
 import { usageCommand } from './command.ts';
-import { FloodGuard } from './flood.ts';
+import { commandsPerMinute, FloodGuard, turnsPerMinute } from './flood.ts';
 import { dayOf, recordUsage, usageTable } from './ledger.ts';
-import { commandsPerMinute, tokensPerDay, turnsPerMinute } from './settings.ts';
 
 export function usageFeature(core: Core): Feature {
   const floods = new FloodGuard();

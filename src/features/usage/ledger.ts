@@ -28,13 +28,13 @@ export const usageTable = `CREATE TABLE usage (
 CREATE INDEX usage_by_day ON usage (day, model);
 CREATE INDEX usage_by_place ON usage (place, day, person) WHERE place IS NOT NULL`;
 
-/** Such as `2027-01-01`, where the session is. */
+/** Returns the date in the session's time zone, such as `2027-01-01`. */
 export const dayOf = (time: number, settings: SettingValues): string => localDate(time, settings.get(timezone));
 
 export type Spender = Pick<Scope, 'session' | 'settings' | 'now'>;
 
 /** The day and the cap are those of the chat, whatever a subtask's own copy of the settings says. */
-export async function onChatsTerms(
+export async function withChatSettings(
   core: Pick<Kernel, 'settings'>,
   { session, settings, now }: Spender,
 ): Promise<Spender> {
@@ -49,7 +49,7 @@ export async function recordUsage(
   actor: Actor | undefined,
   { model, usage }: Pick<ModelReply, 'model' | 'usage'>,
 ): Promise<Change[]> {
-  const { session, settings, now } = await onChatsTerms(core, spender);
+  const { session, settings, now } = await withChatSettings(core, spender);
   const day = dayOf(now, settings);
   const payers = actor?.people.length ? actor.people.map(({ id }) => id) : [''];
   return payers.map((person, index) => {
@@ -74,7 +74,7 @@ export async function tokensSpent(store: Store, rootId: string, day: string): Pr
   return row?.tokens ?? 0;
 }
 
-/** One person's tokens in a whole group, so that opening a thread gives her no new share. */
+/** One person's tokens in a whole group, so that opening a thread gives them no new share. */
 export async function shareSpent(store: Store, group: Address, day: string, personId: string): Promise<number> {
   const row = await store.get<{ tokens: number | null }>(sql`
     SELECT CAST(SUM(input + output) AS BIGINT) AS tokens FROM usage
@@ -92,18 +92,18 @@ const sums = `
 const selectByModel = sqlAfter(`SELECT ${sums}`);
 const selectByChat = sqlAfter(`SELECT root_id AS "rootId", day, ${sums}`);
 
-/** Of one chat's tree from that day on, the most used model first. */
+/** Adds up the usage of one chat and its subtasks from that day on, with the most used model first. */
 export function usageByModel(store: Store, rootId: string, firstDay: string): Promise<ModelUsage[]> {
   return store.all(selectByModel`
     WHERE root_id = ${rootId} AND day >= ${firstDay} GROUP BY model ORDER BY SUM(input + output) DESC`);
 }
 
-/** Of all chats. */
+/** Adds up that day's usage across all chats. */
 export function spentOn(store: Store, day: string): Promise<ModelUsage[]> {
   return store.all(selectByModel`WHERE day = ${day} GROUP BY model`);
 }
 
-/** The dates that it is somewhere on earth lie within a day of this. */
+/** Every time zone's date is within a day of this one. */
 export const utcDay = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
 /** What each chat has spent since its own midnight, which is what `/usage` shows there. */

@@ -7,7 +7,16 @@ import type { Command, Handled, Incoming } from '../../feature.ts';
 import { UserError } from '../../util/errors.ts';
 import { firstWord, oneLine } from '../../util/strings.ts';
 import { compose, lines, type Text } from '../../util/text.ts';
-import { commandTexts, answerTexts as texts } from './texts.ts';
+import { commandTexts } from './texts.ts';
+
+const texts = {
+  noCard: { en: 'No approval card is open here.', zh: '这里没有待审批的卡片。' },
+  notACard: { en: 'The message that you quoted is not one of my cards.', zh: '你引用的消息不是我的卡片。' },
+  whichCard: (command: string): Text => ({
+    en: `Several cards are open. Quote the one that you mean, or send /${command} ID:`,
+    zh: `有多张卡片待处理。请引用其中一张，或发送 /${command} ID：`,
+  }),
+};
 
 /** More than non-owners can raise in a chat at one go. */
 const mostConsidered = 20;
@@ -44,14 +53,14 @@ export function answerCommands(core: Core): Command[] {
     {
       name: 'approve',
       usage: '[ID]',
-      help: texts.approve,
+      help: { en: 'Approve the open card', zh: '批准待处理的卡片' },
       risk: 'safe',
       run: (args, incoming) => answer(core, 'approve', args, incoming),
     },
     {
       name: 'deny',
       usage: '[ID] [REASON]',
-      help: texts.deny,
+      help: { en: 'Deny the open card', zh: '拒绝待处理的卡片' },
       risk: 'safe',
       run: (args, incoming) => answer(core, 'deny', args, incoming),
     },

@@ -8,16 +8,16 @@ import { modelCommand } from './model.ts';
 import { muteCommands, muteHandlers, pauseWhileMuted } from './mute.ts';
 import { placeCommands } from './places.ts';
 import { sessionCommands } from './session.ts';
-import { statusCommands } from './status.ts';
+import { statusCommands, type UsageLine } from './status.ts';
 import { stopCommand, stopRestHandler } from './stop.ts';
 
 /** The commands that belong to no other feature. */
-export function commandsFeature(core: Core): Feature {
+export function commandsFeature(core: Core, usageLine: UsageLine): Feature {
   return {
     name: 'commands',
     commands: [
       helpCommand(core),
-      ...statusCommands(core),
+      ...statusCommands(core, usageLine),
       stopCommand(core),
       ...historyCommands(core),
       ...muteCommands(core),

@@ -2,7 +2,13 @@ import type { Core } from '../../core.ts';
 import { allCommands, type Command } from '../../feature.ts';
 import { compose, lines, type Text } from '../../util/text.ts';
 import { findCommand, needOfCommand, readCommand } from './run.ts';
-import { commandTexts } from './texts.ts';
+
+const texts = {
+  helpIntro: {
+    en: 'Ask me in plain words; in a group, mention me or reply to me. I can set reminders, keep notes, read pages and documents, and hand long work to background subtasks.',
+    zh: '有事直接问我；在群里请 @ 我或回复我。我可以设提醒、记笔记、读网页和文档，也可以把耗时的工作交给后台子任务。',
+  },
+};
 
 const row = ({ name, usage, help }: Command): Text =>
   compose((language) => `/${name}${usage ? ` ${usage}` : ''} — ${help[language]}`);
@@ -10,7 +16,7 @@ const row = ({ name, usage, help }: Command): Text =>
 export function helpCommand(core: Core): Command {
   return {
     name: 'help',
-    help: commandTexts.help,
+    help: { en: 'What you can do here', zh: '查看你在这里可用的命令' },
     risk: 'safe',
     async run(args, incoming) {
       const typed = readCommand({ text: args.replace(/^\/?/, '/') });
@@ -22,7 +28,7 @@ export function helpCommand(core: Core): Command {
         const mayRun = core.authority.allows(incoming.rank, needOfCommand(command, incoming.chat));
         if (mayRun && (await command.isOfUse?.(incoming)) !== false) rows.push(row(command));
       }
-      return { reply: lines(commandTexts.helpIntro, '', ...rows) };
+      return { reply: lines(texts.helpIntro, '', ...rows) };
     },
   };
 }

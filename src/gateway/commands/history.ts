@@ -1,4 +1,4 @@
-// Editing a chat's history. It happens in the session's own order, and only between turns.
+// `/clear` and `/undo`. Both post an action to the chat's inbox, so the history is only edited between turns.
 import { eraseAuditOfChat } from '../../authority/audit.ts';
 import { showPerson } from '../../authority/cards/approval-text.ts';
 import { type Answer, approveOrDeny, cardId } from '../../authority/cards/card.ts';
@@ -19,8 +19,33 @@ import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
 import { randomId } from '../../util/ids.ts';
 import { inLanguage, lines, type Text } from '../../util/text.ts';
-import { adminsInGroups } from './risk.ts';
-import { commandTexts, historyTexts as texts } from './texts.ts';
+import { adminsInGroups } from './run.ts';
+import { commandTexts } from './texts.ts';
+
+const texts = {
+  confirm: (who: string): Text => ({
+    en: `🧹 Clear this chat? Only ${who} can confirm.`,
+    zh: `🧹 清空本聊天？只有 ${who} 可以确认。`,
+  }),
+  whatGoes: (subtasks: number): Text => ({
+    en: `I will forget every message${subtasks > 0 ? `, and delete the subtasks (${subtasks})` : ''}. Settings, saved notes, timers and files stay.`,
+    zh: `我会忘记所有消息${subtasks > 0 ? `，并删除 ${subtasks} 个子任务` : ''}。设置、已存的笔记、定时任务和文件会保留。`,
+  }),
+  hasSubtasks: (count: number): Text => ({
+    en: `/clear would delete this chat's subtasks (${count}), and that needs the right to delete_subtask. Ask the owner, or wait until they expire.`,
+    zh: `/clear 会删除本聊天的 ${count} 个子任务，这需要 delete_subtask 的权限。请找主人，或等它们过期。`,
+  }),
+  tooManyCards: (minutes: number): Text => ({
+    en: `This chat has had too many cards. Try again in ${minutes} minutes.`,
+    zh: `本聊天的卡片太多了，请 ${minutes} 分钟后再试。`,
+  }),
+  cleared: { en: 'Cleared. We start afresh.', zh: '已清空，我们重新开始。' },
+  undone: {
+    en: 'The last turn is out of my history. What its tools did is not undone.',
+    zh: '上一轮已从我的历史中移除，但其中工具做过的事不会撤销。',
+  },
+  nothingToUndo: { en: 'There is no turn to undo.', zh: '没有可以撤销的回合。' },
+};
 
 const clearAnswered = defineAction<Answer>('history.clear');
 const undoAsked = defineAction<string>('history.undo');
@@ -39,7 +64,7 @@ async function demandClearing({ authority, sessions }: Core, { person, chat }: A
   return children;
 }
 
-/** For an asker who has confirmed it already, as in the console. */
+/** Clears the chat without a card. The console calls this, after asking for confirmation itself. */
 export async function clear(core: Core, asker: Asker): Promise<Change[]> {
   await demandClearing(core, asker);
   return [...clearAnswered.post(asker.chat.id, { choice: 'approve', by: asker.person }), interrupted(asker.chat.id)];
@@ -105,10 +130,15 @@ export function historyHandlers(core: Core): Handler[] {
 
 export function historyCommands(core: Core): Command[] {
   return [
-    { name: 'clear', help: texts.clear, risk: adminsInGroups, run: (_, incoming) => askToClear(core, incoming) },
+    {
+      name: 'clear',
+      help: { en: "Empty this chat's history and delete its subtasks", zh: '清空本聊天的历史并删除其子任务' },
+      risk: adminsInGroups,
+      run: (_, incoming) => askToClear(core, incoming),
+    },
     {
       name: 'undo',
-      help: texts.undo,
+      help: { en: 'Take the last turn out of my history', zh: '把上一轮从我的历史中移除' },
       risk: adminsInGroups,
       run(args, incoming) {
         if (args) throw new UserError(commandTexts.usage('/undo'));

@@ -9,7 +9,67 @@ import type { Asker, Command, Handled, Incoming } from '../../feature.ts';
 import { UserError } from '../../util/errors.ts';
 import { lines, type Text } from '../../util/text.ts';
 import { findPerson } from './people.ts';
-import { levelTexts as texts } from './texts.ts';
+
+/** The names of the levels, from -1 upwards. */
+const rankNames: readonly Text[] = [
+  { en: 'banned (-1)', zh: '已封禁（-1 级）' },
+  { en: 'member (level 0)', zh: '成员（0 级）' },
+  { en: 'trusted (level 1)', zh: '受信任者（1 级）' },
+  { en: 'admin (level 2)', zh: '管理员（2 级）' },
+];
+const nameOf = (rank: number): Text => rankNames[rank + 1] ?? { en: 'owner', zh: '主人' };
+
+export const showRank = (who: string, rank: number): Text => ({
+  en: `${who}: ${nameOf(rank).en}`,
+  zh: `${who}：${nameOf(rank).zh}`,
+});
+
+const texts = {
+  how: {
+    en: 'Use /level PERSON LEVEL, or reply to them with /level LEVEL. PERSON is an id, an @handle or a mention. Add --here for this group only.',
+    zh: '用法：/level 某人 等级，或回复对方并发送 /level 等级。“某人”可以是 ID、@用户名或提及。加 --here 则只对本群生效。',
+  },
+  noSuchLevel: {
+    en: 'The level comes last, and is -1 (banned), 0 (member), 1 (trusted), 2 (admin) or reset.',
+    zh: '等级写在最后，可以是 -1（封禁）、0（成员）、1（信任）、2（管理员）或 reset。',
+  },
+  nobodyNamed: { en: 'Whose level?', zh: '要设置谁的等级？' },
+  heading: (here: boolean): Text =>
+    here ? { en: 'Levels for this group only:', zh: '仅本群生效的等级：' } : { en: 'Levels:', zh: '等级：' },
+  changed: (who: string, level: number, here: boolean): Text => ({
+    en: `${who} is now ${nameOf(level).en} ${here ? 'in this group' : 'everywhere'}.`,
+    zh: `${who} 现在${here ? '在本群' : '在所有地方'}是${nameOf(level).zh}。`,
+  }),
+  reset: (who: string, here: boolean): Text =>
+    here
+      ? { en: `${who} now has the same level here as elsewhere.`, zh: `${who} 在本群的等级已恢复为与别处相同。` }
+      : { en: `${who} is a plain member again.`, zh: `${who} 已恢复为普通成员。` },
+  bannedAnyway: {
+    en: 'They are still banned everywhere, and that wins. Lift it without --here.',
+    zh: '对方仍被全局封禁，以封禁为准。去掉 --here 即可解除。',
+  },
+  workStopped: {
+    en: 'Whatever they had running or waiting is stopped, and the settings that they changed are reset.',
+    zh: '对方正在运行或等待的工作已停止，对方修改过的设置已重置。',
+  },
+  unattributed: (keys: readonly string[]): Text => ({
+    en: `That leaves out values of ${keys.join(', ')} from before the upgrade, since I do not know who set them. /session.reset clears one.`,
+    zh: `升级前设置的 ${keys.join('、')} 除外，因为不知道是谁设置的。可用 /session.reset 清除。`,
+  }),
+  hereNeedsGroup: { en: '--here works only in a group.', zh: '--here 只能在群里使用。' },
+  isOwner: (who: string): Text => ({
+    en: `${who} is an owner, and stands above levels. Owners are listed in the config file.`,
+    zh: `${who} 是主人，不受等级限制。主人名单在配置文件中。`,
+  }),
+  anonymous: {
+    en: 'That was posted as a group or channel, which anyone behind it can do, so it cannot be promoted.',
+    zh: '这是以群或频道身份发出的，无法确定是谁，所以不能提升等级。',
+  },
+  onlyBelowOwn: {
+    en: 'You can only give levels below your own, to people below your own.',
+    zh: '你只能给等级低于你的人设置低于你的等级。',
+  },
+};
 
 const mostListed = 30;
 // Phones turn two hyphens into a dash.
@@ -65,7 +125,7 @@ async function overview({ store }: Core, { chat }: Asker): Promise<Text> {
   const entries = await listLevels(store, mostListed + 1, place);
   return lines(
     entries.length > 0 && texts.heading(place !== undefined),
-    ...entries.slice(0, mostListed).map((entry) => texts.has(showPerson(entry), entry.level)),
+    ...entries.slice(0, mostListed).map((entry) => showRank(showPerson(entry), entry.level)),
     entries.length > mostListed && '…',
     texts.how,
   );
@@ -86,14 +146,14 @@ async function run(core: Core, args: string, incoming: Incoming): Promise<Handle
   if (!target && level !== undefined) throw new UserError(lines(texts.nobodyNamed, texts.how));
   if (!target) return { reply: await overview(core, incoming) };
   if (level !== undefined) return changeLevel(core, incoming, { target, level, here: hereOption.test(args) });
-  return { reply: texts.has(showPerson(target), await core.authority.rankOf(target, incoming.chat.address)) };
+  return { reply: showRank(showPerson(target), await core.authority.rankOf(target, incoming.chat.address)) };
 }
 
 export function levelCommand(core: Core): Command {
   return {
     name: 'level',
     usage: '[PERSON] [LEVEL] [--here]',
-    help: texts.help,
+    help: { en: "Show or set someone's level", zh: '查看或设置某人的等级' },
     risk: 'owner',
     run: (args, incoming) => run(core, args, incoming),
   };

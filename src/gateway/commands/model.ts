@@ -1,16 +1,26 @@
 import { changeSetting, resetSettings } from '../../authority/setting-changes/change.ts';
+import type { SettingValues } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';
 import type { Command } from '../../feature.ts';
 import { model } from '../../session/settings.ts';
-import { lines } from '../../util/text.ts';
-import { statusTexts, modelCommandTexts as texts } from './texts.ts';
+import { lines, type Text } from '../../util/text.ts';
 
-/** A short way to the `model` setting, with the same rights. */
+export function showModel(settings: SettingValues): Text {
+  const name = settings.get(model);
+  return { en: `Model: ${name || 'none'}`, zh: `模型：${name || '未设置'}` };
+}
+
+const howToChange = (choices: readonly string[]): Text => ({
+  en: `Change it with /model and one of: ${choices.join(', ')}`,
+  zh: `更换请发送 /model 加上其中之一：${choices.join('、')}`,
+});
+
+/** `/model` is a shortcut to the `model` setting, and needs the same rights. */
 export function modelCommand(core: Core): Command {
   return {
     name: 'model',
     usage: '[MODEL | reset]',
-    help: texts.help,
+    help: { en: "Show or change this chat's model", zh: '查看或更换本聊天的模型' },
     risk: 'safe',
     run(args, { person, chat, settings }) {
       const editor = { people: [person], session: chat, layer: 'session' } as const;
@@ -18,7 +28,7 @@ export function modelCommand(core: Core): Command {
       if (args) return changeSetting(core, editor, model.key, args);
       const { providers, modelAliases } = core.config.values;
       const choices = [...Object.keys(providers).map((id) => `${id}/…`), ...Object.keys(modelAliases)];
-      return { reply: lines(statusTexts.model(settings.get(model)), choices.length > 0 && texts.how(choices)) };
+      return { reply: lines(showModel(settings), choices.length > 0 && howToChange(choices)) };
     },
   };
 }

@@ -10,16 +10,26 @@ import { timezone } from '../../session/settings.ts';
 import { requestStop } from '../../session/stop.ts';
 import { durationMs, durationPattern } from '../../util/duration.ts';
 import { UserError } from '../../util/errors.ts';
+import type { Text } from '../../util/text.ts';
 import { localTime, minuteMs } from '../../util/time.ts';
-import { isMuted } from '../inbound/mute.ts';
-import { adminsInGroups } from './risk.ts';
-import { commandTexts, muteTexts as texts } from './texts.ts';
+import { isMuted } from '../inbound/trigger.ts';
+import { adminsInGroups } from './run.ts';
+import { commandTexts } from './texts.ts';
 
-const forEver = Number.MAX_SAFE_INTEGER;
+const texts = {
+  muted: (until: string | undefined): Text => ({
+    en: `Muted until ${until ?? '/unmute'}. Results and one-off reminders will wait; commands and cards still work.`,
+    zh: `已静音，直到 ${until ?? '/unmute'}。结果和一次性提醒会留到那时；命令和卡片照常可用。`,
+  }),
+  unmuted: { en: 'I am back.', zh: '我回来了。' },
+  notMuted: { en: 'This chat is not muted.', zh: '本聊天没有静音。' },
+};
+
+const forever = Number.MAX_SAFE_INTEGER;
 const longestMinutes = 525_600;
 const duration = new RegExp(`^${durationPattern}$`);
 
-/** The session's own copy of the hold, which costs a turn no query. */
+/** The hold is copied into the session's state, so that a turn can check it without a query. */
 export const mutedUntil = variable<number>('mute.until');
 const muted = defineAction<number>('mute.begin');
 const unmuted = defineAction('mute.end');
@@ -35,15 +45,15 @@ export const muteHandlers: Handler[] = [
 ];
 
 export function pauseWhileMuted({ state }: Scope): Effect[] | undefined {
-  return mutedUntil.get(state) ? [{ type: 'paused', until: forEver }] : undefined;
+  return mutedUntil.get(state) ? [{ type: 'paused', until: forever }] : undefined;
 }
 
-export const endsByItself = (until: number): boolean => until < forEver;
+export const endsByItself = (until: number): boolean => until < forever;
 
-/** Without `minutes`, until `unmute`. */
+/** Without `minutes`, the chat stays muted until `/unmute`. */
 async function mute(core: Core, { person, chat }: Asker, minutes?: number): Promise<Handled> {
-  const until = minutes ? core.clock.now() + minutes * minuteMs : forEver;
-  // The turn of a chat that is muted already is one that waits, and must not be lost.
+  const until = minutes ? core.clock.now() + minutes * minuteMs : forever;
+  // If the chat is muted already, its turn is only waiting for `/unmute`, so it is not stopped.
   const running = (await isMuted(core, chat)) ? undefined : await core.sessions.stateOf(chat);
   const zone = (await core.settings.of(chat)).get(timezone);
   return {
@@ -78,10 +88,15 @@ export function muteCommands(core: Core): Command[] {
     {
       name: 'mute',
       usage: '[MINUTES]',
-      help: texts.mute,
+      help: { en: 'Stop this turn and keep me quiet here', zh: '停止这一轮，并让我在这里保持安静' },
       risk: adminsInGroups,
       run: (args, incoming) => mute(core, incoming, args ? readMinutes(args) : undefined),
     },
-    { name: 'unmute', help: texts.unmute, risk: adminsInGroups, run: (_, incoming) => unmute(core, incoming) },
+    {
+      name: 'unmute',
+      help: { en: 'Let me speak here again', zh: '让我恢复发言' },
+      risk: adminsInGroups,
+      run: (_, incoming) => unmute(core, incoming),
+    },
   ];
 }

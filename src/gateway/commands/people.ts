@@ -1,11 +1,20 @@
-// Who a typed name, id, mention or reply stands for. A display name never does.
+// Finds the person whom a command names by id, handle, mention or reply. Display names are never matched, because
+// anyone can copy one.
+
 import { peopleByHandle, personById } from '../../authority/people.ts';
 import { isLocal, type Person, splitPersonId } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Incoming } from '../../feature.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
-import { levelTexts as texts } from './texts.ts';
+import type { Text } from '../../util/text.ts';
+
+const texts = {
+  unknownPerson: (typed: string): Text => ({
+    en: `I do not know who "${typed}" is, and I do not go by names. Reply to one of their messages, or give the id that /whoami shows them.`,
+    zh: `我不知道“${typed}”是谁，也不按名字认人。请回复对方的消息，或给出对方用 /whoami 查到的 ID。`,
+  }),
+};
 
 /** The platforms that are known to be in use, the asker's first. */
 function platformsOf({ authority, platforms, config }: Core, here: string): string[] {

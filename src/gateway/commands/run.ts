@@ -1,6 +1,8 @@
 // Recognises a command in any of its spellings, checks the right to it, and runs it.
+
 import type { InboundMessage } from '../../adapters/adapter.ts';
 import type { Need } from '../../authority/authority.ts';
+import type { Risk } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
 import { allCommands, type Command, type Handled, type Incoming } from '../../feature.ts';
 import type { Session } from '../../session/records.ts';
@@ -8,14 +10,28 @@ import { StoreUnavailable } from '../../store/database.ts';
 import { UserError } from '../../util/errors.ts';
 import { nearest } from '../../util/nearest.ts';
 import { firstWord } from '../../util/strings.ts';
-import { commandTexts } from './texts.ts';
+import type { Text } from '../../util/text.ts';
+
+/** The risk of a command that affects everyone in the chat. */
+export const adminsInGroups = ({ address }: Session): Risk => (address.type === 'group' ? 'restricted' : 'safe');
+
+const texts = {
+  unknown: (name: string, meant: string | undefined): Text => ({
+    en: `There is no /${name}.${meant ? ` Did you mean /${meant}?` : ''} /help lists the commands.`,
+    zh: `没有 /${name} 这个命令。${meant ? `你是指 /${meant} 吗？` : ''}发送 /help 查看全部命令。`,
+  }),
+  failed: (name: string): Text => ({
+    en: `/${name} failed and changed nothing. The log has the cause.`,
+    zh: `/${name} 执行失败，没有任何改动。原因见日志。`,
+  }),
+};
 
 export interface TypedCommand {
   name: string;
   args: string;
 }
 
-/** What other bots call Errand's commands. */
+/** Other bots' names for these commands. They are only suggested, and never run. */
 const synonyms = new Map(
   Object.entries({
     cancel: 'stop',
@@ -30,7 +46,7 @@ const synonyms = new Map(
   }),
 );
 
-/** Only a person's own fresh message can be a command. */
+/** A forwarded message is never a command, since someone else wrote it. */
 export function readCommand({ text, forwarded }: Pick<InboundMessage, 'text' | 'forwarded'>): TypedCommand | undefined {
   const match = forwarded ? null : /^\s*[/／]([a-z][\w.]{0,40})(?:\s+(.*))?$/is.exec(text);
   if (!match?.[1]) return undefined;
@@ -54,22 +70,22 @@ export function needOfCommand({ name, risk }: Command, chat: Session): Need {
   return { capability: `command:${name}`, risk: typeof risk === 'function' ? risk(chat) : risk };
 }
 
-function slipFor(core: Core, { name }: TypedCommand): string | undefined {
+function nearestCommand(core: Core, { name }: TypedCommand): string | undefined {
   const names = allCommands(core).map((command) => command.name);
   return nearest(name, names);
 }
 
 /** An unknown command in a group may be meant for another bot. */
-export function isForErrand(core: Core, { message }: Incoming, typed: TypedCommand): boolean {
+export function isForThisBot(core: Core, { message }: Incoming, typed: TypedCommand): boolean {
   if (message.mentionsBot || message.address.type === 'dm' || findCommand(core, typed)) return true;
   // `/vote` is close to `/mute`, but people seldom mistype a first letter.
-  return slipFor(core, typed)?.[0] === typed.name[0];
+  return nearestCommand(core, typed)?.[0] === typed.name[0];
 }
 
 export async function runCommand(core: Core, incoming: Incoming, typed: TypedCommand): Promise<Handled> {
   const { person, chat } = incoming;
   const found = findCommand(core, typed);
-  if (!found) return { reply: commandTexts.unknown(typed.name, synonyms.get(typed.name) ?? slipFor(core, typed)) };
+  if (!found) return { reply: texts.unknown(typed.name, synonyms.get(typed.name) ?? nearestCommand(core, typed)) };
   const { command, args } = found;
   try {
     await core.authority.demand(person, chat.address, needOfCommand(command, chat), `/${command.name}`);
@@ -78,6 +94,6 @@ export async function runCommand(core: Core, incoming: Incoming, typed: TypedCom
     if (error instanceof UserError) return { reply: error.text };
     if (error instanceof StoreUnavailable) throw error;
     core.log.error(`/${command.name} failed.`, { error });
-    return { reply: commandTexts.failed(command.name) };
+    return { reply: texts.failed(command.name) };
   }
 }

@@ -17,7 +17,21 @@ import { renameSession } from '../../session/records.ts';
 import { UserError } from '../../util/errors.ts';
 import { firstWord, oneLine } from '../../util/strings.ts';
 import { compose, lines, type Text } from '../../util/text.ts';
-import { commandTexts, sessionCommandTexts as texts } from './texts.ts';
+import { commandTexts } from './texts.ts';
+
+const texts = {
+  heading: (name: string): Text => ({ en: `Settings of ${name}:`, zh: `${name} 的设置：` }),
+  footer: {
+    en: 'Change one with /session.set KEY VALUE. /session KEY explains it.',
+    zh: '用 /session.set 键 值 修改；/session 键 可查看说明。',
+  },
+  takes: (expects: Text): Text => ({ en: `It takes ${expects.en}.`, zh: `可取值：${expects.zh}。` }),
+  unknownLayer: (typed: string, layers: readonly string[]): Text => ({
+    en: `There is no layer "${typed}". The layers, weakest first: ${layers.join(', ')}.`,
+    zh: `没有“${typed}”这一层。各层从弱到强：${layers.join('、')}。`,
+  }),
+  named: (name: string): Text => ({ en: `This session is now called ${name}.`, zh: `本会话已命名为 ${name}。` }),
+};
 
 // Phones turn two hyphens into a dash.
 const atOption = /^(?:--|[—–]-?)at(?:[=\s]+(\S*)|$)|\s(?:--|[—–]-?)at[=\s]+(\S+)$/i;
@@ -78,7 +92,7 @@ export function sessionCommands(core: Core): Command[] {
     {
       name: 'session',
       usage: '[KEY]',
-      help: texts.list,
+      help: { en: 'Show the settings that you may change', zh: '查看你可以修改的设置' },
       risk: 'safe',
       complete,
       isOfUse,
@@ -87,7 +101,7 @@ export function sessionCommands(core: Core): Command[] {
     {
       name: 'session.set',
       usage: setUsage,
-      help: texts.set,
+      help: { en: 'Change a setting, or name this chat with -n NAME', zh: '修改设置，或用 -n 名称 为本聊天命名' },
       risk: 'safe',
       complete,
       isOfUse,
@@ -103,7 +117,7 @@ export function sessionCommands(core: Core): Command[] {
     {
       name: 'session.reset',
       usage: '[--at LAYER] [KEY]',
-      help: texts.reset,
+      help: { en: 'Let a setting be inherited again', zh: '让设置恢复继承' },
       risk: 'safe',
       complete,
       isOfUse,

@@ -1,62 +1,89 @@
-// The commands that only tell: what the chat is doing, and who the asker is in it.
+// `/status` and `/whoami`, which report and change nothing.
+
 import { showPerson } from '../../authority/cards/approval-text.ts';
 import { decide } from '../../authority/decide.ts';
 import { needOf, standingOf } from '../../authority/judgement.ts';
-import type { Mode } from '../../authority/settings.ts';
 import { placeOf } from '../../chat.ts';
 import type { Core } from '../../core.ts';
-import type { Asker, Command, Incoming } from '../../feature.ts';
-import { dayOf, tokensSpent } from '../../features/usage/ledger.ts';
-import { tokensPerDay } from '../../features/usage/settings.ts';
-import { usageTexts } from '../../features/usage/texts.ts';
-import { model, timezone } from '../../session/settings.ts';
+import type { Command, Incoming } from '../../feature.ts';
+import { timezone } from '../../session/settings.ts';
 import { attachedCalls, type SessionState } from '../../session/state.ts';
 import { accessTo, allTools } from '../../session/toolbox.ts';
+import { figure } from '../../util/figure.ts';
 import { lines, type Text } from '../../util/text.ts';
 import { localTime } from '../../util/time.ts';
 import { triggerMode } from '../inbound/trigger.ts';
+import { showRank } from './level.ts';
+import { showModel } from './model.ts';
 import { endsByItself, mutedUntil } from './mute.ts';
-import { levelTexts, statusTexts as texts } from './texts.ts';
 
-export interface Status {
-  activity: 'idle' | 'working' | 'waiting';
-  mode: Mode;
-  mutedUntil?: number;
-  /** As of the last reply. */
-  contextTokens?: number;
-  openCards: number;
-  /** How many pieces of work of each kind are running. */
-  work: Record<string, number>;
-}
+const kindsInChinese: Readonly<Record<string, string>> = {
+  subtask: '子任务',
+  job: '后台命令',
+  workflow: '工作流',
+  timer: '定时任务',
+};
 
-function activityOf(state: SessionState): Status['activity'] {
+const texts = {
+  activity: {
+    idle: { en: 'No turn is running.', zh: '当前没有进行中的回合。' },
+    working: { en: 'A turn is running. /stop ends it.', zh: '有一轮正在进行，/stop 可停止。' },
+    waiting: { en: 'A turn is waiting. /stop ends it.', zh: '有一轮正在等待，/stop 可停止。' },
+  },
+  muted: (until: string | undefined): Text => ({
+    en: `Muted until ${until ?? '/unmute'}`,
+    zh: `已静音，直到 ${until ?? '/unmute'}`,
+  }),
+  cards: (count: number): Text => ({ en: `Cards waiting for an answer: ${count}`, zh: `待回应的卡片：${count}` }),
+  work(counts: Readonly<Record<string, number>>): Text {
+    const kinds = Object.entries(counts);
+    return {
+      en: `In the background: ${kinds.map(([kind, count]) => `${count} ${kind}${count === 1 ? '' : 's'}`).join(', ')}`,
+      zh: `后台：${kinds.map(([kind, count]) => `${count} 个${kindsInChinese[kind] ?? kind}`).join('、')}`,
+    };
+  },
+  context: (tokens: number): Text => ({
+    en: `Context: ${figure(tokens)} tokens`,
+    zh: `上下文：${figure(tokens)} token`,
+  }),
+  group: (place: string): Text => ({ en: `This group: ${place}`, zh: `本群：${place}` }),
+  freeTools: (names: readonly string[]): Text => ({
+    en: `Tools that I may use for you: ${names.join(', ')}`,
+    zh: `我可以为你使用的工具：${names.join('、')}`,
+  }),
+  toolsOnCard: (names: readonly string[]): Text => ({
+    en: `With the owner's approval: ${names.join(', ')}`,
+    zh: `经主人批准后可用：${names.join('、')}`,
+  }),
+};
+
+function activityOf(state: SessionState): keyof typeof texts.activity {
   if (!state.turn) return 'idle';
   const parked = attachedCalls(state).some(({ stage }) => stage === 'held' || stage === 'parked');
   return parked || mutedUntil.get(state) ? 'waiting' : 'working';
 }
 
-async function statusOf(core: Core, { chat }: Asker): Promise<Status> {
-  const state = await core.sessions.stateOf(chat);
-  const own = { activity: activityOf(state), mutedUntil: mutedUntil.get(state), contextTokens: state.last?.tokens };
-  const work: Status['work'] = {};
-  for (const { kind } of await core.sessions.work(chat)) work[kind] = (work[kind] ?? 0) + 1;
-  const { mode } = await standingOf(core, chat);
-  return { ...own, mode, work, openCards: await core.cards.countInTree(chat.id) };
-}
+/** Tokens are counted by a feature, which the gateway may not import, so `app.ts` passes this line in. */
+export type UsageLine = (core: Core, incoming: Incoming) => Promise<Text>;
 
-async function showStatus(core: Core, incoming: Incoming): Promise<Text> {
-  const { chat, settings, now } = incoming;
-  const { activity, mode, mutedUntil: until, contextTokens, openCards, work } = await statusOf(core, incoming);
+async function showStatus(core: Core, incoming: Incoming, usageLine: UsageLine): Promise<Text> {
+  const { chat, settings } = incoming;
+  const state = await core.sessions.stateOf(chat);
+  const until = mutedUntil.get(state);
+  const openCards = await core.cards.countInTree(chat.id);
+  const { mode } = await standingOf(core, chat);
+  const work: Record<string, number> = {};
+  for (const { kind } of await core.sessions.work(chat)) work[kind] = (work[kind] ?? 0) + 1;
   return lines(
-    texts.activity[activity],
+    texts.activity[activityOf(state)],
     until !== undefined && texts.muted(endsByItself(until) ? localTime(until, settings.get(timezone)) : undefined),
     openCards > 0 && texts.cards(openCards),
     Object.keys(work).length > 0 && texts.work(work),
-    texts.model(settings.get(model)),
+    showModel(settings),
     `permissionMode: ${mode}`,
     chat.address.type === 'group' && `trigger: ${settings.get(triggerMode)}`,
-    contextTokens !== undefined && texts.context(contextTokens),
-    usageTexts.today(await tokensSpent(core.store, chat.id, dayOf(now, settings)), settings.get(tokensPerDay)),
+    state.last?.tokens !== undefined && texts.context(state.last.tokens),
+    await usageLine(core, incoming),
   );
 }
 
@@ -88,24 +115,24 @@ async function showAsker(core: Core, { person, chat, rank, settings, now }: Inco
   );
   const place = placeOf(chat.address);
   return lines(
-    levelTexts.has(showPerson(person), rank),
+    showRank(showPerson(person), rank),
     place && texts.group(place),
     free.length > 0 && texts.freeTools(free),
     onCard.length > 0 && texts.toolsOnCard(onCard),
   );
 }
 
-export function statusCommands(core: Core): Command[] {
+export function statusCommands(core: Core, usageLine: UsageLine): Command[] {
   return [
     {
       name: 'status',
-      help: texts.status,
+      help: { en: 'What I am doing in this chat', zh: '查看我在本聊天的状态' },
       risk: 'safe',
-      run: async (_, incoming) => ({ reply: await showStatus(core, incoming) }),
+      run: async (_, incoming) => ({ reply: await showStatus(core, incoming, usageLine) }),
     },
     {
       name: 'whoami',
-      help: texts.whoami,
+      help: { en: 'Your id, your level and the tools that it gives you', zh: '查看你的 ID、等级和可用的工具' },
       risk: 'safe',
       run: async (_, incoming) => ({ reply: await showAsker(core, incoming) }),
     },

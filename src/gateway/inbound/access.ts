@@ -1,4 +1,4 @@
-// Who may talk to the bot at all. Someone who may not costs no model call.
+// Decides who may talk to the bot at all. This runs before the model is called, so a stranger costs no tokens.
 import type { InboundJoin } from '../../adapters/adapter.ts';
 import { ownerRank } from '../../authority/decide.ts';
 import { type Address, accountsOn, dmOf, isLocal, placeOf } from '../../chat.ts';
@@ -12,12 +12,31 @@ import { language } from '../../session/settings.ts';
 import { sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
 import { oneLine } from '../../util/strings.ts';
-import { lines } from '../../util/text.ts';
+import { lines, type Text } from '../../util/text.ts';
 import { findCommand, type TypedCommand } from '../commands/run.ts';
 import { hasOwnerOn } from './claims.ts';
-import { accessTexts } from './texts.ts';
 import { throttle } from './throttle.ts';
 import { isAddressed } from './trigger.ts';
+
+const texts = {
+  unknownPerson: (id: string): Text => ({
+    en: `I only talk to people my owner knows. Your id is ${id}, so ask my owner to send me: /level ${id} 1`,
+    zh: `我只和主人认识的人聊天。你的 ID 是 ${id}，主人可以这样添加你：/level ${id} 1`,
+  }),
+  ownerless: (id: string): Text => ({
+    en: `I have no owner here yet. If you run me, send /claim with the code from my log. Your id is ${id}.`,
+    zh: `我在这里还没有主人。如果是你在运行我，请发送 /claim 加上日志中的认领码。你的 ID 是 ${id}。`,
+  }),
+  unknownGroup: (id: string, place: string): Text => ({
+    en: `My owner has not allowed me in this group (${place}), and can do so by sending /allow here. Your id is ${id}.`,
+    zh: `主人还没有允许我在这个群（${place}）工作，在这里发送 /allow 即可允许。你的 ID 是 ${id}。`,
+  }),
+  disallowed: {
+    en: 'I am turned off in this group. Send /allow to turn me on.',
+    zh: '我在这个群已被停用，发送 /allow 可重新启用。',
+  },
+  joined: (title: string): Text => ({ en: `I was added to ${title}.`, zh: `我被加入了 ${title}。` }),
+};
 
 export const accessTables = `CREATE TABLE places (place TEXT PRIMARY KEY, allowed INTEGER NOT NULL);
 CREATE TABLE turned_away (id TEXT PRIMARY KEY)`;
@@ -27,7 +46,10 @@ export const access: Setting<'known' | 'open'> = {
   type: choice('known', 'open'),
   default: 'known',
   appliesTo: 'chats',
-  help: accessTexts.help,
+  help: {
+    en: "known: trusted people's DMs and the owner's groups; open: all but the banned",
+    zh: 'known：受信任者的私聊和主人的群；open：除被封禁者外所有人',
+  },
 };
 
 export function allowPlace(place: string, allowed: boolean): Change {
@@ -40,7 +62,7 @@ export function movePlace(from: string, to: string): Change {
   return sql`INSERT INTO places (place, allowed) SELECT ${to}, allowed FROM places WHERE place = ${from} ON CONFLICT DO NOTHING`;
 }
 
-/** Gives nothing if no owner has said either way. */
+/** Returns undefined if no owner has allowed or disallowed the group. */
 async function isAllowed(store: Store, place: string): Promise<boolean | undefined> {
   const row = await store.get<{ allowed: number }>(sql`SELECT allowed FROM places WHERE place = ${place}`);
   return row && row.allowed === 1;
@@ -49,7 +71,7 @@ async function isAllowed(store: Store, place: string): Promise<boolean | undefin
 const isOpen = (settings: SettingValues, { platform }: Address): boolean =>
   settings.get(access) === 'open' || isLocal(platform);
 
-/** Whether a message from this person would be let in now. For what speaks on her behalf later, such as a timer. */
+/** Whether this person would be let in now. Work that acts for them later, such as a timer, checks this first. */
 export async function isWelcome(core: Core, { person, chat }: Asker): Promise<boolean> {
   const rank = await core.authority.rankOf(person, chat.address);
   const place = placeOf(chat.address);
@@ -68,7 +90,7 @@ export async function checkAccess(
   if (!place) {
     if (open || rank >= 1) return { admitted: true };
     // The first to write to a new bot is usually whoever runs it.
-    const notice = hasOwnerOn(core, message.address.platform) ? accessTexts.unknownPerson : accessTexts.ownerless;
+    const notice = hasOwnerOn(core, message.address.platform) ? texts.unknownPerson : texts.ownerless;
     return turnAway(core, person.id, notice(person.id));
   }
 
@@ -76,9 +98,9 @@ export async function checkAccess(
   if (allowed ?? open) return { admitted: true };
   const isCommand = typed !== undefined && findCommand(core, typed) !== undefined;
   if (!isCommand && !isAddressed(incoming)) return { admitted: false };
-  if (rank < ownerRank) return turnAway(core, place, accessTexts.unknownGroup(person.id, place));
+  if (rank < ownerRank) return turnAway(core, place, texts.unknownGroup(person.id, place));
   if (allowed === undefined) return { admitted: true, changes: [allowPlace(place, true)] };
-  return isCommand ? { admitted: true } : { admitted: false, reply: accessTexts.disallowed };
+  return isCommand ? { admitted: true } : { admitted: false, reply: texts.disallowed };
 }
 
 async function wasTold(store: Store, id: string): Promise<boolean> {
@@ -96,8 +118,7 @@ export async function receiveJoin(core: Core, { key, address, by, advice, chatTi
   const place = placeOf(address);
   const byOwner = by !== undefined && authority.isOwner(by);
   const owners = byOwner ? [by.id] : accountsOn(address.platform, authority.owners);
-  const text =
-    advice && lines(accessTexts.joined(oneLine(chatTitle ?? address.chat)), advice)[settings.global.get(language)];
+  const text = advice && lines(texts.joined(oneLine(chatTitle ?? address.chat)), advice)[settings.global.get(language)];
   const allowing = place && byOwner ? [allowPlace(place, true)] : [];
   if (!text) return allowing;
   if (byOwner || !by) return [...allowing, ...owners.flatMap((id) => send(dmOf(id), { text }))];

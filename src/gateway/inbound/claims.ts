@@ -1,13 +1,38 @@
 // A platform without an owner gets one through a code that only the log shows.
+
 import { randomInt } from 'node:crypto';
 import { accountsOn, isLocal } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Handled, Incoming } from '../../feature.ts';
 import { messageOf } from '../../util/errors.ts';
 import { RateWindow } from '../../util/rate.ts';
-import { accessTexts } from './texts.ts';
+import type { Text } from '../../util/text.ts';
 
-/** No letter or digit that looks like another. */
+const texts = {
+  claimInDm: {
+    en: 'Send /claim in a DM with me. A code that was posted in a group is replaced: see the log.',
+    zh: '请私聊我发送 /claim。发到群里的认领码会被更换，新码见日志。',
+  },
+  claimed: {
+    en: 'You are my owner. Ask me anything here, or add me to a group and mention me. /help lists the commands.',
+    zh: '你是我的主人了。可以在这里直接问我，也可以把我拉进群再 @ 我。发送 /help 查看可用命令。',
+  },
+  claimNotSaved: (id: string): Text => ({
+    en: `The code is right, but I cannot write my config file. Add ${id} to "owners" there, and restart me.`,
+    zh: `认领码正确，但我无法写入配置文件。请把 ${id} 加到其中的 "owners" 并重启我。`,
+  }),
+  codeMissing: {
+    en: 'Send /claim CODE, with the code that I printed in my log when I started.',
+    zh: '请发送 /claim 认领码。认领码在我启动时打印的日志里。',
+  },
+  nothingToClaim: { en: 'I already have an owner here.', zh: '我在这里已经有主人了。' },
+  wrongCode: (left: number): Text => ({
+    en: `That is not the code in my log. Tries left: ${left}.`,
+    zh: `这不是日志中的认领码。还可以尝试 ${left} 次。`,
+  }),
+};
+
+/** Letters and digits that look alike are left out. */
 const alphabet = 'ABCDEFGHJKMNPQRSTUVWXYZ23456789';
 const codeLength = 10;
 const guessesPerPerson = 5;
@@ -51,18 +76,18 @@ export class Claims {
     if (type !== 'dm' || person.anonymous) {
       // The whole group has now seen the code.
       if (isRight) this.offerIfOwnerless(platform);
-      return claim ? { reply: accessTexts.claimInDm } : {};
+      return claim ? { reply: texts.claimInDm } : {};
     }
-    if (authority.isOwner(person)) return { reply: accessTexts.claimed };
-    if (!claim) return { reply: accessTexts.nothingToClaim };
+    if (authority.isOwner(person)) return { reply: texts.claimed };
+    if (!claim) return { reply: texts.nothingToClaim };
 
     const guesses = claim.guesses.get(person.id) ?? 0;
     if (guesses >= guessesPerPerson) return {};
-    if (!guess) return { reply: accessTexts.codeMissing };
+    if (!guess) return { reply: texts.codeMissing };
     if (!isRight) {
       claim.guesses.set(person.id, guesses + 1);
       if (claim.guesses.size > guessersPerCode) this.offerIfOwnerless(platform);
-      return { reply: accessTexts.wrongCode(guessesPerPerson - guesses - 1) };
+      return { reply: texts.wrongCode(guessesPerPerson - guesses - 1) };
     }
     this.#open.delete(platform);
     try {
@@ -70,9 +95,9 @@ export class Claims {
     } catch (error) {
       this.#open.set(platform, claim);
       log.error(`${person.id} gave the right code, but ${config.path} could not be written: ${messageOf(error)}`);
-      return { reply: accessTexts.claimNotSaved(person.id) };
+      return { reply: texts.claimNotSaved(person.id) };
     }
     log.info(`${person.id} is now an owner, and is saved in ${config.values.database ? 'the database' : config.path}.`);
-    return { reply: accessTexts.claimed };
+    return { reply: texts.claimed };
   }
 }

@@ -1,4 +1,5 @@
 // What could not be handled is kept for the owner to look at, within bounds, and its chat is told.
+
 import { type Address, addressKey, type Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
@@ -10,9 +11,16 @@ import { language } from '../../session/settings.ts';
 import { guarded, sql } from '../../store/database.ts';
 import { type Change, type Store, topic } from '../../store/store.ts';
 import { oneLine } from '../../util/strings.ts';
+import type { Text } from '../../util/text.ts';
 import { dayMs, minuteMs } from '../../util/time.ts';
-import { backlogTable } from './backlog.ts';
-import { deadLetterTexts as texts } from './texts.ts';
+import { backlogTable } from './queue.ts';
+
+const texts = {
+  mailGivenUp: (handler: string): Text => ({
+    en: `I gave up on some work for this chat (${handler}), because what handles it is gone or keeps failing. The owner can see why, and retry it, under Health.`,
+    zh: `我放弃了本聊天的一项工作（${handler}），因为处理它的功能已不存在或一直出错。主人可以在“运行状况”里查看原因并重试。`,
+  }),
+};
 
 const deadLettersTable = `CREATE TABLE dead_letters (
   id SERIAL KEY,
@@ -32,7 +40,7 @@ interface Unhandled {
   /** A message's words, or the name of the handler that mail was for. */
   text: string;
   error: string;
-  /** Lets it be tried again. */
+  /** The mail itself is kept, so that the owner can retry it. */
   mail?: { sessionId: string; action: Action };
 }
 
@@ -40,12 +48,12 @@ export type DeadLetter = Unhandled & { id: number; at: number };
 
 export const deadLetterKept = topic<null>('gateway.dead-letter', 'shared');
 
-export function keepDeadLetter({ clock, mask }: Core, envelope: Unhandled): Change[] {
-  const { address, sender, text, error, mail } = envelope;
+export function keepDeadLetter({ clock, mask }: Core, letter: Unhandled): Change[] {
+  const { address, sender, text, error, mail } = letter;
   const chatKey = addressKey(address);
   const excerpt = (words: string): string => oneLine(mask(words), bounds.textLength);
   const kept: Unhandled = {
-    ...envelope,
+    ...letter,
     sender: sender && { id: sender.id, name: oneLine(String(sender.name)) },
     text: excerpt(text),
     error: excerpt(error),
@@ -63,7 +71,7 @@ export function keepDeadLetter({ clock, mask }: Core, envelope: Unhandled): Chan
   ];
 }
 
-/** Whether to tell of one more. Someone who sends many such messages gets only a few answers. */
+/** Limits the notices about dead letters, so that someone who causes many of them gets only a few answers. */
 export async function mayTell({ store, clock }: Core, address: Address, sender?: Person): Promise<boolean> {
   const recent = await store.all(sql`
     SELECT id FROM dead_letters
@@ -83,9 +91,9 @@ export function dismiss({ id }: DeadLetter): Change[] {
   return [guarded`DELETE FROM dead_letters WHERE id = ${id}`];
 }
 
-/** Gives nothing for one that is not mail. */
-export function postAgain(envelope: DeadLetter): Change[] | undefined {
-  return envelope.mail && [...dismiss(envelope), ...post(envelope.mail.sessionId, envelope.mail.action)];
+/** Returns undefined unless the dead letter holds mail, since nothing else can be retried. */
+export function postAgain(letter: DeadLetter): Change[] | undefined {
+  return letter.mail && [...dismiss(letter), ...post(letter.mail.sessionId, letter.mail.action)];
 }
 
 function forgetChat({ address, parentId }: Session): Change[] {

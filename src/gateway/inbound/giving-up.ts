@@ -1,4 +1,4 @@
-// What becomes of an event that cannot be handled: a dead letter, and a word to whoever expects an answer.
+// An event that cannot be handled is kept as a dead letter, and whoever expects an answer is told.
 import type { Inbound, InboundMessage } from '../../adapters/adapter.ts';
 import { ownerRank } from '../../authority/decide.ts';
 import { type Address, addressKey, dmOf, type Person } from '../../chat.ts';
@@ -10,15 +10,25 @@ import { language } from '../../session/settings.ts';
 import { turnTexts } from '../../session/texts.ts';
 import type { Change } from '../../store/store.ts';
 import { messageOf } from '../../util/errors.ts';
-import { isForErrand, readCommand } from '../commands/run.ts';
+import { isForThisBot, readCommand } from '../commands/run.ts';
 import { isWelcome } from './access.ts';
 import { type DeadLetter, keepDeadLetter, mayTell } from './dead-letters.ts';
-import { deadLetterTexts as texts } from './texts.ts';
 import { expectsAnswer } from './trigger.ts';
+
+const texts = {
+  pressNotTaken: {
+    en: 'Something went wrong inside Errand, so that press did not count. The owner can see why under Health.',
+    zh: 'Errand 内部出错，这次点击没有生效。主人可以在“运行状况”里查看原因。',
+  },
+  joinNotTaken: {
+    en: 'Something went wrong inside Errand when you added me to a group. The owner can see why under Health.',
+    zh: '你把我加入群组时 Errand 内部出错了。主人可以在“运行状况”里查看原因。',
+  },
+};
 
 export interface Received {
   changes: readonly Change[];
-  /** For whoever pressed a button. */
+  /** This is shown to whoever pressed a button. */
   answer?: string;
 }
 
@@ -26,7 +36,7 @@ export async function giveUp(core: Core, event: Inbound, error: unknown): Promis
   const { log } = core;
   const { address } = event;
   log.error(`An event in ${addressKey(address)} could not be handled, and is kept as a dead letter.`, { error });
-  const { changes, answer } = await tell(core, event).catch((problem): Received => {
+  const { changes, answer } = await notify(core, event).catch((problem): Received => {
     log.warn(`Its sender could not be told: ${messageOf(problem)}`);
     return { changes: [] };
   });
@@ -49,9 +59,9 @@ function summaryOf(event: Inbound): Pick<DeadLetter, 'kind' | 'sender' | 'text'>
   }
 }
 
-async function tell(core: Core, event: Inbound): Promise<Received> {
+async function notify(core: Core, event: Inbound): Promise<Received> {
   if (event.type === 'inbound:press') {
-    const { settings } = await situationOf(core, event.address, event.sender);
+    const { settings } = await contextOf(core, event.address, event.sender);
     return { changes: [], answer: texts.pressNotTaken[settings.get(language)] };
   }
   if (event.type === 'inbound:join') return { changes: event.by ? await tellAdder(core, event.by) : [] };
@@ -59,7 +69,7 @@ async function tell(core: Core, event: Inbound): Promise<Received> {
   return { changes: message?.type === 'inbound:message' ? await tellSender(core, message) : [] };
 }
 
-async function situationOf(core: Core, address: Address, person: Person): Promise<Omit<Incoming, 'message'>> {
+async function contextOf(core: Core, address: Address, person: Person): Promise<Omit<Incoming, 'message'>> {
   const now = core.clock.now();
   const chat = (await core.sessions.chatAt(address)) ?? newChat(address, '', now);
   const rank = await core.authority.rankOf(person, address);
@@ -67,16 +77,16 @@ async function situationOf(core: Core, address: Address, person: Person): Promis
 }
 
 async function tellAdder(core: Core, person: Person): Promise<Change[]> {
-  const asker = await situationOf(core, dmOf(person.id), person);
+  const asker = await contextOf(core, dmOf(person.id), person);
   const text = texts.joinNotTaken[asker.settings.get(language)];
   return (await isWelcome(core, asker)) ? send(asker.chat.address, { text }) : [];
 }
 
 async function tellSender(core: Core, message: InboundMessage): Promise<Change[]> {
   const { address, sender, id } = message;
-  const incoming = { ...(await situationOf(core, address, sender)), message };
+  const incoming = { ...(await contextOf(core, address, sender)), message };
   const typed = readCommand(message);
-  const isCommand = typed !== undefined && isForErrand(core, incoming, typed);
+  const isCommand = typed !== undefined && isForThisBot(core, incoming, typed);
   if (!isCommand && !expectsAnswer(incoming)) return [];
   const isHeard = incoming.rank >= ownerRank || (await isWelcome(core, incoming));
   if (!isHeard || !(await mayTell(core, address, sender))) return [];

@@ -12,7 +12,7 @@ import { language } from '../../session/settings.ts';
 import type { Change } from '../../store/store.ts';
 import { oneLine } from '../../util/strings.ts';
 import { inLanguage } from '../../util/text.ts';
-import { isForErrand, readCommand, runCommand, type TypedCommand } from '../commands/run.ts';
+import { isForThisBot, readCommand, runCommand, type TypedCommand } from '../commands/run.ts';
 import { checkAccess } from './access.ts';
 import type { Claims } from './claims.ts';
 import { intake } from './intake.ts';
@@ -65,7 +65,7 @@ export async function receivePress(
 async function readRequest(core: Core, incoming: Incoming, typed: TypedCommand | undefined): Promise<Request> {
   const answer = await readCardAnswer(core, incoming);
   if (answer) return { kind: 'command', handle: () => answerCard(core, incoming, answer) };
-  if (typed && isForErrand(core, incoming, typed))
+  if (typed && isForThisBot(core, incoming, typed))
     return { kind: 'command', handle: () => runCommand(core, incoming, typed) };
   const triggered = await trigger(core, incoming);
   // Joining in has its own cooldown, and is not the speaker's doing.

@@ -1,14 +1,45 @@
-// Handles each chat's events in order, and never keeps a platform waiting for long.
+// Handles each chat's events in order. A platform may send nothing new until its last events are stored, so an event
+// that is not handled within a second is stored as it came, in the backlog, which is read again after a restart.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Inbound } from '../../adapters/adapter.ts';
+import type { Adapter, Inbound } from '../../adapters/adapter.ts';
+import { restoreAttachment, type StoredAttachment } from '../../adapters/attachments.ts';
 import type { Core } from '../../core.ts';
-import { StoreUnavailable } from '../../store/database.ts';
+import { StoreUnavailable, sql } from '../../store/database.ts';
+import type { Change, Store } from '../../store/store.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
-import { addToBacklog, readBacklog, takeFromBacklog } from './backlog.ts';
+
+export const backlogTable = `CREATE TABLE backlog (
+  id SERIAL KEY,
+  platform TEXT NOT NULL,
+  key TEXT NOT NULL,
+  event TEXT NOT NULL,
+  UNIQUE (platform, key)
+)`;
+
+function addToBacklog(event: Inbound): Change {
+  return sql`
+    INSERT INTO backlog (platform, key, event) VALUES (${event.address.platform}, ${event.key}, ${JSON.stringify(event)})
+    ON CONFLICT DO NOTHING`;
+}
+
+function takeFromBacklog({ address, key }: Inbound): Change {
+  return sql`DELETE FROM backlog WHERE platform = ${address.platform} AND key = ${key}`;
+}
+
+/** Oldest first. */
+async function readBacklog(store: Store, platform: string, adapter: () => Adapter | undefined): Promise<Inbound[]> {
+  const rows = await store.all<{ event: string }>(
+    sql`SELECT event FROM backlog WHERE platform = ${platform} ORDER BY id`,
+  );
+  const restore = (field: string, value: StoredAttachment[]): unknown =>
+    field === 'attachments' ? value?.map((each) => restoreAttachment(each, adapter())) : value;
+  return rows.map(({ event }) => JSON.parse(event, restore));
+}
 
 /** How long a platform waits for an event to be handled, before it goes to the backlog. */
-const patienceMs = 1000;
+const backlogAfterMs = 1000;
 const outageRetryMs = 1000;
 const mostWaitingInChat = 10_000;
 
@@ -31,19 +62,19 @@ export class EventQueue {
   /** Resolves once the event is handled or in the backlog. */
   add(event: Inbound): Promise<Answer> {
     const { store } = this.#core;
-    if ((this.#waiting.get(laneOf(event)) ?? 0) >= mostWaitingInChat)
+    if ((this.#waiting.get(chatOf(event)) ?? 0) >= mostWaitingInChat)
       return this.#handle(event, new Error(`${mostWaitingInChat} events of this chat were waiting already.`));
     return new Promise((resolve, reject) => {
       let backlogged: Promise<boolean> | undefined;
-      const patience = setTimeout(() => {
+      const timer = setTimeout(() => {
         backlogged = store.commit([addToBacklog(event)]).then(
           () => true,
           () => false,
         );
         void backlogged.then((isStored) => isStored && resolve(undefined));
-      }, patienceMs).unref();
+      }, backlogAfterMs).unref();
       this.#enqueue(event, async () => {
-        clearTimeout(patience);
+        clearTimeout(timer);
         return (await backlogged) ?? false;
       }).then(resolve, reject);
     });
@@ -58,20 +89,20 @@ export class EventQueue {
 
   /** `isBacklogged` is asked once the event has been tried, and its answer is final. */
   #enqueue(event: Inbound, isBacklogged: () => Promise<boolean>): Promise<Answer> {
-    const lane = laneOf(event);
+    const chat = chatOf(event);
     const count = (change: number): void => {
-      const waiting = (this.#waiting.get(lane) ?? 0) + change;
-      if (waiting > 0) this.#waiting.set(lane, waiting);
-      else this.#waiting.delete(lane);
+      const waiting = (this.#waiting.get(chat) ?? 0) + change;
+      if (waiting > 0) this.#waiting.set(chat, waiting);
+      else this.#waiting.delete(chat);
     };
     count(1);
-    const handling = this.#mutex.run(lane, () => this.#see(event, isBacklogged).finally(() => count(-1)));
+    const handling = this.#mutex.run(chat, () => this.#process(event, isBacklogged).finally(() => count(-1)));
     // What is said at a group's new address waits for the move.
-    return event.type === 'inbound:move' ? this.#mutex.run(laneOf(event, event.to), () => handling) : handling;
+    return event.type === 'inbound:move' ? this.#mutex.run(chatOf(event, event.to), () => handling) : handling;
   }
 
   /** The platform will not offer an event of the backlog again, so an outage of the store is waited out here. */
-  async #see(event: Inbound, isBacklogged: () => Promise<boolean>): Promise<Answer> {
+  async #process(event: Inbound, isBacklogged: () => Promise<boolean>): Promise<Answer> {
     const { store, platforms, log } = this.#core;
     const isServed = (): boolean => platforms.adapter(event.address.platform) !== undefined;
     for (;;) {
@@ -88,6 +119,6 @@ export class EventQueue {
   }
 }
 
-function laneOf({ address }: Inbound, chat = address.chat): string {
+function chatOf({ address }: Inbound, chat = address.chat): string {
   return `${address.platform}:${chat}`;
 }

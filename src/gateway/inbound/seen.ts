@@ -1,4 +1,4 @@
-// Platforms deliver at least once. These marks make it exactly once.
+// A platform may deliver an event twice. Each event's key is committed with its effects, so it takes effect only once.
 import type { AdapterHost, Inbound, InboundMessage } from '../../adapters/adapter.ts';
 import { sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
@@ -11,7 +11,7 @@ CREATE TABLE newest_messages (
   at BIGINT NOT NULL
 ) WITHOUT ROWID`;
 
-/** Well past the day for which Telegram keeps an update, and short of the week after which it reuses ids. */
+/** Telegram may repeat an update for a day and reuses ids after a week, so this lies between the two. */
 const keepMs = 3 * dayMs;
 
 const keyOf = ({ address, key }: Inbound): string => `${address.platform}:${key}`;
@@ -29,7 +29,7 @@ export function forgetSeen(now: number): Change {
   return sql`DELETE FROM seen WHERE at < ${now - keepMs}`;
 }
 
-/** Where a platform that replays nothing should read on from after a restart. */
+/** Records the chat's newest message, so that an adapter can fetch what it missed during a restart. */
 export function markNewest(sessionId: string, { id, at }: InboundMessage): Change {
   return sql`
     INSERT INTO newest_messages (session_id, message_id, at) VALUES (${sessionId}, ${id ?? null}, ${at})

@@ -7,14 +7,19 @@ import type { Incoming } from '../../feature.ts';
 import { notice } from '../../session/frame.ts';
 import type { Effect } from '../../session/hooks.ts';
 import type { Input } from '../../session/inbox.ts';
+import { isHeld } from '../../session/outbox.ts';
+import type { Session } from '../../session/records.ts';
 import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import { escapeRegExp } from '../../util/strings.ts';
 import { isWithin } from '../../util/time.ts';
 import { silence } from '../prompts.ts';
 import type { MessageData } from './intake.ts';
-import { isMuted } from './mute.ts';
-import { triggerTexts as texts } from './texts.ts';
+
+/** A chat is muted for as long as its outbox is held. */
+export function isMuted({ store }: Core, chat: Session): Promise<boolean> {
+  return isHeld(store, chat.address);
+}
 
 /** `addressed` expects an answer. After `ambient`, the model may stay silent. */
 export type Occasion = 'addressed' | 'ambient';
@@ -29,7 +34,10 @@ export const triggerMode: Setting<'mention' | 'all' | 'ambient'> = {
   type: choice('mention', 'all', 'ambient'),
   default: 'mention',
   appliesTo: 'groups',
-  help: texts.mode,
+  help: {
+    en: 'mention: answer when addressed; all: answer everything; ambient: also join in now and then',
+    zh: 'mention：被叫到才回答；all：回答所有消息；ambient：还会偶尔插话',
+  },
 };
 
 const names: Setting<readonly string[]> = {
@@ -37,7 +45,7 @@ const names: Setting<readonly string[]> = {
   type: list,
   default: [],
   appliesTo: 'groups',
-  help: texts.names,
+  help: { en: 'Words that address the bot as a mention does', zh: '与 @ 效果相同的称呼' },
 };
 
 const every: Setting<number> = {
@@ -45,7 +53,10 @@ const every: Setting<number> = {
   type: number({ min: 1, whole: true }),
   default: 5,
   appliesTo: 'groups',
-  help: texts.every,
+  help: {
+    en: 'In ambient mode, messages between two chances to join in',
+    zh: 'ambient 模式下，每隔多少条消息插话一次',
+  },
 };
 
 const cooldownSeconds: Setting<number> = {
@@ -53,7 +64,10 @@ const cooldownSeconds: Setting<number> = {
   type: number({ min: 0 }),
   default: 10,
   appliesTo: 'groups',
-  help: texts.cooldown,
+  help: {
+    en: 'In ambient mode, the least seconds between two of those',
+    zh: 'ambient 模式下，两次插话至少间隔多少秒',
+  },
 };
 
 export const triggerSettings: readonly Setting[] = [triggerMode, names, every, cooldownSeconds];
@@ -64,7 +78,7 @@ export const ambientTable = `CREATE TABLE ambient (
   joined_at BIGINT NOT NULL
 )`;
 
-/** An envelope of a script that puts spaces between its words. */
+/** Matches a letter of a script that puts spaces between its words. */
 const spaced = '[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\d_]';
 const withinWord = `(?<=${spaced})(?=${spaced})`;
 

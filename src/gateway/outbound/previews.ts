@@ -1,14 +1,51 @@
-// The platform's side of typing and previews. They are disposable: one that fails is skipped, and no reply waits for one.
+// Shows typing and previews on a platform, in the process that holds its connection. They are disposable: one that
+// fails is skipped, and no reply waits for one.
+
 import { type Adapter, DeliveryError, type Preview } from '../../adapters/adapter.ts';
 import { type Address, addressKey } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import { isHeld, settled } from '../../session/outbox.ts';
 import { sql } from '../../store/database.ts';
+import type { Change, Store } from '../../store/store.ts';
 import { pause, waitAtMost } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
-import { forgetPreview, notePreview, type Posted, previewsOn } from './preview-records.ts';
 import { rendersSecret } from './preview-text.ts';
 import { writing, written } from './writing.ts';
+
+/**
+ * A preview that is a real message outlives a crash, so its id is stored until it has been removed. This table was
+ * released as the first step of the `media` schema, which therefore still creates it.
+ */
+export const previewsTable = `CREATE TABLE previews (
+  chat_key TEXT NOT NULL,
+  message_id TEXT NOT NULL,
+  platform TEXT NOT NULL,
+  address TEXT NOT NULL,
+  PRIMARY KEY (chat_key, message_id)
+)`;
+
+interface Posted {
+  address: Address;
+  messageId: string;
+}
+
+function notePreview({ address, messageId }: Posted): Change {
+  return sql`
+    INSERT INTO previews (chat_key, message_id, platform, address)
+    VALUES (${addressKey(address)}, ${messageId}, ${address.platform}, ${JSON.stringify(address)})
+    ON CONFLICT DO NOTHING`;
+}
+
+function forgetPreview({ address, messageId }: Posted): Change {
+  return sql`DELETE FROM previews WHERE chat_key = ${addressKey(address)} AND message_id = ${messageId}`;
+}
+
+async function previewsOn(store: Store, platform: string): Promise<Posted[]> {
+  const rows = await store.all<{ address: string; message_id: string }>(
+    sql`SELECT address, message_id FROM previews WHERE platform = ${platform}`,
+  );
+  return rows.map((row) => ({ address: JSON.parse(row.address), messageId: row.message_id }));
+}
 
 /** With no hint for this long, the worker has died or the reply is stuck. */
 const abandonedMs = 15_000;
@@ -16,7 +53,7 @@ const afterFailureMs = 5000;
 const discardAttempts = 3;
 const stopGraceMs = 1000;
 
-interface Showing {
+interface ActivePreview {
   adapter: Adapter;
   address: Address;
   chatKey: string;
@@ -38,9 +75,9 @@ function unlessFinal(error: unknown): void {
 
 export class Previews {
   readonly #core: Core;
-  readonly #current = new Map<string, Showing>();
+  readonly #current = new Map<string, ActivePreview>();
   /** These stay until the reply has arrived, so that the chat is never blank in between. */
-  readonly #overtaken = new Set<Showing>();
+  readonly #overtaken = new Set<ActivePreview>();
   readonly #stopped = new AbortController();
   #subscriptions: (() => void)[] = [];
 
@@ -57,19 +94,19 @@ export class Previews {
       }),
       store.on(written, (address) => void this.#overtake(addressKey(address))),
       store.on(settled, ({ address }) => {
-        for (const showing of this.#overtaken) if (showing.chatKey === addressKey(address)) void this.#discard(showing);
+        for (const active of this.#overtaken) if (active.chatKey === addressKey(address)) void this.#discard(active);
       }),
     ];
   }
 
   async stop(): Promise<void> {
     for (const unsubscribe of this.#subscriptions) unsubscribe();
-    const discarding = [...this.#current.values(), ...this.#overtaken].map((showing) => this.#discard(showing));
+    const discarding = [...this.#current.values(), ...this.#overtaken].map((active) => this.#discard(active));
     await waitAtMost(stopGraceMs, Promise.all(discarding));
     this.#stopped.abort();
   }
 
-  /** Those that a crash left. It only begins the work, so that a platform that is down holds up nothing. */
+  /** Removes the previews that a crash left. It does not wait for the platform, which may be down. */
   async removeLeftovers(platform: string): Promise<void> {
     const { platforms, store } = this.#core;
     const adapter = platforms.adapter(platform);
@@ -80,14 +117,14 @@ export class Previews {
   #show(adapter: Adapter, address: Address, text: string | undefined): void {
     const { clock, config, log, store } = this.#core;
     const chatKey = addressKey(address);
-    const showing = this.#current.get(chatKey) ?? { adapter, address, chatKey, quietUntil: 0 };
-    this.#current.set(chatKey, showing);
-    showing.disarm?.();
-    showing.disarm = clock.at(clock.now() + abandonedMs, () => void this.#discard(showing));
-    if (showing.call || clock.now() < showing.quietUntil) return;
+    const active = this.#current.get(chatKey) ?? { adapter, address, chatKey, quietUntil: 0 };
+    this.#current.set(chatKey, active);
+    active.disarm?.();
+    active.disarm = clock.at(clock.now() + abandonedMs, () => void this.#discard(active));
+    if (active.call || clock.now() < active.quietUntil) return;
 
-    if (text) showing.preview ??= adapter.preview?.(address);
-    const { preview } = showing;
+    if (text) active.preview ??= adapter.preview?.(address);
+    const { preview } = active;
     const draw = async (): Promise<void> => {
       if (await isHeld(store, address)) return;
       const noted = preview?.messageId;
@@ -96,34 +133,34 @@ export class Previews {
       const messageId = preview?.messageId;
       if (messageId && !noted) await store.commit([notePreview({ address, messageId })]);
     };
-    showing.call = draw()
+    active.call = draw()
       .catch((error) => {
-        showing.quietUntil = clock.now() + waitAfter(error);
+        active.quietUntil = clock.now() + waitAfter(error);
         log.debug(`A preview in ${chatKey} was skipped: ${messageOf(error)}`);
       })
       .finally(() => {
-        showing.call = undefined;
+        active.call = undefined;
       });
   }
 
   async #overtake(chatKey: string): Promise<void> {
-    const showing = this.#current.get(chatKey);
-    if (!showing) return;
+    const active = this.#current.get(chatKey);
+    if (!active) return;
     this.#current.delete(chatKey);
-    this.#overtaken.add(showing);
+    this.#overtaken.add(active);
     const unsent = await this.#core.store
       .get(sql`SELECT id FROM outbox WHERE chat_key = ${chatKey} AND error IS NULL LIMIT 1`)
       .catch(() => undefined);
-    if (!unsent) await this.#discard(showing);
+    if (!unsent) await this.#discard(active);
   }
 
-  async #discard(showing: Showing): Promise<void> {
-    const { adapter, address, chatKey, preview } = showing;
-    showing.disarm?.();
-    showing.preview = undefined;
-    this.#overtaken.delete(showing);
-    if (this.#current.get(chatKey) === showing) this.#current.delete(chatKey);
-    await showing.call;
+  async #discard(active: ActivePreview): Promise<void> {
+    const { adapter, address, chatKey, preview } = active;
+    active.disarm?.();
+    active.preview = undefined;
+    this.#overtaken.delete(active);
+    if (this.#current.get(chatKey) === active) this.#current.delete(chatKey);
+    await active.call;
     await preview?.discard?.();
     if (preview?.messageId) await this.#remove(adapter, { address, messageId: preview.messageId });
   }

@@ -1,4 +1,4 @@
-// What a chat's turn says in its window.
+// Turns the model's replies, and the end of a turn, into messages in the outbox.
 import type { OutgoingMessage } from '../../chat.ts';
 import type { Ending } from '../../session/events.ts';
 import type { Scope, SessionHooks } from '../../session/hooks.ts';
@@ -10,10 +10,10 @@ import type { Change } from '../../store/store.ts';
 import { isUninvited, type MessageData } from '../inbound/intake.ts';
 import { silence } from '../prompts.ts';
 
-/** More replies than this that wait for one member are a pile, and others' go first. */
+/** Once this many replies wait for one member, replies to other people are sent first. */
 const mostInTurn = 3;
 
-/** What people get to see of the model's text. */
+/** Returns the part of the model's text that people see, which is nothing if it chose to stay silent. */
 export function spoken(text: string): string {
   const trimmed = text.trim();
   return trimmed.replace(/^[*_`]+|(?<![*_`.])[*_`.]+$/g, '') === silence ? '' : trimmed;
@@ -24,7 +24,7 @@ function lastAddressed({ inputs }: Turn): MessageData | undefined {
   return messages.findLast(({ occasion }) => occasion === 'addressed');
 }
 
-/** The non-owner whose messages are all that this turn has taken. */
+/** Returns the id of the non-owner who wrote all of this turn's input, if there is one. */
 function soleMember({ inputs }: Turn): string | undefined {
   const members = new Set(
     inputs.map(({ source, data }) => (source === 'message' ? (data as MessageData).member : undefined)),
@@ -40,19 +40,19 @@ function say({ session }: Scope, turn: Turn, message: OutgoingMessage): Change[]
   return id ? sendToMember(session.address, reply, { id, inTurn: mostInTurn }) : send(session.address, reply);
 }
 
-function lastWord({ settings }: Scope, turn: Turn, ending: Ending): OutgoingMessage {
-  const tongue = settings.get(language);
+function finalMessage({ settings }: Scope, turn: Turn, ending: Ending): OutgoingMessage {
+  const lang = settings.get(language);
   if (ending.outcome === 'failed') {
-    // Whoever set up unattended work is not watching, so she is pinged.
+    // Whoever set up unattended work is not watching, so they are mentioned.
     const creator = turn.actor.unattended ? turn.actor.people.find((person) => !person.anonymous) : undefined;
-    return { text: isUninvited(turn) ? '' : `⚠️ ${ending.reason[tongue]}`, mention: creator };
+    return { text: isUninvited(turn) ? '' : `⚠️ ${ending.reason[lang]}`, mention: creator };
   }
   if (ending.outcome !== 'done') return { text: '' };
   const text = spoken(ending.text);
-  if (text) return { text: ending.incomplete ? `${text}\n\n${turnTexts.cutOff[tongue]}` : text, markdown: true };
-  if (ending.incomplete) return { text: (turn.steps > 1 ? turnTexts.outOfSteps : turnTexts.cutOff)[tongue] };
+  if (text) return { text: ending.incomplete ? `${text}\n\n${turnTexts.cutOff[lang]}` : text, markdown: true };
+  if (ending.incomplete) return { text: (turn.steps > 1 ? turnTexts.outOfSteps : turnTexts.cutOff)[lang] };
   const leftHanging = !turn.lastText && turn.calls === 0 && lastAddressed(turn);
-  return { text: leftHanging ? turnTexts.emptyReply[tongue] : '' };
+  return { text: leftHanging ? turnTexts.emptyReply[lang] : '' };
 }
 
 export const replies = {
@@ -63,5 +63,5 @@ export const replies = {
     return say(scope, state.turn, { text: spoken(message.text), markdown: true });
   },
   turnEnded: (scope, turn, ending) =>
-    scope.session.parentId ? undefined : say(scope, turn, lastWord(scope, turn, ending)),
+    scope.session.parentId ? undefined : say(scope, turn, finalMessage(scope, turn, ending)),
 } satisfies SessionHooks;

@@ -10,7 +10,7 @@ import { type Change, commitPatiently } from '../../store/store.ts';
 import { KeyedWorker, pause, unlessAborted, waitAtMost } from '../../util/async.ts';
 import { maskDisguised } from '../../util/disguises.ts';
 import { messageOf } from '../../util/errors.ts';
-import { Patience } from './patience.ts';
+import { RetryPolicy } from './retry-policy.ts';
 
 interface Row {
   id: number;
@@ -70,50 +70,50 @@ export class OutboxSender {
   async #drain(chatKey: string): Promise<void> {
     const { store, log } = this.#services;
     const { signal } = this.#closing;
-    const patience = new Patience();
+    const retries = new RetryPolicy();
     while (!signal.aborted) {
       try {
         const [row, another] = await store.all<Row>(sql`
           SELECT id, chat_key, address, parcel, tag, nonce, pieces_sent FROM outbox
-          WHERE chat_key = ${chatKey} AND id > ${patience.passOver} AND error IS NULL
+          WHERE chat_key = ${chatKey} AND id > ${retries.skipThrough} AND error IS NULL
           AND (urgent = 1 OR chat_key NOT IN (SELECT chat_key FROM holds))
           ORDER BY behind, id LIMIT 2`);
-        const isOvertaking = patience.passOver > 0;
+        const isOvertaking = retries.skipThrough > 0;
         // An edit never overtakes, since it may be meant for the message that waits.
         if (isOvertaking && (!row || (JSON.parse(row.parcel) as Parcel).action === 'edit')) {
-          patience.passOver = row?.id ?? 0;
+          retries.skipThrough = row?.id ?? 0;
           continue;
         }
         if (!row) return;
-        await this.#attempt(row, patience);
-        // Whatever was queued meanwhile has nudged this chat again.
+        await this.#attempt(row, retries);
+        // Whatever was queued meanwhile has woken this chat again.
         if (!another && !isOvertaking) return;
       } catch (error) {
         if (signal.aborted) return;
-        if (++patience.failures === 3) log.warn(`A message to ${chatKey} is waiting: ${messageOf(error)}`);
+        if (++retries.failures === 3) log.warn(`A message to ${chatKey} is waiting: ${messageOf(error)}`);
         const failure = failureOf(error);
-        await pause((failure.kind === 'retry' && failure.afterMs) || patience.backOffMs, signal);
+        await pause((failure.kind === 'retry' && failure.afterMs) || retries.backOffMs, signal);
       }
     }
   }
 
   /** Throws if the message is to be tried again. */
-  async #attempt(row: Row, patience: Patience): Promise<void> {
+  async #attempt(row: Row, retries: RetryPolicy): Promise<void> {
     const { clock } = this.#services;
     const startedAt = clock.now();
     try {
       await this.#deliver(row);
-      patience.settled(true);
+      retries.settled(true);
     } catch (error) {
       const failure = failureOf(error);
       if (failure.kind === 'retry') {
         const isOutage = !this.#isUp() || error instanceof StoreUnavailable || this.#closing.signal.aborted;
-        if (isOutage || failure.afterMs) patience.failedWithAll();
-        else patience.failedAlone(row.id, startedAt, clock.now());
-        if (!patience.isSpentOn(row.id)) throw error;
+        if (isOutage || failure.afterMs) retries.recordOutage();
+        else retries.recordFailure(row.id, startedAt, clock.now());
+        if (!retries.shouldGiveUp(row.id)) throw error;
       }
       await (failure.kind === 'moved' ? this.#follow(row, failure.to) : this.#giveUp(row, error));
-      patience.settled(false);
+      retries.settled(false);
     }
   }
 
@@ -156,7 +156,7 @@ export class OutboxSender {
         receipt = [];
       }
     }
-    // The owner may still retry it, from the piece that is in doubt.
+    // The owner may still retry the message, from the piece that is in doubt.
     if (doubt)
       return this.#giveUp(row, doubt.error, [
         ...receipt,
@@ -199,7 +199,7 @@ export class OutboxSender {
     ]);
   }
 
-  /** Before the message is split, so that no cut falls within a secret. */
+  /** Secrets are masked before the message is split, because half a secret would not be recognised. */
   async #masked(message: OutgoingMessage): Promise<OutgoingMessage> {
     const { secrets } = this.#services.config;
     const mask = (text: string): string => maskDisguised(text, secrets);
