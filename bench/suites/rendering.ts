@@ -1,7 +1,6 @@
 // Parsing, rendering and splitting a reply must cost in proportion to its length.
 import { renderDiscord } from '../../src/adapters/markdown/discord.ts';
-import { renderPlain } from '../../src/adapters/markdown/plain.ts';
-import { type Source, toStyled } from '../../src/adapters/markdown/styled.ts';
+import { type MessageText, renderPlain, toStyled } from '../../src/adapters/markdown/render.ts';
 import { renderTelegram } from '../../src/adapters/markdown/telegram.ts';
 import { type Figure, medianTime, ratio } from '../figures.ts';
 
@@ -26,13 +25,13 @@ const total = seats * price;
 
 `;
 
-const renderers: Record<string, (message: Source) => Promise<unknown>> = {
+const renderers: Record<string, (message: MessageText) => Promise<unknown>> = {
   Telegram: async (message) => renderTelegram(await toStyled(message), 4096),
   Discord: (message) => renderDiscord(message, 2000),
   'Plain text': (message) => renderPlain(message, 3000),
 };
 
-const markdownOf = (bytes: number): Source => ({
+const markdownOf = (bytes: number): MessageText => ({
   text: section.repeat(Math.round(bytes / Buffer.byteLength(section))),
   markdown: true,
 });

@@ -1,4 +1,5 @@
-// The contract between Errand and a platform. An adapter translates, and decides nothing.
+// The contract between Errand and a platform. An adapter only translates: the gateway decides who is heard and
+// answered, and the outbox decides when a send is tried again.
 import type { Address, OutgoingMessage, Person } from '../chat.ts';
 import type { Json } from '../util/json.ts';
 import type { Log } from '../util/log.ts';
@@ -6,12 +7,12 @@ import type { Text } from '../util/text.ts';
 
 export interface Attachment {
   kind: 'image' | 'document' | 'voice';
-  /** As the sender gave it: never a path. */
+  /** The name that the sender gave. It must never be used as a path. */
   name?: string;
   mediaType?: string;
-  /** As the platform announced it. */
+  /** The size that the platform announced, which may be wrong. */
   bytes?: number;
-  /** What the adapter's own `download` needs to fetch it after a restart. Without it, the sender must then send it again. */
+  /** What `Adapter.download` needs to fetch it after a restart. Without it, the sender has to send the file again. */
   ref?: Json;
   /** Is called after `emit` has resolved. The stream ends with an error once `signal` aborts. */
   download(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
@@ -39,9 +40,9 @@ export interface InboundMessage extends InboundBase {
   /** Other people mentioned by id, each of whom stands in `text` as `@name`. */
   mentions?: Person[];
   quote?: { id: string; text: string; sender?: Person; fromBot: boolean; attachments?: Attachment[] };
-  /** Not the sender's own fresh words: a forward, or text sent through another bot. */
+  /** Set for a forward or for text sent through another bot, since the sender did not write those words. */
   forwarded?: boolean;
-  /** An album is one message. */
+  /** All files of an album arrive in one message. */
   attachments?: Attachment[];
   /** What it is, such as `sticker`, when the adapter cannot read it. */
   unreadable?: string;
@@ -58,7 +59,7 @@ export interface InboundJoin extends InboundBase {
   type: 'inbound:join';
   chatTitle?: string;
   by?: Person;
-  /** The cure, if the platform will hide mentions from the bot there. */
+  /** What the owner should change, if the platform will hide mentions from the bot there. */
   advice?: Text;
 }
 
@@ -80,7 +81,7 @@ export type Inbound = InboundMessage | InboundPress | InboundJoin | InboundMove 
 
 export interface Health {
   state: 'connecting' | 'up' | 'down';
-  /** Cause and cure when it is down; advice when it is up. */
+  /** When it is down, this says why and how to fix it. When it is up, it may hold advice. */
   detail?: string;
 }
 
@@ -113,25 +114,28 @@ export interface AdapterHost {
 export interface Preview {
   /** Set once it is a real message, which stays until it is given to the adapter's `remove`. */
   readonly messageId?: string;
-  /** Shows the Markdown so far. Calls never overlap. If one throws a `DeliveryError`, later ones wait it out. */
+  /** Shows the Markdown so far. Calls never overlap. If one throws a `DeliveryError`, the next waits as it asks. */
   update(markdown: string): Promise<void>;
-  /** Takes away a preview that is no message. The real reply comes through `send`. */
+  /** Removes a preview that has no `messageId`. The real reply comes through `send`. */
   discard?(): Promise<void>;
 }
 
-/** `Piece` is one API call's worth of a message, in whatever form the adapter likes. */
-export interface Adapter<Piece = unknown> {
+/** `Chunk` is one API call's worth of a message, in whatever form the adapter likes. */
+export interface Adapter<Chunk = unknown> {
   readonly platform: string;
-  /** Connects and keeps reconnecting until `signal` aborts, and only then resolves. Trouble goes to `reportHealth`. */
+  /**
+   * Connects and keeps reconnecting until `signal` aborts. It resolves once its sockets and timers are released, and
+   * may then be called again. Failures go to `reportHealth`.
+   */
   run(host: AdapterHost, signal: AbortSignal): Promise<void>;
   /** Fetches an attachment from its `ref`. Is called once the adapter has reported that it is up. */
   download?(ref: Json, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
-  /** Gives the same pieces every time, so that a half-sent message can be finished after a restart. */
-  split(message: OutgoingMessage): Piece[] | Promise<Piece[]>;
+  /** Gives the same chunks every time, so that a half-sent message can be finished after a restart. */
+  split(message: OutgoingMessage): Chunk[] | Promise<Chunk[]>;
   /** Resolves to the message's id. `nonce` has at most 25 characters and is the same on every attempt. */
-  send(address: Address, piece: Piece, nonce: string): Promise<string>;
+  send(address: Address, chunk: Chunk, nonce: string): Promise<string>;
   /** Replaces text and buttons. An edit that changes nothing succeeds. */
-  edit?(address: Address, messageId: string, piece: Piece): Promise<void>;
+  edit?(address: Address, messageId: string, chunk: Chunk): Promise<void>;
   remove?(address: Address, messageId: string): Promise<void>;
   /** Shows typing for about five seconds. */
   typing?(address: Address): Promise<void>;
@@ -147,7 +151,7 @@ export type DeliveryFailure =
   | { kind: 'unconfirmed' }
   /** The bot may not write there: never started, blocked, kicked or deleted. */
   | { kind: 'unreachable' }
-  /** This piece will never be accepted. */
+  /** This chunk will never be accepted. */
   | { kind: 'rejected' }
   /** The group has a new id. */
   | { kind: 'moved'; to: string };

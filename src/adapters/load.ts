@@ -1,8 +1,9 @@
+import type { OutgoingMessage } from '../chat.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
 import type { Adapter } from './adapter.ts';
-import { sendingLongRepliesAsFiles } from './long-replies.ts';
+import { openingOf } from './markdown/excerpt.ts';
 
 /** Loads only the adapters that the config names. One that cannot be loaded does not stop the others. */
 export async function loadAdapters(config: ConfigFile, log: Log): Promise<Adapter[]> {
@@ -20,5 +21,17 @@ export async function loadAdapters(config: ConfigFile, log: Log): Promise<Adapte
       return [];
     }
   });
-  return (await Promise.all(loaded)).flat().map(sendingLongRepliesAsFiles);
+  return (await Promise.all(loaded))
+    .flat()
+    .map((adapter) => ({ ...adapter, split: (message) => adapter.split(withFileIfLong(message)) }));
+}
+
+const longestReply = 12_000;
+const openingLength = 600;
+
+/** A reply that would flood the chat is sent as a file, with only its opening as text. */
+function withFileIfLong(message: OutgoingMessage): OutgoingMessage {
+  const { text, markdown, file } = message;
+  if (!markdown || file || text.length <= longestReply) return message;
+  return { ...message, text: openingOf(text, openingLength), file: { name: 'reply.md', text } };
 }

@@ -1,9 +1,9 @@
-// Keeps one platform connection alive, and the host told how it is doing.
+// Reconnects to a platform with exponential back-off, and reports the connection's health to the host.
 import { pause } from '../util/async.ts';
 import type { AdapterHost } from './adapter.ts';
 
 export interface Trouble {
-  /** Cause and cure, with no secret in it. */
+  /** Says what went wrong and how to fix it. It must hold no secret. */
   detail: string;
   /** The least time to wait before the next attempt. `Infinity` if trying again can only do harm. */
   afterMs?: number;
@@ -11,7 +11,7 @@ export interface Trouble {
 
 export interface Connection {
   /** Connects, calls `up` once that has worked, and stays until the connection ends or the adapter is stopped. */
-  hold(up: (advice?: string) => void): Promise<void>;
+  connect(up: (advice?: string) => void): Promise<void>;
   explain(error: unknown): Trouble;
 }
 
@@ -30,8 +30,8 @@ export async function keepConnected(
   let failures = 0;
   while (!signal.aborted) {
     let upSince = Number.POSITIVE_INFINITY;
-    const trouble = await connection
-      .hold((advice) => {
+    const failure = await connection
+      .connect((advice) => {
         upSince = Math.min(upSince, Date.now());
         host.reportHealth({ state: 'up', detail: advice });
       })
@@ -40,9 +40,9 @@ export async function keepConnected(
         (error) => connection.explain(error),
       );
     if (signal.aborted) return;
-    host.reportHealth({ state: 'down', detail: trouble.detail });
+    host.reportHealth({ state: 'down', detail: failure.detail });
     failures = Date.now() - upSince > steadyAfterMs ? 0 : failures;
     const backOffMs = Math.min(firstPauseMs * 2 ** failures++, longestPauseMs);
-    await pause(Math.max(backOffMs, trouble.afterMs ?? 0), signal);
+    await pause(Math.max(backOffMs, failure.afterMs ?? 0), signal);
   }
 }

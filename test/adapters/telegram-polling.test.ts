@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import type { Update } from 'grammy/types';
 import { describe, expect, test } from 'vitest';
 import type { Inbound, InboundMessage } from '../../src/adapters/adapter.ts';
-import { Batcher, batchLimit } from '../../src/adapters/telegram/batch.ts';
 import { checkTelegram } from '../../src/adapters/telegram/check.ts';
+import { Batcher, batchLimit } from '../../src/adapters/telegram/poll.ts';
 import { UserError } from '../../src/util/errors.ts';
 import { ada, bo, dm, group, openTelegram, start, startBot, until } from './telegram-kit.ts';
 
@@ -119,9 +119,9 @@ describe('albums', () => {
         for (let now = 1, offset = 0; offset < updates.length; now++) {
           expect(now).toBeLessThan(2000);
           const batch = updates.slice(offset, Math.min(offset + batchLimit, now * perPoll));
-          const { parcels, heldFrom } = batcher.plan(batch, now, now);
-          for (const parcel of parcels) batcher.markStored(parcel);
-          stored.push(...parcels.map((parcel) => `${parcel[0].message?.text} x${parcel.length}`));
+          const { groups: ready, heldFrom } = batcher.plan(batch, now, now);
+          for (const each of ready) batcher.markStored(each);
+          stored.push(...ready.map((each) => `${each[0].message?.text} x${each.length}`));
           offset = heldFrom?.update_id ?? offset + batch.length;
         }
         const sent = bursts.flatMap((sizes, index) => sizes.map((size, chat) => `${index}/${chat} x${size}`));

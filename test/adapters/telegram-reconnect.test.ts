@@ -10,7 +10,7 @@ async function pausesAfter(attempts: { upMs?: number; afterMs?: number }[]) {
   vi.useFakeTimers({ toFake: ['Date'] });
   const stopper = new AbortController();
   await keepConnected({ reportHealth() {} }, stopper.signal, {
-    async hold(up) {
+    async connect(up) {
       const attempt = attempts.shift();
       if (!attempt) return stopper.abort();
       if (attempt.upMs !== undefined) up();

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createTerminalAdapter } from '../../src/adapters/terminal/adapter.ts';
 import { answerIn } from '../../src/adapters/terminal/cards.ts';
-import { createKeyboard } from '../../src/adapters/terminal/keyboard.ts';
+import { createKeyboard } from '../../src/adapters/terminal/editor.ts';
 import { tail } from '../../src/adapters/terminal/render.ts';
 
 const address = { platform: 'terminal', type: 'dm', chat: 'owner' };

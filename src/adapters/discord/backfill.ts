@@ -16,7 +16,7 @@ export interface Gap {
 
 export const oldestBackfillMs = dayMs;
 const pageSize = 100;
-const mostMessages = 1000;
+const maxMessages = 1000;
 
 function idAt(timestamp: number): bigint {
   return (BigInt(Math.floor(timestamp)) - SnowflakeUtil.epoch) << 22n;
@@ -59,7 +59,7 @@ async function readBack(rest: REST, channelId: string, after: bigint, found: API
   const page = (await rest.get(Routes.channelMessages(channelId), { query })) as APIMessage[];
   const missed = page.filter(({ id }) => BigInt(id) > after);
   const all = [...found, ...missed];
-  return missed.length < pageSize || all.length >= mostMessages ? all : readBack(rest, channelId, after, all);
+  return missed.length < pageSize || all.length >= maxMessages ? all : readBack(rest, channelId, after, all);
 }
 
 /** Oldest first. */

@@ -2,40 +2,43 @@
 // presses are deferred at once. The deferral ends as a private receipt; a command's real answer comes from the outbox.
 import {
   type APIApplicationCommandAutocompleteInteraction,
+  type APIApplicationCommandInteractionDataOption,
+  type APIApplicationCommandStringOption,
   type APIChatInputApplicationCommandInteraction,
   type APIInteraction,
   type APIInteractionResponse,
   type APIMessageComponentInteraction,
+  ApplicationCommandOptionType,
   ApplicationCommandType,
   type Client,
   InteractionResponseType,
   InteractionType,
   MessageFlags,
+  type RESTPutAPIApplicationCommandsJSONBody,
   Routes,
   SnowflakeUtil,
 } from 'discord.js';
 import { messageOf } from '../../util/errors.ts';
 import { inLanguage, type Text } from '../../util/text.ts';
-import type { AdapterHost, Inbound } from '../adapter.ts';
-import type { Intake } from '../intake.ts';
+import type { AdapterHost, Inbound, MenuCommand } from '../adapter.ts';
 import { renderDiscord } from '../markdown/discord.ts';
-import { readSlash } from './commands.ts';
+import { shortenByGraphemes } from '../markdown/split.ts';
+import type { RetryQueue } from '../retry-queue.ts';
 import { longestMessage } from './outbound.ts';
-import { dmScene, serverScene } from './scene.ts';
 import { discordTexts } from './texts.ts';
-import { personOf, readContent } from './translate.ts';
+import { dmContext, personOf, readContent, serverContext } from './translate.ts';
 
 type Action = APIChatInputApplicationCommandInteraction | APIMessageComponentInteraction;
 
-const patienceMs = 5000;
-const mostChoices = 25;
+const delayNoticeMs = 5000;
+const maxChoices = 25;
 const longestChoice = 100;
 
 async function eventOf(client: Client<true>, action: Action): Promise<Inbound> {
   const user = action.member?.user ?? action.user;
   if (!user) throw new Error('Discord did not say who it was from.');
-  const scene = action.guild_id ? await serverScene(client, action.channel.id) : dmScene(client, user.id);
-  const common = { key: `interaction:${action.id}`, address: scene.address, sender: personOf(user, action.member) };
+  const context = action.guild_id ? await serverContext(client, action.channel.id) : dmContext(client, user.id);
+  const common = { key: `interaction:${action.id}`, address: context.address, sender: personOf(user, action.member) };
   if (action.type === InteractionType.MessageComponent) {
     return { type: 'inbound:press', ...common, data: action.data.custom_id };
   }
@@ -43,9 +46,9 @@ async function eventOf(client: Client<true>, action: Action): Promise<Inbound> {
   return {
     type: 'inbound:message',
     ...common,
-    chatTitle: scene.chatTitle,
+    chatTitle: context.chatTitle,
     at: SnowflakeUtil.timestampFrom(action.id),
-    ...readContent([`/${name}`, ...values].join(' '), Object.values(action.data.resolved?.users ?? {}), scene),
+    ...readContent([`/${name}`, ...values].join(' '), Object.values(action.data.resolved?.users ?? {}), context),
     mentionsBot: true,
   };
 }
@@ -61,7 +64,7 @@ function isAction(interaction: APIInteraction): interaction is Action {
 export function interactionHandler(
   client: Client<true>,
   host: AdapterHost,
-  intake: Intake,
+  queue: RetryQueue,
 ): (interaction: APIInteraction) => void {
   const warn = (error: unknown): void => host.log.warn(`Could not answer a Discord interaction: ${messageOf(error)}`);
 
@@ -69,7 +72,7 @@ export function interactionHandler(
     return client.rest.post(Routes.interactionCallback(id, token), { body, auth: false }).catch(warn);
   }
 
-  async function tell({ application_id, token, locale }: Action, text: Text | string): Promise<void> {
+  async function editReply({ application_id, token, locale }: Action, text: Text | string): Promise<void> {
     const words = inLanguage(text, locale.startsWith('zh') ? 'zh' : 'en');
     const [content] = await renderDiscord({ text: words }, longestMessage);
     const body = { content, allowed_mentions: { parse: [] } };
@@ -79,29 +82,94 @@ export function interactionHandler(
   async function complete(interaction: APIApplicationCommandAutocompleteInteraction): Promise<void> {
     const { name, values } = readSlash(interaction.data);
     const fitting = host.complete(name, values[0] ?? '').filter((value) => value.length <= longestChoice);
-    const choices = fitting.slice(0, mostChoices).map((value) => ({ name: value, value }));
+    const choices = fitting.slice(0, maxChoices).map((value) => ({ name: value, value }));
     await respond(interaction, {
       type: InteractionResponseType.ApplicationCommandAutocompleteResult,
       data: { choices },
     });
   }
 
-  async function act(action: Action): Promise<void> {
+  async function handle(action: Action): Promise<void> {
     const data = { flags: MessageFlags.Ephemeral };
     await respond(action, { type: InteractionResponseType.DeferredChannelMessageWithSource, data });
-    const patience = setTimeout(() => void tell(action, discordTexts.delayed), patienceMs);
+    const delayNotice = setTimeout(() => void editReply(action, discordTexts.delayed), delayNoticeMs);
     const answer = await eventOf(client, action)
-      .then(intake.emit)
+      .then(queue.emit)
       .catch((error) => {
         warn(error);
         return discordTexts.notReceived;
       });
-    clearTimeout(patience);
-    await tell(action, answer || discordTexts.received);
+    clearTimeout(delayNotice);
+    await editReply(action, answer || discordTexts.received);
   }
 
   return (interaction) => {
     if (interaction.type === InteractionType.ApplicationCommandAutocomplete) complete(interaction).catch(warn);
-    else if (isAction(interaction)) act(interaction).catch(warn);
+    else if (isAction(interaction)) handle(interaction).catch(warn);
   };
+}
+
+type Menu = Pick<AdapterHost, 'commands' | 'complete'>;
+
+const bare = 'show';
+const longestDescription = 100;
+/** In the order that their values are typed. A completed first argument needs a field to itself. */
+const optionNames = { first: 'key', rest: 'value', all: 'arguments' };
+
+function described({ en, zh }: Text): { description: string; description_localizations: Record<string, string> } {
+  return {
+    description: shortenByGraphemes(en, longestDescription),
+    description_localizations: { 'zh-CN': shortenByGraphemes(zh, longestDescription) },
+  };
+}
+
+function optionsOf({ name, usage }: MenuCommand, menu: Menu): APIApplicationCommandStringOption[] {
+  if (!usage) return [];
+  const option = {
+    type: ApplicationCommandOptionType.String,
+    description: shortenByGraphemes(usage, longestDescription),
+  } as const;
+  if (menu.complete(name, '').length === 0) return [{ ...option, name: optionNames.all }];
+  return [
+    { ...option, name: optionNames.first, autocomplete: true },
+    { ...option, name: optionNames.rest },
+  ];
+}
+
+/**
+ * Slash names cannot hold a dot, so `session.set` is the subcommand `/session set`. A command that has subcommands
+ * cannot be run bare, so `session` itself becomes `/session show`.
+ */
+export function slashCommands(menu: Menu): RESTPutAPIApplicationCommandsJSONBody {
+  const families = new Map<string, { head: MenuCommand; members: MenuCommand[] }>();
+  for (const command of menu.commands.filter(({ name }) => /^[a-z0-9_-]{1,32}(\.[a-z0-9_-]{1,32})?$/.test(name))) {
+    const [root = ''] = command.name.split('.');
+    const { head = command, members = [] } = families.get(root) ?? {};
+    families.set(root, { head, members: [...members, command] });
+  }
+  return [...families].map(([root, { head, members }]) => ({
+    name: root,
+    ...described(head.help),
+    options: members.every(({ name }) => name === root)
+      ? optionsOf(head, menu)
+      : members.map((command) => ({
+          type: ApplicationCommandOptionType.Subcommand,
+          name: command.name.split('.')[1] ?? bare,
+          ...described(command.help),
+          options: optionsOf(command, menu),
+        })),
+  }));
+}
+
+/** The command as Errand spells it, and what was typed into its fields. */
+function readSlash(data: { name: string; options?: APIApplicationCommandInteractionDataOption[] }): {
+  name: string;
+  values: string[];
+} {
+  const sub = data.options?.find((option) => option.type === ApplicationCommandOptionType.Subcommand);
+  const options = (sub ?? data).options ?? [];
+  const values = Object.values(optionNames).flatMap((name) =>
+    options.flatMap((option) => (option.name === name && 'value' in option ? [String(option.value)] : [])),
+  );
+  return { name: sub && sub.name !== bare ? `${data.name}.${sub.name}` : data.name, values };
 }

@@ -1,16 +1,35 @@
 // Passes messages and joins on in order: a server's join, then what a chat missed, then what it says now.
-import { type Client, DiscordAPIError, type Guild } from 'discord.js';
+
+import {
+  AuditLogEvent,
+  ChannelType,
+  type Client,
+  DiscordAPIError,
+  type Guild,
+  type RESTGetAPIAuditLogResult,
+  Routes,
+} from 'discord.js';
 import pLimit from 'p-limit';
+import type { Person } from '../../chat.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Log } from '../../util/log.ts';
 import type { Text } from '../../util/text.ts';
-import type { Intake } from '../intake.ts';
+import type { InboundJoin } from '../adapter.ts';
+import type { RetryQueue } from '../retry-queue.ts';
 import { findGaps, type Gap, type KnownChats, oldestBackfillMs, readGap } from './backfill.ts';
-import { joinOf } from './joins.ts';
-import { dmScene, serverScene } from './scene.ts';
-import { type DiscordMessage, isFromPerson, platform, type Scene, toFault, toInbound } from './translate.ts';
+import {
+  type ChatContext,
+  type DiscordMessage,
+  dmContext,
+  isFromPerson,
+  personOf,
+  platform,
+  serverContext,
+  toFault,
+  toInbound,
+} from './translate.ts';
 
-type Window = Pick<Gap, 'type' | 'id'>;
+type Chat = Pick<Gap, 'type' | 'id'>;
 
 export interface Receiver {
   message(message: DiscordMessage): void;
@@ -18,84 +37,112 @@ export interface Receiver {
 }
 
 interface Options {
-  intake: Intake;
+  queue: RetryQueue;
   log: Log;
-  /** As they were before this connection stored anything. */
+  /** The known chats, read before this connection stored anything. */
   known: KnownChats;
   joinAdvice?: Text;
   signal: AbortSignal;
 }
 
 const parallelBackfills = 3;
-// Each costs a request, and Discord objects to many. The others catch up when they next speak.
-const mostDmsBackfilledUnasked = 100;
+// Opening a DM costs a request, and Discord limits those. The other DMs are backfilled at their next message.
+const maxEagerDmBackfills = 100;
 
-function laneOf({ type, id }: Window): string {
+function chatKey({ type, id }: Chat): string {
   return `${type} ${id}`;
 }
 
-export function startReceiving(client: Client<true>, { intake, log, known, joinAdvice, signal }: Options): Receiver {
-  const gaps = new Map(findGaps(client, known, Date.now()).map((gap) => [laneOf(gap), gap]));
-  const mutex = new Map<string, Promise<void>>();
+export function startReceiving(client: Client<true>, { queue, log, known, joinAdvice, signal }: Options): Receiver {
+  const gaps = new Map(findGaps(client, known, Date.now()).map((gap) => [chatKey(gap), gap]));
+  const lastTasks = new Map<string, Promise<void>>();
 
-  function inOrder(lane: string, job: () => Promise<void>): Promise<void> {
-    const done = (mutex.get(lane) ?? Promise.resolve())
-      .then(() => (signal.aborted ? undefined : job()))
+  function inOrder(key: string, task: () => Promise<void>): Promise<void> {
+    const done = (lastTasks.get(key) ?? Promise.resolve())
+      .then(() => (signal.aborted ? undefined : task()))
       .catch((error) => {
-        // Channels that are hidden from the bot, or deleted, are an everyday thing.
+        // Channels that are hidden from the bot, or deleted, are common and need no warning.
         const level = error instanceof DiscordAPIError && [403, 404].includes(error.status) ? 'debug' : 'warn';
-        if (!signal.aborted) log[level](`Could not read Discord ${lane}: ${messageOf(error)}`);
+        if (!signal.aborted) log[level](`Could not read Discord ${key}: ${messageOf(error)}`);
       })
-      .finally(() => mutex.get(lane) === done && mutex.delete(lane));
-    mutex.set(lane, done);
+      .finally(() => lastTasks.get(key) === done && lastTasks.delete(key));
+    lastTasks.set(key, done);
     return done;
   }
 
-  async function pass({ type, id }: Window, messages: DiscordMessage[]): Promise<void> {
+  async function forward({ type, id }: Chat, messages: DiscordMessage[]): Promise<void> {
     if (messages.length === 0) return;
-    let scene: Scene | undefined;
+    let context: ChatContext | undefined;
     for (const message of messages) {
       try {
-        scene ??= type === 'dm' ? dmScene(client, id) : await serverScene(client, id);
-        await mutex.get(`server ${scene.address.server}`);
-        const event = toInbound(message, scene);
-        if (event) intake.post(event);
+        context ??= type === 'dm' ? dmContext(client, id) : await serverContext(client, id);
+        await lastTasks.get(`server ${context.address.server}`);
+        const event = toInbound(message, context);
+        if (event) queue.post(event);
       } catch (error) {
         // What a lost connection cut short is read again by the next one.
         if (signal.aborted) return;
-        const address = scene?.address ?? { platform, type, chat: id, server: message.guild_id };
-        intake.post(toFault(message, { address, botId: client.user.id }, error));
+        const address = context?.address ?? { platform, type, chat: id, server: message.guild_id };
+        queue.post(toFault(message, { address, botId: client.user.id }, error));
       }
     }
   }
 
-  async function catchUp(lane: string): Promise<void> {
-    const gap = gaps.get(lane);
+  async function catchUp(key: string): Promise<void> {
+    const gap = gaps.get(key);
     if (!gap) return;
-    gaps.delete(lane);
-    await inOrder(lane, async () => pass(gap, (await readGap(client.rest, gap)).filter(isFromPerson)));
+    gaps.delete(key);
+    await inOrder(key, async () => forward(gap, (await readGap(client.rest, gap)).filter(isFromPerson)));
   }
 
   function join(guild: Guild): void {
-    void inOrder(`server ${guild.id}`, async () => intake.post({ ...(await joinOf(guild)), advice: joinAdvice }));
+    void inOrder(`server ${guild.id}`, async () => queue.post({ ...(await joinOf(guild)), advice: joinAdvice }));
   }
 
   const awaySince = known.reduce((time, chat) => Math.max(time, chat.lastMessageAt), Date.now() - oldestBackfillMs);
   for (const guild of client.guilds.cache.values()) if (guild.joinedTimestamp > awaySince) join(guild);
   const ofType = (type: Gap['type']): Gap[] => [...gaps.values()].filter((gap) => gap.type === type);
-  const due = [...ofType('group'), ...ofType('dm').slice(0, mostDmsBackfilledUnasked)];
-  void pLimit(parallelBackfills).map(due.map(laneOf), catchUp);
+  const due = [...ofType('group'), ...ofType('dm').slice(0, maxEagerDmBackfills)];
+  void pLimit(parallelBackfills).map(due.map(chatKey), catchUp);
 
   return {
     join,
     message(message) {
       if (!isFromPerson(message)) return;
-      const window: Window = message.guild_id
+      const chat: Chat = message.guild_id
         ? { type: 'group', id: message.channel_id }
         : { type: 'dm', id: message.author.id };
-      // A chat that speaks does not wait for its turn among the backfills.
-      void catchUp(laneOf(window));
-      void inOrder(laneOf(window), () => pass(window, [message]));
+      // A chat with a new message is backfilled at once, ahead of the others.
+      void catchUp(chatKey(chat));
+      void inOrder(chatKey(chat), () => forward(chat, [message]));
     },
+  };
+}
+
+/** The log is closed to a bot without View Audit Log, and then nobody is known. */
+async function whoAdded({ client, id }: Guild): Promise<Person | undefined> {
+  const query = new URLSearchParams({ action_type: String(AuditLogEvent.BotAdd), limit: '10' });
+  const request = client.rest.get(Routes.guildAuditLog(id), { query }) as Promise<RESTGetAPIAuditLogResult>;
+  const log = await request.catch(() => undefined);
+  const entry = log?.audit_log_entries.find(({ target_id }) => target_id === client.user.id);
+  const user = log?.users.find((each) => each.id === entry?.user_id);
+  return user && personOf(user);
+}
+
+/** A server is not a chat, so its join is addressed to the channel where a greeting belongs. */
+function greetingChannel(guild: Guild): string {
+  const { me } = guild.members;
+  const texts = guild.channels.cache.filter((channel) => channel.type === ChannelType.GuildText);
+  const writable = texts.filter((channel) => me && channel.permissionsFor(me).has(['ViewChannel', 'SendMessages']));
+  return (writable.get(guild.systemChannelId ?? '') ?? writable.first() ?? texts.first() ?? guild).id;
+}
+
+async function joinOf(guild: Guild): Promise<InboundJoin> {
+  return {
+    type: 'inbound:join',
+    key: `join:${guild.id}:${guild.joinedTimestamp}`,
+    address: { platform, type: 'group', chat: greetingChannel(guild), server: guild.id },
+    chatTitle: guild.name,
+    by: await whoAdded(guild),
   };
 }

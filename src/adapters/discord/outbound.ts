@@ -28,20 +28,20 @@ import { openDm } from './backfill.ts';
 import { apiOf, tokenOf } from './check.ts';
 import { platform } from './translate.ts';
 
-interface DiscordPiece extends Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'> {
+interface DiscordChunk extends Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'> {
   content: string;
-  /** The one account that this piece may ping. */
+  /** The one account that this chunk may ping. */
   ping?: string;
 }
 
 export const longestMessage = 2000;
 const buttonsPerRow = 5;
 const longestLabel = 80;
-/** The library sits out shorter rate limits; a longer one goes back to the outbox. */
+/** The library waits out shorter rate limits; a longer one goes back to the outbox. */
 const longestPauseMs = 1500;
-const usualDeadlines = { callMs: 15_000, uploadMs: uploadDeadlineMs };
+const defaultDeadlines = { callMs: 15_000, uploadMs: uploadDeadlineMs };
 
-async function split(message: OutgoingMessage): Promise<DiscordPiece[]> {
+async function split(message: OutgoingMessage): Promise<DiscordChunk[]> {
   const { buttons, replyTo, file, mention } = message;
   const person = mention && splitPersonId(mention.id);
   const ping = person?.platform === platform ? person.account : undefined;
@@ -50,8 +50,8 @@ async function split(message: OutgoingMessage): Promise<DiscordPiece[]> {
   // Fences, headings, lists and quotes work only at the start of a line.
   const opening = tag ? `${tag}${/^\p{L}/u.test(first) ? ' ' : '\n'}${first}` : first;
   if (!opening && !file && !buttons?.length) return [];
-  const pieces = [{ content: opening, ping, replyTo }, ...others.map((content) => ({ content }))];
-  return pieces.map((piece, index) => (index === others.length ? { ...piece, buttons, file } : piece));
+  const chunks = [{ content: opening, ping, replyTo }, ...others.map((content) => ({ content }))];
+  return chunks.map((chunk, index) => (index === others.length ? { ...chunk, buttons, file } : chunk));
 }
 
 function rowsOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent>[] {
@@ -66,7 +66,7 @@ function rowsOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent>[] 
   }));
 }
 
-function bodyOf({ content, ping, buttons = [] }: DiscordPiece): RESTPostAPIChannelMessageJSONBody {
+function bodyOf({ content, ping, buttons = [] }: DiscordChunk): RESTPostAPIChannelMessageJSONBody {
   return {
     content,
     components: rowsOf(buttons),
@@ -94,7 +94,7 @@ function failureOf(error: unknown): DeliveryFailure {
   }
 }
 
-/** By the time that an upload has timed out, Discord has forgotten its nonce. */
+/** Discord has forgotten the nonce by the time an upload times out, so a retry could post it twice. */
 function failUpload(error: Error): never {
   throw error.name === 'AbortError' ? new DeliveryError('The upload timed out.', { kind: 'unconfirmed' }) : error;
 }
@@ -111,14 +111,28 @@ function createRest(config: DiscordConfig, timeout: number): REST {
 
 export function createOutbound(
   config: DiscordConfig,
-  deadlines = usualDeadlines,
-): Omit<Adapter<DiscordPiece>, 'platform' | 'run'> {
-  const rest = createRest(config, deadlines.callMs);
-  const uploads = createRest(config, deadlines.uploadMs);
+  deadlines = defaultDeadlines,
+): Omit<Adapter<DiscordChunk>, 'platform' | 'run'> & { close(): void } {
+  // A REST client runs timers for as long as it lives, so each is made on first use and dropped by `close`.
+  const clients = new Map<number, REST>();
+  function rest(timeoutMs = deadlines.callMs): REST {
+    const client = clients.get(timeoutMs) ?? createRest(config, timeoutMs);
+    clients.set(timeoutMs, client);
+    return client;
+  }
+
+  function close(): void {
+    for (const client of clients.values()) {
+      client.clearHashSweeper();
+      client.clearHandlerSweeper();
+    }
+    clients.clear();
+  }
+
   const dmChannels = new LRUCache<string, string>({
     max: 2000,
     ignoreFetchAbort: true,
-    fetchMethod: async (userId) => (await openDm(rest, userId)).id,
+    fetchMethod: async (userId) => (await openDm(rest(), userId)).id,
   });
 
   async function inChannel<T>(address: Address, call: (channelId: string) => Promise<T>): Promise<T> {
@@ -130,24 +144,26 @@ export function createOutbound(
     }
   }
 
-  async function send(address: Address, piece: DiscordPiece, nonce: string): Promise<string> {
-    const files = piece.file && [await readUpload(piece.file, platform)];
-    const message_reference = piece.replyTo ? { message_id: piece.replyTo, fail_if_not_exists: false } : undefined;
-    const body = { ...bodyOf(piece), message_reference, nonce, enforce_nonce: true };
+  async function send(address: Address, chunk: DiscordChunk, nonce: string): Promise<string> {
+    const files = chunk.file && [await readUpload(chunk.file, platform)];
+    const message_reference = chunk.replyTo ? { message_id: chunk.replyTo, fail_if_not_exists: false } : undefined;
+    const body = { ...bodyOf(chunk), message_reference, nonce, enforce_nonce: true };
     const sent = await inChannel(address, (channel) => {
       const route = Routes.channelMessages(channel);
-      return files ? uploads.post(route, { body, files }).catch(failUpload) : rest.post(route, { body });
+      return files
+        ? rest(deadlines.uploadMs).post(route, { body, files }).catch(failUpload)
+        : rest().post(route, { body });
     });
     return (sent as APIMessage).id;
   }
 
-  async function edit(address: Address, messageId: string, piece: DiscordPiece): Promise<void> {
-    const body = bodyOf(piece);
-    await inChannel(address, (channel) => rest.patch(Routes.channelMessage(channel, messageId), { body }));
+  async function edit(address: Address, messageId: string, chunk: DiscordChunk): Promise<void> {
+    const body = bodyOf(chunk);
+    await inChannel(address, (channel) => rest().patch(Routes.channelMessage(channel, messageId), { body }));
   }
 
   async function remove(address: Address, messageId: string): Promise<void> {
-    await inChannel(address, (channel) => rest.delete(Routes.channelMessage(channel, messageId)));
+    await inChannel(address, (channel) => rest().delete(Routes.channelMessage(channel, messageId)));
   }
 
   function preview(address: Address): Preview {
@@ -155,10 +171,10 @@ export function createOutbound(
     let messageId: string | undefined;
     return {
       async update(text) {
-        const piece = (await split({ text, markdown: true })).at(-1);
-        if (!piece) return;
-        if (messageId) await edit(address, messageId, piece);
-        else messageId = await send(address, piece, nonce);
+        const chunk = (await split({ text, markdown: true })).at(-1);
+        if (!chunk) return;
+        if (messageId) await edit(address, messageId, chunk);
+        else messageId = await send(address, chunk, nonce);
       },
       get messageId() {
         return messageId;
@@ -167,8 +183,8 @@ export function createOutbound(
   }
 
   async function typing(address: Address): Promise<void> {
-    await inChannel(address, (channel) => rest.post(Routes.channelTyping(channel)));
+    await inChannel(address, (channel) => rest().post(Routes.channelTyping(channel)));
   }
 
-  return { split, send, edit, remove, preview, typing };
+  return { split, send, edit, remove, preview, typing, close };
 }

@@ -1,8 +1,9 @@
-// Discord's payloads in Errand's words. Live and backfilled messages have the same shape, so both come through here.
+// Translates Discord's payloads into inbound events. Live and backfilled messages have the same shape.
 import {
   type APIAttachment,
   type APIMessage,
   type APIUser,
+  type Client,
   MessageFlags,
   MessageReferenceType,
   MessageType,
@@ -16,7 +17,7 @@ import { download, kindOf } from '../files.ts';
 export const platform = 'discord';
 
 /** Where something was said, with what is needed to read the mentions in it. */
-export interface Scene {
+export interface ChatContext {
   address: Address;
   chatTitle?: string;
   botId: string;
@@ -40,19 +41,15 @@ export function personOf(user: User, member = user.member): Person {
   };
 }
 
-export function dmAddress(userId: string): Address {
-  return { platform, type: 'dm', chat: userId };
-}
-
 export function isFromPerson({ author, webhook_id, type }: APIMessage): boolean {
   return !author.bot && !author.system && !webhook_id && (type === MessageType.Default || type === MessageType.Reply);
 }
 
-/** Turns mentions and custom emoji into words. */
+/** Turns mentions and custom emoji into plain text. */
 export function readContent(
   content: string,
   users: readonly User[],
-  { botId, botRoleId = botId, nameOf }: Scene,
+  { botId, botRoleId = botId, nameOf }: ChatContext,
 ): Pick<InboundMessage, 'text' | 'mentionsBot' | 'mentions'> {
   const ofBot = `(?:<@!?${botId}>|<@&${botRoleId}>)`;
   const named = users.filter(({ id }) => content.includes(`<@${id}>`) || content.includes(`<@!${id}>`));
@@ -83,34 +80,34 @@ function attachmentOf({ filename, content_type, size, url }: APIAttachment, flag
   };
 }
 
-function quoteOf(message: APIMessage, scene: Scene): InboundMessage['quote'] {
+function quoteOf(message: APIMessage, context: ChatContext): InboundMessage['quote'] {
   const id = message.message_reference?.message_id;
   if (message.type !== MessageType.Reply || !id) return undefined;
   const quoted = message.referenced_message;
   if (!quoted) return { id, text: '', fromBot: false };
-  const { text } = readContent(quoted.content, quoted.mentions, scene);
+  const { text } = readContent(quoted.content, quoted.mentions, context);
   const attachments = quoted.attachments.map((attachment) => attachmentOf(attachment, quoted.flags));
-  return { id, text, sender: personOf(quoted.author), fromBot: quoted.author.id === scene.botId, attachments };
+  return { id, text, sender: personOf(quoted.author), fromBot: quoted.author.id === context.botId, attachments };
 }
 
 /** Gives nothing for a message that shows nothing, which is how most look without the content intent. */
-export function toInbound(message: DiscordMessage, scene: Scene): InboundMessage | undefined {
+export function toInbound(message: DiscordMessage, context: ChatContext): InboundMessage | undefined {
   const forwarded = message.message_reference?.type === MessageReferenceType.Forward;
   const body = (forwarded && message.message_snapshots?.[0]?.message) || message;
   const unreadable = body.sticker_items?.length ? 'sticker' : message.poll && 'poll';
   if (!body.content && body.attachments.length === 0 && !unreadable) return undefined;
-  const words = readContent(body.content, body.mentions ?? [], scene);
+  const words = readContent(body.content, body.mentions ?? [], context);
   return {
     type: 'inbound:message',
     key: `message:${message.id}`,
     id: message.id,
-    address: scene.address,
-    chatTitle: scene.chatTitle,
+    address: context.address,
+    chatTitle: context.chatTitle,
     sender: personOf(message.author, message.member),
     at: SnowflakeUtil.timestampFrom(message.id),
     ...words,
     mentionsBot: words.mentionsBot && !forwarded,
-    quote: quoteOf(message, scene),
+    quote: quoteOf(message, context),
     forwarded,
     attachments: body.attachments.map((attachment) => attachmentOf(attachment, body.flags)),
     unreadable: words.text ? undefined : unreadable,
@@ -119,7 +116,7 @@ export function toInbound(message: DiscordMessage, scene: Scene): InboundMessage
 
 export function toFault(
   message: DiscordMessage,
-  { address, botId }: Pick<Scene, 'address' | 'botId'>,
+  { address, botId }: Pick<ChatContext, 'address' | 'botId'>,
   error: unknown,
 ): InboundFault {
   const { id, author, content, referenced_message: quoted } = message;
@@ -133,4 +130,24 @@ export function toFault(
     text: content,
     mentionsBot,
   });
+}
+
+export function dmContext(client: Client<true>, userId: string): ChatContext {
+  return { address: { platform, type: 'dm', chat: userId }, botId: client.user.id, nameOf: () => undefined };
+}
+
+/** Asks Discord only about a channel that is not cached, such as a thread that was archived. */
+export async function serverContext(client: Client<true>, channelId: string): Promise<ChatContext> {
+  const channel = await client.channels.fetch(channelId);
+  if (!channel || channel.isDMBased()) throw new Error(`Channel ${channelId} is in none of the bot's servers.`);
+  const { guild } = channel;
+  const place =
+    channel.isThread() && channel.parentId ? { chat: channel.parentId, thread: channel.id } : { chat: channel.id };
+  return {
+    address: { platform, type: 'group', ...place, server: guild.id },
+    chatTitle: `${guild.name} #${channel.name}`,
+    botId: client.user.id,
+    botRoleId: guild.roles.botRoleFor(client.user)?.id,
+    nameOf: (id) => (guild.roles.cache.get(id) ?? guild.channels.cache.get(id))?.name.replace(/^@/, ''),
+  };
 }

@@ -43,7 +43,7 @@ export function readLink(name: string, options: Record<string, unknown>): OneBot
   throw new UserError(`${problems.join('; ')}. Correct that and restart Errand.`);
 }
 
-export function cureOf(link: OneBotLink): string {
+export function adviceFor(link: OneBotLink): string {
   return link.protocol === 'ws'
     ? `Check that the OneBot implementation is running with a WebSocket server at ${new URL(link.endpoint).host}, and that its access token is the same as Errand's.`
     : `Point the OneBot implementation's reverse WebSocket at ws://${link.host}:${link.port}${link.path}, with the same access token as Errand's.`;
@@ -74,7 +74,7 @@ export async function listen(
     verifyClient({ req }: { req: IncomingMessage }) {
       const refusal = refusalOf(req, link);
       if (refusal && refusal !== lastRefusal)
-        log.warn(`A OneBot client was refused because ${refusal}. ${cureOf(link)}`);
+        log.warn(`A OneBot client was refused because ${refusal}. ${adviceFor(link)}`);
       lastRefusal = refusal;
       return !refusal;
     },

@@ -9,7 +9,7 @@ import { DeliveryError } from '../adapter.ts';
 import { uploadDeadlineMs } from '../uploads.ts';
 import type { Bot } from './dialect.ts';
 import type { LoadedPlugin } from './plugins.ts';
-import type { Outline } from './translate.ts';
+import type { PartialSession } from './translate.ts';
 
 type Exports = { OneBot: { adaptSession(bot: Bot, event: object): Promise<Session | undefined> } };
 
@@ -17,10 +17,10 @@ interface Options {
   plugin: LoadedPlugin;
   responseTimeout: number;
   log: Log;
-  /** Gets each event directly. Koishi's own dispatch would spend a millisecond on commands that nobody has. */
-  hear(session: Session): void;
+  /** Gets each event directly. Koishi's own dispatch would spend a millisecond looking for Koishi commands. */
+  onSession(session: Session): void;
   /** Gets what is known of an event that could not be read. */
-  fail(outline: Outline, error: unknown): void;
+  onFault(session: PartialSession, error: unknown): void;
 }
 
 interface Response {
@@ -34,13 +34,13 @@ const acceptedForLater = 1;
 /** NapCat's code for any failure of QQ's own client, whose timeouts often follow a send that worked. */
 const clientFailed = 1200;
 
-function leavesDoubt({ retcode, message, msg, wording }: Response): boolean {
+function isUnconfirmed({ retcode, message, msg, wording }: Response): boolean {
   if (retcode === 0) return false;
   const words = [message, msg, wording].join('');
   return retcode === acceptedForLater || /timed? ?out|超时/i.test(words) || (retcode === clientFailed && !words);
 }
 
-function outlineOf({ selfId }: Bot, frame: Record<string, unknown>): Outline {
+function partialSessionOf({ selfId }: Bot, frame: Record<string, unknown>): PartialSession {
   const field = (name: string): string | undefined => frame[name]?.toString();
   const guildId = field('group_id');
   const ids = { selfId, guildId, userId: field('user_id'), messageId: field('message_id') };
@@ -48,7 +48,7 @@ function outlineOf({ selfId }: Bot, frame: Record<string, unknown>): Outline {
 }
 
 export function attach(socket: WebSocket, bot: Bot, options: Options): void {
-  const { plugin, responseTimeout, log, hear } = options;
+  const { plugin, responseTimeout, log, onSession } = options;
   const { adaptSession } = (plugin.exports as Exports).OneBot;
   const waiting = new Map<number, { resolve(response: Response): void; fail(): void; isUpload: boolean }>();
   /** A quoted message is fetched first, and the chat's next event must not overtake that. */
@@ -77,7 +77,7 @@ export function attach(socket: WebSocket, bot: Bot, options: Options): void {
       });
     })
       .then((response) => {
-        if (!leavesDoubt(response)) return response;
+        if (!isUnconfirmed(response)) return response;
         const reason = `OneBot did not confirm ${action} (retcode ${response.retcode}).`;
         throw new DeliveryError(reason, { kind: 'unconfirmed' });
       })
@@ -99,9 +99,9 @@ export function attach(socket: WebSocket, bot: Bot, options: Options): void {
         const session = await adaptSession(bot, frame);
         if (!session) return;
         session.event._data = frame;
-        hear(session);
+        onSession(session);
       } catch (error) {
-        options.fail(outlineOf(bot, frame), error);
+        options.onFault(partialSessionOf(bot, frame), error);
         throw error;
       }
     });

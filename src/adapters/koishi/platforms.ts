@@ -1,4 +1,4 @@
-// Which platforms the configured plugins bring. Each plugin is tried alone, so that a bad one spoils no other.
+// Finds the platforms that the configured plugins bring. Each is tried alone, so that a broken one stops no other.
 
 import type { KoishiConfig } from '../../config/config.ts';
 import { UserError } from '../../util/errors.ts';
@@ -11,7 +11,7 @@ export interface KoishiPlatform {
   name: string;
   /** The plugin that brings the bot. */
   plugin: LoadedPlugin;
-  /** Plugins that bring none, and which it may need, such as `server`. */
+  /** Plugins without a bot that this one may need, such as `server`. */
   services: LoadedPlugin[];
   dialect: Dialect;
   link?: OneBotLink;

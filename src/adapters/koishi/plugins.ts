@@ -11,14 +11,20 @@ const { Bot, Context, h, Logger, Universal } = ownRequire('koishi') as typeof Ko
 
 export { h, Universal };
 
-// Koishi would print to the terminal, past the masking of secrets.
-Logger.targets = [];
+// Koishi's logger is global and would print to the terminal, where secrets are not masked. It writes to the log of the
+// newest running adapter instead. Its warnings mostly repeat what health reports, so they count as debug lines.
+const logs: Log[] = [];
+Logger.targets = [
+  {
+    record: ({ type, name, content }) =>
+      logs.at(-1)?.[type === 'error' ? 'warn' : 'debug'](`Koishi ${name}: ${content}`),
+  },
+];
 
-/** Its warnings are mostly the failed tries that health already reports, so only errors are shown by default. */
-export function logTo(log: Log): void {
-  Logger.targets = [
-    { record: ({ type, name, content }) => log[type === 'error' ? 'warn' : 'debug'](`Koishi ${name}: ${content}`) },
-  ];
+/** Passes Koishi's log lines to `log` until the returned function is called. */
+export function logTo(log: Log): () => void {
+  logs.push(log);
+  return () => void logs.splice(logs.indexOf(log), 1);
 }
 
 export interface LoadedPlugin {
@@ -33,7 +39,7 @@ interface Embedded {
   stop(): Promise<void>;
 }
 
-/** As in Koishi's own config, `adapter-lark` is short for `@koishijs/plugin-adapter-lark` and its kin. */
+/** As in Koishi's own config, `adapter-lark` is short for `@koishijs/plugin-adapter-lark` and similar names. */
 function packagesFor(key: string): string[] {
   const name = key.replace(/:[\w-]+$/, '');
   if (/^[@./]|^koishi-plugin-/.test(name)) return [name];

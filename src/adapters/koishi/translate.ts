@@ -1,4 +1,4 @@
-// Koishi's sessions in Errand's words.
+// Translates Koishi's sessions into inbound events.
 import type { h as Element, Session } from 'koishi';
 import type { Address, Person } from '../../chat.ts';
 import { randomId } from '../../util/ids.ts';
@@ -21,7 +21,7 @@ const unreadableKinds: Record<string, string> = {
   location: 'location',
 };
 
-function addressOf({ platform, isDirect, userId = '', guildId, channelId = guildId ?? '' }: Outline): Address {
+function addressOf({ platform, isDirect, userId = '', guildId, channelId = guildId ?? '' }: PartialSession): Address {
   if (isDirect) return { platform, type: 'dm', chat: userId };
   return { platform, type: 'group', chat: channelId, ...(guildId && guildId !== channelId && { server: guildId }) };
 }
@@ -41,7 +41,7 @@ function textOf(elements: readonly Element[]): string {
 }
 
 /** Leaves out the mentions of the bot that open the message or follow a command's name. */
-function withoutAddress(elements: readonly Element[], isBot: (element: Element) => boolean): Element[] {
+function withoutBotMention(elements: readonly Element[], isBot: (element: Element) => boolean): Element[] {
   const start = elements.findIndex((element) => !isBot(element) && textOf([element]).trim());
   const [first, ...others] = start < 0 ? [] : elements.slice(start);
   if (!first) return [];
@@ -75,23 +75,23 @@ function attachmentsOf(elements: readonly Element[], session: Session, dialect: 
       name: label || undefined,
       mediaType: kind === 'voice' ? dialect.voiceType : undefined,
       bytes: Number(fileSize) || undefined,
-      // Such a link is the whole file, which has no place in the database.
+      // A `data:` link holds the whole file, which is too large for the database.
       ref: /^data:/.test(src) ? undefined : ref,
       download: (signal: AbortSignal) => dialect.download(bot, ref, signal),
     };
   });
 }
 
-/** The text of a message that the bot sent there lately. */
-export type Recall = (address: Address, messageId: string) => string | undefined;
+/** Looks up the text of a message that the bot sent recently, for a quote that the platform cannot fetch. */
+export type FindSentText = (address: Address, messageId: string) => string | undefined;
 
-function quoteOf(session: Session, dialect: Dialect, recall: Recall): InboundMessage['quote'] {
+function quoteOf(session: Session, dialect: Dialect, findSentText: FindSentText): InboundMessage['quote'] {
   const id = dialect.quotedId(session);
   if (!id) return undefined;
   const { platform, selfId } = session;
   const quote = dialect.quoted(session);
   if (!quote?.user) {
-    const text = recall(addressOf(session), id);
+    const text = findSentText(addressOf(session), id);
     return { id, text: text ?? '', fromBot: text !== undefined };
   }
   const sender = personOf(platform, quote.user.id, quote.member?.nick || quote.user.name);
@@ -101,11 +101,11 @@ function quoteOf(session: Session, dialect: Dialect, recall: Recall): InboundMes
 }
 
 /** Gives nothing for the messages of bots, this one included. */
-function toMessage(session: Session, dialect: Dialect, recall: Recall): InboundMessage | undefined {
+function toMessage(session: Session, dialect: Dialect, findSentText: FindSentText): InboundMessage | undefined {
   const { platform, selfId, userId, elements = [], event } = session;
   if (!userId || userId === selfId || event.user?.isBot) return undefined;
   const isBot = ({ type, attrs }: Element): boolean => type === 'at' && String(attrs.id) === selfId;
-  const text = textOf(withoutAddress(elements, isBot)).trim();
+  const text = textOf(withoutBotMention(elements, isBot)).trim();
   const attachments = attachmentsOf(elements, session, dialect);
   const sender = personOf(platform, userId, event.member?.nick || event.user?.name);
   return {
@@ -121,7 +121,7 @@ function toMessage(session: Session, dialect: Dialect, recall: Recall): InboundM
     mentions: elements
       .filter((element) => element.type === 'at' && element.attrs.id && !isBot(element))
       .map(({ attrs }) => personOf(platform, String(attrs.id), attrs.name)),
-    quote: quoteOf(session, dialect, recall),
+    quote: quoteOf(session, dialect, findSentText),
     attachments,
     unreadable:
       text || attachments.length > 0 ? undefined : elements.map(({ type }) => unreadableKinds[type]).find(Boolean),
@@ -139,23 +139,23 @@ function toJoin(session: Session): InboundJoin {
   };
 }
 
-export function toInbound(session: Session, dialect: Dialect, recall: Recall): Inbound | undefined {
+export function toInbound(session: Session, dialect: Dialect, findSentText: FindSentText): Inbound | undefined {
   const { type } = session.event;
   if (type === 'guild-added') return toJoin(session);
-  return type === 'message' || type === 'message-created' ? toMessage(session, dialect, recall) : undefined;
+  return type === 'message' || type === 'message-created' ? toMessage(session, dialect, findSentText) : undefined;
 }
 
 /** A session, or what stands in for one that could not be made. */
-export type Outline = Pick<Session, 'platform' | 'selfId' | 'isDirect'> &
+export type PartialSession = Pick<Session, 'platform' | 'selfId' | 'isDirect'> &
   Partial<Pick<Session, 'userId' | 'guildId' | 'channelId' | 'messageId' | 'content'>>;
 
-export function toFault(outline: Outline, error: unknown): InboundFault {
-  const { platform, selfId, userId, messageId: id, content: text } = outline;
+export function toFault(session: PartialSession, error: unknown): InboundFault {
+  const { platform, selfId, userId, messageId: id, content: text } = session;
   return faultOf(error, {
-    // Koishi's platforms deliver nothing twice.
+    // Koishi's platforms never deliver an event twice, so a random key is enough.
     key: `fault:${randomId()}`,
     platform,
-    address: addressOf(outline),
+    address: addressOf(session),
     id,
     sender: userId && userId !== selfId ? personOf(platform, userId) : undefined,
     text,

@@ -1,8 +1,8 @@
 // Styled text in Discord's Markdown. The only markup in the result is ours: all other text is escaped.
-import { type Dialect, writeMarks } from './marks.ts';
-import { hasStyle } from './runs.ts';
+
+import { type MessageText, toStyled } from './render.ts';
 import { split } from './split.ts';
-import { type Source, type Span, type Styled, toStyled } from './styled.ts';
+import { type Dialect, hasStyle, type Span, type Styled, writeMarks } from './styled.ts';
 
 const zeroWidthSpace = '\u200b';
 
@@ -26,10 +26,10 @@ const discord: Dialect = {
   separator: zeroWidthSpace,
 };
 
-/** Each piece is at most `limit` long, marks and fences included. Gives no piece for a blank message. */
-export async function renderDiscord(message: Source, limit: number): Promise<string[]> {
-  const render = (piece: Styled): string => writeMarks(piece, discord);
-  return split(await toStyled(message), limit, (piece) => render(piece).length / limit).map(render);
+/** Each chunk is at most `limit` long, marks and fences included. Gives no chunk for a blank message. */
+export async function renderDiscord(message: MessageText, limit: number): Promise<string[]> {
+  const render = (chunk: Styled): string => writeMarks(chunk, discord);
+  return split(await toStyled(message), limit, (chunk) => render(chunk).length / limit).map(render);
 }
 
 function escapeMarkup(text: string): string {

@@ -1,4 +1,4 @@
-// One end of a Markdown text, with code still shown as code.
+// Excerpts from either end of a Markdown text. A code fence that the cut goes through is closed or reopened.
 
 /** The fence that is open at the end of `text`, if one is. */
 function openFence(text: string): string | undefined {

@@ -1,10 +1,10 @@
-// Markdown to styled text. Lists, headings and tables become what every platform can show. HTML stays text.
+// Parses Markdown into styled text. Lists, headings and tables become what every platform can show. HTML stays text.
+
 import MarkdownIt, { type Token } from 'markdown-it';
-import { allowStylesWithoutSpaces } from './cjk.ts';
-import { flatten } from './marks.ts';
-import type { Style, Styled } from './styled.ts';
-import { layOutTable } from './table.ts';
-import { Writer } from './writer.ts';
+import { flatten, type Span, type Style, type Styled } from './styled.ts';
+
+/** Scripts and signs that are two columns wide, and written without spaces. */
+const cjk = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\u3000-\u303f\uff01-\uff60]/u;
 
 const maxNesting = 40;
 const longestUrl = 500;
@@ -19,11 +19,11 @@ export function parseMarkdown(source: string): Styled {
   const tokens = parser.parse(source, {});
   // The parser drops what is nested deeper than its limit.
   const isComplete = tokens.every((token) => token.level < maxNesting - 1);
-  const styled = isComplete ? new Blocks().read(tokens) : undefined;
+  const styled = isComplete ? new BlockReader().read(tokens) : undefined;
   return styled?.text.trim() ? styled : { text: source, spans: [] };
 }
 
-class Blocks {
+class BlockReader {
   readonly #out = new Writer();
   /** The next number of each open list. A list with bullets has none. */
   readonly #lists: (number | undefined)[] = [];
@@ -32,11 +32,11 @@ class Blocks {
   #marker = '';
 
   read(tokens: Token[]): Styled {
-    for (const token of tokens) this.#take(token);
+    for (const token of tokens) this.#readToken(token);
     return this.#out.finish();
   }
 
-  #take(token: Token): void {
+  #readToken(token: Token): void {
     const out = this.#out;
     const lists = this.#lists;
     switch (token.type) {
@@ -148,7 +148,7 @@ function writeInline(out: Writer, tokens: Token[]): void {
   }
 }
 
-/** Only web addresses hide behind words: other schemes, such as `tg:`, can ping people. Returns what ends the link. */
+/** Only web addresses become links, since other schemes, such as `tg:`, can ping people. Call the result to end it. */
 function beginLink(out: Writer, link: Token, first: Token | undefined): () => void {
   const url = String(link.attrGet('href') ?? link.attrGet('src') ?? '');
   if (!url || link.markup === 'autolink' || first?.content === url) return () => undefined;
@@ -156,4 +156,107 @@ function beginLink(out: Writer, link: Token, first: Token | undefined): () => vo
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) return () => out.write(` (${url})`);
   out.begin({ type: 'link', url });
   return () => out.end();
+}
+
+/** Builds styled text from left to right, and keeps the invariants of `Styled`. */
+class Writer {
+  #text = '';
+  readonly #spans: Span[] = [];
+  /** Holds nothing for a style that was already active. */
+  readonly #open: (Span | undefined)[] = [];
+  readonly #active = new Set<Style['type']>();
+  /** Spans that have no visible text yet. They start where it does. */
+  #unstarted: Span[] = [];
+  #visibleEnd = 0;
+  #pendingBreaks = 0;
+
+  /** Asks for at least this many line breaks before whatever comes next. */
+  separate(breaks: number): void {
+    if (this.#text) this.#pendingBreaks = Math.max(this.#pendingBreaks, breaks);
+  }
+
+  write(text: string): void {
+    if (!text) return;
+    this.#text += '\n'.repeat(this.#pendingBreaks);
+    this.#pendingBreaks = 0;
+    const offset = this.#text.length;
+    this.#text += text;
+    const firstVisible = text.search(/\S/);
+    if (firstVisible < 0) return;
+    for (const span of this.#unstarted) {
+      // Indentation is part of a code block, and so of a quote that opens with one.
+      span.start = offset + (this.#active.has('block') ? 0 : firstVisible);
+      this.#spans.push(span);
+    }
+    this.#unstarted = [];
+    this.#visibleEnd = offset + text.trimEnd().length;
+  }
+
+  begin(style: Style): void {
+    const span = this.#active.has(style.type) ? undefined : { ...style, start: 0, end: 0 };
+    this.#open.push(span);
+    if (!span) return;
+    this.#active.add(style.type);
+    this.#unstarted.push(span);
+  }
+
+  end(): void {
+    const span = this.#open.pop();
+    if (!span) return;
+    this.#active.delete(span.type);
+    span.end = this.#visibleEnd;
+    if (this.#unstarted.at(-1) === span) this.#unstarted.pop();
+  }
+
+  styled(style: Style, text: string): void {
+    this.begin(style);
+    this.write(text);
+    this.end();
+  }
+
+  finish(): Styled {
+    return { text: this.#text, spans: this.#spans };
+  }
+}
+
+/**
+ * CommonMark ends a style after punctuation only if a space follows, so `**注意：**请看` would show its asterisks.
+ * Beside Chinese, Japanese or Korean text, this lets a mark open or close on any side that is not white space.
+ */
+function allowStylesWithoutSpaces(parser: InstanceType<typeof MarkdownIt>): void {
+  parser.inline.State = class extends parser.inline.State {
+    override scanDelims(
+      start: number,
+      canSplitWord: boolean,
+    ): { can_open: boolean; can_close: boolean; length: number } {
+      const scanned = super.scanDelims(start, canSplitWord);
+      const before = this.src[start - 1] ?? ' ';
+      const after = this.src[start + scanned.length] ?? ' ';
+      if (!canSplitWord || !cjk.test(before + after)) return scanned;
+      return { length: scanned.length, can_open: /\S/.test(after), can_close: /\S/.test(before) };
+    }
+  };
+}
+
+// One long cell must not widen every row.
+const widestPadding = 32;
+
+const wide = new RegExp(`${cjk.source}|\\p{Emoji_Presentation}`, 'gu');
+
+function widthOf(cell: string): number {
+  return [...cell].length + (cell.match(wide)?.length ?? 0);
+}
+
+/** No platform shows tables, so they become aligned text for a code block. */
+function layOutTable([head = [], ...body]: string[][]): string {
+  const widths = head.map((title, column) =>
+    Math.min(
+      widestPadding,
+      body.reduce((widest, row) => Math.max(widest, widthOf(row[column] ?? '')), widthOf(title)),
+    ),
+  );
+  const pad = (cell: string, column: number): string =>
+    cell + ' '.repeat(Math.max(0, (widths[column] ?? 0) - widthOf(cell)));
+  const rule = widths.map((width) => '-'.repeat(width));
+  return [head, rule, ...body].map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
 }

@@ -1,4 +1,4 @@
-// Cuts styled text into pieces that a platform accepts. Only white space between pieces is dropped.
+// Cuts styled text into chunks that a platform accepts. Only white space between chunks is dropped.
 import type { Span, Styled } from './styled.ts';
 
 /** Best first: a paragraph, a line, a sentence, a word. Each matches the white space that a cut there drops. */
@@ -7,11 +7,11 @@ const breaks = [/\n\n/g, /\n/g, /(?<=[.!?]) |(?<=[。！？；])(?=\p{L})/gu, / 
 let graphemes: Intl.Segmenter | undefined;
 
 /**
- * No piece has more than `limit` UTF-16 units of text. `fullness` says how much of the platform's allowance a piece
- * takes once it is rendered: above 1, a shorter piece is tried. A style that spans a cut goes on in the next piece.
+ * No chunk has more than `limit` UTF-16 units of text. `load` says how much of the platform's allowance a chunk
+ * takes once it is rendered: above 1, a shorter chunk is tried. A style that spans a cut goes on in the next chunk.
  */
-export function split({ text, spans }: Styled, limit: number, fullness?: (piece: Styled) => number): Styled[] {
-  const pieces: Styled[] = [];
+export function split({ text, spans }: Styled, limit: number, load?: (chunk: Styled) => number): Styled[] {
+  const chunks: Styled[] = [];
   let carried: Span[] = [];
   let nextSpan = 0;
 
@@ -20,22 +20,22 @@ export function split({ text, spans }: Styled, limit: number, fullness?: (piece:
     while ((spans[last]?.start ?? end) < end) last++;
     return spans.slice(nextSpan, last);
   };
-  const fit = (start: number, room: number): { piece: Styled; end: number } => {
+  const fit = (start: number, room: number): { chunk: Styled; end: number } => {
     const end = findCut(text, start, room);
-    const piece = excerpt(text, [...carried, ...spansBefore(end)], start, end);
-    const full = fullness?.(piece) ?? 0;
-    return full <= 1 || room <= 2 ? { piece, end } : fit(start, Math.floor(((end - start) / full) * 0.95));
+    const chunk = excerpt(text, [...carried, ...spansBefore(end)], start, end);
+    const used = load?.(chunk) ?? 0;
+    return used <= 1 || room <= 2 ? { chunk, end } : fit(start, Math.floor(((end - start) / used) * 0.95));
   };
 
   for (let start = 0; start < text.length; ) {
-    const { piece, end } = fit(start, limit);
-    if (piece.text) pieces.push(piece);
+    const { chunk, end } = fit(start, limit);
+    if (chunk.text) chunks.push(chunk);
     const opened = spansBefore(end);
     nextSpan += opened.length;
     carried = [...carried, ...opened].filter((span) => span.end > end);
     start = end;
   }
-  return pieces;
+  return chunks;
 }
 
 /** The start of `text`, whole graphemes only, with an ellipsis if something was left out. */
@@ -60,7 +60,7 @@ function graphemeCut(text: string, start: number, room: number): number {
   graphemes ??= new Intl.Segmenter();
   const whole = graphemes.segment(text.slice(start, start + room + 2)).containing(room)?.index;
   if (whole) return start + whole;
-  // One grapheme is longer than a piece, so the most that can be kept whole is a code point.
+  // One grapheme is longer than a chunk, so the most that can be kept whole is a code point.
   const cut = start + Math.max(room, 1);
   return (text.codePointAt(cut - 1) ?? 0) > 0xffff ? cut + (room > 1 ? -1 : 1) : cut;
 }

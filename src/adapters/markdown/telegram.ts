@@ -1,8 +1,8 @@
 // Styled text as Telegram entities, which need no escaping.
 import type { MessageEntity } from 'grammy/types';
-import { hasStyle, type Run, runsOf, showableSpans } from './runs.ts';
 import { split } from './split.ts';
 import type { Span, Styled } from './styled.ts';
+import { hasStyle, type Run, runsOf, showableSpans } from './styled.ts';
 
 export interface TelegramText {
   text: string;
@@ -20,19 +20,19 @@ export function renderTelegram(styled: Styled, limit: number): TelegramText[] {
   const { text, spans } = styled;
   const isBare = spans.length === 0 && text.length <= limit && !text.includes('@') && text.trim();
   if (isBare) return [{ text }];
-  return split(styled, limit, fullness).map((piece) => ({ text: piece.text, entities: entitiesOf(piece) }));
+  return split(styled, limit, loadOf).map((chunk) => ({ text: chunk.text, entities: entitiesOf(chunk) }));
 }
 
-function fullness(piece: Styled): number {
-  const entities = entitiesOf(piece);
+function loadOf(chunk: Styled): number {
+  const entities = entitiesOf(chunk);
   const data = entities.reduce((sum, entity) => sum + (entity.type === 'text_link' ? entity.url.length : 0) + 16, 0);
   return Math.max(entities.length / maxEntities, data / maxEntityData);
 }
 
-function entitiesOf(piece: Styled): MessageEntity[] {
+function entitiesOf(chunk: Styled): MessageEntity[] {
   const entities: MessageEntity[] = [];
   const latest = new Map<Span, MessageEntity>();
-  for (const run of runsOf(piece).flatMap((whole) => disarmHandles(whole, piece.text))) {
+  for (const run of runsOf(chunk).flatMap((whole) => handlesAsCode(whole, chunk.text))) {
     for (const span of showableSpans(run)) {
       const entity = latest.get(span);
       if (entity && entity.offset + entity.length === run.start) entity.length += run.text.length;
@@ -46,11 +46,11 @@ function entitiesOf(piece: Styled): MessageEntity[] {
   return entities;
 }
 
-function disarmHandles(run: Run, text: string): Run[] {
+function handlesAsCode(run: Run, text: string): Run[] {
   if (!run.text.includes('@') || hasStyle(run, 'code', 'block', 'link')) return [run];
   // A handle may go on in another style, as in `@**name**`.
-  const withSequel = text.slice(run.start, run.start + run.text.length + 2);
-  const handles = [...withSequel.matchAll(handlePattern)]
+  const withLookahead = text.slice(run.start, run.start + run.text.length + 2);
+  const handles = [...withLookahead.matchAll(handlePattern)]
     .filter(({ index }) => index < run.text.length)
     .map(
       ({ index, 0: handle }): Span => ({

@@ -1,23 +1,20 @@
 import type { Api } from 'grammy';
-import type { UserFromGetMe } from 'grammy/types';
+import type { BotCommand, UserFromGetMe } from 'grammy/types';
 import type { TelegramConfig } from '../../config/config.ts';
 import { pause } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
+import { type Language, languages } from '../../util/text.ts';
 import { hourMs } from '../../util/time.ts';
-import type { Adapter, AdapterHost } from '../adapter.ts';
+import type { Adapter, AdapterHost, MenuCommand } from '../adapter.ts';
 import { shortenByGraphemes } from '../markdown/split.ts';
 import { keepConnected } from '../reconnect.ts';
 import { uploadDeadlineMs } from '../uploads.ts';
 import { createDownload, type Download } from './attachments.ts';
-import type { Parcel } from './batch.ts';
 import { privacyAdvice } from './check.ts';
 import { apiRootOf, apiSignal, createApi, describe, troubleOf } from './client.ts';
 import { toInbound } from './inbound.ts';
-import { registerMenu } from './menu.ts';
-import { type Piece, toPieces } from './pieces.ts';
-import { Poller, type PollTiming } from './poll.ts';
-import { createPreview } from './preview.ts';
-import { Sender } from './sender.ts';
+import { type Chunk, createPreview, Sender, splitMessage } from './outbound.ts';
+import { Poller, type PollTiming, type UpdateGroup } from './poll.ts';
 
 export interface TelegramTiming extends PollTiming {
   /** When a call or a poll counts as hung. Longer than `pollSeconds`. */
@@ -28,7 +25,7 @@ export interface TelegramTiming extends PollTiming {
   groupPreviewMs: number;
 }
 
-const usualTiming: TelegramTiming = {
+const defaultTiming: TelegramTiming = {
   pollSeconds: 25,
   deadlineSeconds: 40,
   albumQuietMs: 800,
@@ -38,7 +35,7 @@ const usualTiming: TelegramTiming = {
 };
 const pressAnswerLimit = 200;
 
-export function createTelegramAdapter(config: TelegramConfig, timing = usualTiming): Adapter<Piece> {
+export function createTelegramAdapter(config: TelegramConfig, timing = defaultTiming): Adapter<Chunk> {
   const api = createApi(config, timing.deadlineSeconds);
   const sender = new Sender(api, createApi(config, uploadDeadlineMs / 1000));
   const download = createDownload(api, apiRootOf(config));
@@ -46,54 +43,73 @@ export function createTelegramAdapter(config: TelegramConfig, timing = usualTimi
     platform: 'telegram',
     run: (host, signal) => listen({ api, host, signal, download }, timing),
     download: (fileId, signal) => download(String(fileId), signal),
-    split: toPieces,
-    send: (address, piece) => sender.send(address, piece),
-    edit: (address, messageId, piece) => sender.edit(address, messageId, piece),
+    split: splitMessage,
+    send: (address, chunk) => sender.send(address, chunk),
+    edit: (address, messageId, chunk) => sender.edit(address, messageId, chunk),
     remove: (address, messageId) => sender.delete(address, messageId),
     typing: (address) => sender.typing(address),
     preview: (address) => createPreview(sender, address, timing.groupPreviewMs),
   };
 }
 
-interface Link {
+interface RunContext {
   api: Api;
   host: AdapterHost;
   signal: AbortSignal;
   download: Download;
 }
 
-async function listen(link: Link, timing: TelegramTiming): Promise<void> {
-  const { api, host, signal } = link;
+async function listen(context: RunContext, timing: TelegramTiming): Promise<void> {
+  const { api, host, signal } = context;
   const poller = new Poller(api, timing);
   let menu: Promise<void> | undefined;
   await keepConnected(host, signal, {
     explain: troubleOf,
-    async hold(up) {
+    async connect(up) {
       const bot = await api.getMe(apiSignal(signal));
-      menu ??= publishMenu(link, timing.menuDelayMs);
-      await poller.run({ up: () => up(privacyAdvice(bot)?.en), store: (parcel) => store(link, bot, parcel) }, signal);
+      menu ??= publishMenu(context, timing.menuDelayMs);
+      await poller.run({ up: () => up(privacyAdvice(bot)?.en), store: (group) => store(context, bot, group) }, signal);
     },
   });
   await menu;
 }
 
-async function store({ api, host, download }: Link, bot: UserFromGetMe, parcel: Parcel): Promise<void> {
-  const event = toInbound(parcel, bot, download);
+async function store({ api, host, download }: RunContext, bot: UserFromGetMe, group: UpdateGroup): Promise<void> {
+  const event = toInbound(group, bot, download);
   if (!event) return;
   const answer = await host.emit(event).catch((error) => {
     throw new Error(`Messages are left waiting at Telegram, because one could not be stored: ${messageOf(error)}`);
   });
-  const press = parcel[0].callback_query;
+  const press = group[0].callback_query;
   if (!press) return;
-  // The press has counted by now, so the next poll need not wait for this, and a late answer may be refused.
+  // The press is stored, so the next poll need not wait for this answer. Telegram may refuse one that comes late.
   api
     .answerCallbackQuery(press.id, { text: answer && shortenByGraphemes(answer, pressAnswerLimit) })
     .catch((error) => host.log.debug(`A button press went unanswered. ${describe(error)}.`));
 }
 
-async function publishMenu({ api, host, signal }: Link, delayMs: number): Promise<void> {
+/** Each person sees the menu in the language of their Telegram app, or else in English. */
+async function publishMenu({ api, host, signal }: RunContext, delayMs: number): Promise<void> {
   await pause(delayMs, signal);
-  await registerMenu(api, host.commands, signal).catch((error) => {
+  try {
+    for (const language of languages) {
+      const audience = { language_code: language === 'en' ? undefined : language };
+      await api.setMyCommands(menuIn(language, host.commands), audience, apiSignal(signal));
+    }
+  } catch (error) {
     if (!signal.aborted) host.log.warn(`The command menu stays as it was until the next start. ${describe(error)}.`);
-  });
+  }
+}
+
+const maxCommands = 100;
+const descriptionLimit = 256;
+
+function menuIn(language: Language, commands: readonly MenuCommand[]): BotCommand[] {
+  return commands
+    .map(({ name, help }) => ({
+      command: name.replaceAll('.', '_'),
+      description: shortenByGraphemes(help[language] || name, descriptionLimit),
+    }))
+    .filter(({ command }) => /^[a-z0-9_]{1,32}$/.test(command))
+    .slice(0, maxCommands);
 }

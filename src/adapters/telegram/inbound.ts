@@ -1,31 +1,31 @@
-// Telegram's updates as Errand's events.
+// Translates Telegram's updates into inbound events.
 import type { CallbackQuery, ChatMember, ChatMemberUpdated, Message, UserFromGetMe } from 'grammy/types';
 import type { Address } from '../../chat.ts';
 import type { Inbound, InboundMessage } from '../adapter.ts';
 import { faultOf } from '../faults.ts';
 import { attachmentIn, type Download, unreadableIn } from './attachments.ts';
-import type { Parcel } from './batch.ts';
 import { privacyAdvice } from './check.ts';
-import { personOf, senderOf, textOf, wordsOf } from './words.ts';
+import { contentOf, personOf, senderOf, textOf } from './content.ts';
+import type { UpdateGroup } from './poll.ts';
 
 /** Gives nothing for an update that concerns nobody, such as a pin or another bot's message. */
-export function toInbound(parcel: Parcel, bot: UserFromGetMe, download: Download): Inbound | undefined {
-  const { update_id: id, message, callback_query: press, my_chat_member: membership } = parcel[0];
+export function toInbound(group: UpdateGroup, bot: UserFromGetMe, download: Download): Inbound | undefined {
+  const { update_id: id, message, callback_query: press, my_chat_member: membership } = group[0];
   // Each bot counts its own updates, and the owner may change bots.
   const key = `${bot.id}:${id}`;
   try {
     if (press) return toPress(key, press);
     if (membership) return toJoin(key, membership, bot);
     if (!message) return undefined;
-    const album = parcel.flatMap((update) => update.message ?? []);
+    const album = group.flatMap((update) => update.message ?? []);
     return toMove(message) ?? toMessage(key, message, album, bot, download);
   } catch (error) {
-    const window = message ?? press?.message ?? membership;
+    const origin = message ?? press?.message ?? membership;
     const text = message?.text ?? message?.caption;
     return faultOf(error, {
       key,
       platform: 'telegram',
-      address: window?.chat && addressOf(window),
+      address: origin?.chat && addressOf(origin),
       id: `${message?.message_id}`,
       sender: message?.from && !message.from.is_bot ? personOf(message.from) : undefined,
       text,
@@ -37,7 +37,7 @@ export function toInbound(parcel: Parcel, bot: UserFromGetMe, download: Download
 function addressOf(message: Pick<Message, 'chat' | 'is_topic_message' | 'message_thread_id'>): Address {
   const { chat } = message;
   const address: Address = { platform: 'telegram', type: chat.type === 'private' ? 'dm' : 'group', chat: `${chat.id}` };
-  // A chain of replies has a thread id too, but is no window of its own.
+  // A chain of replies has a thread id too, but is not a separate conversation.
   return message.is_topic_message ? { ...address, thread: `${message.message_thread_id}` } : address;
 }
 
@@ -50,10 +50,10 @@ function toMessage(
 ): Inbound | undefined {
   const sender = senderOf(message);
   if (!sender || (message.from?.is_bot && !sender.anonymous)) return undefined;
-  const words = wordsOf(album, bot);
+  const content = contentOf(album, bot);
   const attachments = album.flatMap((item) => attachmentIn(item, download) ?? []);
   const unreadable = album.map(unreadableIn).find(Boolean);
-  if (!words.text && !words.mentionsBot && attachments.length === 0 && !unreadable) return undefined;
+  if (!content.text && !content.mentionsBot && attachments.length === 0 && !unreadable) return undefined;
   return {
     type: 'inbound:message',
     key,
@@ -62,7 +62,7 @@ function toMessage(
     chatTitle: message.chat.title,
     sender,
     at: message.date * 1000 || Date.now(),
-    ...words,
+    ...content,
     quote: quoteOf(message, bot, download),
     forwarded: isForwarded(message) || undefined,
     attachments: attachments.length > 0 ? attachments : undefined,

@@ -1,11 +1,11 @@
 // Nothing is confirmed to Telegram until it is stored: the offset moves only after the host has taken the whole batch.
 import type { Api } from 'grammy';
+import type { Update } from 'grammy/types';
 import { pause } from '../../util/async.ts';
-import { Batcher, type Parcel } from './batch.ts';
 import { apiSignal } from './client.ts';
 
 export interface PollTiming {
-  /** How long Telegram holds a poll when there is no news. */
+  /** How long Telegram holds a poll when there is no update. */
   pollSeconds: number;
   /** How long an album must have stopped growing to count as whole. */
   albumQuietMs: number;
@@ -13,10 +13,10 @@ export interface PollTiming {
   keepOffsetMs: number;
 }
 
-export interface Receiver {
+interface Receiver {
   /** Called when the first poll has been answered and stored. */
   up(): void;
-  store(parcel: Parcel): Promise<void>;
+  store(group: UpdateGroup): Promise<void>;
 }
 
 const allowedUpdates = ['message', 'callback_query', 'my_chat_member'] as const;
@@ -47,8 +47,8 @@ export class Poller {
     const askedAt = performance.now();
     const request = { offset: this.#offset, timeout, allowed_updates: allowedUpdates };
     const updates = await this.#api.raw.getUpdates(request, apiSignal(signal));
-    const { parcels, heldFrom } = this.#batcher.plan(updates, askedAt, performance.now());
-    await Promise.all(parcels.map((parcel) => receiver.store(parcel).then(() => this.#batcher.markStored(parcel))));
+    const { groups, heldFrom } = this.#batcher.plan(updates, askedAt, performance.now());
+    await Promise.all(groups.map((group) => receiver.store(group).then(() => this.#batcher.markStored(group))));
     const last = updates.at(-1);
     if (last) {
       this.#offset = heldFrom?.update_id ?? last.update_id + 1;
@@ -59,4 +59,83 @@ export class Poller {
     if (Date.now() - this.#lastUpdateAt >= this.#timing.keepOffsetMs) this.#offset = undefined;
     if (timeout > 0 && performance.now() - askedAt < shortestEmptyPollMs) await pause(shortestEmptyPollMs, signal);
   }
+}
+
+export const batchLimit = 100;
+const albumLimit = 10;
+
+/** The updates that make one event: a single one, or an album. */
+export type UpdateGroup = [Update, ...Update[]];
+
+interface Batch {
+  /** To be stored now, in this order. */
+  groups: UpdateGroup[];
+  /** The first update that must stay unconfirmed. */
+  heldFrom?: Update;
+}
+
+interface Placed {
+  group: UpdateGroup;
+  first: number;
+  last: number;
+}
+
+/**
+ * An album arrives as separate updates with no end marker. Until it has stopped growing it is left unconfirmed, so
+ * Telegram keeps it through a crash and hands it over again with each poll.
+ */
+export class Batcher {
+  readonly #quietMs: number;
+  /** When each unconfirmed update was first seen, and whether it is stored. */
+  #known = new Map<number, { seenAt: number; stored?: boolean }>();
+
+  constructor(quietMs: number) {
+    this.#quietMs = quietMs;
+  }
+
+  /** `askedAt` is when the poll began: only a poll that began after the quiet time shows that nothing more came. */
+  plan(updates: Update[], askedAt: number, now: number): Batch {
+    const known = this.#known;
+    this.#known = new Map(updates.map(({ update_id: id }) => [id, known.get(id) ?? { seenAt: now }]));
+    const placed = place(updates);
+    const albums = placed.filter(({ group }) => group[0].message?.media_group_id);
+    const open = albums.filter(({ group }) => group.length < albumLimit);
+    const isFresh = ({ update_id: id }: Update): boolean => askedAt - (known.get(id)?.seenAt ?? now) < this.#quietMs;
+    const growing = open.find(({ group }) => group.some(isFresh));
+    // An album near the end of a full batch may go on beyond it.
+    const clipped = open.find(({ last }) => updates.length === batchLimit && last >= batchLimit - 2 * albumLimit);
+    const cut = Math.min(cutBefore(growing, albums), cutBefore(clipped, albums) || batchLimit);
+
+    const waitingChats = new Set<number | undefined>();
+    const groups: UpdateGroup[] = [];
+    for (const { group, first } of placed) {
+      const { message, update_id: id } = group[0];
+      if (first >= cut && message?.media_group_id) waitingChats.add(message.chat?.id);
+      if (!waitingChats.has(message?.chat?.id) && !known.get(id)?.stored) groups.push(group);
+    }
+    return { groups, heldFrom: updates[cut] };
+  }
+
+  markStored(group: UpdateGroup): void {
+    const entry = this.#known.get(group[0].update_id);
+    if (entry) entry.stored = true;
+  }
+}
+
+function place(updates: Update[]): Placed[] {
+  const placed = new Map<string | number, Placed>();
+  for (const [index, update] of updates.entries()) {
+    const { message } = update;
+    const key = message?.media_group_id ? `${message.chat?.id}:${message.media_group_id}` : update.update_id;
+    const album = placed.get(key);
+    album?.group.push(update);
+    placed.set(key, { group: album?.group ?? [update], first: album?.first ?? index, last: index });
+  }
+  return [...placed.values()];
+}
+
+/** The last place at or before `album` where confirming would cut no album in two. */
+function cutBefore(album: Placed | undefined, albums: Placed[]): number {
+  if (!album) return batchLimit;
+  return albums.reduceRight((cut, { first, last }) => (first < cut && last >= cut ? first : cut), album.first);
 }

@@ -1,16 +1,23 @@
 // Readline edits the line and knows where the cursor is. The live text is the upper part of its prompt, so that
 // wrapping and redrawing are readline's work too.
-import { clearScreenDown, createInterface, cursorTo, type Key, moveCursor } from 'node:readline';
+import {
+  clearScreenDown,
+  createInterface,
+  cursorTo,
+  emitKeypressEvents,
+  type Interface,
+  type Key,
+  moveCursor,
+} from 'node:readline';
 import { PassThrough } from 'node:stream';
 import type { ReadStream, WriteStream } from 'node:tty';
 import { printable } from '../../util/printable.ts';
-import { createKeyboard, pasteMarking } from './keyboard.ts';
 import type { Paint } from './render.ts';
-import type { Screen, ScreenOwner } from './screen.ts';
+import type { Screen, ScreenHandlers } from './screen.ts';
 
 const longestInlinePaste = 300;
 
-export function openEditor(input: ReadStream, output: WriteStream, owner: ScreenOwner, paint: Paint): Screen {
+export function openEditor(input: ReadStream, output: WriteStream, handlers: ScreenHandlers, paint: Paint): Screen {
   const prompt = paint('cyan', '› ');
   // Readline gets only the keys that are passed on to it.
   const editor = createInterface({ input: new PassThrough(), output, terminal: true, historySize: 200 });
@@ -25,7 +32,7 @@ export function openEditor(input: ReadStream, output: WriteStream, owner: Screen
   function promptWithLiveText(): string {
     const columns = output.columns || 80;
     const lineRows = Math.ceil((2 * editor.line.length + 3) / columns);
-    const live = owner.live(columns, Math.max(1, (output.rows || 24) - lineRows - 1));
+    const live = handlers.live(columns, Math.max(1, (output.rows || 24) - lineRows - 1));
     return live ? `${live}\n${prompt}` : prompt;
   }
 
@@ -53,11 +60,11 @@ export function openEditor(input: ReadStream, output: WriteStream, owner: Screen
   }
 
   function noteBeginning(): void {
-    if (editor.line === '') owner.begin();
+    if (editor.line === '') handlers.begin();
   }
 
   function afterEditing(): void {
-    if (editor.line === '') owner.abandon();
+    if (editor.line === '') handlers.abandon();
     refresh();
   }
 
@@ -65,7 +72,7 @@ export function openEditor(input: ReadStream, output: WriteStream, owner: Screen
     const content = text.replace(/\n+$/, '');
     if (content.length <= longestInlinePaste && !/\p{Cc}/u.test(content)) editor.write(content);
     else {
-      const name = owner.namePaste(pastes.size + 1, content.split('\n').length);
+      const name = handlers.namePaste(pastes.size + 1, content.split('\n').length);
       pastes.set(name, content);
       editor.write(name);
     }
@@ -73,7 +80,7 @@ export function openEditor(input: ReadStream, output: WriteStream, owner: Screen
   }
 
   function completeLine(): void {
-    const { line, candidates } = owner.complete(editor.line);
+    const { line, candidates } = handlers.complete(editor.line);
     if (line !== editor.line) {
       editor.write(null, { ctrl: true, name: 'e' });
       editor.write(null, { ctrl: true, name: 'u' });
@@ -86,14 +93,14 @@ export function openEditor(input: ReadStream, output: WriteStream, owner: Screen
     const line = editor.line.replace(/\[[^[\]]+\]/g, (name) => pastes.get(name) ?? name);
     show(prompt);
     editor.write(null, { name: 'return' });
-    owner.submit(line);
+    handlers.submit(line);
     show(promptWithLiveText());
   }
 
   function press(character: string | undefined, key: Key): void {
-    if (key.ctrl && (key.name === 'c' || (key.name === 'd' && editor.line === ''))) owner.exit();
+    if (key.ctrl && (key.name === 'c' || (key.name === 'd' && editor.line === ''))) handlers.exit();
     else if (key.ctrl && key.name === 'z') suspend();
-    else if (key.name === 'escape') owner.escape();
+    else if (key.name === 'escape') handlers.escape();
     else if (key.name === 'tab') completeLine();
     else if (key.name === 'return' || key.name === 'enter') send();
     else {
@@ -126,7 +133,7 @@ export function openEditor(input: ReadStream, output: WriteStream, owner: Screen
 
   takeTerminal();
   process.once('exit', returnTerminal);
-  input.setEncoding('utf8').on('data', read).on('end', owner.exit).resume();
+  input.setEncoding('utf8').on('data', read).on('end', handlers.exit).resume();
   show(promptWithLiveText());
 
   return {
@@ -136,8 +143,48 @@ export function openEditor(input: ReadStream, output: WriteStream, owner: Screen
       erase();
       returnTerminal();
       process.off('exit', returnTerminal);
-      input.off('data', read).off('end', owner.exit).pause();
+      input.off('data', read).off('end', handlers.exit).pause();
       editor.close();
     },
   };
+}
+
+const pasteMarking = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
+
+const pasteStart = '\x1b[200~';
+const pasteEnd = '\x1b[201~';
+
+interface KeyListener {
+  key(character: string | undefined, key: Key): void;
+  pasteBegins(): void;
+  paste(text: string): void;
+}
+
+/** Turns a terminal's bytes into keys and whole pastes. */
+export function createKeyboard(listener: KeyListener): (chunk: string) => void {
+  const decoder = new PassThrough();
+  let pasted: string[] | undefined;
+
+  // The default wait for the rest of a sequence, half a second, would make Esc feel broken.
+  emitKeypressEvents(decoder, { escapeCodeTimeout: 80 } as unknown as Interface);
+  decoder.on('keypress', (character: string | undefined, key: Key) => {
+    if (key.sequence === pasteStart) {
+      pasted = [];
+      listener.pasteBegins();
+    } else if (key.sequence === pasteEnd) {
+      const text = pasted?.join('') ?? '';
+      pasted = undefined;
+      listener.paste(text.replace(/\r\n?/g, '\n'));
+    } else if (pasted) pasted.push(key.sequence ?? '');
+    else listener.key(character, key);
+  });
+
+  return (chunk) => decoder.emit('data', pasted ? chunk : markPaste(chunk));
+}
+
+/** Nobody types several lines at once, so they are a paste from a terminal that does not mark them. */
+function markPaste(chunk: string): string {
+  const text = chunk.trimEnd();
+  if (chunk.includes('\x1b') || !/[\r\n]/.test(text.trimStart())) return chunk;
+  return pasteStart + text + pasteEnd + chunk.slice(text.length);
 }

@@ -3,10 +3,9 @@ import { styleText } from 'node:util';
 import type { OutgoingMessage } from '../../chat.ts';
 import { printable } from '../../util/printable.ts';
 import type { Language } from '../../util/text.ts';
-import { plainDialect, writeMarks } from '../markdown/marks.ts';
 import type { Span, Styled } from '../markdown/styled.ts';
+import { plainDialect, writeMarks } from '../markdown/styled.ts';
 import { type Card, isNumbered } from './cards.ts';
-import { fileNamed } from './texts.ts';
 
 type Colour = 'bold' | 'italic' | 'dim' | 'cyan' | 'yellow';
 export type Paint = (style: Colour, text: string) => string;
@@ -16,11 +15,12 @@ export function painter(colour: boolean): Paint {
 }
 
 /** A message, with its Markdown read if it has any. */
-export type Piece = OutgoingMessage & { styled?: Styled };
+export type Chunk = OutgoingMessage & { styled?: Styled };
 
-export function renderMessage({ text, styled, file }: Piece, language: Language, paint: Paint): string {
+export function renderMessage({ text, styled, file }: Chunk, language: Language, paint: Paint): string {
   const body = styled?.spans.length ? highlight(styled, paint) : printable(styled?.text ?? text);
-  const attached = file && `${fileNamed(file.name)[language]}${'text' in file ? `\n${file.text}` : ` ${file.path}`}`;
+  const label = file && { en: `File ${file.name}:`, zh: `文件 ${file.name}：` }[language];
+  const attached = file && `${label}${'text' in file ? `\n${file.text}` : ` ${file.path}`}`;
   return [body.trimEnd(), attached && printable(attached)].filter(Boolean).join('\n');
 }
 
@@ -49,7 +49,7 @@ export function renderButtons(card: Card): string {
     .join('  ');
 }
 
-/** The coloured bar is what a model's imitation of a card lacks. */
+/** A model cannot print colours, so the coloured bar tells a real card from an imitation. */
 export function renderCard(body: string, card: Card, paint: Paint): string {
   const rows = [...body.split('\n'), ...(card.buttons.length > 0 ? [paint('bold', renderButtons(card))] : [])];
   return rows.map((row) => `${paint('yellow', '┃')} ${row}`).join('\n');
@@ -69,9 +69,9 @@ export function tail(text: string, columns: number, rows: number): string {
 function wrap(line: string, columns: number): string[] {
   const rows = [''];
   const words = line.match(/[^ ]+ ?| /g) ?? [];
-  for (const piece of words.flatMap((word) => (widthOf(word) < columns ? [word] : [...word]))) {
-    if (widthOf(rows.at(-1) + piece) >= columns) rows.push('');
-    rows[rows.length - 1] += piece;
+  for (const part of words.flatMap((word) => (widthOf(word) < columns ? [word] : [...word]))) {
+    if (widthOf(rows.at(-1) + part) >= columns) rows.push('');
+    rows[rows.length - 1] += part;
   }
   return rows;
 }

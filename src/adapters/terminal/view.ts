@@ -1,14 +1,30 @@
 // What the terminal chat shows: the lines that stay, the live text above the prompt, and which cards are open.
 import { randomUUID } from 'node:crypto';
 import { printable } from '../../util/printable.ts';
-import type { Language } from '../../util/text.ts';
+import type { Language, Text } from '../../util/text.ts';
 import type { Preview } from '../adapter.ts';
-import { flatten } from '../markdown/marks.ts';
-import { toStyled } from '../markdown/styled.ts';
+import { toStyled } from '../markdown/render.ts';
+import { flatten } from '../markdown/styled.ts';
 import { type Card, nextNumber } from './cards.ts';
-import { type Paint, type Piece, renderButtons, renderCard, renderMessage, tail } from './render.ts';
+import { type Chunk, type Paint, renderButtons, renderCard, renderMessage, tail } from './render.ts';
 import type { Screen } from './screen.ts';
-import { clearLineFirst, howToAnswer, howToReply, working } from './texts.ts';
+
+const working: Text = { en: 'Working… (Esc stops)', zh: '处理中…（Esc 停止）' };
+
+const howToAnswer: Text = {
+  en: 'Type a number to answer, "> text" to reply, or just chat on.',
+  zh: '输入编号并回车，或用“> 文字”回复。其他内容会发到聊天中。',
+};
+
+const howToReply: Text = {
+  en: 'Type "> text" to answer, or just chat on.',
+  zh: '用“> 文字”作答。其他内容会发到聊天中。',
+};
+
+const clearLineFirst: Text = {
+  en: 'You began this line before the card came. Send or clear it, then answer.',
+  zh: '这一行是在卡片出现前开始输入的。请先发送或清空，再作答。',
+};
 
 const typingMs = 5000;
 
@@ -19,7 +35,7 @@ export class View {
   readonly #screen: Pick<Screen, 'print' | 'refresh'>;
   readonly #paint: Paint;
   readonly #language: () => Language;
-  /** Cards that were answered here. The answer to the press is their outcome, so their edit shows nothing. */
+  /** Cards that were answered here. The reply to the press has shown their outcome, so their edit is not printed. */
   readonly #answered = new Set<string>();
   readonly #previews = new Map<Preview, string>();
   /** The latest form of an edited message, such as the progress of subtasks. What has scrolled by cannot change. */
@@ -32,7 +48,7 @@ export class View {
     this.#language = language;
   }
 
-  show(message: Piece, id: string = randomUUID()): string {
+  show(message: Chunk, id: string = randomUUID()): string {
     const body = renderMessage(message, this.#language(), this.#paint);
     const { text, buttons } = message;
     // A question without options is a card too, with an empty list of buttons.
@@ -42,12 +58,12 @@ export class View {
     if (message.markdown) this.#previews.clear();
     this.lastMessage = { id, text };
     this.#status = '';
-    this.#stopTyping();
+    this.stopTyping();
     this.#screen.print(`${card ? renderCard(body, card, this.#paint) : body}\n`);
     return id;
   }
 
-  edit(id: string, message: Piece): void {
+  edit(id: string, message: Chunk): void {
     const card = this.cards.find((open) => open.id === id);
     if (message.buttons?.length) {
       const isUnchanged =
@@ -76,9 +92,9 @@ export class View {
   }
 
   typing(): void {
-    this.#stopTyping();
+    this.stopTyping();
     this.#typing = setTimeout(() => {
-      this.#stopTyping();
+      this.stopTyping();
       this.#screen.refresh();
     }, typingMs).unref();
     this.#screen.refresh();
@@ -119,7 +135,7 @@ export class View {
     return [...reminder, how[this.#language()]].filter(Boolean).join('\n');
   }
 
-  #stopTyping(): void {
+  stopTyping(): void {
     clearTimeout(this.#typing);
     this.#typing = undefined;
   }

@@ -2,7 +2,7 @@
 
 import { endingOf } from '../../adapters/markdown/excerpt.ts';
 import { maskStyled } from '../../adapters/markdown/masking.ts';
-import { toStyled } from '../../adapters/markdown/styled.ts';
+import { toStyled } from '../../adapters/markdown/render.ts';
 import { beforeAnySecret, holdsStartOfSecret, maskDisguised, overlap } from '../../util/disguises.ts';
 import { spellingsOf } from '../../util/secrets.ts';
 import { silence } from '../prompts.ts';

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { createDiscordAdapter } from '../../../src/adapters/discord/adapter.ts';
+import { createDiscordAdapter, identifyPauseMs } from '../../../src/adapters/discord/adapter.ts';
 import { checkDiscord } from '../../../src/adapters/discord/check.ts';
-import { identifyPauseMs } from '../../../src/adapters/discord/connection.ts';
 import { UserError } from '../../../src/util/errors.ts';
 import { eventually } from '../fake-host.ts';
 import { alice, channel, connected, dm, prepare } from './setup.ts';

@@ -5,8 +5,7 @@ import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
 import { renderDiscord } from '../../../src/adapters/markdown/discord.ts';
 import { parseMarkdown } from '../../../src/adapters/markdown/parse.ts';
-import { renderPlain } from '../../../src/adapters/markdown/plain.ts';
-import { type Source, toStyled } from '../../../src/adapters/markdown/styled.ts';
+import { type MessageText, renderPlain, toStyled } from '../../../src/adapters/markdown/render.ts';
 import { renderTelegram } from '../../../src/adapters/markdown/telegram.ts';
 import { checkText, pingsOf } from '../../standins/telegram-rules.ts';
 import { readDiscord } from './discord-reader.ts';
@@ -21,7 +20,7 @@ function missing(expected: string, shown: string) {
 }
 
 /** Checks each platform's pieces, and gives the text that all of them show. */
-async function shownEverywhere(source: Source, limits = { telegram: 4096, discord: 2000, plain: 1500 }) {
+async function shownEverywhere(source: MessageText, limits = { telegram: 4096, discord: 2000, plain: 1500 }) {
   const styled = await toStyled(source);
   const telegram = renderTelegram(styled, limits.telegram);
   for (const { text, entities } of telegram) {

@@ -1,8 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { renderDiscord } from '../../../src/adapters/markdown/discord.ts';
-import { renderPlain } from '../../../src/adapters/markdown/plain.ts';
+import { renderPlain, toStyled } from '../../../src/adapters/markdown/render.ts';
 import { shortenByGraphemes } from '../../../src/adapters/markdown/split.ts';
-import { toStyled } from '../../../src/adapters/markdown/styled.ts';
 import { renderTelegram } from '../../../src/adapters/markdown/telegram.ts';
 import { pingsOf } from '../../standins/telegram-rules.ts';
 import { readDiscord } from './discord-reader.ts';

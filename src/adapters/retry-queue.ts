@@ -6,7 +6,7 @@ import { messageOf } from '../util/errors.ts';
 import { hourMs } from '../util/time.ts';
 import type { AdapterHost, Inbound } from './adapter.ts';
 
-export const mostKeptEvents = 5000;
+export const maxKeptEvents = 5000;
 const longestKeptMs = hourMs;
 const firstPauseMs = 200;
 const longestPauseMs = 5000;
@@ -18,14 +18,14 @@ interface Kept {
   reject(error: unknown): void;
 }
 
-export interface Intake {
-  /** Keeps each chat's order, and rejects only once it has given the event up and logged that. */
+export interface RetryQueue {
+  /** Keeps each chat's order. It rejects only after it has given up on the event and logged that. */
   emit: AdapterHost['emit'];
-  /** The same, for an event whose outcome nobody waits for. */
+  /** Like `emit`, for an event whose outcome nobody waits for. */
   post(event: Inbound): void;
 }
 
-export function createIntake(host: AdapterHost, signal: AbortSignal): Intake {
+export function createRetryQueue(host: AdapterHost, signal: AbortSignal): RetryQueue {
   const kept = new Set<Kept>();
   const stalledChats = new Set<string>();
 
@@ -57,7 +57,7 @@ export function createIntake(host: AdapterHost, signal: AbortSignal): Intake {
   function keep(event: Inbound): Promise<string | undefined> {
     return new Promise((resolve, reject) => {
       const entry = { event, since: Date.now(), resolve, reject };
-      if (kept.size >= mostKeptEvents) return giveUp(entry, new Error(`${mostKeptEvents} others are waiting.`));
+      if (kept.size >= maxKeptEvents) return giveUp(entry, new Error(`${maxKeptEvents} others are waiting.`));
       const draining = stalledChats.size > 0;
       kept.add(entry);
       stalledChats.add(addressKey(event.address));

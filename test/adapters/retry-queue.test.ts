@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import type { Inbound } from '../../src/adapters/adapter.ts';
-import { createIntake, mostKeptEvents } from '../../src/adapters/intake.ts';
+import { createRetryQueue, maxKeptEvents } from '../../src/adapters/retry-queue.ts';
 import { createFakeHost } from './fake-host.ts';
 
 vi.mock('node:timers/promises', () => ({
@@ -20,11 +20,11 @@ test('however the store fails and recovers, every event is stored, in its chatâ€
   const step = fc.record({ chat: fc.nat(2), broken: fc.boolean(), pauseMs: fc.nat(700) });
   const property = fc.asyncProperty(fc.array(step, { maxLength: 30 }), async (steps) => {
     const { host, store, events } = createFakeHost();
-    const intake = createIntake(host, new AbortController().signal);
+    const queue = createRetryQueue(host, new AbortController().signal);
     const sent = steps.map(({ chat }, key) => event(chat, key));
     for (const [key, { chat, broken, pauseMs }] of steps.entries()) {
       store.broken = broken;
-      intake.post(event(chat, key));
+      queue.post(event(chat, key));
       await vi.advanceTimersByTimeAsync(pauseMs);
     }
     store.broken = false;
@@ -37,20 +37,20 @@ test('however the store fails and recovers, every event is stored, in its chatâ€
 
 test('what is kept is bounded, and each loss is logged', async () => {
   const { host, store, events, logs } = createFakeHost();
-  const intake = createIntake(host, new AbortController().signal);
+  const queue = createRetryQueue(host, new AbortController().signal);
   store.broken = true;
-  for (let key = 0; key < mostKeptEvents + 2; key++) intake.post(event(1, key));
+  for (let key = 0; key < maxKeptEvents + 2; key++) queue.post(event(1, key));
   await vi.advanceTimersByTimeAsync(0);
   store.broken = false;
   await vi.runAllTimersAsync();
-  expect(events()).toHaveLength(mostKeptEvents);
+  expect(events()).toHaveLength(maxKeptEvents);
   expect(logs).toHaveLength(2);
 });
 
 test('an event that can never be stored is given up after an hour', async () => {
   const { host, store } = createFakeHost();
   store.broken = true;
-  const outcome = expect(createIntake(host, new AbortController().signal).emit(event(1, 1))).rejects.toThrow(
+  const outcome = expect(createRetryQueue(host, new AbortController().signal).emit(event(1, 1))).rejects.toThrow(
     'disk is full',
   );
   await vi.advanceTimersByTimeAsync(3_610_000);

@@ -1,9 +1,8 @@
 // What a Telegram message says, and who says it.
 import type { Message, MessageEntity, User, UserFromGetMe } from 'grammy/types';
 import type { Person } from '../../chat.ts';
-import { richText } from './rich.ts';
 
-interface Words {
+interface Content {
   text: string;
   mentionsBot: boolean;
   mentions?: Person[];
@@ -41,7 +40,7 @@ export function textOf(message: Omit<Message, 'reply_to_message'>): string {
   return text + source.slice(copied);
 }
 
-export function wordsOf(messages: Message[], bot: UserFromGetMe): Words {
+export function contentOf(messages: Message[], bot: UserFromGetMe): Content {
   const text = messages.map(textOf).filter(Boolean).join('\n');
   if (!text.includes('@')) return { text, mentionsBot: false };
   const handle = `@${bot.username}(?!\\w)`;
@@ -64,4 +63,27 @@ function entitiesOf(message: Pick<Message, 'entities' | 'caption_entities'>): Me
 
 function nameIn(user: User): string {
   return (user.is_bot && user.username) || personOf(user).name;
+}
+
+/**
+ * The words of a rich message, a block to a line. It goes by field and not by kind of block, since there are dozens
+ * of kinds and Telegram keeps adding more.
+ */
+function richText(block: unknown): string {
+  if (!block) return '';
+  if (Array.isArray(block)) return block.map(richText).filter(Boolean).join('\n');
+  const { label, summary, blocks, items, cells, caption, credit } = block as Record<string, unknown>;
+  const rows = Array.isArray(cells) ? cells.map((row: unknown[]) => row.map(inlineText).join(' | ')) : [];
+  const parts = [inlineText(summary), inlineText(block), richText(blocks ?? items), ...rows];
+  const text = [...parts, inlineText(caption), inlineText(credit)].filter(Boolean).join('\n');
+  return label ? `${label} ${text}` : text;
+}
+
+function inlineText(node: unknown): string {
+  if (typeof node === 'string') return node;
+  if (!node) return '';
+  if (Array.isArray(node)) return node.map(inlineText).join('');
+  const { text, alternative_text, expression, url } = node as Record<string, unknown>;
+  const words = inlineText(text ?? alternative_text ?? expression);
+  return url && url !== words ? `${words} (${url})` : words;
 }

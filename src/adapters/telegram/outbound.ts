@@ -1,0 +1,198 @@
+// Splits, sends and previews what the bot writes. Every failure is thrown as a `DeliveryError`.
+
+import { randomInt } from 'node:crypto';
+import type { InlineKeyboardMarkup, Message, MessageEntity } from 'grammy/types';
+import { type Api, InputFile } from 'grammy/web';
+import { type Address, type OutgoingMessage, type Person, splitPersonId } from '../../chat.ts';
+import { inGroupsOf } from '../../util/lists.ts';
+import { DeliveryError, type Preview } from '../adapter.ts';
+import { type OutgoingFile, readUpload } from '../files.ts';
+import { toStyled } from '../markdown/render.ts';
+import { shortenByGraphemes } from '../markdown/split.ts';
+import type { Styled } from '../markdown/styled.ts';
+import { handlePattern, renderTelegram, type TelegramText } from '../markdown/telegram.ts';
+import { failDelivery, failIfUnconfirmed, isRefusal } from './client.ts';
+
+const buttonsPerRow = 2;
+
+// A link preview would make Telegram fetch any address that a model wrote, with whatever it put in there.
+const noLinkPreview = { is_disabled: true };
+
+export class Sender {
+  readonly #api: Api;
+  readonly #uploads: Api;
+
+  /** `uploads` is a client with a longer timeout. */
+  constructor(api: Api, uploads: Api) {
+    this.#api = api;
+    this.#uploads = uploads;
+  }
+
+  async send(address: Address, chunk: Chunk, silent?: true): Promise<string> {
+    const sent = await withPlainFallback(chunk, (content) =>
+      this.#post(address, content, silent).catch((error) => failIfUnconfirmed(error, Boolean(chunk.file))),
+    );
+    return `${sent.message_id}`;
+  }
+
+  async edit({ chat }: Address, messageId: string, chunk: Chunk): Promise<void> {
+    await withPlainFallback(chunk, ({ text, entities }) =>
+      this.#api.raw
+        .editMessageText({
+          chat_id: chat,
+          message_id: Number(messageId),
+          text,
+          entities,
+          reply_markup: keyboardOf(chunk),
+          link_preview_options: noLinkPreview,
+        })
+        .catch((error) => (isRefusal(error, /not modified/) ? undefined : Promise.reject(error))),
+    );
+  }
+
+  async delete({ chat }: Address, messageId: string): Promise<void> {
+    await this.#api.deleteMessage(chat, Number(messageId)).catch(failDelivery);
+  }
+
+  async draft(address: Address, draftId: number, chunk: TelegramText): Promise<void> {
+    const target = { chat_id: Number(address.chat), message_thread_id: threadOf(address), draft_id: draftId };
+    await withPlainFallback(chunk, ({ text, entities }) =>
+      this.#api.raw.sendMessageDraft({ ...target, text, entities }),
+    );
+  }
+
+  async typing(address: Address): Promise<void> {
+    await this.#api
+      .sendChatAction(address.chat, 'typing', { message_thread_id: threadOf(address) })
+      .catch(failDelivery);
+  }
+
+  #post(address: Address, chunk: Chunk, silent?: true): Promise<Message> {
+    const { text, entities, replyTo, file } = chunk;
+    const envelope = {
+      chat_id: address.chat,
+      message_thread_id: threadOf(address),
+      reply_parameters: replyTo ? { message_id: Number(replyTo), allow_sending_without_reply: true } : undefined,
+      reply_markup: keyboardOf(chunk),
+      disable_notification: silent,
+    };
+    if (!file) return this.#api.raw.sendMessage({ ...envelope, text, entities, link_preview_options: noLinkPreview });
+    return toUpload(file).then((document) =>
+      this.#uploads.raw.sendDocument({ ...envelope, document, caption: text, caption_entities: entities }),
+    );
+  }
+}
+
+/** If Telegram refuses the styles, the text is sent again without them. */
+function withPlainFallback<Result>(chunk: Chunk, call: (chunk: Chunk) => Promise<Result>): Promise<Result> {
+  return call(chunk).catch((error) =>
+    chunk.entities?.length && isRefusal(error, /entit|url|user not found/i)
+      ? call(withoutStyles(chunk)).catch(failDelivery)
+      : failDelivery(error),
+  );
+}
+
+function withoutStyles(chunk: Chunk): Chunk {
+  // Without its entity a handle would ping. The wide sign looks alike and keeps the length.
+  const text = chunk.text.replace(handlePattern, (handle) => `＠${handle.slice(1)}`);
+  return { ...chunk, text, entities: undefined };
+}
+
+function threadOf({ thread }: Address): number | undefined {
+  return thread ? Number(thread) : undefined;
+}
+
+function keyboardOf({ buttons }: Chunk): InlineKeyboardMarkup | undefined {
+  if (!buttons?.length) return undefined;
+  const keys = buttons.map(({ label, data }) => ({ text: label, callback_data: data }));
+  return { inline_keyboard: inGroupsOf(buttonsPerRow, keys) };
+}
+
+async function toUpload(file: OutgoingFile): Promise<InputFile> {
+  const { name, data } = await readUpload(file, 'telegram');
+  // The name goes into a header of the upload as it is.
+  return new InputFile(data, name.replace(/[\p{Cc}";\\/]/gu, '_'));
+}
+
+/** With a file, the text is its caption. */
+export type Chunk = TelegramText & Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'>;
+
+const textLimit = 4096;
+const captionLimit = 1024;
+
+export function splitMessage(message: OutgoingMessage): Chunk[] | Promise<Chunk[]> {
+  const styled = toStyled(message);
+  return styled instanceof Promise ? styled.then((parsed) => arrange(message, parsed)) : arrange(message, styled);
+}
+
+function arrange({ mention, file, replyTo, buttons }: OutgoingMessage, styled: Styled): Chunk[] {
+  const chunks: Chunk[] = mention ? renderWithMention(styled, mention) : renderTelegram(styled, textLimit);
+  if (file) {
+    const [only] = chunks;
+    // A message with buttons is edited later, and its new text may not fit in a caption.
+    if (only && chunks.length === 1 && only.text.length <= captionLimit && !buttons?.length) only.file = file;
+    else chunks.unshift({ text: '', file });
+  }
+  const first = chunks[0];
+  const last = chunks.at(-1);
+  if (first) first.replyTo = replyTo;
+  if (last) last.buttons = buttons;
+  return chunks;
+}
+
+function renderWithMention(styled: Styled, person: Person): TelegramText[] {
+  const { platform, account } = splitPersonId(person.id);
+  if (platform !== 'telegram' || person.anonymous) return renderTelegram(styled, textLimit);
+  const name = shortenByGraphemes(person.name.trim(), 64) || account;
+  const lead = `${name}${styled.spans[0]?.start === 0 ? '\n' : ' '}`;
+  const [first = { text: '' }, ...rest] = renderTelegram(styled, textLimit - lead.length);
+  const user = { id: Number(account), is_bot: false, first_name: name };
+  const ping: MessageEntity = { type: 'text_mention', offset: 0, length: name.length, user };
+  const moved = (first.entities ?? []).map((entity) => ({ ...entity, offset: entity.offset + lead.length }));
+  return [{ text: lead + first.text, entities: [ping, ...moved] }, ...rest];
+}
+
+/**
+ * A preview is a draft in a DM, and elsewhere a silent message that is edited and finally deleted. In a group, updates
+ * that come within `groupPauseMs` of the last one are skipped.
+ */
+export function createPreview(sender: Sender, address: Address, groupPauseMs: number): Preview {
+  return address.type === 'dm' ? draftPreview(sender, address) : messagePreview(sender, address, groupPauseMs);
+}
+
+/** Telegram takes a draft away by itself, when the reply comes or after 30 seconds. */
+function draftPreview(sender: Sender, address: Address): Preview {
+  const draftId = randomInt(1, 2 ** 31);
+  return {
+    async update(markdown) {
+      const chunk = await newestChunk(markdown);
+      if (chunk) await sender.draft(address, draftId, chunk);
+    },
+  };
+}
+
+function messagePreview(sender: Sender, address: Address, pauseMs: number): Preview {
+  let messageId: string | undefined;
+  let quietUntil = 0;
+  return {
+    async update(markdown) {
+      const chunk = performance.now() >= quietUntil && (await newestChunk(markdown));
+      if (!chunk) return;
+      quietUntil = performance.now() + pauseMs;
+      if (messageId) await sender.edit(address, messageId, chunk);
+      else
+        messageId = await sender.send(address, chunk, true).catch((error) => {
+          // Each further try could leave another copy that nobody can remove.
+          if (error instanceof DeliveryError && error.failure.kind === 'unconfirmed') quietUntil = Infinity;
+          throw error;
+        });
+    },
+    get messageId() {
+      return messageId;
+    },
+  };
+}
+
+async function newestChunk(markdown: string): Promise<Chunk | undefined> {
+  return (await splitMessage({ text: markdown, markdown: true })).at(-1);
+}
