@@ -136,6 +136,7 @@ export function createGate(services: Services): Gate {
         const { call, actor, ruling } = judgement;
         if (ruling.verdict === 'refuse') effects.push(refuse(call, ruling.reason));
         else if (ruling.verdict === 'run') effects.push(clear(call, actor));
+        else if (call.answerTo) effects.push(refuse(call, authorityPrompts.clientNeedsHuman(call.name)));
         else if (actor.unattended) return [...effects, needsHuman(call.name)];
         else if (ruling.granted) effects.push(clear(call, ruling.escalated ? actor : asApprover(actor, undefined)));
         else asking.push({ ...judgement, ruling });

@@ -25,6 +25,8 @@ export const authorityPrompts = {
     `Refused: this chat has raised ${limit.cards} approval cards in ${limit.minutes} minutes. It can ask again later. ${carryOn}`,
   approverLostRights: `Refused: whoever approved this no longer has the right to. Someone who has can ask again. ${carryOn}`,
   rightsChanged: `Refused: rights changed while this call waited, and it now needs an approval. They can ask again. ${carryOn}`,
+  clientNeedsHuman: (tool: string): string =>
+    `needs_human: ${tool} needs the owner's approval, and nobody can be asked from here. She can allow it by adding "tool:${tool}" to authority.restrictedPolicy.allow in Errand's config.`,
   notApproved(choice: string, reason: string | undefined): string {
     if (choice === 'expired')
       return `Refused: nobody answered the approval card in time. They can ask again. ${carryOn}`;

@@ -4,7 +4,7 @@ import type { Text } from '../util/text.ts';
 import type { Actor } from './actor.ts';
 import type { Framed } from './frame.ts';
 import type { Input } from './inbox.ts';
-import type { SessionState } from './state.ts';
+import type { OpenCall, SessionState } from './state.ts';
 
 export type Ending =
   /** `text` is the last word: a final reply, or what a tool gave in its place. */
@@ -21,6 +21,8 @@ export type SessionEvent =
   /** With a `topic`, `state.shown` says that the model has it, for as long as it is in the history. */
   | { type: 'note'; text: Framed; topic?: string }
   | ({ type: 'replied' } & ModelReply)
+  /** A client makes a call in the model's place, outside any turn. See `OpenCall.answerTo`. */
+  | ({ type: 'called' } & Pick<OpenCall, 'made' | 'actor' | 'answerTo'>)
   | { type: 'retrying' }
   /** The reply that would have ended the turn does not, and the model is asked again. */
   | { type: 'continued' }

@@ -32,7 +32,8 @@ function readable(inputs: Envelope<Input>[]): Envelope<Input>[] {
 
 function nextForCalls(calls: readonly OpenCall[], envelopes: readonly Envelope[]): Step | undefined {
   const unjudged = calls.filter((call) => call.stage === 'new');
-  if (unjudged.length > 0) return { do: 'judge', calls: unjudged };
+  const [first] = unjudged;
+  if (first) return { do: 'judge', calls: unjudged.filter(({ reply }) => reply === first.reply) };
 
   const runnable = calls.filter((call) => call.stage === 'cleared' || call.stage === 'started');
   const news = envelopes.filter((envelope): envelope is Envelope<Resume> => envelope.mail.type === 'resume');

@@ -49,6 +49,8 @@ export interface OpenCall {
   /** Its turn went on without it. */
   detached?: boolean;
   abandoned?: boolean;
+  /** A client made it, so its result is posted to the handler of this name and stays out of the history. */
+  answerTo?: string;
 }
 
 export interface SessionState {
@@ -89,7 +91,8 @@ export function fold(events: readonly SessionEvent[], state = emptyState()): Ses
   return state;
 }
 
-export const attachedCalls = (state: SessionState): OpenCall[] => state.calls.filter((call) => !call.detached);
+export const attachedCalls = (state: SessionState): OpenCall[] =>
+  state.calls.filter((call) => !call.detached && !call.answerTo);
 
 /** Changes `state` in place, so that a long history is not copied at each step. It never changes an event. */
 export function apply(state: SessionState, event: SessionEvent): void {
@@ -102,6 +105,11 @@ export function apply(state: SessionState, event: SessionEvent): void {
     case 'opened':
       openTurn(state, event);
       return;
+    case 'called': {
+      const { made, actor, answerTo } = event;
+      state.calls.push({ id: made.id, reply: state.callCount++, made, name: made.name, actor, answerTo, stage: 'new' });
+      return;
+    }
     case 'note':
       addNote(state, event.text);
       if (event.topic) state.shown[event.topic] = event.text;
@@ -235,7 +243,8 @@ function placeOfResult(history: readonly Message[], callId: string): number {
   return history.length - results.filter((result) => result.role === 'tool' && later.has(result.callId)).length;
 }
 
-function answer(state: SessionState, { made }: OpenCall, text: string, isError?: boolean): void {
+function answer(state: SessionState, { made, answerTo }: OpenCall, text: string, isError?: boolean): void {
+  if (answerTo) return;
   const result: Message = { role: 'tool', callId: made.id, name: made.name, text, ...(isError && { isError }) };
   state.history.splice(placeOfResult(state.history, made.id), 0, result);
   if (attachedCalls(state).length === 0) state.history.push(...state.deferred.splice(0));

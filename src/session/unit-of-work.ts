@@ -103,6 +103,7 @@ export class UnitOfWork implements Scope {
     if (event.type === 'result' || event.type === 'closed') {
       const call = this.state.calls.find(({ id }) => id === event.call);
       if (call?.stage === 'parked') this.#changes.push(withdraw(this.session.id, deadlineKey(call.id)));
+      if (call?.answerTo) this.add(post(this.session.id, { type: 'action', handler: call.answerTo, payload: event }));
       if (call?.detached && event.type === 'result') {
         const text = callPrompts.outcome(call, event.text);
         const data = { tool: call.name, refused: event.refused };

@@ -23,7 +23,8 @@ export function outputFeature(core: Core): Feature {
 
     async toolOutput(scope, text) {
       const bytes = bytesOf(text);
-      if (bytes <= pageBytes(scope)) return undefined;
+      // A client cannot page through a saved output, so it gets the whole.
+      if (bytes <= pageBytes(scope) || scope.call.answerTo) return undefined;
       const maker = allTools(core.features).find(({ name }) => name === scope.call.name);
       if (!maker || maker === reader) return undefined;
       const risk = (await maker.riskOf?.(scope.call.input, scope)) ?? maker.risk;

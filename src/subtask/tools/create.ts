@@ -47,7 +47,9 @@ export function createTool(core: Core): Tool {
     async run(input, scope) {
       const { call, actor, state } = scope;
       const ahead = creations(state.calls.filter(({ stage }) => stage === 'cleared')).indexOf(call);
-      const { id, transcript, changes } = await createSubtask(core, scope, { ...input, key: call.id, actor }, ahead);
+      // A client cannot be woken by a notice, so it asks for the result.
+      const request = { ...input, key: call.id, actor, polled: call.answerTo !== undefined };
+      const { id, transcript, changes } = await createSubtask(core, scope, request, ahead);
       const first = ahead === 0;
       return {
         result: { id, transcript, next: first ? prompts.afterCreating : undefined },
