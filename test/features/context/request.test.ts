@@ -38,7 +38,9 @@ test.each([
   expect(request.bytes, accountOf(request)).toBeLessThanOrEqual(bytes);
 });
 
-test('over 50 turns of a group, each request begins with the one before', { timeout: 120_000 }, async () => {
+test('over 50 turns of a group, each request begins with the one before, less erased notes', {
+  timeout: 120_000,
+}, async () => {
   const { owner, trusted, alice, bob, group, model, bot } = await withEveryFeature();
   const lines = [
     (turn) => `plain words ${turn}`,
@@ -50,15 +52,28 @@ test('over 50 turns of a group, each request begins with the one before', { time
     () => call('mcp__everything__echo', { message: 'hello' }),
     () => call('web_search', { query: 'tea' }),
   ];
+  const chatRequests = () => model.requests.filter(({ system }) => system.startsWith('You are Errand'));
+  let erasedAt = 0;
   for (let turn = 0; turn < 50; turn++) {
     if (turn % 3 === 0) await bob.in(group).says(`small talk ${turn}`);
-    if (turn === 20) await alice.in(group).asks('/memory forget mine');
+    if (turn === 20) {
+      expect(await alice.in(group).asks('/memory forget mine')).toContain('Erased 1 note.');
+      erasedAt = chatRequests().length;
+    }
     if (turn === 30) await bot.restart();
     await [owner, trusted, alice][turn % 3].in(group).asks(`@bot ${lines[turn % lines.length](turn)}`);
   }
 
-  const requests = model.requests.filter(({ system }) => system.startsWith('You are Errand'));
+  const requests = chatRequests().map(({ raw }) => raw);
   expect(requests.length).toBeGreaterThan(80);
-  const broken = requests.slice(1).findIndex(({ raw }, index) => !raw.startsWith(requests[index].raw.slice(0, -2)));
-  expect(broken).toBe(-1);
+  const rewritten = requests.flatMap((raw, index) =>
+    index > 0 && !raw.startsWith(requests[index - 1].slice(0, -2)) ? [index] : [],
+  );
+  expect(rewritten).toEqual([erasedAt]);
+
+  // Alice's one note is from turn 17. Its copies are all that changed, and her own message keeps its words.
+  const [before, after] = [requests[erasedAt - 1].slice(0, -2), requests[erasedAt]];
+  const restored = after.replaceAll('(erased)', 'fact 17');
+  expect(after.slice(0, before.length)).toContain('(erased)');
+  expect(restored.slice(0, before.length)).toBe(before);
 });
