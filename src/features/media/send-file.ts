@@ -40,6 +40,7 @@ export function sendFile(core: Core): Tool {
     input: z.object({ path: z.string() }),
     risk: 'sensitive',
     repeatable: true,
+    once: true,
     offered: ({ session }) => !session.parentId,
     async run(input, scope) {
       const { session, now } = scope;

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { downloadMs } from '../../../src/features/media/download.ts';
 import { decodeText } from '../../../src/features/media/formats.ts';
 import { pdfLimits, readPdf } from '../../../src/features/media/pdf.ts';
-import { call, crashAtEveryCommit, openWorld, until } from '../../kit/index.ts';
+import { call, crashAtEveryCommit, noCards, openWorld, until } from '../../kit/index.ts';
 import { startDiscord } from '../../standins/discord.ts';
 import { document, filesIn, pdf, photo, voice } from './files.ts';
 
@@ -175,3 +175,13 @@ test('a document is read and answered once, wherever the bot crashes', { timeout
     expect(filesIn(join(dataDir, 'output'))).toEqual([expect.stringMatching(/notes\.txt$/)]);
   }),
 );
+
+test('send_file sends a file once for one message', async () => {
+  const { owner, platform } = await openWorld({ config: noCards });
+  const send = call('send_file', { path: 'a.txt' });
+  await owner.dm.asks(call('write_file', { path: 'a.txt', content: 'tea' }));
+  await owner.dm.asks(`${send}\n${send}`);
+  expect(platform.calls.sendDocument).toBe(1);
+  await owner.dm.asks(send);
+  expect(platform.calls.sendDocument).toBe(2);
+});
