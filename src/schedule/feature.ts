@@ -10,7 +10,7 @@ import { afterPacedTurn, endLoop, loopsOf, wakeupTool } from './loop.ts';
 import { membersTable, noteMembers } from './members.ts';
 import { schedulePrompts as prompts } from './prompts.ts';
 import { actorOf, cancelSchedule, due, getSchedule, type Schedule, schedulesOf, schedulesTable } from './records.ts';
-import { recallHandler } from './stranded.ts';
+import { correctionHandler } from './set-back.ts';
 import { scheduleTexts as texts } from './texts.ts';
 import { createTool, deleteTool, listTool, remindTool } from './tools.ts';
 
@@ -32,7 +32,7 @@ export function scheduleFeature(core: Core): Feature {
     schema: [schedulesTable, membersTable],
     tools: [remindTool(core), createTool(core), listTool(core), deleteTool(core), wakeupTool(core)],
     commands: [cronCommand(core), loopCommand(core)],
-    handlers: [due.handledBy((scope, id) => fire(core, scope, id)), recallHandler(core.store)],
+    handlers: [due.handledBy((scope, id) => fire(core, scope, id)), correctionHandler(core.store)],
     heard: noteMembers,
     work: async ({ id }) => (await schedulesOf(core.store, id)).map(asWork),
 

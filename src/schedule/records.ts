@@ -50,7 +50,7 @@ export interface Schedule {
 
 export const due = defineAction<string>('schedule.due');
 
-const dueKey = (id: string): string => `schedule.due:${id}`;
+export const dueKey = (id: string): string => `schedule.due:${id}`;
 export const firedKey = (id: string): string => `schedule.fired:${id}`;
 
 /** `key` is unique within the session, and the same after a crash. */

@@ -131,7 +131,7 @@ async function effectsOf(unit: UnitOfWork, scope: CallScope, outcome: Outcome): 
   // A plugin in JavaScript has no compiler to tell it.
   if (!('result' in Object(outcome) || 'park' in Object(outcome))) throw new Error('Its run must return { result }.');
   if ('park' in outcome) {
-    const options = { key: deadlineKey(call), dueAt: outcome.deadline };
+    const options = { key: deadlineKey(call), dueAt: outcome.deadline, setAt: scope.now };
     const alarm = outcome.deadline ? post(unit.session.id, { type: 'resume', call, payload: timedOut }, options) : [];
     return [{ type: 'parked', call, data: outcome.park, blocking: outcome.blocking }, ...alarm];
   }

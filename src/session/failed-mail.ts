@@ -16,7 +16,10 @@ export function retryOrGiveUp({ session, now }: Scope, envelope: Envelope<Action
   const { failures = 0, ...action } = envelope.mail;
   if (failures + 1 < mostAttempts) {
     const counted = JSON.stringify({ ...action, failures: failures + 1 });
-    return [sql`UPDATE inbox SET mail = ${counted} WHERE id = ${envelope.id}`, ...reschedule(envelope, now + minuteMs)];
+    return [
+      sql`UPDATE inbox SET mail = ${counted} WHERE id = ${envelope.id}`,
+      ...reschedule(envelope, now + minuteMs, now),
+    ];
   }
   if (action.handler === actionFailed.name) return [take(envelope)];
   const orphan = action.completes ? [withdraw(session.id, action.completes)] : [];

@@ -60,6 +60,8 @@ export interface PostOptions {
   dueAt?: number;
   /** Default: as soon as it is due. */
   wakeAt?: number | 'never';
+  /** When the wait began, if it is for a length of time and not for a date. It begins again if the clock was ahead. */
+  setAt?: number;
 }
 
 export const woken = topic<string>('session.woken', 'local');
@@ -69,10 +71,11 @@ export const interrupted = topic<string>('session.interrupted', 'shared');
 
 /** Mail for a session that is gone is dropped. */
 export function post(sessionId: string, mail: Mail, options: PostOptions = {}): Change[] {
-  const { key, dueAt = 0, wakeAt = dueAt } = options;
+  const { key, dueAt = 0, wakeAt = dueAt, setAt } = options;
   const insert = sql`
-    INSERT INTO inbox (session_id, key, due_at, wake_at, mail)
-    SELECT id, ${key ?? null}, ${storable(dueAt)}, ${wakeAt === 'never' ? null : storable(wakeAt)}, ${JSON.stringify(mail)}
+    INSERT INTO inbox (session_id, key, due_at, wake_at, set_at, mail)
+    SELECT id, ${key ?? null}, ${storable(dueAt)}, ${wakeAt === 'never' ? null : storable(wakeAt)},
+      ${setAt ?? null}, ${JSON.stringify(mail)}
     FROM sessions WHERE id = ${sessionId}`;
   const hints = wakeAt === 'never' ? [] : [wakeAt === 0 ? woken(sessionId) : alarmSet(storable(wakeAt))];
   return [...(key ? [withdraw(sessionId, key)] : []), insert, ...hints];
@@ -94,8 +97,11 @@ export function amend(sessionId: string, key: string, mail: Mail): Change {
 }
 
 /** Changes when an envelope is due and wakes, and keeps its place in the order. */
-export function reschedule({ id }: Envelope, time: number): Change[] {
-  return [sql`UPDATE inbox SET due_at = ${time}, wake_at = ${time} WHERE id = ${id}`, alarmSet(time)];
+export function reschedule({ id }: Envelope, time: number, setAt: number): Change[] {
+  return [
+    sql`UPDATE inbox SET due_at = ${time}, wake_at = ${time}, set_at = ${setAt} WHERE id = ${id}`,
+    alarmSet(time),
+  ];
 }
 
 /** The mail that is due by `time`, oldest first. */

@@ -42,6 +42,7 @@ export const sessionSchema: Schema = {
     );
     CREATE UNIQUE INDEX inbox_by_session ON inbox (session_id, key);
     CREATE INDEX inbox_by_wake ON inbox (wake_at)`,
+    'ALTER TABLE inbox ADD COLUMN set_at BIGINT',
   ],
 };
 

@@ -17,7 +17,11 @@ const deadline = ({ settings }: Pick<Scope, 'settings'>, endedAt: number): numbe
   endedAt + settings.get(idleDeleteHours) * hourMs;
 
 export function armExpiry(scope: Scope, endedAt: number): Change[] {
-  return expiryDue.post(scope.session.id, undefined, { key: 'subtask.expire', dueAt: deadline(scope, endedAt) });
+  return expiryDue.post(scope.session.id, undefined, {
+    key: 'subtask.expire',
+    dueAt: deadline(scope, endedAt),
+    setAt: endedAt,
+  });
 }
 
 /** An edit of the config file sends no mail, so the deadlines that it has moved are looked for. */

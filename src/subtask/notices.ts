@@ -37,7 +37,7 @@ export function deliver(subtask: Subtask, report: Report, wake?: { at: number; a
   if (polled) return shelve(parentId, report);
   const text = subtaskPrompts.notice(report);
   const notice: Input = { type: 'input', source: 'report', text, actor: wake?.actor, joins: 'same', data: report };
-  return post(parentId, notice, { key: keyOf(report), wakeAt: wake?.at ?? 'never' });
+  return post(parentId, notice, { key: keyOf(report), wakeAt: wake?.at ?? 'never', setAt: wake?.at });
 }
 
 function shelve(parentId: string, report: Report): Change[] {

@@ -79,7 +79,7 @@ export async function afterTurn(core: Core, scope: Scope, turn: Turn, ending: En
   if (ending.outcome === 'done' && !outOfSteps) {
     const reported = state.history.findLast((message) => message.role === 'assistant')?.calls.length;
     const awaitsJob = !reported && work.some(isJob);
-    const patience = { key: jobWaitKey, dueAt: now + longestWaitMs(settings) };
+    const patience = { key: jobWaitKey, dueAt: now + longestWaitMs(settings), setAt: now };
     if (awaitsJob) return [tally.set(spent), ...jobWaitOver.post(session.id, undefined, patience)];
     if (blockers(scope, pending).length > 0) return [tally.set(spent)];
   }

@@ -24,8 +24,8 @@ export const statusDue = defineAction('subtask.status');
 const board = variable<{ since: number; text?: string }>('subtask.status');
 
 const tagOf = ({ session }: Scope, since: number): string => `status:${session.id}:${since}`;
-const dueAt = ({ session }: Scope, time: number): Effect[] =>
-  statusDue.post(session.id, undefined, { key, dueAt: time });
+const dueAt = ({ session, now }: Scope, time: number): Effect[] =>
+  statusDue.post(session.id, undefined, { key, dueAt: time, setAt: now });
 
 function render({ settings }: Scope, children: readonly StoredSubtask[]): string {
   const shown = children.slice(0, mostLines).map(({ name, status, startedAt, endedAt }) => {

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { systemClock } from '../../src/util/clock.ts';
-import { dayMs, hourMs, minuteMs } from '../../src/util/time.ts';
+import { dayMs, hourMs, localDate, minuteMs } from '../../src/util/time.ts';
 import { delegate, openProbes, use } from '../authority/kit.ts';
 import { call, noCards, openWorld, puppet, until, type World } from '../kit/index.ts';
 import { advanceTo, firings, stored } from '../schedule/kit.ts';
@@ -104,4 +104,46 @@ test('a loop outlives a moment in next year, and ends if that date stays', async
   await bot.advance(yearMs);
   await bot.advance(hourMs);
   await owner.dm.sees('has ended', { times: 1 });
+});
+
+test.each([false, true])('a mute from next year ends after its length (restart: %s)', async (whileStopped) => {
+  const world = await openWorld({ settings: { timezone: 'UTC' } });
+  const { owner, bot } = world;
+  await bot.advance(yearMs);
+  await owner.dm.asks('/mute 30');
+  await setBack(world, whileStopped);
+  expect(await owner.dm.asks('/status')).toContain(localDate(bot.clock.now() + 30 * minuteMs, 'UTC'));
+  await owner.dm.says('hello');
+  await bot.advance(29 * minuteMs);
+  await owner.dm.neverSees('You said: hello');
+  await bot.advance(2 * minuteMs);
+  await owner.dm.sees('You said: hello', { times: 1 });
+});
+
+test('a subtask that ended next year is deleted after its usual idle time', async () => {
+  const world = await openWorld({ config: noCards });
+  const { owner, bot } = world;
+  await bot.advance(yearMs);
+  await owner.dm.asks(call('create_subtask', { task: 'count' }));
+  await setBack(world);
+  const subtasks = () => bot.rows("SELECT id FROM sessions WHERE kind = 'subtask'");
+  await bot.advance(23 * hourMs);
+  expect(await subtasks()).toHaveLength(1);
+  await bot.advance(2 * hourMs);
+  expect(await subtasks()).toEqual([]);
+});
+
+test('a wait from next year times out after its length', async () => {
+  const world = await openWorld({ config: noCards });
+  const { owner, bot } = world;
+  await bot.advance(yearMs);
+  await owner.dm.says(call('create_subtask', { task: call('ask_user', { question: 'Go on?' }) }));
+  await bot.settle();
+  await owner.dm.says(call('wait_subtasks', { timeout_seconds: 120 }));
+  await bot.settle();
+  await setBack(world);
+  await bot.advance(minuteMs);
+  await owner.dm.neverSees('timedOut');
+  await bot.advance(2 * minuteMs);
+  await owner.dm.sees('timedOut', { times: 1 });
 });

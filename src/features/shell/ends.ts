@@ -1,8 +1,10 @@
 // A job's end is settled in its session's own order, so it goes to the waiting call or to a notice, never to both.
+
 import type { Core } from '../../core.ts';
 import type { Effect, Handler, Scope } from '../../session/hooks.ts';
 import { post } from '../../session/inbox.ts';
 import type { Change } from '../../store/store.ts';
+import { slackMs } from '../../util/clock.ts';
 import type { Keeper } from './keeper.ts';
 import { tailOf } from './output.ts';
 import { jobEnds, shellPrompts } from './prompts.ts';
@@ -52,7 +54,8 @@ export function endHandlers(core: Core, keeper: Keeper): Handler[] {
       if (!job) return undefined;
       // The clock jumped or this process stalled. It still has the job, and will say what became of it.
       if (keeper.has(id)) return renewLease(job, scope.now + leaseMs);
-      if (job.leaseUntil > scope.now) return watchLease(job, job.leaseUntil);
+      // A lease that ends far ahead dates from a wrong clock, and a live process would have renewed it since.
+      if (job.leaseUntil > scope.now && job.leaseUntil < scope.now + slackMs) return watchLease(job, job.leaseUntil);
       return [whileUnrenewed(job), ...(await conclude(core, scope, job, { summary: jobEnds.lost }))];
     }),
   ];

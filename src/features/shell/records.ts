@@ -71,7 +71,7 @@ export function insertJob(job: Job): Change[] {
 }
 
 export function watchLease({ id, sessionId }: Job, until: number): Change[] {
-  return leaseRanOut.post(sessionId, id, { key: leaseKey(id), dueAt: until });
+  return leaseRanOut.post(sessionId, id, { key: leaseKey(id), dueAt: until, setAt: until - leaseMs });
 }
 
 export function renewLease(job: Job, until: number): Change[] {

@@ -46,7 +46,11 @@ export function dropUnreadNotices(parentId: string): Change {
 const deadline = ({ settings }: Scope, endedAt: number): number => endedAt + settings.get(keepDays) * dayMs;
 
 function armExpiry(scope: Scope, endedAt: number): Change[] {
-  return expiry.post(scope.session.id, undefined, { key: expiry.name, dueAt: deadline(scope, endedAt) });
+  return expiry.post(scope.session.id, undefined, {
+    key: expiry.name,
+    dueAt: deadline(scope, endedAt),
+    setAt: endedAt,
+  });
 }
 
 /** The setting may have changed since the deadline was set. */

@@ -4,7 +4,7 @@ import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled } from '../../feature.ts';
 import { variable } from '../../session/history.ts';
 import { defineAction, type Effect, type Handler, type Scope } from '../../session/hooks.ts';
-import { withdraw } from '../../session/inbox.ts';
+import { readInbox, withdraw } from '../../session/inbox.ts';
 import { dropAnswersIn, hold, release } from '../../session/outbox.ts';
 import { timezone } from '../../session/settings.ts';
 import { requestStop } from '../../session/stop.ts';
@@ -48,11 +48,15 @@ export function pauseWhileMuted({ state }: Scope): Effect[] | undefined {
   return mutedUntil.get(state) ? [{ type: 'paused', until: forever }] : undefined;
 }
 
-export const endsByItself = (until: number): boolean => until < forever;
+/** When a mute ends by itself. The timer is asked, since it is what moves when the clock is corrected. */
+export async function muteEndsAt({ store }: Core, chatId: string): Promise<number | undefined> {
+  return (await readInbox(store, chatId, forever)).find(({ key }) => key === timerKey)?.wakeAt;
+}
 
 /** Without `minutes`, the chat stays muted until `/unmute`. */
 async function mute(core: Core, { person, chat }: Asker, minutes?: number): Promise<Handled> {
-  const until = minutes ? core.clock.now() + minutes * minuteMs : forever;
+  const now = core.clock.now();
+  const until = minutes ? now + minutes * minuteMs : forever;
   // If the chat is muted already, its turn is only waiting for `/unmute`, so it is not stopped.
   const running = (await isMuted(core, chat)) ? undefined : await core.sessions.stateOf(chat);
   const zone = (await core.settings.of(chat)).get(timezone);
@@ -63,7 +67,9 @@ async function mute(core: Core, { person, chat }: Asker, minutes?: number): Prom
       dropAnswersIn(chat.address, { asker: person.id, others: true }),
       ...muted.post(chat.id, until),
       ...(running?.turn ? requestStop(chat.id, { turn: running.turn.number, calls: [], by: person }) : []),
-      ...(minutes ? unmuted.post(chat.id, undefined, { key: timerKey, dueAt: until }) : [withdraw(chat.id, timerKey)]),
+      ...(minutes
+        ? unmuted.post(chat.id, undefined, { key: timerKey, dueAt: until, setAt: now })
+        : [withdraw(chat.id, timerKey)]),
     ],
   };
 }

@@ -15,7 +15,7 @@ import { localTime } from '../../util/time.ts';
 import { triggerMode } from '../inbound/trigger.ts';
 import { showRank } from './level.ts';
 import { showModel } from './model.ts';
-import { endsByItself, mutedUntil } from './mute.ts';
+import { mutedUntil, muteEndsAt } from './mute.ts';
 
 const kindsInChinese: Readonly<Record<string, string>> = {
   subtask: '子任务',
@@ -69,14 +69,15 @@ export type UsageLine = (core: Core, incoming: Incoming) => Promise<Text>;
 async function showStatus(core: Core, incoming: Incoming, usageLine: UsageLine): Promise<Text> {
   const { chat, settings } = incoming;
   const state = await core.sessions.stateOf(chat);
-  const until = mutedUntil.get(state);
+  const muted = mutedUntil.get(state) !== undefined;
+  const endsAt = muted && (await muteEndsAt(core, chat.id));
   const openCards = await core.cards.countInTree(chat.id);
   const { mode } = await standingOf(core, chat);
   const work: Record<string, number> = {};
   for (const { kind } of await core.sessions.work(chat)) work[kind] = (work[kind] ?? 0) + 1;
   return lines(
     texts.activity[activityOf(state)],
-    until !== undefined && texts.muted(endsByItself(until) ? localTime(until, settings.get(timezone)) : undefined),
+    muted && texts.muted(endsAt ? localTime(endsAt, settings.get(timezone)) : undefined),
     openCards > 0 && texts.cards(openCards),
     Object.keys(work).length > 0 && texts.work(work),
     showModel(settings),

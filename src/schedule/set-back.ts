@@ -1,21 +1,25 @@
 // A schedule that fired while the clock ran ahead has its next run after that date. This brings it back.
 
 import { defineAction, type Handler } from '../session/hooks.ts';
+import type { Timer } from '../session/timers.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { slackMs } from '../util/clock.ts';
-import { getSchedule, type Schedule, stillThere, updateSchedule } from './records.ts';
+import { dueKey, getSchedule, type Schedule, stillThere, updateSchedule } from './records.ts';
 import { runAfter } from './timing.ts';
 
-const recall = defineAction<string>('schedule.recall');
+const correction = defineAction<string>('schedule.recall');
 
-/** Has each schedule that waits until after `time` looked at, by its own session. */
-export async function recallStranded(store: Store, time: number): Promise<Change[]> {
-  const rows = await store.all<{ id: string; session_id: string }>(sql`
-    SELECT schedules.id, schedules.session_id FROM inbox
-    JOIN schedules ON schedules.session_id = inbox.session_id AND inbox.key = 'schedule.due:' || schedules.id
-    WHERE wake_at > ${time} AND schedule NOT LIKE '%"rule":{"type":"once"}%'`);
-  return rows.flatMap(({ id, session_id }) => recall.post(session_id, id, { key: `${recall.name}:${id}` }));
+/** Has each recurring schedule that waits for one of these timers checked, by its own session. */
+export async function correctSchedules(store: Store, timers: readonly Timer[]): Promise<Change[]> {
+  const keys = new Set(timers.map(({ key }) => key));
+  if (![...keys].some((key) => key.startsWith(dueKey('')))) return [];
+  const recurring = await store.all<{ id: string; session_id: string }>(
+    sql`SELECT id, session_id FROM schedules WHERE schedule NOT LIKE '%"rule":{"type":"once"}%'`,
+  );
+  return recurring
+    .filter(({ id }) => keys.has(dueKey(id)))
+    .flatMap(({ id, session_id }) => correction.post(session_id, id, { key: `${correction.name}:${id}` }));
 }
 
 /** A loop's life is counted from its start, so one that began in the future begins now. */
@@ -34,8 +38,8 @@ async function corrected(stored: Schedule, now: number): Promise<Schedule> {
   return nextAt > latest ? { ...schedule, nextAt: (await runAfter(schedule, now)) ?? now } : schedule;
 }
 
-export function recallHandler(store: Store): Handler {
-  return recall.handledBy(async ({ now }, id) => {
+export function correctionHandler(store: Store): Handler {
+  return correction.handledBy(async ({ now }, id) => {
     const stored = await getSchedule(store, id);
     const schedule = stored && (await corrected(stored, now));
     return schedule && schedule !== stored ? [stillThere(schedule), ...updateSchedule(schedule)] : undefined;
