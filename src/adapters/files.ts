@@ -2,6 +2,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import type { OutgoingMessage } from '../chat.ts';
 import { messageOf } from '../util/errors.ts';
+import { httpFetch } from '../util/http.ts';
 import { type Attachment, DeliveryError } from './adapter.ts';
 
 export type OutgoingFile = NonNullable<OutgoingMessage['file']>;
@@ -20,7 +21,7 @@ export function kindOf(mediaType = ''): Attachment['kind'] {
 
 /** Streams an attachment. Its link is a credential, so no error repeats it. */
 export async function download(url: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
-  const response = await fetch(url, { signal }).catch(() => {
+  const response = await httpFetch(url, { signal }).catch(() => {
     throw new Error('The file could not be downloaded. The platform could not be reached.');
   });
   if (response.ok && response.body) return response.body;

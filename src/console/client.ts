@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { readText } from '../config/private-file.ts';
 import { UserError } from '../util/errors.ts';
+import { httpFetch } from '../util/http.ts';
 import type { Refusal } from './shapes.ts';
 
 export interface ConsoleAddress {
@@ -37,7 +38,7 @@ export async function callConsole<Answer>(dataDir: string, path: string, body?: 
     );
   const address = await findConsole(dataDir);
   if (!address) throw unreachable();
-  const { status, answer } = await fetch(`${address.url}/api${path}`, {
+  const { status, answer } = await httpFetch(`${address.url}/api${path}`, {
     method: body ? 'POST' : 'GET',
     headers: { authorization: `Bearer ${address.token}`, 'content-type': 'application/json' },
     body: body && JSON.stringify(body),

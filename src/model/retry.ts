@@ -1,4 +1,4 @@
-import { endlessMessage } from '../util/bounded-fetch.ts';
+import { endlessMessage } from '../util/http.ts';
 import { type Diagnosis, failures, SilenceError } from './diagnose.ts';
 import type { Attempt } from './provider.ts';
 

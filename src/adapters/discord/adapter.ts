@@ -19,7 +19,7 @@ import type { Adapter, AdapterHost } from '../adapter.ts';
 import { download } from '../files.ts';
 import { keepConnected, type Trouble } from '../reconnect.ts';
 import { createRetryQueue, type RetryQueue } from '../retry-queue.ts';
-import { apiOf, checkDiscord, isWrongToken, tokenOf, wrongToken } from './check.ts';
+import { apiOf, checkDiscord, isWrongToken, makeRequest, tokenOf, wrongToken } from './check.ts';
 import { interactionHandler, slashCommands } from './interactions.ts';
 import { type Receiver, startReceiving } from './messages.ts';
 import { createOutbound } from './outbound.ts';
@@ -152,7 +152,7 @@ function createClient(config: DiscordConfig, { contentIntent, onSessionLost, sig
   let identifies = 0;
   const client: Client = new Client({
     intents: [Guilds, GuildMessages, DirectMessages, ...(contentIntent ? [MessageContent] : [])],
-    rest: { api: apiOf(config) },
+    rest: { api: apiOf(config), makeRequest },
     makeCache: Options.cacheWithLimits({
       UserManager: { ...onlyBot, maxSize: 1 },
       GuildMemberManager: { ...onlyBot, maxSize: 1 },

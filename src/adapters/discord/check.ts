@@ -1,7 +1,16 @@
 // What Discord says about a bot token, learned without connecting to the gateway.
-import { type APIApplication, ApplicationFlags, DiscordAPIError, PermissionFlagsBits, REST, Routes } from 'discord.js';
+import {
+  type APIApplication,
+  ApplicationFlags,
+  DiscordAPIError,
+  PermissionFlagsBits,
+  REST,
+  type RESTOptions,
+  Routes,
+} from 'discord.js';
 import type { DiscordConfig } from '../../config/config.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
+import { httpFetch } from '../../util/http.ts';
 
 interface DiscordBot {
   applicationId: string;
@@ -33,6 +42,9 @@ export function tokenOf({ token }: DiscordConfig): string {
   return token.trim().replace(/^Bot\s+/i, '');
 }
 
+/** Has discord.js send through Errand's HTTP client. Its types name undici's copies of the standard classes. */
+export const makeRequest = httpFetch as unknown as RESTOptions['makeRequest'];
+
 export function isWrongToken(error: unknown): boolean {
   return error instanceof DiscordAPIError && error.status === 401;
 }
@@ -40,7 +52,9 @@ export function isWrongToken(error: unknown): boolean {
 /** Throws a `UserError` with the cure, whose `cause` is Discord's own error. */
 export async function checkDiscord(config: DiscordConfig, signal?: AbortSignal): Promise<DiscordBot> {
   const api = apiOf(config);
-  const rest = new REST({ api, retries: 0, hashSweepInterval: 0, handlerSweepInterval: 0 }).setToken(tokenOf(config));
+  const rest = new REST({ api, makeRequest, retries: 0, hashSweepInterval: 0, handlerSweepInterval: 0 }).setToken(
+    tokenOf(config),
+  );
   try {
     const { id, name, bot, flags } = (await rest.get(Routes.currentApplication(), { signal })) as APIApplication;
     return {

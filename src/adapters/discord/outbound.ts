@@ -25,7 +25,7 @@ import { renderDiscord } from '../markdown/discord.ts';
 import { shortenByGraphemes } from '../markdown/split.ts';
 import { uploadDeadlineMs } from '../uploads.ts';
 import { openDm } from './backfill.ts';
-import { apiOf, tokenOf } from './check.ts';
+import { apiOf, makeRequest, tokenOf } from './check.ts';
 import { platform } from './translate.ts';
 
 interface DiscordChunk extends Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'> {
@@ -102,6 +102,7 @@ function failUpload(error: Error): never {
 function createRest(config: DiscordConfig, timeout: number): REST {
   return new REST({
     api: apiOf(config),
+    makeRequest,
     timeout,
     // The outbox retries, with the same nonce.
     retries: 0,

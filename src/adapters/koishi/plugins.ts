@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type * as Koishi from 'koishi';
 import { messageOf, UserError } from '../../util/errors.ts';
+import { connectionOptions } from '../../util/http.ts';
 import type { Log } from '../../util/log.ts';
 
 // Koishi's ESM entry crashes on import, and its plugins must share the CommonJS copy anyway.
@@ -82,6 +83,8 @@ export function isAdapter({ name, exports }: LoadedPlugin): boolean {
 /** Nothing connects until `context.start()`. Throws a `UserError` if a plugin refuses its options. */
 export async function embed(plugins: readonly LoadedPlugin[]): Promise<Embedded> {
   const context = new Context();
+  // Koishi takes options for its WebSockets. Its other requests always use the global `fetch`.
+  context.on('http/websocket-init', (url, options) => void Object.assign(options, connectionOptions(url)));
   const http = { name: 'http', exports: ownRequire('@koishijs/plugin-http'), options: {} };
   const forks = [http, ...plugins].map(({ name, exports, options }) => ({
     name,

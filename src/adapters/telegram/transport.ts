@@ -1,7 +1,7 @@
 // The little of `fetch` that grammY uses, on node:http. Either whole one costs a turn more than its database writes.
-import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { request as httpsRequest } from 'node:https';
+import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
+import { openRequest } from '../../util/http.ts';
 
 export interface Call {
   headers: Record<string, string>;
@@ -28,7 +28,7 @@ export class Unanswered extends Error {
 
 export function post(url: string, { headers, body, signal }: Call, timeoutMs: number): Promise<{ json(): unknown }> {
   return new Promise((resolve, reject) => {
-    const request = (url.startsWith('https:') ? httpsRequest : httpRequest)(url, { method: 'POST', headers });
+    const request = openRequest(new URL(url), { method: 'POST', headers });
     let wentOut = false;
     const fail = (error: Error): void => reject(wentOut ? new Unanswered(error) : error);
     const abort = (): void => void request.destroy(new Error('Stopped.'));

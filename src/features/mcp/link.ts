@@ -12,8 +12,8 @@ import {
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 import type { McpServerConfig } from '../../config/config.ts';
-import { boundedFetch } from '../../util/bounded-fetch.ts';
 import { messageOf } from '../../util/errors.ts';
+import { boundedFetch } from '../../util/http.ts';
 import type { Json } from '../../util/json.ts';
 import { oneLine } from '../../util/strings.ts';
 import { dayMs } from '../../util/time.ts';

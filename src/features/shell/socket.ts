@@ -2,6 +2,7 @@ import type { LookupFunction } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { WebSocket } from 'ws';
 import { publicLookup, refusePrivateLiteral } from '../../util/addresses.ts';
+import { connectionOptions } from '../../util/http.ts';
 import { jobEnds } from './prompts.ts';
 import type { JobEnd } from './records.ts';
 import type { Opener, Source } from './source.ts';
@@ -11,12 +12,16 @@ const normalClosure = 1000;
 /** Throws at once for an address that is plainly private. A name is judged when it is resolved. */
 export function socketTo(url: URL, allowPrivate: boolean): Opener {
   if (!allowPrivate) refusePrivateLiteral(url);
-  return async () => connect(url, allowPrivate ? {} : { lookup: publicLookup });
+  return async () => connect(url, allowPrivate ? undefined : publicLookup);
 }
 
 /** Each message becomes a line of output. Redirects are not followed. */
-function connect(url: URL, guard: { lookup?: LookupFunction }): Source {
-  const socket = new WebSocket(url, { ...guard, handshakeTimeout: 15_000, maxPayload: 2 ** 20 });
+function connect(url: URL, lookup?: LookupFunction): Source {
+  const socket = new WebSocket(url, {
+    ...connectionOptions(url, lookup),
+    handshakeTimeout: 15_000,
+    maxPayload: 2 ** 20,
+  });
   const output = new PassThrough();
   socket.on('message', (data: Buffer, isBinary) => {
     if (output.writable) output.write(`${isBinary ? `[${data.length} bytes of binary data]` : data}\n`);

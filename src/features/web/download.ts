@@ -2,12 +2,12 @@
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import { publicLookup, refusePrivateLiteral } from '../../util/addresses.ts';
 import { UserError } from '../../util/errors.ts';
+import { redirectStatuses } from '../../util/http.ts';
 import { bodyOf, causeOf, get } from './http.ts';
 import { webProblems } from './prompts.ts';
 import { isAmong } from './settings.ts';
 
 const mostRedirects = 5;
-const redirects = [301, 302, 303, 307, 308];
 const headers = { accept: 'text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5' };
 
 export interface Download {
@@ -50,7 +50,7 @@ export async function download(
       const { location, 'content-type': contentType = '' } = response.headers;
       if (status < 300) return { url, contentType, content: await bodyOf(response, makeRoom) };
       response.destroy();
-      if (!location || !redirects.includes(status))
+      if (!location || !redirectStatuses.includes(status))
         throw new UserError(webProblems.status(url.host, status, STATUS_CODES[status]));
       // Node reads headers as Latin-1, and browsers read this one as UTF-8.
       url = webUrl(Buffer.from(location, 'latin1').toString(), url);

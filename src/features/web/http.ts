@@ -1,8 +1,6 @@
-// node:http rather than fetch, which has no way to check the address that it connects to.
-import { once } from 'node:events';
-import type { IncomingMessage, RequestOptions } from 'node:http';
-import { pipeline, type Readable, type Transform } from 'node:stream';
+import type { IncomingMessage } from 'node:http';
 import { errorCode, messageOf, UserError } from '../../util/errors.ts';
+import { decompressed, type RequestOptions, send } from '../../util/http.ts';
 import { webProblems } from './prompts.ts';
 
 const largestMiB = 10;
@@ -11,24 +9,8 @@ const smallBytes = 2 ** 20;
 const commonHeaders = { 'user-agent': 'Mozilla/5.0 (compatible; Errand)', 'accept-encoding': 'gzip, br' };
 
 /** Follows no redirect. The caller reads the response or destroys it. */
-export async function get(
-  url: URL,
-  options: Pick<RequestOptions, 'lookup' | 'signal'> & { headers: Record<string, string> },
-): Promise<IncomingMessage> {
-  const client = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
-  // A pooled connection would skip `lookup`.
-  const request = client.get(url, { ...options, headers: { ...commonHeaders, ...options.headers }, agent: false });
-  // A later error reaches whoever reads the response.
-  request.on('error', () => {});
-  return (await once(request, 'response'))[0];
-}
-
-async function unpacked(response: IncomingMessage): Promise<Readable> {
-  const encoding = response.headers['content-encoding']?.toLowerCase() ?? '';
-  if (!/^(br|(x-)?gzip|deflate)$/.test(encoding)) return response;
-  const { createBrotliDecompress, createUnzip } = await import('node:zlib');
-  const unpacker: Transform = encoding === 'br' ? createBrotliDecompress() : createUnzip();
-  return pipeline(response, unpacker, () => {});
+export function get(url: URL, options: RequestOptions): Promise<IncomingMessage> {
+  return send(url, { ...options, headers: { ...commonHeaders, ...options.headers } });
 }
 
 /** The limit is on the unpacked size. A body that is not small is read on only once `makeRoom` resolves. */
@@ -40,7 +22,7 @@ export async function bodyOf(response: IncomingMessage, makeRoom?: () => Promise
   let bytes = 0;
   try {
     check(Number(response.headers['content-length']));
-    for await (const chunk of await unpacked(response)) {
+    for await (const chunk of decompressed(response)) {
       bytes += chunk.length;
       check(bytes);
       if (bytes > smallBytes) await makeRoom?.();

@@ -1,6 +1,5 @@
-// node:http rather than fetch or undici: the same CPU per call as undici, without its memory and start-up time.
-import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
-import { endlessMessage } from '../../util/bounded-fetch.ts';
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import { endlessMessage, openRequest } from '../../util/http.ts';
 import { type Attempt, ProviderError } from '../provider.ts';
 
 const mostCharacters = 100_000_000;
@@ -13,11 +12,10 @@ export interface Post {
   body: string | Buffer;
 }
 
-async function open(post: Post, attempt: Attempt): Promise<IncomingMessage> {
+function open(post: Post, attempt: Attempt): Promise<IncomingMessage> {
   const { url, headers, body } = post;
-  const send = url.protocol === 'https:' ? (await import('node:https')).request : httpRequest;
   return new Promise((resolve, reject) => {
-    const request = send(url, { method: 'POST', headers });
+    const request = openRequest(url, { method: 'POST', headers });
     // A server may close an idle connection just as it is reused. That is no failure of the request.
     const onEarlyError = (error: NodeJS.ErrnoException): void => {
       if (request.reusedSocket && error.code === 'ECONNRESET') resolve(open(post, attempt));

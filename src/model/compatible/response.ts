@@ -1,6 +1,6 @@
 // Reads a chat completion as real servers send it. No field is trusted to be there, or to have its usual type.
 import { createParser } from 'eventsource-parser';
-import { endlessMessage, largestMessage } from '../../util/bounded-fetch.ts';
+import { endlessMessage, largestMessage } from '../../util/http.ts';
 import { type Json, parseJson } from '../../util/json.ts';
 import type { Usage } from '../model.ts';
 import { type Attempt, filteredReply, ProviderError, type RawReply, reportedError } from '../provider.ts';

@@ -1,6 +1,6 @@
 // OpenAI, Anthropic and Google, through `doStream` of the AI SDK's provider packages, which never retries by itself.
 import { APICallError, type LanguageModelV3CallOptions } from '@ai-sdk/provider';
-import { boundedFetch } from '../../util/bounded-fetch.ts';
+import { boundedFetch } from '../../util/http.ts';
 import type { Json } from '../../util/json.ts';
 import { compatibleProvider } from '../compatible/provider.ts';
 import type { ProviderConfig } from '../model.ts';

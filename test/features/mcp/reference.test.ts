@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -75,10 +76,14 @@ test('the filesystem server is dangerous, except where the config says otherwise
 test('an HTTP server that dies fails the call in hand, and is used again once it is back', async () => {
   const first = await everythingOverHttp();
   const { run, bot } = await connectedTo({ url: first.url });
-  const sent = vi.spyOn(globalThis, 'fetch');
-  onTestFinished(() => sent.mockRestore());
+  let hasBegun = false;
+  const onResponse = ({ request }) => {
+    hasBegun ||= request.method === 'POST' && first.url.includes(request.getHeader('host'));
+  };
+  subscribe('http.client.response.finish', onResponse);
+  onTestFinished(() => void unsubscribe('http.client.response.finish', onResponse));
   const long = run('mcp__all__trigger-long-running-operation', { duration: 100, steps: 1 });
-  await until(() => sent.mock.settledResults.some(({ type }) => type === 'fulfilled'), 'the call to begin');
+  await until(() => hasBegun, 'the call to begin');
   await first.kill();
   expect(await long).toContain('may or may not have taken effect');
   expect(await run('mcp__all__echo', { message: 'a' })).toContain('not available, so nothing was done');

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { boundedFetch } from '../../../src/util/bounded-fetch.ts';
+import { boundedFetch } from '../../../src/util/http.ts';
 import { call, openWorld, until } from '../../kit/index.ts';
 import { startSite } from './site.ts';
 
