@@ -6,6 +6,7 @@ import { type Change, type Store, topic } from '../store/store.ts';
 import type { Json } from '../util/json.ts';
 import type { Actor } from './actor.ts';
 import type { Framed } from './frame.ts';
+import { selectSessions } from './records.ts';
 
 /** Something for the model to read. */
 export interface Input {
@@ -97,7 +98,7 @@ export function amend(sessionId: string, key: string, mail: Mail): Change {
 }
 
 /** Changes when an envelope is due and wakes, and keeps its place in the order. */
-export function reschedule({ id }: Envelope, time: number, setAt: number): Change[] {
+export function reschedule({ id }: Pick<Envelope, 'id'>, time: number, setAt: number): Change[] {
   return [
     sql`UPDATE inbox SET due_at = ${time}, wake_at = ${time}, set_at = ${setAt} WHERE id = ${id}`,
     alarmSet(time),
@@ -118,4 +119,60 @@ export async function readInbox(store: Store, sessionId: string, time: number): 
 
 export function isInput(envelope: Envelope): envelope is Envelope<Input> {
   return envelope.mail.type === 'input';
+}
+
+export async function isWaiting(store: Store, sessionId: string, key: string): Promise<boolean> {
+  return Boolean(await store.get(sql`SELECT id FROM inbox WHERE session_id = ${sessionId} AND key = ${key}`));
+}
+
+// Keys are paths with colons. A group is all the mail whose key lies under one path, such as `report` or `report:ID`.
+const under = (group: string): string => `${group.replace(/[%_!]/g, '!$&')}:%`;
+
+/** A group's mail, oldest first, whether or not it is due. */
+export async function readGroup(
+  store: Store,
+  sessionId: string,
+  group: string,
+): Promise<{ mail: Mail; dueAt: number }[]> {
+  const rows = await store.all<{ mail: string; due_at: number }>(sql`
+    SELECT mail, due_at FROM inbox WHERE session_id = ${sessionId} AND key LIKE ${under(group)} ESCAPE '!' ORDER BY id`);
+  return rows.map((row) => ({ mail: JSON.parse(row.mail), dueAt: row.due_at }));
+}
+
+/** With `dueFrom`, mail that is due before that time stays. */
+export function withdrawGroup(sessionId: string, group: string, dueFrom = 0): Change {
+  return sql`
+    DELETE FROM inbox WHERE session_id = ${sessionId} AND key LIKE ${under(group)} ESCAPE '!' AND due_at >= ${dueFrom}`;
+}
+
+/** Has the mail that would wake the session later wake it now. It sends no hint, so only that session may commit it. */
+export function hastenGroup(sessionId: string, group: string, now: number): Change {
+  return sql`
+    UPDATE inbox SET wake_at = ${now}
+    WHERE session_id = ${sessionId} AND key LIKE ${under(group)} ESCAPE '!' AND wake_at > ${now}`;
+}
+
+export interface Timer {
+  id: number;
+  sessionId: string;
+  key: string;
+  dueAt: number;
+}
+
+/** Every session's mail that has this key, or is in this group, and that wakes it after `time`. */
+export function timersAfter(store: Store, keyOrGroup: string, time: number): Promise<Timer[]> {
+  return store.all(sql`
+    SELECT id, session_id AS "sessionId", key, due_at AS "dueAt" FROM inbox
+    WHERE wake_at > ${time} AND (key = ${keyOrGroup} OR key LIKE ${under(keyOrGroup)} ESCAPE '!')`);
+}
+
+/** A query for the sessions that are in mid-step, or have mail or children. */
+export const occupiedSessions = selectSessions`
+  WHERE s.busy = 1 OR s.id IN (SELECT session_id FROM inbox) OR s.id IN (SELECT parent_id FROM sessions)`;
+
+/** The worker queues in which a session is ready to run. */
+export async function queuesInUse(store: Pick<Store, 'all'>, now: number): Promise<string[]> {
+  const rows = await store.all<{ queue: string }>(sql`
+    SELECT DISTINCT queue FROM sessions WHERE busy = 1 OR id IN (SELECT session_id FROM inbox WHERE wake_at <= ${now})`);
+  return rows.map((row) => row.queue);
 }
