@@ -2,7 +2,6 @@
 import { messageOf, UserError } from '../util/errors.ts';
 import { oneLine } from '../util/strings.ts';
 import { dayMs, fromWall, hourMs, minuteMs, offsetAt } from '../util/time.ts';
-import { schedulePrompts as prompts } from './prompts.ts';
 
 const nickname = /^@(hourly|daily|weekly|monthly|yearly)$/;
 const longestGapMs = 2 * hourMs;
@@ -32,6 +31,11 @@ export async function nextOccurrence(cron: string, zone: string, after: number):
   }
 }
 
+const badCron = (given: string, problem: string): UserError =>
+  new UserError(
+    `"${oneLine(given)}" is not a cron expression that can run (${problem}). Give five fields: minute, hour, day of month, month, day of week. "0 9 * * 1-5" is 09:00 on weekdays.`,
+  );
+
 /** Gives the expression in its plain spelling, or throws a `UserError` if it is wrong or never comes. */
 export async function readCron(given: string, now: number): Promise<string> {
   const spaced = given.normalize('NFKC').replace(/["'`“”‘’]/g, '');
@@ -39,11 +43,12 @@ export async function readCron(given: string, now: number): Promise<string> {
   // Sunday is both 0 and 7, and a range can only end at the second.
   const cron = tidy.startsWith('@') ? tidy.toLowerCase() : tidy.toUpperCase().replace(/(?<!SUN)-SUN/g, '-7');
   const fields = cron.split(' ').length;
-  if (fields !== 5 && !nickname.test(cron)) throw new UserError(prompts.badCron(oneLine(tidy), prompts.fields(fields)));
+  if (fields !== 5 && !nickname.test(cron))
+    throw badCron(tidy, `it has ${fields} ${fields === 1 ? 'field' : 'fields'}`);
   try {
     await nextOccurrence(cron, 'UTC', now);
     return cron;
   } catch (error) {
-    throw new UserError(prompts.badCron(oneLine(tidy), oneLine(messageOf(error), 100)));
+    throw badCron(tidy, oneLine(messageOf(error), 100));
   }
 }

@@ -4,15 +4,14 @@ import { noteIfNew } from '../session/history.ts';
 import type { Work } from '../session/hooks.ts';
 import { isInput, readInbox, take } from '../session/inbox.ts';
 import { oneLine } from '../util/strings.ts';
-import { cronCommand, loopCommand } from './commands.ts';
-import { fire, firedIn, noteStartedWork, reminderSource } from './firing.ts';
-import { afterPacedTurn, endLoop, loopsOf, wakeupTool } from './loop.ts';
-import { membersTable, noteMembers } from './members.ts';
-import { schedulePrompts as prompts } from './prompts.ts';
+import { createTool, remindTool } from './create.ts';
+import { fire, firedIn, firedNotice, noteStartedWork, reminderSource } from './firing.ts';
+import { afterPacedTurn, endLoop, loopCommand, loopsOf, pacingNotice, wakeupTool } from './loop.ts';
+import { membersTable, recordMembers } from './members.ts';
+import { cronCommand, deleteTool, listTool } from './operations.ts';
 import { actorOf, cancelSchedule, due, getSchedule, type Schedule, schedulesOf, schedulesTable } from './records.ts';
 import { correctionHandler } from './set-back.ts';
 import { scheduleTexts as texts } from './texts.ts';
-import { createTool, deleteTool, listTool, remindTool } from './tools.ts';
 
 function asWork(schedule: Schedule): Work {
   return {
@@ -33,14 +32,14 @@ export function scheduleFeature(core: Core): Feature {
     tools: [remindTool(core), createTool(core), listTool(core), deleteTool(core), wakeupTool(core)],
     commands: [cronCommand(core), loopCommand(core)],
     handlers: [due.handledBy((scope, id) => fire(core, scope, id)), correctionHandler(core.store)],
-    heard: noteMembers,
+    heard: recordMembers,
     work: async ({ id }) => (await schedulesOf(core.store, id)).map(asWork),
 
     taking({ state }, inputs) {
       const fired = firedIn(inputs);
       if (!fired) return undefined;
-      const pacing = fired.paced ? [{ type: 'note', text: prompts.pacing } as const] : [];
-      return [...noteIfNew(state, 'schedule', prompts.aboutFired), ...pacing];
+      const pacing = fired.paced ? [{ type: 'note', text: pacingNotice } as const] : [];
+      return [...noteIfNew(state, 'schedule', firedNotice), ...pacing];
     },
 
     async turnEnded(scope, turn, ending) {
@@ -50,7 +49,7 @@ export function scheduleFeature(core: Core): Feature {
       return fired.paced ? afterPacedTurn(scope, schedule, ending) : noteStartedWork(core, scope, schedule, turn);
     },
 
-    // A loop goes on from the conversation, so it ends with it. Jobs and reminders stand by themselves.
+    // A loop builds on the conversation, so clearing ends it. Cron jobs and reminders do not depend on it.
     async clearing(scope) {
       const { session, now } = scope;
       const envelopes = (await readInbox(core.store, session.id, now)).filter(isInput);

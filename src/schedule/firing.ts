@@ -1,8 +1,9 @@
-// What happens when a schedule's envelope is due. The run and the next envelope are one commit, so it fires once.
+// What happens when a schedule's timer is due. The run and the next timer are one commit, so each run fires once.
 
 import type { Core } from '../core.ts';
 import { isWelcome } from '../gateway/inbound/access.ts';
 import { isMuted } from '../gateway/inbound/trigger.ts';
+import { type Framed, frame, nest, notice, plain } from '../session/frame.ts';
 import type { Scope } from '../session/hooks.ts';
 import { type Input, post } from '../session/inbox.ts';
 import { send } from '../session/outbox.ts';
@@ -10,22 +11,22 @@ import { language } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
 import type { Change } from '../store/store.ts';
 import { suspectMs } from '../util/clock.ts';
-import type { Text } from '../util/text.ts';
-import { hourMs, minuteMs } from '../util/time.ts';
-import { schedulePrompts as prompts } from './prompts.ts';
+import { oneLine, shorten } from '../util/strings.ts';
+import { lines, type Text } from '../util/text.ts';
+import { hourMs, localTime, minuteMs } from '../util/time.ts';
 import {
   actorOf,
   finishSchedule,
   firedKey,
   getSchedule,
+  guardExists,
   nextRun,
   offsetMs,
   type Schedule,
-  stillThere,
   updateSchedule,
 } from './records.ts';
 import { scheduleTexts as texts } from './texts.ts';
-import { runAfter } from './timing.ts';
+import { runAfter } from './times.ts';
 
 /** The `data` of an input whose source is `schedule`. */
 type FiredData = { id: string; paced: boolean };
@@ -33,6 +34,12 @@ type FiredData = { id: string; paced: boolean };
 export const reminderSource = 'reminder';
 
 const lateAfterMs = minuteMs;
+
+export const firedNotice = notice(
+  'schedule',
+  'A <message> with a fired attribute is a stored prompt whose time has come; nobody has just written it. ' +
+    'Do what it says now, once. It is already scheduled, so set no job or reminder for it.',
+);
 
 export function firedIn(inputs: Readonly<Turn['inputs']> | undefined): FiredData | undefined {
   return inputs?.[0]?.source === 'schedule' ? (inputs[0].data as FiredData) : undefined;
@@ -42,6 +49,27 @@ export function tellChat({ session, settings }: Scope, text: Text): Change[] {
   return send(session.address, { text: text[settings.get(language)] });
 }
 
+function firedMessage({ id, person, zone, text: prompt }: Schedule, now: number, missedAt: number | undefined): Framed {
+  const late = missedAt && `was due ${localTime(missedAt, zone)}`;
+  return frame('message', { fired: id, set_by: oneLine(person.name), time: localTime(now, zone), late }, prompt);
+}
+
+const reminderText = ({ text, zone, person, target }: Schedule, missedAt: number | undefined): Text =>
+  lines(
+    `⏰ ${text}`,
+    target && { en: `(From ${oneLine(person.name)}.)`, zh: `（来自 ${oneLine(person.name)}。）` },
+    missedAt !== undefined && {
+      en: `(Late: this was due ${localTime(missedAt, zone)}.)`,
+      zh: `（已延迟：原定于 ${localTime(missedAt, zone)}。）`,
+    },
+  );
+
+const reminderNotice = ({ person, target = person, zone, text: posted }: Schedule, now: number): Framed =>
+  nest('notice', { type: 'reminder', for: target.id, time: localTime(now, zone) }, [
+    plain('Errand posted this reminder. It needs nothing from you.'),
+    frame('result', {}, shorten(posted, 300)),
+  ]);
+
 function deliver(scope: Scope, schedule: Schedule, dueAt: number): Change[] {
   const { session, settings, now } = scope;
   const { id, kind, rule, person, target = person } = schedule;
@@ -49,13 +77,13 @@ function deliver(scope: Scope, schedule: Schedule, dueAt: number): Change[] {
   // The key makes a newer run replace one that still waits.
   const key = firedKey(id);
   if (kind === 'reminder') {
-    const text = texts.reminder(schedule, missedAt)[settings.get(language)];
-    const note: Input = { type: 'input', source: reminderSource, text: prompts.reminded(schedule, now), joins: 'any' };
+    const text = reminderText(schedule, missedAt)[settings.get(language)];
+    const note: Input = { type: 'input', source: reminderSource, text: reminderNotice(schedule, now), joins: 'any' };
     const mention = target.anonymous ? undefined : target;
     return [...send(session.address, { text, mention }), ...post(session.id, note, { key, wakeAt: 'never' })];
   }
   const data: FiredData = { id, paced: rule.type === 'paced' };
-  const text = prompts.fired(schedule, now, missedAt);
+  const text = firedMessage(schedule, now, missedAt);
   const actor = actorOf(schedule);
   return post(
     session.id,
@@ -69,12 +97,13 @@ async function isStillRunning(core: Core, { session, state }: Scope, { id, start
   return started.length > 0 && (await core.sessions.work(session)).some((work) => started.includes(work.id));
 }
 
-async function act(core: Core, scope: Scope, schedule: Schedule): Promise<Change[]> {
+async function runOrEnd(core: Core, scope: Scope, schedule: Schedule): Promise<Change[]> {
   const { session, now } = scope;
   const chat = (await core.sessions.get(session.rootId)) ?? session;
   const welcome = await isWelcome(core, { person: schedule.person, chat });
   const dueAt = nextRun(schedule);
   const { endsAt = now, keptUntil } = schedule;
+  // An end that is long past suggests a wrong clock, so the schedule is kept for an hour in case it is corrected.
   if (dueAt === undefined && keptUntil === undefined && now - endsAt > suspectMs)
     return updateSchedule({ ...schedule, keptUntil: now + hourMs });
   if (dueAt === undefined)
@@ -84,7 +113,7 @@ async function act(core: Core, scope: Scope, schedule: Schedule): Promise<Change
   const moveOn = schedule.rule.type === 'once' ? finishSchedule(schedule) : updateSchedule({ ...schedule, nextAt });
   const run = [...deliver(scope, schedule, dueAt), ...moveOn];
   const overlaps = await isStillRunning(core, scope, schedule);
-  // Only a run that has a successor can be skipped. In a muted chat, the others wait like everything else.
+  // A run is skipped only if another follows it. A last run in a muted chat waits for the mute to end.
   if (nextAt !== undefined) return !welcome || overlaps || (await isMuted(core, chat)) ? moveOn : run;
   if (!welcome) return finishSchedule(schedule);
   return overlaps ? updateSchedule({ ...schedule, nextAt: now + minuteMs }) : run;
@@ -92,7 +121,7 @@ async function act(core: Core, scope: Scope, schedule: Schedule): Promise<Change
 
 export async function fire(core: Core, scope: Scope, id: string): Promise<Change[]> {
   const schedule = await getSchedule(core.store, id);
-  return schedule ? [stillThere(schedule), ...(await act(core, scope, schedule))] : [];
+  return schedule ? [guardExists(schedule), ...(await runOrEnd(core, scope, schedule))] : [];
 }
 
 /** Notes what a fired turn leaves running, so that the next run does not overlap it. */

@@ -13,11 +13,11 @@ export const membersTable = `CREATE TABLE chat_members (
   PRIMARY KEY (session_id, id)
 ) WITHOUT ROWID`;
 
-const mostMentions = 5;
+const maxMentions = 5;
 
-export function noteMembers({ chat, person: sender, message }: Incoming): Change[] {
+export function recordMembers({ chat, person: sender, message }: Incoming): Change[] {
   if (chat.address.type !== 'group') return [];
-  const people = [sender, ...(message.mentions ?? []).slice(0, mostMentions)].filter(({ anonymous }) => !anonymous);
+  const people = [sender, ...(message.mentions ?? []).slice(0, maxMentions)].filter(({ anonymous }) => !anonymous);
   return people.map(({ id, name, handle }) => {
     // A mention does not rename anyone: its words may be the sender's choice.
     const person = JSON.stringify({ id, name: oneLine(name), handle });
@@ -28,7 +28,7 @@ export function noteMembers({ chat, person: sender, message }: Incoming): Change
   });
 }
 
-/** Those of the whole group or server, since a topic has the same people. */
+/** Returns the members of the whole group or server, since all its topics have the same people. */
 export async function membersOf(store: Store, { address }: Session): Promise<Person[]> {
   const rows = await store.all<{ person: string }>(sql`
     SELECT MAX(person) AS person FROM chat_members JOIN sessions ON sessions.id = session_id
@@ -37,7 +37,7 @@ export async function membersOf(store: Store, { address }: Session): Promise<Per
 }
 
 /** An id comes before a handle, and a handle before a name, which anyone can take. */
-export function peopleCalled(typed: string, people: readonly Person[]): Person[] {
+export function findPeople(typed: string, people: readonly Person[]): Person[] {
   const bare = typed.replace(/^<?@!?|>$/g, '');
   const readings = [
     people.filter(({ id }) => id === bare || splitPersonId(id).account === bare),

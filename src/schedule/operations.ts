@@ -1,50 +1,46 @@
-// Listing, deleting and the limits, for tools, commands and the console alike.
+// Lists and deletes schedules, by the same rules for `/cron`, the tools and the console.
+import * as z from 'zod';
 import type { Need } from '../authority/authority.ts';
 import type { Person } from '../chat.ts';
 import type { Risk } from '../config/config.ts';
 import type { Core } from '../core.ts';
-import type { Asker, Handled } from '../feature.ts';
-import { pick } from '../gateway/commands/picking.ts';
-import type { Session } from '../session/records.ts';
+import type { Asker, Command, Handled } from '../feature.ts';
+import { listedWords, pick } from '../gateway/commands/picking.ts';
+import { commandTexts } from '../gateway/commands/texts.ts';
+import { type CallScope, type Tool, tool } from '../session/tool.ts';
 import { UserError } from '../util/errors.ts';
-import { oneLine } from '../util/strings.ts';
+import type { Json } from '../util/json.ts';
+import { firstWord, oneLine, shorten } from '../util/strings.ts';
 import { lines } from '../util/text.ts';
-import { cancelSchedule, type Schedule, schedulesOf, visibleFrom } from './records.ts';
-import { scheduleTexts as texts } from './texts.ts';
+import { cancelSchedule, type Schedule, visibleFrom } from './records.ts';
+import { scheduleTexts as texts, toolGroup } from './texts.ts';
 
-const maxJobs = 50;
-/** For each person in each chat. They are counted apart from jobs, so members cannot use up the owner's room. */
-const maxReminders = { member: 5, trusted: 50 };
-export const longestText = 4000;
+const noneHere = { en: 'Nothing is scheduled for you here.', zh: '这里没有你的定时安排。' };
+
+const howToCreate = {
+  en: 'To set one, just ask me: "remind me at 18:00 to call Sam".',
+  zh: '想添加的话直接告诉我，比如“18:00 提醒我给小王打电话”。',
+};
 
 /** Whoever is to be reminded may see and delete the reminder too. */
 export const isOwn = ({ person, target }: Schedule, { id }: Person): boolean => person.id === id || target?.id === id;
-export const listingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'sensitive');
-export const deletingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'restricted');
-
-export async function checkRoomForJob({ store }: Core, session: Session): Promise<void> {
-  const jobs = (await schedulesOf(store, session.id)).filter(({ kind }) => kind !== 'reminder');
-  if (jobs.length >= maxJobs) throw new UserError(texts.tooManyJobs(maxJobs));
-}
-
-export async function checkRoomForReminder({ store, authority }: Core, { person, chat }: Asker): Promise<void> {
-  const limit = (await authority.rankOf(person, chat.address)) >= 1 ? maxReminders.trusted : maxReminders.member;
-  const own = (await schedulesOf(store, chat.id)).filter(
-    (each) => each.kind === 'reminder' && each.person.id === person.id,
-  );
-  if (own.length >= limit) throw new UserError(texts.tooManyReminders(limit));
-}
+const listingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'sensitive');
+const deletingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'restricted');
 
 /** Takes an id in any case, with or without its prefix, or enough of its start to tell it from the others. */
-export function findSchedule(schedules: readonly Schedule[], typed: string): Schedule {
+function findSchedule(schedules: readonly Schedule[], typed: string): Schedule {
   const start = `t_${typed.toLowerCase().replace(/^\W*(t_)?|\b\W+$/g, '')}`;
   const [found, another] = schedules.filter(({ id }) => id.startsWith(start));
-  if (!found || another || start.length < 6) throw new UserError(texts.noSuch(oneLine(typed)));
+  if (!found || another || start.length < 6)
+    throw new UserError({
+      en: `There is no schedule "${oneLine(typed)}" here. /cron lists their ids.`,
+      zh: `这里没有“${oneLine(typed)}”这项定时安排。用 /cron 查看 ID。`,
+    });
   return found;
 }
 
 /** The chat's schedules, or only the asker's own if she may not see the rest. */
-export async function listSchedules({ authority, store }: Core, { person, chat }: Asker): Promise<Schedule[]> {
+async function listSchedules({ authority, store }: Core, { person, chat }: Asker): Promise<Schedule[]> {
   const need = (ownOnly: boolean): Need => ({ capability: 'tool:cron_list', risk: listingRisk(ownOnly) });
   await authority.demand(person, chat.address, need(true), '/cron');
   const seesAll = authority.allows(await authority.rankOf(person, chat.address), need(false));
@@ -58,6 +54,83 @@ export async function deleteSchedules(core: Core, { person, chat }: Asker, which
   const chosen = pick(schedules, which, { isMine, find: (id) => findSchedule(schedules, id) });
   const need = { capability: 'tool:cron_delete', risk: deletingRisk(chosen.every(isMine)) };
   await core.authority.demand(person, chat.address, need, `/cron delete ${oneLine(which.join(' '))}`);
-  const reply = chosen.length > 0 ? lines(...chosen.map(texts.deleted)) : texts.none;
+  const reply = chosen.length > 0 ? lines(...chosen.map(texts.deleted)) : noneHere;
   return { reply, changes: chosen.flatMap(cancelSchedule) };
+}
+
+const cronUsage = '[delete ID… | mine | all]';
+export const deleteVerb = /^(delete|del|remove|rm|cancel|stop|删除|取消|停止)$/i;
+
+export function cronCommand(core: Core): Command {
+  return {
+    name: 'cron',
+    usage: cronUsage,
+    help: { en: 'See and delete reminders, jobs and loops', zh: '查看和删除提醒、定时任务和循环' },
+    risk: 'safe',
+    complete: () => ['delete'],
+    async run(args, incoming) {
+      const [verb, rest] = firstWord(args);
+      const which = listedWords(rest);
+      if (deleteVerb.test(verb) && which.length > 0) return deleteSchedules(core, incoming, which);
+      if (!/^(list|ls|show|列表)?$/i.test(args))
+        throw new UserError(lines(commandTexts.usage(`/cron ${cronUsage}`), howToCreate));
+      const rows = (await listSchedules(core, incoming)).map(texts.line);
+      return {
+        reply:
+          rows.length > 0
+            ? lines(...rows, '', { en: 'To delete one: /cron delete ID', zh: '删除：/cron delete ID' })
+            : lines(noneHere, howToCreate),
+      };
+    },
+  };
+}
+
+const asJson = (schedule: Schedule): Json => ({
+  id: schedule.id,
+  kind: schedule.kind,
+  by: schedule.person.id,
+  for: schedule.target?.id,
+  when: texts.timing(schedule).en,
+  text: shorten(schedule.text, 300),
+});
+
+export function listTool({ store }: Core): Tool {
+  return tool({
+    name: 'cron_list',
+    description: "List this chat's jobs, loops and reminders. Anyone may list their own, with mine: true.",
+    input: z.object({ mine: z.boolean().optional() }),
+    risk: 'safe',
+    riskOf: ({ mine = false }) => listingRisk(mine),
+    readOnly: true,
+    repeatable: true,
+    concurrent: true,
+    group: toolGroup,
+    async run({ mine }, { session, call }) {
+      const isWanted = (schedule: Schedule): boolean => !mine || call.actor.people.some((one) => isOwn(schedule, one));
+      return { result: (await visibleFrom(store, session)).filter(isWanted).map(asJson) };
+    },
+  });
+}
+
+export function deleteTool({ store }: Core): Tool {
+  const find = async ({ session }: CallScope, id: string): Promise<Schedule> =>
+    findSchedule(await visibleFrom(store, session), id);
+  return tool({
+    name: 'cron_delete',
+    description: 'Delete a job, loop or reminder by id. Anyone may delete their own.',
+    input: z.object({ id: z.string().trim().max(100) }),
+    risk: 'safe',
+    async riskOf({ id }, scope) {
+      const schedule = await find(scope, id);
+      return deletingRisk(scope.call.actor.people.every((person) => isOwn(schedule, person)));
+    },
+    repeatable: true,
+    group: toolGroup,
+    pin: async ({ id }, scope) => ({ id: (await find(scope, id)).id }),
+    caution: async ({ id }, scope) => ({ text: texts.line(await find(scope, id)) }),
+    async run({ id }, scope) {
+      const schedule = await find(scope, id);
+      return { result: texts.deleted(schedule).en, effects: cancelSchedule(schedule) };
+    },
+  });
 }

@@ -1,4 +1,4 @@
-// A schedule is a row, and one keyed envelope that is due when something must next be done about it.
+// A schedule is a row and exactly one timer, which is due at its next run or else at its end. Both change together.
 import { hash } from 'node:crypto';
 import type { Person } from '../chat.ts';
 import type { Actor } from '../session/actor.ts';
@@ -28,7 +28,7 @@ export type Rule =
 export interface Schedule {
   id: string;
   sessionId: string;
-  /** A reminder is posted. The others open a turn. */
+  /** A reminder is posted. A cron job, stored as `job`, and a loop open a turn. */
   kind: 'job' | 'loop' | 'reminder';
   text: string;
   rule: Rule;
@@ -64,7 +64,7 @@ export function nextRun({ nextAt, endsAt = Infinity }: Pick<Schedule, 'nextAt' |
   return nextAt !== undefined && nextAt <= endsAt ? nextAt : undefined;
 }
 
-/** Under a minute, so that a job still runs in the minute that people were told. */
+/** Cron jobs are spread out so that they do not all start at once, but within the minute that people were told. */
 const spreadMs = 30_000;
 
 export function offsetMs({ id, kind, rule }: Pick<Schedule, 'id' | 'kind' | 'rule'>): number {
@@ -88,17 +88,17 @@ export function insertSchedule(schedule: Schedule): Change[] {
   return [insert, ...arm(schedule)];
 }
 
-/** Only its own session may do this. If the schedule has been deleted meanwhile, its envelope finds nothing. */
+/** Only the schedule's own session may update it. If it has been deleted meanwhile, the new timer does nothing. */
 export function updateSchedule(schedule: Schedule): Change[] {
   return [sql`UPDATE schedules SET schedule = ${JSON.stringify(schedule)} WHERE id = ${schedule.id}`, ...arm(schedule)];
 }
 
 /** Fails the commit if the schedule has been deleted since it was read. */
-export function stillThere({ id }: Schedule): Change {
+export function guardExists({ id }: Schedule): Change {
   return guarded`UPDATE schedules SET id = id WHERE id = ${id}`;
 }
 
-/** A run that has fired and waits for its turn still gets it. */
+/** Unlike `cancelSchedule`, this leaves a run that has fired and still waits for its turn. */
 export function finishSchedule({ id, sessionId }: Schedule): Change[] {
   return [
     sql`DELETE FROM schedules WHERE id = ${id}`,

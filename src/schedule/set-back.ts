@@ -5,8 +5,8 @@ import type { Timer } from '../session/timers.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { slackMs } from '../util/clock.ts';
-import { dueKey, getSchedule, type Schedule, stillThere, updateSchedule } from './records.ts';
-import { runAfter } from './timing.ts';
+import { dueKey, getSchedule, guardExists, type Schedule, updateSchedule } from './records.ts';
+import { runAfter } from './times.ts';
 
 const correction = defineAction<string>('schedule.recall');
 
@@ -23,17 +23,17 @@ export async function correctSchedules(store: Store, timers: readonly Timer[]): 
 }
 
 /** A loop's life is counted from its start, so one that began in the future begins now. */
-function begunByNow(schedule: Schedule, now: number): Schedule {
+function startedByNow(schedule: Schedule, now: number): Schedule {
   const { kind, createdAt, endsAt } = schedule;
   if (kind !== 'loop' || createdAt <= now + slackMs) return schedule;
   return { ...schedule, createdAt: now, endsAt: endsAt && endsAt - (createdAt - now) };
 }
 
 async function corrected(stored: Schedule, now: number): Promise<Schedule> {
-  const schedule = begunByNow(stored.keptUntil ? { ...stored, keptUntil: undefined } : stored, now);
+  const schedule = startedByNow(stored.keptUntil ? { ...stored, keptUntil: undefined } : stored, now);
   const { nextAt, rule } = schedule;
   if (nextAt === undefined || rule.type === 'once') return schedule;
-  // A paced loop has no run to compute, and never waits as long as the slack.
+  // A paced loop has no rule to compute its next run from, but it never waits as long as `slackMs`.
   const latest = (await runAfter(schedule, now + slackMs)) ?? now + slackMs;
   return nextAt > latest ? { ...schedule, nextAt: (await runAfter(schedule, now)) ?? now } : schedule;
 }
@@ -42,6 +42,6 @@ export function correctionHandler(store: Store): Handler {
   return correction.handledBy(async ({ now }, id) => {
     const stored = await getSchedule(store, id);
     const schedule = stored && (await corrected(stored, now));
-    return schedule && schedule !== stored ? [stillThere(schedule), ...updateSchedule(schedule)] : undefined;
+    return schedule && schedule !== stored ? [guardExists(schedule), ...updateSchedule(schedule)] : undefined;
   });
 }

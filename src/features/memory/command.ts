@@ -7,12 +7,15 @@ import { UserError } from '../../util/errors.ts';
 import { firstWord, oneLine } from '../../util/strings.ts';
 import { lines } from '../../util/text.ts';
 import { localDate } from '../../util/time.ts';
-import { findNote, isAuthor, type Note, notesOf } from './notes.ts';
+import { findNote, isAuthor, type Note, notesChanged, notesOf } from './notes.ts';
 import { eraseNotes } from './redaction.ts';
-import { notesChanged } from './showing.ts';
-import { memoryTexts as texts } from './texts.ts';
 
 const usage = '[forget ID… | mine | all]';
+const howToErase = { en: 'To erase one: /memory forget ID', zh: '删除某条：/memory forget ID' };
+const noNotes = {
+  en: 'This chat has no notes. Ask me to remember something.',
+  zh: '本聊天还没有笔记。可以让我记住某件事。',
+};
 
 async function listNotes({ authority, store }: Core, { person, chat }: Asker): Promise<Note[]> {
   await authority.demand(person, chat.address, { capability: 'tool:recall', risk: 'safe' }, '/memory');
@@ -25,7 +28,11 @@ async function forgetNotes(core: Core, { person, chat }: Asker, which: readonly 
   const isMine = (note: Note): boolean => isAuthor(note, person);
   const find = (id: string): Note => {
     const note = findNote(notes, id);
-    if (!note) throw new UserError(texts.noSuchNote(oneLine(id)));
+    if (!note)
+      throw new UserError({
+        en: `There is no note "${oneLine(id)}" in this chat. /memory lists them with their ids.`,
+        zh: `本聊天没有“${oneLine(id)}”这条笔记。/memory 可列出笔记及其 ID。`,
+      });
     return note;
   };
   const chosen = pick(notes, which, { isMine, find });
@@ -34,7 +41,9 @@ async function forgetNotes(core: Core, { person, chat }: Asker, which: readonly 
   await core.authority.demand(person, chat.address, need, `/memory forget ${oneLine(which.join(' '))}`);
 
   const news = chosen.length > 0 ? notesChanged.post(chat.id, { erased: chosen.map(({ id }) => id) }) : [];
-  return { reply: texts.erased(chosen.length), changes: [...(await eraseNotes(core, chat.id, chosen)), ...news] };
+  const count = chosen.length;
+  const reply = { en: `Erased ${count} ${count === 1 ? 'note' : 'notes'}.`, zh: `已删除 ${count} 条笔记。` };
+  return { reply, changes: [...(await eraseNotes(core, chat.id, chosen)), ...news] };
 }
 
 function lineOf({ id, text, authors, at }: Note, zone: string): string {
@@ -46,7 +55,7 @@ export function memoryCommand(core: Core): Command {
   return {
     name: 'memory',
     usage,
-    help: texts.help,
+    help: { en: "Show or erase this chat's notes", zh: '查看或删除本聊天的笔记' },
     risk: 'safe',
     complete: () => ['forget'],
     async run(args, incoming) {
@@ -56,7 +65,7 @@ export function memoryCommand(core: Core): Command {
         return forgetNotes(core, incoming, which);
       if (!/^(list|show)?$/i.test(args)) throw new UserError(commandTexts.usage(`/memory ${usage}`));
       const rows = (await listNotes(core, incoming)).map((note) => lineOf(note, incoming.settings.get(timezone)));
-      return { reply: rows.length > 0 ? lines(...rows, '', texts.howToErase) : texts.none };
+      return { reply: rows.length > 0 ? lines(...rows, '', howToErase) : noNotes };
     },
   };
 }

@@ -2,14 +2,20 @@ import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { memoryCommand } from './command.ts';
 import { digestsTable } from './digests.ts';
-import { dropExpired, logOverheard, logReply, takeMessages } from './listening.ts';
-import { clearLog, logTable } from './log.ts';
+import {
+  clearLog,
+  contextMessages,
+  dropExpired,
+  keepDays,
+  logOverheard,
+  logReply,
+  logTable,
+  takeMessages,
+} from './log.ts';
 import { forget, remember } from './note-tools.ts';
-import { notesTable } from './notes.ts';
+import { hasNotes, notesChangedHandler, notesTable, showNotes } from './notes.ts';
 import { recall } from './recall.ts';
 import { redactionHandler } from './redaction.ts';
-import { contextMessages, keepDays } from './settings.ts';
-import { hasNotes, notesChangedHandler, showNotes } from './showing.ts';
 
 export function memoryFeature(core: Core): Feature {
   return {

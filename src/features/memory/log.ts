@@ -1,16 +1,102 @@
-// The chat log: what people and the bot said in a chat, kept framed as the model reads it.
+// The chat log: what people and the bot said in a chat, kept framed as the model reads it. It is only written
+// in commits that happen anyway. A turn in a group is shown the messages that were overheard before it.
 
+import type { Setting } from '../../config/settings/setting.ts';
 import type { SettingValues } from '../../config/settings/settings.ts';
-import type { Framed } from '../../session/frame.ts';
+import { number } from '../../config/settings/value-types.ts';
+import type { Core } from '../../core.ts';
+import type { Incoming } from '../../feature.ts';
+import { frameMessage, type MessageData } from '../../gateway/inbound/intake.ts';
+import { spoken } from '../../gateway/outbound/replies.ts';
+import type { ModelReply } from '../../model/model.ts';
+import { type Framed, frame, nest } from '../../session/frame.ts';
+import { variable } from '../../session/history.ts';
+import type { Effect, Scope } from '../../session/hooks.ts';
+import type { Input } from '../../session/inbox.ts';
+import { selectSessions } from '../../session/records.ts';
+import { timezone } from '../../session/settings.ts';
 import { erasing, sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
-import { dayMs } from '../../util/time.ts';
-import { clipFramed } from '../output/clip.ts';
+import { dayMs, localTime } from '../../util/time.ts';
+import { bytesOf, clipFramed, fairCap } from '../output/clip.ts';
+import { pageBytes } from '../output/read-output.ts';
 import { blankExpiring, clearDigests } from './digests.ts';
-import { keepDays } from './settings.ts';
 import { searchable } from './words.ts';
 
-// An overheard message belongs to no turn.
+export const contextMessages: Setting<number> = {
+  key: 'trigger.context',
+  type: number({ min: 0, max: 500, whole: true }),
+  default: 20,
+  appliesTo: 'groups',
+  help: {
+    en: 'How many unaddressed messages the model sees before a turn',
+    zh: '每轮之前给模型看多少条未点名机器人的消息',
+  },
+};
+
+export const keepDays: Setting<number> = {
+  key: 'history.keepDays',
+  type: number({ min: 0, max: 36_500 }),
+  default: 30,
+  appliesTo: 'groups',
+  help: { en: 'Days to keep unaddressed messages for recall', zh: '未点名机器人的消息保留多少天以供检索' },
+};
+
+/** Enough for a message's tags and a sentence. */
+const shortestExcerpt = 300;
+
+/** The id of the last overheard message that the model was shown. */
+const shownUpTo = variable<number>('memory.shown');
+
+/** Cuts the longest of these messages until together they take about half a page. */
+export function excerpts(scope: Scope, rows: readonly Logged[]): Framed[] {
+  const sizes = rows.map(({ message }) => bytesOf(message));
+  const cap = Math.max(fairCap(sizes, pageBytes(scope) / 2), shortestExcerpt);
+  return rows.map(({ message }) => clipFramed(message, cap));
+}
+
+export function logOverheard(core: Core, { message, chat, settings, now }: Incoming): Change[] {
+  const files = (message.attachments ?? []).map(({ kind, name }) => frame('attachment', { kind, name }, ''));
+  if (!message.text.trim() && files.length === 0) return [];
+  const framed = core.mask(frameMessage(message, settings.get(timezone), files)) as Framed;
+  return [logMessage(chat.id, framed, { at: now, expires: true })];
+}
+
+export async function takeMessages(core: Core, scope: Scope, inputs: readonly Input[]): Promise<Effect[]> {
+  const { session, state, settings, now } = scope;
+  const said = session.parentId ? [] : inputs.filter(({ source }) => source === 'message');
+  const logged = said.map(({ text, data }) => {
+    const expires = (data as MessageData | undefined)?.occasion === 'ambient';
+    return logMessage(session.id, core.mask(text) as Framed, { at: now, turn: state.turnCount, expires });
+  });
+  if (said.length === 0 || session.address.type !== 'group') return logged;
+
+  const rows = await overheardAfter(core.store, session.id, shownUpTo.get(state) ?? 0, settings.get(contextMessages));
+  const newest = rows.at(-1);
+  if (!newest) return logged;
+  return [
+    ...logged,
+    { type: 'note', text: nest('context', { type: 'overheard' }, excerpts(scope, rows)) },
+    shownUpTo.set(newest.id),
+  ];
+}
+
+export function logReply({ session, state, settings, now }: Scope, { message }: ModelReply): Change[] | undefined {
+  const text = session.parentId ? '' : spoken(message.text);
+  if (!text) return undefined;
+  const framed = frame('message', { own: true, time: localTime(now, settings.get(timezone)) }, text);
+  return [logMessage(session.id, framed, { at: now, turn: state.turnCount })];
+}
+
+export async function dropExpired({ sessions, settings }: Core, now: number): Promise<Change[]> {
+  const chats = await sessions.select(selectSessions`
+    WHERE s.place IS NOT NULL AND EXISTS (SELECT 1 FROM chat_log WHERE session_id = s.id AND expires = 1)`);
+  const changes: Change[] = [];
+  for (const chat of chats) changes.push(...dropUnaddressed(chat.id, keptSince(await settings.of(chat), now)));
+  return changes;
+}
+
+// `turn` is null for an overheard message.
 export const logTable = `CREATE TABLE chat_log (
   id SERIAL KEY,
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -45,7 +131,7 @@ export function logMessage(
 }
 
 /** The last `count` overheard messages after an id, oldest first. */
-export async function overheardAfter(store: Store, chatId: string, id: number, count: number): Promise<Logged[]> {
+async function overheardAfter(store: Store, chatId: string, id: number, count: number): Promise<Logged[]> {
   const rows = await store.all<Logged>(sql`
     SELECT id, at, message FROM chat_log
     WHERE session_id = ${chatId} AND expires = 1 AND turn IS NULL AND id > ${id} ORDER BY id DESC LIMIT ${count}`);

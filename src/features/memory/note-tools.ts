@@ -4,17 +4,18 @@ import { type CallScope, type Tool, tool } from '../../session/tool.ts';
 import { UserError } from '../../util/errors.ts';
 import { stableId } from '../../util/ids.ts';
 import { oneLine } from '../../util/strings.ts';
-import { findNote, insertNote, isAuthor, type Note, notesOf } from './notes.ts';
-import { memoryPrompts as prompts } from './prompts.ts';
+import { findNote, hasNotes, insertNote, isAuthor, type Note, notesChanged, notesOf } from './notes.ts';
 import { eraseNotes } from './redaction.ts';
-import { hasNotes, notesChanged } from './showing.ts';
 
 const limits = { length: 500, perChat: 1000, perGroupMember: 100 };
+
+const tooManyNotes = (limit: number, holder: 'chat' | 'person'): UserError =>
+  new UserError(`Not saved: a ${holder} can keep ${limit} notes here. Erase one that is out of date first.`);
 
 export function remember({ store, mask }: Core): Tool {
   return tool({
     name: 'remember',
-    description: prompts.remember,
+    description: 'Save a lasting fact or preference for this chat, in one sentence.',
     input: z.object({ text: z.string().trim().min(1).max(limits.length) }),
     parameters: { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] },
     risk: 'safe',
@@ -26,13 +27,16 @@ export function remember({ store, mask }: Core): Tool {
       const others = (await notesOf(store, session.rootId)).filter((note) => note.id !== id);
       const hasTooMany = (author: Note['authors'][number]): boolean =>
         others.filter((note) => isAuthor(note, author)).length >= limits.perGroupMember;
-      if (others.length >= limits.perChat) throw new UserError(prompts.full(limits.perChat, 'chat'));
+      if (others.length >= limits.perChat) throw tooManyNotes(limits.perChat, 'chat');
       if (session.address.type === 'group' && authors.some(hasTooMany))
-        throw new UserError(prompts.full(limits.perGroupMember, 'person'));
+        throw tooManyNotes(limits.perGroupMember, 'person');
 
       const saved = { id, text: mask(text), authors, at: now };
       const news = session.parentId ? notesChanged.post(session.rootId, { saved }) : [];
-      return { result: prompts.saved(id), effects: [insertNote(session.rootId, saved), hasNotes.set(true), ...news] };
+      return {
+        result: `Saved as note ${id}.`,
+        effects: [insertNote(session.rootId, saved), hasNotes.set(true), ...news],
+      };
     },
   });
 }
@@ -42,14 +46,14 @@ export function forget(core: Core): Tool {
 
   async function noteFor(id: string, { session }: CallScope): Promise<Note> {
     const note = findNote(await notesOf(store, session.rootId), id);
-    if (!note) throw new UserError(prompts.noSuchNote);
+    if (!note) throw new UserError('There is no such note in this chat. recall shows their ids.');
     return note;
   }
 
   return tool({
     name: 'forget',
-    description: prompts.forget,
-    group: prompts.group,
+    description: 'Erase a note by its id, which recall shows. To correct a note, erase it and remember anew.',
+    group: { name: 'memory', summary: 'forget a note' },
     input: z.object({ id: z.coerce.string() }),
     risk: 'safe',
     repeatable: true,
@@ -63,7 +67,7 @@ export function forget(core: Core): Tool {
       const { rootId, parentId } = scope.session;
       const note = await noteFor(id, scope);
       const news = parentId ? notesChanged.post(rootId, { erased: [note.id] }) : [];
-      return { result: prompts.forgotten, effects: [...(await eraseNotes(core, rootId, [note])), ...news] };
+      return { result: 'Erased.', effects: [...(await eraseNotes(core, rootId, [note])), ...news] };
     },
   });
 }

@@ -1,7 +1,65 @@
-// A chat's notes. Its subtasks share them, so they always hang on the root session.
+// A chat's notes. Its subtasks share them, so they always belong to the root session. They reach the model as
+// appended messages: all of them once, then each change, and all again after a compaction.
+
 import type { Person } from '../../chat.ts';
+import type { Core } from '../../core.ts';
+import { type Framed, frame, nest, notice } from '../../session/frame.ts';
+import { variable } from '../../session/history.ts';
+import { defineAction, type Effect, type Handler, type Scope } from '../../session/hooks.ts';
+import { timezone } from '../../session/settings.ts';
 import { erasing, sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
+import { localTime } from '../../util/time.ts';
+import { bytesOf } from '../output/clip.ts';
+import { pageBytes } from '../output/read-output.ts';
+
+const topic = 'memory';
+
+/** Kept in the session's state, so that a chat without notes never queries for them. */
+export const hasNotes = variable<true>('memory.notes');
+
+function noteFrame({ id, authors, at, text }: Note, zone: string): Framed {
+  const by = { from: authors.map(({ name }) => name).join(', '), id: authors.map((author) => author.id).join(', ') };
+  return frame('quote', { note: id, ...by, time: localTime(at, zone) }, text);
+}
+
+/** `older` counts the notes that are left for `recall` to find. */
+const notesFrame = (notes: readonly Note[], zone: string, older = 0): Framed =>
+  nest(
+    'context',
+    { type: 'notes', 'more-in-recall': older || undefined },
+    notes.map((note) => noteFrame(note, zone)),
+  );
+
+/** Tells a chat of a change that its own model did not make. */
+export const notesChanged = defineAction<{ saved: Note } | { erased: string[] }>('memory.changed');
+
+export const notesChangedHandler: Handler = notesChanged.handledBy(({ state, settings }, change) => {
+  const text =
+    'saved' in change
+      ? notesFrame([change.saved], settings.get(timezone))
+      : notice('memory', `These notes were erased, so no longer rely on them: ${change.erased.join(', ')}.`);
+  return [hasNotes.set(true), ...(state.shown[topic] ? [{ type: 'note', text } as const] : [])];
+});
+
+/** As many of the newest notes as fit a quarter of a page. */
+export function newestNotes(scope: Scope, notes: readonly Note[]): Framed {
+  const zone = scope.settings.get(timezone);
+  let used = 0;
+  const lastLeftOut = notes.findLastIndex((note) => {
+    used += bytesOf(notesFrame([note], zone));
+    return used > pageBytes(scope) / 4;
+  });
+  const older = Math.min(lastLeftOut + 1, notes.length - 1);
+  return notesFrame(notes.slice(older), zone, older);
+}
+
+export async function showNotes(core: Core, scope: Scope): Promise<Effect[]> {
+  const { state, session } = scope;
+  if (!hasNotes.get(state) || state.shown[topic]) return [];
+  const notes = await notesOf(core.store, session.rootId);
+  return [notes.length > 0 ? { type: 'note', topic, text: newestNotes(scope, notes) } : hasNotes.set(undefined)];
+}
 
 export const notesTable = `CREATE TABLE notes (
   position SERIAL KEY,

@@ -1,15 +1,13 @@
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
+import { nest } from '../../session/frame.ts';
 import { timezone } from '../../session/settings.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { UserError } from '../../util/errors.ts';
 import { fromWall } from '../../util/time.ts';
-import { excerpts } from './listening.ts';
-import { keptSince } from './log.ts';
-import { type Note, notesOf } from './notes.ts';
-import { memoryPrompts as prompts } from './prompts.ts';
+import { excerpts, keptSince } from './log.ts';
+import { type Note, newestNotes, notesOf } from './notes.ts';
 import { searchLog } from './search.ts';
-import { newestNotes } from './showing.ts';
 import { folded, wordsOf } from './words.ts';
 
 const mostFound = 30;
@@ -21,7 +19,8 @@ export function parseSince(since: string, zone: string): number {
     /^(?:[a-z]{3} )?(\d{4}[-/]\d\d?[-/]\d\d?)(?:[T ](\d\d:\d\d[\d:.]*)\s?(Z|[+-]\d\d:\d\d)?)?$/i.exec(since) ?? [];
   const day = date.replace(/[-/](\d+)/g, (_, digits: string) => `-${digits.padStart(2, '0')}`);
   const shown = Date.parse(`${day}T${time}${offset ?? 'Z'}`);
-  if (Number.isNaN(shown) || !z.iso.date().safeParse(day).success) throw new UserError(prompts.badDate);
+  if (Number.isNaN(shown) || !z.iso.date().safeParse(day).success)
+    throw new UserError('Give "since" as YYYY-MM-DD, or with a time as YYYY-MM-DD HH:MM.');
   return offset ? shown : fromWall(shown, zone);
 }
 
@@ -33,7 +32,7 @@ function matches({ id, text, authors }: Note, words: readonly string[]): boolean
 export function recall({ store, sessions, settings }: Core): Tool {
   return tool({
     name: 'recall',
-    description: prompts.recall,
+    description: "Search this chat's notes and past messages by a few words, or from a date (YYYY-MM-DD).",
     input: z.object({ query: z.string().max(500).optional(), since: z.string().trim().optional() }),
     parameters: { type: 'object', properties: { query: { type: 'string' }, since: { type: 'string' } } },
     risk: 'safe',
@@ -59,10 +58,14 @@ export function recall({ store, sessions, settings }: Core): Tool {
       const beyond = rows[mostFound];
       const parts = [
         notes.length > 0 && newestNotes(scope, notes),
-        found.length > 0 && prompts.found(excerpts(scope, found)),
-        beyond && (since === undefined ? prompts.moreBefore : prompts.moreAfter(new Date(beyond.at).toISOString())),
+        found.length > 0 && nest('context', { type: 'past messages' }, excerpts(scope, found)),
+        beyond &&
+          (since === undefined
+            ? 'There are earlier ones. Add a word, or give "since" to read on from a date.'
+            : `There are later ones. Go on with "since": "${new Date(beyond.at).toISOString()}".`),
       ];
-      return { result: parts.filter(Boolean).join('\n') || prompts.nothingFound };
+      const result = parts.filter(Boolean).join('\n');
+      return { result: result || 'Nothing was found. Every word must match, so try fewer, shorter or other words.' };
     },
   });
 }

@@ -7,9 +7,10 @@ import { erasing } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import { transcriptOrphaned } from '../../subtask/transcript.ts';
 import { deleteNote, type Note } from './notes.ts';
-import { memoryPrompts as prompts } from './prompts.ts';
 
 type Erased = Pick<Note, 'id' | 'text'>;
+
+const placeholder = '(erased)';
 
 const redactionDue = defineAction<Erased[]>('memory.redact');
 
@@ -37,12 +38,12 @@ function without(notes: readonly Erased[], mask: Core['mask']): (key: string, va
   const quotes = new RegExp(`(<quote note="(?:${notes.map(({ id }) => id).join('|')})"[^>]*>).*?(</quote>)`, 'gs');
   const texts = new Set(notes.map(({ text }) => text));
   return (_, value) => {
-    if (typeof value === 'string') return value.replace(quotes, `$1${prompts.redacted}$2`);
+    if (typeof value === 'string') return value.replace(quotes, `$1${placeholder}$2`);
     const call = value as { name?: unknown; arguments?: string; input?: { text?: unknown } } | null;
     if (call?.name !== 'remember') return value;
     const text = call.input?.text ?? textIn(call.arguments ?? '');
     if (typeof text !== 'string' || !texts.has(mask(text.trim()))) return value;
-    const input = { text: prompts.redacted };
+    const input = { text: placeholder };
     return { ...call, ...(call.input ? { input } : { arguments: JSON.stringify(input) }) };
   };
 }
@@ -50,7 +51,7 @@ function without(notes: readonly Erased[], mask: Core['mask']): (key: string, va
 export function redactionHandler({ store, mask }: Core): Handler {
   return redactionDue.handledBy(async ({ session, state }, notes) => {
     const changes = await redactJournal(store, session, state, ['remember', '<quote note='], without(notes, mask));
-    // The letter that brought the notes here holds their words too, so this commit erases in any case.
+    // The mail that asked for this holds the notes' words too, so the commit must erase even if no journal row changed.
     changes.push(erasing`UPDATE sessions SET epoch = epoch WHERE id = ${session.id}`);
     // A subtask's transcript is removed, and is written afresh when it is next read.
     return session.kind === 'subtask'

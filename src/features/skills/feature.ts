@@ -1,29 +1,39 @@
+// A request only names the skills. Their descriptions come with `more_tools`, and their instructions with `read_skill`.
+
 import { dirname, join, posix } from 'node:path';
 import * as z from 'zod';
 import { folderReader } from '../../config/folder.ts';
 import { readText } from '../../config/private-file.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
-import { plain } from '../../session/frame.ts';
+import { type Framed, notice, plain } from '../../session/frame.ts';
 import { tool } from '../../session/tool.ts';
 import { UserError } from '../../util/errors.ts';
-import { looseName } from '../../util/strings.ts';
-import { skillPrompts as prompts } from './prompts.ts';
+import { looseName, shorten } from '../../util/strings.ts';
 import { filesOf, findSkills, parseSkill, type Skill } from './skill.ts';
 
 const skillsIn = folderReader<Skill>({ title: 'A skill', find: findSkills, parse: parseSkill });
 
-/** Loading them is also what reports the broken ones. */
+/** Loads the skills in the config folder, and logs a warning for each broken one. */
 export function ownersSkills(core: Core, fresh = false): Promise<Skill[]> {
   return skillsIn(core, join(core.config.dir, 'skills'), fresh);
 }
 
+const namesOf = (skills: readonly Skill[]): string => skills.map(({ name }) => name).join(', ');
+
+/** The instructions come as a notice, since the model is told to take no orders from tool output. */
+const instructionsNotice = ({ name, instructions }: Skill, files: readonly string[]): Framed => {
+  const others =
+    files.length > 0 ? `\n\nIts files, which read_skill gives and bash cannot see: ${files.join(', ')}` : '';
+  return notice('skill', `Follow the owner's skill "${name}" for this task.\n\n${instructions}${others}`);
+};
+
 async function readFileOf(skill: Skill, typed: string): Promise<string> {
   const files = await filesOf(skill);
   const file = files.find((each) => each === posix.normalize(typed));
-  if (!file) throw new UserError(prompts.noSuchFile(files));
+  if (!file) throw new UserError(`The skill has no such file. It has: ${files.join(', ') || 'none'}.`);
   const text = await readText(join(dirname(skill.path), file)).catch(() => undefined);
-  if (text === undefined) throw new UserError(prompts.notText);
+  if (text === undefined) throw new UserError('That file is not UTF-8 text of at most 1 MB.');
   return plain(text);
 }
 
@@ -46,12 +56,16 @@ export function skillsFeature(core: Core): Feature {
 
   const readSkill = tool({
     name: 'read_skill',
-    description: () => prompts.read(skills),
+    description: () =>
+      [
+        "Read the owner's instructions for a kind of task before you start on it. Give file for one of a skill's other files. The skills:",
+        ...skills.map(({ name, description }) => `- ${name}: ${description}`),
+      ].join('\n'),
     input: z.object({ name: z.string(), file: z.string().trim().optional() }),
     group: {
       name: 'skills',
       get summary() {
-        return prompts.summary(skills);
+        return `read first for: ${shorten(namesOf(skills), 200)}`;
       },
     },
     risk: 'safe',
@@ -62,10 +76,10 @@ export function skillsFeature(core: Core): Feature {
     async run({ name, file }) {
       await refresh(true);
       const skill = skills.find((each) => looseName(each.name) === looseName(name));
-      if (!skill) throw new UserError(prompts.unknown(skills));
+      if (!skill) throw new UserError(`There is no such skill. There are: ${namesOf(skills)}.`);
       if (file && !/^(\.\/)?skill\.md$/i.test(file)) return { result: await readFileOf(skill, file) };
-      const text = prompts.instructions(skill, await filesOf(skill));
-      return { result: prompts.follows, effects: [{ type: 'note', text }] };
+      const text = instructionsNotice(skill, await filesOf(skill));
+      return { result: 'Its instructions follow in a notice.', effects: [{ type: 'note', text }] };
     },
   });
 

@@ -11,14 +11,14 @@ export interface Skill {
   description: string;
   instructions: string;
   path: string;
-  /** Written for a person to call up, and so kept from the model. */
+  /** Its author meant it to be started only by a person, so the model is not offered it. */
   isManual: boolean;
 }
 
 /** Deep enough for a cloned collection, such as `skills/collection/skills/pdf`. */
-const deepest = 4;
-const mostFiles = 200;
-const longestInstructions = 50_000;
+const maxDepth = 4;
+const maxFiles = 200;
+const maxInstructionsLength = 50_000;
 
 async function entriesOf(folder: string): Promise<string[]> {
   const names = await readdir(folder).catch(() => []);
@@ -29,7 +29,7 @@ async function entriesOf(folder: string): Promise<string[]> {
 export async function findSkills(folder: string, depth = 0): Promise<string[]> {
   const names = await entriesOf(folder);
   const own = names.filter((name) => /^skill\.md$/i.test(name)).map((name) => join(folder, name));
-  if ((own.length > 0 && depth > 0) || depth === deepest) return own;
+  if ((own.length > 0 && depth > 0) || depth === maxDepth) return own;
   return [...own, ...(await Promise.all(names.map((name) => findSkills(join(folder, name), depth + 1)))).flat()];
 }
 
@@ -39,8 +39,8 @@ export function parseSkill(path: string, content: string): Skill {
   const description = oneLine(field('description', asType(text)) ?? '', 1024);
   if (!description) throw new UserError(`${path}:2: add a "description:" that says when to use the skill.`);
   if (!body) throw new UserError(`${path}: write the instructions below the second "---" line.`);
-  if (body.length > longestInstructions)
-    throw new UserError(`${path}: it has over ${longestInstructions} characters. Move details to files beside it.`);
+  if (body.length > maxInstructionsLength)
+    throw new UserError(`${path}: it has over ${maxInstructionsLength} characters. Move details to files beside it.`);
   return {
     name: oneLine(field('name', asType(text)) || basename(dirname(path))),
     description,
@@ -60,7 +60,7 @@ export async function filesOf({ path }: Skill): Promise<string[]> {
       const file = folder ? `${folder}/${name}` : name;
       const stats = await lstat(join(root, file));
       if (stats.isDirectory()) folders.push(file);
-      else if (stats.isFile() && file !== basename(path) && files.push(file) === mostFiles) return files;
+      else if (stats.isFile() && file !== basename(path) && files.push(file) === maxFiles) return files;
     }
   }
   return files;

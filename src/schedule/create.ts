@@ -1,0 +1,169 @@
+// The tools that create cron jobs and reminders, and the limits on how many there can be.
+
+import * as z from 'zod';
+import type { Person } from '../chat.ts';
+import type { Core } from '../core.ts';
+import type { Asker } from '../feature.ts';
+import { soleIdentity } from '../session/actor.ts';
+import type { Session } from '../session/records.ts';
+import { type CallScope, type Outcome, type Tool, tool } from '../session/tool.ts';
+import { UserError } from '../util/errors.ts';
+import { oneLine } from '../util/strings.ts';
+import type { Text } from '../util/text.ts';
+import { findPeople, membersOf } from './members.ts';
+import { insertSchedule, type Schedule, scheduleId, schedulesOf } from './records.ts';
+import { scheduleTexts as texts, toolGroup, zonedTime } from './texts.ts';
+import { endOf, pinWhen, timingOf, type When } from './times.ts';
+
+const maxCronJobs = 50;
+/** For each person in each chat. They are counted apart from jobs, so members cannot use up the owner's room. */
+const maxReminders = { member: 5, trusted: 50 };
+export const maxTextLength = 4000;
+
+const stringParameter = { type: 'string' };
+const words = z.string().trim().min(1).max(maxTextLength);
+const short = z.string().trim().max(400).optional();
+const when = { cron: short, at: short, until: short, timezone: short };
+
+export async function checkRoomForCronJob({ store }: Core, session: Session): Promise<void> {
+  const jobs = (await schedulesOf(store, session.id)).filter(({ kind }) => kind !== 'reminder');
+  if (jobs.length >= maxCronJobs)
+    throw new UserError({
+      en: `There are already ${maxCronJobs} jobs and loops here, which is the limit. Delete one first; /cron lists them.`,
+      zh: `这里已有 ${maxCronJobs} 个定时任务和循环，达到上限。请先删除一个；用 /cron 查看。`,
+    });
+}
+
+async function checkRoomForReminder({ store, authority }: Core, { person, chat }: Asker): Promise<void> {
+  const limit = (await authority.rankOf(person, chat.address)) >= 1 ? maxReminders.trusted : maxReminders.member;
+  const own = (await schedulesOf(store, chat.id)).filter(
+    (each) => each.kind === 'reminder' && each.person.id === person.id,
+  );
+  if (own.length >= limit)
+    throw new UserError({
+      en: `The asker already has ${limit} reminders pending here, which is the limit. Delete one first; /cron lists them.`,
+      zh: `请求者在这里已有 ${limit} 个待发提醒，达到上限。请先删除一个；用 /cron 查看。`,
+    });
+}
+
+function refuseUnattended({ call }: CallScope): void {
+  // Whatever a fired job starts is unattended too, so it cannot get around this through a subtask.
+  if (call.actor.unattended)
+    throw new UserError(
+      'Refused: a fired job, like all unattended work, cannot set jobs or reminders. It is already scheduled: do what it asks now.',
+    );
+}
+
+async function create(
+  scope: CallScope,
+  pinned: When,
+  what: Pick<Schedule, 'kind' | 'text' | 'person' | 'target'>,
+): Promise<Outcome> {
+  const { session, call, now } = scope;
+  const id = scheduleId(session, call.id);
+  const schedule: Schedule = { id, sessionId: session.id, createdAt: now, ...what, ...(await timingOf(pinned, now)) };
+  return {
+    result: `Set ${schedule.id}${schedule.target ? ` for ${schedule.target.id}` : ''}: ${texts.timing(schedule).en}. Tell the asker these times, with the zone.`,
+    effects: insertSchedule(schedule),
+  };
+}
+
+const endCaution = (endsAt: number | undefined, zone: string): Text =>
+  endsAt === undefined
+    ? { en: 'It never ends: it repeats until someone deletes it.', zh: '它永不结束：会一直重复，直到被删除。' }
+    : {
+        en: `It repeats, and ends ${zonedTime(endsAt, zone)}.`,
+        zh: `它会重复运行，于 ${zonedTime(endsAt, zone)} 结束。`,
+      };
+
+export function createTool(core: Core): Tool {
+  return tool({
+    name: 'cron_create',
+    description:
+      'Run a prompt here later, as a turn that nobody attends and that can get no approval. Write it to stand alone. ' +
+      'Give at ("in 2h", "2030-01-31 09:00") for once, or cron (5 fields, "0 9 * * 1-5"; recurring: false for its next time only). ' +
+      "Times are in the chat's zone unless timezone names another: do not convert them. " +
+      'A recurring job ends after 7 days unless until is a date or "never", which suits a lasting routine. To only post a text, use remind.',
+    input: z.object({ prompt: words, ...when, recurring: z.boolean().optional() }),
+    risk: 'dangerous',
+    repeatable: true,
+    once: true,
+    group: toolGroup,
+    async pin(input, scope) {
+      refuseUnattended(scope);
+      return { prompt: input.prompt, ...(await pinWhen(input, scope)) };
+    },
+    check: (_, { session }) => checkRoomForCronJob(core, session),
+    caution: (input, { now }) => ({
+      text: input.cron
+        ? endCaution(endOf(input, now), input.timezone ?? '')
+        : { en: 'It runs once, with nobody there to ask.', zh: '它只运行一次，运行时无人值守。' },
+    }),
+    async run(input, scope) {
+      await checkRoomForCronJob(core, scope.session);
+      return create(scope, input, { kind: 'job', text: input.prompt, person: soleIdentity(scope.actor) });
+    },
+  });
+}
+
+const idsOf = (people: readonly Person[]): string => people.map(({ id }) => id).join(', ');
+
+/** Whoever asked is one of the turn's participants, never the approver or a bystander. */
+async function peopleOfReminder(
+  { store, authority }: Core,
+  { session, call }: CallScope,
+  { for: whom, by }: { for?: string; by?: string },
+): Promise<Pick<Schedule, 'person' | 'target'>> {
+  const { people } = call.actor;
+  const person = people.length === 1 ? people[0] : people.find(({ id }) => id === (by ?? whom));
+  if (!person)
+    throw new UserError(`Several people are in this turn. Set "by" to the id of the one who asked: ${idsOf(people)}.`);
+  if (!whom || whom === person.id || /^(me|myself|我|自己)$/i.test(whom)) return { person };
+  const others = (await membersOf(store, session)).filter(({ id }) => !people.some((each) => each.id === id));
+  const [target, ...namesakes] = findPeople(whom, [...people, ...others]);
+  if (target && namesakes.length > 0)
+    throw new UserError(
+      `Not set: several people here are called "${oneLine(whom)}". Set "for" to one of ${idsOf([target, ...namesakes].slice(0, 10))}, or ask which.`,
+    );
+  if (!target || (await authority.rankOf(target, session.address)) < 0)
+    throw new UserError(
+      `Not set: "${oneLine(whom)}" is nobody who can be reminded in this chat. They must have written here, and not be banned. Give their id, handle or whole name, or tell the asker.`,
+    );
+  return target.id === person.id ? { person } : { person, target };
+}
+
+export function remindTool(core: Core): Tool {
+  return tool({
+    name: 'remind',
+    description:
+      'Post text here later, pinging someone. Give at ("in 20m", "2030-01-31 09:00") or 5-field cron, in chat time.',
+    parameters: {
+      type: 'object',
+      properties: {
+        text: stringParameter,
+        at: stringParameter,
+        cron: stringParameter,
+        for: { ...stringParameter, description: 'Id or name; default asker' },
+      },
+      required: ['text'],
+    },
+    input: z.object({ text: words, ...when, for: short, by: short }),
+    risk: 'safe',
+    riskOf: ({ cron }) => (cron ? 'sensitive' : 'safe'),
+    repeatable: true,
+    once: true,
+    needsPerson: true,
+    offered: ({ session }) => !session.parentId,
+    async pin(input, scope) {
+      refuseUnattended(scope);
+      const pinned = await pinWhen({ ...input, until: input.until || 'never' }, scope);
+      const { person, target } = await peopleOfReminder(core, scope, input);
+      return { text: input.text, ...pinned, for: (target ?? person).id, ...(target && { by: person.id }) };
+    },
+    async run(input, scope) {
+      const { person, target } = await peopleOfReminder(core, scope, input);
+      await checkRoomForReminder(core, { person, chat: scope.session });
+      return create(scope, input, { kind: 'reminder', text: input.text, person, target });
+    },
+  });
+}
