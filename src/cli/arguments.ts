@@ -1,12 +1,13 @@
-// From what was typed to what is wanted, or to an error that says what would work.
+// Parses the command line. Every error suggests what would work.
 import { parseArgs } from 'node:util';
 import { UserError } from '../util/errors.ts';
 import { nearest } from '../util/nearest.ts';
-import { type Command, commands, commonOptions, type Given, type Option } from './commands.ts';
+import { type Arguments, type Command, commands, commonOptions, type Option } from './commands.ts';
 
 export class UsageError extends UserError {}
 
-type Wish = { kind: 'version' } | { kind: 'help'; command?: Command } | { kind: 'run'; command: Command; given: Given };
+type Invocation =
+  { kind: 'version' } | { kind: 'help'; command?: Command } | { kind: 'run'; command: Command; given: Arguments };
 
 interface TypedOption {
   name: string;
@@ -34,7 +35,7 @@ function commandNamed(name: string): Command {
   throw new UsageError(`There is no command "${name}". ${cure}`);
 }
 
-function readOptions(command: Command, typed: readonly TypedOption[]): Partial<Given> {
+function readOptions(command: Command, typed: readonly TypedOption[]): Partial<Arguments> {
   const known = new Map(Object.entries({ ...command.options, ...commonOptions }));
   const values: Record<string, string | string[] | true> = {};
   for (const { name, rawName, value, inlineValue } of typed) {
@@ -67,7 +68,7 @@ function readOperand({ name, operand }: Command, words: readonly string[]): stri
   throw new UsageError(`"${usage}" does not take "${extra}". ${cure}`);
 }
 
-export function readArguments(args: string[]): Wish {
+export function readArguments(args: string[]): Invocation {
   // Not strict, because Node's own errors suggest nothing.
   const { tokens, positionals } = parseArgs({ args, options: parsing, strict: false, tokens: true });
   const options = tokens.filter((token) => token.kind === 'option');

@@ -1,4 +1,5 @@
-// Each command once: its help, what it takes, and the module that runs it, which loads only if it is the one.
+// Declares each command once, and builds the help from that. The module that runs a command loads only when it is used.
+import { defaultConfigPath, errand } from '../config/location.ts';
 
 export interface Option {
   /** The name of its value. Without one it is a switch. */
@@ -7,7 +8,7 @@ export interface Option {
   help: string;
 }
 
-export interface Given {
+export interface Arguments {
   /** Empty for a command that takes none. */
   operand: string;
   config?: string;
@@ -23,7 +24,7 @@ export interface Command {
   summary: string;
   details: string;
   options?: Record<string, Option>;
-  run(given: Given): Promise<void>;
+  run(args: Arguments): Promise<void>;
 }
 
 export const commonOptions: Record<string, Option> = {
@@ -38,7 +39,7 @@ export const commands: readonly Command[] = [
     details:
       'It needs no config to try. Without a terminal it runs as a service.\n' +
       'SIGTERM or Ctrl-C stops it, and the next start continues the work.',
-    run: async (given) => (await import('./start.ts')).start(given),
+    run: async (args) => (await import('./start.ts')).start(args),
   },
   {
     name: 'setup',
@@ -46,7 +47,7 @@ export const commands: readonly Command[] = [
     details:
       'Each answer is tried before it is saved. Keys and tokens go to .env beside the\n' +
       'config. Run it again to change an answer: the rest of the config stays.',
-    run: async (given) => (await import('./setup/setup.ts')).setup(given),
+    run: async (args) => (await import('./setup/setup.ts')).setup(args),
   },
   {
     name: 'doctor',
@@ -54,14 +55,14 @@ export const commands: readonly Command[] = [
     details:
       'It is safe beside a running bot, and sends each configured model one short\n' +
       'request. The exit code is 1 if a check failed. Warnings leave it at 0.',
-    run: async (given) => (await import('./doctor.ts')).doctor(given),
+    run: async (args) => (await import('./doctor/doctor.ts')).doctor(args),
   },
   {
     name: 'tasks',
     summary: 'List the turns, subtasks, jobs and workflows that are running',
     details: 'It asks the running bot, through its console.',
     options: { json: { help: 'Print JSON' } },
-    run: async (given) => (await import('./tasks.ts')).tasks(given),
+    run: async (args) => (await import('./tasks.ts')).tasks(args),
   },
   {
     name: 'cancel',
@@ -69,7 +70,7 @@ export const commands: readonly Command[] = [
     summary: 'Stop a subtask, job, workflow or chat, with all under it',
     details: '"errand tasks" shows the ids.',
     options: { turn: { help: "End only that chat's or subtask's current turn" } },
-    run: async (given) => (await import('./tasks.ts')).cancel(given),
+    run: async (args) => (await import('./tasks.ts')).cancel(args),
   },
   {
     name: 'backup',
@@ -77,7 +78,7 @@ export const commands: readonly Command[] = [
     summary: 'Save the database, workspaces and outputs to one file',
     details: 'It works while the bot runs. The file is a .tar.gz, and holds neither the\nconfig nor .env.',
     options: { replace: { help: 'Write over FILE, once the new backup is complete' } },
-    run: async (given) => (await import('./backup.ts')).backup(given),
+    run: async (args) => (await import('./backup/command.ts')).backup(args),
   },
   {
     name: 'restore',
@@ -87,7 +88,7 @@ export const commands: readonly Command[] = [
       'It loads into the database and dataDir that the config names, wherever the\n' +
       'backup came from. Stop the bot first. A damaged backup changes nothing.',
     options: { replace: { help: 'Set existing data aside to make room. Nothing is deleted' } },
-    run: async (given) => (await import('./backup.ts')).restore(given),
+    run: async (args) => (await import('./backup/command.ts')).restore(args),
   },
   {
     name: 'worker',
@@ -96,6 +97,39 @@ export const commands: readonly Command[] = [
     options: {
       queue: { value: 'NAME', repeats: true, help: 'Serve this queue, not the default one. May be repeated' },
     },
-    run: async (given) => (await import('./worker.ts')).worker(given),
+    run: async (args) => (await import('./start.ts')).worker(args),
   },
 ];
+
+function list(rows: readonly (readonly [term: string, meaning: string])[]): string {
+  const width = Math.max(...rows.map(([term]) => term.length));
+  return rows.map(([term, meaning]) => `  ${term.padEnd(width)}  ${meaning}`).join('\n');
+}
+
+const spell = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(' ');
+
+function optionList(options: Record<string, Option>): string {
+  return list(Object.entries(options).map(([name, { value, help }]) => [spell(`--${name}`, value), help]));
+}
+
+function overview(): string[] {
+  return [
+    'Errand is a chat agent for Telegram, Discord and QQ groups.',
+    'Usage: errand COMMAND [OPTIONS]',
+    `Commands:\n${list(commands.map(({ name, operand, summary }) => [spell(name, operand), summary]))}`,
+    `Options:\n${optionList({ ...commonOptions, version: { help: 'Show the version' } })}`,
+    `New here? Run "${errand} setup", then "${errand} start".\n"${errand} COMMAND --help" tells more about one command.`,
+  ];
+}
+
+function about({ name, operand, summary, details, options }: Command): string[] {
+  return [
+    `Usage: ${spell('errand', name, operand)} [OPTIONS]`,
+    `${summary}.\n${details}`,
+    `Options:\n${optionList({ ...options, ...commonOptions })}`,
+  ];
+}
+
+export function helpFor(command?: Command): string {
+  return [...(command ? about(command) : overview()), `The default config is ${defaultConfigPath()}`].join('\n\n');
+}

@@ -6,8 +6,7 @@ import type { Log } from '../util/log.ts';
 const ignore = (): void => {};
 export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
-const refuse = (): Promise<never> =>
-  Promise.reject(new Error('This core is only for looking at, and has no database.'));
+const refuse = (): Promise<never> => Promise.reject(new Error('An offline core has no database.'));
 
 /** The features, settings and schemas that a start would have. It takes no lock, so Errand may be running. */
 export function assembleOffline(config: ConfigFile, log = silentLog): Promise<Core> {

@@ -6,7 +6,6 @@ import type { Done, RunningTask, Tasks } from '../console/shapes.ts';
 import { duration } from '../subtask/texts.ts';
 import { printable } from '../util/printable.ts';
 import { oneLine } from '../util/strings.ts';
-import type { Given } from './commands.ts';
 
 function lineOf({ id, kind, name, depth, people, startedAt, detail, waitingFor }: RunningTask, now: number): string[] {
   const state = waitingFor ? `waits for ${waitingFor === 'approval' ? 'approval' : 'an answer'}` : 'running';
@@ -30,13 +29,14 @@ function showTasks({ now, items, truncated }: Tasks): string {
   );
 }
 
-export async function tasks({ config: file, json }: Given): Promise<void> {
+export async function tasks({ config: file, json }: { config?: string; json?: boolean }): Promise<void> {
   const { dataDir } = (await loadConfig({ file })).values;
   const running = await callConsole<Tasks>(dataDir, '/tasks');
   console.log(printable(json ? JSON.stringify(running, null, 2) : showTasks(running)));
 }
 
-export async function cancel({ operand, config: file, turn = false }: Given): Promise<void> {
+export async function cancel(args: { operand: string; config?: string; turn?: boolean }): Promise<void> {
+  const { operand, config: file, turn = false } = args;
   const { dataDir } = (await loadConfig({ file })).values;
   const { reply } = await callConsole<Done>(dataDir, `/tasks/${encodeURIComponent(operand.trim())}/stop`, { turn });
   console.log(printable(reply.en));

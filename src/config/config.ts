@@ -66,15 +66,17 @@ export interface ConfigFile {
   readonly path: string;
   /** The folder that holds `agents/`, `skills/`, `personas/` and `workflows/`. */
   readonly dir: string;
-  /** Always current: it follows each write. What the owner edits by hand takes effect at the next start. */
+  /** Includes every change made through this object. Edits by hand take effect at the next start. */
   readonly values: Config;
-  /** Where `setSetting` writes elsewhere than to the file, the file's own settings, which a removal uncovers. */
+  /**
+   * The settings in the file itself, if `setSetting` writes to the database. They apply again once a key is removed.
+   */
   readonly settingsBeneath?: Config['settings'];
   /** Every key, token and password that the config holds or refers to. */
   readonly secrets: readonly string[];
   /** An error that names file, line and key, such as `['settings', 'subtask.enabled']`, however it was nested. */
   errorAt(key: readonly (string | number)[], problem: string): UserError;
-  /** A path as the config would mean it: `~` is the user's home, and a relative one starts from Errand's. */
+  /** Resolves a path like those in the config, expanding `~` and making a relative one absolute. */
   resolvePath(path: string): string;
   /** Whether the file itself holds this key, as opposed to a default or the environment. */
   has(key: readonly string[]): boolean;

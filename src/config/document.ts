@@ -1,4 +1,4 @@
-// The config as YAML nodes, which keep comments and know their lines.
+// Reads and edits the config as a YAML document, so that errors can name a line and edits keep the comments.
 import type { Adapter } from 'lowdb';
 import {
   type Document,
@@ -33,18 +33,19 @@ export function isSection(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** Writes a key as the manual does, such as `owners[0]` or `console.port`. */
 export function spellKey(key: KeyPath): string {
   return key.map((part, index) => (typeof part === 'number' ? `[${part}]` : index ? `.${part}` : part)).join('');
 }
 
-export interface Source {
+export interface YamlFile {
   path: string;
   document: Document;
   lines: LineCounter;
   isJson: boolean;
 }
 
-/** Only what a double holds exactly is a number. Long ids, `007` and `12e34` stay text, read and written. */
+/** Reads a value as a number only if a double holds it exactly, so that long ids, `007` and `12e34` stay text. */
 const exactNumber: ScalarTag = {
   tag: 'tag:yaml.org,2002:float',
   default: true,
@@ -58,7 +59,7 @@ function withExactNumbers(tags: Tags): Tags {
   return [...tags.filter((tag) => typeof tag === 'string' || !/:(int|float)$/.test(tag.tag)), exactNumber];
 }
 
-export function parseSource(path: string, text: string): Source {
+export function parseYamlFile(path: string, text: string): YamlFile {
   const lines = new LineCounter();
   const document = parseDocument(text, {
     lineCounter: lines,
@@ -76,7 +77,10 @@ export function parseSource(path: string, text: string): Source {
   return { path, document, lines, isJson: text ? parseJson(text) !== undefined : path.endsWith('.json') };
 }
 
-/** Otherwise a section's one commented-out line moves up behind its key, where it cannot be switched on again. */
+/**
+ * The YAML library would move a comment below an empty key onto the line of that key, where the owner could no longer
+ * uncomment it.
+ */
 function keepCommentsBelowEmptyKeys(document: Document, text: string): void {
   visit(document, {
     Scalar(_, node) {
@@ -99,7 +103,7 @@ function explainSyntax({ code, message }: YAMLError, line: string): string {
   return `this is not valid YAML (${message}). ${cure}`;
 }
 
-export function dataOf({ path, document }: Source): unknown {
+export function dataOf({ path, document }: YamlFile): unknown {
   try {
     // The round trip refuses an alias that contains itself.
     return JSON.parse(JSON.stringify(document.toJS()));
@@ -109,11 +113,11 @@ export function dataOf({ path, document }: Source): unknown {
   }
 }
 
-export function yamlFile(path: string): Adapter<Source> {
+export function yamlAdapter(path: string): Adapter<YamlFile> {
   return {
     async read() {
       const text = await readText(path);
-      return text === undefined ? null : parseSource(path, text);
+      return text === undefined ? null : parseYamlFile(path, text);
     },
     write({ document, isJson }) {
       const text = isJson ? `${JSON.stringify(document, null, 2)}\n` : document.toString({ lineWidth: 0 });
@@ -122,17 +126,17 @@ export function yamlFile(path: string): Adapter<Source> {
   };
 }
 
-export interface Entry {
+interface Entry {
   map: YAMLMap;
   pair: Pair;
 }
 
 /** Every entry on the way to a dotted key, outermost first, however the key was split into sections. */
-export function trailTo(node: unknown, dotted: string): Entry[] | undefined {
+function entriesTo(node: unknown, dotted: string): Entry[] | undefined {
   if (!isMap(node)) return undefined;
   const trails = node.items.flatMap((pair) => {
     const name = String(pair.key);
-    const rest = dotted.startsWith(`${name}.`) ? trailTo(pair.value, dotted.slice(name.length + 1)) : undefined;
+    const rest = dotted.startsWith(`${name}.`) ? entriesTo(pair.value, dotted.slice(name.length + 1)) : undefined;
     return name === dotted || rest ? [[{ map: node, pair }, ...(rest ?? [])]] : [];
   });
   // `trigger` can be both a value and the section of `trigger.every`; the value is what was asked for.
@@ -142,13 +146,13 @@ export function trailTo(node: unknown, dotted: string): Entry[] | undefined {
 /** Where the key starts, or else the nearest section round it that the file has. */
 function offsetOf(node: unknown, [part, ...rest]: KeyPath): number | undefined {
   if (part === undefined) return undefined;
-  const pair = trailTo(node, String(part))?.at(-1)?.pair;
+  const pair = entriesTo(node, String(part))?.at(-1)?.pair;
   const item = isSeq(node) ? node.items[Number(part)] : undefined;
   const start = pair?.key ?? item;
   return offsetOf(pair?.value ?? item, rest) ?? (isNode(start) ? start.range?.[0] : undefined);
 }
 
-export function errorIn({ path, document, lines }: Source, problems: readonly Problem[]): UserError {
+export function errorIn({ path, document, lines }: YamlFile, problems: readonly Problem[]): UserError {
   const located = problems.map(({ key, text }) => {
     const offset = offsetOf(document.contents, key);
     const place = offset === undefined ? path : `${path}:${lines.linePos(offset).line}`;
@@ -156,8 +160,6 @@ export function errorIn({ path, document, lines }: Source, problems: readonly Pr
   });
   return new UserError(located.join('\n'));
 }
-
-// Changes to the config document that disturb as little of it as they can.
 
 export function setKey(document: Document, key: readonly string[], value: Json | undefined): void {
   const name = key.at(-1) ?? '';
@@ -177,7 +179,7 @@ export function addOwner(document: Document, personId: string): void {
 /** Changes a setting where it stands, dotted or nested. A new one is written dotted. */
 export function setSetting(document: Document, key: string, value: Json | undefined): void {
   const settings = sectionAt(document, ['settings']);
-  const entry = trailTo(settings, key)?.at(-1);
+  const entry = entriesTo(settings, key)?.at(-1);
   const isSection = isMap(entry?.pair.value);
   if (value === undefined) {
     if (entry && !isSection) remove(entry.map, String(entry.pair.key));
@@ -187,7 +189,10 @@ export function setSetting(document: Document, key: string, value: Json | undefi
   put(document, entry?.map ?? settings, entry ? String(entry.pair.key) : key, value);
 }
 
-/** Frees a name for a value: `trigger: { every: 3 }` becomes `trigger:` and `trigger.every: 3`. */
+/**
+ * Makes room for a value by flattening the section of that name: `trigger: { every: 3 }` becomes `trigger:` and
+ * `trigger.every: 3`.
+ */
 function unnest({ map, pair }: Entry): void {
   if (!isMap(pair.value)) return;
   const children = pair.value.items.map(

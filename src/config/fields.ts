@@ -1,4 +1,4 @@
-// The kinds of value that a config holds: forgiving about spelling, and exact about what was expected.
+// The zod building blocks of the config's schema. Each accepts loose spellings, and says what it expected if it fails.
 import * as z from 'zod';
 import { nearest } from '../util/nearest.ts';
 import { isSection } from './document.ts';
@@ -26,7 +26,7 @@ function lowered(value: unknown): unknown {
   return typeof written === 'string' ? written.toLowerCase() : written;
 }
 
-/** Passed on letter for letter, and may be empty. */
+/** Text that is not trimmed, and may be empty. */
 export const verbatim = z.preprocess(asText, z.string(expected('text')));
 
 export function text(what: string, pattern = /\S/): z.ZodType<string> {
@@ -66,7 +66,7 @@ export function choice<const T extends readonly string[]>(options: T): z.ZodType
   return z.preprocess(lowered, z.enum(options, { error }));
 }
 
-/** One item may stand without brackets. */
+/** A list. A single item may be written without brackets. */
 export function list<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   return z.preprocess((value) => [value ?? []].flat().filter((entry) => entry !== null), z.array(item)).prefault([]);
 }

@@ -1,4 +1,4 @@
-// Files that the owner may add, change or remove while Errand runs.
+// Reads a folder of files that the owner may add, change or remove while Errand runs, and parses each version once.
 import { stat } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import type { Clock } from '../util/clock.ts';
@@ -7,7 +7,7 @@ import type { Log } from '../util/log.ts';
 import { readText } from './private-file.ts';
 import type { Settings } from './settings/settings.ts';
 
-/** A turn trusts a listing of this age, so that a busy bot does not touch the disk for each one. */
+/** A listing is reused for this long, so that a busy bot does not read the disk on every turn. */
 const staleMs = 2000;
 
 interface Services {
@@ -17,7 +17,7 @@ interface Services {
 }
 
 interface FileKind<Item> {
-  /** As it would open a sentence: "An agent file". */
+  /** Starts the warning about a skipped file, such as "An agent file". */
   title: string;
   find(folder: string): Promise<string[]>;
   /** What it throws is logged, and the file is skipped. */

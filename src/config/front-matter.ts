@@ -2,7 +2,7 @@
 import { isNode } from 'yaml';
 import { messageOf, UserError } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
-import { dataOf, parseSource } from './document.ts';
+import { dataOf, parseYamlFile } from './document.ts';
 import type { ValueType } from './settings/value-types.ts';
 
 interface FrontMatter {
@@ -39,7 +39,7 @@ export function parseFrontMatter(kind: string, path: string, content: string): F
   const normal = content.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
   const match = /^(\s*)---[ \t]*(\n(?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(normal);
   if (!match) throw new UserError(`${path}:1: ${kind} starts with front matter between two "---" lines.`);
-  const source = parseSource(path, `${match[1]}${quoteLooseValues(match[2] ?? '')}`);
+  const source = parseYamlFile(path, `${match[1]}${quoteLooseValues(match[2] ?? '')}`);
   const data = dataOf(source) ?? {};
   if (data.constructor !== Object) throw new UserError(`${path}:2: expected lines such as "name: reviewer".`);
 

@@ -1,7 +1,7 @@
 // The vendors that work from an API key alone, and the short names of their models.
 import type { Models, ProviderConfig } from '../model/model.ts';
 import type { Config, ConfigFile } from './config.ts';
-import type { Env } from './env-file.ts';
+import type { Env } from './env.ts';
 
 export interface KnownProvider {
   id: string;

@@ -1,14 +1,23 @@
+// Loads the config and writes changes to it. A change is validated before it is written, so the file always loads.
 import { dirname, join, resolve } from 'node:path';
 import { Low } from 'lowdb';
 import pLimit from 'p-limit';
 import type { Document } from 'yaml';
 import { UserError } from '../util/errors.ts';
 import type { Config, ConfigFile } from './config.ts';
-import { addOwner, dataOf, errorIn, parseSource, type Source, setKey, setSetting, yamlFile } from './document.ts';
-import { type Env, readEnvFile, writeEnvEntry } from './env-file.ts';
+import {
+  addOwner,
+  dataOf,
+  errorIn,
+  parseYamlFile,
+  setKey,
+  setSetting,
+  type YamlFile,
+  yamlAdapter,
+} from './document.ts';
+import { type Env, escapeReferences, expandReferences, readEnvFile, writeEnvEntry } from './env.ts';
 import { withProvidersFrom } from './known-providers.ts';
 import { defaultConfigPath, expandTilde, resolveFrom } from './location.ts';
-import { escapeReferences, expandReferences } from './references.ts';
 import { checkConfig } from './schema.ts';
 import { collectSecrets } from './secrets.ts';
 
@@ -20,7 +29,7 @@ export interface LoadOptions {
 }
 
 interface Loaded {
-  source: Source;
+  source: YamlFile;
   env: Env;
   /** What `.env` holds. Its secrets are masked whether the config refers to them or not. */
   dotEnv: Env;
@@ -32,7 +41,7 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
   const path = file === undefined ? defaultConfigPath() : resolve(expandTilde(file));
   const dir = dirname(path);
   const envPath = join(dir, '.env');
-  const adapter = yamlFile(path);
+  const adapter = yamlAdapter(path);
   const source = await adapter.read();
   if (!source && file !== undefined && !create) {
     throw new UserError(`There is no config at ${path}. Check the path, or run "errand setup" to write one.`);
@@ -40,10 +49,10 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
   const dotEnv = await readEnvFile(envPath);
   // Compose files and CI pass unset variables on as empty ones, which must not hide a line of `.env`.
   const given = Object.entries(env).filter(([name, value]) => value || !(name in dotEnv));
-  let loaded = evaluate(source ?? parseSource(path, ''), { ...dotEnv, ...Object.fromEntries(given) }, dotEnv);
+  let loaded = evaluate(source ?? parseYamlFile(path, ''), { ...dotEnv, ...Object.fromEntries(given) }, dotEnv);
   const oneAtATime = pLimit(1);
 
-  function inTurn(write: () => Promise<Loaded>): Promise<void> {
+  function update(write: () => Promise<Loaded>): Promise<void> {
     return oneAtATime(async () => {
       loaded = await write();
     });
@@ -52,7 +61,7 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
   // The change goes to the running config and to the file as it is now, so edits made by hand are neither lost nor
   // half applied.
   function edit(change: (document: Document) => void): Promise<void> {
-    return inTurn(async () => {
+    return update(async () => {
       const document = loaded.source.document.clone();
       change(document);
       const next = evaluate({ ...loaded.source, document }, loaded.env, loaded.dotEnv);
@@ -79,7 +88,7 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
     setSetting: (key, value) => edit((document) => setSetting(document, key, value && escapeReferences(value))),
     set: (key, value) => edit((document) => setKey(document, key, value)),
     setEnv: (name, value) =>
-      inTurn(async () => {
+      update(async () => {
         const next = evaluate(loaded.source, { ...loaded.env, [name]: value }, { ...loaded.dotEnv, [name]: value });
         await writeEnvEntry(envPath, name, value);
         return next;
@@ -87,7 +96,7 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
   };
 }
 
-function evaluate(source: Source, env: Env, dotEnv: Env): Loaded {
+function evaluate(source: YamlFile, env: Env, dotEnv: Env): Loaded {
   const { data, used, problems } = expandReferences(dataOf(source), env);
   if (problems.length > 0) throw errorIn(source, problems);
   const checked = checkConfig(data);
@@ -101,7 +110,7 @@ function withAbsolutePaths(dir: string, config: Config): Config {
     id,
     'cwd' in server && server.cwd ? { ...server, cwd: resolveFrom(dir, server.cwd) } : server,
   ]);
-  // Anything else is a package name.
+  // A plugin that is not a path is the name of a package.
   const isPath = (plugin: string): boolean => /^[.~]|^[^@][^/]*\/.*\.[cm]?[jt]s$/.test(plugin);
   return {
     ...config,

@@ -1,3 +1,4 @@
+// Where this package and its config are installed.
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -9,10 +10,10 @@ export function release(): string {
 
 export const packageRoot = resolve(import.meta.dirname, '../..');
 
-// The published package holds no sources.
+// Only a clone has `src`, because the published package holds no sources.
 const isClone = existsSync(join(packageRoot, 'src'));
 
-/** What to type. In a clone, or a folder's own install, `errand` is not on the `PATH`. */
+/** The command to show in messages. In a clone or a local install, `errand` is not on the `PATH`. */
 export const errand = isClone || process.env.npm_command ? 'npx errand' : 'errand';
 
 export function defaultConfigPath(): string {

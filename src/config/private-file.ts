@@ -28,13 +28,13 @@ function decode(bytes: Uint8Array): string {
 export async function writeText(path: string, text: string): Promise<void> {
   // A config that is a link into a dotfiles folder must stay one.
   const target = await realpath(path).catch(() => path);
-  const draft = `${target}.${randomUUID()}.tmp`;
+  const temporary = `${target}.${randomUUID()}.tmp`;
   try {
     await mkdir(dirname(target), { recursive: true, mode: 0o700 });
-    await writeFile(draft, text, { mode: 0o600, flag: 'wx', flush: true });
-    await rename(draft, target);
+    await writeFile(temporary, text, { mode: 0o600, flag: 'wx', flush: true });
+    await rename(temporary, target);
   } catch (error) {
-    await rm(draft, { force: true }).catch(() => {});
+    await rm(temporary, { force: true }).catch(() => {});
     throw new UserError(`Cannot save ${path}: ${messageOf(error)}. Errand needs to write in its folder.`, {
       cause: error,
     });

@@ -1,3 +1,4 @@
+// The shape of the config file, with its defaults.
 import * as z from 'zod';
 import { type AuthorityConfig, type Config, type McpServerConfig, risks, type SearchConfig } from './config.ts';
 import { isSection, type Problem } from './document.ts';
@@ -56,7 +57,7 @@ const threshold = oneOf<AuthorityConfig['thresholds'][string]>((value) =>
   isSection(value) ? thresholdSection : level.transform((bare) => ({ level: bare })),
 );
 
-// A rule that can match nothing would silently protect nothing.
+// A pattern that can never match is refused, because the owner would believe that it protects something.
 const capabilityForm = 'a capability such as tool:bash, command:clear or setting:model';
 const capabilityGlob = text(capabilityForm, /^(?:(?:tool|command|setting):\S+|[^\s:]*[*{]\S*)$/).refine(
   (glob) => glob.includes(':') || glob.startsWith('*') || /^(tool|command|setting)\*/.test(glob),
@@ -163,6 +164,6 @@ export function checkConfig(data: unknown): { config: Config } | { problems: Pro
     ],
     text: issue.message,
   }));
-  // Of several complaints about one key, the first says it best.
+  // Only the first problem of each key is kept, because later ones follow from it.
   return { problems: [...new Map(problems.toReversed().map((each) => [String(each.key), each])).values()].reverse() };
 }

@@ -1,6 +1,6 @@
+// Finds the keys, tokens and passwords in a config, so that logs and replies can mask them.
 import type { Config } from './config.ts';
-import type { Env } from './env-file.ts';
-import { mapTexts } from './references.ts';
+import { type Env, mapTexts } from './env.ts';
 
 /** Masking anything shorter would garble ordinary words and numbers. */
 const minLength = 6;

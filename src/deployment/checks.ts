@@ -1,4 +1,5 @@
-// What can be wrong with a setup for several machines, each with its cure.
+// Checks that PostgreSQL and the data folder can serve several machines. The first process leaves a marker file in the
+// folder and its name in the database, so that the others can tell whether they mount the same folder.
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -14,17 +15,17 @@ import { messageOf, UserError } from '../util/errors.ts';
 import { randomId } from '../util/ids.ts';
 import { laneName } from './queues.ts';
 
-/** The first that can end a silent session, and so free a frozen process's locks. */
+/** PostgreSQL 14 is the first that can end an idle session, which is what frees the locks of a frozen process. */
 const oldestVersion = 14;
 /** Locks and leases last under ten seconds, and are judged by each machine's own clock. */
 const clockToleranceMs = 2000;
 
-/** They describe running processes, so they are kept apart from the data, and out of backups. */
+/** These tables describe running processes, so they have their own schema and stay out of backups. */
 const clusterTables = `CREATE SCHEMA errand_cluster;
 CREATE TABLE errand_cluster.marker (name TEXT NOT NULL);
 CREATE TABLE errand_cluster.platforms (platform TEXT PRIMARY KEY, health TEXT NOT NULL, at BIGINT NOT NULL)`;
 
-function cureFor(error: unknown): string {
+function adviceFor(error: unknown): string {
   const code = codeOf(error);
   if (code === '3D000') return 'Create it with "createdb", or correct its name.';
   if (code.startsWith('28') || /password/i.test(reasonOf(error))) return 'Check the user and the password.';
@@ -35,7 +36,8 @@ function cureFor(error: unknown): string {
   return 'Check the host and the port, and that PostgreSQL is running.';
 }
 
-export async function connected<T>(
+/** Runs `use` on a connection of its own, and reports a failure as a problem with the config. */
+export async function withConfiguredClient<T>(
   config: ConfigFile,
   url: string,
   use: (client: pg.Client) => Promise<T>,
@@ -44,7 +46,7 @@ export async function connected<T>(
     return await withClient(url, use);
   } catch (error) {
     if (error instanceof UserError) throw error;
-    throw config.errorAt(['database'], `PostgreSQL cannot be used (${reasonOf(error)}). ${cureFor(error)}`);
+    throw config.errorAt(['database'], `PostgreSQL cannot be used (${reasonOf(error)}). ${adviceFor(error)}`);
   }
 }
 
@@ -93,14 +95,14 @@ async function placeMarker(config: ConfigFile, client: pg.Client): Promise<strin
 }
 
 /** Makes this process's data folder the one that the others must share, as it is after a restore. */
-export async function markAfresh(config: ConfigFile, client: pg.Client): Promise<void> {
+export async function resetMarker(config: ConfigFile, client: pg.Client): Promise<void> {
   await client.query('DROP SCHEMA IF EXISTS errand_cluster CASCADE');
   await placeMarker(config, client);
 }
 
 /** Checks the server and the data folder, which the first process marks. Throws a `UserError`, or gives warnings. */
 export function joinCluster(config: ConfigFile, url: string): Promise<string[]> {
-  return connected(config, url, async (client) => {
+  return withConfiguredClient(config, url, async (client) => {
     const warnings = await checkServer(config, client);
     await client.query(`SELECT pg_advisory_lock(${lockSpace.schema}, 0)`);
     const marker = await markerIn(client);
@@ -144,5 +146,5 @@ export async function checkCluster(
     refuseNewer(new Map(formats?.rows as [string, number][] | undefined), schemas);
     return [...warnings, ...(await unservedQueues(config, { all }, hasData))];
   };
-  return connected(config, url, inspect).catch((error) => [messageOf(error)]);
+  return withConfiguredClient(config, url, inspect).catch((error) => [messageOf(error)]);
 }

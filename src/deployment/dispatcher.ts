@@ -1,4 +1,5 @@
-// Runs each woken session on whichever process takes its job. The lock saves work; the epoch is what keeps it right.
+// Runs each woken session on whichever process takes its BullMQ job. The job's lock only avoids duplicate work: if two
+// processes do run one session, its epoch lets only one of them commit.
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import type { Core } from '../core.ts';
@@ -19,14 +20,14 @@ const graceMs = 2000;
 const handBackMs = 1000;
 const pinCheckMs = 1000;
 
-/** For a session that is pinned or waits for a slot, whose next job cannot start while its present one lasts. */
+/** Wakes a session that is pinned or waits for a slot. It cannot get a new job until its present one ends. */
 const nudged = topic<string>('session.nudged', 'shared');
 
-/** What this process has of one lane of a queue. */
-interface Share {
+/** This process's share of one lane of a queue. */
+interface LaneState {
   slots: Slots;
-  /** Its sessions that stay here only because they are pinned. */
-  resting: number;
+  /** How many sessions stay here only because they are pinned. */
+  idle: number;
 }
 
 export class ClusterDispatcher implements Dispatcher {
@@ -37,11 +38,11 @@ export class ClusterDispatcher implements Dispatcher {
   /** Leaves connections free for renewing locks, however many sessions are woken at once. */
   readonly #adding = pLimit(sharedConnections - 2);
   /** A job whose lock was lost may come back to this process before its first run has ended. */
-  readonly #turns = new KeyedMutex();
+  readonly #mutex = new KeyedMutex();
   readonly #jobs = new Set<Promise<void>>();
   /** What to abort when a session in hand is woken again. */
   readonly #nudges = new Map<string, AbortController>();
-  readonly #resting = new Set<string>();
+  readonly #idle = new Set<string>();
   readonly #stopping = new AbortController();
   readonly #shutdown = new AbortController();
 
@@ -57,17 +58,17 @@ export class ClusterDispatcher implements Dispatcher {
   }
 
   get running(): number {
-    return this.#waking.size + this.#jobs.size - this.#resting.size;
+    return this.#waking.size + this.#jobs.size - this.#idle.size;
   }
 
   async serve(queue: string): Promise<void> {
     // Only a subtask can be given a queue.
     for (const lane of queue === defaultQueue ? (['chats', 'background'] as const) : (['background'] as const)) {
       const size = this.#core.config.values.slots[lane];
-      const share: Share = { slots: new Slots(size), resting: 0 };
-      const capacity = (): number => size + share.resting;
+      const state: LaneState = { slots: new Slots(size), idle: 0 };
+      const capacity = (): number => size + state.idle;
       await this.#queues.serve(laneName(queue, lane), capacity, (id, lost) => {
-        const job = this.#turns.run(id, () => this.#hold(id, lost, share)).finally(() => this.#jobs.delete(job));
+        const job = this.#mutex.run(id, () => this.#hold(id, lost, state)).finally(() => this.#jobs.delete(job));
         this.#jobs.add(job);
         return job;
       });
@@ -102,14 +103,14 @@ export class ClusterDispatcher implements Dispatcher {
   }
 
   /** Keeps the session's lock for one run, and beyond it for as long as a feature pins the session here. */
-  async #hold(id: string, lost: AbortSignal, share: Share): Promise<void> {
+  async #hold(id: string, lost: AbortSignal, state: LaneState): Promise<void> {
     const ended = new AbortController();
     const end = (): void => ended.abort();
     for (const cause of [lost, this.#shutdown.signal]) cause.addEventListener('abort', end);
     try {
-      if (!lost.aborted && !this.#stopping.signal.aborted) await this.#run(id, ended.signal, share);
-      await this.#stay(id, ended.signal, share);
-      // Whatever is left is for another process.
+      if (!lost.aborted && !this.#stopping.signal.aborted) await this.#run(id, ended.signal, state);
+      await this.#keepWhilePinned(id, ended.signal, state);
+      // This process is stopping, so the remaining work is queued for another.
       if (this.#stopping.signal.aborted) this.wake(id);
     } finally {
       this.#shutdown.signal.removeEventListener('abort', end);
@@ -117,16 +118,16 @@ export class ClusterDispatcher implements Dispatcher {
     }
   }
 
-  /** A pinned session may rest for hours, and does not count as running meanwhile. */
-  async #stay(id: string, ended: AbortSignal, share: Share): Promise<void> {
+  /** A pinned session may be idle for hours, and does not count as running meanwhile. */
+  async #keepWhilePinned(id: string, ended: AbortSignal, state: LaneState): Promise<void> {
     while (this.#isPinned(id, ended)) {
       const { signal: nudge } = this.#nudges.get(id) as AbortController;
-      this.#resting.add(id);
-      share.resting++;
+      this.#idle.add(id);
+      state.idle++;
       await pause(pinCheckMs, nudge);
-      share.resting--;
-      this.#resting.delete(id);
-      if (nudge.aborted && !ended.aborted) await this.#run(id, ended, share);
+      state.idle--;
+      this.#idle.delete(id);
+      if (nudge.aborted && !ended.aborted) await this.#run(id, ended, state);
     }
   }
 
@@ -134,9 +135,9 @@ export class ClusterDispatcher implements Dispatcher {
     return !ended.aborted && !this.#stopping.signal.aborted && this.#core.features.some((each) => each.pins?.(id));
   }
 
-  async #run(id: string, signal: AbortSignal, share: Share): Promise<void> {
+  async #run(id: string, signal: AbortSignal, state: LaneState): Promise<void> {
     const { sessions, authority, log } = this.#core;
-    const seat = new Seat(share.slots, (person) => authority.isOwner(person));
+    const seat = new Seat(state.slots, (person) => authority.isOwner(person));
     this.#nudges.set(id, new AbortController());
     try {
       const session = await sessions.get(id);
@@ -147,7 +148,7 @@ export class ClusterDispatcher implements Dispatcher {
       log[isExpected ? 'debug' : 'error'](`A session could not run and will be tried again: ${messageOf(error)}`, {
         session: id,
       });
-      // By a new job, so that a process that has lost the session does not take it back.
+      // The retry is a new job, so that a process that has lost the session does not take it back.
       await pause(retryMs, this.#stopping.signal);
       this.wake(id);
     }

@@ -4,7 +4,7 @@ import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { healthChanged } from '../gateway/outbound/platforms.ts';
 import { type Database, sql } from '../store/database.ts';
-import { type Change, topic } from '../store/store.ts';
+import { type Change, type Topic, topic } from '../store/store.ts';
 import { KeyedMutex } from '../util/async.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
@@ -16,7 +16,9 @@ import {
   type SharedConfig,
 } from './shared-config.ts';
 
-/** Outlasts a failover, so that a card raised meanwhile waits for its platform. */
+/**
+ * How long a platform counts as served after its last report. It outlasts a failover, so a card raised meanwhile waits.
+ */
 const presenceMs = 30_000;
 
 const platformsChanged = topic<null>('cluster.platforms', 'shared');
@@ -26,7 +28,7 @@ export class Membership {
   readonly #config: SharedConfig;
   readonly #database: Database;
   /** Reads of one thing go in turn, so that an older answer never replaces a newer one. */
-  readonly #turns = new KeyedMutex();
+  readonly #mutex = new KeyedMutex();
   #changes: ConfigChanges = { owners: [], settings: {} };
 
   constructor(core: Core, config: SharedConfig, database: Database) {
@@ -37,24 +39,22 @@ export class Membership {
 
   get feature(): Feature {
     const { store, log } = this.#core;
-    // Whatever fails here is made up for by the next `refresh`.
-    const soon = (work: () => Promise<void>) => (): void => void work().catch(() => undefined);
+    // A failure is ignored because the next `refresh` repeats the work.
+    const on = <Data>(hint: Topic<Data>, work: () => Promise<void>): (() => void) =>
+      store.on(hint, () => void work().catch(() => undefined));
+    let subscriptions: (() => void)[] = [];
     return {
       name: clusterSchema.name,
       schema: clusterSchema.steps,
+      stop() {
+        for (const unsubscribe of subscriptions) unsubscribe();
+      },
       start: async () => {
-        store.on(
-          configChanged,
-          soon(() => this.#readConfig()),
-        );
-        store.on(
-          platformsChanged,
-          soon(() => this.#readPlatforms()),
-        );
-        store.on(
-          healthChanged,
-          soon(() => this.#publishPlatforms().then(() => store.announce(platformsChanged(null)))),
-        );
+        subscriptions = [
+          on(configChanged, () => this.#readConfig()),
+          on(platformsChanged, () => this.#readPlatforms()),
+          on(healthChanged, () => this.#publishPlatforms().then(() => store.announce(platformsChanged(null)))),
+        ];
         await this.refresh();
         const keys = Object.keys(this.#changes.settings).join(', ');
         if (keys) log.info(`These global settings are stored in the database, and override the config: ${keys}.`);
@@ -73,7 +73,7 @@ export class Membership {
   }
 
   #readConfig(): Promise<void> {
-    return this.#turns.run('config', async () => {
+    return this.#mutex.run('config', async () => {
       const changes = await readConfigChanges(this.#core.store);
       if (isDeepStrictEqual(changes, this.#changes)) return;
       this.#changes = changes;
@@ -97,7 +97,7 @@ export class Membership {
   }
 
   #publishPlatforms(): Promise<void> {
-    return this.#turns.run('publish', async () => {
+    return this.#mutex.run('publish', async () => {
       const writes = this.#core.platforms.connections.map(
         ({ adapter, health }) => sql`
           INSERT INTO errand_cluster.platforms VALUES (${adapter.platform}, ${JSON.stringify(health)}, ${Date.now()})
@@ -109,7 +109,7 @@ export class Membership {
 
   #readPlatforms(): Promise<void> {
     const { store, platforms } = this.#core;
-    return this.#turns.run('platforms', async () => {
+    return this.#mutex.run('platforms', async () => {
       const rows = await store.all<{ platform: string; health: string }>(sql`
         SELECT platform, health FROM errand_cluster.platforms WHERE at > ${Date.now() - presenceMs}`);
       platforms.inCluster = new Map(rows.map((row) => [row.platform, JSON.parse(row.health)]));

@@ -1,10 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import type { ConfigFile } from '../config/config.ts';
+import { localDispatcher } from '../session/dispatcher.ts';
 import { defaultQueue } from '../session/records.ts';
+import { openSqlite } from '../store/sqlite.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
 import type { Deployment } from './deployment.ts';
-import { singleProcess } from './single.ts';
 
 export function makeDataFolder(config: ConfigFile): void {
   try {
@@ -27,4 +28,14 @@ export async function openDeployment(
   makeDataFolder(config);
   if (!database) return singleProcess(dataDir);
   return (await import('./cluster.ts')).openCluster(config, database, queues, log);
+}
+
+/** One process on SQLite. It has locked the data folder, so it holds every other lock without asking. */
+function singleProcess(dataDir: string): Deployment {
+  return {
+    database: openSqlite(dataDir),
+    dispatch: async ({ sessions, log, config, authority }, runner) =>
+      localDispatcher({ sessions, runner, log, isOwner: (person) => authority.isOwner(person) }, config.values.slots),
+    hold: (_name, work, signal) => work(signal),
+  };
 }

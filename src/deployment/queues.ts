@@ -16,54 +16,54 @@ import { openPool } from '../store/postgres-connection.ts';
 import { pause } from '../util/async.ts';
 import type { Log } from '../util/log.ts';
 
-/** Each queue has two mutex, with slots of their own, so that a fan-out cannot starve a chat. */
+/** Each queue has two lanes, with slots of their own, so that a fan-out cannot starve a chat. */
 type Lane = 'chats' | 'background';
 
-/** A lock runs out, and one of the next two checks finds that: a dead worker's sessions move within 12 s. */
+/** A dead worker's lock expires after 8 s and one of the next two checks notices, so its sessions move within 12 s. */
 const locking = { lockDuration: 8000, stalledInterval: 2000, maxStalledCount: 1_000_000 };
 const retryMs = 500;
 /** How long a process with no free slot leaves a job to the others. */
-const courtesyMs = 300;
+const yieldMs = 300;
 /** For adding, fetching and finishing jobs, and renewing locks. Each worker takes one more, to listen on. */
 export const sharedConnections = 5;
 
-/** BullMQ refuses a colon. */
+/** The name is encoded because BullMQ refuses a colon in it. */
 export const laneName = (queue: string, lane: Lane): string => `${encodeURIComponent(queue)}.${lane}`;
 
 type Connection = PostgresConnectionOptions;
 type WakeQueue = Queue<null, void, string, null, void, string, PostgresQueueBackend, Connection>;
 
-type Wake = Job<null, void, string, number>;
+type WakeJob = Job<null, void, string, number>;
 
 /** Takes one job at a time, without limit: a session that needs a slot waits for it in this process. */
 class LaneWorker extends Worker<null, void, string, PostgresQueueBackend, number, Connection> {
-  /** With this many jobs in hand, it is full. */
+  /** How many jobs this process can run before it yields new ones to the others. */
   capacity = (): number => Infinity;
-  #inHand = 0;
+  #active = 0;
   /** The last job had lain unclaimed, so every process is full. */
   #isBacklog = false;
-  #courtesy?: AbortController;
+  #yielding?: AbortController;
 
   /** BullMQ fetches up to its concurrency before it starts any job, so that is kept just one ahead. */
-  override async processJob(job: Wake, token: string, fetchNext?: () => boolean): Promise<Wake | undefined> {
-    this.concurrency = ++this.#inHand + 1;
+  override async processJob(job: WakeJob, token: string, fetchNext?: () => boolean): Promise<WakeJob | undefined> {
+    this.concurrency = ++this.#active + 1;
     try {
       return (await super.processJob(job, token, fetchNext)) ?? undefined;
     } finally {
-      this.concurrency = --this.#inHand + 1;
-      this.#courtesy?.abort();
+      this.concurrency = --this.#active + 1;
+      this.#yielding?.abort();
     }
   }
 
   /** A full process still takes what no other does, since the job may need no slot, or be an owner's. */
-  protected override async moveToActive(token: string, name?: string): Promise<Wake> {
-    if (this.#inHand >= this.capacity() && !this.#isBacklog) {
-      this.#courtesy = new AbortController();
-      await pause(courtesyMs, this.#courtesy.signal);
+  protected override async moveToActive(token: string, name?: string): Promise<WakeJob> {
+    if (this.#active >= this.capacity() && !this.#isBacklog) {
+      this.#yielding = new AbortController();
+      await pause(yieldMs, this.#yielding.signal);
     }
     try {
       const job = await super.moveToActive(token, name);
-      this.#isBacklog = Boolean(job) && Date.now() - job.timestamp >= courtesyMs;
+      this.#isBacklog = Boolean(job) && Date.now() - job.timestamp >= yieldMs;
       return job;
     } catch (error) {
       // BullMQ waits only after a refused connection, and would spin while a server is starting or stopping.
@@ -76,7 +76,7 @@ class LaneWorker extends Worker<null, void, string, PostgresQueueBackend, number
 export class Queues {
   readonly #pool: pg.Pool;
   readonly #log: Log;
-  readonly #mutex = new Map<string, WakeQueue>();
+  readonly #lanes = new Map<string, WakeQueue>();
   readonly #workers: LaneWorker[] = [];
 
   constructor(url: string, workerCount: number, log: Log) {
@@ -91,16 +91,16 @@ export class Queues {
     await runMigrations(client).finally(() => client.release());
   }
 
-  /** One job for each session waits at most, and one that comes while the session runs follows that run. */
+  /** Queues a wake-up. At most one waits for each session, and one that comes during a run starts after that run. */
   async add(queue: string, sessionId: string): Promise<void> {
     const name = laneName(queue, isChatId(sessionId) ? 'chats' : 'background');
-    const lane = this.#mutex.get(name) ?? this.#openLane(name);
+    const lane = this.#lanes.get(name) ?? this.#openLane(name);
     const deduplication = { id: sessionId, keepLastIfActive: true };
     try {
       await lane.add(sessionId, null, { deduplication, removeOnComplete: true, removeOnFail: true });
     } catch (error) {
-      // One that could not connect at first never tries again.
-      this.#mutex.delete(name);
+      // A BullMQ queue whose first connection failed never reconnects, so the next call opens a new one.
+      this.#lanes.delete(name);
       throw error;
     }
   }
@@ -143,7 +143,7 @@ export class Queues {
 
   #openLane(name: string): WakeQueue {
     const lane: WakeQueue = new Queue(name, { connection: this.#pool }, createPostgresBackend);
-    this.#mutex.set(name, lane);
+    this.#lanes.set(name, lane);
     lane.on('error', (error) => this.#log.debug(`The queue ${name} failed: ${error.message}`));
     return lane;
   }

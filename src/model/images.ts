@@ -1,7 +1,6 @@
 // Every request carries the history's images again, so a few large ones would exhaust the memory and the provider.
 import { stat } from 'node:fs/promises';
-import type { MediaFile, Message } from './model.ts';
-import { imagesIn } from './model.ts';
+import { imagesIn, type MediaFile, type Message } from './model.ts';
 import { omittedImage } from './prompts.ts';
 
 /** The largest attachment fits. */

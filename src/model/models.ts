@@ -10,8 +10,15 @@ import { diagnose, failures } from './diagnose.ts';
 import { ContentFiltered, ModelError } from './errors.ts';
 import { withImagesThatFit } from './images.ts';
 import { Lessons } from './lessons.ts';
-import type { Effort, MediaFile, ModelReply, ModelRequest, Models, ProviderConfig } from './model.ts';
-import { imagesIn } from './model.ts';
+import {
+  type Effort,
+  imagesIn,
+  type MediaFile,
+  type ModelReply,
+  type ModelRequest,
+  type Models,
+  type ProviderConfig,
+} from './model.ts';
 import type { Attempt, Prompt, Provider, Target } from './provider.ts';
 import { toReply } from './reply.ts';
 import { retryDelay, watched } from './retry.ts';

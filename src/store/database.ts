@@ -17,8 +17,8 @@ export function sql(strings: readonly string[], ...params: Param[]): Query {
 }
 
 /**
- * A write that holds only if the world is still as its author saw it. On PostgreSQL one with a SELECT in it makes
- * every other commit wait for its own, so keep those off the path of a plain turn.
+ * A write that must change a row, or else its whole commit fails with a `Conflict`. On PostgreSQL, one with a SELECT
+ * in it blocks every other commit while it runs, so keep those off the path of a plain turn.
  */
 export function guarded(strings: readonly string[], ...params: Param[]): Query {
   return { strings, params, guard: true };
@@ -29,7 +29,7 @@ export function erasing(strings: readonly string[], ...params: Param[]): Query {
   return { strings, params, erases: true };
 }
 
-/** Someone else got there first. Nothing was written: read again and decide again. */
+/** Another commit changed the data first. Nothing was written, so the caller should read and decide again. */
 export class Conflict extends Error {}
 
 /** The disk is full or the database is gone. The same thing is worth trying later. */

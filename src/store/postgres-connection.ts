@@ -1,3 +1,4 @@
+// Connections to PostgreSQL: a pool for queries, and single connections that hold a lock or listen.
 import pg from 'pg';
 import { pause } from '../util/async.ts';
 import { numbersAsNumbers } from './postgres-sql.ts';
@@ -6,10 +7,10 @@ import { numbersAsNumbers } from './postgres-sql.ts';
 export const lockSpace = { commits: 0x45520001, schema: 0x45520002, holds: 0x45520003 };
 
 /** The server ends a silent connection after this long, which frees whatever a frozen process held. */
-const silenceMs = 9000;
-const beatMs = 1000;
-/** Short enough that a process lets go before the server hands its locks to another. */
-const answerMs = 6000;
+const idleTimeoutMs = 9000;
+const heartbeatMs = 1000;
+/** This is shorter than the idle timeout, so a process stops its work before the server gives its locks to another. */
+const queryTimeoutMs = 6000;
 
 const common = (url: string): pg.ClientConfig => ({
   connectionString: url,
@@ -57,8 +58,8 @@ export async function stayConnected(
   const session = async (client: pg.Client, broken: AbortSignal): Promise<void> => {
     const ended = new AbortController();
     const end = (): void => ended.abort();
-    await client.query(`SET idle_session_timeout = ${silenceMs}`);
-    const heartbeat = setInterval(() => client.query('SELECT').catch(end), beatMs);
+    await client.query(`SET idle_session_timeout = ${idleTimeoutMs}`);
+    const heartbeat = setInterval(() => client.query('SELECT').catch(end), heartbeatMs);
     for (const cause of [signal, broken]) cause.addEventListener('abort', end);
     try {
       if (!signal.aborted) await use(client, ended.signal);
@@ -68,7 +69,7 @@ export async function stayConnected(
     }
   };
   while (!signal.aborted) {
-    await withClient(url, session, { query_timeout: answerMs, pipeline: true }).catch(onFailure);
-    await pause(beatMs / 2, signal);
+    await withClient(url, session, { query_timeout: queryTimeoutMs, pipeline: true }).catch(onFailure);
+    await pause(heartbeatMs / 2, signal);
   }
 }

@@ -1,3 +1,4 @@
+// Carries hints between processes by LISTEN and NOTIFY. Hints that are sent while a connection is down are lost.
 import type pg from 'pg';
 import { KeyedWorker, untilAborted } from '../util/async.ts';
 import { randomId } from '../util/ids.ts';
@@ -5,32 +6,32 @@ import type { Database } from './database.ts';
 import { stayConnected } from './postgres-connection.ts';
 
 /** A notification holds under 8000 bytes. */
-const pieceChars = 7800;
+const chunkChars = 7800;
 
 type Relay = NonNullable<Database['relay']> & { close(): Promise<void> };
 
 /**
- * The hints of one moment travel as one batch, in pieces. One transaction's notifications arrive together and in
- * order. Each piece says how many follow, which also keeps the server from merging two that are alike.
+ * The hints of one moment travel as one batch, in chunks. One transaction's notifications arrive together and in
+ * order. Each chunk says how many follow, which also keeps the server from merging two that are alike.
  */
-function piecesOf(sender: string, hints: readonly string[]): string[] {
+function chunksOf(sender: string, hints: readonly string[]): string[] {
   const batch = Buffer.from(JSON.stringify(hints)).toString('base64');
-  const count = Math.ceil(batch.length / pieceChars);
+  const count = Math.ceil(batch.length / chunkChars);
   return Array.from(
     { length: count },
-    (_, index) => `${sender} ${count - index - 1} ${batch.slice(index * pieceChars, (index + 1) * pieceChars)}`,
+    (_, index) => `${sender} ${count - index - 1} ${batch.slice(index * chunkChars, (index + 1) * chunkChars)}`,
   );
 }
 
-function hearing(self: string, hear: (hint: string) => void): (notification: pg.Notification) => void {
-  const pieces: string[] = [];
+function reassembler(self: string, deliver: (hint: string) => void): (notification: pg.Notification) => void {
+  const chunks: string[] = [];
   return ({ payload = '' }) => {
-    const [sender, following, piece = ''] = payload.split(' ');
+    const [sender, following, chunk = ''] = payload.split(' ');
     if (sender === self) return;
-    pieces.push(piece);
+    chunks.push(chunk);
     if (following !== '0') return;
-    const hints: string[] = JSON.parse(Buffer.from(pieces.splice(0).join(''), 'base64').toString());
-    for (const hint of hints) hear(hint);
+    const hints: string[] = JSON.parse(Buffer.from(chunks.splice(0).join(''), 'base64').toString());
+    for (const hint of hints) deliver(hint);
   };
 }
 
@@ -43,18 +44,18 @@ export async function openRelay(url: string): Promise<Relay> {
   let connection: pg.Client | undefined;
 
   const sending = new KeyedWorker(async () => {
-    const pieces = piecesOf(self, unsent.splice(0));
+    const chunks = chunksOf(self, unsent.splice(0));
     await connection
-      ?.query("SELECT pg_notify('errand', piece) FROM unnest($1::text[]) piece", [pieces])
+      ?.query("SELECT pg_notify('errand', chunk) FROM unnest($1::text[]) chunk", [chunks])
       .catch(() => undefined);
   });
-  const hear = (hint: string): void => {
+  const deliver = (hint: string): void => {
     for (const listener of listeners) listener(hint);
   };
 
   await new Promise<unknown>((tried) => {
     const listen = async (client: pg.Client, ended: AbortSignal): Promise<void> => {
-      await client.on('notification', hearing(self, hear)).query('SET synchronous_commit = off; LISTEN errand');
+      await client.on('notification', reassembler(self, deliver)).query('SET synchronous_commit = off; LISTEN errand');
       connection = client;
       tried(undefined);
       await untilAborted(ended);

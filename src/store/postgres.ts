@@ -12,14 +12,17 @@ const poolSize = 8;
 const settings = 'SET idle_in_transaction_session_timeout = 5000; SET lock_timeout = 15000';
 
 const begin = 'BEGIN ISOLATION LEVEL READ COMMITTED';
-const besideOthers = `SELECT pg_advisory_xact_lock_shared(${lockSpace.commits}, 0)`;
-const alone = `SELECT pg_advisory_xact_lock(${lockSpace.commits}, 0)`;
+const sharedLock = `SELECT pg_advisory_xact_lock_shared(${lockSpace.commits}, 0)`;
+const exclusiveLock = `SELECT pg_advisory_xact_lock(${lockSpace.commits}, 0)`;
 
-/** Such as a cap on a count: two commits could each pass it, and break it together. */
+/**
+ * Whether a guard reads other rows, as a cap on a count does. Two such commits could each pass it, and together exceed
+ * it.
+ */
 const guardsOtherRows = ({ guard, strings }: Query): boolean =>
   guard === true && strings.some((part) => /\bSELECT\b/i.test(part));
 
-/** One round trip. After a failure the server skips the rest, and COMMIT rolls back. */
+/** Sends the whole transaction in one round trip. After a failure the server skips the rest, and COMMIT rolls back. */
 async function transact(client: pg.Client, opening: string, writes: readonly Query[]): Promise<void> {
   const { stream } = client.connection;
   stream.cork();
@@ -44,8 +47,8 @@ export async function openPostgres(url: string): Promise<Database> {
       client.release();
     } catch (error) {
       client.release(!/^(22|23|40)/.test(codeOf(error)));
-      // Alone, mail for a session that was just deleted is dropped, and keyed mail replaces what just arrived.
-      if (opening !== alone && isRace(error)) return commit(alone, writes);
+      // A commit that lost a race often succeeds when it runs alone, because its conditions then see the other commit.
+      if (opening !== exclusiveLock && isRace(error)) return commit(exclusiveLock, writes);
       throw error;
     }
   }
@@ -65,7 +68,7 @@ export async function openPostgres(url: string): Promise<Database> {
     relay,
     define,
     all: async <Row>(query: Query) => (await translated(pool.query(asRead(query)))).rows as Row[],
-    write: (writes) => translated(commit(writes.some(guardsOtherRows) ? alone : besideOthers, writes)),
+    write: (writes) => translated(commit(writes.some(guardsOtherRows) ? exclusiveLock : sharedLock, writes)),
     whileOthersWait: (work) =>
       withClient(url, async (client) => {
         await client.query(`SELECT pg_advisory_lock(${lockSpace.schema}, 0)`);

@@ -5,17 +5,17 @@ import { hourMs } from '../util/time.ts';
 
 /** Rebuilding holds up everything else. Up to this size it takes a fraction of a second. */
 const smallBytes = 16 * 2 ** 20;
-/** However often people erase, a small file is not rebuilt for more than one part in this many of the time. */
-const restFactor = 20;
-/** A larger file is rebuilt only after this long without a commit, and then rests. */
+/** After a rebuild, a small file is left alone for this many times as long as the rebuild took. */
+const cooldownFactor = 20;
+/** A larger file is rebuilt only after this long without a commit. */
 const quietMs = 30_000;
-const largeRestMs = 6 * hourMs;
+const largeCooldownMs = 6 * hourMs;
 const retryMs = 2000;
 
 export class Eraser {
   readonly #db: Sqlite.Database;
   #committedAt = performance.now();
-  #restsUntil = 0;
+  #coolsDownUntil = 0;
   #timer?: NodeJS.Timeout;
 
   /** Finishes what a crash interrupted. */
@@ -29,7 +29,7 @@ export class Eraser {
     this.#finish();
   }
 
-  /** Goes in the transaction that erases, so that the mark survives a crash if the erasure does. */
+  /** Records that a rebuild is due. Call it in the transaction that erases, so that a crash keeps both or neither. */
   mark(): void {
     this.#db.exec('PRAGMA user_version = 1');
   }
@@ -74,7 +74,7 @@ export class Eraser {
 
   #mayRebuild(): boolean {
     const now = performance.now();
-    return now >= this.#restsUntil && (this.#isSmall() || now - this.#committedAt >= quietMs);
+    return now >= this.#coolsDownUntil && (this.#isSmall() || now - this.#committedAt >= quietMs);
   }
 
   #rebuild(): void {
@@ -84,19 +84,19 @@ export class Eraser {
       this.#db.exec(`PRAGMA temp_store = ${isSmall ? 'MEMORY' : 'FILE'}; VACUUM; PRAGMA user_version = 0`);
     } finally {
       const now = performance.now();
-      this.#restsUntil = now + (isSmall ? (now - startedAt) * restFactor : largeRestMs);
+      this.#coolsDownUntil = now + (isSmall ? (now - startedAt) * cooldownFactor : largeCooldownMs);
       this.#db.exec('PRAGMA temp_store = MEMORY');
     }
   }
 
   /** Gives up at once if another program, such as a backup, is still reading the old pages. */
   #emptyLog(): boolean {
-    const patienceMs = this.#read('busy_timeout');
+    const timeoutMs = this.#read('busy_timeout');
     this.#db.exec('PRAGMA busy_timeout = 0');
     try {
       return this.#read('wal_checkpoint(TRUNCATE)') === 0;
     } finally {
-      this.#db.exec(`PRAGMA busy_timeout = ${patienceMs}`);
+      this.#db.exec(`PRAGMA busy_timeout = ${timeoutMs}`);
     }
   }
 

@@ -1,11 +1,13 @@
+// The SQLite driver. A lock file makes this process the only writer, and a commit resolves only once it is on disk.
+
+import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import type Sqlite from 'better-sqlite3';
+import Sqlite from 'better-sqlite3';
 import { errorCode, UserError } from '../util/errors.ts';
 import { Conflict, type Database, type Query, StoreUnavailable, sql } from './database.ts';
 import { Eraser } from './sqlite-erasure.ts';
-import { lockFolder, openPrivately } from './sqlite-files.ts';
 
-interface Waiting {
+interface PendingCommit {
   writes: readonly Query[];
   resolve(): void;
   reject(error: unknown): void;
@@ -59,20 +61,20 @@ export function openSqlite(dataDir: string): Database {
     eraser.committed(hasErased);
   };
 
-  /** Each in a savepoint, so that one commit's conflict spares the others. */
-  const applyApart = (group: readonly Waiting[]): void => {
-    for (const waiting of group) {
+  /** Gives each commit a savepoint, so that one commit's conflict does not fail the others. */
+  const applyApart = (group: readonly PendingCommit[]): void => {
+    for (const pending of group) {
       try {
-        db.transaction(apply)(waiting.writes);
+        db.transaction(apply)(pending.writes);
       } catch (error) {
         if (!db.inTransaction) throw error;
-        waiting.reject(translate(error));
+        pending.reject(translate(error));
       }
     }
   };
 
-  // A savepoint copies every page that it touches, and conflicts are rare.
-  const applyTogether = (group: readonly Waiting[]): void => {
+  // Tries without savepoints first, because they copy every page that they touch and conflicts are rare.
+  const applyTogether = (group: readonly PendingCommit[]): void => {
     try {
       for (const { writes } of group) apply(writes);
     } catch (error) {
@@ -82,15 +84,15 @@ export function openSqlite(dataDir: string): Database {
     }
   };
 
-  let queue: Waiting[] = [];
+  let queue: PendingCommit[] = [];
   const flush = (): void => {
     const group = queue;
     queue = [];
     try {
       transact(() => applyTogether(group));
-      for (const waiting of group) waiting.resolve();
+      for (const pending of group) pending.resolve();
     } catch (error) {
-      for (const waiting of group) waiting.reject(translate(error));
+      for (const pending of group) pending.reject(translate(error));
     }
   };
 
@@ -130,4 +132,31 @@ function translate(error: unknown): unknown {
   // A row that another commit added or removed first.
   if (/^SQLITE_CONSTRAINT_(FOREIGNKEY|PRIMARYKEY|UNIQUE)/.test(code)) return new Conflict(code, { cause: error });
   return error;
+}
+
+/** Creates the file readable by its owner alone. SQLite gives its side files the same mode. */
+function openPrivately(path: string, options?: Sqlite.Options): Sqlite.Database {
+  try {
+    // Only a new file may be touched: closing any handle of a file drops this process's locks on it.
+    closeSync(openSync(path, 'wx', 0o600));
+  } catch (error) {
+    if (errorCode(error) !== 'EEXIST') throw error;
+  }
+  return new Sqlite(path, options);
+}
+
+/** The system frees this lock however the process ends. It has its own file, so that readers can open the data. */
+export function lockFolder(dataDir: string): Sqlite.Database {
+  const lock = openPrivately(join(dataDir, 'errand.lock'), { timeout: 0 });
+  try {
+    lock.exec('PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
+    return lock;
+  } catch (error) {
+    lock.close();
+    if (!errorCode(error)?.startsWith('SQLITE_BUSY')) throw error;
+    throw new UserError(
+      `Another Errand is already using ${dataDir}. Stop it first, or give this one its own dataDir. ` +
+        'To run several together, set "database" to a PostgreSQL URL.',
+    );
+  }
 }

@@ -24,17 +24,17 @@ export function topic<Data>(name: string, reach: 'local' | 'shared'): Topic<Data
   return Object.assign((data: Data): Hint => ({ topic: name, data, shared: reach === 'shared' }), { topic: name });
 }
 
-interface Terms {
+interface DropPolicy {
   /** The writes of one owner are left out together. */
   owner: string;
   mayDrop(error: unknown): boolean;
   dropped(error: unknown): void;
 }
 
-type Write = Query & { terms?: Terms };
+type Write = Query & { policy?: DropPolicy };
 
-/** A write that its commit goes on without, if it is what makes the commit fail. */
-export const dispensable = (query: Query, terms: Terms): Write => ({ ...query, terms });
+/** Marks a write as optional: if it makes its commit fail, the commit is tried again without it. */
+export const dispensable = (query: Query, policy: DropPolicy): Write => ({ ...query, policy });
 
 export class Store {
   readonly database: Database;
@@ -44,7 +44,7 @@ export class Store {
   constructor(database: Database, log?: Log) {
     this.#log = log;
     this.database = database;
-    database.relay?.receive((hint) => this.#tell(JSON.parse(hint)));
+    database.relay?.receive((hint) => this.#emit(JSON.parse(hint)));
   }
 
   all<Row>(query: Query): Promise<Row[]> {
@@ -57,12 +57,13 @@ export class Store {
 
   async commit(changes: readonly Change[]): Promise<void> {
     const writes = changes.filter((change) => 'strings' in change);
-    if (writes.length > 0) await this.database.write(writes).catch((error) => this.#salvage(writes, error));
+    if (writes.length > 0)
+      await this.database.write(writes).catch((error) => this.#retryWithoutDispensable(writes, error));
     for (const change of changes) if ('topic' in change) this.announce(change);
   }
 
   announce(hint: Hint): void {
-    this.#tell(hint);
+    this.#emit(hint);
     if (hint.shared) this.database.relay?.send(JSON.stringify(hint));
   }
 
@@ -73,7 +74,7 @@ export class Store {
     return () => listeners.delete(listener);
   }
 
-  #tell({ topic, data }: Hint): void {
+  #emit({ topic, data }: Hint): void {
     const report = (error: unknown): void =>
       this.#log?.error(`A listener to ${topic} failed: ${messageOf(error)}`, { error });
     for (const listener of this.#listeners.get(topic) ?? []) {
@@ -87,16 +88,18 @@ export class Store {
   }
 
   /** Tries without each owner's dispensable writes, and then without any. */
-  async #salvage(writes: readonly Write[], error: unknown): Promise<void> {
+  async #retryWithoutDispensable(writes: readonly Write[], error: unknown): Promise<void> {
     if (error instanceof StoreUnavailable) throw error;
     const marked = writes.filter(({ guard }) => guard || !(error instanceof Conflict));
-    const suspects = [...new Set(marked.flatMap(({ terms }) => terms ?? []))].filter((terms) => terms.mayDrop(error));
+    const suspects = [...new Set(marked.flatMap(({ policy }) => policy ?? []))].filter((policy) =>
+      policy.mayDrop(error),
+    );
     const owners = [...new Set(suspects.map(({ owner }) => owner))];
     let failure = error;
     for (const leftOut of [...owners.map((one) => [one]), ...(owners.length > 1 ? [owners] : [])]) {
       try {
-        await this.database.write(writes.filter(({ terms }) => !terms || !leftOut.includes(terms.owner)));
-        for (const terms of suspects) if (leftOut.includes(terms.owner)) terms.dropped(error);
+        await this.database.write(writes.filter(({ policy }) => !policy || !leftOut.includes(policy.owner)));
+        for (const policy of suspects) if (leftOut.includes(policy.owner)) policy.dropped(error);
         return;
       } catch (again) {
         if (again instanceof StoreUnavailable) throw again;
@@ -109,7 +112,7 @@ export class Store {
 
 const outageRetryMs = 1000;
 
-/** Waits out a full disk or a lost database, for changes that would be costly to make again. */
+/** Retries until a full disk or a lost database is back. Use it for changes that would be costly to compute again. */
 export async function commitPatiently(store: Store, changes: readonly Change[], signal: AbortSignal): Promise<void> {
   for (;;) {
     try {

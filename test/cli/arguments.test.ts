@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readArguments } from '../../src/cli/arguments.ts';
-import { commands } from '../../src/cli/commands.ts';
-import { helpFor } from '../../src/cli/help.ts';
+import { commands, helpFor } from '../../src/cli/commands.ts';
 import { errand } from './kit.ts';
 
 const read = (line: string) => readArguments(line.split(' ').filter(Boolean));

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { examine } from '../../src/cli/doctor/examine.ts';
+import { examine } from '../../src/cli/doctor/doctor.ts';
 import { buildProcessWorld, openWorld } from '../kit/index.ts';
 import { lacksPostgres, postgresSuite, queryPostgres } from '../kit/postgres.ts';
 import { startDiscord } from '../standins/discord.ts';

@@ -5,7 +5,7 @@ import { dirname, join, sep } from 'node:path';
 import { type HeldFolder, holdFolder } from '../../features/workspace/folders.ts';
 import { errorCode, messageOf, UserError } from '../../util/errors.ts';
 import { shorten } from '../../util/strings.ts';
-import { Damage, dataFolders, type Watch } from './format.ts';
+import { DamagedBackup, dataFolders, type Reporter } from './format.ts';
 import type { Entry } from './tar.ts';
 
 const chunkBytes = 256 * 1024;
@@ -22,7 +22,7 @@ function* bytesOf(fd: number, size: number, hasShrunk: () => void): Generator<Bu
   if (missing > 0) hasShrunk();
 }
 
-async function* entriesAt(parent: Located, name: string, warn: Watch['warn']): AsyncGenerator<Entry> {
+async function* entriesAt(parent: Located, name: string, warn: Reporter['warn']): AsyncGenerator<Entry> {
   const [path, real, anchored] = [`${parent.path}/${name}`, join(parent.real, name), join(parent.anchor, name)];
   const stats = fs.lstatSync(anchored);
   if (stats.isDirectory()) return yield* folderEntries(real, path, warn);
@@ -43,7 +43,7 @@ async function* entriesAt(parent: Located, name: string, warn: Watch['warn']): A
 type Located = HeldFolder & { real: string; path: string };
 
 /** The folder at the real path `real` and all in it, named from `path`. */
-export async function* folderEntries(real: string, path: string, warn: Watch['warn']): AsyncGenerator<Entry> {
+export async function* folderEntries(real: string, path: string, warn: Reporter['warn']): AsyncGenerator<Entry> {
   const folder = { ...(await holdFolder(real)), real, path };
   try {
     const { mode, mtime } = fs.fstatSync(folder.fd);
@@ -78,7 +78,7 @@ function destinationOf(root: string, { path, type }: Entry): string {
   const isDirect = (): boolean =>
     fs.lstatSync(parent, { throwIfNoEntry: false }) !== undefined && fs.realpathSync.native(parent) === parent;
   if (isPlain && isData && isDirect()) return destination;
-  throw new Damage(`its entry ${JSON.stringify(path)} lies outside the data folders`);
+  throw new DamagedBackup(`its entry ${JSON.stringify(path)} lies outside the data folders`);
 }
 
 /** Creates only what is not there yet, so no entry can be written through another. */
@@ -87,7 +87,7 @@ export async function extract(root: string, entry: Entry): Promise<void> {
   const { type, mode = 0o600, mtime, linkpath } = entry;
   if (type === 'Directory') return void fs.mkdirSync(destination, (mode & 0o777) | 0o700);
   if (type === 'SymbolicLink' && linkpath) return fs.symlinkSync(linkpath, destination);
-  if (type !== 'File') throw new Damage(`its entry ${JSON.stringify(entry.path)} is of the kind ${type}`);
+  if (type !== 'File') throw new DamagedBackup(`its entry ${JSON.stringify(entry.path)} is of the kind ${type}`);
   const fd = fs.openSync(destination, 'wx', mode & 0o777);
   try {
     for await (const chunk of entry.body) fs.writeFileSync(fd, chunk);

@@ -1,23 +1,30 @@
-// A backup is a gzipped tar: the manifest, each table's rows as JSON Lines, the data folders, and last a tally of it
+// A backup is a gzipped tar: the manifest, each table's rows as JSON Lines, the data folders, and last the totals of it
 // all. It holds no SQL, so either database can load it.
+
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { realPathOf } from '../../features/workspace/folders.ts';
 import type { Param } from '../../store/database.ts';
+import type { Schema } from '../../store/migrate.ts';
+import type { Awaitable } from '../../util/async.ts';
 
 export const formatVersion = 1;
 export const manifestEntry = 'errand-backup.json';
-export const tallyEntry = 'end.json';
+export const totalsEntry = 'end.json';
 export const tablesFolder = 'tables';
 
 /** What a backup takes from `dataDir`. The rest is the database, locks and the console's token. */
 export const dataFolders = ['workspaces', 'output'] as const;
 export type Places = Record<(typeof dataFolders)[number], string>;
 
-/** As rows spell them: a workspace is known by its real path. */
+/** The data folders' paths as rows hold them. A workspace is stored by its real path. */
 export async function placesIn(dataDir: string): Promise<Places> {
   return { workspaces: await realPathOf(join(dataDir, 'workspaces')), output: join(dataDir, 'output') };
 }
+
+/** The folder in which a restore builds the new data. */
+export const stagingIn = (dataDir: string): string => join(realpathSync(dataDir), 'restoring');
 
 const table = z.object({
   name: z.string(),
@@ -41,22 +48,44 @@ export const manifest = manifestHead.extend({
 });
 export type Manifest = z.infer<typeof manifest>;
 
-export interface Tally {
+export interface Totals {
   rows: number;
   files: number;
   /** Of rows and files, before compression. */
   bytes: number;
 }
 
-export interface Watch {
+export interface Reporter {
   signal: AbortSignal;
   /** `share` is from 0 to 1, where it is known. */
-  progress(tally: Tally, share?: number): void;
+  progress(totals: Totals, share?: number): void;
   warn(problem: string): void;
 }
 
 /** The backup is not as it was written. The message says how that shows. */
-export class Damage extends Error {}
+export class DamagedBackup extends Error {}
 
 export const quoted = (identifier: string): string => `"${identifier.replaceAll('"', '""')}"`;
 export const columnsOf = ({ columns }: Table): string => columns.map(quoted).join(', ');
+
+/** The database at one moment, while others go on writing. */
+export interface Snapshot {
+  formats: Record<string, number>;
+  tables: Table[];
+  rowsOf(table: Table): Iterable<Row> | AsyncIterable<Row>;
+  /** Ends the snapshot. Until then the database has to keep old versions of rows for it. */
+  end(): Awaitable<unknown>;
+}
+
+/** A new database, built beside the one in use. */
+export interface StagedDatabase {
+  /** Whether the one in use has ever been used. */
+  readonly isOccupied: boolean;
+  /** Creates the tables, and gives their names. */
+  define(schemas: readonly Schema[]): Promise<string[]>;
+  insert(table: Table, rows: readonly Row[]): Awaitable<void>;
+  /** Checks the references between rows, and sets each table's next key. */
+  finish(tables: readonly Table[]): Awaitable<void>;
+  /** Takes the place of the one in use. Gives where that one now is, unless it is among the data folder's files. */
+  adopt(asideName: string): Awaitable<string | undefined>;
+}

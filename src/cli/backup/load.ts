@@ -1,25 +1,26 @@
-// Reads a whole backup into a draft database and a staging folder. Nothing that is in use is touched here.
+// Reads a whole backup into a staged database and a staging folder. Nothing that is in use is touched here.
 import { isDeepStrictEqual } from 'node:util';
 import { release } from '../../config/location.ts';
 import type { Schema } from '../../store/migrate.ts';
 import { errorCode, UserError } from '../../util/errors.ts';
-import { shorten } from '../../util/strings.ts';
-import type { DraftDatabase } from './engine.ts';
+import { escapeRegExp, shorten } from '../../util/strings.ts';
 import { extract } from './files.ts';
 import {
-  Damage,
+  DamagedBackup,
+  dataFolders,
   formatVersion,
   type Manifest,
   manifest,
   manifestEntry,
   manifestHead,
+  type Places,
   type Row,
+  type StagedDatabase,
   type Table,
-  type Tally,
+  type Totals,
   tablesFolder,
-  tallyEntry,
+  totalsEntry,
 } from './format.ts';
-import type { Relocation } from './relocate.ts';
 import { contentOf, type Entry } from './tar.ts';
 
 const largestManifest = 1024 * 1024;
@@ -38,7 +39,7 @@ export async function readManifest(first: Entry | undefined): Promise<Manifest> 
   const head = manifestHead.safeParse(data).data;
   if (head && head.version > formatVersion) throw fromNewerRelease(head.release);
   const whole = manifest.safeParse(data).data;
-  if (!whole) throw new Damage('its manifest is incomplete');
+  if (!whole) throw new DamagedBackup('its manifest is incomplete');
   return whole;
 }
 
@@ -57,43 +58,89 @@ async function rowsIn(entry: Entry, { name, columns }: Table): Promise<Row[]> {
   const lines = (await contentOf(entry)).split('\n').filter(Boolean);
   const rows = lines.map((line) => JSON.parse(line));
   if (rows.every((row) => Array.isArray(row) && row.length === columns.length)) return rows;
-  throw new Damage(`a row of ${name} does not fit its table`);
+  throw new DamagedBackup(`a row of ${name} does not fit its table`);
 }
 
 interface Loading {
   tables: readonly Table[];
   staging: string;
   relocation: Relocation;
-  insert: DraftDatabase['insert'];
-  progress(tally: Tally): void;
+  insert: StagedDatabase['insert'];
+  progress(totals: Totals): void;
   warn(problem: string): void;
 }
 
 /** Takes all that follows the manifest. */
-export async function loadEntries(entries: AsyncIterable<Entry>, loading: Loading): Promise<Tally> {
+export async function loadEntries(entries: AsyncIterable<Entry>, loading: Loading): Promise<Totals> {
   const { tables, staging, relocation } = loading;
-  const tally: Tally = { rows: 0, files: 0, bytes: 0 };
-  let promised: unknown;
+  const totals: Totals = { rows: 0, files: 0, bytes: 0 };
+  let expected: unknown;
   for await (const entry of entries) {
-    if (entry.path === tallyEntry) {
-      promised = JSON.parse(await contentOf(entry));
+    if (entry.path === totalsEntry) {
+      expected = JSON.parse(await contentOf(entry));
       continue;
     }
     const table = tables.find(({ name }) => entry.path.startsWith(`${tablesFolder}/${name}/`));
     if (table) {
       const rows = (await rowsIn(entry, table)).map((row) => relocation.row(row));
       await loading.insert(table, rows);
-      tally.rows += rows.length;
+      totals.rows += rows.length;
     } else {
       await extract(staging, await relocation.entry(entry)).catch((error) => {
         if (errorCode(error) !== 'ENAMETOOLONG') throw error;
         loading.warn(`${shorten(entry.path, 300)} is left out: its path is too long for this place.`);
       });
-      if (entry.type !== 'Directory') tally.files++;
+      if (entry.type !== 'Directory') totals.files++;
     }
-    tally.bytes += entry.size;
-    loading.progress(tally);
+    totals.bytes += entry.size;
+    loading.progress(totals);
   }
-  if (!isDeepStrictEqual(promised, tally)) throw new Damage('part of it is missing');
-  return tally;
+  if (!isDeepStrictEqual(expected, totals)) throw new DamagedBackup('part of it is missing');
+  return totals;
+}
+
+/** The two files by which a worktree and its repository find each other. */
+const worktreeLink = /\/(\.errand\/worktrees|\.worktrees\/[^/]+)\/[^/]+\/\.git$|\/\.git\/worktrees\/[^/]+\/gitdir$/;
+const longestLink = 8192;
+
+/** Rewrites the absolute paths in rows and git worktrees, for a backup that is restored to another folder. */
+export class Relocation {
+  readonly #moves: Map<string, string>;
+  readonly #wholePath: RegExp;
+  /** How a value that holds an old path must spell it, bare or within JSON. */
+  readonly #spellings: string[];
+
+  constructor(from: Places, to: Places) {
+    const moved = dataFolders.filter((name) => from[name] !== to[name]);
+    this.#moves = new Map(moved.map((name) => [from[name], to[name]]));
+    const old = [...this.#moves.keys()];
+    this.#wholePath = new RegExp(`(?<![\\w.~/-])(?:${old.map(escapeRegExp).join('|')})(?![\\w.-])`, 'g');
+    this.#spellings = old.flatMap((path) => [path, JSON.stringify(path).slice(1, -1)]);
+  }
+
+  row(row: Row): Row {
+    return row.map((value) => (typeof value === 'string' && this.#hasOldPath(value) ? this.#stored(value) : value));
+  }
+
+  async entry(entry: Entry): Promise<Entry> {
+    if (entry.linkpath) return { ...entry, linkpath: this.#text(entry.linkpath) };
+    if (entry.size > longestLink || !worktreeLink.test(entry.path)) return entry;
+    return { ...entry, body: [Buffer.from(this.#text(await contentOf(entry)))] };
+  }
+
+  #hasOldPath(text: string): boolean {
+    return this.#spellings.some((sign) => text.includes(sign));
+  }
+
+  #text(text: string): string {
+    return this.#hasOldPath(text) ? text.replace(this.#wholePath, (old) => this.#moves.get(old) ?? old) : text;
+  }
+
+  #stored(value: string): string {
+    try {
+      return JSON.stringify(JSON.parse(value, (_, item) => (typeof item === 'string' ? this.#text(item) : item)));
+    } catch {
+      return this.#text(value);
+    }
+  }
 }

@@ -2,19 +2,19 @@
 import { existsSync } from 'node:fs';
 import type pg from 'pg';
 import type { ConfigFile } from '../../config/config.ts';
-import { checkServer, connected, markAfresh } from '../../deployment/checks.ts';
+import { checkServer, resetMarker, withConfiguredClient } from '../../deployment/checks.ts';
 import { migrate, type Schema } from '../../store/migrate.ts';
 import { lockSpace } from '../../store/postgres-connection.ts';
 import { asDefinition, asRead, asValue } from '../../store/postgres-sql.ts';
 import { sqliteFile } from '../../store/sqlite.ts';
 import { UserError } from '../../util/errors.ts';
 import { inGroupsOf } from '../../util/lists.ts';
-import type { DraftDatabase, Engine, Snapshot } from './engine.ts';
-import { columnsOf, quoted, type Row, type Table } from './format.ts';
+import { columnsOf, quoted, type Row, type Snapshot, type StagedDatabase, type Table } from './format.ts';
+import { holdDataFolder } from './sqlite.ts';
 
 const rowsPerFetch = 500;
 const mostParameters = 30_000;
-const draftSchema = 'errand_restoring';
+const stagingSchema = 'errand_restoring';
 
 type StoredTable = Table & { sequence?: string };
 
@@ -55,8 +55,11 @@ async function snapshotOf(client: pg.Client): Promise<Snapshot> {
   };
 }
 
-/** A process that starts meanwhile waits for the schema lock. Of those that run, one always has a hold. */
-async function shutOthersOut(client: pg.Client): Promise<void> {
+/**
+ * A process that starts meanwhile waits for the schema lock. A running cluster always holds a lock, which gives it
+ * away.
+ */
+async function lockOutOthers(client: pg.Client): Promise<void> {
   const { rows } = await client.query(`
     SELECT pg_try_advisory_lock(${lockSpace.schema}, 0) AND NOT EXISTS (
       SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = ${lockSpace.holds}
@@ -80,7 +83,7 @@ async function defineUnlinked(client: pg.Client, schemas: readonly Schema[]): Pr
   const { rows } = await client.query(`
     SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname) AS unlink,
       format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid)) AS link
-    FROM pg_constraint WHERE contype = 'f' AND connamespace = '${draftSchema}'::regnamespace`);
+    FROM pg_constraint WHERE contype = 'f' AND connamespace = '${stagingSchema}'::regnamespace`);
   await client.query(rows.map((row) => row.unlink).join(';'));
   return rows.map((row) => row.link).join(';');
 }
@@ -95,11 +98,11 @@ async function insert(client: pg.Client, table: Table, rows: readonly Row[]): Pr
 }
 
 /** All of it is one transaction, which only `adopt` commits. */
-async function draftOn(client: pg.Client, config: ConfigFile): Promise<DraftDatabase> {
+async function stageOn(client: pg.Client, config: ConfigFile): Promise<StagedDatabase> {
   const home = quoted((await client.query('SELECT current_schema() AS name')).rows[0].name ?? 'public');
   const existing = (await tablesIn(client)).map(({ name }) => name);
   const isOccupied = existing.includes('formats');
-  await client.query(`BEGIN; CREATE SCHEMA ${draftSchema}; SET LOCAL search_path = ${draftSchema}`);
+  await client.query(`BEGIN; CREATE SCHEMA ${stagingSchema}; SET LOCAL search_path = ${stagingSchema}`);
   let created: StoredTable[] = [];
   let relink = '';
   const move = (names: readonly string[], from: string, to: string): Promise<unknown> =>
@@ -127,33 +130,34 @@ async function draftOn(client: pg.Client, config: ConfigFile): Promise<DraftData
       // Every table goes, even one that the backup is too old to have, or the next start could not create it.
       if (isOccupied) await client.query(`CREATE SCHEMA ${aside}`).then(() => move(existing, home, aside));
       const names = created.map(({ name }) => name);
-      await move(names, draftSchema, home);
-      await markAfresh(config, client);
-      await client.query(`DROP SCHEMA ${draftSchema}; COMMIT`);
+      await move(names, stagingSchema, home);
+      await resetMarker(config, client);
+      await client.query(`DROP SCHEMA ${stagingSchema}; COMMIT`);
       return isOccupied ? `the PostgreSQL schema ${aside}` : undefined;
     },
   };
 }
 
 /** Only a failure to connect is the config's fault, so any later one is passed on as it is. */
-async function withConnection<T>(config: ConfigFile, url: string, use: (client: pg.Client) => Promise<T>): Promise<T> {
-  const [outcome] = await connected(config, url, (client) => Promise.allSettled([use(client)]));
-  if (outcome.status === 'rejected') throw outcome.reason;
-  return outcome.value;
+async function withConnection<T>(config: ConfigFile, use: (client: pg.Client) => Promise<T>): Promise<T> {
+  const url = config.values.database ?? '';
+  const [result] = await withConfiguredClient(config, url, (client) => Promise.allSettled([use(client)]));
+  if (result.status === 'rejected') throw result.reason;
+  return result.value;
 }
 
-export function postgresEngine(config: ConfigFile, url: string): Engine {
+export function withSnapshot<T>(config: ConfigFile, use: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+  return withConnection(config, async (client) => use(await snapshotOf(client)));
+}
+
+/** Refuses while Errand runs, and keeps it from starting. */
+export function withStagedDatabase<T>(config: ConfigFile, use: (staged: StagedDatabase) => Promise<T>): Promise<T> {
   const { dataDir } = config.values;
-  return {
-    withSnapshot: (use) => withConnection(config, url, async (client) => use(await snapshotOf(client))),
-    withDraft: (_staging, use) =>
-      withConnection(config, url, async (client) => {
-        await checkServer(config, client);
-        await shutOthersOut(client);
-        // Whoever moves from SQLite may have changed the config and left the old process running.
-        const wasOnSqlite = existsSync(sqliteFile(dataDir));
-        const release = wasOnSqlite ? (await import('./sqlite.ts')).holdDataFolder(dataDir) : undefined;
-        return draftOn(client, config).then(use).finally(release);
-      }),
-  };
+  return withConnection(config, async (client) => {
+    await checkServer(config, client);
+    await lockOutOthers(client);
+    // Whoever moves from SQLite may have changed the config and left the old process running.
+    const release = existsSync(sqliteFile(dataDir)) ? holdDataFolder(dataDir) : undefined;
+    return stageOn(client, config).then(use).finally(release);
+  });
 }

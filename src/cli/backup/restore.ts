@@ -12,20 +12,27 @@ import { sqliteFile } from '../../store/sqlite.ts';
 import { errorCode, messageOf, UserError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import { assembleOffline } from '../offline.ts';
-import { type DraftDatabase, engineOf } from './engine.ts';
-import { Damage, dataFolders, type Manifest, type Row, type Tally, type Watch } from './format.ts';
-import { loadEntries, NotABackup, readManifest, schemasAt } from './load.ts';
-import { Relocation } from './relocate.ts';
+import {
+  DamagedBackup,
+  dataFolders,
+  type Manifest,
+  type Reporter,
+  type Row,
+  type StagedDatabase,
+  stagingIn,
+  type Totals,
+} from './format.ts';
+import { loadEntries, NotABackup, Relocation, readManifest, schemasAt } from './load.ts';
 import { type Entry, unpack } from './tar.ts';
 
 interface Restored {
-  tally: Tally;
+  totals: Totals;
   savedAt: number;
   /** Where the data that was replaced now is. */
   setAside: string[];
 }
 
-interface Source {
+interface OpenBackup {
   manifest: Manifest;
   schemas: Schema[];
   entries: AsyncIterable<Entry>;
@@ -40,7 +47,7 @@ const presentIn = (folder: string): string[] =>
   swapped.filter((name) => fs.lstatSync(join(folder, name), { throwIfNoEntry: false }));
 
 /** Moves the old files aside and the new ones in, and moves them all back if that or `adopt` fails. */
-async function swap(dataDir: string, staging: string, draft: DraftDatabase): Promise<string[]> {
+async function swap(dataDir: string, staging: string, staged: StagedDatabase): Promise<string[]> {
   const asideName = `replaced-${new Date()
     .toISOString()
     .replace(/\D/g, '')
@@ -58,7 +65,7 @@ async function swap(dataDir: string, staging: string, draft: DraftDatabase): Pro
       fs.renameSync(from, to);
       made++;
     }
-    return [old.length > 0 && aside, await draft.adopt(asideName)].filter((place) => typeof place === 'string');
+    return [old.length > 0 && aside, await staged.adopt(asideName)].filter((place) => typeof place === 'string');
   } catch (error) {
     for (const [from, to] of moves.slice(0, made).reverse()) fs.renameSync(to, from);
     if (old.length > 0) fs.rmdirSync(aside);
@@ -68,17 +75,17 @@ async function swap(dataDir: string, staging: string, draft: DraftDatabase): Pro
 
 async function restoreInto(
   config: ConfigFile,
-  draft: DraftDatabase,
+  staged: StagedDatabase,
   staging: string,
-  source: Source,
-  watch: Watch,
+  backup: OpenBackup,
+  reporter: Reporter,
 ): Promise<Restored> {
   const { dataDir, database } = config.values;
-  const { places, tables, savedAt } = source.manifest;
-  const known = await draft.define(source.schemas);
+  const { places, tables, savedAt } = backup.manifest;
+  const known = await staged.define(backup.schemas);
   const kept = tables.filter(({ name }) => known.includes(name));
   const configChanges: Row[] = [];
-  const tally = await loadEntries(source.entries, {
+  const totals = await loadEntries(backup.entries, {
     tables,
     staging,
     relocation: new Relocation(places, {
@@ -87,23 +94,25 @@ async function restoreInto(
     }),
     async insert(table, rows) {
       if (table.name === 'config_changes' && !database) configChanges.push(...rows);
-      else if (kept.includes(table)) await draft.insert(table, rows);
+      else if (kept.includes(table)) await staged.insert(table, rows);
     },
-    warn: watch.warn,
-    progress: (soFar) => watch.progress(soFar, source.shareRead()),
+    warn: reporter.warn,
+    progress: (soFar) => reporter.progress(soFar, backup.shareRead()),
   });
-  await draft.finish(kept);
-  watch.signal.throwIfAborted();
-  const setAside = await swap(dataDir, staging, draft);
+  await staged.finish(kept);
+  reporter.signal.throwIfAborted();
+  const setAside = await swap(dataDir, staging, staged);
 
   for (const { name } of tables.filter((table) => !kept.includes(table)))
-    watch.warn(`The table ${name} was left out. If it is a plugin's, add the plugin to the config and restore again.`);
-  for (const change of configChanges) await writeToConfig(config, change, watch);
-  return { tally, savedAt, setAside };
+    reporter.warn(
+      `The table ${name} was left out. If it is a plugin's, add the plugin to the config and restore again.`,
+    );
+  for (const change of configChanges) await writeToConfig(config, change, reporter);
+  return { totals, savedAt, setAside };
 }
 
 /** On PostgreSQL, claimed owners and global settings are rows. On SQLite they belong in the config file. */
-async function writeToConfig(config: ConfigFile, [kind, key, value]: Row, { warn }: Watch): Promise<void> {
+async function writeToConfig(config: ConfigFile, [kind, key, value]: Row, { warn }: Reporter): Promise<void> {
   const name = String(key);
   try {
     if (kind === 'owner' && !claimCounts(config.values, name)) return;
@@ -126,7 +135,8 @@ function explain(error: unknown, path: string): unknown {
     return new UserError(
       `${path} is not an Errand backup. Give the file that "errand backup" wrote, still compressed.`,
     );
-  const isDamage = error instanceof Damage || error instanceof SyntaxError || /^(Z_|SQLITE_CONSTRAINT|23)/.test(code);
+  const isDamage =
+    error instanceof DamagedBackup || error instanceof SyntaxError || /^(Z_|SQLITE_CONSTRAINT|23)/.test(code);
   const cause = isDamage ? `${path} is damaged` : 'The restore failed';
   const cure = isDamage ? 'Copy it again, or use another backup.' : 'Check that there is room, and the right to write.';
   return new UserError(`${cause}: ${messageOf(error)}. Nothing was changed. ${cure}`, { cause: error });
@@ -135,30 +145,31 @@ function explain(error: unknown, path: string): unknown {
 export async function restoreBackup(
   config: ConfigFile,
   path: string,
-  { replace, ...watch }: Watch & { replace?: boolean },
+  { replace, ...reporter }: Reporter & { replace?: boolean },
 ): Promise<Restored> {
   const { dataDir, database } = config.values;
   const stats = fs.statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new UserError(`There is no file at ${path}. Give the one that "errand backup" wrote.`);
-  const file = fs.createReadStream(path, { signal: watch.signal });
+  const file = fs.createReadStream(path, { signal: reporter.signal });
   // A failure of either stream reaches whoever reads the entries.
   const entries = unpack(pipeline(file, createGunzip({ chunkSize: 64 * 1024 }), () => {}));
   try {
     const manifest = await readManifest((await entries.next()).value);
     const schemas = schemasAt(manifest, [...schemasOf(await assembleOffline(config)), clusterSchema]);
-    const source = { manifest, schemas, entries, shareRead: () => file.bytesRead / stats.size };
+    const backup = { manifest, schemas, entries, shareRead: () => file.bytesRead / stats.size };
     makeDataFolder(config);
-    const staging = join(fs.realpathSync(dataDir), 'restoring');
-    return await (await engineOf(config)).withDraft(staging, async (draft) => {
-      if (!replace && (draft.isOccupied || presentIn(dataDir).length > 0)) {
-        const place = database && draft.isOccupied ? 'This PostgreSQL database' : dataDir;
+    const staging = stagingIn(dataDir);
+    const { withStagedDatabase } = await (database ? import('./postgres.ts') : import('./sqlite.ts'));
+    return await withStagedDatabase(config, async (staged) => {
+      if (!replace && (staged.isOccupied || presentIn(dataDir).length > 0)) {
+        const place = database && staged.isOccupied ? 'This PostgreSQL database' : dataDir;
         throw new UserError(`${place} already holds data. Add --replace to set that aside: it is kept, not deleted.`);
       }
-      // One that is there was left by a restore that was killed.
+      // A staging folder that exists already was left by a restore that was killed.
       const clear = (): void => fs.rmSync(staging, { recursive: true, force: true });
       clear();
       fs.mkdirSync(staging, 0o700);
-      return restoreInto(config, draft, staging, source, watch).finally(clear);
+      return restoreInto(config, staged, staging, backup, reporter).finally(clear);
     });
   } catch (error) {
     throw explain(error, path);

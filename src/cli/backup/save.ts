@@ -8,7 +8,6 @@ import { release } from '../../config/location.ts';
 import { isWithin, realPathOf } from '../../features/workspace/folders.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { randomId } from '../../util/ids.ts';
-import { engineOf, type Snapshot } from './engine.ts';
 import { folderEntries } from './files.ts';
 import {
   dataFolders,
@@ -16,25 +15,26 @@ import {
   type Manifest,
   manifestEntry,
   placesIn,
+  type Reporter,
+  type Snapshot,
   type Table,
-  type Tally,
+  type Totals,
   tablesFolder,
-  tallyEntry,
-  type Watch,
+  totalsEntry,
 } from './format.ts';
 import { type Entry, pack, textEntry } from './tar.ts';
 
-/** Tar wants each entry's size first, so a table goes in pieces of about this size. */
-const pieceChars = 256 * 1024;
+/** Tar wants each entry's size first, so a table goes in chunks of about this size. */
+const chunkChars = 256 * 1024;
 
-async function* piecesOf(snapshot: Snapshot, table: Table): AsyncGenerator<string[]> {
+async function* chunksOf(snapshot: Snapshot, table: Table): AsyncGenerator<string[]> {
   let lines: string[] = [];
   let chars = 0;
   for await (const row of snapshot.rowsOf(table)) {
     const line = `${JSON.stringify(row)}\n`;
     lines.push(line);
     chars += line.length;
-    if (chars < pieceChars) continue;
+    if (chars < chunkChars) continue;
     yield lines;
     [lines, chars] = [[], 0];
   }
@@ -42,7 +42,12 @@ async function* piecesOf(snapshot: Snapshot, table: Table): AsyncGenerator<strin
 }
 
 /** Rows go first. Errand writes a file before the row that names it, so no row names a file that came too late. */
-async function* entriesOf(dataDir: string, snapshot: Snapshot, tally: Tally, watch: Watch): AsyncGenerator<Entry> {
+async function* entriesOf(
+  dataDir: string,
+  snapshot: Snapshot,
+  totals: Totals,
+  reporter: Reporter,
+): AsyncGenerator<Entry> {
   const { formats, tables } = snapshot;
   const places = await placesIn(dataDir);
   const manifest: Manifest = {
@@ -56,26 +61,26 @@ async function* entriesOf(dataDir: string, snapshot: Snapshot, tally: Tally, wat
   yield textEntry(manifestEntry, JSON.stringify(manifest, null, 2));
 
   const counted = (entry: Entry): Entry => {
-    tally.bytes += entry.size;
-    watch.progress(tally);
+    totals.bytes += entry.size;
+    reporter.progress(totals);
     return entry;
   };
   for (const table of tables) {
     let number = 0;
-    for await (const lines of piecesOf(snapshot, table)) {
-      tally.rows += lines.length;
+    for await (const lines of chunksOf(snapshot, table)) {
+      totals.rows += lines.length;
       yield counted(textEntry(`${tablesFolder}/${table.name}/${++number}.jsonl`, lines.join('')));
     }
   }
   await snapshot.end();
 
   for (const name of dataFolders.filter((folder) => existsSync(join(dataDir, folder)))) {
-    for await (const entry of folderEntries(await realPathOf(join(dataDir, name)), name, watch.warn)) {
-      if (entry.type !== 'Directory') tally.files++;
+    for await (const entry of folderEntries(await realPathOf(join(dataDir, name)), name, reporter.warn)) {
+      if (entry.type !== 'Directory') totals.files++;
       yield counted(entry);
     }
   }
-  yield textEntry(tallyEntry, JSON.stringify(tally));
+  yield textEntry(totalsEntry, JSON.stringify(totals));
 }
 
 async function checkDestination(dataDir: string, path: string, replace?: boolean): Promise<void> {
@@ -94,24 +99,24 @@ async function checkDestination(dataDir: string, path: string, replace?: boolean
 export async function saveBackup(
   config: ConfigFile,
   path: string,
-  { replace, ...watch }: Watch & { replace?: boolean },
-): Promise<Tally> {
-  const { dataDir } = config.values;
+  { replace, ...reporter }: Reporter & { replace?: boolean },
+): Promise<Totals> {
+  const { dataDir, database } = config.values;
   await checkDestination(dataDir, path, replace);
-  const engine = await engineOf(config);
-  const tally: Tally = { rows: 0, files: 0, bytes: 0 };
+  const { withSnapshot } = await (database ? import('./postgres.ts') : import('./sqlite.ts'));
+  const totals: Totals = { rows: 0, files: 0, bytes: 0 };
   const partial = `${path}.${randomId()}.partial`;
   try {
-    await engine.withSnapshot((snapshot) =>
+    await withSnapshot(config, (snapshot) =>
       pipeline(
-        pack(entriesOf(dataDir, snapshot, tally, watch)),
-        createGzip({ level: 3, chunkSize: pieceChars }),
+        pack(entriesOf(dataDir, snapshot, totals, reporter)),
+        createGzip({ level: 3, chunkSize: chunkChars }),
         createWriteStream(partial, { flags: 'wx', mode: 0o600, flush: true }),
-        { signal: watch.signal },
+        { signal: reporter.signal },
       ),
     );
     await rename(partial, path);
-    return tally;
+    return totals;
   } catch (error) {
     await rm(partial, { force: true }).catch(() => undefined);
     if (error instanceof UserError) throw error;

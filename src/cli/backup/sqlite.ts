@@ -1,11 +1,19 @@
 import { existsSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
+import type { ConfigFile } from '../../config/config.ts';
 import { migrate } from '../../store/migrate.ts';
-import { openSqlite, sqliteFile } from '../../store/sqlite.ts';
-import { lockFolder } from '../../store/sqlite-files.ts';
+import { lockFolder, openSqlite, sqliteFile } from '../../store/sqlite.ts';
 import { UserError } from '../../util/errors.ts';
-import type { DraftDatabase, Engine, Snapshot } from './engine.ts';
-import { columnsOf, Damage, quoted, type Row, type Table } from './format.ts';
+import {
+  columnsOf,
+  DamagedBackup,
+  quoted,
+  type Row,
+  type Snapshot,
+  type StagedDatabase,
+  stagingIn,
+  type Table,
+} from './format.ts';
 
 function namesIn(db: Sqlite.Database): string[] {
   const query =
@@ -31,16 +39,16 @@ function snapshotOf(db: Sqlite.Database): Snapshot {
 }
 
 function finish(db: Sqlite.Database, tables: readonly Table[]): void {
-  if (db.prepare('PRAGMA foreign_key_check').get()) throw new Damage('a row refers to one that is missing');
+  if (db.prepare('PRAGMA foreign_key_check').get()) throw new DamagedBackup('a row refers to one that is missing');
   for (const { name, lastKey } of tables.filter((table) => table.lastKey !== undefined)) {
     db.prepare('DELETE FROM sqlite_sequence WHERE name = ?').run(name);
     db.prepare('INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)').run(name, lastKey);
   }
-  // The file moves by itself, so nothing may stay behind in a log.
+  // Only the main file is moved into place, so it is closed with nothing left in a journal.
   db.exec('COMMIT').close();
 }
 
-/** Gives the function that lets go. */
+/** Locks the data folder, and returns the function that unlocks it. */
 export function holdDataFolder(dataDir: string): () => void {
   try {
     const lock = lockFolder(dataDir);
@@ -51,50 +59,50 @@ export function holdDataFolder(dataDir: string): () => void {
   }
 }
 
-export function sqliteEngine(dataDir: string): Engine {
-  const file = sqliteFile(dataDir);
-  return {
-    async withSnapshot(use) {
-      if (!existsSync(file))
-        throw new UserError(`There is nothing to back up: ${file} does not exist. Check --config.`);
-      let db: Sqlite.Database | undefined;
-      try {
-        db = new Sqlite(file, { readonly: true });
-        return await use(snapshotOf(db));
-      } catch (error) {
-        if (!(error instanceof Sqlite.SqliteError)) throw error;
-        throw new UserError(`${file} cannot be read (${error.message}). "errand doctor" checks it.`);
-      } finally {
-        db?.close();
-      }
-    },
+export async function withSnapshot<T>({ values }: ConfigFile, use: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+  const file = sqliteFile(values.dataDir);
+  if (!existsSync(file)) throw new UserError(`There is nothing to back up: ${file} does not exist. Check --config.`);
+  let db: Sqlite.Database | undefined;
+  try {
+    db = new Sqlite(file, { readonly: true });
+    return await use(snapshotOf(db));
+  } catch (error) {
+    if (!(error instanceof Sqlite.SqliteError)) throw error;
+    throw new UserError(`${file} cannot be read (${error.message}). "errand doctor" checks it.`);
+  } finally {
+    db?.close();
+  }
+}
 
-    async withDraft(staging, use) {
-      const release = holdDataFolder(dataDir);
-      let db!: Sqlite.Database;
-      const draft: DraftDatabase = {
-        isOccupied: existsSync(file),
-        async define(schemas) {
-          const database = openSqlite(staging);
-          await migrate(database, schemas).finally(() => database.close());
-          db = new Sqlite(sqliteFile(staging));
-          db.exec('PRAGMA journal_mode = DELETE; PRAGMA foreign_keys = OFF; PRAGMA cache_size = -4000; BEGIN');
-          return namesIn(db);
-        },
-        insert(table, rows) {
-          const slots = table.columns.map(() => '?').join(', ');
-          const insert = db.prepare(`INSERT INTO ${quoted(table.name)} (${columnsOf(table)}) VALUES (${slots})`);
-          for (const row of rows) insert.run(row);
-        },
-        finish: (tables) => finish(db, tables),
-        adopt: () => undefined,
-      };
-      try {
-        return await use(draft);
-      } finally {
-        db?.close();
-        release();
-      }
+/** Refuses while Errand runs, and keeps it from starting. The new database is a file in the staging folder. */
+export async function withStagedDatabase<T>(
+  { values: { dataDir } }: ConfigFile,
+  use: (staged: StagedDatabase) => Promise<T>,
+): Promise<T> {
+  const staging = stagingIn(dataDir);
+  const release = holdDataFolder(dataDir);
+  let db!: Sqlite.Database;
+  const staged: StagedDatabase = {
+    isOccupied: existsSync(sqliteFile(dataDir)),
+    async define(schemas) {
+      const database = openSqlite(staging);
+      await migrate(database, schemas).finally(() => database.close());
+      db = new Sqlite(sqliteFile(staging));
+      db.exec('PRAGMA journal_mode = DELETE; PRAGMA foreign_keys = OFF; PRAGMA cache_size = -4000; BEGIN');
+      return namesIn(db);
     },
+    insert(table, rows) {
+      const slots = table.columns.map(() => '?').join(', ');
+      const insert = db.prepare(`INSERT INTO ${quoted(table.name)} (${columnsOf(table)}) VALUES (${slots})`);
+      for (const row of rows) insert.run(row);
+    },
+    finish: (tables) => finish(db, tables),
+    adopt: () => undefined,
   };
+  try {
+    return await use(staged);
+  } finally {
+    db?.close();
+    release();
+  }
 }

@@ -1,7 +1,7 @@
 // Tar as a stream of entries, on the library's headers. Its packer fails on a file that is still growing, and its
 // parser misreads a long name with a line break in it. Any chat with a workspace can make both.
 import { Header } from 'tar';
-import { Damage } from './format.ts';
+import { DamagedBackup } from './format.ts';
 
 interface EntryHead {
   path: string;
@@ -62,20 +62,20 @@ async function* blocksOf(entry: Entry): AsyncGenerator<Buffer> {
   if (paddingOf(entry.size) > 0) yield Buffer.alloc(paddingOf(entry.size));
 }
 
-/** Small pieces are joined, since each costs the compressor a trip to another thread. */
+/** Small blocks are joined, since each costs the compressor a trip to another thread. */
 export async function* pack(entries: AsyncIterable<Entry>): AsyncGenerator<Buffer> {
-  const pieces: Buffer[] = [];
+  const blocks: Buffer[] = [];
   let bytes = 0;
   for await (const entry of entries) {
-    for await (const piece of blocksOf(entry)) {
-      pieces.push(piece);
-      bytes += piece.length;
+    for await (const part of blocksOf(entry)) {
+      blocks.push(part);
+      bytes += part.length;
       if (bytes < joinedBytes) continue;
-      yield Buffer.concat(pieces.splice(0));
+      yield Buffer.concat(blocks.splice(0));
       bytes = 0;
     }
   }
-  yield Buffer.concat([...pieces, Buffer.alloc(2 * blockBytes)]);
+  yield Buffer.concat([...blocks, Buffer.alloc(2 * blockBytes)]);
 }
 
 /** Hands out a stream by the byte, and reads no further than has been asked for. */
@@ -91,11 +91,11 @@ class Reader {
   async *upTo(end: number): AsyncGenerator<Buffer> {
     while (this.position < end) {
       if (this.#unread.length === 0) this.#unread = (await this.#chunks.next()).value;
-      if (!this.#unread) throw new Damage('it ends too early');
-      const piece = this.#unread.subarray(0, end - this.position);
-      this.#unread = this.#unread.subarray(piece.length);
-      this.position += piece.length;
-      yield piece;
+      if (!this.#unread) throw new DamagedBackup('it ends too early');
+      const part = this.#unread.subarray(0, end - this.position);
+      this.#unread = this.#unread.subarray(part.length);
+      this.position += part.length;
+      yield part;
     }
   }
 
@@ -115,7 +115,7 @@ export async function* unpack(chunks: AsyncIterable<Buffer>): AsyncGenerator<Ent
   for (;;) {
     const header = new Header(await joined(reader.upTo(reader.position + blockBytes)));
     if (header.nullBlock) return await reader.drain();
-    if (!header.cksumValid) throw new Damage('an entry is garbled');
+    if (!header.cksumValid) throw new DamagedBackup('an entry is garbled');
     const { path = '', type, size = 0, mode, mtime, linkpath } = header;
     const end = reader.position + size;
     const entry = { path, type, size, mode, mtime, linkpath, ...long, body: reader.upTo(end) };

@@ -101,7 +101,7 @@ export function checkGit(): Promise<Finding[]> {
   );
 }
 
-function newsFrom({ platforms, failedDeliveries }: Overview): Finding[] {
+function findingsFrom({ platforms, failedDeliveries }: Overview): Finding[] {
   const down = platforms.filter(({ state }) => state === 'down');
   const retry = `Messages that could not be delivered: ${failedDeliveries}. The console can send them again.`;
   return [
@@ -115,7 +115,7 @@ export async function checkConsole({ values }: ConfigFile): Promise<Finding[]> {
   if (!enabled) return [ok('Off, and with it "errand tasks" and "errand cancel".')];
   try {
     const overview = await callConsole<Overview>(values.dataDir, '/overview');
-    return [ok(`Errand is running, at ${(await findConsole(values.dataDir))?.url}`), ...newsFrom(overview)];
+    return [ok(`Errand is running, at ${(await findConsole(values.dataDir))?.url}`), ...findingsFrom(overview)];
   } catch (error) {
     if (!(error instanceof ConsoleUnreachable)) throw error;
   }

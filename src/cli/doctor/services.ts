@@ -1,4 +1,4 @@
-// Trials of what lies outside this machine. Setup makes the same ones, before it saves an answer.
+// Checks of the services that the config names. Setup runs the same checks before it saves an answer.
 
 import { discordTexts } from '../../adapters/discord/texts.ts';
 import type { ConfigFile, DiscordConfig, KoishiConfig, SearchConfig, TelegramConfig } from '../../config/config.ts';
@@ -12,7 +12,7 @@ import { silentLog } from '../offline.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 
 /** A local server may have to load the model first. */
-const modelPatienceMs = 90_000;
+const modelTimeoutMs = 90_000;
 /** Offered so that a model which cannot take tools shows it now. */
 const idleTool = { name: 'wait', description: 'Does nothing.', parameters: { type: 'object', properties: {} } };
 
@@ -22,7 +22,7 @@ export async function tryModel(providers: Models['providers'], model: string, wi
     demo: demoProvider,
     log: silentLog,
     retryDelaysMs: [],
-    idleTimeoutMs: modelPatienceMs,
+    idleTimeoutMs: modelTimeoutMs,
   });
   try {
     await models.generate({

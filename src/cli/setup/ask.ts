@@ -1,9 +1,10 @@
-// Questions whose answers come back clean, and the round of asking and trying that every step shares.
+// The prompts of `errand setup`, and the loop that its steps share: ask, try the answer, and save it.
 import * as prompts from '@clack/prompts';
+import type { ConfigFile } from '../../config/config.ts';
 import { UserError } from '../../util/errors.ts';
 import { printable } from '../../util/printable.ts';
 import { maskFor } from '../../util/secrets.ts';
-import { type Check, type Finding, findingsOf } from '../doctor/finding.ts';
+import { type Check, type Finding, findingsOf, warning } from '../doctor/finding.ts';
 
 function answered<Value>(answer: Value | symbol): Value {
   if (typeof answer === 'symbol') throw new UserError('Setup was stopped. The steps that you finished are saved.');
@@ -29,15 +30,15 @@ export async function confirm(message: string, initialValue: boolean): Promise<b
   return answered<boolean>(await prompts.confirm({ message, initialValue }));
 }
 
-/** Enter alone gives `usual`. `objection` says what is wrong with an answer, if anything is. */
+/** Enter alone gives `usual`. `validate` says what is wrong with an answer, if anything is. */
 export async function askText(
   message: string,
   usual: string,
-  objection: (text: string) => string | undefined,
+  validate: (text: string) => string | undefined,
 ): Promise<string> {
   const read = (typed?: string): string => cleaned(typed) || usual;
   return read(
-    answered<string>(await prompts.text({ message, placeholder: usual, validate: (typed) => objection(read(typed)) })),
+    answered<string>(await prompts.text({ message, placeholder: usual, validate: (typed) => validate(read(typed)) })),
   );
 }
 
@@ -62,7 +63,7 @@ export async function askSecret(message: string, whenEmpty?: string): Promise<st
   return cleaned(answered<string>(await prompts.password({ message: question, validate, clearOnError: true })));
 }
 
-export function tell({ verdict, text }: Finding): void {
+function showFinding({ verdict, text }: Finding): void {
   const { success, warn, error } = prompts.log;
   ({ ok: success, warning: warn, failure: error })[verdict](printable(text));
 }
@@ -74,7 +75,7 @@ export async function passes(check: Check, secrets: readonly string[]): Promise<
   const findings = await findingsOf(check);
   spinner.clear();
   const mask = maskFor(secrets.filter(Boolean));
-  for (const { verdict, text } of findings) tell({ verdict, text: mask(text) });
+  for (const { verdict, text } of findings) showFinding({ verdict, text: mask(text) });
   return findings.every(({ verdict }) => verdict !== 'failure');
 }
 
@@ -85,7 +86,7 @@ export interface Answer {
 }
 
 /** Asks until an answer works, is saved anyway, or is given up. `ask` gives nothing to skip the step. */
-export async function settle(ask: () => Promise<Answer | undefined>): Promise<void> {
+export async function askUntilItWorks(ask: () => Promise<Answer | undefined>): Promise<void> {
   const answer = await ask();
   if (!answer) return;
   if (await passes(answer.check, [answer.secret])) return answer.save();
@@ -94,6 +95,17 @@ export async function settle(ask: () => Promise<Answer | undefined>): Promise<vo
     save: { label: 'Save it anyway', hint: '"errand doctor" tries it later' },
     skip: { label: 'Skip this step' },
   });
-  if (next === 'again') await settle(ask);
+  if (next === 'again') await askUntilItWorks(ask);
   if (next === 'save') await answer.save();
+}
+
+/** Writes a secret to `.env`, and gives the reference that stands for it in the config. */
+export async function saveSecret(config: ConfigFile, variable: string, secret: string): Promise<string> {
+  await config.setEnv(variable, secret);
+  const inShell = process.env[variable];
+  if (inShell && inShell !== secret)
+    showFinding(
+      warning(`This shell sets another ${variable}, which wins over .env. Run "unset ${variable}" before you start.`),
+    );
+  return `\${${variable}}`;
 }

@@ -4,8 +4,17 @@ import type { ProviderConfig } from '../../model/model.ts';
 import { splitModel } from '../../model/models.ts';
 import { model as modelSetting } from '../../session/settings.ts';
 import { tryModel } from '../doctor/services.ts';
-import { type Answer, askAddress, askSecret, askText, choose, confirm, passes, settle } from './ask.ts';
-import { keepSecret } from './secrets.ts';
+import {
+  type Answer,
+  askAddress,
+  askSecret,
+  askText,
+  askUntilItWorks,
+  choose,
+  confirm,
+  passes,
+  saveSecret,
+} from './ask.ts';
 
 const anyServer: KnownProvider = {
   id: 'local',
@@ -51,9 +60,9 @@ async function askModel(config: ConfigFile, tried: Map<string, ProviderConfig>):
   tried.delete(id);
   tried.set(id, provider);
   const usual = current.providerId === id ? current.modelId : known.defaultModel;
-  const objection = (typed: string): string | undefined =>
+  const validate = (typed: string): string | undefined =>
     /^\S+$/.test(typed) ? undefined : 'Give its id as the server lists it, such as qwen3:8b';
-  const model = `${id}/${await askText('Model', usual, objection)}`;
+  const model = `${id}/${await askText('Model', usual, validate)}`;
   return {
     secret: provider.apiKey ?? '',
     check: () => tryModel({ [id]: provider }, model),
@@ -72,7 +81,7 @@ async function saveProvider(config: ConfigFile, known: KnownProvider, provider: 
   const isSameServer = written?.type === type && written.baseUrl === baseUrl;
   if (!isSameServer) await config.set(key, baseUrl ? { type, baseUrl } : { type });
   if (apiKey && !(isSameServer && written.apiKey === apiKey))
-    await config.set([...key, 'apiKey'], await keepSecret(config, known.variables[0] ?? '', apiKey));
+    await config.set([...key, 'apiKey'], await saveSecret(config, known.variables[0] ?? '', apiKey));
 }
 
 export async function setUpModel(config: ConfigFile): Promise<void> {
@@ -82,5 +91,5 @@ export async function setUpModel(config: ConfigFile): Promise<void> {
   const isWritten = config.has(['providers', splitModel(current).providerId]);
   if (current && isWritten && (await confirm(`Keep the model ${current}?`, Boolean(works)))) return;
   const tried = new Map<string, ProviderConfig>();
-  await settle(() => askModel(config, tried));
+  await askUntilItWorks(() => askModel(config, tried));
 }

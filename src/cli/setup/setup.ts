@@ -14,9 +14,8 @@ import { UserError } from '../../util/errors.ts';
 import { localTime } from '../../util/time.ts';
 import { tryDiscord, trySearch, tryTelegram } from '../doctor/services.ts';
 import { assembleOffline } from '../offline.ts';
-import { askAddress, askSecret, askText, choose, confirm, passes, settle } from './ask.ts';
+import { askAddress, askSecret, askText, askUntilItWorks, choose, confirm, passes, saveSecret } from './ask.ts';
 import { setUpModel } from './model.ts';
-import { keepSecret } from './secrets.ts';
 
 const example = join(packageRoot, 'config', 'errand.example.yaml');
 
@@ -48,14 +47,14 @@ async function setUpPlatform(
   } else if (!(await confirm(`Connect ${name}?`, key === 'telegram'))) return;
 
   log.info(where);
-  await settle(async () => {
+  await askUntilItWorks(async () => {
     const token = await askSecret(`${name} bot token`, 'skips');
     if (!token) return undefined;
     const variable = `${key.toUpperCase()}_BOT_TOKEN`;
     return {
       secret: token,
       check: () => trial({ ...before, token }),
-      save: async () => config.set(['adapters', key, 'token'], await keepSecret(config, variable, token)),
+      save: async () => config.set(['adapters', key, 'token'], await saveSecret(config, variable, token)),
     };
   });
 }
@@ -63,9 +62,9 @@ async function setUpPlatform(
 async function setUpTimeZone(config: ConfigFile): Promise<void> {
   const before = timezone.type.parse(config.values.settings[timezone.key]);
   const usual = before || Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const objection = (typed: string): string | undefined =>
+  const validate = (typed: string): string | undefined =>
     timezone.type.parse(typed) ? undefined : 'Give a zone such as Europe/Berlin or Asia/Shanghai.';
-  const zone = timezone.type.parse(await askText('Time zone, for reminders and schedules', usual, objection)) ?? usual;
+  const zone = timezone.type.parse(await askText('Time zone, for reminders and schedules', usual, validate)) ?? usual;
   log.success(`It is ${localTime(Date.now(), zone)} in ${zone}.`);
   if (zone !== before) await config.setSetting(timezone.key, zone);
 }
@@ -73,7 +72,7 @@ async function setUpTimeZone(config: ConfigFile): Promise<void> {
 async function setUpSearch(config: ConfigFile): Promise<void> {
   const before = config.values.search;
   if (before && (await confirm('Keep this web search?', await passes(() => trySearch(before), config.secrets)))) return;
-  await settle(async () => {
+  await askUntilItWorks(async () => {
     const type = await choose('Web search', {
       none: { label: 'None', hint: 'it can still read pages' },
       brave: { label: 'Brave Search', hint: 'needs an API key' },
@@ -92,7 +91,7 @@ async function setUpSearch(config: ConfigFile): Promise<void> {
       save: async () =>
         config.set(['search'], {
           ...search,
-          ...(secret && { apiKey: await keepSecret(config, 'BRAVE_API_KEY', secret) }),
+          ...(secret && { apiKey: await saveSecret(config, 'BRAVE_API_KEY', secret) }),
         }),
     };
   });

@@ -1,25 +1,22 @@
 import type { Address } from '../../chat.ts';
 import type { Models } from '../../model/model.ts';
 import type { Change } from '../../store/store.ts';
-import { UserError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
-import { shorten } from '../../util/strings.ts';
 import type { Text } from '../../util/text.ts';
-import { valueTexts } from './texts.ts';
 import type { ValueType } from './value-types.ts';
 
-/** Weakest first. */
+/** The levels at which a setting can be set. A later one overrides an earlier one. */
 export const layers = ['global', 'platform', 'type', 'place', 'session'] as const;
 export type Layer = (typeof layers)[number];
 
-/** A session, as far as settings care. */
+/** The part of a session that decides which settings apply to it. */
 export interface Target {
   id: string;
   parentId?: string;
   address: Address;
 }
 
-interface Surroundings {
+interface SettingContext {
   models: Models;
   /** The model that a short name stands for. */
   unalias(name: string): string;
@@ -44,31 +41,21 @@ export interface Setting<Value extends Json = Json> {
   appliesTo: 'all' | 'chats' | 'groups' | 'subtasks';
   /** A subtask does not follow its parent, but keeps the value that it was created with. */
   fixedAtCreation?: boolean;
-  /** What a change does not reach, for the answer that confirms it. */
+  /** Says what a change does not affect. It is added to the reply that confirms the change. */
   leavesOut?: Text;
   /** Who may change it. Default: the owner. */
   level?: 0 | 1 | 2;
-  /** The config may not spell it as a word, as a chat may. */
+  /** In the config file it must be `true` or `false`, although a chat may also say "on" or "yes". */
   booleanInConfig?: boolean;
   help: Text;
   /** What an empty value means. */
   unset?: Text;
   /** Committed with a change, for each subtask and workflow under it, so that a deadline can be set again. */
   changed?(session: Target & { kind: string }): Change[];
-  /** Spells out a value that was given in short. */
-  expand?(value: Value, surroundings: Surroundings): Value;
+  /** Expands a short form, such as a model alias. */
+  expand?(value: Value, context: SettingContext): Value;
   /** Throws a `UserError` for a well-formed value that cannot be used here. */
-  check?(value: Value, surroundings: Surroundings): void;
-}
-
-export function parseSetting(setting: Setting, raw: unknown, surroundings: Surroundings): Json {
-  const value = setting.type.parse(raw);
-  if (value === undefined) {
-    throw new UserError(valueTexts.wrong(setting.key, setting.type.expects, shorten(JSON.stringify(raw), 60)));
-  }
-  const whole = setting.expand?.(value, surroundings) ?? value;
-  setting.check?.(whole, surroundings);
-  return whole;
+  check?(value: Value, context: SettingContext): void;
 }
 
 /** Whether a child takes this setting from its parent as it stands at the time. */

@@ -1,15 +1,16 @@
-// The global layer lives in the config file, and the other four in the store.
+// Resolves each setting through its layers. The global layer lives in the config file, and the other four in the store.
 import { placeOf } from '../../chat.ts';
 import type { Models } from '../../model/model.ts';
 import { sql } from '../../store/database.ts';
 import type { Schema } from '../../store/migrate.ts';
 import type { Change, Store } from '../../store/store.ts';
-import { messageOf } from '../../util/errors.ts';
+import { messageOf, UserError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import { nearest } from '../../util/nearest.ts';
+import { shorten } from '../../util/strings.ts';
 import type { ConfigFile } from '../config.ts';
 import { unalias } from '../known-providers.ts';
-import { appliesTo, followsParent, type Layer, layers, parseSetting, type Setting, type Target } from './setting.ts';
+import { appliesTo, followsParent, type Layer, layers, type Setting, type Target } from './setting.ts';
 
 export const settingsSchema: Schema = {
   name: 'settings',
@@ -22,7 +23,7 @@ export const settingsSchema: Schema = {
       PRIMARY KEY (scope, key)
     );
     CREATE INDEX settings_by_session ON settings (session_id)`,
-    // Until now a child held copies of its parent's values. The rows that have no `set_by` are sorted out at the start.
+    // In 0.1.0 a child held copies of its parent's values. Those rows have no `set_by`, and are sorted out at start-up.
     // A child without a row for its mode was in `ask`, and must not come to follow a parent that is in `auto`.
     `ALTER TABLE settings ADD COLUMN set_by TEXT;
     INSERT INTO settings (scope, key, value, session_id)
@@ -80,7 +81,7 @@ export function storeSetting(
     ON CONFLICT (scope, key) DO UPDATE SET value = excluded.value, set_by = excluded.set_by`;
 }
 
-/** Takes back what someone has set, everywhere or in one place, except for one key. */
+/** Removes every setting that a person has set, but for the key `except`. An empty `place` means everywhere. */
 export function dropSettingsOf(personId: string, place: string, except: string): Change {
   return sql`
     DELETE FROM settings WHERE set_by = ${personId} AND key <> ${except} AND (
@@ -124,7 +125,7 @@ export class Settings {
     this.#global.clear();
     for (const [key, raw] of Object.entries(this.#config.values.settings)) {
       const setting = this.#declared.get(key);
-      if (!setting) throw this.#config.errorAt(['settings', key], `no such setting. ${this.#cureFor(key)}`);
+      if (!setting) throw this.#config.errorAt(['settings', key], `no such setting. ${this.#suggestionFor(key)}`);
       if (setting.booleanInConfig && typeof raw !== 'boolean') {
         throw this.#config.errorAt(['settings', key], 'expected a boolean: true or false, without quotes.');
       }
@@ -136,7 +137,7 @@ export class Settings {
     }
   }
 
-  #cureFor(unknownKey: string): string {
+  #suggestionFor(unknownKey: string): string {
     const keys = [...this.#declared.keys()];
     const meant = nearest(unknownKey, keys) ?? keys.find((key) => key.endsWith(`.${unknownKey}`));
     if (meant) return `Did you mean "${meant}"?`;
@@ -147,9 +148,25 @@ export class Settings {
 
   /** Throws a `UserError` that says what would work. */
   parse(setting: Setting, raw: unknown, where: { layer: Layer; target?: Target; byOwner: boolean }): Json {
-    const [config, models] = [this.#config, this.#models];
-    const surroundings = { ...where, models, configDir: config.dir };
-    return parseSetting(setting, raw, { ...surroundings, unalias: (name) => unalias({ config, models }, name) });
+    const { key, type } = setting;
+    const value = type.parse(raw);
+    if (value === undefined) {
+      const given = shorten(JSON.stringify(raw), 60);
+      throw new UserError({
+        en: `${key} takes ${type.expects.en}, not ${given}.`,
+        zh: `${key} 的值应为${type.expects.zh}，不能是 ${given}。`,
+      });
+    }
+    const services = { config: this.#config, models: this.#models };
+    const context = {
+      ...where,
+      models: this.#models,
+      configDir: this.#config.dir,
+      unalias: (name: string) => unalias(services, name),
+    };
+    const expanded = setting.expand?.(value, context) ?? value;
+    setting.check?.(expanded, context);
+    return expanded;
   }
 
   /** The global layer alone, for what belongs to no session. */

@@ -1,24 +1,5 @@
 import type { Text } from '../../util/text.ts';
 
-export const valueTexts = {
-  toggle: { en: 'on or off', zh: 'on 或 off' },
-  text: { en: 'text ("" for none)', zh: '文字（"" 表示没有）' },
-  list: { en: 'a comma list ([] for none)', zh: '逗号分隔的列表（[] 表示没有）' },
-  zone: { en: 'a time zone such as Europe/Paris', zh: '时区，例如 Asia/Shanghai' },
-  choice: (choices: readonly string[]): Text => ({
-    en: `one of ${choices.join(', ')}`,
-    zh: `以下之一：${choices.join('、')}`,
-  }),
-  number: (whole: boolean, min?: number, max?: number): Text => {
-    const range = min === undefined ? '' : max === undefined ? ` ≥ ${min}` : ` ${min}..${max}`;
-    return { en: `a ${whole ? 'whole ' : ''}number${range}`, zh: `${whole ? '整数' : '数字'}${range}` };
-  },
-  wrong: (key: string, expects: Text, given: string): Text => ({
-    en: `${key} takes ${expects.en}, not ${given}.`,
-    zh: `${key} 的值应为${expects.zh}，不能是 ${given}。`,
-  }),
-} satisfies Record<string, Text | ((...args: never[]) => Text)>;
-
 /** What a change of a setting does not reach. */
 export const leftOut = {
   schedules: {

@@ -1,7 +1,6 @@
 // How a setting's value is read, whether it comes typed in a chat or from a config file.
 import type { Json } from '../../util/json.ts';
 import type { Text } from '../../util/text.ts';
-import { valueTexts } from './texts.ts';
 
 export interface ValueType<Value extends Json> {
   expects: Text;
@@ -10,10 +9,10 @@ export interface ValueType<Value extends Json> {
   parse(raw: unknown): Value | undefined;
 }
 
-/** Not `"a" and "b"`, whose first and last quotes are no pair. An apostrophe within a word is no quote. */
+/** Matches text in one pair of quotes, so not `"a" and "b"`. An apostrophe inside a word does not end the pair. */
 const quoted = /^(?:["“”„]([^"“”„]*)["“”]|['‘’]((?:[^'‘’]|\b['’]\b)*)['‘’]|「([^「」]*)」)$/;
 
-/** What it gives is left as it is by a second reading, since a global value is read again at each start. */
+/** Removes every layer of quotes, so that a global value stays the same when the next start parses it again. */
 function unquote(raw: unknown): string | undefined {
   if (typeof raw === 'object' || raw === undefined) return undefined;
   const trimmed = String(raw).trim();
@@ -22,7 +21,7 @@ function unquote(raw: unknown): string | undefined {
 }
 
 export const toggle: ValueType<boolean> = {
-  expects: valueTexts.toggle,
+  expects: { en: 'on or off', zh: 'on 或 off' },
   choices: ['on', 'off'],
   parse(raw) {
     const word = unquote(raw) ?? '';
@@ -31,10 +30,13 @@ export const toggle: ValueType<boolean> = {
   },
 };
 
-export const text: ValueType<string> = { expects: valueTexts.text, parse: unquote };
+export const text: ValueType<string> = {
+  expects: { en: 'text ("" for none)', zh: '文字（"" 表示没有）' },
+  parse: unquote,
+};
 
 export const list: ValueType<readonly string[]> = {
-  expects: valueTexts.list,
+  expects: { en: 'a comma list ([] for none)', zh: '逗号分隔的列表（[] 表示没有）' },
   parse(raw) {
     const typed = typeof raw === 'string' ? unquote(raw)?.replace(/^\[(.*)\]$/s, '$1') : undefined;
     const items = (Array.isArray(raw) ? raw : (typed?.split(/[,，、]/) ?? [raw])).map(unquote);
@@ -43,17 +45,11 @@ export const list: ValueType<readonly string[]> = {
   },
 };
 
-export function number({
-  min,
-  max,
-  whole = false,
-}: {
-  min?: number;
-  max?: number;
-  whole?: boolean;
-}): ValueType<number> {
+export function number(limits: { min?: number; max?: number; whole?: boolean }): ValueType<number> {
+  const { min, max, whole = false } = limits;
+  const range = min === undefined ? '' : max === undefined ? ` ≥ ${min}` : ` ${min}..${max}`;
   return {
-    expects: valueTexts.number(whole, min, max),
+    expects: { en: `a ${whole ? 'whole ' : ''}number${range}`, zh: `${whole ? '整数' : '数字'}${range}` },
     parse(raw) {
       // Where fractions are allowed, "1,000" is a thousand to some people and one to others.
       const grouped = whole ? /^[1-9]\d{0,2}(,\d{3})+$|^\d+(_\d+)+$/ : /^\d{1,3}(,\d{3}){2,}$|^\d+(_\d+)+$/;
@@ -67,8 +63,9 @@ export function number({
 
 /** With `''` among the choices, the setting can be unset. */
 export function choice<const Choice extends string>(...choices: readonly Choice[]): ValueType<Choice> {
+  const shown = choices.map((each) => each || '""');
   return {
-    expects: valueTexts.choice(choices.map((each) => each || '""')),
+    expects: { en: `one of ${shown.join(', ')}`, zh: `以下之一：${shown.join('、')}` },
     choices,
     parse: (raw) => choices.find((each) => each.toLowerCase() === unquote(raw)?.toLowerCase()),
   };
@@ -76,7 +73,7 @@ export function choice<const Choice extends string>(...choices: readonly Choice[
 
 /** Takes a city too, as in `new york`. */
 export const zone: ValueType<string> = {
-  expects: valueTexts.zone,
+  expects: { en: 'a time zone such as Europe/Paris', zh: '时区，例如 Asia/Shanghai' },
   parse(raw) {
     const timeZone = unquote(raw)?.replace(/\s+/g, '_');
     try {

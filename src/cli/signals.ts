@@ -1,4 +1,4 @@
-/** `asked` resolves on the first signal to stop, or call of `ask`, even one that came during the start. */
+/** `asked` resolves at the first stop signal or call of `ask`, even one that comes while Errand is starting. */
 export function exitOnSignals(): { asked: Promise<void>; ask(): void } {
   let ask = (): void => {};
   const asked = new Promise<void>((resolve) => {

@@ -1,5 +1,6 @@
-// Every check that a config calls for.
+// `errand doctor`: runs every check that the config calls for, and prints the findings.
 
+import { styleText } from 'node:util';
 import { delegationOf, delegations } from '../../authority/delegation.ts';
 import { idleRules } from '../../authority/rules.ts';
 import { accountsOn } from '../../chat.ts';
@@ -12,9 +13,10 @@ import { ownersSkills } from '../../features/skills/feature.ts';
 import { fallbackModels, model, timezone } from '../../session/settings.ts';
 import { ownersAgents } from '../../subtask/agents/catalogue.ts';
 import { messageOf } from '../../util/errors.ts';
+import { printable } from '../../util/printable.ts';
 import { localTime } from '../../util/time.ts';
 import { assembleOffline } from '../offline.ts';
-import { type Check, type Finding, failure, findingsOf, ok, warning } from './finding.ts';
+import { type Check, type Finding, failure, findingsOf, ok, type Verdict, warning } from './finding.ts';
 import { checkConfigFiles, checkConsole, checkDatabase, checkDataFolder, checkGit, checkSandbox } from './machine.ts';
 import { tryDiscord, tryKoishi, tryMcpServer, tryModel, trySearch, tryTelegram } from './services.ts';
 
@@ -105,4 +107,25 @@ export async function* examine(options: LoadOptions): AsyncGenerator<Finding & {
   for (const { subject, findings } of running) {
     for (const { verdict, text } of await findings) yield { subject, verdict, text: core.mask(text) };
   }
+}
+
+const marks = { ok: ['green', 'ok  '], warning: ['yellow', 'warn'], failure: ['red', 'FAIL'] } as const;
+const subjectWidth = 11;
+const indent = ' '.repeat(6 + subjectWidth + 1);
+
+function mark(verdict: Verdict): string {
+  const [colour, word] = marks[verdict];
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(colour, word) : word;
+}
+
+export async function doctor({ config: file }: { config?: string }): Promise<void> {
+  const counts = { ok: 0, warning: 0, failure: 0 };
+  for await (const { verdict, subject, text } of examine({ file })) {
+    counts[verdict]++;
+    console.log(`${mark(verdict)}  ${subject.padEnd(subjectWidth)} ${printable(text).replaceAll('\n', `\n${indent}`)}`);
+  }
+  const { failure, warning } = counts;
+  const warnings = warning > 0 ? `, with ${warning} warning${warning > 1 ? 's' : ''}` : '';
+  console.log(`\n${failure > 0 ? `${failure} check${failure > 1 ? 's' : ''} failed` : 'No check failed'}${warnings}.`);
+  if (failure > 0) process.exitCode = 1;
 }
