@@ -5,6 +5,9 @@ import type { Log } from '../util/log.ts';
 import type { Adapter } from './adapter.ts';
 import { openingOf } from './markdown/excerpt.ts';
 
+const longestReply = 12_000;
+const openingLength = 600;
+
 /** Loads only the adapters that the config names. One that cannot be loaded does not stop the others. */
 export async function loadAdapters(config: ConfigFile, log: Log): Promise<Adapter[]> {
   const { telegram, discord, koishi } = config.values.adapters;
@@ -25,9 +28,6 @@ export async function loadAdapters(config: ConfigFile, log: Log): Promise<Adapte
     .flat()
     .map((adapter) => ({ ...adapter, split: (message) => adapter.split(withFileIfLong(message)) }));
 }
-
-const longestReply = 12_000;
-const openingLength = 600;
 
 /** A reply that would flood the chat is sent as a file, with only its opening as text. */
 function withFileIfLong(message: OutgoingMessage): OutgoingMessage {

@@ -11,6 +11,7 @@ import {
 } from 'discord.js';
 import pLimit from 'p-limit';
 import type { Person } from '../../chat.ts';
+import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Log } from '../../util/log.ts';
 import type { Text } from '../../util/text.ts';
@@ -55,28 +56,25 @@ function chatKey({ type, id }: Chat): string {
 
 export function startReceiving(client: Client<true>, { queue, log, known, joinAdvice, signal }: Options): Receiver {
   const gaps = new Map(findGaps(client, known, Date.now()).map((gap) => [chatKey(gap), gap]));
-  const lastTasks = new Map<string, Promise<void>>();
+  const mutex = new KeyedMutex();
 
   function inOrder(key: string, task: () => Promise<void>): Promise<void> {
-    const done = (lastTasks.get(key) ?? Promise.resolve())
-      .then(() => (signal.aborted ? undefined : task()))
+    return mutex
+      .run(key, async () => (signal.aborted ? undefined : task()))
       .catch((error) => {
         // Channels that are hidden from the bot, or deleted, are common and need no warning.
         const level = error instanceof DiscordAPIError && [403, 404].includes(error.status) ? 'debug' : 'warn';
         if (!signal.aborted) log[level](`Could not read Discord ${key}: ${messageOf(error)}`);
-      })
-      .finally(() => lastTasks.get(key) === done && lastTasks.delete(key));
-    lastTasks.set(key, done);
-    return done;
+      });
   }
 
   async function forward({ type, id }: Chat, messages: DiscordMessage[]): Promise<void> {
-    if (messages.length === 0) return;
     let context: ChatContext | undefined;
     for (const message of messages) {
       try {
         context ??= type === 'dm' ? dmContext(client, id) : await serverContext(client, id);
-        await lastTasks.get(`server ${context.address.server}`);
+        // This waits for a join of the server that is still being read, which has to be stored first.
+        await mutex.run(`server ${context.address.server}`, async () => {});
         const event = toInbound(message, context);
         if (event) queue.post(event);
       } catch (error) {

@@ -23,6 +23,7 @@ import { type Adapter, DeliveryError, type DeliveryFailure, type Preview } from 
 import { readUpload } from '../files.ts';
 import { renderDiscord } from '../markdown/discord.ts';
 import { shortenByGraphemes } from '../markdown/split.ts';
+import { messagePreview } from '../preview.ts';
 import { uploadDeadlineMs } from '../uploads.ts';
 import { openDm } from './backfill.ts';
 import { apiOf, makeRequest, tokenOf } from './check.ts';
@@ -169,18 +170,11 @@ export function createOutbound(
 
   function preview(address: Address): Preview {
     const nonce = randomBytes(12).toString('hex');
-    let messageId: string | undefined;
-    return {
-      async update(text) {
-        const chunk = (await split({ text, markdown: true })).at(-1);
-        if (!chunk) return;
-        if (messageId) await edit(address, messageId, chunk);
-        else messageId = await send(address, chunk, nonce);
-      },
-      get messageId() {
-        return messageId;
-      },
-    };
+    return messagePreview({
+      render: async (text) => (await split({ text, markdown: true })).at(-1),
+      send: (chunk) => send(address, chunk, nonce),
+      edit: (messageId, chunk) => edit(address, messageId, chunk),
+    });
   }
 
   async function typing(address: Address): Promise<void> {

@@ -55,24 +55,12 @@ function attachmentsOf(elements: readonly Element[], session: Session, dialect: 
     if (!kind) return [];
     const { title, name, file, fileSize, src, fileId, busid } = element.attrs;
     const { bot, userId, guildId, isDirect } = session;
-    const ref: FileRef = {
-      type: element.type,
-      src,
-      file,
-      fileId,
-      busid,
-      userId,
-      guildId: isDirect ? undefined : guildId,
-    };
-    const label =
-      kind === 'voice'
-        ? undefined
-        : String(title ?? name ?? file ?? '')
-            .split(/[\\/]/)
-            .at(-1);
+    const chat = { userId, guildId: isDirect ? undefined : guildId };
+    const ref: FileRef = { type: element.type, src, file, fileId, busid, ...chat };
+    const path = kind === 'voice' ? '' : String(title ?? name ?? file ?? '');
     return {
       kind,
-      name: label || undefined,
+      name: path.split(/[\\/]/).at(-1) || undefined,
       mediaType: kind === 'voice' ? dialect.voiceType : undefined,
       bytes: Number(fileSize) || undefined,
       // A `data:` link holds the whole file, which is too large for the database.

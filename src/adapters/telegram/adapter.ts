@@ -13,8 +13,8 @@ import { createDownload, type Download } from './attachments.ts';
 import { privacyAdvice } from './check.ts';
 import { apiRootOf, apiSignal, createApi, describe, troubleOf } from './client.ts';
 import { toInbound } from './inbound.ts';
-import { type Chunk, createPreview, Sender, splitMessage } from './outbound.ts';
-import { Poller, type PollTiming, type UpdateGroup } from './poll.ts';
+import { type Chunk, createOutbound } from './outbound.ts';
+import { createPoller, type PollTiming, type UpdateGroup } from './poll.ts';
 
 export interface TelegramTiming extends PollTiming {
   /** When a call or a poll counts as hung. Longer than `pollSeconds`. */
@@ -34,21 +34,17 @@ const defaultTiming: TelegramTiming = {
   groupPreviewMs: 3000,
 };
 const pressAnswerLimit = 200;
+const maxCommands = 100;
+const descriptionLimit = 256;
 
 export function createTelegramAdapter(config: TelegramConfig, timing = defaultTiming): Adapter<Chunk> {
   const api = createApi(config, timing.deadlineSeconds);
-  const sender = new Sender(api, createApi(config, uploadDeadlineMs / 1000));
   const download = createDownload(api, apiRootOf(config));
   return {
     platform: 'telegram',
+    ...createOutbound(api, createApi(config, uploadDeadlineMs / 1000), timing.groupPreviewMs),
     run: (host, signal) => listen({ api, host, signal, download }, timing),
     download: (fileId, signal) => download(String(fileId), signal),
-    split: splitMessage,
-    send: (address, chunk) => sender.send(address, chunk),
-    edit: (address, messageId, chunk) => sender.edit(address, messageId, chunk),
-    remove: (address, messageId) => sender.delete(address, messageId),
-    typing: (address) => sender.typing(address),
-    preview: (address) => createPreview(sender, address, timing.groupPreviewMs),
   };
 }
 
@@ -61,14 +57,14 @@ interface RunContext {
 
 async function listen(context: RunContext, timing: TelegramTiming): Promise<void> {
   const { api, host, signal } = context;
-  const poller = new Poller(api, timing);
+  const poll = createPoller(api, timing, signal);
   let menu: Promise<void> | undefined;
   await keepConnected(host, signal, {
     explain: troubleOf,
     async connect(up) {
       const bot = await api.getMe(apiSignal(signal));
       menu ??= publishMenu(context, timing.menuDelayMs);
-      await poller.run({ up: () => up(privacyAdvice(bot)?.en), store: (group) => store(context, bot, group) }, signal);
+      await poll({ up: () => up(privacyAdvice(bot)?.en), store: (group) => store(context, bot, group) });
     },
   });
   await menu;
@@ -100,9 +96,6 @@ async function publishMenu({ api, host, signal }: RunContext, delayMs: number): 
     if (!signal.aborted) host.log.warn(`The command menu stays as it was until the next start. ${describe(error)}.`);
   }
 }
-
-const maxCommands = 100;
-const descriptionLimit = 256;
 
 function menuIn(language: Language, commands: readonly MenuCommand[]): BotCommand[] {
   return commands

@@ -5,69 +5,32 @@ import type { InlineKeyboardMarkup, Message, MessageEntity } from 'grammy/types'
 import { type Api, InputFile } from 'grammy/web';
 import { type Address, type OutgoingMessage, type Person, splitPersonId } from '../../chat.ts';
 import { inGroupsOf } from '../../util/lists.ts';
-import { DeliveryError, type Preview } from '../adapter.ts';
+import type { Adapter, Preview } from '../adapter.ts';
 import { type OutgoingFile, readUpload } from '../files.ts';
 import { toStyled } from '../markdown/render.ts';
 import { shortenByGraphemes } from '../markdown/split.ts';
 import type { Styled } from '../markdown/styled.ts';
 import { handlePattern, renderTelegram, type TelegramText } from '../markdown/telegram.ts';
+import { messagePreview } from '../preview.ts';
 import { failDelivery, failIfUnconfirmed, isRefusal } from './client.ts';
 
+/** With a file, the text is its caption. */
+export type Chunk = TelegramText & Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'>;
+
+const textLimit = 4096;
+const captionLimit = 1024;
 const buttonsPerRow = 2;
 
 // A link preview would make Telegram fetch any address that a model wrote, with whatever it put in there.
 const noLinkPreview = { is_disabled: true };
 
-export class Sender {
-  readonly #api: Api;
-  readonly #uploads: Api;
-
-  /** `uploads` is a client with a longer timeout. */
-  constructor(api: Api, uploads: Api) {
-    this.#api = api;
-    this.#uploads = uploads;
-  }
-
-  async send(address: Address, chunk: Chunk, silent?: true): Promise<string> {
-    const sent = await withPlainFallback(chunk, (content) =>
-      this.#post(address, content, silent).catch((error) => failIfUnconfirmed(error, Boolean(chunk.file))),
-    );
-    return `${sent.message_id}`;
-  }
-
-  async edit({ chat }: Address, messageId: string, chunk: Chunk): Promise<void> {
-    await withPlainFallback(chunk, ({ text, entities }) =>
-      this.#api.raw
-        .editMessageText({
-          chat_id: chat,
-          message_id: Number(messageId),
-          text,
-          entities,
-          reply_markup: keyboardOf(chunk),
-          link_preview_options: noLinkPreview,
-        })
-        .catch((error) => (isRefusal(error, /not modified/) ? undefined : Promise.reject(error))),
-    );
-  }
-
-  async delete({ chat }: Address, messageId: string): Promise<void> {
-    await this.#api.deleteMessage(chat, Number(messageId)).catch(failDelivery);
-  }
-
-  async draft(address: Address, draftId: number, chunk: TelegramText): Promise<void> {
-    const target = { chat_id: Number(address.chat), message_thread_id: threadOf(address), draft_id: draftId };
-    await withPlainFallback(chunk, ({ text, entities }) =>
-      this.#api.raw.sendMessageDraft({ ...target, text, entities }),
-    );
-  }
-
-  async typing(address: Address): Promise<void> {
-    await this.#api
-      .sendChatAction(address.chat, 'typing', { message_thread_id: threadOf(address) })
-      .catch(failDelivery);
-  }
-
-  #post(address: Address, chunk: Chunk, silent?: true): Promise<Message> {
+/** `uploads` is a client with a longer timeout than `api`. */
+export function createOutbound(
+  api: Api,
+  uploads: Api,
+  groupPreviewMs: number,
+): Omit<Adapter<Chunk>, 'platform' | 'run'> {
+  function post(address: Address, chunk: Chunk, silent?: true): Promise<Message> {
     const { text, entities, replyTo, file } = chunk;
     const envelope = {
       chat_id: address.chat,
@@ -76,11 +39,64 @@ export class Sender {
       reply_markup: keyboardOf(chunk),
       disable_notification: silent,
     };
-    if (!file) return this.#api.raw.sendMessage({ ...envelope, text, entities, link_preview_options: noLinkPreview });
+    if (!file) return api.raw.sendMessage({ ...envelope, text, entities, link_preview_options: noLinkPreview });
     return toUpload(file).then((document) =>
-      this.#uploads.raw.sendDocument({ ...envelope, document, caption: text, caption_entities: entities }),
+      uploads.raw.sendDocument({ ...envelope, document, caption: text, caption_entities: entities }),
     );
   }
+
+  async function send(address: Address, chunk: Chunk, silent?: true): Promise<string> {
+    const sent = await withPlainFallback(chunk, (content) =>
+      post(address, content, silent).catch((error) => failIfUnconfirmed(error, Boolean(chunk.file))),
+    );
+    return `${sent.message_id}`;
+  }
+
+  async function edit({ chat }: Address, messageId: string, chunk: Chunk): Promise<void> {
+    const target = { chat_id: chat, message_id: Number(messageId), reply_markup: keyboardOf(chunk) };
+    await withPlainFallback(chunk, ({ text, entities }) =>
+      api.raw
+        .editMessageText({ ...target, text, entities, link_preview_options: noLinkPreview })
+        .catch((error) => (isRefusal(error, /not modified/) ? undefined : Promise.reject(error))),
+    );
+  }
+
+  /** Only DMs have drafts. Telegram removes one by itself, when the reply comes or after 30 seconds. */
+  function draftPreview(address: Address): Preview {
+    const draftId = randomInt(1, 2 ** 31);
+    const target = { chat_id: Number(address.chat), message_thread_id: threadOf(address), draft_id: draftId };
+    return {
+      async update(markdown) {
+        const chunk = await newestChunk(markdown);
+        if (!chunk) return;
+        await withPlainFallback(chunk, ({ text, entities }) => api.raw.sendMessageDraft({ ...target, text, entities }));
+      },
+    };
+  }
+
+  function groupPreview(address: Address): Preview {
+    return messagePreview<Chunk>(
+      {
+        render: newestChunk,
+        send: (chunk) => send(address, chunk, true),
+        edit: (id, chunk) => edit(address, id, chunk),
+      },
+      groupPreviewMs,
+    );
+  }
+
+  return {
+    split: splitMessage,
+    send: (address, chunk) => send(address, chunk),
+    edit,
+    async remove({ chat }, messageId) {
+      await api.deleteMessage(chat, Number(messageId)).catch(failDelivery);
+    },
+    async typing(address) {
+      await api.sendChatAction(address.chat, 'typing', { message_thread_id: threadOf(address) }).catch(failDelivery);
+    },
+    preview: (address) => (address.type === 'dm' ? draftPreview(address) : groupPreview(address)),
+  };
 }
 
 /** If Telegram refuses the styles, the text is sent again without them. */
@@ -114,13 +130,7 @@ async function toUpload(file: OutgoingFile): Promise<InputFile> {
   return new InputFile(data, name.replace(/[\p{Cc}";\\/]/gu, '_'));
 }
 
-/** With a file, the text is its caption. */
-export type Chunk = TelegramText & Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'>;
-
-const textLimit = 4096;
-const captionLimit = 1024;
-
-export function splitMessage(message: OutgoingMessage): Chunk[] | Promise<Chunk[]> {
+function splitMessage(message: OutgoingMessage): Chunk[] | Promise<Chunk[]> {
   const styled = toStyled(message);
   return styled instanceof Promise ? styled.then((parsed) => arrange(message, parsed)) : arrange(message, styled);
 }
@@ -150,47 +160,6 @@ function renderWithMention(styled: Styled, person: Person): TelegramText[] {
   const ping: MessageEntity = { type: 'text_mention', offset: 0, length: name.length, user };
   const moved = (first.entities ?? []).map((entity) => ({ ...entity, offset: entity.offset + lead.length }));
   return [{ text: lead + first.text, entities: [ping, ...moved] }, ...rest];
-}
-
-/**
- * A preview is a draft in a DM, and elsewhere a silent message that is edited and finally deleted. In a group, updates
- * that come within `groupPauseMs` of the last one are skipped.
- */
-export function createPreview(sender: Sender, address: Address, groupPauseMs: number): Preview {
-  return address.type === 'dm' ? draftPreview(sender, address) : messagePreview(sender, address, groupPauseMs);
-}
-
-/** Telegram takes a draft away by itself, when the reply comes or after 30 seconds. */
-function draftPreview(sender: Sender, address: Address): Preview {
-  const draftId = randomInt(1, 2 ** 31);
-  return {
-    async update(markdown) {
-      const chunk = await newestChunk(markdown);
-      if (chunk) await sender.draft(address, draftId, chunk);
-    },
-  };
-}
-
-function messagePreview(sender: Sender, address: Address, pauseMs: number): Preview {
-  let messageId: string | undefined;
-  let quietUntil = 0;
-  return {
-    async update(markdown) {
-      const chunk = performance.now() >= quietUntil && (await newestChunk(markdown));
-      if (!chunk) return;
-      quietUntil = performance.now() + pauseMs;
-      if (messageId) await sender.edit(address, messageId, chunk);
-      else
-        messageId = await sender.send(address, chunk, true).catch((error) => {
-          // Each further try could leave another copy that nobody can remove.
-          if (error instanceof DeliveryError && error.failure.kind === 'unconfirmed') quietUntil = Infinity;
-          throw error;
-        });
-    },
-    get messageId() {
-      return messageId;
-    },
-  };
 }
 
 async function newestChunk(markdown: string): Promise<Chunk | undefined> {

@@ -19,50 +19,40 @@ interface Receiver {
   store(group: UpdateGroup): Promise<void>;
 }
 
+export const batchLimit = 100;
+const albumLimit = 10;
 const allowedUpdates = ['message', 'callback_query', 'my_chat_member'] as const;
 /** A proxy or another server may answer at once instead of holding the poll. */
 const shortestEmptyPollMs = 50;
 
-export class Poller {
-  readonly #api: Api;
-  readonly #timing: PollTiming;
-  readonly #batcher: Batcher;
-  #offset?: number;
-  #lastUpdateAt = 0;
+/** Gives a function that polls until `signal` aborts. It throws at the first failure, and can then be called again. */
+export function createPoller(api: Api, timing: PollTiming, signal: AbortSignal): (receiver: Receiver) => Promise<void> {
+  const batcher = new Batcher(timing.albumQuietMs);
+  let offset: number | undefined;
+  let lastUpdateAt = 0;
 
-  constructor(api: Api, timing: PollTiming) {
-    this.#api = api;
-    this.#timing = timing;
-    this.#batcher = new Batcher(timing.albumQuietMs);
-  }
-
-  /** Throws at the first failure, and can then be run again. */
-  async run(receiver: Receiver, signal: AbortSignal): Promise<void> {
-    await this.#poll(0, receiver, signal);
-    receiver.up();
-    while (!signal.aborted) await this.#poll(this.#timing.pollSeconds, receiver, signal);
-  }
-
-  async #poll(timeout: number, receiver: Receiver, signal: AbortSignal): Promise<void> {
+  async function pollOnce(timeout: number, { store }: Receiver): Promise<void> {
     const askedAt = performance.now();
-    const request = { offset: this.#offset, timeout, allowed_updates: allowedUpdates };
-    const updates = await this.#api.raw.getUpdates(request, apiSignal(signal));
-    const { groups, heldFrom } = this.#batcher.plan(updates, askedAt, performance.now());
-    await Promise.all(groups.map((group) => receiver.store(group).then(() => this.#batcher.markStored(group))));
+    const updates = await api.raw.getUpdates({ offset, timeout, allowed_updates: allowedUpdates }, apiSignal(signal));
+    const { groups, heldFrom } = batcher.plan(updates, askedAt, performance.now());
+    await Promise.all(groups.map((group) => store(group).then(() => batcher.markStored(group))));
     const last = updates.at(-1);
     if (last) {
-      this.#offset = heldFrom?.update_id ?? last.update_id + 1;
-      this.#lastUpdateAt = Date.now();
-      if (heldFrom === updates[0]) await pause(this.#timing.albumQuietMs / 4, signal);
+      offset = heldFrom?.update_id ?? last.update_id + 1;
+      lastUpdateAt = Date.now();
+      if (heldFrom === updates[0]) await pause(timing.albumQuietMs / 4, signal);
       return;
     }
-    if (Date.now() - this.#lastUpdateAt >= this.#timing.keepOffsetMs) this.#offset = undefined;
+    if (Date.now() - lastUpdateAt >= timing.keepOffsetMs) offset = undefined;
     if (timeout > 0 && performance.now() - askedAt < shortestEmptyPollMs) await pause(shortestEmptyPollMs, signal);
   }
-}
 
-export const batchLimit = 100;
-const albumLimit = 10;
+  return async (receiver) => {
+    await pollOnce(0, receiver);
+    receiver.up();
+    while (!signal.aborted) await pollOnce(timing.pollSeconds, receiver);
+  };
+}
 
 /** The updates that make one event: a single one, or an album. */
 export type UpdateGroup = [Update, ...Update[]];
