@@ -1,6 +1,6 @@
 import type { Adapter, Attachment } from './adapter.ts';
 
-/** What JSON keeps of an attachment. */
+/** An attachment as it is stored, without its function. */
 export type StoredAttachment = Omit<Attachment, 'download'>;
 
 /** Makes a stored attachment one that can be downloaded again, if its adapter gave a `ref`. */

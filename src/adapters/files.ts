@@ -1,20 +1,26 @@
-// Files on their way from and to a platform.
+// Downloads attachments, and reads files for upload within each platform's limits.
+
 import { readFile, stat } from 'node:fs/promises';
 import type { OutgoingMessage } from '../chat.ts';
 import { messageOf } from '../util/errors.ts';
 import { httpFetch } from '../util/http.ts';
+import { minuteMs } from '../util/time.ts';
 import { type Attachment, DeliveryError } from './adapter.ts';
+
+/** An upload counts as hung after this time. The largest file that any platform takes needs this long at 700 kbit/s. */
+export const uploadDeadlineMs = 10 * minuteMs;
 
 export type OutgoingFile = NonNullable<OutgoingMessage['file']>;
 
 const uploadMiB: Record<string, number> = { telegram: 50, discord: 10 };
 const otherUploadMiB = 30;
 
-/** Known without the adapter, since a worker has none. */
+/** The limit is kept outside the adapters, because a worker process needs it and loads none of them. */
 export function maxUploadBytes(platform: string): number {
   return (uploadMiB[platform] ?? otherUploadMiB) * 2 ** 20;
 }
 
+/** Only the formats that models can read count as images. */
 export function kindOf(mediaType = ''): Attachment['kind'] {
   return /^image\/(png|jpeg|gif|webp)$/.test(mediaType) ? 'image' : 'document';
 }

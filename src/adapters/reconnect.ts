@@ -2,7 +2,7 @@
 import { pause } from '../util/async.ts';
 import type { AdapterHost } from './adapter.ts';
 
-export interface Trouble {
+export interface ConnectionFailure {
   /** Says what went wrong and how to fix it. It must hold no secret. */
   detail: string;
   /** The least time to wait before the next attempt. `Infinity` if trying again can only do harm. */
@@ -12,7 +12,7 @@ export interface Trouble {
 export interface Connection {
   /** Connects, calls `up` once that has worked, and stays until the connection ends or the adapter is stopped. */
   connect(up: (advice?: string) => void): Promise<void>;
-  explain(error: unknown): Trouble;
+  explain(error: unknown): ConnectionFailure;
 }
 
 const firstPauseMs = 250;
@@ -36,7 +36,7 @@ export async function keepConnected(
         host.reportHealth({ state: 'up', detail: advice });
       })
       .then(
-        (): Trouble => ({ detail: 'The connection was closed. Errand is reconnecting.' }),
+        (): ConnectionFailure => ({ detail: 'The connection was closed. Errand is reconnecting.' }),
         (error) => connection.explain(error),
       );
     if (signal.aborted) return;

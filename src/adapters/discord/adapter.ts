@@ -17,7 +17,7 @@ import { untilAborted } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Adapter, AdapterHost } from '../adapter.ts';
 import { download } from '../files.ts';
-import { keepConnected, type Trouble } from '../reconnect.ts';
+import { type ConnectionFailure, keepConnected } from '../reconnect.ts';
 import { createRetryQueue, type RetryQueue } from '../retry-queue.ts';
 import { apiOf, checkDiscord, isWrongToken, makeRequest, tokenOf, wrongToken } from './check.ts';
 import { interactionHandler, slashCommands } from './interactions.ts';
@@ -130,7 +130,7 @@ async function connect({ config, host, queue, stop }: RunContext, up: (advice?: 
   }
 }
 
-function explain(error: unknown): Trouble {
+function explain(error: unknown): ConnectionFailure {
   const isFinal = error instanceof PermanentRefusal || (error instanceof Error && isWrongToken(error.cause));
   return { detail: messageOf(error), afterMs: isFinal ? Number.POSITIVE_INFINITY : undefined };
 }

@@ -49,7 +49,7 @@ export function isWrongToken(error: unknown): boolean {
   return error instanceof DiscordAPIError && error.status === 401;
 }
 
-/** Throws a `UserError` with the cure, whose `cause` is Discord's own error. */
+/** Throws a `UserError` that says what to fix. Its `cause` is Discord's own error. */
 export async function checkDiscord(config: DiscordConfig, signal?: AbortSignal): Promise<DiscordBot> {
   const api = apiOf(config);
   const rest = new REST({ api, makeRequest, retries: 0, hashSweepInterval: 0, handlerSweepInterval: 0 }).setToken(

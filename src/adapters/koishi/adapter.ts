@@ -7,7 +7,7 @@ import type { KoishiConfig } from '../../config/config.ts';
 import { untilAborted } from '../../util/async.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import type { Adapter, AdapterHost } from '../adapter.ts';
-import { keepConnected, type Trouble } from '../reconnect.ts';
+import { type ConnectionFailure, keepConnected } from '../reconnect.ts';
 import { createRetryQueue, type RetryQueue } from '../retry-queue.ts';
 import { type Bot, commonDialect } from './dialect.ts';
 import { adviceFor, listen, type OneBotLink } from './onebot-link.ts';
@@ -18,7 +18,7 @@ import { embed, logTo, Universal } from './plugins.ts';
 import { type FindSentText, type PartialSession, toFault, toInbound } from './translate.ts';
 
 /** A `UserError` here is a mistake in the config, which no further try will fix. */
-function explain(error: unknown): Trouble {
+function explain(error: unknown): ConnectionFailure {
   return { detail: messageOf(error), afterMs: error instanceof UserError ? Number.POSITIVE_INFINITY : undefined };
 }
 

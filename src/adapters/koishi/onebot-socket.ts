@@ -6,7 +6,7 @@ import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Log } from '../../util/log.ts';
 import { DeliveryError } from '../adapter.ts';
-import { uploadDeadlineMs } from '../uploads.ts';
+import { uploadDeadlineMs } from '../files.ts';
 import type { Bot } from './dialect.ts';
 import type { LoadedPlugin } from './plugins.ts';
 import type { PartialSession } from './translate.ts';

@@ -6,12 +6,12 @@ import { messageOf } from '../../util/errors.ts';
 import { type Language, languages } from '../../util/text.ts';
 import { hourMs } from '../../util/time.ts';
 import type { Adapter, AdapterHost, MenuCommand } from '../adapter.ts';
+import { uploadDeadlineMs } from '../files.ts';
 import { shortenByGraphemes } from '../markdown/split.ts';
 import { keepConnected } from '../reconnect.ts';
-import { uploadDeadlineMs } from '../uploads.ts';
 import { createDownload, type Download } from './attachments.ts';
 import { privacyAdvice } from './check.ts';
-import { apiRootOf, apiSignal, createApi, describe, troubleOf } from './client.ts';
+import { apiRootOf, apiSignal, connectionFailureOf, createApi, describe } from './client.ts';
 import { toInbound } from './inbound.ts';
 import { type Chunk, createOutbound } from './outbound.ts';
 import { createPoller, type PollTiming, type UpdateGroup } from './poll.ts';
@@ -60,7 +60,7 @@ async function listen(context: RunContext, timing: TelegramTiming): Promise<void
   const poll = createPoller(api, timing, signal);
   let menu: Promise<void> | undefined;
   await keepConnected(host, signal, {
-    explain: troubleOf,
+    explain: connectionFailureOf,
     async connect(up) {
       const bot = await api.getMe(apiSignal(signal));
       menu ??= publishMenu(context, timing.menuDelayMs);

@@ -2,7 +2,7 @@ import type { UserFromGetMe } from 'grammy/types';
 import type { TelegramConfig } from '../../config/config.ts';
 import { UserError } from '../../util/errors.ts';
 import type { Text } from '../../util/text.ts';
-import { createApi, troubleOf } from './client.ts';
+import { connectionFailureOf, createApi } from './client.ts';
 
 interface TelegramCheck {
   /** Without the `@`. */
@@ -20,7 +20,7 @@ export async function checkTelegram(config: TelegramConfig): Promise<TelegramChe
     const advice = privacyAdvice(bot);
     return { username: bot.username, name: bot.first_name, privacyMode: advice !== undefined, advice };
   } catch (error) {
-    throw new UserError(troubleOf(error).detail);
+    throw new UserError(connectionFailureOf(error).detail);
   }
 }
 

@@ -1,10 +1,10 @@
-// The Bot API client, and its failures in Errand's words. The token is part of every URL, so none of the client's own
-// network errors is ever passed on.
+// The Bot API client, and what its errors mean. The token is part of every URL, so the client's own network errors are
+// never passed on.
 import { Api, GrammyError, HttpError, type Transformer } from 'grammy/web';
 import type { TelegramConfig } from '../../config/config.ts';
 import { messageOf } from '../../util/errors.ts';
 import { DeliveryError, type DeliveryFailure } from '../adapter.ts';
-import type { Trouble } from '../reconnect.ts';
+import type { ConnectionFailure } from '../reconnect.ts';
 import { type Call, post, Unanswered } from './transport.ts';
 
 export function apiRootOf({ apiRoot = 'https://api.telegram.org' }: TelegramConfig): string {
@@ -51,11 +51,11 @@ function retryAfterMs(error: unknown): number | undefined {
   return seconds === undefined ? undefined : seconds * 1000;
 }
 
-export function troubleOf(error: unknown): Trouble {
-  return { detail: `${describe(error)}. ${cureFor(error)}`, afterMs: retryAfterMs(error) };
+export function connectionFailureOf(error: unknown): ConnectionFailure {
+  return { detail: `${describe(error)}. ${adviceFor(error)}`, afterMs: retryAfterMs(error) };
 }
 
-function cureFor(error: unknown): string {
+function adviceFor(error: unknown): string {
   if (error instanceof HttpError) return "Check this machine's network, and adapters.telegram.apiRoot if it is set.";
   const { error_code: code, description = '' } = error instanceof GrammyError ? error : {};
   const newToken =
@@ -90,6 +90,6 @@ function failureOf(error: unknown): DeliveryFailure {
   const isShutOut = /chat not found|thread not found|TOPIC_(CLOSED|DELETED)|PEER_ID_INVALID|rights to send/;
   if (error.error_code === 403 || isRefusal(error, isShutOut)) return { kind: 'unreachable' };
   if (error.error_code === 400 || error.error_code === 413) return { kind: 'rejected' };
-  // A wrong token counts too: replies wait until the owner has mended it.
+  // A wrong token counts too: replies wait until the owner has fixed it.
   return { kind: 'retry', afterMs: retryAfterMs(error) };
 }

@@ -1,4 +1,4 @@
-// The little of `fetch` that grammY uses, on node:http. Either whole one costs a turn more than its database writes.
+// The part of `fetch` that grammY uses. A full `fetch` is slower, and cannot tell whether a failed request went out.
 import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
 import { openRequest } from '../../util/http.ts';
@@ -9,7 +9,7 @@ export interface Call {
   signal: AbortSignal;
 }
 
-/** A proxy refuses an unknown path or a large upload with a page of its own, and would do so at every try. It has one for a timeout too. */
+/** A proxy answers an unknown path, a large upload or a timeout with its own page, which is read as an API error. */
 function readAnswer({ statusCode, statusMessage }: IncomingMessage, text: string): unknown {
   const isProxyRefusal = [404, 413, 504].includes(statusCode ?? 0) && !text.includes('"error_code"');
   return isProxyRefusal ? { ok: false, error_code: statusCode, description: statusMessage } : JSON.parse(text);
