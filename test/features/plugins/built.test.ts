@@ -10,7 +10,7 @@ test('the built command loads a plugin, reads a page and calls an MCP server', a
   const { bot, owner } = await buildProcessWorld({
     config: {
       ...noCards,
-      plugins: [join(import.meta.dirname, '../../../../examples/plugins/dice.mjs'), './config/throws.mjs'],
+      plugins: [join(import.meta.dirname, '../../../examples/plugins/dice.mjs'), './config/throws.mjs'],
       mcpServers: { everything },
     },
     settings: { 'web.privateHosts': site.host },
