@@ -1,10 +1,9 @@
 // Reads what went wrong out of a failure. Servers disagree on statuses, so their wording counts first.
 import { messageOf } from '../util/errors.ts';
 import { maskFor } from '../util/secrets.ts';
-import type { ModelFailure } from './errors.ts';
+import type { Trouble } from './errors.ts';
 import type { ProviderConfig } from './model.ts';
 import { ProviderError } from './provider.ts';
-import type { Trouble } from './texts.ts';
 
 export interface Diagnosis {
   trouble: Trouble;
@@ -13,23 +12,6 @@ export interface Diagnosis {
   detail: string;
   retryAfterMs?: number;
 }
-
-export const failures: Record<Trouble, ModelFailure> = {
-  overflow: 'overflow',
-  image: 'no-vision',
-  key: 'auth',
-  credit: 'auth',
-  unknownModel: 'unknown-model',
-  address: 'rejected',
-  noTools: 'rejected',
-  filtered: 'rejected',
-  endless: 'rejected',
-  rejected: 'rejected',
-  rateLimit: 'unavailable',
-  unreachable: 'unavailable',
-  silent: 'unavailable',
-  broken: 'unavailable',
-};
 
 const wordings: [Trouble, RegExp][] = [
   ['credit', /insufficient.(quota|balance|credits)|credit balance|余额不足/i],
@@ -94,12 +76,12 @@ function withoutSecrets(text: string, { apiKey, headers = {}, baseUrl }: Provide
   return maskFor(secrets)(text);
 }
 
-export class SilenceError extends Error {}
+export class IdleTimeoutError extends Error {}
 
 export function diagnose(error: unknown, config: ProviderConfig, hasImages: boolean): Diagnosis {
   const words = describe(error);
   const detail = withoutSecrets(words, config).slice(0, longestDetail);
-  if (error instanceof SilenceError) return { trouble: 'silent', detail };
+  if (error instanceof IdleTimeoutError) return { trouble: 'silent', detail };
   const refusal = error instanceof ProviderError ? error : undefined;
   // A failure without a status, such as a dropped connection, is treated like the server's own fault.
   const trouble = troubleOf(words.slice(0, longestDetail), refusal?.status ?? 500, hasImages);

@@ -1,9 +1,10 @@
 // Every request carries the history's images again, so a few large ones would exhaust the memory and the provider.
 import { stat } from 'node:fs/promises';
 import { imagesIn, type MediaFile, type Message } from './model.ts';
-import { omittedImage } from './prompts.ts';
 
-/** The largest attachment fits. */
+const omittedImage = '[An image was here, but is left out to make room for newer ones.]';
+
+/** This is large enough for any one attachment. */
 const mostImageBytes = 20 * 2 ** 20;
 
 /** Keeps the newest images that fit together, and says where one was left out. */

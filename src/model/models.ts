@@ -1,4 +1,5 @@
-// The one way to a model: pick the provider, retry, fall back, and fail with a message fit for a chat.
+// Every model call goes through here, which picks the provider, retries, falls back, and fails with a message for a
+// chat.
 import { readFile } from 'node:fs/promises';
 import { pause } from '../util/async.ts';
 import { UserError } from '../util/errors.ts';
@@ -6,10 +7,9 @@ import type { Log } from '../util/log.ts';
 import { nearest } from '../util/nearest.ts';
 import type { Text } from '../util/text.ts';
 import { compatibleProvider } from './compatible/provider.ts';
-import { diagnose, failures } from './diagnose.ts';
-import { ContentFiltered, ModelError } from './errors.ts';
+import { diagnose } from './diagnose.ts';
+import { ContentFiltered, errorFor, ModelError } from './errors.ts';
 import { withImagesThatFit } from './images.ts';
-import { Lessons } from './lessons.ts';
 import {
   type Effort,
   imagesIn,
@@ -21,8 +21,8 @@ import {
 } from './model.ts';
 import type { Attempt, Prompt, Provider, Target } from './provider.ts';
 import { toReply } from './reply.ts';
-import { retryDelay, watched } from './retry.ts';
-import { modelTexts, troubleTexts } from './texts.ts';
+import { retryDelay, withIdleTimeout } from './retry.ts';
+import { Workarounds } from './workarounds.ts';
 
 export interface ModelsOptions {
   providers: Readonly<Record<string, ProviderConfig>>;
@@ -40,13 +40,32 @@ interface Route {
   modelId: string;
   config: ProviderConfig;
   provider: Promise<Provider>;
-  lessons: Lessons;
+  workarounds: Workarounds;
 }
 
 type Send<Result> = (provider: Provider, target: Target, prompt: Prompt, attempt: Attempt) => Promise<Result>;
 
 /** At these efforts a model may think for many minutes, and show none of it. */
 const thinksLong: readonly Effort[] = ['high', 'xhigh', 'max'];
+
+const texts = {
+  malformed: (model: string, providers: string[]): Text => ({
+    en: `"${model}" is not a model name. Write it as provider/model, where the provider is one of: ${providers.join(', ')}.`,
+    zh: `“${model}”不是有效的模型名。请写成“服务商/模型”，可用的服务商有：${providers.join('、')}。`,
+  }),
+  unknownProvider: (id: string, providers: string[], guess?: string): Text => ({
+    en: `There is no provider "${id}".${guess ? ` Did you mean "${guess}"?` : ''} The providers are: ${providers.join(', ')}.`,
+    zh: `没有名为“${id}”的服务商。${guess ? `是想写“${guess}”吗？` : ''}可用的服务商有：${providers.join('、')}。`,
+  }),
+  cannotTranscribe: (model: string): Text => ({
+    en: `${model} cannot transcribe audio. The owner should set transcription.model to a speech model.`,
+    zh: `${model} 不能转写语音。请主人把 transcription.model 设为语音模型。`,
+  }),
+  audioGone: {
+    en: 'The recording is no longer here. Please send it again.',
+    zh: '这段录音已经不在了，请再发一次。',
+  } satisfies Text,
+};
 
 async function loadProvider(config: ProviderConfig, demo: Provider): Promise<Provider> {
   if (config.type === 'openai-compatible') return compatibleProvider(config);
@@ -67,9 +86,9 @@ export function createModels(options: ModelsOptions): Models {
   function configFor(model: string, refuse: (text: Text) => Error): ProviderConfig {
     const { providerId, modelId } = splitModel(model);
     const ids = Object.keys(providers);
-    if (!providerId || !/^\S+$/.test(modelId)) throw refuse(modelTexts.malformed(model, ids));
+    if (!providerId || !/^\S+$/.test(modelId)) throw refuse(texts.malformed(model, ids));
     const config = ids.includes(providerId) && providers[providerId];
-    if (!config) throw refuse(modelTexts.unknownProvider(providerId, ids, nearest(providerId, ids)));
+    if (!config) throw refuse(texts.unknownProvider(providerId, ids, nearest(providerId, ids)));
     return config;
   }
 
@@ -82,50 +101,49 @@ export function createModels(options: ModelsOptions): Models {
       ...splitModel(model),
       config,
       provider: loadProvider(config, options.demo),
-      lessons: new Lessons(),
+      workarounds: new Workarounds(),
     };
     routes.set(model, route);
     return route;
   }
 
-  async function persist<Result>(
+  async function sendWithRetries<Result>(
     route: Route,
     prompt: Prompt,
     signal: AbortSignal,
     send: Send<Result>,
     retries = 0,
   ): Promise<Result> {
-    const { model, modelId, config, lessons } = route;
-    const target = { model, modelId, quirks: lessons.quirks };
-    const sent = lessons.adapt(prompt);
+    const { model, modelId, config, workarounds } = route;
+    const target = { model, modelId, quirks: workarounds.quirks };
+    const sent = workarounds.adapt(prompt);
     try {
       const provider = await route.provider;
-      const patienceMs = idleTimeoutMs * (sent.effort && thinksLong.includes(sent.effort) ? 3 : 1);
-      return await watched(signal, patienceMs, (attempt) => send(provider, target, sent, attempt));
+      const timeoutMs = idleTimeoutMs * (sent.effort && thinksLong.includes(sent.effort) ? 3 : 1);
+      return await withIdleTimeout(signal, timeoutMs, (attempt) => send(provider, target, sent, attempt));
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof ModelError) throw error;
       const diagnosis = diagnose(error, config, imagesIn(sent.messages).length > 0);
       const { trouble, status, detail } = diagnosis;
 
-      const lesson = lessons.learn(diagnosis, sent, target.quirks);
-      if (lesson) {
-        log.info(`The model ${model} refused a request, which is being sent again with a change.`, { lesson, detail });
-        return persist(route, prompt, signal, send, retries);
+      const workaround = workarounds.learn(diagnosis, sent, target.quirks);
+      if (workaround) {
+        log.info(`The model ${model} refused a request, which is being sent again with a change.`, {
+          workaround,
+          detail,
+        });
+        return sendWithRetries(route, prompt, signal, send, retries);
       }
       const delayMs = retryDelay(diagnosis, retries, retryDelaysMs);
       if (delayMs === undefined) {
-        const text = troubleTexts[trouble](model);
-        const failure =
-          trouble === 'filtered'
-            ? new ContentFiltered(model, text, { cause: detail })
-            : new ModelError(failures[trouble], text, { cause: detail });
+        const failure = errorFor(trouble, model, detail);
         log.warn(failure.message, { status, detail });
         throw failure;
       }
       log.info(`The model ${model} failed, and will be tried again in ${delayMs} ms.`, { status, detail });
       await pause(delayMs, signal);
-      return persist(route, prompt, signal, send, retries + 1);
+      return sendWithRetries(route, prompt, signal, send, retries + 1);
     }
   }
 
@@ -134,27 +152,27 @@ export function createModels(options: ModelsOptions): Models {
     const prompt = { ...request, messages: await withImagesThatFit(request.messages) };
     for (const model of new Set([request.model, ...(request.fallbacks ?? [])])) {
       try {
-        const raw = await persist(routeTo(model), prompt, request.signal, (provider, ...rest) =>
+        const raw = await sendWithRetries(routeTo(model), prompt, request.signal, (provider, ...rest) =>
           provider.generate(...rest),
         );
         return toReply(model, request, raw);
       } catch (error) {
-        // The cure for an overflow is compaction, not another model.
+        // An overflow goes straight to the caller, which compacts the history and tries the same model again.
         if (!(error instanceof ModelError) || error.failure === 'overflow') throw error;
         errors.push(error);
       }
     }
-    // A refusal can be mended, which is of more use than news of another model's outage.
+    // The caller can recover from a content filter's refusal, so that error wins over another model's outage.
     throw errors.find((error) => error instanceof ContentFiltered) ?? errors[0];
   }
 
   async function transcribe(model: string, { path, mediaType }: MediaFile, signal: AbortSignal): Promise<string> {
     const route = routeTo(model);
     const content = await readFile(path).catch((cause: unknown) => {
-      throw new ModelError('rejected', modelTexts.audioGone, { cause });
+      throw new ModelError('rejected', texts.audioGone, { cause });
     });
-    return persist(route, { system: '', messages: [] }, signal, async (provider, target, _prompt, attempt) => {
-      if (!provider.transcribe) throw new ModelError('rejected', modelTexts.cannotTranscribe(model));
+    return sendWithRetries(route, { system: '', messages: [] }, signal, async (provider, target, _prompt, attempt) => {
+      if (!provider.transcribe) throw new ModelError('rejected', texts.cannotTranscribe(model));
       return (await provider.transcribe(target, { content, mediaType }, attempt)).trim();
     });
   }

@@ -3,8 +3,3 @@
 export const emptyReply = '(no reply)';
 export const emptyText = '(empty)';
 export const missingImage = '[An image was here, but its file is gone.]';
-export const omittedImage = '[An image was here, but is left out to make room for newer ones.]';
-export const refusedImage = '[An image was here, but you cannot see it.]';
-
-export const transcribeAudio =
-  'Write down what is said in this recording, in its own language. Output only those words.';

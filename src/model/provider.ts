@@ -20,7 +20,7 @@ export interface Attempt {
    * A callback, because an `AbortSignal` for each request costs memory under load on Node 20.
    */
   onStop(stop: () => void): void;
-  /** Tells that this many more characters of the answer or its reasoning have come. A keep-alive has none. */
+  /** Reports that this many more characters of the answer or its reasoning have come. A keep-alive counts as none. */
   onProgress(characters: number): void;
 }
 

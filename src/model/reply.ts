@@ -1,4 +1,4 @@
-// Turns any provider's raw reply into a reply that keeps the promises of the contract.
+// Normalises a provider's raw reply: call ids become unique, tool names are restored, and missing usage is estimated.
 import { randomUUID } from 'node:crypto';
 import {
   type AssistantMessage,

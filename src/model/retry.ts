@@ -1,15 +1,16 @@
 import { endlessMessage } from '../util/http.ts';
-import { type Diagnosis, failures, SilenceError } from './diagnose.ts';
+import { type Diagnosis, IdleTimeoutError } from './diagnose.ts';
+import { failures } from './errors.ts';
 import type { Attempt } from './provider.ts';
 
 const longestRetryAfterMs = 60_000;
 /** About twice what the longest output limits allow. */
 const longestAnswer = 1_000_000;
-/** A whole answer may take this many times as long as a silence. */
-const silencesPerAnswer = 12;
+/** A whole answer may take this many times the idle timeout. */
+const idleTimeoutsPerAnswer = 12;
 
 /** Runs one try, and aborts it once the answer has not grown for `idleTimeoutMs`, or shows no sign of ending. */
-export async function watched<Result>(
+export async function withIdleTimeout<Result>(
   signal: AbortSignal,
   idleTimeoutMs: number,
   run: (attempt: Attempt) => Promise<Result>,
@@ -26,8 +27,8 @@ export async function watched<Result>(
     if (reason !== undefined) callback();
   }
   const forward = (): void => stopFor(signal.reason);
-  const timer = setTimeout(() => stopFor(new SilenceError(`Silent for ${idleTimeoutMs} ms.`)), idleTimeoutMs);
-  const deadline = performance.now() + idleTimeoutMs * silencesPerAnswer;
+  const timer = setTimeout(() => stopFor(new IdleTimeoutError(`Silent for ${idleTimeoutMs} ms.`)), idleTimeoutMs);
+  const deadline = performance.now() + idleTimeoutMs * idleTimeoutsPerAnswer;
   let length = 0;
   function onProgress(characters: number): void {
     if (characters === 0) return;
@@ -51,9 +52,9 @@ export function retryDelay(diagnosis: Diagnosis, retries: number, delaysMs: read
   const { trouble, retryAfterMs } = diagnosis;
   const backOffMs = delaysMs[retries];
   if (backOffMs === undefined || failures[trouble] !== 'unavailable') return undefined;
-  // Each silence has already cost minutes.
+  // A timeout is retried only once, because each one has already cost minutes.
   if (trouble === 'silent' && retries > 0) return undefined;
   if (retryAfterMs !== undefined) return retryAfterMs <= longestRetryAfterMs ? retryAfterMs : undefined;
-  // Spread out, so that subtasks which failed together do not return together.
+  // The jitter keeps subtasks that failed together from retrying together.
   return Math.round(backOffMs * (0.75 + Math.random() / 2));
 }

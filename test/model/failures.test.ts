@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { diagnose } from '../../src/model/diagnose.ts';
 import type { Message } from '../../src/model/model.ts';
 import { ProviderError } from '../../src/model/provider.ts';
-import { retryDelay, watched } from '../../src/model/retry.ts';
+import { retryDelay, withIdleTimeout } from '../../src/model/retry.ts';
 import type { Answer } from '../standins/model.ts';
 import { connect, inTurn, mediaFile, refusal, user, withStandIn } from './setup.ts';
 
@@ -39,7 +39,7 @@ test.for<Answer>([{ hang: true }, { text: 'Half', hang: true }])('gives up on si
 test('a slow stream is not a silent one', async ({ onTestFinished }) => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  await watched(new AbortController().signal, 100, async ({ onStop, onProgress }) => {
+  await withIdleTimeout(new AbortController().signal, 100, async ({ onStop, onProgress }) => {
     const stop = vi.fn();
     onStop(stop);
     for (const _ of [1, 2, 3]) {

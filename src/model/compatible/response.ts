@@ -1,13 +1,62 @@
 // Reads a chat completion as real servers send it. No field is trusted to be there, or to have its usual type.
+
 import { createParser } from 'eventsource-parser';
 import { endlessMessage, largestMessage } from '../../util/http.ts';
 import { type Json, parseJson } from '../../util/json.ts';
-import type { Usage } from '../model.ts';
+import type { ToolCall, Usage } from '../model.ts';
 import { type Attempt, filteredReply, ProviderError, type RawReply, reportedError } from '../provider.ts';
 import type { Prefix } from '../wire.ts';
-import { addCallDelta, type CallDelta, type PartialCall, stringIn } from './calls.ts';
 import type { Replay } from './request.ts';
 import { ThinkSplitter } from './think.ts';
+
+interface CallDelta {
+  index?: number | null;
+  id?: unknown;
+  function?: { name?: unknown; arguments?: unknown } | null;
+  extra_content?: Json;
+}
+
+interface PartialCall extends ToolCall {
+  index?: number | null;
+  extra?: Json;
+}
+
+function stringIn(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}
+
+function isWhole(written: string): boolean {
+  return written.trimEnd().endsWith('}') && parseJson(written) !== undefined;
+}
+
+/** Only a fragment with a name can begin another call at the same index, though some servers repeat it in every fragment. */
+function beginsAnother(fragment: ToolCall, open: PartialCall): boolean {
+  if (!fragment.name || !open.name) return false;
+  if (fragment.name !== open.name || (fragment.id && fragment.id !== open.id)) return true;
+  return (fragment.arguments ? fragment.arguments.startsWith('{') : !fragment.id) && isWhole(open.arguments);
+}
+
+/** Joins streamed deltas into tool calls. Servers leave out indexes and ids, or give every call the same ones. */
+function addCallDelta(calls: PartialCall[], { index, id, function: called, extra_content }: CallDelta): void {
+  const written = called?.arguments ?? '';
+  const fragment = {
+    id: stringIn(id),
+    name: stringIn(called?.name),
+    arguments: typeof written === 'string' ? written : JSON.stringify(written),
+  };
+  const candidates = calls.filter((call) => (call.index ?? null) === (index ?? null));
+  const open = candidates.findLast((call) => fragment.id && call.id === fragment.id) ?? candidates.at(-1);
+  if (!open || beginsAnother(fragment, open)) {
+    calls.push({ ...fragment, index, extra: extra_content });
+    return;
+  }
+  open.id ||= fragment.id;
+  open.name ||= fragment.name;
+  // Some servers open a call with `{}` and stream its real arguments afterwards.
+  open.arguments =
+    open.arguments === '{}' && fragment.arguments ? fragment.arguments : open.arguments + fragment.arguments;
+  open.extra ??= extra_content;
+}
 
 type Detail = Record<string, Json | undefined>;
 
@@ -38,7 +87,7 @@ interface Chunk {
 
 const failedFinishes = /error|abort|insufficient_system_resource|context_window_exceeded|malformed/i;
 const filteredFinishes = /content.?filter|sensitive|refusal|safety|prohibited|blocklist|recitation/i;
-/** Far more than are ever run. Joining their pieces takes time by the square. */
+/** Joining fragments takes quadratic time, so calls are capped, far above the number that is ever run. */
 const mostCalls = 2000;
 
 function objectsIn<Item>(list: unknown): Item[] {
@@ -79,12 +128,12 @@ function unspokenIn({ reasoning_content, reasoning, reasoning_details, tool_call
 }
 
 /** OpenRouter streams each reasoning block in pieces, with its signature last, and wants it back whole. */
-function addDetail(details: Detail[], piece: Detail): void {
+function addDetail(details: Detail[], fragment: Detail): void {
   const last = details.at(-1);
-  const field = piece.type === 'reasoning.summary' ? 'summary' : 'text';
-  if (!last || last.signature || last.data || last.type !== piece.type || last.index !== piece.index)
-    details.push(piece);
-  else Object.assign(last, piece, { [field]: stringIn(last[field]) + stringIn(piece[field]) });
+  const field = fragment.type === 'reasoning.summary' ? 'summary' : 'text';
+  if (!last || last.signature || last.data || last.type !== fragment.type || last.index !== fragment.index)
+    details.push(fragment);
+  else Object.assign(last, fragment, { [field]: stringIn(last[field]) + stringIn(fragment[field]) });
 }
 
 export class ResponseReader {
@@ -175,8 +224,8 @@ export class ResponseReader {
       this.#fields ??= {};
       this.#fields[field] = (this.#fields[field] ?? '') + reasoning;
     }
-    for (const piece of objectsIn<Detail>(delta.reasoning_details)) addDetail(this.#details, piece);
-    for (const piece of objectsIn<CallDelta>(delta.tool_calls)) addCallDelta(this.#calls, piece);
+    for (const fragment of objectsIn<Detail>(delta.reasoning_details)) addDetail(this.#details, fragment);
+    for (const fragment of objectsIn<CallDelta>(delta.tool_calls)) addCallDelta(this.#calls, fragment);
     if (this.#calls.length > mostCalls) throw new ProviderError(endlessMessage);
   }
 

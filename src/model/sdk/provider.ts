@@ -4,11 +4,12 @@ import { boundedFetch } from '../../util/http.ts';
 import type { Json } from '../../util/json.ts';
 import { compatibleProvider } from '../compatible/provider.ts';
 import type { ProviderConfig } from '../model.ts';
-import { transcribeAudio } from '../prompts.ts';
 import { type Attempt, type Provider, ProviderError, type RawReply, signalOf } from '../provider.ts';
 import { type Block, encodePrompt } from './request.ts';
 import { StreamReader } from './response.ts';
 import { vendors } from './vendors.ts';
+
+const transcribeAudio = 'Write down what is said in this recording, in its own language. Output only those words.';
 
 function fromSdk(error: unknown): unknown {
   if (!APICallError.isInstance(error) || (error.statusCode ?? 0) < 300) return error;

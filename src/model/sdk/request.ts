@@ -89,7 +89,10 @@ function groupResults(messages: LanguageModelV3Message[]): LanguageModelV3Messag
   return grouped;
 }
 
-/** Marks the system prompt, the end, and the end of the request before, which may be too far back to be found. */
+/**
+ * Puts cache marks on the system prompt, the last message, and the end of the previous request. The provider looks only
+ * a short way back from a mark, and might otherwise miss that one.
+ */
 function markForCache(messages: LanguageModelV3Message[], mark: Vendor['cacheMark']): LanguageModelV3Message[] {
   const marked = [0, messages.findLastIndex(({ role }) => role === 'assistant') - 1, messages.length - 1];
   return messages.map((message, index) => (marked.includes(index) ? { ...message, providerOptions: mark } : message));
@@ -101,7 +104,7 @@ export async function encodePrompt(
   vendor: Vendor,
 ): Promise<{ prompt: LanguageModelV3Message[]; tools: LanguageModelV3FunctionTool[]; prefix: Prefix }> {
   const prefix = startPrefix();
-  // The trip through JSON is what mends lone surrogates.
+  // Encoding and parsing again replaces lone surrogates, which servers refuse.
   function sent<Value>(value: Value): Value {
     const json = toJson(value);
     prefix.add(json);

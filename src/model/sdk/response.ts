@@ -7,7 +7,7 @@ import type { Block } from './request.ts';
 type Finish = Extract<LanguageModelV3StreamPart, { type: 'finish' }>;
 type ContentPart = Extract<LanguageModelV3StreamPart, { type: `${'text' | 'reasoning'}-${string}` }>;
 
-/** As many characters as a block is worth, so that endless empty ones reach the limit too. */
+/** Each block counts as this many characters, so that an endless run of empty ones also reaches the limit. */
 const blockWeight = 100;
 
 /** A block that opens or closes counts too, since hidden reasoning shows nothing else. */
@@ -72,7 +72,7 @@ export class StreamReader {
     const block = known ?? (isText ? { type: 'text', start: this.#text.length } : { type: 'reasoning', text: '' });
     if (!known) this.blocks.push(block);
     this.#openBlocks.set(key, block);
-    // A signature may ride on any part of its block.
+    // A signature may come with any part of its block.
     block.options = part.providerMetadata ?? block.options;
     if (part.type.endsWith('-end')) this.#openBlocks.delete(key);
     if (!('delta' in part)) return;

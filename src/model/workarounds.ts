@@ -1,10 +1,11 @@
-// No list says what each server accepts, so Errand learns it from refusals, for the life of the process.
-// Each lesson is learned once, which is what ends the resending.
+// No list says what each server accepts, so Errand learns workarounds from its refusals and keeps them until the
+// process ends. A request is sent again only after a new workaround is learned, so the resending always ends.
 
 import type { Diagnosis } from './diagnose.ts';
 import { type Effort, freshMessages, imagesIn, type Message } from './model.ts';
-import { refusedImage } from './prompts.ts';
 import type { Prompt, Quirk } from './provider.ts';
+
+const refusedImage = '[An image was here, but you cannot see it.]';
 
 const quirkWordings: [Quirk, RegExp][] = [
   ['no-stream-options', /stream_options/],
@@ -36,7 +37,7 @@ function alternate(messages: readonly Message[]): Message[] {
 }
 
 /** What one model has refused so far. */
-export class Lessons {
+export class Workarounds {
   quirks: ReadonlySet<Quirk> = new Set();
   readonly #efforts = new Set<Effort>();
   readonly #imagePaths = new Set<string>();
@@ -53,7 +54,7 @@ export class Lessons {
     };
   }
 
-  /** Takes in the refusal of a prompt that was sent with `quirks`. Says what to change, if resending could help. */
+  /** Learns from the refusal of a prompt that was sent with `quirks`. Returns the workaround, if there is a new one. */
   learn({ trouble, detail, status }: Diagnosis, sent: Prompt, quirks: ReadonlySet<Quirk>): string | undefined {
     if (trouble === 'image') return this.#learnImages(sent.messages);
     // A chat template that raises an error comes back as a 500.
@@ -74,7 +75,7 @@ export class Lessons {
     return 'no earlier thinking';
   }
 
-  /** An image that was just sent fails this request, so that its sender hears of it. None fails a later one. */
+  /** A refused image that was just sent fails this request, so that its sender is told. Later requests leave it out. */
   #learnImages(messages: readonly Message[]): string | undefined {
     const fresh = imagesIn(freshMessages(messages));
     if (this.#imagePaths.size > mostRefusedImages) this.#imagePaths.clear();
