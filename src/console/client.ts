@@ -1,4 +1,6 @@
 // How another program on this machine finds the running console and calls it.
+import { createHmac } from 'node:crypto';
+import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { readText } from '../config/private-file.ts';
 import { UserError } from '../util/errors.ts';
@@ -11,13 +13,21 @@ export interface ConsoleAddress {
   token: string;
 }
 
-const patienceMs = 10_000;
+const timeoutMs = 10_000;
 
 export const addressFile = (dataDir: string): string => join(dataDir, 'console.json');
 
 export const linkTo = ({ url, token }: ConsoleAddress): string => `${url}/?token=${token}`;
 
-/** Where the console last listened. The file outlives the process, so that the link does. A damaged one is none. */
+export const bracketed = (host: string): string => (isIPv6(host) ? `[${host}]` : host);
+
+/** Each opens the path of its name alone. They are derived one way from the owner's token, and change with it. */
+export function narrowTokens(token: string): Record<'metrics' | 'mcp', string> {
+  const derived = (name: string): string => createHmac('sha256', token).update(name).digest('base64url');
+  return { metrics: derived('metrics'), mcp: derived('mcp') };
+}
+
+/** Where the console last listened. The file outlives the process, so that the link does. A damaged file counts as missing. */
 export async function findConsole(dataDir: string): Promise<ConsoleAddress | undefined> {
   try {
     const { url, token } = JSON.parse((await readText(addressFile(dataDir))) ?? '');
@@ -42,7 +52,7 @@ export async function callConsole<Answer>(dataDir: string, path: string, body?: 
     method: body ? 'POST' : 'GET',
     headers: { authorization: `Bearer ${address.token}`, 'content-type': 'application/json' },
     body: body && JSON.stringify(body),
-    signal: AbortSignal.timeout(patienceMs),
+    signal: AbortSignal.timeout(timeoutMs),
   })
     .then(async (response) => ({ status: response.status, answer: await response.json() }))
     .catch((error) => Promise.reject(unreachable(error)));

@@ -1,7 +1,8 @@
 import { isLocal } from '../chat.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { dayMs } from '../util/time.ts';
+import { dayMs, hourMs } from '../util/time.ts';
+import { clientCallHandlers, forgetResultsBefore, resultsTable, stopOrphanedCalls } from './client-calls.ts';
 import { forgetLinesAt, forgetLinesBefore, linesTable } from './lines.ts';
 import { mcpKind } from './places.ts';
 import { forgetRequestsBefore, requestsTable } from './requests.ts';
@@ -15,17 +16,23 @@ export function consoleFeature(core: Core): Feature {
   let stopServer: (() => void) | undefined;
   return {
     name: 'console',
-    schema: [linesTable, requestsTable],
+    schema: [linesTable, requestsTable, resultsTable],
+    handlers: clientCallHandlers,
     adapters: windows?.adapters,
     async start() {
+      await stopOrphanedCalls(core);
       if (windows) stopServer = await (await import('./server.ts')).startServer(core, windows);
     },
     stop: () => stopServer?.(),
-    // The client is that session's model, so a note from a child is kept there and answered by nobody.
+    // The clients take the place of that session's model, so a turn that any mail opens there ends at once.
     beforeModel: ({ session }) =>
       session.kind === mcpKind ? [{ type: 'ending', ending: { outcome: 'done', text: '' } }] : undefined,
     clearing: ({ session: { address } }) => (isLocal(address.platform) ? forgetLinesAt(address) : undefined),
     deleting: ({ parentId, address }) => (parentId || !isLocal(address.platform) ? undefined : forgetLinesAt(address)),
-    tidy: (now) => [forgetLinesBefore(now - keepLinesMs), forgetRequestsBefore(now - keepRequestsMs)],
+    tidy: (now) => [
+      forgetLinesBefore(now - keepLinesMs),
+      forgetRequestsBefore(now - keepRequestsMs),
+      forgetResultsBefore(now - hourMs),
+    ],
   };
 }

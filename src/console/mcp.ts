@@ -1,4 +1,4 @@
-// The subtask tools for MCP clients. The client stands where a chat's model would, before the same gate.
+// The MCP endpoint, which offers the subtask tools. The session runner checks, judges and runs each call.
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import {
@@ -8,125 +8,82 @@ import {
   type Tool as McpTool,
 } from '@modelcontextprotocol/sdk/types.js';
 import type { Core } from '../core.ts';
-import { unattended } from '../session/actor.ts';
-import { callScope, type Effect, type Scope } from '../session/hooks.ts';
-import { insertSession, newChat } from '../session/records.ts';
-import { emptyState, type OpenCall } from '../session/state.ts';
-import { type CallScope, type Outcome, type Tool, timedOut } from '../session/tool.ts';
-import { accessTo, allTools, readCall, specOf } from '../session/toolbox.ts';
-import type { Change } from '../store/store.ts';
-import { createSubtask } from '../subtask/operations.ts';
-import { untilEnded } from '../subtask/reading.ts';
-import type { Wishes } from '../subtask/spawn.ts';
-import { KeyedMutex } from '../util/async.ts';
+import { emptyState } from '../session/state.ts';
+import { accessTo, allTools, specOf } from '../session/toolbox.ts';
 import { maskDisguised } from '../util/disguises.ts';
 import { UserError } from '../util/errors.ts';
 import { randomId } from '../util/ids.ts';
-import type { Json } from '../util/json.ts';
 import { inLanguage } from '../util/text.ts';
-import { decideAndCommit } from './commit.ts';
-import { mcpAddress, mcpKind, owner } from './places.ts';
-import { mcpEndpointPrompts as prompts } from './prompts.ts';
-import { explain } from './refusals.ts';
+import { explain } from './answers.ts';
+import { type CallResult, callAsClient, clientSession } from './client-calls.ts';
 
-/** Whoever has the token was given it by the owner, who is not watching. */
-const actor = unattended({ people: [owner] });
+const instructions =
+  'Errand runs subtasks in the background. Nobody attends them, so whatever would need an approval fails with needs_human. You get no notice when one ends: wait for it, or check.';
 
-/** A session's calls take turns, which its limits count on. A wait holds up nobody. */
-const turns = new KeyedMutex();
+/** The tools on offer. Their own descriptions promise notices, which a client never gets. */
+const descriptions: Readonly<Record<string, string>> = {
+  create_subtask:
+    'Start a background subtask and get its id at once. It sees nothing but the task, so say all that it needs. Get its result with wait_subtasks.',
+  send_to_subtask: 'Send a follow-up to a subtask. One that has ended starts again, with its history.',
+  set_subtask_setting: "Change one of a subtask's settings, such as model or effort.",
+  delete_subtask: 'Stop a subtask, and delete it with its history and descendants.',
+  stop_task: 'Stop a running subtask. It can still be read and followed up.',
+  check_subtask: 'Get the status and any result of these subtasks, or of all, without waiting.',
+  wait_subtasks:
+    'Wait until these subtasks, or all, have ended, and get their results. Keep timeout_seconds under your own limit for a call.',
+};
 
-/** The parent of every subtask that a client starts, and the changes that create it if it is new. */
-async function parentScope(core: Core, signal: AbortSignal): Promise<{ scope: Scope; changes: Change[] }> {
-  const now = core.clock.now();
-  const known = await core.sessions.chatAt(mcpAddress);
-  const session = known ?? { ...newChat(mcpAddress, 'MCP clients', now), kind: mcpKind };
-  const scope = { session, state: emptyState(), settings: await core.settings.of(session), now, signal };
-  return { scope, changes: known ? [] : insertSession(session) };
+/** These fields of a result tell a chat's model of a notice and of a file, and a client can use neither. */
+const modelOnly = ['next', 'transcript'];
+
+async function listTools(core: Core, signal: AbortSignal): Promise<McpTool[]> {
+  const { features, settings, clock } = core;
+  const { session } = await clientSession(core);
+  const scope = { session, state: emptyState(), settings: await settings.of(session), now: clock.now(), signal };
+  return allTools(features)
+    .filter((tool) => Object.hasOwn(descriptions, tool.name) && accessTo(features, scope, tool) !== 'withdrawn')
+    .map((tool) => ({
+      name: tool.name,
+      description: descriptions[tool.name],
+      inputSchema: specOf(tool, scope).parameters as McpTool['inputSchema'],
+      annotations: { readOnlyHint: tool.readOnly ?? false },
+    }));
 }
 
-function offered({ features }: Core, scope: Scope): Tool[] {
-  return allTools(features).filter(
-    (tool) => Object.hasOwn(prompts.tools, tool.name) && accessTo(features, scope, tool) !== 'withdrawn',
-  );
-}
-
-async function demandClearance({ gate }: Core, scope: Scope, call: OpenCall, tool: Tool): Promise<void> {
-  const [verdict] = (await gate.judge(scope, [{ call, tool }])).filter((effect) => 'type' in effect);
-  if (verdict?.type === 'cleared') return;
-  throw new UserError(verdict?.type === 'result' ? verdict.text : prompts.needsHuman(tool.name));
-}
-
-async function perform(core: Core, tool: Tool, scope: CallScope): Promise<Outcome | undefined> {
-  const { call, session, signal } = scope;
-  if (tool.name === 'create_subtask') {
-    // No model sits in the parent to be woken by a notice.
-    const request = { ...(call.input as Wishes), key: call.id, actor, polled: true };
-    const { id, changes } = await createSubtask(core, scope, request);
-    return { result: { id }, effects: changes };
-  }
-  const outcome = await tool.run(call.input, scope);
-  if (!('park' in outcome)) return outcome;
-  // Only a wait parks, and its request stays open in place of a turn.
-  const ids = outcome.park as string[];
-  await untilEnded(core, session.id, { ids, deadline: outcome.deadline ?? 0, signal });
-  // Reading would use up the receipts of a client that has gone.
-  signal.throwIfAborted();
-  return tool.resume?.(call.input, { ...scope, call: { ...call, data: ids } }, timedOut);
-}
-
-async function decide(
-  core: Core,
-  made: OpenCall['made'],
-  signal: AbortSignal,
-): Promise<{ result: Json; changes: Change[] }> {
-  const { scope, changes } = await parentScope(core, signal);
-  if (!offered(core, scope).some(({ name }) => name === made.name)) throw new UserError(prompts.noSuchTool(made.name));
-  const fresh: OpenCall = { id: made.id, reply: 0, made, name: made.name, actor, stage: 'new' };
-  const { tool, input } = readCall(core, scope, fresh);
-  const call = { ...fresh, input };
-  await tool.check?.(input, callScope(scope, call), []);
-  await demandClearance(core, scope, call, tool);
-  const outcome = await perform(core, tool, callScope(scope, call));
-  const isChange = (effect: Effect): effect is Change => !('type' in effect);
-  const result = outcome && 'result' in outcome ? outcome.result : null;
-  return { result, changes: [...changes, ...(outcome?.effects ?? []).filter(isChange)] };
-}
-
-async function callTool(core: Core, made: OpenCall['made'], signal: AbortSignal): Promise<CallToolResult> {
-  const content = (text: string): CallToolResult['content'] => [{ type: 'text', text }];
-  const mask = (text: string): string => maskDisguised(text, core.config.secrets);
+/** JSON is masked value by value, because its escapes could hide a secret. */
+function forClient({ config }: Core, { text, isError }: CallResult): CallToolResult {
+  const reviver = (key: string, value: unknown): unknown => {
+    if (modelOnly.includes(key)) return undefined;
+    return typeof value === 'string' ? maskDisguised(value, config.secrets) : value;
+  };
+  let shown: string;
   try {
-    const { result } = await decideAndCommit(core.store, () => decide(core, made, signal));
-    // `next` promises a chat's model a notice, which a client never gets.
-    const forClient = (key: string, value: unknown): unknown =>
-      key === 'next' ? undefined : typeof value === 'string' ? mask(value) : value;
-    return { content: content(typeof result === 'string' ? mask(result) : JSON.stringify(result, forClient)) };
+    shown = JSON.stringify(JSON.parse(text, reviver));
+  } catch {
+    shown = maskDisguised(text, config.secrets);
+  }
+  return { content: [{ type: 'text', text: shown }], isError: isError || undefined };
+}
+
+async function callTool(core: Core, name: string, input: object, signal: AbortSignal): Promise<CallResult> {
+  try {
+    if (!(await listTools(core, signal)).some((tool) => tool.name === name))
+      throw new UserError(`No tool named ${JSON.stringify(name)} is offered here.`);
+    return await callAsClient(core, { id: randomId(), name, arguments: JSON.stringify(input) }, signal);
   } catch (error) {
     if (signal.aborted) throw error;
-    return { content: content(mask(inLanguage(explain(core, error).error, 'en'))), isError: true };
+    return { text: inLanguage(explain(core, error).error, 'en'), isError: true };
   }
 }
 
 /** Each request stands alone, so any process can take it and a restart ends no client's session. */
 export async function answerMcp(core: Core, request: Request): Promise<Response> {
-  const server = new Server(
-    { name: 'errand', version: '1' },
-    { capabilities: { tools: {} }, instructions: prompts.instructions },
+  const { signal } = request;
+  const server = new Server({ name: 'errand', version: '1' }, { capabilities: { tools: {} }, instructions });
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({ tools: await listTools(core, signal) }));
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }) =>
+    forClient(core, await callTool(core, params.name, params.arguments ?? {}, signal)),
   );
-  server.setRequestHandler(ListToolsRequestSchema, async () => {
-    const { scope } = await parentScope(core, request.signal);
-    const tools = offered(core, scope).map((tool) => ({
-      name: tool.name,
-      description: prompts.tools[tool.name],
-      inputSchema: specOf(tool, scope).parameters as McpTool['inputSchema'],
-      annotations: { readOnlyHint: tool.readOnly ?? false },
-    }));
-    return { tools };
-  });
-  server.setRequestHandler(CallToolRequestSchema, ({ params }) => {
-    const made = { id: randomId(), name: params.name, arguments: JSON.stringify(params.arguments ?? {}) };
-    return turns.run(made.name === 'wait_subtasks' ? made.id : '', () => callTool(core, made, request.signal));
-  });
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);
   return transport.handleRequest(request);

@@ -2,26 +2,10 @@
 import type { Text } from '../util/text.ts';
 
 export const consoleTexts = {
-  noToken: {
-    en: 'This needs the token. Open the link that "errand start" prints, or send it as "Authorization: Bearer TOKEN".',
-    zh: '需要令牌。请打开 “errand start” 打印的链接，或用 “Authorization: Bearer TOKEN” 发送令牌。',
-  },
-  narrowToken: (path: string): Text => ({
-    en: `This token opens ${path} and nothing else.`,
-    zh: `这个令牌只能用于 ${path}。`,
-  }),
   arrivedBefore: {
     en: 'This had arrived the first time, so it was not done again.',
     zh: '这个请求第一次就已送达，因此没有重复执行。',
   },
-  foreignSite: {
-    en: "The Host or Origin of this request is not the console's. If the name is yours, add it to console.allowedHosts.",
-    zh: '这个请求的 Host 或 Origin 不属于控制台。如果这是你的域名，请把它加入 console.allowedHosts。',
-  },
-  tooLarge: (bytes: number): Text => ({
-    en: `A request may have at most ${bytes / 1024} KB.`,
-    zh: `请求最多只能有 ${bytes / 1024} KB。`,
-  }),
   notJson: { en: 'The body must be a JSON object.', zh: '请求体必须是 JSON 对象。' },
   badRequest: (problem: string): Text => ({ en: `The request is not valid: ${problem}`, zh: `请求无效：${problem}` }),
   badCursor: {

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { addressFile, ConsoleUnreachable, linkTo } from '../../src/console/client.ts';
-import { isOwnSite, maxBodyBytes } from '../../src/console/guard.ts';
+import { isOwnSite, maxBodyBytes } from '../../src/console/door.ts';
 import { StoreUnavailable } from '../../src/store/database.ts';
 import { buildProcessWorld, openWorld, until } from '../kit/index.ts';
 import { startTelegram } from '../standins/telegram.ts';
@@ -30,6 +30,7 @@ test('without the token, or from another site, only /healthz answers', async () 
   const cases = [
     [401, {}],
     [401, { authorization: `${authorization}x` }],
+    [401, { authorization: token }],
     [401, { cookie: `errand_handover=${token}` }],
     [403, { authorization, host: 'elsewhere.example' }],
     [403, { authorization, origin: 'http://elsewhere.example' }],

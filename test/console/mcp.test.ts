@@ -1,9 +1,12 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { expect, onTestFinished, test } from 'vitest';
+import { clientSession } from '../../src/console/client-calls.ts';
+import { mcpAddress } from '../../src/console/places.ts';
 import type { Page, SessionNode } from '../../src/console/shapes.ts';
+import { post } from '../../src/session/inbox.ts';
 import { hourMs } from '../../src/util/time.ts';
-import { call, puppet, until, type WorldOptions } from '../kit/index.ts';
+import { call, crashAtEveryCommit, puppet, until, type WorldOptions } from '../kit/index.ts';
 import { openConsole } from './kit.ts';
 
 const allowing = (...tools: string[]) => ({
@@ -62,7 +65,7 @@ test('what would need a card is refused, to the client and inside its subtask', 
   await expect(closed.use('create_subtask', { task: 'anything' })).rejects.toThrow(
     /^needs_human.*"tool:create_subtask" to authority.restrictedPolicy.allow/,
   );
-  expect(await closed.bot.rows('SELECT id FROM sessions')).toEqual([]);
+  expect(await closed.bot.rows('SELECT kind FROM sessions')).toEqual([{ kind: 'mcp' }]);
 
   const { use, bot, owner } = await openClient({ config: allowing('create_subtask') });
   const { id } = await use('create_subtask', { task: call('bash', { command: 'true' }) });
@@ -119,3 +122,57 @@ test('with subtasks switched off, nothing is offered', async () => {
   expect((await client.listTools()).tools.filter(({ name }) => name.includes('subtask'))).toEqual([]);
   await expect(use('create_subtask', { task: 'x' })).rejects.toThrow('No tool named');
 });
+
+const openCalls = async ({ core }) => {
+  const session = await core.sessions.chatAt(mcpAddress);
+  return (await core.sessions.stateOf(session)).calls.map(({ name, stage }) => `${name} ${stage}`).join();
+};
+
+test('a long result arrives whole, and no copy of a call outlasts it', async () => {
+  const { use, bot } = await openClient({ config: allowing('create_subtask') });
+  const ids = Array.from({ length: 1000 }, (_, index) => `a-subtask-that-never-was-${index}`);
+  expect((await use('check_subtask', { ids })).subtasks).toHaveLength(1000);
+  expect(JSON.stringify(await bot.rows('SELECT * FROM journal'))).not.toContain('never-was');
+  expect(await bot.rows('SELECT * FROM console_call_results')).toEqual([]);
+  expect(Object.keys(await use('create_subtask', { task: 'count the sheep' }))).toEqual(['id']);
+});
+
+test.each([
+  ['hangs up', ({ client }) => client.close()],
+  ['is cut off by a crash', ({ bot }) => bot.crashAndRestart()],
+])('the wait of a client that %s is stopped', async (_, cutOff) => {
+  const world = await openClient({ config: allowing('create_subtask') });
+  await world.use('create_subtask', { task: 'work forever' });
+  world.use('wait_subtasks').catch(() => {});
+  await until(async () => (await openCalls(world.bot)) === 'wait_subtasks parked', 'the wait to begin');
+  await cutOff(world);
+  await until(async () => (await openCalls(world.bot)) === '', 'the wait to be stopped');
+});
+
+test('a wait is told when the owner deletes the parent session', async () => {
+  const { use, api, bot } = await openClient({ config: allowing('create_subtask') });
+  await use('create_subtask', { task: 'work forever' });
+  const waiting = use('wait_subtasks').catch(String);
+  await until(async () => (await openCalls(bot)) === 'wait_subtasks parked', 'the wait to begin');
+  const [parent] = await api.list<SessionNode>('/sessions');
+  await api.post(`/sessions/${parent?.id}/delete`);
+  expect(await waiting).toContain('The owner deleted');
+});
+
+test("a client's call is answered once, wherever Errand crashes", () =>
+  crashAtEveryCommit({ config: allowing('create_subtask') }, async ({ bot }) => {
+    const { session, changes } = await clientSession(bot.core);
+    const made = { id: 'call', name: 'create_subtask', arguments: '{"task":"count the sheep"}' };
+    const { crashAt } = bot;
+    bot.crashAt = undefined;
+    await bot.core.store.commit([
+      ...changes,
+      ...post(session.id, { type: 'action', handler: 'console.call', payload: made }),
+    ]);
+    Object.assign(bot, { crashAt, commits: 0 });
+    await bot.settle();
+    // A restart stops a call that has not run yet, because its client has gone.
+    const results = await bot.rows<{ result: string }>('SELECT result FROM console_call_results');
+    expect(results).toHaveLength(1);
+    expect(await bot.rows('SELECT id FROM subtasks')).toHaveLength(JSON.parse(results[0].result).isError ? 0 : 1);
+  }));

@@ -8,6 +8,7 @@ import { asWritten, type Framed, splitAtTags } from '../../session/frame.ts';
 import { sql } from '../../store/database.ts';
 import { demandSession, named } from '../lookup.ts';
 import { type Cursor, cut, rowsToRead } from '../paging.ts';
+import { mcpKind } from '../places.ts';
 import type { Happening, Moment, Page, Part } from '../shapes.ts';
 
 function partsOf(text: Framed): Part[] {
@@ -71,7 +72,8 @@ function happenings(event: SessionEvent, unjudged: ToolCall[], mask: Core['mask'
 }
 
 export async function readTimeline(core: Core, id: string, { before }: Cursor): Promise<Page<Moment>> {
-  await demandSession(core, id);
+  // The MCP clients' journal is emptied after each call.
+  if ((await demandSession(core, id)).kind === mcpKind) return { items: [] };
   const rows = await core.store.all<{ epoch: number; at: number; events: string }>(sql`
     SELECT epoch, at, events FROM journal WHERE session_id = ${id} AND epoch < CAST(${before} AS BIGINT)
     ORDER BY epoch DESC LIMIT ${rowsToRead}`);

@@ -1,18 +1,22 @@
-// The JSON API. Each route reads its input, and calls one view or one operation.
+// What lies behind the door: the page, the metrics, the MCP endpoint and the JSON API. Each route of the API reads its
+// input, and calls one view or one operation.
+import { join } from 'node:path';
+import { serveStatic } from '@hono/node-server/serve-static';
 import { type Context, Hono } from 'hono';
 import { streamSSE } from 'hono/streaming';
 import * as z from 'zod';
 import { changeSetting, resetSettings } from '../authority/setting-changes/change.ts';
+import { packageRoot } from '../config/location.ts';
 import { layers } from '../config/settings/setting.ts';
 import type { Core } from '../core.ts';
 import type { Handled } from '../feature.ts';
+import { commitDecision } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { oneLine } from '../util/strings.ts';
-import { inBoth } from '../util/text.ts';
-import { decideAndCommit } from './commit.ts';
-import { streamEvents } from './events.ts';
+import { inBoth, type Text } from '../util/text.ts';
+import { explain, masked } from './answers.ts';
+import { edited, streamEvents } from './events.ts';
 import { NotFound } from './lookup.ts';
-import { maskedAnswer } from './masking.ts';
 import { type Cursor, cursorPattern, readCursor } from './paging.ts';
 import { type Place, places } from './places.ts';
 import { once, requestId } from './requests.ts';
@@ -20,6 +24,7 @@ import type { Done, WindowName } from './shapes.ts';
 import { consoleTexts as texts } from './texts.ts';
 import { answerCard, listAudit, listCards } from './views/cards.ts';
 import { readChart } from './views/chart.ts';
+import { showMetrics } from './views/metrics.ts';
 import { listPeople, setLevel } from './views/people.ts';
 import { deleteSchedule, listSchedules } from './views/schedules.ts';
 import { listSessions, showSession } from './views/sessions.ts';
@@ -47,7 +52,7 @@ const bodies = {
   press: z.strictObject({ line: id, data: id, as: id.optional() }),
 };
 
-/** For an act that only brings about a state, and so is right however often it is done. */
+/** Marks an action that is idempotent by nature, and so needs no record of its idempotency key. */
 const repeatable = { repeatable: true };
 
 async function bodyOf<Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> {
@@ -70,13 +75,7 @@ function placeNamed(name: string): Place {
   return places[name as WindowName];
 }
 
-/** Every JSON answer is made here, so that none escapes the mask. */
-export function masked({ config }: Core, value: unknown, status = 200): Response {
-  const body = maskedAnswer(value, config.secrets);
-  return new Response(body, { status, headers: { 'content-type': 'application/json; charset=utf-8' } });
-}
-
-export function createApi(core: Core, windows: Windows): Hono {
+function createApi(core: Core, windows: Windows): Hono {
   const api = new Hono();
   const idOf = ({ req }: Context): string => req.param('id') ?? '';
   const view = (path: string, read: (context: Context, id: string) => Promise<unknown>): void =>
@@ -92,10 +91,10 @@ export function createApi(core: Core, windows: Windows): Hono {
       const key = context.req.header('idempotency-key');
       const request = key && !repeatable ? requestId(key, context.req.path, body) : undefined;
       const decideNow = (): Promise<Handled> => decide(body, idOf(context), request);
-      const { reply = '' } = await decideAndCommit(
-        core.store,
-        request ? () => once(core, request, decideNow) : decideNow,
-      );
+      const { reply = '' } = await commitDecision(core.store, async () => {
+        const handled = await (request ? once(core, request, decideNow) : decideNow());
+        return { ...handled, changes: [...(handled.changes ?? []), edited(null)] };
+      });
       const done: Done = { reply: inBoth(typeof reply === 'object' && 'text' in reply ? reply.text : reply) };
       return masked(core, done);
     });
@@ -157,4 +156,26 @@ export function createApi(core: Core, windows: Windows): Hono {
     return context.body(bytes, 200, { 'content-type': 'application/octet-stream' });
   });
   return api;
+}
+
+export function createRoutes(core: Core, windows: Windows): Hono {
+  const refusal = (status: number, error: Text | string): Response => masked(core, { error: inBoth(error) }, status);
+  const app = new Hono();
+
+  app.route('/api', createApi(core, windows));
+  app.get('/metrics', async (context) =>
+    context.body(core.mask(await showMetrics(core)), 200, { 'content-type': 'text/plain; version=0.0.4' }),
+  );
+  app.post('/mcp', async ({ req }) => (await import('./mcp.ts')).answerMcp(core, req.raw));
+  app.all('/mcp', (context) => context.body(null, 405, { allow: 'POST' }));
+  app.on('GET', ['/', '/assets/:file'], serveStatic({ root: join(packageRoot, 'dist/console/web') }));
+
+  app.notFound(({ req }) => refusal(404, texts.noRoute(oneLine(`${req.method} ${req.path}`))));
+  app.onError((thrown, { req }) => {
+    // The caller hung up, which is no fault of Errand's.
+    if (req.raw.signal.aborted) return new Response(null, { status: 400 });
+    const { status, error } = explain(core, thrown);
+    return refusal(status, error);
+  });
+  return app;
 }
