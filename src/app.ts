@@ -11,9 +11,9 @@ import { Settings, settingsSchema } from './config/settings/settings.ts';
 import { consoleFeature } from './console/feature.ts';
 import type { Core } from './core.ts';
 import type { Deployment } from './deployment/deployment.ts';
-import type { Feature } from './feature.ts';
+import { type Feature, platformServed } from './feature.ts';
 import { clockFeature } from './features/clock/feature.ts';
-import { contextFeature } from './features/context/feature.ts';
+import { compactHistory, contextFeature } from './features/context/feature.ts';
 import { demoProvider } from './features/demo/provider.ts';
 import { mcpFeature } from './features/mcp/feature.ts';
 import { mediaFeature } from './features/media/feature.ts';
@@ -37,7 +37,7 @@ import type { Models } from './model/model.ts';
 import { createModels } from './model/models.ts';
 import { scheduleFeature } from './schedule/feature.ts';
 import { startAlarms } from './session/alarms.ts';
-import { eachFeature } from './session/each-feature.ts';
+import { collect, loggingFailure } from './session/combine.ts';
 import { journalSchema } from './session/journal.ts';
 import { outboxSchema } from './session/outbox.ts';
 import { sessionSchema } from './session/records.ts';
@@ -53,33 +53,34 @@ import type { Log } from './util/log.ts';
 import { maskFor } from './util/secrets.ts';
 import { hourMs } from './util/time.ts';
 
-// Errand's abilities. Their order is that of the system prompt, the tool list, the help and the hooks.
+/** Errand's abilities, in the order of the system prompt, the tool list and the help. Add a new one here. */
+const builtIn: readonly ((core: Core) => Feature)[] = [
+  () => chatFeature,
+  deadLettersFeature,
+  authorityFeature,
+  (core) => commandsFeature(core, tokensToday),
+  usageFeature,
+  subtaskFeature,
+  workspaceFeature,
+  outputFeature,
+  shellFeature,
+  scheduleFeature,
+  clockFeature,
+  workflowFeature,
+  webFeature,
+  memoryFeature,
+  skillsFeature,
+  mcpFeature,
+  mediaFeature,
+  contextFeature,
+  consoleFeature,
+];
 
 export async function configuredFeatures(core: Core): Promise<Feature[]> {
-  const first = [
-    chatFeature,
-    deadLettersFeature(core),
-    authorityFeature(core),
-    commandsFeature(core, tokensToday),
-    usageFeature(core),
-    subtaskFeature(core),
-    workspaceFeature(core),
-    outputFeature(core),
-    shellFeature(core),
-    scheduleFeature(core),
-    clockFeature(core),
-    workflowFeature(core),
-    webFeature(core),
-    memoryFeature(core),
-    skillsFeature(core),
-    mcpFeature(core),
-    mediaFeature(core),
-  ];
-  // Compaction measures a request once every other feature has added to it.
-  const last = [contextFeature(core), consoleFeature(core)];
-  if (core.config.values.plugins.length === 0) return [...first, ...last];
+  const features = builtIn.map((build) => build(core));
+  if (core.config.values.plugins.length === 0) return features;
   const { loadPlugins } = await import('./features/plugins/load.ts');
-  return [...first, ...(await loadPlugins(core, [...first, ...last])), ...last];
+  return [...features, ...(await loadPlugins(core, features))];
 }
 
 const pluginStopMs = 2000;
@@ -124,7 +125,12 @@ export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<C
   };
   const cards = new Cards(people);
   const gate = createGate({ ...people, cards, isWelcome: (asker) => isWelcome(core, asker) });
-  const core: Core = { ...people, cards, gate };
+  const core: Core = {
+    ...people,
+    cards,
+    gate,
+    compact: (scope, need) => compactHistory(core, scope, need),
+  };
 
   if (deployment.feature) features.push(deployment.feature(core));
   features.push(...(await configuredFeatures(core)), ...(options.features ?? []).map((build) => build(core)));
@@ -160,7 +166,9 @@ export async function startApp(options: AppOptions): Promise<App> {
         feature.isPlugin ? waitAtMost(pluginStopMs, Promise.resolve(feature.stop?.())) : feature.stop?.(),
       );
     }
-    const dispatcher = await deployment.dispatch(core, new Runner(core, core.sessions));
+    const runner = new Runner(core, core.sessions);
+    undo.push(runner.stop);
+    const dispatcher = await deployment.dispatch(core, runner);
     const disconnect = connect(core, deployment, [
       ...options.adapters,
       ...core.features.flatMap((feature) => feature.adapters ?? []),
@@ -189,7 +197,9 @@ function connect(core: Core, deployment: Deployment, adapters: readonly Adapter[
     const { platform } = adapter;
     const serve = async (signal: AbortSignal): Promise<void> => {
       claims.offerIfOwnerless(platform);
-      await Promise.all([core.platforms.serve(adapter, gateway.hostFor(platform), signal), greet(core, platform)]);
+      const served = core.platforms.serve(adapter, gateway.hostFor(platform), signal);
+      core.store.announce(platformServed(platform));
+      await served;
     };
     try {
       await (isLocal(platform) ? serve(closing.signal) : deployment.hold(platform, serve, closing.signal));
@@ -203,19 +213,15 @@ function connect(core: Core, deployment: Deployment, adapters: readonly Adapter[
   };
 }
 
-async function greet(core: Core, platform: string): Promise<void> {
-  await eachFeature(core, `to catch up on ${platform}`, (feature) => feature.connected?.(platform)).catch((error) =>
-    core.log.warn(`Catching up on ${platform} failed: ${messageOf(error)}`),
-  );
-}
-
 function tidyHourly(core: Core): () => void {
   const { clock, store, log } = core;
   const tidy = async (): Promise<void> => {
     cancel = clock.at(clock.now() + hourMs, tidy);
-    await eachFeature(core, 'to drop its old records', async (feature) =>
-      store.commit((await feature.tidy?.(clock.now())) ?? []),
-    ).catch((error) => log.warn(`Old records could not be dropped this hour: ${messageOf(error)}`));
+    // Each feature has a commit of its own, so that one bad statement keeps no other records from being dropped.
+    const tidyOne = async (feature: Feature): Promise<void> => store.commit((await feature.tidy?.(clock.now())) ?? []);
+    await collect(core.features, loggingFailure(core, 'to drop its old records', tidyOne)).catch((error) =>
+      log.warn(`Old records could not be dropped this hour: ${messageOf(error)}`),
+    );
   };
   let cancel = clock.at(clock.now() + hourMs / 6, tidy);
   return () => cancel();

@@ -6,7 +6,7 @@ import type { SettingValues } from './config/settings/settings.ts';
 import type { Effects, Scope, SessionHooks } from './session/hooks.ts';
 import type { Input } from './session/inbox.ts';
 import type { Session } from './session/records.ts';
-import type { Change } from './store/store.ts';
+import { type Change, topic } from './store/store.ts';
 import type { Awaitable } from './util/async.ts';
 import type { Text } from './util/text.ts';
 
@@ -23,6 +23,11 @@ export interface Incoming extends Asker {
   rank: number;
   settings: SettingValues;
   now: number;
+}
+
+export interface Heard extends Incoming {
+  /** It is a group message that is no command and opens no turn. */
+  isOverheard: boolean;
 }
 
 /** What to do about a message. It is committed with the mark that the message was handled, so it happens once. */
@@ -70,15 +75,12 @@ export interface Feature extends SessionHooks {
   readonly adapters?: readonly Adapter[];
   /** Runs before any session does, so it must not wait for the network. */
   start?(): Awaitable<void>;
-  /** This process has begun to serve a platform. */
-  connected?(platform: string): Awaitable<void>;
+  /** Ends all that `start` and the other hooks began: listeners, timers and processes. */
   stop?(): Awaitable<void>;
   /** May have an act skipped. Nothing of it is then stored, and only the reply, if any, is sent. */
-  throttle?(act: Act): Pick<Handled, 'reply'> | undefined;
+  throttle?(act: Act): Awaitable<Pick<Handled, 'reply'> | undefined>;
   /** Sees every message that is let in, commands too. */
-  heard?(incoming: Incoming): Awaitable<readonly Change[] | undefined>;
-  /** Sees a group message that is no command and opens no turn. */
-  overheard?(incoming: Incoming): Awaitable<readonly Change[] | undefined>;
+  heard?(incoming: Heard): Awaitable<readonly Change[] | undefined>;
   /** May turn away a message that would otherwise reach the model. */
   decline?(incoming: Incoming): Awaitable<Handled | undefined>;
   /** Posts a message that has files, in its own way. Gives nothing for one without. */
@@ -92,6 +94,9 @@ export interface Feature extends SessionHooks {
   /** Runs about once an hour, to drop what has grown old. */
   tidy?(now: number): Awaitable<readonly Change[]>;
 }
+
+/** This process has begun to serve the named platform. */
+export const platformServed = topic<string>('platform.served', 'local');
 
 export function allCommands({ features }: { features: readonly Feature[] }): Command[] {
   return features.flatMap((feature) => feature.commands ?? []);

@@ -1,5 +1,5 @@
 import { type Address, placeOf } from '../chat.ts';
-import type { Feature } from '../feature.ts';
+import { type Feature, platformServed } from '../feature.ts';
 import { unattended } from '../session/actor.ts';
 import { notice } from '../session/frame.ts';
 import type { Effect, Scope } from '../session/hooks.ts';
@@ -40,6 +40,13 @@ export function authorityFeature(core: AuthorityServices): Feature {
         if (!(error instanceof Conflict)) core.log.warn(`A card could not be sent another way: ${messageOf(error)}`);
       });
 
+  async function catchUp(platform: string): Promise<void> {
+    if (platform === 'terminal') await core.store.commit(await showInTerminal(core));
+    // A crash may have come between a failure and the search for another route.
+    for (const failure of await failures(core.store)) if (readCardTag(failure.tag)) await routeAroundFailure(failure);
+  }
+  let listeners: (() => void)[] = [];
+
   return {
     name: 'authority',
     schema: [
@@ -59,14 +66,15 @@ export function authorityFeature(core: AuthorityServices): Feature {
     async start() {
       await core.store.commit(await dropCopies(core));
       for (const warning of idleRules(core)) core.log.warn(warning);
-      core.store.on(settled, (send) => {
-        if (send.error && readCardTag(send.tag)) void routeAroundFailure(send);
-      });
+      listeners = [
+        core.store.on(settled, (send) => {
+          if (send.error && readCardTag(send.tag)) void routeAroundFailure(send);
+        }),
+        core.store.on(platformServed, catchUp),
+      ];
     },
-    async connected(platform) {
-      if (platform === 'terminal') await core.store.commit(await showInTerminal(core));
-      // A crash may have come between a failure and the search for another route.
-      for (const failure of await failures(core.store)) if (readCardTag(failure.tag)) await routeAroundFailure(failure);
+    stop() {
+      for (const stopListening of listeners) stopListening();
     },
 
     async heard({ person, rank, chat }) {

@@ -64,18 +64,19 @@ export function ownReplay<Replay extends { model: string }>(
 
 /** Everything sent ahead of a message. Signed thinking is valid only after the very prefix that it was written after. */
 export interface Prefix {
-  add(encoded: string): void;
+  /** Takes text as it is, and anything else as its JSON. */
+  add(part: string | object): void;
   /** Hashes on demand, so a conversation without signatures pays nothing. */
   hash(): string;
 }
 
-export function startPrefix(...pending: string[]): Prefix {
+export function startPrefix(...pending: (string | object)[]): Prefix {
   let running: ReturnType<typeof createHash> | undefined;
   return {
-    add: (encoded) => void pending.push(encoded),
+    add: (part) => void pending.push(part),
     hash() {
       running ??= createHash('sha256');
-      for (const encoded of pending.splice(0)) running.update(encoded);
+      for (const part of pending.splice(0)) running.update(typeof part === 'string' ? part : toJson(part));
       return running.copy().digest('base64url').slice(0, 22);
     },
   };

@@ -9,7 +9,6 @@ import { type CheckedCall, callScope, type Effect } from './hooks.ts';
 import { post } from './inbox.ts';
 import { callPrompts } from './prompts.ts';
 import { isSameCall, resultsOf } from './repeats.ts';
-import { sideBySide } from './side-by-side.ts';
 import type { OpenCall } from './state.ts';
 import { type CallScope, type Outcome, type Tool, timedOut } from './tool.ts';
 import { allTools, findTool, readCall } from './toolbox.ts';
@@ -65,10 +64,31 @@ export async function run(unit: UnitOfWork, calls: readonly OpenCall[]): Promise
   await unit.commit();
   // Each call listens for the abort, and Node warns of a leak at eleven.
   setMaxListeners(0, unit.signal);
-  const outcomes = await sideBySide(batch, ({ call }) =>
+  const outcomes = await runConcurrently(batch, ({ call }) =>
     attempt(unit, call, (tool, scope) => tool.run(call.input, scope)),
   );
   unit.add(outcomes.flat());
+}
+
+// Limits on the calls that run at once, and with that on the memory that their raw results take.
+const mostPerReply = 8;
+/** Every reply can run one call. Further ones borrow from this many, which all the sessions of a process share. */
+let spare = 24;
+
+/** Gives the results in the order of the items. It never waits for another session, so slow calls starve nobody. */
+async function runConcurrently<Item, Result>(
+  items: readonly Item[],
+  run: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  const waiting = items.entries();
+  const work = async (): Promise<void> => {
+    for (const [index, item] of waiting) results[index] = await run(item);
+  };
+  const borrowed = Math.max(Math.min(items.length - 1, mostPerReply - 1, spare), 0);
+  spare -= borrowed;
+  await Promise.all([work(), ...Array.from({ length: borrowed }, () => work().finally(() => spare++))]);
+  return results;
 }
 
 export async function resume(unit: UnitOfWork, call: OpenCall, payload: unknown): Promise<void> {

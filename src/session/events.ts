@@ -4,7 +4,7 @@ import type { Text } from '../util/text.ts';
 import type { Actor } from './actor.ts';
 import type { Framed } from './frame.ts';
 import type { Input } from './inbox.ts';
-import type { OpenCall, SessionState } from './state.ts';
+import type { CompactionNeed, OpenCall, SessionState } from './state.ts';
 
 export type Ending =
   /** `text` is the last word: a final reply, or what a tool gave in its place. */
@@ -23,6 +23,10 @@ export type SessionEvent =
   | ({ type: 'replied' } & ModelReply)
   /** A client makes a call in the model's place, outside any turn. See `OpenCall.answerTo`. */
   | ({ type: 'called' } & Pick<OpenCall, 'made' | 'actor' | 'answerTo'>)
+  /** The history is to be compacted before the model is asked. */
+  | { type: 'compacting'; need: CompactionNeed }
+  | { type: 'compacted' }
+  /** A refused request is to be sent again. */
   | { type: 'retrying' }
   /** The reply that would have ended the turn does not, and the model is asked again. */
   | { type: 'continued' }

@@ -82,20 +82,14 @@ export interface SessionHooks {
   readonly handlers?: readonly Handler[];
   /** A section of the system prompt. Keep it steady, and say what changes in notes. */
   prompt?(scope: Scope): Awaitable<string | undefined>;
-  /** Stands in for the whole system prompt and tool list. The first feature to give one wins. */
-  prefix?(scope: Scope): Prefix | undefined;
   /** A `hidden` tool is left out of the list but can be called. A `withdrawn` one does not exist here. */
   toolAccess?(scope: Scope, tool: Tool): 'hidden' | 'withdrawn' | undefined;
   /** Its notes come before these inputs. `state.turn.inputs` is empty if they open the turn. */
   taking?(scope: Scope, inputs: readonly Input[]): Effects;
-  /** May add notes, compact the history, pause the turn or end it. */
+  /** May add notes, pause the turn or end it. An answer that pauses or ends it sets all weaker ones aside. */
   beforeModel?(scope: Scope, prefix: Prefix): Effects;
-  /** Gets the text of a reply that is still being written. */
-  streaming?(scope: Scope, text: string): void;
-  /** The first hook to give effects has mended the cause, and the model is asked again. */
-  modelFailed?(scope: Scope, error: unknown): Effects;
   replied?(scope: Scope, reply: ModelReply): Effects;
-  /** May replace a result before the model sees it. */
+  /** May replace a result before the model sees it. Each feature gets the text that the one before it left. */
   toolOutput?(scope: CallScope, text: string): Awaitable<{ text: string; effects?: readonly Effect[] } | undefined>;
   turnEnded?(scope: Scope, turn: Turn, ending: Ending): Effects;
   /** Hands this feature's state down to a child that is being created. Events go to the child's journal. */
@@ -130,6 +124,6 @@ export function callScope(scope: Scope, call: OpenCall): CallScope {
 
 /** Parks a whole turn. */
 export function pauseUntil(session: Session, until: number): Effect[] {
-  // News for no call wakes the session and is then dropped.
+  // The mail only wakes the session. It names no call, so `next` discards it.
   return [{ type: 'paused', until }, ...post(session.id, { type: 'resume', call: '' }, { key: 'pause', dueAt: until })];
 }

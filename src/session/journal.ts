@@ -22,6 +22,8 @@ export const journalSchema: Schema = {
     // The `replaced` event.
     'SELECT 1',
     `UPDATE inbox SET mail = '{"type":"action"' || SUBSTR(mail, 17) WHERE mail LIKE '{"type":"errand"%'`,
+    // The `compacting` and `compacted` events.
+    'SELECT 1',
   ],
 };
 

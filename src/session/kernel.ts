@@ -3,7 +3,8 @@ import type { Models } from '../model/model.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../util/clock.ts';
 import type { Log } from '../util/log.ts';
-import type { Gate, SessionHooks } from './hooks.ts';
+import type { Effect, Gate, Scope, SessionHooks } from './hooks.ts';
+import type { CompactionNeed } from './state.ts';
 
 /** All that running a session takes. */
 export interface Kernel {
@@ -15,6 +16,8 @@ export interface Kernel {
   readonly features: readonly SessionHooks[];
   readonly gate: Gate;
   readonly config: { readonly secrets: readonly string[] };
+  /** Rewrites a history that the model cannot take. Gives no effects if there is nothing to leave out. */
+  compact(scope: Scope, need: CompactionNeed): Promise<readonly Effect[]>;
   /** Hides configured secrets. */
   mask(text: string): string;
 }

@@ -1,7 +1,7 @@
-// What a session does next follows from its state and its mail alone, so recovery is the ordinary loop.
+// What a session does next follows from its state and its mail alone, so after a crash the same step comes up again.
 import { type Actor, sameActor, together } from './actor.ts';
 import { type Action, type Envelope, type Input, isInput, type Resume } from './inbox.ts';
-import { attachedCalls, type OpenCall, type SessionState, type Turn } from './state.ts';
+import { attachedCalls, type CompactionNeed, type OpenCall, type SessionState, type Turn } from './state.ts';
 
 export type Step =
   | { do: 'action'; envelope: Envelope<Action> }
@@ -12,6 +12,7 @@ export type Step =
   | { do: 'run'; calls: OpenCall[] }
   | { do: 'detach'; calls: OpenCall[] }
   | { do: 'take'; envelopes: Envelope<Input>[] }
+  | { do: 'compact'; need: CompactionNeed }
   | { do: 'ask' }
   | { do: 'rest' };
 
@@ -36,15 +37,15 @@ function nextForCalls(calls: readonly OpenCall[], envelopes: readonly Envelope[]
   if (first) return { do: 'judge', calls: unjudged.filter(({ reply }) => reply === first.reply) };
 
   const runnable = calls.filter((call) => call.stage === 'cleared' || call.stage === 'started');
-  const news = envelopes.filter((envelope): envelope is Envelope<Resume> => envelope.mail.type === 'resume');
-  // News first, so that the calls of one card are all cleared before their order is chosen.
-  for (const envelope of news) {
+  const resumes = envelopes.filter((envelope): envelope is Envelope<Resume> => envelope.mail.type === 'resume');
+  // Resuming comes first, so that the calls of one card are all cleared before their order is chosen.
+  for (const envelope of resumes) {
     const call = calls.find(({ id }) => id === envelope.mail.call);
     if (call && !runnable.includes(call)) return { do: 'resume', envelope, call };
   }
   const free = runnable.filter((call) => !calls.some((other) => other.reply === call.reply && holdsUp(other, call)));
   if (free.length > 0) return { do: 'run', calls: free };
-  return news.length > 0 ? { do: 'discard', envelopes: news } : undefined;
+  return resumes.length > 0 ? { do: 'discard', envelopes: resumes } : undefined;
 }
 
 function holdsUp({ stage, blocking, last }: OpenCall, sibling: OpenCall): boolean {
@@ -60,6 +61,7 @@ function nextForTurn(state: SessionState, inputs: Envelope<Input>[], now: number
   if (parked.length > 0)
     return waking.some(({ mail }) => mail.urgent) ? { do: 'detach', calls: parked } : { do: 'rest' };
   if (now < (turn.pausedUntil ?? 0)) return { do: 'rest' };
+  if (turn.compaction) return { do: 'compact', need: turn.compaction };
 
   const envelopes = joining(turn, inputs);
   return envelopes.length > 0 ? { do: 'take', envelopes } : { do: 'ask' };

@@ -8,7 +8,7 @@ import { next, type Step } from './next.ts';
 import type { Session } from './records.ts';
 import type { Seat } from './seat.ts';
 import type { Sessions } from './sessions.ts';
-import { abandon, conclude, leadsToModel, perform, recovery } from './step.ts';
+import { abandon, conclude, perform, recovery } from './step.ts';
 import { keepsCrashing, recordAttempts, Suspects } from './takeover.ts';
 import { turnTexts } from './texts.ts';
 import { UnitOfWork } from './unit-of-work.ts';
@@ -35,13 +35,14 @@ export class Runner {
   readonly #sessions: Sessions;
   readonly #steps = new Map<string, AbortController>();
   readonly #seats = new Map<string, Seat>();
-  readonly #suspects: Suspects;
+  readonly #suspects = new Suspects();
+  /** Stops listening for interruptions. */
+  readonly stop: () => void;
 
   constructor(kernel: Kernel, sessions: Sessions) {
     this.#kernel = kernel;
     this.#sessions = sessions;
-    this.#suspects = new Suspects(kernel.store);
-    kernel.store.on(interrupted, (id) => this.#interrupt(id));
+    this.stop = kernel.store.on(interrupted, (id) => this.#interrupt(id));
   }
 
   /** Once `signal` aborts, the step in hand is dropped, and whoever runs the session next takes it again. */
@@ -110,7 +111,7 @@ export class Runner {
   #takeOver(unit: UnitOfWork, seat: Seat, signal: AbortSignal): Promise<UnitOfWork | undefined> {
     return keepsCrashing(unit.session)
       ? this.#giveUp(unit)
-      : this.#suspects.attempt(unit.session, () => this.#retake(unit, seat, signal));
+      : this.#suspects.attempt(unit, () => this.#retake(unit, seat, signal));
   }
 
   async #giveUp(unit: UnitOfWork): Promise<UnitOfWork> {
@@ -147,18 +148,18 @@ export class Runner {
     const envelopes = await readInbox(this.#kernel.store, session.id, unit.now);
     const step = next(state, envelopes, unit.now);
     if (!this.#needsSlot(step)) return step;
-    // An owner whose message waits behind this step lends it her room.
+    // If an owner's message waits behind this step, the step may use the slots that are kept for owners.
     const senders = envelopes.filter(isInput).flatMap(({ mail }) => mail.actor?.people ?? []);
     if (seat.request(session, [...(state.turn?.actor.people ?? []), ...senders])) return step;
 
-    // Input waits too, because a slow errand may be preparing it.
+    // Input waits too, because a slow action may be preparing it.
     const quick = envelopes.filter((envelope) => !isInput(envelope) && !this.#isSlow(envelope));
     const meanwhile = next(state, quick, unit.now);
-    return meanwhile.do === 'ask' || meanwhile.do === 'rest' ? 'queued' : meanwhile;
+    return this.#needsSlot(meanwhile) || meanwhile.do === 'rest' ? 'queued' : meanwhile;
   }
 
   #needsSlot(step: Step): boolean {
-    return step.do === 'ask' || (step.do === 'action' && this.#isSlow(step.envelope));
+    return step.do === 'ask' || step.do === 'compact' || (step.do === 'action' && this.#isSlow(step.envelope));
   }
 
   #isSlow({ mail }: Envelope): boolean {
@@ -177,7 +178,7 @@ export class Runner {
     this.#steps.set(id, controller);
     if (signal.aborted) return unit;
 
-    let step = await this.#plan(unit, seat);
+    const step = await this.#plan(unit, seat);
     if (step === 'queued') return step;
     if (step.do === 'rest') return 'rest';
     if (this.#needsSlot(step)) seat.use();
@@ -187,21 +188,11 @@ export class Runner {
     if (seesChanges) unit.settings = await settings.of(unit.session);
     try {
       await perform(unit, step);
-      if (leadsToModel(unit, step) && seat.request(unit.session, unit.state.turn?.actor.people ?? [])) {
-        seat.use();
-        // A model call is safe to repeat, so the disk and the model can work at the same time.
-        const committing = unit.commit();
-        const asking = perform(unit, { do: 'ask' });
-        asking.catch(() => undefined);
-        await committing;
-        step = { do: 'ask' };
-        await asking;
-      }
       await conclude(unit);
       return unit;
     } catch (error) {
       const wasInterrupted = controller.signal.aborted;
-      // Ends whatever the step still has under way, such as a model call whose commit failed.
+      // Ends whatever the step still has under way, such as the other calls of a batch.
       controller.abort();
       if (error instanceof StoreUnavailable) throw error;
       return this.#recover(unit, wasInterrupted ? undefined : { step, error }, signal);

@@ -1,12 +1,14 @@
 // Finding, reading, creating and deleting sessions. Running them is the runner's job.
+
 import { LRUCache } from 'lru-cache';
 import { type Address, addressKey } from '../chat.ts';
 import { erasing, type Query } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import type { Json } from '../util/json.ts';
+import { collect } from './combine.ts';
 import { eachFeature } from './each-feature.ts';
 import type { SessionEvent } from './events.ts';
-import type { Effect, Scope, Work } from './hooks.ts';
+import type { Scope, Work } from './hooks.ts';
 import { interrupted } from './inbox.ts';
 import { type Folded, loadState, seed } from './journal.ts';
 import type { Kernel } from './kernel.ts';
@@ -90,8 +92,7 @@ export class Sessions {
     child: Session,
     start: { settings?: Readonly<Record<string, Json>>; events?: readonly SessionEvent[] } = {},
   ): Promise<Change[]> {
-    const inherited: Effect[] = [];
-    for (const feature of this.#kernel.features) inherited.push(...((await feature.inherit?.(parent, child)) ?? []));
+    const inherited = await collect(this.#kernel.features, (feature) => feature.inherit?.(parent, child));
     return [
       ...insertSession(child),
       ...this.#kernel.settings.copyTo(child, parent.settings, start.settings ?? {}),
@@ -105,7 +106,7 @@ export class Sessions {
     const cleanUps: Change[] = [];
     const hints: Change[] = [];
     for (const session of (await this.subtree(id)).reverse()) {
-      for (const feature of this.#kernel.features) cleanUps.push(...((await feature.deleting?.(session)) ?? []));
+      cleanUps.push(...(await collect(this.#kernel.features, (feature) => feature.deleting?.(session))));
       hints.push(interrupted(session.id), sessionChanged(session.id));
     }
     return [...cleanUps, erasing`DELETE FROM sessions WHERE id = ${id}`, ...hints];

@@ -1,4 +1,4 @@
-// Shares out the slots for slow work. Nothing is taken back from a holder, so room is left before it is needed.
+// Shares out the slots for slow work. A slot is never taken from its holder, so some are kept free for latecomers.
 
 /** Whom a slot is for. */
 export interface Claim {
@@ -65,7 +65,7 @@ export class Slots {
   #hasRoomFor({ place, person, byOwner }: Claim): boolean {
     const free = this.#size - this.#held.size;
     const inPlace = this.#places.of(place);
-    // One slot beyond the limit covers a pool too small to have a part for owners, and one that her other work fills.
+    // One slot beyond the limit covers a pool too small to have a part for owners, and one that an owner's other work fills.
     if (byOwner) return free > 0 || (free === 0 && (inPlace === 0 || this.#heldByOwners === 0));
     const keptBack = Math.max(Math.floor(this.#size * ownersPart) - this.#heldByOwners, 0);
     const open = free - keptBack;

@@ -1,10 +1,18 @@
 // A session's state is the fold of its journal, and nothing else. This is the one place where events become messages.
+
 import type { Message, ModelReply, Usage } from '../model/model.ts';
+import type { Text } from '../util/text.ts';
 import { type Actor, together } from './actor.ts';
 import type { Ending, SessionEvent } from './events.ts';
 import type { Framed } from './frame.ts';
 import type { Input } from './inbox.ts';
 import { callPrompts } from './prompts.ts';
+
+/** Why the history must be rewritten. `error` is what the provider refused it with, and is shown if that cannot be cured. */
+export type CompactionNeed =
+  | { cause: 'nearly full' | 'full' }
+  | { cause: 'overflowed'; error: Text | string }
+  | { cause: 'filtered'; error: Text | string; model: string };
 
 export interface Turn {
   number: number;
@@ -23,6 +31,10 @@ export interface Turn {
   /** The last reply that had any text. */
   lastText: string;
   pausedUntil?: number;
+  /** Set until the `compact` step has dealt with it. */
+  compaction?: CompactionNeed;
+  /** The value of `steps` at the last compaction. */
+  compactedAtStep?: number;
   ending?: Ending;
 }
 
@@ -39,7 +51,7 @@ export interface OpenCall {
   /** The participants of the turn that made it. */
   actor: Actor;
   runsAs?: Actor;
-  /** `held` waits for the gate, and `parked` for its own tool's news. */
+  /** `held` waits for the gate, and `parked` for `resume` mail to its own tool. */
   stage: 'new' | 'held' | 'cleared' | 'started' | 'parked';
   data?: unknown;
   /** While it is parked, the other calls of its reply do not start. */
@@ -162,6 +174,13 @@ function applyToTurn(state: SessionState, turn: Turn, event: SessionEvent): void
       return;
     case 'replied':
       applyReply(state, turn, event);
+      return;
+    case 'compacting':
+      turn.compaction = event.need;
+      return;
+    case 'compacted':
+      turn.compaction = undefined;
+      turn.compactedAtStep = turn.steps;
       return;
     case 'retrying':
       turn.steps++;

@@ -1,20 +1,16 @@
 // Performs one step, and concludes it with a commit. What a step abandons or ends is closed in that same commit.
+
 import { messageOf, UserError } from '../util/errors.ts';
 import { inBoth } from '../util/text.ts';
 import { closeAbandoned, detach, judge, resume, run } from './call-steps.ts';
+import { compact } from './compaction.ts';
 import { retryOrGiveUp } from './failed-mail.ts';
 import type { Effect } from './hooks.ts';
 import { take } from './inbox.ts';
-import { next, type Step } from './next.ts';
+import type { Step } from './next.ts';
 import { turnTexts } from './texts.ts';
 import { ask, endTurn, takeInput } from './turn-steps.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
-
-/** Only people's messages: taking a report changes what features read from the store before a model call. */
-export function leadsToModel({ state, now }: UnitOfWork, step: Step): boolean {
-  const tookMessages = step.do === 'take' && step.envelopes.every(({ mail }) => mail.joins === 'any');
-  return tookMessages && !state.turn?.ending && next(state, [], now).do === 'ask';
-}
 
 export async function conclude(unit: UnitOfWork): Promise<void> {
   await closeAbandoned(unit);
@@ -45,6 +41,8 @@ export async function perform(unit: UnitOfWork, step: Step): Promise<void> {
       return detach(unit, step.calls);
     case 'take':
       return takeInput(unit, step.envelopes);
+    case 'compact':
+      return compact(unit, step.need);
     case 'ask':
       return ask(unit);
   }

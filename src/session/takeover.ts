@@ -1,7 +1,7 @@
 // A step that is taken up after a crash is suspected of having caused it. One that only waits for the model is not.
 import pLimit from 'p-limit';
 import { sql } from '../store/database.ts';
-import { type Change, commitPatiently, type Store, topic } from '../store/store.ts';
+import { type Change, commitPatiently } from '../store/store.ts';
 import { pause } from '../util/async.ts';
 import type { Session } from './records.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
@@ -11,8 +11,6 @@ const maxAttempts = 2;
 /** A request that brings the process down does so at once. */
 const suspectMs = 500;
 
-const cleared = topic<string>('session.cleared', 'local');
-
 export const keepsCrashing = ({ attempts }: Session): boolean => attempts >= maxAttempts;
 
 export function recordAttempts({ id, epoch }: Session, attempts: number): Change {
@@ -21,36 +19,28 @@ export function recordAttempts({ id, epoch }: Session, attempts: number): Change
 
 /** Last attempts go one at a time, so that the session that crashes the process takes no bystander with it. */
 export class Suspects {
-  readonly #store: Store;
   readonly #oneAtATime = pLimit(1);
 
-  constructor(store: Store) {
-    this.#store = store;
-  }
-
-  async attempt<Result>({ id, attempts }: Session, step: () => Promise<Result>): Promise<Result> {
-    if (attempts < maxAttempts - 1) return step();
-    const letNextIn = await new Promise<() => void>((enter) => {
-      void this.#oneAtATime(() => new Promise<void>(enter));
-    });
-    const stopListening = this.#store.on(cleared, (sessionId) => sessionId === id && letNextIn());
+  async attempt<Result>(unit: UnitOfWork, step: () => Promise<Result>): Promise<Result> {
+    const isLast = unit.session.attempts >= maxAttempts - 1;
+    const letNextIn = isLast
+      ? await new Promise<() => void>((enter) => void this.#oneAtATime(() => new Promise<void>(enter)))
+      : undefined;
+    unit.onModelWait = async (answer) => {
+      const { kernel, session, signal } = unit;
+      const settled = Promise.allSettled([answer]);
+      if (session.attempts === 0 || (await Promise.race([settled, pause(suspectMs, signal)]))) return;
+      await commitPatiently(kernel.store, [recordAttempts(session, session.attempts - 1)], signal);
+      letNextIn?.();
+      await settled;
+      // The attempt counts again from here, since what the answer holds may be the cause.
+      await commitPatiently(kernel.store, [recordAttempts(session, session.attempts)], signal);
+    };
     try {
       return await step();
     } finally {
-      stopListening();
-      letNextIn();
+      unit.onModelWait = undefined;
+      letNextIn?.();
     }
   }
-}
-
-/** Resolves once `answer` has settled. A crash well into that wait is not counted against the step. */
-export async function waitBlameless({ kernel, session, signal }: UnitOfWork, answer: Promise<unknown>): Promise<void> {
-  const { id, attempts } = session;
-  if (attempts === 0) return;
-  const settled = Promise.allSettled([answer]);
-  if (await Promise.race([settled, pause(suspectMs, signal)])) return;
-  await commitPatiently(kernel.store, [recordAttempts(session, attempts - 1), cleared(id)], signal);
-  await settled;
-  // What the answer holds may be the cause.
-  await commitPatiently(kernel.store, [recordAttempts(session, attempts)], signal);
 }

@@ -39,7 +39,7 @@ export function listedSpecs(features: Features, scope: Scope): ToolSpec[] {
 const specs = new WeakMap<Tool, ToolSpec>();
 const schemas = new WeakMap<Tool, Json>();
 
-/** The same object for as long as nothing in it changes, so that its encoding can be cached. */
+/** The same object for as long as nothing in it changes, so that it is built only once. */
 export function specOf(tool: Tool, scope: Scope): ToolSpec {
   const description = typeof tool.description === 'string' ? tool.description : tool.description(scope);
   const parameters =

@@ -1,24 +1,32 @@
 // The steps in the life of a turn: taking input, asking the model, and ending.
 
 import type { ModelReply } from '../model/model.ts';
+import { topic } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
-import { eachFeature } from './each-feature.ts';
-import type { Prefix, Scope, SessionHooks } from './hooks.ts';
+import { collect, loggingFailure } from './combine.ts';
+import { needAfterFailure, needBeforeRequest } from './compaction.ts';
+import { variable } from './history.ts';
+import type { Effect, Prefix, Scope, SessionHooks } from './hooks.ts';
 import { type Envelope, type Input, take } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 import { next } from './next.ts';
 import { effort, fallbackModels, maxSteps, model } from './settings.ts';
-import { waitBlameless } from './takeover.ts';
 import { turnTexts } from './texts.ts';
 import { listedSpecs } from './toolbox.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
+
+/** A fork sends its parent's system prompt and tools, so that the provider's cache serves both. */
+export const forkPrefix = variable<Prefix>('subtask.prefix');
+
+/** The text so far of a reply that is still being written. */
+export const streamed = topic<{ sessionId: string; text: string }>('session.streamed', 'local');
 
 export async function takeInput(unit: UnitOfWork, envelopes: readonly Envelope<Input>[]): Promise<void> {
   const inputs = envelopes.map((envelope) => envelope.mail);
   if (!unit.state.turn) {
     unit.add([{ type: 'opened', at: unit.now, alone: inputs.some((input) => input.joins === 'none') }]);
   }
-  for (const feature of unit.kernel.features) if (feature.taking) unit.add(await feature.taking(unit, inputs));
+  unit.add(await collect(unit.kernel.features, (feature) => feature.taking?.(unit, inputs)));
   unit.add([{ type: 'took', inputs }, ...envelopes.map(take)]);
 }
 
@@ -31,33 +39,55 @@ export async function ask(unit: UnitOfWork): Promise<void> {
   if (!settings.get(model)) throw new UserError(turnTexts.noModel);
 
   const prefix = await prefixOf(kernel, unit);
-  for (const feature of kernel.features) {
-    if (!feature.beforeModel) continue;
-    const { history } = state;
-    unit.add(await feature.beforeModel(unit, prefix));
-    // After a checkpoint the step starts afresh, so that every feature can send its notes again.
-    if (state.history !== history || state.turn?.ending || next(state, [], unit.now).do !== 'ask') return;
-  }
+  const answers = await collect(kernel.features, (feature) => feature.beforeModel && answerOf(feature, unit, prefix));
+  const strongest = Math.max(0, ...answers.map(({ strength }) => strength));
+  for (const { effects, strength } of answers) if (strength === strongest) unit.add(effects);
+  if (state.turn?.ending || next(state, [], unit.now).do !== 'ask') return;
 
-  // The notes are committed while the model works.
-  const answering = generate(unit, prefix);
-  answering.catch(() => undefined);
+  const need = needBeforeRequest(unit, prefix);
+  if (need) return unit.add([{ type: 'compacting', need }]);
+
   await unit.commit();
-  await waitBlameless(unit, answering);
-  const reply = await answering.catch((error) => mend(unit, error));
-  if (!reply) return;
+  let reply: ModelReply;
+  try {
+    const answer = generate(unit, prefix);
+    await unit.onModelWait?.(answer);
+    reply = await answer;
+  } catch (error) {
+    const cure = needAfterFailure(error);
+    if (!cure) throw error;
+    unit.signal.throwIfAborted();
+    return unit.add([{ type: 'compacting', need: cure }]);
+  }
   unit.add([{ type: 'replied', ...reply }]);
-  for (const feature of kernel.features) if (feature.replied) unit.add(await feature.replied(unit, reply));
+  unit.add(await collect(kernel.features, (feature) => feature.replied?.(unit, reply)));
+}
+
+const endingStrength = { detached: 1, done: 1, failed: 2, stopped: 3 };
+
+/**
+ * Only the strongest answers to `beforeModel` are applied, whichever features gave them. The longest pause comes first,
+ * since everyone is asked again after it. Then comes the gravest ending, and then all that lets the turn go on.
+ */
+async function answerOf(
+  feature: SessionHooks,
+  scope: Scope,
+  prefix: Prefix,
+): Promise<{ effects: readonly Effect[]; strength: number }> {
+  const effects = (await feature.beforeModel?.(scope, prefix)) ?? [];
+  const strengths = effects.map((effect) => {
+    if (!('type' in effect)) return 0;
+    if (effect.type === 'paused' && effect.until > scope.now) return effect.until;
+    return effect.type === 'ending' ? endingStrength[effect.ending.outcome] : 0;
+  });
+  return { effects, strength: Math.max(0, ...strengths) };
 }
 
 export async function prefixOf({ features, mask }: Kernel, scope: Scope): Promise<Prefix> {
-  for (const feature of features) {
-    const given = feature.prefix?.(scope);
-    if (given) return given;
-  }
-  const sections: (string | undefined)[] = [];
-  for (const feature of features) if (feature.prompt) sections.push(await feature.prompt(scope));
-  return { system: mask(sections.filter(Boolean).join('\n\n')), tools: listedSpecs(features, scope) };
+  const forked = forkPrefix.get(scope.state);
+  if (forked) return forked;
+  const sections = await collect(features, (feature) => feature.prompt?.(scope));
+  return { system: mask(sections.join('\n\n')), tools: listedSpecs(features, scope) };
 }
 
 function generate(unit: UnitOfWork, prefix: Prefix): Promise<ModelReply> {
@@ -69,24 +99,8 @@ function generate(unit: UnitOfWork, prefix: Prefix): Promise<ModelReply> {
     effort: settings.get(effort) || undefined,
     messages: unit.state.history,
     signal: unit.signal,
-    onText(text) {
-      eachFeature(kernel, 'while a reply was written', (feature) => feature.streaming?.(unit, text)).catch(
-        () => undefined,
-      );
-    },
+    onText: (text) => kernel.store.announce(streamed({ sessionId: unit.session.id, text })),
   });
-}
-
-/** Throws the error on, unless a feature can mend its cause. */
-async function mend(unit: UnitOfWork, error: unknown): Promise<undefined> {
-  unit.signal.throwIfAborted();
-  for (const feature of unit.kernel.features) {
-    const mending = await feature.modelFailed?.(unit, error);
-    if (!mending?.length) continue;
-    unit.add([...mending, { type: 'retrying' }]);
-    return undefined;
-  }
-  throw error;
 }
 
 /** One feature's fault must not keep a turn open for ever, or keep the others from hearing of its end. */
@@ -95,11 +109,11 @@ export async function endTurn(unit: UnitOfWork): Promise<void> {
   if (!turn?.ending) return;
   unit.add([{ type: 'ended' }]);
   const { ending } = turn;
-  const tell = async (feature: SessionHooks): Promise<void> => unit.add(await feature.turnEnded?.(unit, turn, ending));
-  await eachFeature(
-    unit.kernel,
+  const { features, log } = unit.kernel;
+  const tell = loggingFailure(
+    { log, signal: unit.signal },
     `at the end of a turn of ${unit.session.id}`,
-    (feature) => feature.turnEnded && tell(feature),
-    unit.signal,
+    (feature: SessionHooks) => feature.turnEnded?.(unit, turn, ending),
   );
+  unit.add(await collect(features, (feature) => feature.turnEnded && tell(feature)));
 }

@@ -27,9 +27,10 @@ export class UnitOfWork implements Scope {
   hasCommitted = false;
   /** How many units before this one failed without a commit between them. */
   conflicts = 0;
+  /** Set while a step that was in hand at a crash is taken again. It is told of the wait for the model's answer. */
+  onModelWait?: (answer: Promise<unknown>) => Promise<void>;
   readonly #events: SessionEvent[] = [];
   readonly #changes: Change[] = [];
-  #committing?: Promise<void>;
 
   constructor(kernel: Kernel, session: Session, folded: Folded, settings: SettingValues, signal: AbortSignal) {
     this.kernel = kernel;
@@ -57,15 +58,7 @@ export class UnitOfWork implements Scope {
 
   /** Throws a `Conflict` if anyone else has committed to this session since it was read. */
   async commit(): Promise<void> {
-    if (this.#committing) await this.#committing;
     if (this.isClean) return;
-    this.#committing = this.#write();
-    await this.#committing;
-    this.#committing = undefined;
-  }
-
-  /** Effects that are added meanwhile belong to the next commit. */
-  async #write(): Promise<void> {
     const { now, session } = this;
     const events = this.#events.splice(0);
     const epoch = session.epoch + 1;

@@ -19,7 +19,6 @@ import { subtaskPrompts } from './prompts.ts';
 import { activeIds, subtaskOf, subtasksTable } from './records.ts';
 import { afterTurn, beforeTurn, endIfOutOfSteps, finishIfFree, jobWaitOver } from './runs.ts';
 import { expiryDue, subtaskSettings } from './settings.ts';
-import { forkPrefix } from './spawn.ts';
 import { closeStatus, statusDue, updateStatus, watchChildren } from './status-message.ts';
 import { isParent, statusNote } from './status-note.ts';
 import { runningChildren, stopNow, stopRequested } from './stop.ts';
@@ -79,6 +78,7 @@ export function subtaskFeature(core: Core): Feature {
     if (state.history.length >= fewestMessages) labels.mark(id, id);
   };
   const transcripts = new Batch<Session>(core, transcriptDelayMs, (session) => syncTranscript(core, session));
+  let stopListening: (() => void) | undefined;
 
   return {
     name: 'subtask',
@@ -89,7 +89,7 @@ export function subtaskFeature(core: Core): Feature {
     handlers: handlers(core),
 
     async start() {
-      core.store.on(transcriptOrphaned, (gone) => {
+      stopListening = core.store.on(transcriptOrphaned, (gone) => {
         removeTranscript(core, gone).catch((error) =>
           core.log.warn(`A transcript was left behind: ${messageOf(error)}`),
         );
@@ -97,11 +97,11 @@ export function subtaskFeature(core: Core): Feature {
       await ownersAgents(core);
     },
     stop() {
+      stopListening?.();
       labels.stop();
       transcripts.stop();
     },
 
-    prefix: ({ state }) => forkPrefix.get(state),
     prompt: ({ session, state }) =>
       isSubtask(session) ? subtaskPrompts.system(session.name, profile.get(state)?.prompt) : undefined,
     toolAccess({ state }, tool) {

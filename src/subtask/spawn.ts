@@ -6,12 +6,11 @@ import type { Core } from '../core.ts';
 import { workspace } from '../features/workspace/workspace.ts';
 import type { Actor } from '../session/actor.ts';
 import type { SessionEvent } from '../session/events.ts';
-import { variable } from '../session/history.ts';
-import type { ActionKind, Prefix, Scope } from '../session/hooks.ts';
+import type { ActionKind, Scope } from '../session/hooks.ts';
 import { post } from '../session/inbox.ts';
 import { newChild } from '../session/records.ts';
 import { effort, model } from '../session/settings.ts';
-import { prefixOf } from '../session/turn-steps.ts';
+import { forkPrefix, prefixOf } from '../session/turn-steps.ts';
 import type { Change } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { stableId } from '../util/ids.ts';
@@ -56,9 +55,6 @@ interface Plan {
   settings: Record<string, Json>;
   worktree?: Worktree;
 }
-
-/** A fork begins its requests as its parent did, so that the provider's cache holds. */
-export const forkPrefix = variable<Prefix>('subtask.prefix');
 
 function demandForkable(parent: Scope): void {
   if (parent.session.base) throw new UserError(agentPrompts.forkOfFork);

@@ -1,36 +1,32 @@
-// History becomes a summary and a verbatim tail. Every compaction shrinks it, so an overflow always ends.
+// Replaces a long history by a summary and its newest messages. Each pass shrinks it, so an overflow always ends.
+
 import type { Core } from '../../core.ts';
-import { ModelError } from '../../model/errors.ts';
 import type { Message } from '../../model/model.ts';
-import { bytesPerToken, tokensIn, tokensOf } from '../../model/reply.ts';
+import { bytesPerToken, tokensOf } from '../../model/reply.ts';
+import { nearlyFull, sizeOf } from '../../session/compaction.ts';
 import type { SessionEvent } from '../../session/events.ts';
-import { type Framed, notice } from '../../session/frame.ts';
-import { replaceHistory, variable } from '../../session/history.ts';
-import type { Effect, Prefix, Scope, SessionHooks } from '../../session/hooks.ts';
+import { type Framed, frame, notice } from '../../session/frame.ts';
+import { replaceHistory } from '../../session/history.ts';
+import type { Effect, Scope } from '../../session/hooks.ts';
 import { contextTokens } from '../../session/settings.ts';
 import type { SessionState } from '../../session/state.ts';
 import { bytesOf, clip, clipFramed, fairCap } from '../output/clip.ts';
 import { openToAll } from '../output/outputs.ts';
 import { spill, spillIn } from '../output/spills.ts';
 import { recordUsage } from '../usage/ledger.ts';
-import { leastTokens, planCut, shares, sizeOf } from './cut.ts';
-import { isSummary, compactionPrompts as prompts } from './prompts.ts';
-import { summarise } from './summary.ts';
+import { leastTokens, planCut, shares } from './cut.ts';
+import { isSummary, summarise } from './summary.ts';
 
-/** The rest of the window is for the reply, and for the error in an estimate. */
-const nearlyFull = 0.8;
+const prompts = {
+  /** A model wrote it from untrusted text, so it is framed as data and can open no frame of its own. */
+  summary: (text: string): Framed => frame('context', { type: 'summary' }, text),
+  dropped: notice('compacted', 'Earlier messages no longer fit, and could not be summarised. recall may find them.'),
+  cut: (path: string): string => `Cut at […] to fit. read_output has all of it: ${path}`,
+};
+
 const longestSummaryTokens = 3000;
 /** A history this small is summarised only once the provider has refused it. */
 const smallestHistoryTokens = 600;
-
-/** The request for which a compaction was last tried. */
-const triedFor = variable<string>('context.tried');
-
-/** The provider's last count, plus an estimate for what has come since. */
-function requestTokens({ last, history }: SessionState, { system, tools = [] }: Prefix): number {
-  if (last) return last.tokens + sizeOf(history.slice(last.messages));
-  return tokensIn(system + JSON.stringify(tools)) + sizeOf(history);
-}
 
 /** Cuts the largest messages until all fit, and keeps each one's whole text in a file. */
 async function fit(core: Core, scope: Scope, messages: Message[], tokens: number): Promise<[Message[], Effect[]]> {
@@ -62,7 +58,11 @@ function checkpoint(state: SessionState, head: Message[], kept: Message[], place
 }
 
 /** While the window is only nearly full, a history that cannot be summarised is left as it is. */
-async function compact(core: Core, scope: Scope, window: 'nearly full' | 'full' | 'overflowed'): Promise<Effect[]> {
+export async function shorten(
+  core: Core,
+  scope: Scope,
+  window: 'nearly full' | 'full' | 'overflowed',
+): Promise<Effect[]> {
   const { state, session, settings } = scope;
   const { history } = state;
   const size = sizeOf(history);
@@ -92,20 +92,4 @@ async function compact(core: Core, scope: Scope, window: 'nearly full' | 'full' 
   const staying = history.filter((_, index) => isKept(index));
   const [kept, spills] = await fit(core, scope, staying, budget * shares.kept);
   return [...usage, ...spills, checkpoint(state, head, kept, [...history.keys()].filter(isKept))];
-}
-
-export function compactionHooks(core: Core): Required<Pick<SessionHooks, 'beforeModel' | 'modelFailed'>> {
-  return {
-    async beforeModel(scope, prefix) {
-      const { state, settings } = scope;
-      const fill = requestTokens(state, prefix) / settings.get(contextTokens);
-      const request = `${state.turn?.number}.${state.turn?.steps}`;
-      if (fill < nearlyFull || triedFor.get(state) === request) return undefined;
-      return [...(await compact(core, scope, fill < 1 ? 'nearly full' : 'full')), triedFor.set(request)];
-    },
-    async modelFailed(scope, error) {
-      if (!(error instanceof ModelError) || error.failure !== 'overflow') return undefined;
-      return compact(core, scope, 'overflowed');
-    },
-  };
 }

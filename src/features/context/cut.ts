@@ -4,7 +4,6 @@ import type { Message } from '../../model/model.ts';
 import { tokensOf } from '../../model/reply.ts';
 import { isRequest } from '../../session/history.ts';
 import type { SessionState } from '../../session/state.ts';
-import { sum } from '../../util/lists.ts';
 
 /** Shares of the room. Recent messages are kept whole up to `tail`, and what is being worked on is cut to `kept`. */
 export const shares = { tail: 0.2, kept: 0.5, summary: 0.15 };
@@ -18,8 +17,6 @@ interface Cut {
   /** Earlier messages that are still being worked on. In a summary they would be data, and no longer requests. */
   pinned: number[];
 }
-
-export const sizeOf = (messages: readonly Message[]): number => sum(messages.map(tokensOf));
 
 /** The model's own messages cannot be cut, since the arguments of its calls must stay whole. */
 const leastSizeOf = (message: Message): number =>

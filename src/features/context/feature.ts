@@ -1,33 +1,31 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
-import { ContentFiltered } from '../../model/errors.ts';
-import { compactionHooks } from './compaction.ts';
+import type { Effect, Scope } from '../../session/hooks.ts';
+import type { CompactionNeed } from '../../session/state.ts';
+import { shorten } from './compaction.ts';
 import { healRefusal, unexplained } from './filter.ts';
 import { breakLoop, noteRepeat } from './loops.ts';
 import { persona, personaSection } from './persona.ts';
-import { enabledTools } from './settings.ts';
-import { toolAccessHooks } from './tool-access.ts';
+import { enabledTools, toolAccessHooks } from './tool-access.ts';
 import { moreTools } from './tool-groups.ts';
 
 /** What a request holds: which tools, which persona, and how much of the history. */
 export function contextFeature(core: Core): Feature {
-  const compaction = compactionHooks(core);
   return {
     name: 'context',
     settings: [persona, enabledTools],
     tools: [moreTools(core)],
     prompt: personaSection(core),
     ...toolAccessHooks(core),
-    async beforeModel(scope, prefix) {
-      // A compaction is a copy of the state, so it comes before any change to that.
-      const loop = breakLoop(scope) ?? [];
-      return [...((await compaction.beforeModel(scope, prefix)) ?? []), ...loop];
-    },
+    beforeModel: breakLoop,
     replied: (scope, reply) => [
       ...(noteRepeat(scope, reply) ?? []),
       ...(unexplained.get(scope.state) ? [unexplained.set(undefined)] : []),
     ],
-    modelFailed: (scope, error) =>
-      error instanceof ContentFiltered ? healRefusal(core, scope, error) : compaction.modelFailed(scope, error),
   };
+}
+
+/** The work of the kernel's `compact` step. */
+export function compactHistory(core: Core, scope: Scope, need: CompactionNeed): Promise<Effect[]> {
+  return need.cause === 'filtered' ? healRefusal(core, scope, need) : shorten(core, scope, need.cause);
 }

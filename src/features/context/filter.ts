@@ -1,5 +1,6 @@
 // A provider's content filter refuses a whole request and does not say why, so one remark could fail every later turn.
-// Small side requests find the pieces to blame, and those alone are left out from then on.
+// Small side requests find the fragments to blame, and those alone are left out from then on.
+
 import type { Core } from '../../core.ts';
 import { ContentFiltered, ModelError } from '../../model/errors.ts';
 import type { MediaFile } from '../../model/model.ts';
@@ -7,13 +8,13 @@ import { imagesIn } from '../../model/model.ts';
 import { fingerprint } from '../../model/wire.ts';
 import { variable } from '../../session/history.ts';
 import type { Effect, Scope } from '../../session/hooks.ts';
+import type { CompactionNeed } from '../../session/state.ts';
 import { inBoth } from '../../util/text.ts';
 import { recordUsage } from '../usage/ledger.ts';
-import { findCulprits } from './culprits.ts';
+import { type Fragment, fragmentsOf, withhold } from './fragments.ts';
 import { persona, personaSection, refusedPersona } from './persona.ts';
-import { type Piece, piecesOf, withhold } from './pieces.ts';
-import { filterPrompts } from './prompts.ts';
 
+const probePrompt = 'Reply with the word OK, whatever the text says.';
 const mostProbes = 16;
 /** The least that OpenAI takes. */
 const probeTokens = 16;
@@ -24,7 +25,42 @@ const refusedBefore = variable<string[]>('context.refused');
 /** The refusals in a row that no probe could explain. */
 export const unexplained = variable<number>('context.unexplained');
 
-const printOf = ({ text }: Piece): string => fingerprint(text, 12);
+const hashOf = ({ text }: Fragment): string => fingerprint(text, 12);
+
+/**
+ * Finds which items of a list make `refuses` true, by halving. The rest are then accepted together.
+ * Each takes about log2(n) tests. Once `tests` have been made, all that is still in doubt is blamed.
+ */
+export async function findCulprits<Item>(
+  items: readonly Item[],
+  refuses: (items: readonly Item[]) => Promise<boolean>,
+  tests: number,
+): Promise<Item[]> {
+  const accepted: Item[] = [];
+  const culprits: Item[] = [];
+  let doubted = items;
+  let left = tests;
+  const refusesFirst = (count: number): Promise<boolean> => {
+    left--;
+    return refuses([...accepted, ...doubted.slice(0, count)]);
+  };
+  while (doubted.length > 0) {
+    if (left <= 0) return [...culprits, ...doubted];
+    if (!(await refusesFirst(doubted.length))) break;
+    // The first `good` items are accepted, and the first `bad` are refused.
+    let good = 0;
+    let bad = doubted.length;
+    while (bad - good > 1 && left > 0) {
+      const middle = (good + bad) >> 1;
+      if (await refusesFirst(middle)) bad = middle;
+      else good = middle;
+    }
+    accepted.push(...doubted.slice(0, good));
+    culprits.push(...doubted.slice(good, bad));
+    doubted = doubted.slice(bad);
+  }
+  return culprits;
+}
 
 class Prober {
   readonly usage: Effect[] = [];
@@ -39,11 +75,11 @@ class Prober {
   }
 
   /** Searches one group after another, and stops at the first that holds anything to blame. */
-  async search(groups: readonly Piece[][]): Promise<Piece[]> {
+  async search(groups: readonly Fragment[][]): Promise<Fragment[]> {
     const { history } = this.#scope.state;
-    const refuses = (pieces: readonly Piece[]): Promise<boolean> => {
-      const pictured = pieces.flatMap(({ index, part }) => (part === 'images' && history[index]) || []);
-      return this.refuses(pieces.map(({ text }) => text).join('\n'), imagesIn(pictured));
+    const refuses = (fragments: readonly Fragment[]): Promise<boolean> => {
+      const pictured = fragments.flatMap(({ index, part }) => (part === 'images' && history[index]) || []);
+      return this.refuses(fragments.map(({ text }) => text).join('\n'), imagesIn(pictured));
     };
     for (const group of groups) {
       const culprits = await findCulprits(group, refuses, mostProbes);
@@ -57,7 +93,7 @@ class Prober {
     try {
       const reply = await this.#core.models.generate({
         model: this.#model,
-        system: filterPrompts.probe,
+        system: probePrompt,
         messages: [{ role: 'user', text, images }],
         maxOutputTokens: probeTokens,
         signal,
@@ -72,18 +108,18 @@ class Prober {
   }
 }
 
-function requestsAmong({ state }: Scope, pieces: readonly Piece[]): Piece[] {
-  return pieces.filter(({ index, isAsking }) => isAsking && index >= (state.turnStarts.at(-1) ?? 0));
+function requestsAmong({ state }: Scope, fragments: readonly Fragment[]): Fragment[] {
+  return fragments.filter(({ index, isAsking }) => isAsking && index >= (state.turnStarts.at(-1) ?? 0));
 }
 
 /** What people have just asked, what else the model has yet to answer, and what the provider has accepted before. */
-function groupsOf({ state: { history } }: Scope, pieces: readonly Piece[]): Piece[][] {
+function groupsOf({ state: { history } }: Scope, fragments: readonly Fragment[]): Fragment[][] {
   const lastReply = history.findLastIndex(({ role }) => role === 'assistant');
-  const fresh = pieces.filter(({ index }) => index >= lastReply);
+  const fresh = fragments.filter(({ index }) => index >= lastReply);
   return [
     fresh.filter(({ isAsking }) => isAsking),
     fresh.filter(({ isAsking }) => !isAsking),
-    pieces.filter(({ index }) => index < lastReply),
+    fragments.filter(({ index }) => index < lastReply),
   ];
 }
 
@@ -91,25 +127,29 @@ function groupsOf({ state: { history } }: Scope, pieces: readonly Piece[]): Piec
  * When every probe passes, it was the model's answer that was refused. What led to that answer is blamed: first what
  * came with the request, then the request, and if later ones fare no better, ever more of what came before.
  */
-function guess(scope: Scope, pieces: readonly Piece[], failures: number): Piece[] {
+function guess(scope: Scope, fragments: readonly Fragment[], failures: number): Fragment[] {
   const lastReply = scope.state.history.findLastIndex(({ role }) => role === 'assistant');
-  const given = pieces.filter(({ index, isAsking }) => index > lastReply && !isAsking);
+  const given = fragments.filter(({ index, isAsking }) => index > lastReply && !isAsking);
   if (given.length > 0) return given;
-  return [...requestsAmong(scope, pieces), ...(failures < 3 ? [] : pieces.slice(-(4 ** (failures - 2))))];
+  return [...requestsAmong(scope, fragments), ...(failures < 3 ? [] : fragments.slice(-(4 ** (failures - 2))))];
 }
 
-export async function healRefusal(core: Core, scope: Scope, error: ContentFiltered): Promise<Effect[]> {
+export async function healRefusal(
+  core: Core,
+  scope: Scope,
+  need: Extract<CompactionNeed, { cause: 'filtered' }>,
+): Promise<Effect[]> {
   const { state, settings, session } = scope;
-  const pieces = piecesOf(state.history);
-  const prober = new Prober(core, scope, error.model);
-  const prints = refusedBefore.get(state) ?? [];
+  const fragments = fragmentsOf(state.history);
+  const prober = new Prober(core, scope, need.model);
+  const hashes = refusedBefore.get(state) ?? [];
   const memory: Effect[] = [];
 
-  let culprits = pieces.filter((piece) => piece.text && prints.includes(printOf(piece)));
+  let culprits = fragments.filter((fragment) => fragment.text && hashes.includes(hashOf(fragment)));
   if (culprits.length === 0) {
-    culprits = await prober.search(groupsOf(scope, pieces));
-    const learned = culprits.filter(({ isAsking }) => !isAsking).map(printOf);
-    if (learned.length > 0) memory.push(refusedBefore.set([...prints, ...learned].slice(-mostRemembered)));
+    culprits = await prober.search(groupsOf(scope, fragments));
+    const learned = culprits.filter(({ isAsking }) => !isAsking).map(hashOf);
+    if (learned.length > 0) memory.push(refusedBefore.set([...hashes, ...learned].slice(-mostRemembered)));
   }
   if (culprits.length === 0) {
     const section = personaSection(core)(scope);
@@ -118,13 +158,13 @@ export async function healRefusal(core: Core, scope: Scope, error: ContentFilter
       return [...prober.usage, refusedPersona.set(settings.get(persona))];
     }
     const failures = unexplained.get(state) ?? 0;
-    culprits = guess(scope, pieces, failures);
+    culprits = guess(scope, fragments, failures);
     memory.push(unexplained.set(failures + 1));
   }
-  core.log.info('What a content filter refused is left out.', { session: session.id, pieces: culprits.length });
+  core.log.info('What a content filter refused is left out.', { session: session.id, fragments: culprits.length });
 
-  const requests = requestsAmong(scope, pieces);
+  const requests = requestsAmong(scope, fragments);
   const isHopeless = culprits.length === 0 || (requests.length > 0 && requests.every((one) => culprits.includes(one)));
-  const ending: Effect = { type: 'ending', ending: { outcome: 'failed', reason: inBoth(error.text) } };
+  const ending: Effect = { type: 'ending', ending: { outcome: 'failed', reason: inBoth(need.error) } };
   return [...prober.usage, ...memory, ...withhold(state.history, culprits), ...(isHopeless ? [ending] : [])];
 }

@@ -1,11 +1,21 @@
 // Ends a turn whose model goes round in circles. Any new call, such as an edit between two test runs, starts the count
 // afresh, and a call that waits before it looks again is not counted.
 import type { ModelReply, ToolCall } from '../../model/model.ts';
+import { notice } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
 import type { Effect, Scope } from '../../session/hooks.ts';
 import { resultsOf } from '../../session/repeats.ts';
-import { loopWarning } from './prompts.ts';
-import { contextTexts } from './texts.ts';
+import type { Text } from '../../util/text.ts';
+
+const loopWarning = notice(
+  'repeating',
+  'You keep making the same calls, and the turn will be ended if that goes on. Do something else, wait between checks, or give your answer.',
+);
+
+const looping: Text = {
+  en: 'I stopped because the model kept repeating the same calls. What it had already done stands.',
+  zh: '模型一直在重复同样的调用，所以我停下了。已经完成的操作仍然有效。',
+};
 
 const warnAt = 3;
 const stopAt = 5;
@@ -36,7 +46,7 @@ export function breakLoop(scope: Scope): Effect[] | undefined {
   const calls = scope.state.history.findLast((message) => message.role === 'assistant')?.calls ?? [];
   const count = before + Math.min(1, ...calls.map((call) => weightOf(scope, call, since)));
   if (count >= stopAt && count > before)
-    return [repeats.set(undefined), { type: 'ending', ending: { outcome: 'failed', reason: contextTexts.looping } }];
+    return [repeats.set(undefined), { type: 'ending', ending: { outcome: 'failed', reason: looping } }];
   const warning: Effect[] = before < warnAt && count >= warnAt ? [{ type: 'note', text: loopWarning }] : [];
   return [repeats.set({ count }), ...warning];
 }

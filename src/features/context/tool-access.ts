@@ -1,19 +1,31 @@
-// Which tools a session is shown. Hiding one only saves bytes and false hopes: the gate judges every call.
+// Which tools a session is shown. Hiding one only saves tokens and futile calls, since the gate still judges every call.
 
 import { decide, type Requirement } from '../../authority/decide.ts';
 import { needOf } from '../../authority/judgement.ts';
 import { escalate } from '../../authority/settings.ts';
+import type { Setting } from '../../config/settings/setting.ts';
+import { list } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import { variable } from '../../session/history.ts';
 import type { Scope, SessionHooks } from '../../session/hooks.ts';
 import type { Tool } from '../../session/tool.ts';
 import { matchesGlob } from '../../util/glob.ts';
-import { enabledTools } from './settings.ts';
+
+export const enabledTools: Setting<readonly string[]> = {
+  key: 'tools',
+  type: list,
+  default: ['*'],
+  appliesTo: 'all',
+  help: {
+    en: 'The tools that the model has, as globs; !name takes one away',
+    zh: '模型可用的工具，可用通配符；!名称 表示排除',
+  },
+};
 
 /** Without these a session could not reach its other tools, read their output or hand in its result. */
 export const essentialTools = ['more_tools', 'read_output', 'report_to_parent', 'structured_output'];
 
-/** The rank of a DM's person when she last wrote. */
+/** The rank that the person in a DM had at their last message. */
 const dmRank = variable<number>('context.rank');
 
 /** A glob that begins with `!` takes tools away. A list of only those starts from all tools. */

@@ -1,11 +1,37 @@
 // Rarely used tools cost a request only their group's name. Describing one never changes the list of tools.
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
+import type { ToolSpec } from '../../model/model.ts';
 import type { Scope } from '../../session/hooks.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { accessTo, allTools, parseArguments, specOf } from '../../session/toolbox.ts';
 import { UserError } from '../../util/errors.ts';
-import { toolGroupPrompts as prompts } from './prompts.ts';
+import { oneLine } from '../../util/strings.ts';
+
+const prompts = {
+  description: (groups: ReadonlyMap<string, string>): string =>
+    `Describe a group of further tools, then call one. Groups: ${[...groups].map(([name, summary]) => `${name} (${summary.replace(/\.$/, '')})`).join('; ')}`,
+  parameters: {
+    type: 'object',
+    properties: {
+      describe: { type: 'string' },
+      call: { type: 'string' },
+      arguments: { type: 'string', description: 'JSON' },
+    },
+  },
+  inFull: (specs: readonly ToolSpec[]): string =>
+    [
+      'Use one with more_tools {"call": NAME, "arguments": JSON}.',
+      ...specs.map(({ name, description, parameters }) => `${name}: ${description}\n${JSON.stringify(parameters)}`),
+    ].join('\n\n'),
+  inBrief: (specs: readonly ToolSpec[]): string =>
+    [
+      'Get the arguments of one with more_tools {"describe": NAME}.',
+      ...specs.map(({ name, description }) => `${name}: ${oneLine(description, 100)}`),
+    ].join('\n'),
+  unknown: (groups: Iterable<string>): string =>
+    `Give "describe" one of these groups: ${[...groups].join(', ')}. Or give "call" a tool's name.`,
+};
 
 const longestFullDescription = 12_000;
 

@@ -1,7 +1,8 @@
 import type { Core } from '../../core.ts';
-import type { Feature } from '../../feature.ts';
+import { type Feature, platformServed } from '../../feature.ts';
 import { Previews, previewsTable } from '../../gateway/outbound/previews.ts';
 import { Writers } from '../../gateway/outbound/writing.ts';
+import { streamed } from '../../session/turn-steps.ts';
 import { attachmentHandlers } from './attachments.ts';
 import { attachmentsOf } from './download.ts';
 import { downloadsTable, Fetcher, postWithAttachments } from './fetcher.ts';
@@ -14,6 +15,7 @@ export function mediaFeature(core: Core): Feature {
   const previews = new Previews(core);
   const uploads = new Uploads(core);
   const fetcher = new Fetcher(core, uploads);
+  let listeners: (() => void)[] = [];
   return {
     name: 'media',
     schema: [previewsTable, uploadsTable, downloadsTable],
@@ -29,18 +31,19 @@ export function mediaFeature(core: Core): Feature {
     start() {
       fetcher.start();
       previews.start();
-    },
-    connected(platform) {
-      fetcher.connected(platform);
-      return previews.removeLeftovers(platform);
+      listeners = [
+        core.store.on(streamed, ({ sessionId, text }) => writers.stream(sessionId, text)),
+        core.store.on(platformServed, (platform) => fetcher.connected(platform)),
+        core.store.on(platformServed, (platform) => previews.removeLeftovers(platform)),
+      ];
     },
     stop() {
+      for (const stopListening of listeners) stopListening();
       fetcher.stop();
       writers.stop();
       return previews.stop();
     },
     beforeModel: (scope) => void writers.begin(scope),
-    streaming: (scope, text) => writers.stream(scope, text),
     replied: (scope) => writers.replied(scope),
     turnEnded: (scope) => writers.end(scope),
   };

@@ -25,7 +25,7 @@ export function memoryFeature(core: Core): Feature {
     tools: [remember(core), recall(core), forget(core)],
     commands: [memoryCommand(core)],
     handlers: [notesChangedHandler, redactionHandler(core)],
-    overheard: (incoming) => logOverheard(core, incoming),
+    heard: (incoming) => (incoming.isOverheard ? logOverheard(core, incoming) : undefined),
     taking: async (scope, inputs) => [...(await showNotes(core, scope)), ...(await takeMessages(core, scope, inputs))],
     beforeModel: (scope) => showNotes(core, scope),
     replied: logReply,

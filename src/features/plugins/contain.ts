@@ -31,7 +31,7 @@ const mostConflicts = 3;
 /** With `failsClosed`, a failure of one of these stops what it was asked about. */
 const guards = new Set(['start', 'throttle', 'decline', 'taking', 'beforeModel', 'toolOutput', 'inherit']);
 /** Their callers do not wait for a promise. */
-const immediate = new Set(['prefix', 'toolAccess', 'streaming', 'pins', 'throttle']);
+const immediate = new Set(['toolAccess', 'pins']);
 
 class Overdue extends Error {}
 
@@ -87,9 +87,8 @@ class Containment {
         const answer = this.isOff ? undefined : call(args);
         if (!(answer instanceof Promise)) return check(answer);
         answer.catch((error) => this.#report(name, error));
-        if (name !== 'streaming') throw new Error('It must not be async.');
+        throw new Error('It must not be async.');
       } catch (error) {
-        if (isGuard) throw error;
         this.#report(name, error);
         if (name === 'toolAccess' && this.#plugin.failsClosed) return 'withdrawn';
       }
@@ -170,7 +169,7 @@ class Containment {
     );
   }
 
-  /** At most once a minute for each part, since some are called for every word of a reply. */
+  /** At most once a minute for each part, since some are called for every tool of every request. */
   #report(what: string, error: unknown): void {
     const { clock, log } = this.#core;
     if (Math.abs(clock.now() - (this.#reported.get(what) ?? 0)) < minuteMs) return;

@@ -1,4 +1,5 @@
 // `/clear` and `/undo`. Both post an action to the chat's inbox, so the history is only edited between turns.
+
 import { eraseAuditOfChat } from '../../authority/audit.ts';
 import { showPerson } from '../../authority/cards/approval-text.ts';
 import { type Answer, approveOrDeny, cardId } from '../../authority/cards/card.ts';
@@ -6,6 +7,7 @@ import { cardLimit } from '../../authority/cards/cards.ts';
 import { type Address, addressKey } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled } from '../../feature.ts';
+import { collect } from '../../session/combine.ts';
 import { replaceHistory } from '../../session/history.ts';
 import { defineAction, type Effect, type Handler, type Scope } from '../../session/hooks.ts';
 import { interrupted } from '../../session/inbox.ts';
@@ -108,7 +110,7 @@ async function clearNow(core: Core, scope: Scope, answer: Answer): Promise<Effec
 
   const effects: Effect[] = [replaceHistory(state, [], state.history.length), forgetJournal(session)];
   for (const child of children) effects.push(...(await core.sessions.remove(child.id)));
-  for (const feature of core.features) effects.push(...((await feature.clearing?.(scope)) ?? []));
+  effects.push(...(await collect(core.features, (feature) => feature.clearing?.(scope))));
   return [...effects, eraseAuditOfChat(session.id), eraseFailedSends(session.address), ...tell(scope, texts.cleared)];
 }
 

@@ -126,6 +126,7 @@ export async function receiveJoin(core: Core, { key, address, by, advice, chatTi
   // Anyone can add the bot to groups, so that must not be a way to flood the owners.
   const mark = `joined ${place}`;
   const act = { kind: 'command', key, person: by, settings: settings.global, now: clock.now() } as const;
-  if ((await authority.rankOf(by, address)) < 0 || throttle(core, act) || (await wasTold(store, mark))) return [];
+  if ((await authority.rankOf(by, address)) < 0 || (await throttle(core, act)) || (await wasTold(store, mark)))
+    return [];
   return [markTold(mark), ...owners.flatMap((id) => sendToMember(dmOf(id), { text }, { id: by.id, inTurn: 0 }))];
 }

@@ -1,4 +1,5 @@
 // The way of every message: access, card answers, commands, trigger, limits, and then the session's inbox.
+
 import type { InboundMessage, InboundPress } from '../../adapters/adapter.ts';
 import { type Answer, readApproval, readCardTag } from '../../authority/cards/card.ts';
 import { ownerRank } from '../../authority/decide.ts';
@@ -6,6 +7,7 @@ import type { OutgoingMessage } from '../../chat.ts';
 import type { SettingValues } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';
 import type { Act, Handled, Incoming } from '../../feature.ts';
+import { collect, firstAnswer } from '../../session/combine.ts';
 import { send, sendToMember, tagOf } from '../../session/outbox.ts';
 import { insertSession, newChat } from '../../session/records.ts';
 import { language } from '../../session/settings.ts';
@@ -23,6 +25,7 @@ import { type Triggered, trigger } from './trigger.ts';
 /** What a message asks for, and the work that it takes. */
 interface Request {
   kind: Act['kind'];
+  isOverheard?: boolean;
   handle(): Promise<Handled>;
 }
 
@@ -40,12 +43,13 @@ export async function receiveMessage(core: Core, claims: Claims, message: Inboun
   const access = await checkAccess(core, incoming, typed);
   if (!access.admitted) return withReply(incoming, access);
 
-  const { kind, handle } = await readRequest(core, incoming, typed);
-  const skipped = throttle(core, { ...incoming, kind, key: message.key, sentAt: message.at });
+  const { kind, handle, isOverheard = false } = await readRequest(core, incoming, typed);
+  const skipped = await throttle(core, { ...incoming, kind, key: message.key, sentAt: message.at });
   if (skipped) return withReply(incoming, skipped);
 
   const changes = [...(known ? [] : insertSession(chat)), markNewest(chat.id, message), ...(access.changes ?? [])];
-  for (const feature of core.features) if (feature.heard) changes.push(...((await feature.heard(incoming)) ?? []));
+  const heard = { ...incoming, isOverheard };
+  changes.push(...(await collect(core.features, (feature) => feature.heard?.(heard))));
   return [...changes, ...withReply(incoming, await handle())];
 }
 
@@ -57,7 +61,7 @@ export async function receivePress(
   const settings = await core.settings.of((await core.sessions.chatAt(address)) ?? newChat(address, '', 0));
   const { id = '', choice = '' } = readCardTag(data) ?? {};
   const { reply, changes = [] }: Handled =
-    throttle(core, { kind: 'command', key, person, settings, now: core.clock.now() }) ??
+    (await throttle(core, { kind: 'command', key, person, settings, now: core.clock.now() })) ??
     (await core.cards.answer(id, person, { choice }));
   return { changes, answer: reply ? core.mask(outgoing(reply, settings).text) : undefined };
 }
@@ -70,7 +74,7 @@ async function readRequest(core: Core, incoming: Incoming, typed: TypedCommand |
   const triggered = await trigger(core, incoming);
   // Joining in has its own cooldown, and is not the speaker's doing.
   const kind = triggered.opensTurn === 'addressed' ? 'turn' : 'overheard';
-  return { kind, handle: () => converse(core, incoming, triggered) };
+  return { kind, isOverheard: !triggered.opensTurn, handle: () => converse(core, incoming, triggered) };
 }
 
 interface CardAnswer {
@@ -96,14 +100,9 @@ async function answerCard({ cards }: Core, { person }: Incoming, { id, given }: 
 }
 
 async function converse(core: Core, incoming: Incoming, { opensTurn, changes = [] }: Triggered): Promise<Handled> {
-  if (!opensTurn) {
-    const kept = await Promise.all(core.features.map((feature) => feature.overheard?.(incoming)));
-    return { changes: [...changes, ...kept.flatMap((each) => each ?? [])] };
-  }
-  for (const feature of core.features) {
-    const declined = await feature.decline?.(incoming);
-    if (declined) return declined;
-  }
+  if (!opensTurn) return { changes };
+  const declined = await firstAnswer(core.features, (feature) => feature.decline?.(incoming));
+  if (declined) return declined;
   const taken = await intake(core, incoming, opensTurn);
   return { ...taken, changes: [...changes, ...(taken.changes ?? [])] };
 }

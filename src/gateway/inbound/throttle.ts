@@ -1,12 +1,8 @@
 import type { Core } from '../../core.ts';
 import type { Act, Handled } from '../../feature.ts';
+import { firstAnswer } from '../../session/combine.ts';
 
 /** Gives nothing unless a feature wants the act skipped. An owner's never is. */
-export function throttle({ authority, features }: Core, act: Act): Pick<Handled, 'reply'> | undefined {
-  if (authority.isOwner(act.person)) return undefined;
-  for (const feature of features) {
-    const skipped = feature.throttle?.(act);
-    if (skipped) return skipped;
-  }
-  return undefined;
+export async function throttle({ authority, features }: Core, act: Act): Promise<Pick<Handled, 'reply'> | undefined> {
+  return authority.isOwner(act.person) ? undefined : firstAnswer(features, (feature) => feature.throttle?.(act));
 }

@@ -59,8 +59,8 @@ export class Writers {
     this.#writers.set(session.id, writer);
   }
 
-  stream({ session }: Scope, text: string): void {
-    const writer = this.#writers.get(session.id);
+  stream(sessionId: string, text: string): void {
+    const writer = this.#writers.get(sessionId);
     if (writer) writer.text = text;
   }
 

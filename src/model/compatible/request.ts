@@ -1,6 +1,6 @@
-// Writes a chat completion request. A message is encoded once and then only joined, however long the chat grows.
+// Writes a chat completion request.
 import type { Json } from '../../util/json.ts';
-import type { AssistantMessage, Message, ToolMessage, ToolSpec, UserMessage } from '../model.ts';
+import type { AssistantMessage, Message, UserMessage } from '../model.ts';
 import type { Prompt, Target } from '../provider.ts';
 import {
   fingerprint,
@@ -32,15 +32,14 @@ export type Replay = {
 /** Gemini takes this for a call that it did not sign. */
 const unsigned = { google: { thought_signature: 'skip_thought_signature_validator' } };
 
-const encodedMessages = new WeakMap<Message, { model: string; quirks: Target['quirks']; json: string }>();
-const encodedTools = new WeakMap<ToolSpec, string>();
-
 function callId(id: string, { quirks }: Target): string {
   return quirks.has('short-call-ids') ? fingerprint(id, 9) : id;
 }
 
-function assistantJson(message: AssistantMessage, target: Target, replay?: Replay): string {
-  const { quirks } = target;
+function assistantMessage(message: AssistantMessage, target: Target, prefix: Prefix): object {
+  const { model, quirks } = target;
+  const own = ownReplay<Replay>(message.replay, model);
+  const replay = own?.signed && own.signed.prefix !== prefix.hash() ? undefined : own;
   const calls = message.calls.map((call, index) => ({
     id: callId(call.id, target),
     type: 'function',
@@ -48,73 +47,55 @@ function assistantJson(message: AssistantMessage, target: Target, replay?: Repla
     extra_content:
       replay?.signed?.extras[index] ?? (index === 0 && quirks.has('signature-required') ? unsigned : undefined),
   }));
-  return toJson({
+  return {
     role: 'assistant',
     content: (replay?.inline ?? '') + legalText(message),
     ...(quirks.has('reasoning-required') && { reasoning_content: ' ' }),
     ...(!quirks.has('no-reasoning-echo') && replay?.fields),
     reasoning_details: replay?.signed?.details,
     tool_calls: calls.length > 0 ? calls : undefined,
-  });
+  };
 }
 
-function plainJson(message: UserMessage | ToolMessage, target: Target): string {
-  const answers = message.role === 'tool' ? callId(message.callId, target) : undefined;
-  return toJson({ role: message.role, tool_call_id: answers, content: legalText(message) });
-}
-
-function messageJson(message: Message, target: Target, prefix: Prefix): string {
-  const { model, quirks } = target;
-  const replay = message.role === 'assistant' ? ownReplay<Replay>(message.replay, model) : undefined;
-  if (message.role === 'assistant' && replay?.signed && replay.signed.prefix !== prefix.hash()) {
-    return assistantJson(message, target);
-  }
-  const cached = encodedMessages.get(message);
-  if (cached?.model === model && cached.quirks === quirks) return cached.json;
-  const json = message.role === 'assistant' ? assistantJson(message, target, replay) : plainJson(message, target);
-  encodedMessages.set(message, { model, quirks, json });
-  return json;
-}
-
-/** Not cached, or every picture of every live chat would stay in memory. */
-async function picturedJson(message: UserMessage): Promise<string> {
+async function picturedMessage(message: UserMessage): Promise<object> {
   const content = (await userParts(message)).map((part) =>
     'text' in part
       ? { type: 'text', text: part.text }
       : { type: 'image_url', image_url: { url: `data:${part.mediaType};base64,${part.base64}` } },
   );
-  return toJson({ role: 'user', content });
+  return { role: 'user', content };
 }
 
-function toolJson(tool: ToolSpec): string {
-  const { name, description, parameters } = tool;
-  const json =
-    encodedTools.get(tool) ??
-    toJson({ type: 'function', function: { name: legalName(name), description, parameters } });
-  encodedTools.set(tool, json);
-  return json;
+function textMessage(message: Message, target: Target, prefix: Prefix): object {
+  if (message.role === 'assistant') return assistantMessage(message, target, prefix);
+  const answers = message.role === 'tool' ? callId(message.callId, target) : undefined;
+  return { role: message.role, tool_call_id: answers, content: legalText(message) };
 }
 
 export async function encodeRequest(target: Target, prompt: Prompt): Promise<{ body: string; prefix: Prefix }> {
   const { modelId, quirks } = target;
-  const tools = prompt.tools?.length ? `"tools":[${prompt.tools.map(toolJson).join()}],` : '';
-  const messages = prompt.system ? [toJson({ role: 'system', content: prompt.system })] : [];
-  const prefix = startPrefix(tools, ...messages);
+  const tools = (prompt.tools ?? []).map(({ name, description, parameters }) => ({
+    type: 'function',
+    function: { name: legalName(name), description, parameters },
+  }));
+  const messages: object[] = prompt.system ? [{ role: 'system', content: prompt.system }] : [];
+  // Stored signatures name the hash of exactly these bytes.
+  const prefix = startPrefix(...(tools.length > 0 ? ['"tools":', tools, ','] : []), ...messages);
   for (const message of prompt.messages) {
-    const json =
-      message.role === 'user' && message.images?.length
-        ? await picturedJson(message)
-        : messageJson(message, target, prefix);
-    messages.push(json);
-    prefix.add(json);
+    const hasImages = message.role === 'user' && message.images?.length;
+    const sent = hasImages ? await picturedMessage(message) : textMessage(message, target, prefix);
+    messages.push(sent);
+    prefix.add(sent);
   }
-  const options = toJson({
+  const body = toJson({
     model: modelId,
     stream: true,
     stream_options: quirks.has('no-stream-options') ? undefined : { include_usage: true },
     reasoning_effort: prompt.effort,
     [quirks.has('max-completion-tokens') ? 'max_completion_tokens' : 'max_tokens']: prompt.maxOutputTokens,
+    tools: tools.length > 0 ? tools : undefined,
+    // Messages go last, so that each request begins with the bytes of the one before.
+    messages,
   });
-  // Messages go last, so that each request begins with the bytes of the one before.
-  return { body: `${options.slice(0, -1)},${tools}"messages":[${messages.join()}]}`, prefix };
+  return { body, prefix };
 }

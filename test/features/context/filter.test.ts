@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { findCulprits } from '../../../src/features/context/culprits.ts';
+import { findCulprits } from '../../../src/features/context/filter.ts';
 import { call, crashAtEveryCommit, openWorld } from '../../kit/index.ts';
 import { puppet } from '../../kit/puppet.ts';
 import { startSite } from '../web/site.ts';

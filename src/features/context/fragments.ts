@@ -3,14 +3,14 @@ import type { Message } from '../../model/model.ts';
 import type { SessionEvent } from '../../session/events.ts';
 import { type Framed, splitAtTags } from '../../session/frame.ts';
 import { isRequest } from '../../session/history.ts';
-import { filterPrompts, isSummary } from './prompts.ts';
+import { isSummary } from './summary.ts';
 
-export interface Piece {
+export interface Fragment {
   /** Its message's place in the history, and its own place in that message. */
   index: number;
   part: number | 'images';
   text: string;
-  /** It is what someone said to the model, and not what she quoted or attached. */
+  /** It is what someone said to the model, and not what they quoted or attached. */
   isAsking?: boolean;
 }
 
@@ -19,7 +19,7 @@ interface Part {
   words: string;
 }
 
-const { withheld } = filterPrompts;
+const withheld = "[Left out, because the provider's content filter refused it.]";
 /** The attributes that hold people's own words, such as a display name. */
 const wording = / (?:from|name|title|url)="[^"]*"/g;
 
@@ -34,21 +34,21 @@ function partsOf(message: Message): Part[] {
   });
 }
 
-export function piecesOf(history: readonly Message[]): Piece[] {
+export function fragmentsOf(history: readonly Message[]): Fragment[] {
   return history.flatMap((message, index) => {
-    const pieces = partsOf(message).flatMap(({ tag, words }, part): Piece[] => {
+    const fragments = partsOf(message).flatMap(({ tag, words }, part): Fragment[] => {
       const said = words.replace(withheld, '').trim();
       const text = [...(tag.match(wording) ?? []), said].join(' ').trim();
       const isAsking = isRequest(message) && said !== '' && /^<(message|\/quote)/.test(tag);
       return text && text !== '{}' ? [{ index, part, text, isAsking }] : [];
     });
     return message.role === 'user' && message.images?.length
-      ? [...pieces, { index, part: 'images', text: '' }]
-      : pieces;
+      ? [...fragments, { index, part: 'images', text: '' }]
+      : fragments;
   });
 }
 
-function without(message: Message, refused: ReadonlySet<Piece['part']>): Message {
+function without(message: Message, refused: ReadonlySet<Fragment['part']>): Message {
   if (message.role === 'assistant') {
     // Its reasoning is left out too, since that may repeat what was refused.
     const calls = message.calls.map((call, nth) => (refused.has(nth + 1) ? { ...call, arguments: '{}' } : call));
@@ -62,10 +62,10 @@ function without(message: Message, refused: ReadonlySet<Piece['part']>): Message
   return refused.has('images') ? { role: 'user', text: `${text}\n${withheld}` } : { ...message, text };
 }
 
-/** Puts a remark in the place of each of these pieces. Frames, calls and the order of messages stay as they are. */
-export function withhold(history: readonly Message[], pieces: readonly Piece[]): SessionEvent[] {
+/** Puts a remark in the place of each of these fragments. Frames, calls and the order of messages stay as they are. */
+export function withhold(history: readonly Message[], fragments: readonly Fragment[]): SessionEvent[] {
   return history.flatMap((message, index): SessionEvent[] => {
-    const parts = new Set(pieces.filter((piece) => piece.index === index).map(({ part }) => part));
+    const parts = new Set(fragments.filter((fragment) => fragment.index === index).map(({ part }) => part));
     return parts.size > 0 ? [{ type: 'replaced', index, message: without(message, parts) }] : [];
   });
 }
