@@ -1,7 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { insertJob } from '../../src/features/shell/records.ts';
 import { systemClock } from '../../src/util/clock.ts';
 import { dayMs, hourMs, localDate, minuteMs } from '../../src/util/time.ts';
 import { delegate, openProbes, use } from '../authority/kit.ts';
+import { openWorkflows, script } from '../features/workflow/kit.ts';
 import { call, noCards, openWorld, puppet, until, type World } from '../kit/index.ts';
 import { advanceTo, firings, stored } from '../schedule/kit.ts';
 
@@ -146,4 +148,30 @@ test('a wait from next year times out after its length', async () => {
   await owner.dm.neverSees('timedOut');
   await bot.advance(2 * minuteMs);
   await owner.dm.sees('timedOut', { times: 1 });
+});
+
+test('a workflow run that ended next year is kept for its usual week', async () => {
+  const { start, notice, bot } = await openWorkflows();
+  await bot.advance(yearMs);
+  await notice(await start({ script: script('return 1;') }));
+  await setBack({ bot });
+  const runs = () => bot.rows('SELECT id FROM workflow_runs');
+  await bot.advance(6 * dayMs);
+  expect(await runs()).toHaveLength(1);
+  await bot.advance(2 * dayMs);
+  expect(await runs()).toEqual([]);
+});
+
+test('a job whose process died next year is reported lost within its lease', async () => {
+  const world = await openWorld();
+  const { owner, bot } = world;
+  await bot.advance(yearMs);
+  await owner.dm.asks('hello');
+  const [{ id: sessionId }] = await bot.rows<{ id: string }>('SELECT id FROM sessions');
+  const job = { id: 'job_far', sessionId, tool: 'bash', call: 'c0', name: 'make', path: '' } as const;
+  await bot.core.store.commit(insertJob({ ...job, startedAt: bot.clock.now(), actor: { people: [] } }));
+  await setBack(world);
+  await owner.dm.neverSees('Lost:');
+  await bot.advance(2 * minuteMs);
+  await owner.dm.sees('Lost:', { times: 1 });
 });
