@@ -1,5 +1,4 @@
 import type { Setting } from '../config/settings/setting.ts';
-import { leftOut } from '../config/settings/texts.ts';
 import { choice, number, toggle } from '../config/settings/value-types.ts';
 import { UserError } from '../util/errors.ts';
 import type { Escalation } from './decide.ts';
@@ -45,7 +44,7 @@ export const cardTimeoutMinutes: Setting<number> = {
   default: 60,
   appliesTo: 'chats',
   help: { en: 'Minutes until an unanswered card expires', zh: '卡片无人回应多少分钟后过期' },
-  leavesOut: leftOut.cards,
+  leavesOut: { en: 'Cards that are already open keep their deadline.', zh: '已发出的卡片仍按原来的期限过期。' },
 };
 
 export const unattendedSession: Setting<boolean> = {

@@ -1,64 +1,187 @@
-// The config as the rest of Errand sees it: checked, with references expanded and paths made absolute.
-
-import type { ProviderConfig } from '../model/model.ts';
+// Declares each key of the config file once. Validation, defaults and the `Config` type all come from this schema.
+import * as z from 'zod';
 import type { UserError } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
+import { isSection, type Problem } from './document.ts';
+import {
+  baseUrl,
+  choice,
+  expected,
+  flag,
+  httpUrl,
+  list,
+  named,
+  oneOf,
+  optional,
+  section,
+  text,
+  verbatim,
+  wholeNumber,
+} from './fields.ts';
 
 /** `safe` needs level 0, `sensitive` 1, `restricted` 2, and `dangerous` 2 with the owner's confirmation. */
 export const risks = ['safe', 'sensitive', 'restricted', 'dangerous', 'owner'] as const;
 export type Risk = (typeof risks)[number];
 
-export interface TelegramConfig {
-  token: string;
-  apiRoot?: string;
-}
+const owner = text('<platform>:<id> with no space, such as telegram:1001', /^[a-z][\w-]*:[^\s,@][^\s,]*$/i)
+  .transform((id) => id.replace(/^[^:]+/, (platform) => platform.toLowerCase()))
+  .refine((id) => !/^(telegram|discord):.*\D/.test(id), expected('the numeric account id, which /whoami shows'));
 
-export interface DiscordConfig {
-  token: string;
-  apiRoot?: string;
-}
+const provider = section({
+  type: choice(['openai-compatible', 'openai', 'anthropic', 'google', 'demo']),
+  baseUrl: optional(baseUrl),
+  apiKey: optional(text('a key')),
+  headers: optional(named(verbatim)),
+}).refine((given) => given.type !== 'openai-compatible' || given.baseUrl, {
+  path: ['baseUrl'],
+  error: "is missing; expected the server's URL, such as http://127.0.0.1:11434/v1.",
+});
 
-export interface KoishiConfig {
-  plugins: Record<string, Record<string, unknown>>;
-}
+const providers = named(provider).superRefine((byId, context) => {
+  for (const id of Object.keys(byId).filter((name) => !/^[^\s/]+$/.test(name))) {
+    context.addIssue({ code: 'custom', path: [id], message: 'expected a provider id with no slash or space.' });
+  }
+});
 
-export interface AuthorityConfig {
-  restrictedPolicy: { allow: string[] };
-  /** By capability. A bare number in the file is `{ level }`. */
-  thresholds: Record<string, { level?: number | 'owner'; confirm?: boolean }>;
-  deny: string[];
-}
+const bot = section({ token: text("the bot's token"), apiRoot: optional(baseUrl) });
 
-export type McpServerConfig = {
-  description?: string;
-  risk?: Risk;
-  toolRisks?: Record<string, Risk>;
-  timeoutSeconds?: number;
-  disabled?: boolean;
-} & (
-  | { command: string; args: string[]; env: Record<string, string>; cwd?: string }
-  | { url: string; headers: Record<string, string> }
+const anySection = z.record(z.string(), z.unknown(), expected('a section of "key: value" lines'));
+
+// A plugin that is named with no options is still loaded.
+const koishiPlugins = z.record(
+  z.string(),
+  z.preprocess((options) => options ?? {}, anySection),
+  expected('a section of plugins by name'),
 );
 
-export type SearchConfig = { type: 'searxng'; baseUrl: string } | { type: 'brave'; apiKey: string; baseUrl?: string };
+const level = oneOf<number | 'owner'>((value) =>
+  /^owner$/i.test(String(value)) ? choice(['owner']) : wholeNumber(0, 2, 'a level: 0, 1, 2 or owner'),
+);
+const thresholdSection = section({ level: optional(level), confirm: optional(flag) });
+const threshold = oneOf<z.output<typeof thresholdSection>>((value) =>
+  isSection(value) ? thresholdSection : level.transform((bare) => ({ level: bare })),
+);
 
-export interface Config {
-  owners: string[];
-  dataDir: string;
-  database?: string;
-  providers: Record<string, ProviderConfig>;
-  modelAliases: Record<string, string>;
-  adapters: { telegram?: TelegramConfig; discord?: DiscordConfig; koishi?: KoishiConfig };
-  console: { enabled: boolean; host: string; port: number; allowedHosts: string[] };
-  authority: AuthorityConfig;
-  shell: { sandbox: 'auto' | 'off' };
-  search?: SearchConfig;
-  /** How many sessions one process runs at once. Chats have their own slots, so a fan-out cannot starve them. */
-  slots: { chats: number; background: number };
-  mcpServers: Record<string, McpServerConfig>;
-  plugins: string[];
-  /** The global layer by dotted key, as written. The features' declarations check it. */
-  settings: Record<string, unknown>;
+// A pattern that can never match is refused, because the owner would believe that it protects something.
+const capabilityForm = 'a capability such as tool:bash, command:clear or setting:model';
+const capabilityGlob = text(capabilityForm, /^(?:(?:tool|command|setting):\S+|[^\s:]*[*{]\S*)$/).refine(
+  (glob) => glob.includes(':') || glob.startsWith('*') || /^(tool|command|setting)\*/.test(glob),
+  expected(capabilityForm),
+);
+
+const authority = section({
+  restrictedPolicy: section({ allow: list(capabilityGlob) }).prefault({}),
+  thresholds: named(threshold).superRefine((byCapability, context) => {
+    for (const name of Object.keys(byCapability).filter((key) => !capabilityGlob.safeParse(key).success)) {
+      context.addIssue({ code: 'custom', path: [name], message: `expected ${capabilityForm}.` });
+    }
+  }),
+  deny: list(capabilityGlob),
+});
+
+const risk = choice(risks);
+const mcpCommon = {
+  description: optional(text('a few words on what the server is for')),
+  risk: optional(risk),
+  toolRisks: optional(named(risk)),
+  timeoutSeconds: optional(wholeNumber(1, 3600)),
+  disabled: optional(flag),
+};
+const mcpCommand = section({
+  type: optional(choice(['stdio'])),
+  command: text('a command to run, or a url instead'),
+  args: list(verbatim),
+  env: named(verbatim),
+  cwd: optional(text('a folder')),
+  ...mcpCommon,
+});
+const mcpRemote = section({
+  type: optional(choice(['http', 'streamable-http', 'streamablehttp', 'streamable_http'])),
+  url: httpUrl,
+  headers: named(verbatim),
+  ...mcpCommon,
+});
+const mcpServer = oneOf<z.output<typeof mcpRemote | typeof mcpCommand>>((value) =>
+  isSection(value) && ('url' in value || /http|sse/i.test(String(value.type))) ? mcpRemote : mcpCommand,
+).transform(({ type: _, ...server }) => server);
+export type McpServerConfig = z.output<typeof mcpServer>;
+
+const searxng = section({ type: choice(['searxng', 'brave']).transform(() => 'searxng' as const), baseUrl });
+const brave = section({ type: choice(['brave']), apiKey: text('a Brave Search key'), baseUrl: optional(baseUrl) });
+export type SearchConfig = z.output<typeof searxng | typeof brave>;
+const search = oneOf<SearchConfig>((value) =>
+  isSection(value) && /^brave$/i.test(String(value.type)) ? brave : searxng,
+);
+
+function flatten(values: Record<string, unknown>, prefix = ''): [string, unknown][] {
+  return Object.entries(values).flatMap(([name, value]): [string, unknown][] => {
+    if (isSection(value)) return flatten(value, `${prefix}${name}.`);
+    return value === null ? [] : [[prefix + name, value]];
+  });
+}
+
+const settings = anySection.transform((nested, context) => {
+  const flat = new Map<string, unknown>();
+  for (const [key, value] of flatten(nested)) {
+    const message = 'is set twice, dotted and nested. Keep one of them.';
+    if (flat.has(key)) context.addIssue({ code: 'custom', path: [key], message });
+    flat.set(key, value);
+  }
+  return Object.fromEntries(flat);
+});
+
+const config = section({
+  owners: list(owner),
+  dataDir: text('a folder').default('data'),
+  database: optional(text('a URL that starts with postgres://', /^postgres(ql)?:\/\//)),
+  providers,
+  modelAliases: named(text('<provider id>/<model id>', /^[^\s/]+\/\S/)),
+  adapters: section({
+    telegram: optional(bot),
+    discord: optional(bot),
+    koishi: optional(section({ plugins: koishiPlugins.prefault({}) })),
+  }).prefault({}),
+  console: section({
+    enabled: flag.default(true),
+    host: text('a host name or address').default('127.0.0.1'),
+    port: wholeNumber(0, 65535).default(7450),
+    allowedHosts: list(text('a host name')),
+  }).prefault({}),
+  authority: authority.prefault({}),
+  shell: section({
+    sandbox: z.preprocess((value) => (value === false ? 'off' : value), choice(['auto', 'off'])).default('auto'),
+  }).prefault({}),
+  search: optional(search),
+  // How many sessions one process runs at once. Chats have their own slots, so a fan-out cannot starve them.
+  slots: section({
+    chats: wholeNumber(1, 10_000).default(64),
+    background: wholeNumber(1, 10_000).default(32),
+  }).prefault({}),
+  mcpServers: named(mcpServer),
+  plugins: list(text('a path or a package name')),
+  // The global layer by dotted key. The features' declarations check the values.
+  settings: settings.prefault({}),
+});
+
+/** The config as the rest of Errand sees it: checked, with references expanded and paths made absolute. */
+export type Config = z.output<typeof config>;
+export type TelegramConfig = z.output<typeof bot>;
+export type DiscordConfig = z.output<typeof bot>;
+export type KoishiConfig = NonNullable<Config['adapters']['koishi']>;
+export type AuthorityConfig = Config['authority'];
+
+export function checkConfig(data: unknown): { config: Config } | { problems: Problem[] } {
+  const result = config.safeParse(data);
+  if (result.success) return { config: result.data };
+  const problems = result.error.issues.map((issue) => ({
+    key: [
+      ...(issue.path as (string | number)[]),
+      ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : []),
+    ],
+    text: issue.message,
+  }));
+  // Only the first problem of each key is kept, because later ones follow from it.
+  return { problems: [...new Map(problems.toReversed().map((each) => [String(each.key), each])).values()].reverse() };
 }
 
 export interface ConfigFile {

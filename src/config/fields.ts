@@ -34,7 +34,7 @@ export function text(what: string, pattern = /\S/): z.ZodType<string> {
 }
 
 /** Empty is the same as left out, which is what `${NAME:-}` gives. */
-export function optional<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
+export function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
   return z.preprocess((value) => (value === '' ? undefined : value), schema.optional()).optional();
 }
 

@@ -4,7 +4,7 @@ import { Low } from 'lowdb';
 import pLimit from 'p-limit';
 import type { Document } from 'yaml';
 import { UserError } from '../util/errors.ts';
-import type { Config, ConfigFile } from './config.ts';
+import { type Config, type ConfigFile, checkConfig } from './config.ts';
 import {
   addOwner,
   dataOf,
@@ -18,7 +18,6 @@ import {
 import { type Env, escapeReferences, expandReferences, readEnvFile, writeEnvEntry } from './env.ts';
 import { withProvidersFrom } from './known-providers.ts';
 import { defaultConfigPath, expandTilde, resolveFrom } from './location.ts';
-import { checkConfig } from './schema.ts';
 import { collectSecrets } from './secrets.ts';
 
 export interface LoadOptions {

@@ -3,11 +3,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 
-/** This package's version, such as `0.1.0`. */
-export function release(): string {
-  return JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')).version;
-}
-
 export const packageRoot = resolve(import.meta.dirname, '../..');
 
 // Only a clone has `src`, because the published package holds no sources.
@@ -15,6 +10,11 @@ const isClone = existsSync(join(packageRoot, 'src'));
 
 /** The command to show in messages. In a clone or a local install, `errand` is not on the `PATH`. */
 export const errand = isClone || process.env.npm_command ? 'npx errand' : 'errand';
+
+/** This package's version, such as `0.1.0`. */
+export function release(): string {
+  return JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')).version;
+}
 
 export function defaultConfigPath(): string {
   return join(isClone ? join(packageRoot, 'config') : join(homedir(), '.errand'), 'errand.yaml');

@@ -2,7 +2,7 @@
 import { UserError } from '../util/errors.ts';
 import type { Text } from '../util/text.ts';
 
-export type ModelFailure = 'overflow' | 'no-vision' | 'auth' | 'unknown-model' | 'unavailable' | 'rejected';
+type ModelFailure = 'overflow' | 'no-vision' | 'auth' | 'unknown-model' | 'unavailable' | 'rejected';
 
 /** Its text is meant for a chat: it gives the cause and what to do, and holds no key or address. */
 export class ModelError extends UserError {

@@ -3,7 +3,10 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { type Json, parseJson } from '../util/json.ts';
 import type { Message, UserMessage } from './model.ts';
-import { emptyReply, emptyText, missingImage } from './prompts.ts';
+
+const emptyReply = '(no reply)';
+const emptyText = '(empty)';
+const missingImage = '[An image was here, but its file is gone.]';
 
 /** JSON without lone surrogates, which servers refuse. `JSON.stringify` escapes those and leaves pairs alone. */
 export function toJson(value: unknown): string {

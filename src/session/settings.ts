@@ -1,6 +1,5 @@
 import { isLocal } from '../chat.ts';
 import type { Setting } from '../config/settings/setting.ts';
-import { leftOut } from '../config/settings/texts.ts';
 import { choice, list, number, text, zone } from '../config/settings/value-types.ts';
 import { builtInModel, type Effort, efforts } from '../model/model.ts';
 import { type Language, languages } from '../util/text.ts';
@@ -80,7 +79,10 @@ export const timezone: Setting<string> = {
   appliesTo: 'all',
   level: 1,
   help: { en: 'The time zone of this chat', zh: '本聊天的时区' },
-  leavesOut: leftOut.schedules,
+  leavesOut: {
+    en: 'Reminders and timers that are already set keep their zone.',
+    zh: '已设定的提醒和定时任务仍用原来的时区。',
+  },
   unset: { en: "the machine's", zh: '与本机相同' },
 };
 

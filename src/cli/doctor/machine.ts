@@ -1,11 +1,10 @@
 // Checks of this machine. None changes any data or takes a lock, so Errand may be running.
 
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
+import { execa } from 'execa';
 import { schemasOf } from '../../app.ts';
 import type { ConfigFile } from '../../config/config.ts';
 import { errand } from '../../config/location.ts';
@@ -95,7 +94,7 @@ export async function checkSandbox({ values }: ConfigFile): Promise<Finding[]> {
 }
 
 export function checkGit(): Promise<Finding[]> {
-  return promisify(execFile)('git', ['--version']).then(
+  return execa('git', ['--version']).then(
     ({ stdout }) => [ok(stdout.trim())],
     () => [warning('Subtasks cannot have worktrees of their own. Install git.')],
   );

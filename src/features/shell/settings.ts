@@ -1,7 +1,11 @@
 import type { Setting } from '../../config/settings/setting.ts';
-import { leftOut } from '../../config/settings/texts.ts';
 import { number, toggle } from '../../config/settings/value-types.ts';
 import { shellSettingTexts as texts } from './texts.ts';
+
+const unaffectedJobs = {
+  en: 'Commands and monitors that are already running go on as they are.',
+  zh: '正在运行的命令和监视器不受影响。',
+};
 
 const offByDefault = { type: toggle, default: false, appliesTo: 'all' } as const;
 
@@ -11,7 +15,7 @@ export const maxJobs: Setting<number> = {
   default: 8,
   appliesTo: 'all',
   help: texts.maxJobs,
-  leavesOut: leftOut.jobs,
+  leavesOut: unaffectedJobs,
 };
 
 export const endsWithTurn: Setting<boolean> = {
@@ -24,12 +28,12 @@ export const network: Setting<boolean> = {
   ...offByDefault,
   key: 'shell.network',
   help: texts.network,
-  leavesOut: leftOut.jobs,
+  leavesOut: unaffectedJobs,
 };
 
 export const privateAddresses: Setting<boolean> = {
   ...offByDefault,
   key: 'shell.privateAddresses',
   help: texts.privateAddresses,
-  leavesOut: leftOut.jobs,
+  leavesOut: unaffectedJobs,
 };
