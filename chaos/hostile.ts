@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { personQuota } from '../src/features/media/settings.ts';
+import { personQuota } from '../src/features/media/uploads.ts';
 import { dmOf, Fleet, type Machine, owner } from '../test/cluster/fleet.ts';
 import type { Answer, SeenRequest } from '../test/standins/model.ts';
 import type { Account, Room } from '../test/standins/platform.ts';

@@ -1,6 +1,7 @@
 // The only place that wires Errand's parts together.
 
 import type { Adapter } from './adapters/adapter.ts';
+import { Platforms } from './adapters/platforms.ts';
 import { Authority } from './authority/authority.ts';
 import { Cards } from './authority/cards/cards.ts';
 import { authorityFeature } from './authority/feature.ts';
@@ -11,7 +12,7 @@ import { Settings, settingsSchema } from './config/settings/settings.ts';
 import { consoleFeature } from './console/feature.ts';
 import type { Core } from './core.ts';
 import type { Deployment } from './deployment/deployment.ts';
-import { type Feature, platformServed } from './feature.ts';
+import type { Feature } from './feature.ts';
 import { clockFeature } from './features/clock/feature.ts';
 import { compactHistory, contextFeature } from './features/context/feature.ts';
 import { demoProvider } from './features/demo/provider.ts';
@@ -28,11 +29,10 @@ import { workflowFeature } from './features/workflow/feature.ts';
 import { workspaceFeature } from './features/workspace/feature.ts';
 import { commandsFeature } from './gateway/commands/feature.ts';
 import { chatFeature } from './gateway/feature.ts';
+import { previewsFeature } from './gateway/outbound/previews.ts';
 import { Gateway } from './gateway/gateway.ts';
 import { isWelcome } from './gateway/inbound/access.ts';
-import { Claims } from './gateway/inbound/claims.ts';
 import { deadLettersFeature } from './gateway/inbound/dead-letters.ts';
-import { Platforms } from './gateway/outbound/platforms.ts';
 import type { Models } from './model/model.ts';
 import { createModels } from './model/models.ts';
 import { scheduleFeature } from './schedule/feature.ts';
@@ -72,6 +72,7 @@ const builtIn: readonly ((core: Core) => Feature)[] = [
   skillsFeature,
   mcpFeature,
   mediaFeature,
+  previewsFeature,
   contextFeature,
   consoleFeature,
 ];
@@ -121,7 +122,7 @@ export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<C
     settings,
     sessions,
     authority: new Authority(store, config),
-    platforms: new Platforms(basics),
+    platforms: new Platforms(),
   };
   const cards = new Cards(people);
   const gate = createGate({ ...people, cards, isWelcome: (asker) => isWelcome(core, asker) });
@@ -190,17 +191,11 @@ export async function startApp(options: AppOptions): Promise<App> {
 
 /** Serves each adapter, and gives the function that ends that. */
 function connect(core: Core, deployment: Deployment, adapters: readonly Adapter[]): () => Promise<unknown> {
-  const claims = new Claims(core);
-  const gateway = new Gateway(core, claims);
+  const gateway = new Gateway(core);
   const closing = new AbortController();
   const serving = adapters.map(async (adapter) => {
     const { platform } = adapter;
-    const serve = async (signal: AbortSignal): Promise<void> => {
-      claims.offerIfOwnerless(platform);
-      const served = core.platforms.serve(adapter, gateway.hostFor(platform), signal);
-      core.store.announce(platformServed(platform));
-      await served;
-    };
+    const serve = (signal: AbortSignal): Promise<void> => gateway.serve(adapter, signal);
     try {
       await (isLocal(platform) ? serve(closing.signal) : deployment.hold(platform, serve, closing.signal));
     } catch (error) {

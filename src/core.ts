@@ -1,17 +1,20 @@
+import type { Platforms } from './adapters/platforms.ts';
 import type { Authority } from './authority/authority.ts';
 import type { Cards } from './authority/cards/cards.ts';
 import type { ConfigFile } from './config/config.ts';
 import type { Feature } from './feature.ts';
-import type { Platforms } from './gateway/outbound/platforms.ts';
 import type { Kernel } from './session/kernel.ts';
 import type { Sessions } from './session/sessions.ts';
 
-/** What a feature is given to work with. Use its parts when called, not while the feature is being built. */
+/**
+ * The services that every feature is given. They are not ready while a feature is being built, so use them only from
+ * its tools, commands and hooks.
+ */
 export interface Core extends Kernel {
   readonly features: readonly Feature[];
   readonly config: ConfigFile;
   readonly sessions: Sessions;
-  /** This process runs sessions, and opens no window of any kind. */
+  /** True in a process that only runs sessions, and serves neither a platform nor the console. */
   readonly worker: boolean;
   readonly authority: Authority;
   readonly cards: Cards;

@@ -1,8 +1,8 @@
 // Tells an open page when to read again. It carries no data, so a hint that is lost costs only a delay.
 import type { SSEStreamingApi } from 'hono/streaming';
+import { healthChanged } from '../adapters/platforms.ts';
 import { cardsChanged } from '../authority/cards/cards.ts';
 import { deadLetterKept } from '../gateway/inbound/dead-letters.ts';
-import { healthChanged } from '../gateway/outbound/platforms.ts';
 import { queued, settled } from '../session/outbox.ts';
 import { sessionChanged } from '../session/records.ts';
 import { type Store, topic } from '../store/store.ts';

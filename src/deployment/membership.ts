@@ -1,8 +1,8 @@
 // What one process has to keep learning from the others: changes to the config, and which platforms they serve.
 import { isDeepStrictEqual } from 'node:util';
+import { healthChanged } from '../adapters/platforms.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { healthChanged } from '../gateway/outbound/platforms.ts';
 import { type Database, sql } from '../store/database.ts';
 import { type Change, type Topic, topic } from '../store/store.ts';
 import { KeyedMutex } from '../util/async.ts';

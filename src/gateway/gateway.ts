@@ -1,26 +1,29 @@
+// Connects adapters to the rest of Errand.
 // Every inbound event is stored, with all that it causes, in one commit, before the platform is told that it arrived.
-import type { Inbound, InboundMove } from '../adapters/adapter.ts';
-import { type Address, placeOf } from '../chat.ts';
+import type { Adapter, AdapterHost, Health, Inbound, InboundMove } from '../adapters/adapter.ts';
+import { type Connection, healthChanged } from '../adapters/platforms.ts';
+import { type Address, isLocal, placeOf } from '../chat.ts';
 import { movePlaceSettings } from '../config/settings/settings.ts';
 import type { Core } from '../core.ts';
-import { allCommands } from '../feature.ts';
+import { allCommands, platformServed } from '../feature.ts';
 import { redirect } from '../session/outbox.ts';
 import { moveChat, selectSessions } from '../session/records.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { type Change, commitDecision } from '../store/store.ts';
+import { untilAborted } from '../util/async.ts';
 import { within } from '../util/clock.ts';
 import { messageOf } from '../util/errors.ts';
 import { minuteMs } from '../util/time.ts';
 import { receiveJoin } from './inbound/access.ts';
-import type { Claims } from './inbound/claims.ts';
+import { Claims } from './inbound/claims.ts';
 import { giveUp, type Received } from './inbound/giving-up.ts';
 import { receiveMessage, receivePress } from './inbound/pipeline.ts';
 import { EventQueue } from './inbound/queue.ts';
 import { knownChats, markSeen, wasSeen } from './inbound/seen.ts';
-import type { Host } from './outbound/platforms.ts';
+import { OutboxSender } from './outbound/sender.ts';
 
 const longestHandlingMs = minuteMs;
-/** For a failure of the system, such as too many open files, which may pass. */
+/** A failed system call, such as one with too many open files, may succeed when it is tried again. */
 const mostAttempts = 3;
 
 export class Gateway {
@@ -28,15 +31,52 @@ export class Gateway {
   readonly #claims: Claims;
   readonly #queue: EventQueue;
 
-  constructor(core: Core, claims: Claims) {
+  constructor(core: Core) {
     this.#core = core;
-    this.#claims = claims;
+    this.#claims = new Claims(core);
     this.#queue = new EventQueue(core, (event, refusal) =>
       refusal ? this.#giveUp(event, refusal) : this.#receive(event),
     );
   }
 
-  hostFor(platform: string): Host {
+  /** Receives from one platform and delivers to it until `signal` aborts. Its failures never reach another platform. */
+  async serve(adapter: Adapter, signal: AbortSignal): Promise<void> {
+    this.#claims.offerIfOwnerless(adapter.platform);
+    const host = this.#hostFor(adapter.platform, (health) => this.#reportHealth(connection, health));
+    const sender: OutboxSender = new OutboxSender(this.#core, adapter, host, () => connection.health.state === 'up');
+    const connection: Connection = { adapter, sender, health: { state: 'connecting' } };
+    const remove = this.#core.platforms.add(connection);
+
+    // The connection outlasts the sender, which may still be waiting for a receipt.
+    const disconnect = new AbortController();
+    const running = adapter
+      .run(host, disconnect.signal)
+      .catch((error) => host.reportHealth({ state: 'down', detail: messageOf(error) }));
+    try {
+      this.#core.store.announce(platformServed(adapter.platform));
+      await sender.start();
+      await untilAborted(signal);
+    } finally {
+      await sender.stop();
+      disconnect.abort();
+      await running;
+      remove();
+    }
+  }
+
+  #reportHealth(connection: Connection, reported: Health): void {
+    const { log, store, mask } = this.#core;
+    const health = { ...reported, detail: reported.detail && mask(reported.detail) };
+    if (health.state === connection.health.state && health.detail === connection.health.detail) return;
+    connection.health = health;
+    const { platform } = connection.adapter;
+    const detail = health.detail ? ` ${health.detail}` : '';
+    if (health.state === 'down') log.error(`${platform} is down.${detail}`);
+    else if (health.state === 'up' && !isLocal(platform)) log.info(`${platform} is connected.${detail}`);
+    store.announce(healthChanged({ platform, health }));
+  }
+
+  #hostFor(platform: string, reportHealth: AdapterHost['reportHealth']): AdapterHost {
     const commands = allCommands(this.#core);
     // The backlog goes first, to keep each chat's order. If it cannot be read, the next event tries again.
     let resuming: Promise<void> | undefined;
@@ -49,6 +89,8 @@ export class Gateway {
     };
     resume().catch((error) => this.#core.log.warn(`The backlog of ${platform} waits: ${messageOf(error)}`));
     return {
+      log: this.#core.log,
+      reportHealth,
       emit: (event) => resume().then(() => this.#queue.add(event)),
       commands: commands.map(({ name, usage, help }) => ({ name, usage, help })),
       complete: (name, typed) =>
@@ -59,7 +101,7 @@ export class Gateway {
     };
   }
 
-  /** Rejects only if nothing can be stored. A platform offers an event until it is taken, and holds up the rest. */
+  /** Rejects only if the store is down. Any other failure is final, or the platform would offer the event forever. */
   async #receive(event: Inbound, attempt = 1): Promise<string | undefined> {
     const limit = { clock: this.#core.clock, ms: longestHandlingMs, late: () => new Error('It took over a minute.') };
     try {

@@ -1,4 +1,5 @@
 // Once a message's files are downloaded, an action reads them and completes the message that waits in the inbox.
+
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import { bannedAmong } from '../../authority/bans.ts';
@@ -14,17 +15,30 @@ import { language } from '../../session/settings.ts';
 import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
-import { inBoth, lines } from '../../util/text.ts';
+import { compose, inBoth, lines, type Text } from '../../util/text.ts';
 import { pageBytes } from '../output/read-output.ts';
 import { dropSpills } from '../output/spills.ts';
 import type { Received, Refused, Stored } from './download.ts';
-import { attachmentPrompts as prompts } from './prompts.ts';
 import { type Context, type Reading, read } from './reading.ts';
-import { mediaTexts as texts } from './texts.ts';
 import type { Uploads } from './uploads.ts';
 
-export interface Job {
-  /** Of the input in the inbox. */
+const kinds = {
+  image: { en: 'the image', zh: '这张图片' },
+  document: { en: 'the file', zh: '这个文件' },
+  voice: { en: 'the voice message', zh: '这条语音' },
+} satisfies Record<string, Text>;
+
+const texts = {
+  notRead(kind: keyof typeof kinds, name: string | undefined, reason: Text): Text {
+    const what = compose((language) => (name ? `“${name}”` : kinds[kind][language]));
+    return { en: `I cannot read ${what.en}. ${reason.en}`, zh: `我读不了${what.zh}。${reason.zh}` };
+  },
+  failed: { en: 'Something went wrong with it, and the log says what.', zh: '处理时出了问题，详情见日志。' },
+};
+
+/** A message that waits in the inbox for its files. */
+export interface PendingMessage {
+  /** The key of its input in the inbox. */
   key: string;
   input: Input;
   hasWords: boolean;
@@ -33,27 +47,27 @@ export interface Job {
 
 type Result = Refused | (Stored & Reading);
 
-/** For all of a message's attachments together. The session does nothing else meanwhile. */
+/** All of a message's attachments share this time, during which the session does nothing else. */
 const readingMs = 120_000;
 const closingTag = '</message>';
 
-export const readFiles = defineAction<Job>('media.read');
-/** Reading may be repeated after a crash, so a loose file is deleted only once its reading has been committed. */
+export const readFiles = defineAction<PendingMessage>('media.read');
+/** Reading may be repeated after a crash, so a legacy file is deleted only once its reading has been committed. */
 const dropFiles = defineAction<string[]>('media.drop');
 
-/** Mail from 0.1.0 names files that are not among the uploads. */
-const isLoose = ({ path }: Stored): boolean => basename(path).startsWith('in_');
+/** Mail that 0.1.0 left waiting names files that have no row in `uploads`. They are copied there before reading. */
+const isLegacy = ({ path }: Stored): boolean => basename(path).startsWith('in_');
 
 export function attachmentHandlers(core: Core, uploads: Uploads): Handler[] {
   return [
     {
-      ...readFiles.handledBy(async (scope, job) => {
+      ...readFiles.handledBy(async (scope, message) => {
         const { id, address } = scope.session;
         // Reading may show the message to a model.
-        const banned = await bannedAmong(core, job.input.actor ?? { people: [] }, address);
+        const banned = await bannedAmong(core, message.input.actor ?? { people: [] }, address);
         return banned.length > 0
-          ? [withdraw(id, job.key)]
-          : complete(scope, job, await readAll(core, uploads, scope, job));
+          ? [withdraw(id, message.key)]
+          : complete(scope, message, await readAll(core, uploads, scope, message));
       }),
       slow: true,
     },
@@ -66,7 +80,12 @@ export function attachmentHandlers(core: Core, uploads: Uploads): Handler[] {
   ];
 }
 
-async function readAll(core: Core, uploads: Uploads, scope: Scope, { input, files }: Job): Promise<Result[]> {
+async function readAll(
+  core: Core,
+  uploads: Uploads,
+  scope: Scope,
+  { input, files }: PendingMessage,
+): Promise<Result[]> {
   const deadline = new AbortController();
   const disarm = core.clock.at(scope.now + readingMs, () => deadline.abort());
   const context: Context = {
@@ -87,7 +106,11 @@ async function readAll(core: Core, uploads: Uploads, scope: Scope, { input, file
   }
 }
 
-async function adopt({ scope, actor = { people: [] } }: Context, uploads: Uploads, file: Stored): Promise<Stored> {
+async function importLegacy(
+  { scope, actor = { people: [] } }: Context,
+  uploads: Uploads,
+  file: Stored,
+): Promise<Stored> {
   const { session: chat, settings } = scope;
   async function* content(): AsyncGenerator<Uint8Array> {
     yield* createReadStream(file.path);
@@ -104,7 +127,7 @@ async function adopt({ scope, actor = { people: [] } }: Context, uploads: Upload
 
 async function readOrRefuse(context: Context, uploads: Uploads, file: Stored): Promise<Result> {
   try {
-    return { ...file, ...(await read(context, isLoose(file) ? await adopt(context, uploads, file) : file)) };
+    return { ...file, ...(await read(context, isLegacy(file) ? await importLegacy(context, uploads, file) : file)) };
   } catch (error) {
     context.scope.signal.throwIfAborted();
     if (error instanceof UserError) return { ...file, refusal: inBoth(error.text) };
@@ -116,15 +139,15 @@ async function readOrRefuse(context: Context, uploads: Uploads, file: Stored): P
 function frameOf(result: Result): Framed {
   const { kind, name, quoted } = result;
   return 'refusal' in result
-    ? frame('attachment', { kind, name, quoted }, prompts.notRead(result.refusal.en))
+    ? frame('attachment', { kind, name, quoted }, `[Not read. The sender was told: ${result.refusal.en}]`)
     : frame('attachment', { kind, name, quoted, ...result.attributes }, result.text);
 }
 
-function complete(scope: Scope, { key, input, hasWords, files }: Job, results: Result[]): Change[] {
+function complete(scope: Scope, { key, input, hasWords, files }: PendingMessage, results: Result[]): Change[] {
   const { id } = scope.session;
   const readings = results.flatMap((result) => ('refusal' in result ? [] : result));
   const images = readings.flatMap(({ image }) => image ?? []);
-  const spent = files.flatMap((file) => ('path' in file && isLoose(file) ? file.path : []));
+  const spent = files.flatMap((file) => ('path' in file && isLegacy(file) ? file.path : []));
   const text = `${input.text.slice(0, -closingTag.length)}\n${results.map(frameOf).join('\n')}${closingTag}` as Framed;
   return [
     ...tellRefusals(scope, input.data as MessageData, results),

@@ -1,4 +1,5 @@
 // Fetches the attachments of one message, within the limits on their number, size and time.
+
 import type { Attachment } from '../../adapters/adapter.ts';
 import type { Core } from '../../core.ts';
 import type { Incoming } from '../../feature.ts';
@@ -7,14 +8,30 @@ import { unlessAborted } from '../../util/async.ts';
 import { errorCode, messageOf, UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
 import { inBoth, type Text } from '../../util/text.ts';
+import { diskFull } from '../output/disk.ts';
 import { transcriptionModel } from './settings.ts';
-import { mediaTexts as texts } from './texts.ts';
 import type { Upload, Uploads } from './uploads.ts';
 
+const texts = {
+  tooLarge: (megabytes: number): Text => ({
+    en: `It is larger than ${megabytes} MB. Send a smaller one, or a part of it.`,
+    zh: `它超过了 ${megabytes} MB。请发送小一些的，或其中一部分。`,
+  }),
+  tooMany: (most: number): Text => ({
+    en: `I take ${most} attachments from one message. Send the rest in another.`,
+    zh: `每条消息我最多接收 ${most} 个附件，其余的请另发一条。`,
+  }),
+  notDownloaded: { en: 'The download failed or took too long. Send it again.', zh: '下载失败或超时，请重新发送。' },
+  cannotHear: {
+    en: 'Write it instead, or have the owner set transcription.model.',
+    zh: '请改用文字，或请主人设置 transcription.model。',
+  },
+};
+
 const mostAttachments = 10;
-/** Also the most that Telegram lets a bot download. */
+/** This is also the most that Telegram lets a bot download. */
 const largestMiB = 20;
-/** For all of a message's attachments together. Its sender's later messages in that chat wait meanwhile. */
+/** All of a message's attachments share this time. Its sender's later messages in that chat wait meanwhile. */
 export const downloadMs = 30_000;
 
 interface Label {
@@ -29,7 +46,7 @@ export type Received = Stored | Refused;
 
 export type Offered = Attachment & Pick<Label, 'quoted'>;
 
-/** Whoever quotes a photo and asks about it means the bot to look at it. One too many is kept, to be refused. */
+/** Includes the quoted message's attachments. One more than the limit is kept, so that the sender is told of the limit. */
 export function attachmentsOf({ message }: Incoming): Offered[] {
   const { attachments = [], quote } = message;
   const quoted = (!quote?.fromBot && quote?.attachments) || [];
@@ -59,7 +76,7 @@ export async function downloadAll(
     } catch (error) {
       if (error instanceof StoreUnavailable) throw error;
       const refusal = refusalFor(error);
-      if (!stop.aborted && (refusal === texts.notDownloaded || refusal === texts.diskFull))
+      if (!stop.aborted && (refusal === texts.notDownloaded || refusal === diskFull))
         core.log.warn(`An attachment from ${origin.chat.address.platform} was not downloaded: ${messageOf(error)}`);
       return { ...label, refusal };
     }
@@ -76,7 +93,7 @@ export async function downloadAll(
 
 function refusalFor(error: unknown): Text {
   if (error instanceof UserError) return inBoth(error.text);
-  return ['ENOSPC', 'EDQUOT'].includes(errorCode(Object(error)) ?? '') ? texts.diskFull : texts.notDownloaded;
+  return ['ENOSPC', 'EDQUOT'].includes(errorCode(Object(error)) ?? '') ? diskFull : texts.notDownloaded;
 }
 
 function checkSize(bytes: number): void {

@@ -7,8 +7,8 @@ import { attachmentHandlers } from './attachments.ts';
 import { attachmentsOf } from './download.ts';
 import { downloadsTable, Fetcher, postWithAttachments } from './fetcher.ts';
 import { sendFile } from './send-file.ts';
-import { chatQuota, personQuota, transcriptionModel, visionModel } from './settings.ts';
-import { Uploads, uploadsTable } from './uploads.ts';
+import { transcriptionModel, visionModel } from './settings.ts';
+import { chatQuota, personQuota, Uploads, uploadsTable } from './uploads.ts';
 
 export function mediaFeature(core: Core): Feature {
   const writers = new Writers(core);

@@ -1,15 +1,15 @@
-// Downloads happen after their message is stored, in the process that holds the platform, and hold no session.
+// Downloads happen after their message is stored, in the process that holds the platform, and never block a session.
 import { restoreAttachment, type StoredAttachment } from '../../adapters/attachments.ts';
+import { healthChanged } from '../../adapters/platforms.ts';
 import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Incoming } from '../../feature.ts';
-import { healthChanged } from '../../gateway/outbound/platforms.ts';
 import { type Input, post } from '../../session/inbox.ts';
 import { Conflict, guarded, sql } from '../../store/database.ts';
 import { type Change, topic } from '../../store/store.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
-import { type Job, readFiles } from './attachments.ts';
+import { type PendingMessage, readFiles } from './attachments.ts';
 import { downloadAll, type Offered } from './download.ts';
 import type { Uploads } from './uploads.ts';
 
@@ -25,7 +25,8 @@ export const downloadsTable = `CREATE TABLE downloads (
 interface Download<File = Offered> {
   chatId: string;
   person: Person;
-  job: Omit<Job, 'files'>;
+  /** This field's name is stored in the database. */
+  job: Omit<PendingMessage, 'files'>;
   attachments: File[];
 }
 
@@ -54,7 +55,7 @@ export function postWithAttachments(
 export class Fetcher {
   readonly #core: Core;
   readonly #uploads: Uploads;
-  /** One for each person in each chat, so that a stalled download delays nobody else. */
+  /** Downloads queue for each person in each chat, so that a stalled one delays nobody else. */
   readonly #mutex = new KeyedMutex();
   readonly #begun = new Set<string>();
   readonly #stopped = new AbortController();
@@ -79,7 +80,7 @@ export class Fetcher {
     this.#stopped.abort();
   }
 
-  /** An adapter that cannot fetch again need not be up for its senders to be told so. */
+  /** If the adapter cannot fetch a file again, its sender is told so without waiting for the platform to be up. */
   connected(platform: string): void {
     if (!this.#core.platforms.adapter(platform)?.download) void this.#resume(platform);
   }

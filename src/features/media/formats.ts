@@ -1,4 +1,4 @@
-// What a file is follows from its bytes: QQ gives no media type, and elsewhere the sender chooses it.
+// A file's type is detected from its bytes, because QQ gives no media type and elsewhere the sender chooses it.
 import { isUtf8 } from 'node:buffer';
 
 /** The images that every provider takes, and PDF. */
@@ -29,7 +29,7 @@ export function decodeText(content: Buffer): string | undefined {
   const wide = wideEncodingOf(content);
   if (wide) return new TextDecoder(wide).decode(content);
   if (isUtf8(content)) return new TextDecoder().decode(content);
-  // What Windows saves in China, or else in the West.
+  // Windows saves text as GB18030 in China, and as Windows-1252 in the West.
   const chinese = new TextDecoder('gb18030').decode(content);
   return chinese.includes('\ufffd') ? new TextDecoder('windows-1252').decode(content) : chinese;
 }

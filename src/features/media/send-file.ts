@@ -14,7 +14,13 @@ import { keepPrivately, outputFolder } from '../output/outputs.ts';
 import { recordSpill } from '../output/spills.ts';
 import { enterWorkspace, readInside } from '../workspace/paths.ts';
 import { fileTools } from '../workspace/prompts.ts';
-import { sendFilePrompts as prompts } from './prompts.ts';
+
+const prompts = {
+  queued: (name: string, masked: boolean): string =>
+    `${name} is on its way to the chat.${masked ? ' Configured secrets are hidden in the copy that is sent.' : ''}`,
+  empty: 'That file is empty, so it was not sent.',
+  holdsSecret: 'That file holds a configured secret, so it was not sent.',
+};
 
 /** Looking for disguised secrets in more than this would hold up the chats. */
 const mostSearchedBytes = 2 * 2 ** 20;
@@ -35,7 +41,7 @@ function withoutSecrets({ config, mask }: Core, content: Buffer): Buffer {
 export function sendFile(core: Core): Tool {
   return tool({
     name: 'send_file',
-    description: prompts.description,
+    description: 'Send a workspace file to this chat.',
     group: fileTools.group,
     input: z.object({ path: z.string() }),
     risk: 'sensitive',

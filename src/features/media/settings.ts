@@ -1,6 +1,5 @@
 import type { Setting } from '../../config/settings/setting.ts';
-import { number, text } from '../../config/settings/value-types.ts';
-import { mediaSettingTexts as texts } from './texts.ts';
+import { text } from '../../config/settings/value-types.ts';
 
 const helperModel = {
   type: text,
@@ -13,24 +12,13 @@ const helperModel = {
 export const visionModel: Setting<string> = {
   ...helperModel,
   key: 'vision.model',
-  help: texts.vision,
-  unset: texts.ownEyes,
+  help: { en: 'The model that describes images to one that cannot see', zh: '为看不了图片的模型描述图片的模型' },
+  unset: { en: "images go to the chat's model", zh: '图片直接交给本聊天的模型' },
 };
 
 export const transcriptionModel: Setting<string> = {
   ...helperModel,
   key: 'transcription.model',
-  help: texts.transcription,
-  unset: texts.noEars,
+  help: { en: 'The model that writes down voice messages', zh: '把语音消息转成文字的模型' },
+  unset: { en: 'voice messages are not understood', zh: '不识别语音消息' },
 };
-
-const quota = { type: number({ min: 0 }), appliesTo: 'chats' } satisfies Partial<Setting<number>>;
-
-export const personQuota: Setting<number> = {
-  ...quota,
-  key: 'attachments.personMB',
-  default: 100,
-  help: texts.personQuota,
-};
-
-export const chatQuota: Setting<number> = { ...quota, key: 'attachments.chatMB', default: 500, help: texts.chatQuota };

@@ -1,9 +1,12 @@
 // The files that people send. A file is known by its content, so it is stored once however often it comes.
+
 import { createHash } from 'node:crypto';
 import { link, mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Person } from '../../chat.ts';
+import type { Setting } from '../../config/settings/setting.ts';
 import type { SettingValues } from '../../config/settings/settings.ts';
+import { number } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import type { Session } from '../../session/records.ts';
 import { type Query, sql } from '../../store/database.ts';
@@ -11,11 +14,43 @@ import type { Change } from '../../store/store.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { errorCode, UserError } from '../../util/errors.ts';
 import { stableId } from '../../util/ids.ts';
+import type { Text } from '../../util/text.ts';
 import { dayMs } from '../../util/time.ts';
 import { demandRoom } from '../output/disk.ts';
 import { attachmentsFolder, keepPrivately, outputFolder, unshareOutput } from '../output/outputs.ts';
-import { chatQuota, personQuota } from './settings.ts';
-import { mediaTexts as texts } from './texts.ts';
+
+const texts = {
+  personFull: (megabytes: number, days: number): Text => ({
+    en: `Your files would take more than ${megabytes} MB. Each is freed after ${days} days, or by /clear in its chat. The owner can raise attachments.personMB.`,
+    zh: `你的文件合计将超过 ${megabytes} MB。文件会在 ${days} 天后释放，也可以在所在聊天用 /clear 释放。主人可以调高 attachments.personMB。`,
+  }),
+  chatFull: (megabytes: number, days: number): Text => ({
+    en: `This chat's files would take more than ${megabytes} MB. Each is freed after ${days} days, or by /clear. The owner can raise attachments.chatMB.`,
+    zh: `本聊天的文件合计将超过 ${megabytes} MB。文件会在 ${days} 天后释放，也可以用 /clear 释放。主人可以调高 attachments.chatMB。`,
+  }),
+};
+
+const quota = { type: number({ min: 0 }), appliesTo: 'chats' } satisfies Partial<Setting<number>>;
+
+export const personQuota: Setting<number> = {
+  ...quota,
+  key: 'attachments.personMB',
+  default: 100,
+  help: {
+    en: "Megabytes of one member's attachments that are kept, in all chats together. 0 is no limit",
+    zh: '每位成员在所有聊天中合计可保存的附件大小（MB）。0 表示不限',
+  },
+};
+
+export const chatQuota: Setting<number> = {
+  ...quota,
+  key: 'attachments.chatMB',
+  default: 500,
+  help: {
+    en: "Megabytes of a chat's attachments past which members can add none. 0 is no limit",
+    zh: '一个聊天的附件超过此大小（MB）后，成员不能再添加。0 表示不限',
+  },
+};
 
 /** `text_bytes` is the size of the text that was taken from the file and saved. `used_at` is null if it never expires. */
 export const uploadsTable = `CREATE TABLE uploads (
@@ -31,18 +66,18 @@ export const uploadsTable = `CREATE TABLE uploads (
 CREATE INDEX uploads_by_person ON uploads (person);
 CREATE INDEX uploads_by_hash ON uploads (hash)`;
 
-export const keepUploadsDays = 30;
+const keepUploadsDays = 30;
 
 export interface Upload {
   chat: Session;
   settings: SettingValues;
-  /** Whose quota it counts against: whoever sent or quoted it here first. */
+  /** The file counts against the quota of whoever sent or quoted it here first. */
   person: Person;
-  /** The same on every attempt, so that one replaces what a crash left of another. */
+  /** This is the same on every attempt, so that a retry replaces the partial file that a crash left. */
   key: string;
   name?: string;
   isDocument: boolean;
-  /** As the platform announced it. */
+  /** The size that the platform announced, which may be wrong. */
   bytes?: number;
   content: AsyncIterable<Uint8Array>;
 }
@@ -58,7 +93,7 @@ export class Uploads {
 
   /** Gives the file's path. Throws a `UserError` if a quota or the disk has no room for it. */
   async keep(upload: Upload): Promise<string> {
-    const draft = join(outputFolder(this.#core.config.values.dataDir, upload.chat), stableId('part', upload.key));
+    const partial = join(outputFolder(this.#core.config.values.dataDir, upload.chat), stableId('part', upload.key));
     const digest = createHash('sha256');
     let bytes = 0;
     async function* measured(): AsyncGenerator<Uint8Array> {
@@ -69,12 +104,12 @@ export class Uploads {
       }
     }
     try {
-      await rm(draft, { force: true });
+      await rm(partial, { force: true });
       await this.#refuseEarly(upload);
-      await keepPrivately(draft, measured());
-      return await this.#admissions.run('', () => this.#admit(upload, draft, digest.digest('hex'), bytes));
+      await keepPrivately(partial, measured());
+      return await this.#admissions.run('', () => this.#admit(upload, partial, digest.digest('hex'), bytes));
     } finally {
-      await rm(draft, { force: true });
+      await rm(partial, { force: true });
     }
   }
 
@@ -121,7 +156,7 @@ export class Uploads {
       throw new UserError(texts.chatFull(shared, keepUploadsDays));
   }
 
-  async #admit(upload: Upload, draft: string, hash: string, bytes: number): Promise<string> {
+  async #admit(upload: Upload, partial: string, hash: string, bytes: number): Promise<string> {
     const { store, clock, config, authority } = this.#core;
     const { chat, person, name, isDocument } = upload;
     const copies = await store.all<{ session_id: string; path: string }>(
@@ -141,8 +176,8 @@ export class Uploads {
     ]);
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     // Chats share a file through hard links, so each can delete its own.
-    await link(copies[0]?.path ?? draft, path).catch((error) =>
-      errorCode(error) === 'EEXIST' ? undefined : rename(draft, path),
+    await link(copies[0]?.path ?? partial, path).catch((error) =>
+      errorCode(error) === 'EEXIST' ? undefined : rename(partial, path),
     );
     return path;
   }

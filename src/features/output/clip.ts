@@ -1,4 +1,4 @@
-// Making text fit a number of bytes. A cut takes out the middle, since questions and errors tend to come last.
+// Makes text fit a number of bytes. A cut takes out the middle, since questions and errors tend to come last.
 
 import { type Framed, frame, splitAtTags } from '../../session/frame.ts';
 import { sum } from '../../util/lists.ts';

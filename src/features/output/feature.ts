@@ -7,9 +7,8 @@ import { sql } from '../../store/database.ts';
 import { dayMs } from '../../util/time.ts';
 import { bytesOf, clip } from './clip.ts';
 import { outputFolder, outputsTable } from './outputs.ts';
-import { outputPrompts } from './prompts.ts';
 import { pageBytes, readOutput } from './read-output.ts';
-import { dropSpills, spill, spillsTable } from './spills.ts';
+import { dropSpills, spill, spillsTable, withSpillNote } from './spills.ts';
 
 const previewShare = 1 / 5;
 const keepSpillsMs = 30 * dayMs;
@@ -25,12 +24,12 @@ export function outputFeature(core: Core): Feature {
       const bytes = bytesOf(text);
       // A client cannot page through a saved output, so it gets the whole.
       if (bytes <= pageBytes(scope) || scope.call.answerTo) return undefined;
-      const maker = allTools(core.features).find(({ name }) => name === scope.call.name);
-      if (!maker || maker === reader) return undefined;
-      const risk = (await maker.riskOf?.(scope.call.input, scope)) ?? maker.risk;
-      const saved = await spill(core, scope, text, { ...needOf(maker), risk });
+      const tool = allTools(core.features).find(({ name }) => name === scope.call.name);
+      if (!tool || tool === reader) return undefined;
+      const risk = (await tool.riskOf?.(scope.call.input, scope)) ?? tool.risk;
+      const saved = await spill(core, scope, text, { ...needOf(tool), risk });
       const preview = clip(text, pageBytes(scope) * previewShare);
-      return { text: outputPrompts.spilled(preview, bytes, saved?.path), effects: saved?.changes };
+      return { text: withSpillNote(preview, bytes, saved?.path), effects: saved?.changes };
     },
 
     // A fork's history names its parent's files.

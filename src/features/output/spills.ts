@@ -1,4 +1,5 @@
-// Text that was too long for the model, kept in files for a while.
+// A spill is a text that was too long for the model. It is kept in a file for a while,
+// so that the model can page through it.
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Need } from '../../authority/authority.ts';
@@ -42,7 +43,7 @@ async function dropOldest(folder: string): Promise<void> {
   }
 }
 
-/** Gives nothing if the file cannot be written, since that must not undo the work that made the text. */
+/** Returns undefined if the file cannot be written, since that must not undo the work that made the text. */
 export async function spill(core: Core, scope: Scope, text: string, need: Need): Promise<Spill | undefined> {
   const path = join(folderOf(core, scope), `${stableId('long', JSON.stringify(need), text)}.txt`);
   try {
@@ -60,14 +61,14 @@ export function shareForAWhile({ session, now }: Scope, path: string, need: Need
   return [recordSpill(session.id, path, now), shareOutput(session.id, path, need)];
 }
 
-/** The same for a file that no model may page through. */
+/** Has a file deleted when it has grown old or the chat is cleared, without letting a model read it. */
 export function recordSpill(sessionId: string, path: string, now: number): Change {
   return sql`
     INSERT INTO spills (session_id, path, at) VALUES (${sessionId}, ${path}, ${now})
     ON CONFLICT (session_id, path) DO UPDATE SET at = excluded.at`;
 }
 
-/** The file that a text ends by naming, because it was cut before. */
+/** Finds the spill that the end of a text names, so that a text which was cut before is not saved again. */
 export function spillIn(core: Core, scope: Scope, text: string): Spill | undefined {
   const name = /(long_\w+\.txt)(?:"}]|<\/notice>)$/.exec(text.slice(-64))?.[1];
   const path = name && join(folderOf(core, scope), name);
@@ -83,3 +84,7 @@ export async function dropSpills({ store }: Core, selection: Query): Promise<Cha
     unshareOutput(id, path),
   ]);
 }
+
+/** Ends an excerpt with a note that tells the model how to read the rest. */
+export const withSpillNote = (preview: string, bytes: number, path: string | undefined): string =>
+  `${preview}\n\n[Cut from ${bytes} bytes. ${path ? `For the rest: read_output ${JSON.stringify({ path })}` : 'The rest could not be saved.'}]`;

@@ -1,23 +1,34 @@
 // Turns a person's message into input for the model.
+
 import type { InboundMessage } from '../../adapters/adapter.ts';
 import { ownerRank } from '../../authority/decide.ts';
 import type { Core } from '../../core.ts';
 import type { Handled, Incoming } from '../../feature.ts';
-import { attachmentPrompts } from '../../features/media/prompts.ts';
-import { mediaTexts } from '../../features/media/texts.ts';
 import { type Framed, frame, nest, plain } from '../../session/frame.ts';
 import { type Input, post } from '../../session/inbox.ts';
 import { timezone } from '../../session/settings.ts';
 import type { Turn } from '../../session/state.ts';
 import { oneLine, shorten } from '../../util/strings.ts';
+import type { Text } from '../../util/text.ts';
 import { localTime } from '../../util/time.ts';
 import { isAddressed, type Occasion } from './trigger.ts';
+
+const texts = {
+  unreadable: (kind: string): Text => ({
+    en: `I cannot read that kind of message (${kind}). Send text, an image or a file.`,
+    zh: `我读不了这类消息（${kind}）。请发送文字、图片或文件。`,
+  }),
+};
+
+const prompts = {
+  unreadable: '[You cannot open this kind of attachment.]',
+};
 
 /** The `data` of an input whose source is `message`. */
 export type MessageData = {
   id?: string;
   occasion: Occasion;
-  /** Its sender's id, unless she is an owner. */
+  /** The sender's id, unless the sender is an owner. */
   member?: string;
 };
 
@@ -45,7 +56,7 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
   const { message, person, chat, rank, settings } = incoming;
   const { unreadable } = message;
   const data: MessageData = { id: message.id, occasion, member: rank < ownerRank ? person.id : undefined };
-  const extras = unreadable ? [frame('attachment', { kind: unreadable }, attachmentPrompts.unreadable)] : [];
+  const extras = unreadable ? [frame('attachment', { kind: unreadable }, prompts.unreadable)] : [];
   const input: Input = {
     type: 'input',
     source: 'message',
@@ -60,7 +71,7 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
     if (changes) return { changes };
   }
   if (message.text || !unreadable) return { changes: post(chat.id, input) };
-  return isAddressed(incoming) ? { reply: mediaTexts.unreadable(unreadable) } : {};
+  return isAddressed(incoming) ? { reply: texts.unreadable(unreadable) } : {};
 }
 
 /** Nobody asked for this turn: the bot only joins in, and may stay silent. */

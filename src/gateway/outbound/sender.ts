@@ -22,7 +22,7 @@ interface Row {
   pieces_sent: number;
 }
 
-export type Services = Pick<Kernel, 'store' | 'clock' | 'log' | 'mask' | 'config'>;
+type Services = Pick<Kernel, 'store' | 'clock' | 'log' | 'mask' | 'config'>;
 
 /** Lets a send that is under way get its receipt, so that a shutdown repeats nothing. */
 const graceMs = 1500;

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { shareOutput } from '../../../src/features/output/outputs.ts';
-import { readPage } from '../../../src/features/output/page.ts';
+import { readPage } from '../../../src/features/output/read-output.ts';
 import { tool } from '../../../src/session/tool.ts';
 import { maskFor, secretMask } from '../../../src/util/secrets.ts';
 import { dayMs } from '../../../src/util/time.ts';
