@@ -5,15 +5,16 @@ import { sessionSettings } from '../session/settings.ts';
 import { stopHandler } from '../session/stop.ts';
 import { dayMs } from '../util/time.ts';
 import { access, accessTables, movePlace } from './inbound/access.ts';
+import { noteAmbient } from './inbound/intake.ts';
 import { forgetSeen, seenTables } from './inbound/seen.ts';
-import { ambientTable, noteAmbient, triggerSettings } from './inbound/trigger.ts';
+import { ambientTable, triggerSettings } from './inbound/trigger.ts';
 import { replies } from './outbound/replies.ts';
 import { chatPrompt } from './prompts.ts';
 
-/** Longer than a card can stay open. */
+/** Receipts are kept for longer than a card can stay open, because an answer is matched to its card by them. */
 const keepDeliveriesMs = 31 * dayMs;
 
-/** What makes a session a chat: messages come in through a window, and replies go out through it. */
+/** Makes a session a chat, which takes a platform's messages and sends its replies there. */
 export const chatFeature: Feature = {
   name: 'chat',
   schema: [[seenTables, accessTables, ambientTable].join(';\n')],

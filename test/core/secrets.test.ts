@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { maskSource } from '../../src/adapters/markdown/masking.ts';
 import { parseMarkdown } from '../../src/adapters/markdown/parse.ts';
-import { previewOf, rendersSecret } from '../../src/gateway/outbound/preview-text.ts';
+import { previewOf, rendersSecret } from '../../src/gateway/outbound/progress.ts';
 import { tool } from '../../src/session/tool.ts';
 import { maskDisguised } from '../../src/util/disguises.ts';
 import { maskFor, secretMask } from '../../src/util/secrets.ts';

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { dmOf } from '../../src/chat.ts';
-import { previewOf } from '../../src/gateway/outbound/preview-text.ts';
-import { writing } from '../../src/gateway/outbound/writing.ts';
+import { previewOf, writing } from '../../src/gateway/outbound/progress.ts';
 import { hold } from '../../src/session/outbox.ts';
 import { call, openWorld, until, type World } from '../kit/index.ts';
 

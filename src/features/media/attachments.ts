@@ -5,7 +5,7 @@ import { basename } from 'node:path';
 import { bannedAmong } from '../../authority/bans.ts';
 import type { Core } from '../../core.ts';
 import type { MessageData } from '../../gateway/inbound/intake.ts';
-import { keepTyping } from '../../gateway/outbound/writing.ts';
+import { keepTyping } from '../../gateway/outbound/progress.ts';
 import { soleIdentity } from '../../session/actor.ts';
 import { type Framed, frame } from '../../session/frame.ts';
 import { defineAction, type Handler, type Scope } from '../../session/hooks.ts';

@@ -1,8 +1,6 @@
 import type { Core } from '../../core.ts';
-import { type Feature, platformServed } from '../../feature.ts';
-import { Previews, previewsTable } from '../../gateway/outbound/previews.ts';
-import { Writers } from '../../gateway/outbound/writing.ts';
-import { streamed } from '../../session/turn-steps.ts';
+import type { Feature } from '../../feature.ts';
+import { previewsTable } from '../../gateway/outbound/previews.ts';
 import { attachmentHandlers } from './attachments.ts';
 import { attachmentsOf } from './download.ts';
 import { downloadsTable, Fetcher, postWithAttachments } from './fetcher.ts';
@@ -11,13 +9,11 @@ import { transcriptionModel, visionModel } from './settings.ts';
 import { chatQuota, personQuota, Uploads, uploadsTable } from './uploads.ts';
 
 export function mediaFeature(core: Core): Feature {
-  const writers = new Writers(core);
-  const previews = new Previews(core);
   const uploads = new Uploads(core);
   const fetcher = new Fetcher(core, uploads);
-  let listeners: (() => void)[] = [];
   return {
     name: 'media',
+    // The first step was released here, so it stays, although the table is the gateway's.
     schema: [previewsTable, uploadsTable, downloadsTable],
     settings: [visionModel, transcriptionModel, personQuota, chatQuota],
     tools: [sendFile(core)],
@@ -28,23 +24,7 @@ export function mediaFeature(core: Core): Feature {
     },
     clearing: ({ session }) => uploads.clear(session.id),
     tidy: (now) => uploads.expire(now),
-    start() {
-      fetcher.start();
-      previews.start();
-      listeners = [
-        core.store.on(streamed, ({ sessionId, text }) => writers.stream(sessionId, text)),
-        core.store.on(platformServed, (platform) => fetcher.connected(platform)),
-        core.store.on(platformServed, (platform) => previews.removeLeftovers(platform)),
-      ];
-    },
-    stop() {
-      for (const stopListening of listeners) stopListening();
-      fetcher.stop();
-      writers.stop();
-      return previews.stop();
-    },
-    beforeModel: (scope) => void writers.begin(scope),
-    replied: (scope) => writers.replied(scope),
-    turnEnded: (scope) => writers.end(scope),
+    start: () => fetcher.start(),
+    stop: () => fetcher.stop(),
   };
 }

@@ -3,8 +3,8 @@ import { restoreAttachment, type StoredAttachment } from '../../adapters/attachm
 import { healthChanged } from '../../adapters/platforms.ts';
 import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
-import type { Incoming } from '../../feature.ts';
-import { type Input, post } from '../../session/inbox.ts';
+import { type Incoming, platformServed } from '../../feature.ts';
+import { type Input, isWaiting, post } from '../../session/inbox.ts';
 import { Conflict, guarded, sql } from '../../store/database.ts';
 import { type Change, topic } from '../../store/store.ts';
 import { KeyedMutex } from '../../util/async.ts';
@@ -67,10 +67,12 @@ export class Fetcher {
   }
 
   start(): void {
-    const { store } = this.#core;
+    const { store, platforms } = this.#core;
     this.#subscriptions = [
       store.on(downloadQueued, (download) => this.#begin(download)),
       store.on(healthChanged, ({ platform, health }) => health.state === 'up' && void this.#resume(platform)),
+      // If the adapter cannot fetch a file again, its sender is told so without waiting for the platform to be up.
+      store.on(platformServed, (platform) => platforms.adapter(platform)?.download || void this.#resume(platform)),
     ];
   }
 
@@ -78,11 +80,6 @@ export class Fetcher {
   stop(): void {
     for (const unsubscribe of this.#subscriptions) unsubscribe();
     this.#stopped.abort();
-  }
-
-  /** If the adapter cannot fetch a file again, its sender is told so without waiting for the platform to be up. */
-  connected(platform: string): void {
-    if (!this.#core.platforms.adapter(platform)?.download) void this.#resume(platform);
   }
 
   /** Takes up what a restart, or another process, left unfinished. */
@@ -121,7 +118,7 @@ export class Fetcher {
     const chat = signal.aborted ? undefined : await core.sessions.get(chatId);
     if (!chat) return;
     // A message that was withdrawn meanwhile needs no files.
-    const isWanted = await core.store.get(sql`SELECT id FROM inbox WHERE session_id = ${chatId} AND key = ${job.key}`);
+    const isWanted = await isWaiting(core.store, chatId, job.key);
     const origin = { chat, person, key: job.key, settings: await core.settings.of(chat) };
     const files = isWanted ? await downloadAll(core, this.#uploads, origin, attachments, signal) : undefined;
     // Whoever has taken the platform over fetches them again.

@@ -4,14 +4,24 @@ import type { InboundMessage } from '../../adapters/adapter.ts';
 import { ownerRank } from '../../authority/decide.ts';
 import type { Core } from '../../core.ts';
 import type { Handled, Incoming } from '../../feature.ts';
-import { type Framed, frame, nest, plain } from '../../session/frame.ts';
+import { type Framed, frame, nest, notice, plain } from '../../session/frame.ts';
+import type { Effect } from '../../session/hooks.ts';
 import { type Input, post } from '../../session/inbox.ts';
 import { timezone } from '../../session/settings.ts';
 import type { Turn } from '../../session/state.ts';
 import { oneLine, shorten } from '../../util/strings.ts';
 import type { Text } from '../../util/text.ts';
 import { localTime } from '../../util/time.ts';
+import { silence } from '../prompts.ts';
 import { isAddressed, type Occasion } from './trigger.ts';
+
+/** The `data` of an input whose source is `message`. */
+export type MessageData = {
+  id?: string;
+  occasion: Occasion;
+  /** The sender's id, unless the sender is an owner. */
+  member?: string;
+};
 
 const texts = {
   unreadable: (kind: string): Text => ({
@@ -22,14 +32,6 @@ const texts = {
 
 const prompts = {
   unreadable: '[You cannot open this kind of attachment.]',
-};
-
-/** The `data` of an input whose source is `message`. */
-export type MessageData = {
-  id?: string;
-  occasion: Occasion;
-  /** The sender's id, unless the sender is an owner. */
-  member?: string;
 };
 
 const longestQuote = 1000;
@@ -77,4 +79,14 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
 /** Nobody asked for this turn: the bot only joins in, and may stay silent. */
 export function isUninvited({ inputs }: Turn): boolean {
   return inputs.every(({ source, data }) => source === 'message' && (data as MessageData).occasion === 'ambient');
+}
+
+const ambientPrompt = `The next message was not addressed to you. Join in briefly if you have something to add, else reply just ${silence}.`;
+
+/** Tells the model when none of the messages that it is about to read asks for an answer. */
+export function noteAmbient(inputs: readonly Input[]): Effect[] | undefined {
+  const messages = inputs.filter(({ source }) => source === 'message');
+  const unasked =
+    messages.length > 0 && messages.every(({ data }) => (data as MessageData | undefined)?.occasion === 'ambient');
+  return unasked ? [{ type: 'note', text: notice('ambient', ambientPrompt) }] : undefined;
 }

@@ -1,4 +1,5 @@
-// The way of every message: access, card answers, commands, trigger, limits, and then the session's inbox.
+// Every message passes these checks in order: access, card answer, command, trigger and rate limit. They write
+// nothing, and return the changes that the gateway then commits together.
 
 import type { InboundMessage, InboundPress } from '../../adapters/adapter.ts';
 import { type Answer, readApproval, readCardTag } from '../../authority/cards/card.ts';

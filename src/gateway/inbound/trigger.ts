@@ -1,20 +1,15 @@
-// Which messages the model is asked to answer.
+// Decides which messages the model is asked to answer.
 
 import type { Setting } from '../../config/settings/setting.ts';
 import { choice, list, number } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import type { Incoming } from '../../feature.ts';
-import { notice } from '../../session/frame.ts';
-import type { Effect } from '../../session/hooks.ts';
-import type { Input } from '../../session/inbox.ts';
 import { isHeld } from '../../session/outbox.ts';
 import type { Session } from '../../session/records.ts';
 import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import { escapeRegExp } from '../../util/strings.ts';
 import { isWithin } from '../../util/time.ts';
-import { silence } from '../prompts.ts';
-import type { MessageData } from './intake.ts';
 
 /** A chat is muted for as long as its outbox is held. */
 export function isMuted({ store }: Core, chat: Session): Promise<boolean> {
@@ -116,14 +111,4 @@ async function joinIn({ store }: Core, { chat, settings, now }: Incoming): Promi
     INSERT INTO ambient (session_id, unanswered, joined_at) VALUES (${chat.id}, ${joins ? 0 : unanswered}, ${joins ? now : joinedAt})
     ON CONFLICT (session_id) DO UPDATE SET unanswered = excluded.unanswered, joined_at = excluded.joined_at`;
   return { opensTurn: joins ? 'ambient' : undefined, changes: [count] };
-}
-
-const ambientPrompt = `The next message was not addressed to you. Join in briefly if you have something to add, else reply just ${silence}.`;
-
-/** Tells the model when none of the messages that it is about to read asks for an answer. */
-export function noteAmbient(inputs: readonly Input[]): Effect[] | undefined {
-  const messages = inputs.filter(({ source }) => source === 'message');
-  const unasked =
-    messages.length > 0 && messages.every(({ data }) => (data as MessageData | undefined)?.occasion === 'ambient');
-  return unasked ? [{ type: 'note', text: notice('ambient', ambientPrompt) }] : undefined;
 }

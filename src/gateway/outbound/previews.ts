@@ -4,13 +4,13 @@
 import { type Adapter, DeliveryError, type Preview } from '../../adapters/adapter.ts';
 import { type Address, addressKey } from '../../chat.ts';
 import type { Core } from '../../core.ts';
+import { type Feature, platformServed } from '../../feature.ts';
 import { isHeld, settled } from '../../session/outbox.ts';
 import { sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
 import { pause, waitAtMost } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
-import { rendersSecret } from './preview-text.ts';
-import { writing, written } from './writing.ts';
+import { ProgressReporter, rendersSecret, writing, written } from './progress.ts';
 
 /**
  * A preview that is a real message outlives a crash, so its id is stored until it has been removed. This table was
@@ -73,7 +73,27 @@ function unlessFinal(error: unknown): void {
   if (!(error instanceof DeliveryError) || error.failure.kind === 'retry') throw error;
 }
 
-export class Previews {
+/** Shows that a chat's turn is at work. The two halves talk through hints, since they may be in different processes. */
+export function previewsFeature(core: Core): Feature {
+  const progress = new ProgressReporter(core);
+  const previews = new Previews(core);
+  return {
+    name: 'previews',
+    start() {
+      progress.start();
+      previews.start();
+    },
+    stop() {
+      progress.stop();
+      return previews.stop();
+    },
+    beforeModel: (scope) => void progress.begin(scope),
+    replied: (scope) => progress.replied(scope),
+    turnEnded: (scope) => progress.end(scope),
+  };
+}
+
+class Previews {
   readonly #core: Core;
   readonly #current = new Map<string, ActivePreview>();
   /** These stay until the reply has arrived, so that the chat is never blank in between. */
@@ -92,6 +112,7 @@ export class Previews {
         const adapter = platforms.adapter(address.platform);
         if (adapter) this.#show(adapter, address, text);
       }),
+      store.on(platformServed, (platform) => this.#removeLeftovers(platform)),
       store.on(written, (address) => void this.#overtake(addressKey(address))),
       store.on(settled, ({ address }) => {
         for (const active of this.#overtaken) if (active.chatKey === addressKey(address)) void this.#discard(active);
@@ -107,7 +128,7 @@ export class Previews {
   }
 
   /** Removes the previews that a crash left. It does not wait for the platform, which may be down. */
-  async removeLeftovers(platform: string): Promise<void> {
+  async #removeLeftovers(platform: string): Promise<void> {
     const { platforms, store } = this.#core;
     const adapter = platforms.adapter(platform);
     if (!adapter?.remove) return;
