@@ -19,7 +19,8 @@ import { recordUsage } from '../usage/ledger.ts';
 import { realPathOf } from '../workspace/folders.ts';
 import type { Stored } from './download.ts';
 import { decodeText, mayBeText, mediaTypeOf } from './formats.ts';
-import { readPdf, withPageNote } from './pdf.ts';
+import { readPdf } from './pdf.ts';
+import { attachmentPrompts } from './prompts.ts';
 import { transcriptionModel, visionModel } from './settings.ts';
 import { countText } from './uploads.ts';
 
@@ -144,7 +145,8 @@ async function readImage({ core, scope, actor, message, signal }: Context, image
 
 async function textOfPdf({ core, signal }: Context, { path }: Stored): Promise<string> {
   try {
-    return withPageNote(await readPdf(path, signal));
+    const { text, read, pages } = await readPdf(path, signal);
+    return read < pages ? `${text}\n${attachmentPrompts.pdfCut(read, pages)}` : text;
   } catch (error) {
     signal.throwIfAborted();
     core.log.debug(`A PDF could not be read: ${messageOf(error)}`);

@@ -7,7 +7,8 @@ import { UserError } from '../../util/errors.ts';
 import { randomId } from '../../util/ids.ts';
 import { shorten } from '../../util/strings.ts';
 import { decodeText, mediaTypeOf } from '../media/formats.ts';
-import { readPdf, withPageNote } from '../media/pdf.ts';
+import { readPdf } from '../media/pdf.ts';
+import { attachmentPrompts } from '../media/prompts.ts';
 import { keepPrivately } from '../output/outputs.ts';
 import type { Download } from './download.ts';
 import { webProblems, webPrompts } from './prompts.ts';
@@ -73,5 +74,5 @@ async function textOfPdf(content: Buffer, { folder, signal }: Surroundings): Pro
   const pdf = await readPdf(path, signal).catch(() => undefined);
   await rm(path, { force: true });
   if (!pdf?.text) throw new UserError(webProblems.badPdf);
-  return withPageNote(pdf);
+  return pdf.read < pdf.pages ? `${pdf.text}\n${attachmentPrompts.pdfCut(pdf.read, pdf.pages)}` : pdf.text;
 }
