@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { checkConfig } from '../../../src/config/schema.ts';
+import { checkConfig } from '../../../src/config/config.ts';
 import { parseSkill } from '../../../src/features/skills/skill.ts';
 import { call, crashAtEveryCommit, openWorld, until, use } from '../../kit/index.ts';
 import { scratchFolder } from '../../kit/scratch.ts';
