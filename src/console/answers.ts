@@ -8,7 +8,14 @@ import { UserError } from '../util/errors.ts';
 import { isOrdinary } from '../util/secrets.ts';
 import type { Text } from '../util/text.ts';
 import { NotFound } from './lookup.ts';
-import { consoleTexts as texts } from './texts.ts';
+
+const texts = {
+  unavailable: (cause: string): Text => ({
+    en: `Nothing can be stored just now. Try again shortly. ${cause}`,
+    zh: `现在无法保存，请稍后再试。${cause}`,
+  }),
+  failed: { en: "That failed inside Errand. The bot's log says why.", zh: 'Errand 内部出错了，原因见日志。' },
+};
 
 /** The page acts on these, so they stay whole even if a password is the same word. */
 const ownFields = /^(?:id|key|data|type|kind|state|status|event|platform)$|Id$/;

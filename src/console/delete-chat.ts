@@ -19,10 +19,32 @@ import type { Change } from '../store/store.ts';
 import { closeStatus } from '../subtask/status-message.ts';
 import { oneLine } from '../util/strings.ts';
 import { lines, type Text } from '../util/text.ts';
-import { deletionTexts, consoleTexts as texts } from './texts.ts';
 import { count } from './views/status.ts';
 
+/** What a deleted chat is told, and the owner too. */
+const texts = {
+  heading: {
+    en: 'The owner has deleted all that I kept of this chat. Settings and levels stay.',
+    zh: '主人删除了我保存的本聊天的全部内容。设置和等级会保留。',
+  },
+  notes: (count: number): Text => ({ en: `Notes erased: ${count}.`, zh: `已删除 ${count} 条笔记。` }),
+  schedules: (count: number): Text => ({
+    en: `Reminders and other schedules cancelled: ${count}. Set again any that are still wanted.`,
+    zh: `已取消 ${count} 项提醒或定时任务，仍然需要的请重新设置。`,
+  }),
+  schedule: (who: string, timing: Text): Text => ({ en: `• ${who}: ${timing.en}`, zh: `• ${who}：${timing.zh}` }),
+  unmuted: (held: number): Text => ({
+    en: `The chat is no longer muted.${held > 0 ? ` Held messages dropped: ${held}.` : ''}`,
+    zh: `本聊天已解除静音。${held > 0 ? `静音期间积压的 ${held} 条消息已丢弃。` : ''}`,
+  }),
+};
+
 const mostListed = 30;
+
+export function deletedText({ id, name }: Session): Text {
+  const shown = oneLine(name) || id;
+  return { en: `Deleted ${shown}.`, zh: `已删除 ${shown}。` };
+}
 
 /** Hands the chat's own settings to the chat that the next message there opens. */
 function keepSettings(chat: Session): Change {
@@ -40,7 +62,7 @@ async function endMute(core: Core, chat: Session): Promise<{ changes: Change[]; 
   );
   return {
     changes: [erasing`DELETE FROM outbox WHERE chat_key = ${chatKey} AND urgent = 0`],
-    news: deletionTexts.unmuted(held),
+    news: texts.unmuted(held),
   };
 }
 
@@ -49,11 +71,11 @@ async function lossesOf({ store }: Core, chat: Session): Promise<Text[]> {
   const [notes, schedules] = [await notesOf(store, chat.id), await visibleFrom(store, chat)];
   const listed = schedules
     .slice(0, mostListed)
-    .map((each) => deletionTexts.schedule(showPerson(each.person), scheduleTexts.timing(each)));
+    .map((each) => texts.schedule(showPerson(each.person), scheduleTexts.timing(each)));
   return [
-    ...(notes.length > 0 ? [deletionTexts.notes(notes.length)] : []),
+    ...(notes.length > 0 ? [texts.notes(notes.length)] : []),
     ...(schedules.length > 0
-      ? [lines(deletionTexts.schedules(schedules.length), ...listed, schedules.length > mostListed && '…')]
+      ? [lines(texts.schedules(schedules.length), ...listed, schedules.length > mostListed && '…')]
       : []),
   ];
 }
@@ -67,7 +89,7 @@ export async function deleteChat(core: Core, chat: Session): Promise<Handled> {
   const state = await sessions.stateOf(chat);
   const status = closeStatus({ session: chat, state, settings, now: clock.now(), signal: AbortSignal.any([]) });
   return {
-    reply: lines(texts.deleted(oneLine(chat.name) || id), ...news),
+    reply: lines(deletedText(chat), ...news),
     changes: [
       keepSettings(chat),
       ...mute.changes,
@@ -76,9 +98,7 @@ export async function deleteChat(core: Core, chat: Session): Promise<Handled> {
       eraseFailedSends(address),
       ...release(address),
       ...status.filter((effect): effect is Change => !('type' in effect)),
-      ...(news.length > 0
-        ? send(address, { text: lines(deletionTexts.heading, ...news)[settings.get(language)] })
-        : []),
+      ...(news.length > 0 ? send(address, { text: lines(texts.heading, ...news)[settings.get(language)] }) : []),
     ],
   };
 }

@@ -3,10 +3,9 @@ import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { dayMs, hourMs } from '../util/time.ts';
 import { clientCallHandlers, forgetResultsBefore, resultsTable, stopOrphanedCalls } from './client-calls.ts';
-import { forgetLinesAt, forgetLinesBefore, linesTable } from './lines.ts';
+import { forgetRequestsBefore, requestsTable } from './idempotency.ts';
 import { mcpKind } from './places.ts';
-import { forgetRequestsBefore, requestsTable } from './requests.ts';
-import { Windows } from './windows.ts';
+import { forgetLinesAt, forgetLinesBefore, linesTable, Windows } from './windows.ts';
 
 const keepLinesMs = 30 * dayMs;
 const keepRequestsMs = 3 * dayMs;

@@ -3,7 +3,7 @@ import type { Core } from '../core.ts';
 import { sql } from '../store/database.ts';
 import type { PlatformHealth } from './shapes.ts';
 
-/** The real platforms that any process serves. What this one knows first hand is the fresher. */
+/** The real platforms that any process serves. This process's own connections win, because its news of them is fresher. */
 export function platformHealth({ platforms }: Core): PlatformHealth[] {
   const own = platforms.connections.map(({ adapter, health }) => [adapter.platform, health] as const);
   return [...new Map([...platforms.inCluster, ...own])]

@@ -1,4 +1,4 @@
-// From the ids in a request to what the chat commands take.
+// Turns the ids in a request into the sessions and people that the chat commands take.
 import { personById } from '../authority/people.ts';
 import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
@@ -8,9 +8,16 @@ import { sql } from '../store/database.ts';
 import type { Store } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { oneLine } from '../util/strings.ts';
+import type { Text } from '../util/text.ts';
 import { owner, places } from './places.ts';
 import type { Named } from './shapes.ts';
-import { consoleTexts as texts } from './texts.ts';
+
+const texts = {
+  notFound: (id: string): Text => ({
+    en: `There is no "${id}". It may have ended or been deleted.`,
+    zh: `找不到“${id}”，它可能已经结束或被删除了。`,
+  }),
+};
 
 export class NotFound extends UserError {
   constructor(id: string) {
@@ -25,13 +32,13 @@ export async function demandSession({ sessions }: Core, id: string): Promise<Ses
 }
 
 /** The owner, as if she stood in the chat at the root of that session. */
-export async function ownerAbove(core: Core, sessionId: string): Promise<Asker> {
+export async function ownerInRootChat(core: Core, sessionId: string): Promise<Asker> {
   const { rootId } = await demandSession(core, sessionId);
   return { person: owner, chat: await demandSession(core, rootId) };
 }
 
 /** The owner in her console chat, which need not exist yet. */
-export const ownerAtHome: Asker = { person: owner, chat: newChat(places.chat.address, places.chat.title, 0) };
+export const ownerInConsole: Asker = { person: owner, chat: newChat(places.chat.address, places.chat.title, 0) };
 
 export const named = ({ id, name }: Person | Session): Named => ({ id, name });
 

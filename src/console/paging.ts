@@ -1,8 +1,8 @@
-// A page starts from a key and never from an offset, so the last costs what the first does.
+// A page starts from a key and never from an offset, so a late page is as cheap to read as the first.
 import type { Page } from './shapes.ts';
 
 export const pageSize = 40;
-/** One row more than a page tells whether there is another. */
+/** Reading one extra row shows whether there is a next page. */
 export const rowsToRead = pageSize + 1;
 
 export interface Cursor {
@@ -18,7 +18,7 @@ export function readCursor(cursor = ''): Cursor {
   return { before: Number(before), id };
 }
 
-export function cut<Row>(rows: readonly Row[], keyOf: (row: Row) => readonly (string | number)[]): Page<Row> {
+export function toPage<Row>(rows: readonly Row[], keyOf: (row: Row) => readonly (string | number)[]): Page<Row> {
   const items = rows.slice(0, pageSize);
   const last = rows.length > pageSize ? items.at(-1) : undefined;
   return { items, next: last && keyOf(last).join('~') };

@@ -5,7 +5,7 @@ import type { WindowName } from './shapes.ts';
 export const owner: Person = { id: 'console:owner', name: 'Owner' };
 
 export const mcpKind = 'mcp';
-/** It is no owner's DM, so `permissionMode: auto` never holds there. */
+/** This is not an owner's DM, so `permissionMode: auto` never applies to MCP clients. */
 export const mcpAddress: Address = { platform: 'console', type: 'dm', chat: 'mcp' };
 
 const pretend = (name: string): Person => ({
@@ -14,7 +14,7 @@ const pretend = (name: string): Person => ({
   handle: name.toLowerCase(),
 });
 
-/** Their first levels, which hold in the pretend group alone. */
+/** The playground's members and their starting levels, which apply in its group alone. */
 export const pretendMembers = [
   { person: pretend('Adam'), level: 2 },
   { person: pretend('Tara'), level: 1 },

@@ -1,5 +1,6 @@
 // What lies behind the door: the page, the metrics, the MCP endpoint and the JSON API. Each route of the API reads its
 // input, and calls one view or one operation.
+
 import { join } from 'node:path';
 import { serveStatic } from '@hono/node-server/serve-static';
 import { type Context, Hono } from 'hono';
@@ -16,25 +17,42 @@ import { oneLine } from '../util/strings.ts';
 import { inBoth, type Text } from '../util/text.ts';
 import { explain, masked } from './answers.ts';
 import { edited, streamEvents } from './events.ts';
+import { once, requestId } from './idempotency.ts';
 import { NotFound } from './lookup.ts';
 import { type Cursor, cursorPattern, readCursor } from './paging.ts';
 import { type Place, places } from './places.ts';
-import { once, requestId } from './requests.ts';
 import type { Done, WindowName } from './shapes.ts';
-import { consoleTexts as texts } from './texts.ts';
 import { answerCard, listAudit, listCards } from './views/cards.ts';
-import { readChart } from './views/chart.ts';
-import { showMetrics } from './views/metrics.ts';
 import { listPeople, setLevel } from './views/people.ts';
 import { deleteSchedule, listSchedules } from './views/schedules.ts';
-import { listSessions, showSession } from './views/sessions.ts';
+import { listSessions, readChart, showSession } from './views/sessions.ts';
 import { editorAt, showSettings } from './views/settings.ts';
-import { dismissDeadLetter, retryDeadLetter, retryDelivery, showHealth, showOverview } from './views/status.ts';
+import {
+  dismissDeadLetter,
+  retryDeadLetter,
+  retryDelivery,
+  showHealth,
+  showMetrics,
+  showOverview,
+} from './views/status.ts';
 import { clearChat, deleteSession, followUp, listTasks, stopWork } from './views/tasks.ts';
 import { readTimeline } from './views/timeline.ts';
 import { usageReader } from './views/usage.ts';
 import { fileOf, press, say, showWindow } from './views/windows.ts';
 import type { Windows } from './windows.ts';
+
+const texts = {
+  notJson: { en: 'The body must be a JSON object.', zh: '请求体必须是 JSON 对象。' },
+  badRequest: (problem: string): Text => ({ en: `The request is not valid: ${problem}`, zh: `请求无效：${problem}` }),
+  badCursor: {
+    en: 'The cursor must be the "next" of an earlier page.',
+    zh: 'cursor 必须是前一页给出的 “next”。',
+  },
+  noRoute: (request: string): Text => ({
+    en: `There is no route for ${request}. docs/api.md lists them.`,
+    zh: `没有 ${request} 这个接口，接口列表见 docs/api.md。`,
+  }),
+};
 
 const id = z.string().min(1).max(200);
 const words = z.string().trim().min(1).max(32_000);

@@ -54,7 +54,7 @@ export interface SessionNode extends Named {
   /** `chat`, `subtask`, `workflow` or `mcp`. */
   kind: string;
   parentId?: string;
-  /** That of the chat at its root. */
+  /** The address of the chat at its root. */
   address: Address;
   state: State;
   label?: string;
@@ -75,13 +75,13 @@ export interface SessionDetail extends SessionNode {
   workflow?: { description: string; script: string; result?: string; notes: { at: number; text: string }[] };
 }
 
-/** A piece of what the model read. `frame` is the innermost one round it, such as `quote` or `result`. */
+/** A part of what the model read. `frame` is the innermost one round it, such as `quote` or `result`. */
 export interface Part {
   frame: string;
   text: string;
 }
 
-export type Happening =
+export type TimelineEvent =
   | { type: 'input'; source: string; people: Named[]; parts: Part[] }
   | { type: 'note'; parts: Part[] }
   | { type: 'reply'; model: string; text: Styled; usage: Tokens }
@@ -93,7 +93,7 @@ export type Happening =
   | { type: 'stopped'; by?: string }
   | { type: 'checkpoint' | 'rewound' };
 
-export type Moment = Happening & { key: string; at: number };
+export type TimelineItem = TimelineEvent & { key: string; at: number };
 
 export interface Bar {
   key: string;

@@ -77,7 +77,7 @@ test('a timeline tells who said what, and what became of each call', async () =>
   await owner.dm.card().deny();
   await owner.dm.sees('create_subtask gave');
   const chat = await firstOf<Api.SessionNode>(api, '/sessions');
-  const moments = (await api.list<Api.Moment>(`/sessions/${chat.id}/timeline`)).toReversed();
+  const moments = (await api.list<Api.TimelineItem>(`/sessions/${chat.id}/timeline`)).toReversed();
 
   expect(moments.find(({ type }) => type === 'input')).toMatchObject({
     people: [{ id: owner.id, name: 'Olivia' }],
@@ -105,7 +105,7 @@ test('pages leave nothing out and repeat nothing, though many rows share a time'
 
   const [newest, ...rest] = await allPages<Api.SessionNode>(api, '/sessions');
   expect(rest.map(({ id }) => id).sort()).toEqual(chats.map(({ id }) => id).sort());
-  const moments = await allPages<Api.Moment>(api, `/sessions/${newest?.id}/timeline`);
+  const moments = await allPages<Api.TimelineItem>(api, `/sessions/${newest?.id}/timeline`);
   expect(moments.flatMap((each) => (each.type === 'input' ? each.parts[0]?.text : [])).reverse()).toEqual(said);
 });
 

@@ -5,7 +5,7 @@ import type { Handled } from '../../feature.ts';
 import { UserError } from '../../util/errors.ts';
 import { inBoth } from '../../util/text.ts';
 import { knownPerson, sessionNamed } from '../lookup.ts';
-import { type Cursor, cut, rowsToRead } from '../paging.ts';
+import { type Cursor, rowsToRead, toPage } from '../paging.ts';
 import { owner } from '../places.ts';
 import type { AuditLine, Named, OpenCard, Page } from '../shapes.ts';
 
@@ -33,7 +33,7 @@ export async function answerCard(
 }
 
 export async function listAudit(core: Core, { before }: Cursor): Promise<Page<AuditLine>> {
-  const { items, next } = cut(await readAudit(core.store, rowsToRead, before), ({ id }) => [id]);
+  const { items, next } = toPage(await readAudit(core.store, rowsToRead, before), ({ id }) => [id]);
   const personNamed = async (id: string): Promise<Named> => ({
     id,
     name: (await knownPerson(core.store, id))?.name ?? '',

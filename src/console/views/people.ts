@@ -7,11 +7,22 @@ import { newChat, type Session, selectSessions } from '../../session/records.ts'
 import { containing, sql } from '../../store/database.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
-import { knownPerson, NotFound, ownerAtHome } from '../lookup.ts';
-import { cut, rowsToRead } from '../paging.ts';
+import type { Text } from '../../util/text.ts';
+import { knownPerson, NotFound, ownerInConsole } from '../lookup.ts';
+import { rowsToRead, toPage } from '../paging.ts';
 import { owner } from '../places.ts';
 import type { Page, PersonLine } from '../shapes.ts';
-import { consoleTexts as texts } from '../texts.ts';
+
+const texts = {
+  notAnId: (typed: string): Text => ({
+    en: `"${typed}" is not a person's id. Write it like telegram:1001; /whoami tells people theirs.`,
+    zh: `“${typed}”不是用户 ID。请写成 telegram:1001 这样；用 /whoami 可以查看自己的 ID。`,
+  }),
+  onlyPretend: {
+    en: 'A pretend member can have a level only in the playground group.',
+    zh: '演练场里的虚拟成员只能在演练群里拥有等级。',
+  },
+};
 
 async function showPerson({ store, authority }: Core, id: string): Promise<PersonLine> {
   const { name = '', handle } = (await knownPerson(store, id)) ?? {};
@@ -38,7 +49,7 @@ export async function listPeople(core: Core, after: string, search: string): Pro
           SELECT DISTINCT person AS id FROM levels WHERE person > ${after} ORDER BY person LIMIT ${rowsToRead}
         ) AS ranked ORDER BY id LIMIT ${rowsToRead}`,
   );
-  const { items, next } = cut(rows, ({ id }) => [id]);
+  const { items, next } = toPage(rows, ({ id }) => [id]);
   return { items: await Promise.all(items.map(({ id }) => showPerson(core, id))), next };
 }
 
@@ -55,7 +66,7 @@ export async function setLevel(core: Core, typed: string, level: NewLevel, place
   if (!id) throw new UserError(texts.notAnId(oneLine(typed)));
   if (id.startsWith('playground:') && !place?.startsWith('playground:') && level !== 'reset' && level > 0)
     throw new UserError(texts.onlyPretend);
-  const chat = place ? await chatIn(core, place) : ownerAtHome.chat;
+  const chat = place ? await chatIn(core, place) : ownerInConsole.chat;
   if (!chat) throw new NotFound(place ?? '');
   const target = (await knownPerson(core.store, id)) ?? { id, name: '' };
   return changeLevel(core, { person: owner, chat }, { target, level, here: Boolean(place) });

@@ -1,7 +1,7 @@
-// The session tree, one level at a time.
-
+// The session tree, read one level at a time, with each session's details and the chart of when its children ran.
 import { parseMarkdown } from '../../adapters/markdown/parse.ts';
 import type { Core } from '../../core.ts';
+import { type AgentStatus, agentsOf } from '../../features/workflow/agent-records.ts';
 import type { Outcome } from '../../features/workflow/records.ts';
 import { viewRun } from '../../features/workflow/view.ts';
 import type { Session } from '../../session/records.ts';
@@ -9,11 +9,11 @@ import { model } from '../../session/settings.ts';
 import { sql, sqlAfter } from '../../store/database.ts';
 import { type Status, subtaskOf } from '../../subtask/records.ts';
 import { demandSession, NotFound, named } from '../lookup.ts';
-import { type Cursor, cut, rowsToRead } from '../paging.ts';
-import type { Page, SessionDetail, SessionNode, State, Waiting } from '../shapes.ts';
+import { type Cursor, rowsToRead, toPage } from '../paging.ts';
+import type { Bar, Page, SessionDetail, SessionNode, State, TimeChart, Waiting } from '../shapes.ts';
 import { showCard } from './cards.ts';
 
-export interface NodeRow {
+interface NodeRow {
   id: string;
   kind: string;
   name: string;
@@ -33,7 +33,7 @@ export interface NodeRow {
 }
 
 /** A query for `NodeRow`s, given the rest of it, in which the table is `s`. */
-export const selectNodes = sqlAfter(`
+const selectNodes = sqlAfter(`
   SELECT s.id, s.kind, s.name, s.parent_id, s.root_id, s.busy, s.created_at, s.updated_at,
     t.status, t.label, t.started_at, COALESCE(t.ended_at, w.ended_at) AS ended_at, w.outcome,
     (SELECT address FROM sessions WHERE id = s.root_id) AS address,
@@ -41,7 +41,7 @@ export const selectNodes = sqlAfter(`
     (SELECT 1 FROM subtasks WHERE parent_id = s.id AND status = 'active' LIMIT 1) AS active_child
   FROM sessions s LEFT JOIN subtasks t ON t.id = s.id LEFT JOIN workflow_runs w ON w.id = s.id`);
 
-export function stateOf({ kind, status, outcome, busy }: NodeRow): State {
+function stateOf({ kind, status, outcome, busy }: NodeRow): State {
   if (kind === 'workflow') return outcome ? (JSON.parse(outcome) as Outcome).status : 'active';
   return status ?? (busy ? 'active' : 'idle');
 }
@@ -89,7 +89,7 @@ export async function listSessions(core: Core, { before, id }: Cursor, parent?: 
         WHERE s.depth = 0 AND s.id = s.root_id AND (s.updated_at, s.id) < (${before}, ${id})
         ORDER BY s.updated_at DESC, s.id DESC LIMIT ${rowsToRead}`,
   );
-  const { items, next } = cut(rows, (row) => [parent ? row.created_at : row.updated_at, row.id]);
+  const { items, next } = toPage(rows, (row) => [parent ? row.created_at : row.updated_at, row.id]);
   return { items: await toNodes(core, items), next };
 }
 
@@ -122,4 +122,57 @@ export async function showSession(core: Core, id: string): Promise<SessionDetail
     subtask: await subtaskDetail(core, session),
     workflow: await workflowDetail(core, session),
   };
+}
+
+const mostChildren = 40;
+const mostBars = 300;
+
+const stateOfAgent: Readonly<Record<AgentStatus, State>> = {
+  queued: 'idle',
+  running: 'active',
+  completed: 'completed',
+  reused: 'completed',
+  failed: 'error',
+  cancelled: 'stopped',
+};
+
+/** A run remembers its agents after their subtasks have deleted themselves. */
+async function agentBars({ store, sessions }: Core, runId: string, depth: number): Promise<Bar[]> {
+  const living = new Set((await sessions.children(runId)).map(({ id }) => id));
+  return (await agentsOf(store, runId)).flatMap(({ number, label, phase, status, childId, startedAt, endedAt }) => {
+    if (startedAt === undefined) return [];
+    const sessionId = childId && living.has(childId) ? childId : undefined;
+    const state = stateOfAgent[status];
+    return {
+      key: `${runId}.${number}`,
+      name: label,
+      kind: 'subtask',
+      sessionId,
+      phase,
+      depth,
+      state,
+      startedAt,
+      endedAt,
+    };
+  });
+}
+
+async function barsUnder(core: Core, { id, kind }: { id: string; kind: string }, depth: number): Promise<Bar[]> {
+  if (kind === 'workflow') return agentBars(core, id, depth);
+  const children = await core.store.all<NodeRow>(
+    selectNodes`WHERE s.parent_id = ${id} ORDER BY s.created_at DESC, s.id DESC LIMIT ${mostChildren}`,
+  );
+  const bars: Bar[] = [];
+  for (const child of children) {
+    if (bars.length >= mostBars) break;
+    const below = child.any_child || child.kind === 'workflow' ? await barsUnder(core, child, depth + 1) : [];
+    const times = { startedAt: child.started_at ?? child.created_at, endedAt: child.ended_at ?? undefined };
+    const { id: key, name } = child;
+    bars.unshift({ key, sessionId: key, name, kind: child.kind, depth, state: stateOf(child), ...times }, ...below);
+  }
+  return bars;
+}
+
+export async function readChart(core: Core, id: string): Promise<TimeChart> {
+  return { now: core.clock.now(), bars: await barsUnder(core, await demandSession(core, id), 0) };
 }

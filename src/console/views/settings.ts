@@ -4,14 +4,20 @@ import { scopeOf } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';
 import { UserError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
-import { demandSession, ownerAtHome } from '../lookup.ts';
+import { demandSession, ownerInConsole } from '../lookup.ts';
 import { owner } from '../places.ts';
 import type { SettingLine, SettingsView } from '../shapes.ts';
-import { consoleTexts as texts } from '../texts.ts';
+
+const texts = {
+  needsSession: {
+    en: 'Every layer but the global one belongs to a session. Give its id as "session".',
+    zh: '除全局层之外，每一层都属于某个会话。请用 “session” 给出它的 ID。',
+  },
+};
 
 export async function editorAt(core: Core, layer: Layer, sessionId: string | undefined): Promise<Editor> {
   if (!sessionId && layer !== 'global') throw new UserError(texts.needsSession);
-  return { people: [owner], layer, session: sessionId ? await demandSession(core, sessionId) : ownerAtHome.chat };
+  return { people: [owner], layer, session: sessionId ? await demandSession(core, sessionId) : ownerInConsole.chat };
 }
 
 function asTyped(value: Json): string {

@@ -1,4 +1,4 @@
-// What is running in every chat, and what the owner can do about it. Each act is that of a chat command.
+// What is running in every chat, and what the owner can do about it. Each action reuses a chat command.
 
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
@@ -13,11 +13,20 @@ import { runningTasks, stopTask, tellTask } from '../../subtask/tasks.ts';
 import { taskTexts } from '../../subtask/texts.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
-import { deleteChat } from '../delete-chat.ts';
-import { demandSession, named, ownerAbove } from '../lookup.ts';
+import { deleteChat, deletedText } from '../delete-chat.ts';
+import { demandSession, named, ownerInRootChat } from '../lookup.ts';
 import { owner } from '../places.ts';
 import type { RunningTask, Tasks } from '../shapes.ts';
-import { consoleTexts as texts } from '../texts.ts';
+
+const texts = {
+  hasNoTurn: {
+    en: 'Only chats and subtasks take turns. Stop the whole of it instead.',
+    zh: '只有聊天和子任务才有轮次，请改为整个停止。',
+  },
+  stopFirst: { en: 'This workflow is still running. Stop it first.', zh: '这个工作流还在运行，请先停止它。' },
+  onlyChats: { en: 'Only a chat can be cleared.', zh: '只有聊天可以清空。' },
+  clearing: { en: 'The history is being cleared.', zh: '正在清空历史。' },
+};
 
 const mostChats = 100;
 
@@ -55,12 +64,12 @@ export async function stopWork(core: Core, id: string, turn: boolean): Promise<H
   const session = await demandSession(core, job?.sessionId ?? id);
   if (turn && (job || session.kind === 'workflow')) throw new UserError(texts.hasNoTurn);
   if (turn || !(job || session.parentId)) return stop(core, { person: owner, chat: session }, !turn);
-  const { task, changes } = await stopTask(core, await ownerAbove(core, session.id), id);
+  const { task, changes } = await stopTask(core, await ownerInRootChat(core, session.id), id);
   return { reply: taskTexts.stopping(oneLine(task.name)), changes };
 }
 
 export async function followUp(core: Core, id: string, message: string): Promise<Handled> {
-  const { task, changes } = await tellTask(core, await ownerAbove(core, id), id, message);
+  const { task, changes } = await tellTask(core, await ownerInRootChat(core, id), id, message);
   return { reply: taskTexts.told(oneLine(task.name)), changes };
 }
 
@@ -70,11 +79,11 @@ export async function deleteSession(core: Core, id: string): Promise<Handled> {
   await core.authority.demand(owner, session.address, need, 'delete_subtask');
   if (!session.parentId) return deleteChat(core, session);
   const subtask = await subtaskOf(core.store, id);
-  // Its parent waits to hear how it ended.
+  // A running workflow must be stopped first, because its parent is waiting to hear how it ended.
   if (session.kind === 'workflow' && (await runOf(core.store, id))?.endedAt === undefined)
     throw new UserError(texts.stopFirst);
   const changes = await (subtask ? deleteSubtask(core, subtask, owner) : core.sessions.remove(id));
-  return { reply: texts.deleted(oneLine(session.name) || id), changes };
+  return { reply: deletedText(session), changes };
 }
 
 export async function clearChat(core: Core, id: string): Promise<Handled> {

@@ -1,4 +1,4 @@
-// A session's journal as people read it. A page needs no other page, so nothing is folded.
+// A session's journal as people read it. Events are shown without folding them, so each page can be read alone.
 
 import { parseMarkdown } from '../../adapters/markdown/parse.ts';
 import type { Core } from '../../core.ts';
@@ -7,28 +7,28 @@ import type { Ending, SessionEvent } from '../../session/events.ts';
 import { asWritten, type Framed, splitAtTags } from '../../session/frame.ts';
 import { sql } from '../../store/database.ts';
 import { demandSession, named } from '../lookup.ts';
-import { type Cursor, cut, rowsToRead } from '../paging.ts';
+import { type Cursor, rowsToRead, toPage } from '../paging.ts';
 import { mcpKind } from '../places.ts';
-import type { Happening, Moment, Page, Part } from '../shapes.ts';
+import type { Page, Part, TimelineEvent, TimelineItem } from '../shapes.ts';
 
 function partsOf(text: Framed): Part[] {
   const open: string[] = [];
-  return splitAtTags(text).flatMap((piece, index) => {
-    if (index % 2 === 0) return piece.trim() ? { frame: open.at(-1) ?? 'message', text: asWritten(piece.trim()) } : [];
-    if (piece.startsWith('</')) open.pop();
+  return splitAtTags(text).flatMap((part, index) => {
+    if (index % 2 === 0) return part.trim() ? { frame: open.at(-1) ?? 'message', text: asWritten(part.trim()) } : [];
+    if (part.startsWith('</')) open.pop();
     // Whatever lies within a context is no part of the message itself.
-    else open.push(open.includes('context') ? 'context' : (/\w+/.exec(piece)?.[0] ?? ''));
+    else open.push(open.includes('context') ? 'context' : (/\w+/.exec(part)?.[0] ?? ''));
     return [];
   });
 }
 
-function ofEnding(ending: Ending): Happening[] {
+function ofEnding(ending: Ending): TimelineEvent[] {
   if (ending.outcome === 'failed') return [{ type: 'failed', reason: ending.reason }];
   return ending.outcome === 'stopped' ? [{ type: 'stopped', by: ending.by }] : [];
 }
 
 /** `unjudged` holds the last reply's calls. Each is checked or turned down next, in order. */
-function happenings(event: SessionEvent, unjudged: ToolCall[], mask: Core['mask']): Happening[] {
+function timelineEvents(event: SessionEvent, unjudged: ToolCall[], mask: Core['mask']): TimelineEvent[] {
   switch (event.type) {
     case 'took':
       return event.inputs.map(({ source, actor, text }) => ({
@@ -55,7 +55,12 @@ function happenings(event: SessionEvent, unjudged: ToolCall[], mask: Core['mask'
     case 'result': {
       const { call, text, isError, refused } = event;
       const made = unjudged.shift();
-      const result: Happening = { type: 'result', call, text, outcome: refused ? 'refused' : isError ? 'error' : 'ok' };
+      const result: TimelineEvent = {
+        type: 'result',
+        call,
+        text,
+        outcome: refused ? 'refused' : isError ? 'error' : 'ok',
+      };
       return made ? [{ type: 'call', call, name: made.name, input: made.arguments }, result] : [result];
     }
     case 'closed':
@@ -71,20 +76,20 @@ function happenings(event: SessionEvent, unjudged: ToolCall[], mask: Core['mask'
   }
 }
 
-export async function readTimeline(core: Core, id: string, { before }: Cursor): Promise<Page<Moment>> {
+export async function readTimeline(core: Core, id: string, { before }: Cursor): Promise<Page<TimelineItem>> {
   // The MCP clients' journal is emptied after each call.
   if ((await demandSession(core, id)).kind === mcpKind) return { items: [] };
   const rows = await core.store.all<{ epoch: number; at: number; events: string }>(sql`
     SELECT epoch, at, events FROM journal WHERE session_id = ${id} AND epoch < CAST(${before} AS BIGINT)
     ORDER BY epoch DESC LIMIT ${rowsToRead}`);
-  const { items, next } = cut(rows, ({ epoch }) => [epoch]);
+  const { items, next } = toPage(rows, ({ epoch }) => [epoch]);
   const unjudged: ToolCall[] = [];
-  const moments = items
+  const steps = items
     .toReversed()
     .flatMap(({ epoch, at, events }) =>
       (JSON.parse(events) as SessionEvent[])
-        .flatMap((event) => happenings(event, unjudged, core.mask))
-        .map((happening, index) => ({ ...happening, key: `${epoch}.${index}`, at })),
+        .flatMap((event) => timelineEvents(event, unjudged, core.mask))
+        .map((event, index) => ({ ...event, key: `${epoch}.${index}`, at })),
     );
-  return { items: moments.reverse(), next };
+  return { items: steps.reverse(), next };
 }

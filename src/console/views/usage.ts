@@ -1,4 +1,5 @@
-// Tokens by day and model, over all chats. Each chat counts by its own dates. A day that is over everywhere is summed once.
+// Tokens by day and model, over all chats. Each chat counts by its own dates.
+// A day that is over in every time zone cannot change, so its sums are cached.
 
 import type { Core } from '../../core.ts';
 import {
@@ -16,7 +17,7 @@ import type { UsageView } from '../shapes.ts';
 
 const daysShown = 30;
 const chatsShown = 8;
-/** The first zone can be two dates ahead of the last. */
+/** The easternmost time zone can be two dates ahead of the westernmost. */
 const daysAhead = 2;
 
 function busiest(core: Core, parts: readonly (ModelUsage & { rootId: string })[]): Promise<UsageView['chatsToday']> {
@@ -39,7 +40,7 @@ export function usageReader(core: Core): () => Promise<UsageView> {
     const read = await Promise.all(
       dates.map(async (day) => [day, closed.get(day) ?? (await spentOn(store, day))] as const),
     );
-    // The last zone is twelve hours behind UTC.
+    // The westernmost time zone is twelve hours behind UTC.
     closed = new Map(read.filter(([day]) => day < utcDay(now - dayMs / 2)));
 
     const end = read.findLastIndex(([day, parts]) => day === here || parts.length > 0) + 1;

@@ -10,12 +10,11 @@ import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
 import { randomId } from '../../util/ids.ts';
 import { oneLine } from '../../util/strings.ts';
-import { addLine, lineById, linesBefore, type StoredLine } from '../lines.ts';
 import { NotFound, named } from '../lookup.ts';
-import { type Cursor, cut, rowsToRead } from '../paging.ts';
+import { type Cursor, rowsToRead, toPage } from '../paging.ts';
 import { type Place, pretendMembers } from '../places.ts';
 import type { Line, WindowView } from '../shapes.ts';
-import type { Windows } from '../windows.ts';
+import { addLine, lineById, linesBefore, type StoredLine, type Windows } from '../windows.ts';
 
 const longestQuote = 100;
 const botMention = /(?<=^|\s)@(?:bot|errand)\b/i;
@@ -32,7 +31,7 @@ async function showLine({ store, mask }: Core, address: Address, line: StoredLin
 export async function showWindow(core: Core, windows: Windows, place: Place, { before }: Cursor): Promise<WindowView> {
   const { address } = place;
   const session = await core.sessions.chatAt(address);
-  const { items, next } = cut(await linesBefore(core.store, address, before, rowsToRead), ({ number }) => [number]);
+  const { items, next } = toPage(await linesBefore(core.store, address, before, rowsToRead), ({ number }) => [number]);
   const speakers = place.speakers.map(async (person) => {
     const first = session ? undefined : pretendMembers.find((member) => member.person === person)?.level;
     return { ...named(person), level: first ?? (await core.authority.rankOf(person, address)) };
@@ -61,7 +60,7 @@ async function firstLevels({ sessions }: Core, address: Address): Promise<Change
   return pretendMembers.map(({ person, level }) => setLevel(person.id, level, place));
 }
 
-interface Saying {
+interface SayRequest {
   text: string;
   as?: string;
   replyTo?: string;
@@ -69,11 +68,11 @@ interface Saying {
   id?: string;
 }
 
-export async function say(core: Core, windows: Windows, place: Place, saying: Saying): Promise<Handled> {
+export async function say(core: Core, windows: Windows, place: Place, request: SayRequest): Promise<Handled> {
   const { store, clock, mask } = core;
   const { address, title, speakers } = place;
-  const { text, replyTo, id = randomId() } = saying;
-  const sender = speakerIn(place, saying.as);
+  const { text, replyTo, id = randomId() } = request;
+  const sender = speakerIn(place, request.as);
   const quoted = replyTo ? await lineById(store, address, replyTo) : undefined;
   const at = clock.now();
   const line = addLine(address, id, at, { sender, text: mask(text), replyTo });
@@ -94,7 +93,7 @@ export async function say(core: Core, windows: Windows, place: Place, saying: Sa
   return {};
 }
 
-/** Only a button that the window shows can be pressed, so nobody pretend reaches a card of a real chat. */
+/** Only a button that the window shows can be pressed, so a playground member cannot answer a real chat's card. */
 export async function press(
   { store }: Core,
   windows: Windows,

@@ -1,7 +1,7 @@
 import { render } from 'preact';
+import { App } from './app.tsx';
 import { takeToken } from './data/api.ts';
-import { followChanges } from './data/changes.ts';
-import { App } from './shell/app.tsx';
+import { followChanges } from './data/live.ts';
 
 takeToken();
 followChanges();

@@ -4,7 +4,7 @@ import type { Text } from '../../../util/text.ts';
 import type { Done } from '../../shapes.ts';
 import { asFailure, post, request } from './api.ts';
 import { Cell } from './cell.ts';
-import { stale } from './changes.ts';
+import { stale } from './live.ts';
 
 interface Toast {
   text: Text;

@@ -7,7 +7,7 @@ import { Cell, remembered } from './cell.ts';
 export const chosenLanguage = remembered('language', languages);
 export const botLanguage = new Cell<Language>('en');
 
-/** English is the bot's default and says little, so a Chinese browser outweighs it. */
+/** The bot's language may be English only because that is the default, so a Chinese browser takes precedence. */
 export function language(): Language {
   return chosenLanguage.value ?? (navigator.language.startsWith('zh') ? 'zh' : botLanguage.value);
 }

@@ -15,7 +15,7 @@ function placeOf(element: Element | null): string {
   return `${element.offsetLeft},${element.offsetTop} ${placeOf(element.offsetParent)}`;
 }
 
-/** Its answer is false for a moment after the button appears, moves or gets another `purpose`, and after any button has acted. */
+/** The returned function gives false for a moment after the button appears, moves or gets another `purpose`, and after any button has acted. */
 export function useSteady(button: RefObject<HTMLElement | null>, purpose: string): () => boolean {
   const [, redraw] = useState(false);
   const last = useRef<{ steady?: boolean; look?: string; timer?: ReturnType<typeof setTimeout> }>({}).current;

@@ -23,7 +23,7 @@ export function ActionButton({ label, path, body, primary, confirm, onDone }: Pr
   const questionId = useId();
   const button = useRef<HTMLButtonElement>(null);
   const isSteady = useSteady(button, path);
-  // One that asks first does nothing by itself.
+  // A stray press is harmless on a button that asks for confirmation.
   const isReady = (): boolean => confirm !== undefined || isSteady();
   async function run(event: MouseEvent): Promise<void> {
     // The focus moves with its button, so a key cannot hit another by mistake.

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Text } from '../../../util/text.ts';
 import type { OpenCard } from '../../shapes.ts';
 import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
@@ -7,7 +8,14 @@ import { say, showTime } from '../data/language.ts';
 import { linkTo } from '../data/location.ts';
 import { pageTexts as texts } from '../texts/page.ts';
 import { ActionButton } from './action-button.tsx';
-import { Composer } from './composer.tsx';
+import { Composer } from './inputs.tsx';
+
+const cardTexts = {
+  reason: { en: 'Reason, if you deny', zh: '拒绝的理由（可选）' },
+  inWords: { en: 'Answer in your own words', zh: '用自己的话回答' },
+  notYours: { en: 'Only those who were asked can answer this.', zh: '只有被问到的人才能回答。' },
+  expires: (time: string): Text => ({ en: `Expires ${time}`, zh: `${time} 过期` }),
+};
 
 function Answers({ card: { id, kind, choices } }: { card: OpenCard }): VNode {
   const [reason, setReason] = useState('');
@@ -24,12 +32,12 @@ function Answers({ card: { id, kind, choices } }: { card: OpenCard }): VNode {
         />
       ))}
       {kind === 'question' ? (
-        <Composer label={texts.cards.inWords} send={(text) => act(path, { choice: 'text', text })} />
+        <Composer label={cardTexts.inWords} send={(text) => act(path, { choice: 'text', text })} />
       ) : (
         <input
           class="grows reason"
-          aria-label={say(texts.cards.reason)}
-          placeholder={say(texts.cards.reason)}
+          aria-label={say(cardTexts.reason)}
+          placeholder={say(cardTexts.reason)}
           value={reason}
           onInput={({ currentTarget }) => setReason(currentTarget.value)}
         />
@@ -49,9 +57,9 @@ export function CardTicket({ card }: { card: OpenCard }): VNode {
         {card.attachment && <pre>{card.attachment}</pre>}
       </div>
       <footer class="ticket-stub">
-        {card.answerable ? <Answers card={card} /> : <p>{say(texts.cards.notYours)}</p>}
+        {card.answerable ? <Answers card={card} /> : <p>{say(cardTexts.notYours)}</p>}
         <p class="spread small muted">
-          {say(texts.cards.expires(showTime(card.expiresAt)))}
+          {say(cardTexts.expires(showTime(card.expiresAt)))}
           <a href={linkTo('sessions', card.sessionId)}>{say(texts.openSession)}</a>
         </p>
       </footer>

@@ -2,6 +2,8 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Text } from '../../../util/text.ts';
 import { say } from '../data/language.ts';
+import type { Live, LivePages } from '../data/live.ts';
+import { pageTexts as texts } from '../texts/page.ts';
 
 interface Framing {
   title: Text;
@@ -66,5 +68,52 @@ export function Disclosure({ summary, children }: { summary: Text; children: Com
       <summary>{say(summary)}</summary>
       {children}
     </details>
+  );
+}
+
+export function Problem({ children }: { children: ComponentChildren }): VNode {
+  return (
+    <p class="problem" role="alert">
+      {children}
+    </p>
+  );
+}
+
+/** Shows the data once it is there, and why if it is not. */
+export function Loaded<Data>({
+  live: { data, failure },
+  children,
+}: {
+  live: Live<Data>;
+  children: (data: Data) => ComponentChildren;
+}): VNode {
+  // A lost connection or token has one banner for the whole page.
+  const hasBanner = failure?.status === undefined || failure.status === 401;
+  return (
+    <>
+      {failure && !hasBanner && <Problem>{say(failure.text)}</Problem>}
+      {data && children(data)}
+      {!data && hasBanner && <p class="loading">{say(failure ? texts.notLoaded : texts.loading)}</p>}
+    </>
+  );
+}
+
+export function ShowMore({ live: { showMore } }: { live: LivePages<unknown> }): VNode | undefined {
+  return (
+    showMore && (
+      <button type="button" class="quiet more" onClick={showMore}>
+        {say(texts.showMore)}
+      </button>
+    )
+  );
+}
+
+/** Starts at its end and stays there as lines arrive, unless one has scrolled away. The style sheet does that. */
+export function Scrollback({ label, children }: { label: Text; children: ComponentChildren }): VNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what it can reach.
+    <div class="scrollback" role="log" aria-label={say(label)} tabIndex={0}>
+      <div>{children}</div>
+    </div>
   );
 }

@@ -6,7 +6,7 @@ import { say, showFullTime, showTime } from '../data/language.ts';
 import { linkTo } from '../data/location.ts';
 import { vocabulary } from '../texts/words.ts';
 
-/** The colours of the page are those of its states. */
+/** Picks a colour. Each colour on the page stands for one state. */
 export type Tone = State | 'waiting';
 
 export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode {

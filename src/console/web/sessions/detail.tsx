@@ -1,17 +1,64 @@
-// One session: what it is, what can be done about it, and what has happened in it.
+// One session's page: what it was given, what came of it, and what the owner can do to it.
 import type { VNode } from 'preact';
 import type { SessionDetail } from '../../shapes.ts';
+import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
 import { say, wordFor } from '../data/language.ts';
 import { goTo, linkTo } from '../data/location.ts';
 import { ActionButton } from '../parts/action-button.tsx';
 import { CardTicket } from '../parts/card-ticket.tsx';
-import { nameOf, SessionLink, StateBadge, showPlace } from '../parts/marks.tsx';
+import { Composer } from '../parts/inputs.tsx';
+import { Disclosure } from '../parts/layout.tsx';
+import { nameOf, SessionLink, StateBadge, showPlace, Time } from '../parts/marks.tsx';
+import { StyledText } from '../parts/styled-text.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
 import { TimeChartSection } from './time-chart.tsx';
 import { Timeline } from './timeline.tsx';
-import { SubtaskBrief, WorkflowBrief } from './work.tsx';
+
+type Work = Required<SessionDetail>;
+
+function SubtaskBrief({ id, subtask }: { id: string; subtask: Work['subtask'] }): VNode {
+  const { task, result, reason, takesFollowUps } = subtask;
+  return (
+    <div class="panel brief">
+      <h3 class="eyebrow">{say(texts.sessions.task)}</h3>
+      <p class="prose">{task}</p>
+      {(result || reason) && <h3 class="eyebrow">{say(texts.sessions.result)}</h3>}
+      {result && <StyledText styled={result} />}
+      {reason && <p class="problem">{reason}</p>}
+      {takesFollowUps && (
+        <Composer
+          label={texts.sessions.followUp}
+          send={(message) => act(route`/sessions/${id}/follow-up`, { message })}
+        />
+      )}
+    </div>
+  );
+}
+
+function WorkflowBrief({ workflow }: { workflow: Work['workflow'] }): VNode {
+  const { description, notes, result, script } = workflow;
+  return (
+    <div class="panel brief">
+      {description && <p class="prose">{description}</p>}
+      {notes.length > 0 && (
+        <ol>
+          {notes.map(({ at, text }, index) => (
+            <li key={index} class="prose">
+              <Time at={at} /> {text}
+            </li>
+          ))}
+        </ol>
+      )}
+      {result && <h3 class="eyebrow">{say(texts.sessions.result)}</h3>}
+      {result && <pre>{result}</pre>}
+      <Disclosure summary={texts.sessions.script}>
+        <pre>{script}</pre>
+      </Disclosure>
+    </div>
+  );
+}
 
 function Actions({ session }: { session: SessionDetail }): VNode {
   const { id, kind, state, parentId, waitingFor, hasActiveChildren, cards } = session;

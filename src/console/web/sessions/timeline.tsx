@@ -1,18 +1,146 @@
-// What a session read, said and called, oldest first.
+// What a session read, said and called, oldest first. The steps of each tool call are gathered into one entry.
+
 import type { ComponentChildren, VNode } from 'preact';
-import type { Moment, Page, Part } from '../../shapes.ts';
+import type { Text } from '../../../util/text.ts';
+import type { Page, Part, TimelineItem } from '../../shapes.ts';
 import { route } from '../data/api.ts';
-import { say, showCount, wordFor } from '../data/language.ts';
+import { say, showCount, showDuration, wordFor } from '../data/language.ts';
 import { useLivePages } from '../data/live.ts';
-import { Disclosure, Empty, Section } from '../parts/layout.tsx';
-import { Loaded, ShowMore } from '../parts/loaded.tsx';
-import { namesOf, Time } from '../parts/marks.tsx';
-import { Scrollback } from '../parts/scrollback.tsx';
+import { Icon } from '../parts/icon.tsx';
+import { Disclosure, Empty, Loaded, Scrollback, Section, ShowMore } from '../parts/layout.tsx';
+import { Badge, namesOf, Time, type Tone } from '../parts/marks.tsx';
 import { StyledText } from '../parts/styled-text.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
-import { type Entry, entriesOf } from './entries.ts';
-import { ToolCall } from './tool-call.tsx';
+
+const timelineTexts = {
+  title: { en: 'Timeline', zh: '时间线' },
+  none: { en: 'Nothing has happened here yet.', zh: '这里还没有任何记录。' },
+  note: { en: 'Note to the model', zh: '给模型的提示' },
+  earlierCall: { en: 'An earlier call', zh: '先前的调用' },
+  approved: { en: 'Approved', zh: '已批准' },
+  ranAs: { en: 'Ran as', zh: '运行身份' },
+  checkpoint: { en: 'The history was compacted or cleared.', zh: '历史已被压缩或清空。' },
+  rewound: { en: 'The last turn was undone.', zh: '上一轮已撤销。' },
+  stopped: (by?: string): Text =>
+    by ? { en: `Stopped by ${by}.`, zh: `已被 ${by} 停止。` } : { en: 'Stopped.', zh: '已停止。' },
+  tokens: (input: string, cached: string, output: string): Text => ({
+    en: `${input} in (${cached} cached), ${output} out`,
+    zh: `输入 ${input}（缓存 ${cached}），输出 ${output}`,
+  }),
+};
+
+type CallItem = Extract<TimelineItem, { call: string }>;
+
+interface CallEntry {
+  type: 'tool';
+  key: string;
+  at: number;
+  /** Oldest first. The call itself may lie on a page that is not shown. */
+  steps: CallItem[];
+}
+
+type Entry = CallEntry | Exclude<TimelineItem, CallItem>;
+
+/** Takes the newest first, as the API gives them, and gives the oldest first. */
+function entriesOf(steps: readonly TimelineItem[]): Entry[] {
+  const entries: Entry[] = [];
+  const calls = new Map<string, CallEntry>();
+  for (const step of steps.toReversed()) {
+    if (!('call' in step)) {
+      const last = entries.at(-1);
+      if (step.type === 'note' && last?.type === 'note')
+        entries.splice(-1, 1, { ...last, parts: [...last.parts, ...step.parts] });
+      else if (step.type !== 'reply' || step.text.text) entries.push(step);
+      continue;
+    }
+    // Some providers use the same id in every reply.
+    let entry = step.type === 'call' ? undefined : calls.get(step.call);
+    if (!entry) {
+      entry = { type: 'tool', key: step.key, at: step.at, steps: [] };
+      calls.set(step.call, entry);
+      entries.push(entry);
+    }
+    entry.steps.push(step);
+  }
+  return entries;
+}
+
+type Stage = keyof typeof vocabulary.callStages;
+
+const tones: Readonly<Record<Stage, Tone>> = {
+  call: 'active',
+  cleared: 'active',
+  parked: 'active',
+  held: 'waiting',
+  detached: 'idle',
+  ok: 'completed',
+  error: 'error',
+  refused: 'error',
+  stopped: 'stopped',
+};
+
+const stageOf = (step: CallItem): Stage => (step.type === 'result' ? step.outcome : step.type);
+
+/** A model may send arguments that are no JSON object. They are shown as they came. */
+function fieldsOf(input: string): [name: string, value: string][] {
+  try {
+    const parsed = JSON.parse(input);
+    if (parsed?.constructor !== Object) return [['', input]];
+    return Object.entries(parsed).map(([name, value]) => [
+      name,
+      typeof value === 'string' ? value : JSON.stringify(value, undefined, 2),
+    ]);
+  } catch {
+    return [['', input]];
+  }
+}
+
+function ToolCall({ entry: { at, steps } }: { entry: CallEntry }): VNode {
+  const call = steps.find((step) => step.type === 'call');
+  const result = steps.findLast((step) => step.type === 'result');
+  const cleared = steps.findLast((step) => step.type === 'cleared');
+  const hadCard = steps.some(({ type }) => type === 'held');
+  const stage = steps.map(stageOf).at(-1) ?? 'call';
+  const fields = call ? fieldsOf(call.input) : [];
+  return (
+    <details class="tool-call">
+      <summary>
+        <Icon name="chevron" />
+        <code>{call?.name ?? say(timelineTexts.earlierCall)}</code>
+        <span class="clipped grows muted">{fields[0]?.[1]}</span>
+        {hadCard && cleared && <span class="stamp">{say(timelineTexts.approved)}</span>}
+        <Badge tone={tones[stage]}>{say(vocabulary.callStages[stage])}</Badge>
+      </summary>
+      <dl>
+        {fields.map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>
+              <pre>{value}</pre>
+            </dd>
+          </div>
+        ))}
+        {cleared && (
+          <div>
+            <dt>{say(timelineTexts.ranAs)}</dt>
+            <dd>{namesOf(cleared.people)}</dd>
+          </div>
+        )}
+        {result && (
+          <div>
+            <dt>
+              {say(texts.sessions.result)} · {showDuration(result.at - at)}
+            </dt>
+            <dd>
+              <pre>{result.text}</pre>
+            </dd>
+          </div>
+        )}
+      </dl>
+    </details>
+  );
+}
 
 function Parts({ parts }: { parts: readonly Part[] }): VNode[] {
   return parts.map(({ frame, text }, index) => (
@@ -33,7 +161,7 @@ function Content({ entry }: { entry: Entry }): ComponentChildren {
       );
     case 'reply': {
       const { input, cacheRead, output } = entry.usage;
-      const tokens = texts.timeline.tokens(showCount(input), showCount(cacheRead), showCount(output));
+      const tokens = timelineTexts.tokens(showCount(input), showCount(cacheRead), showCount(output));
       return (
         <>
           <h3>
@@ -47,30 +175,30 @@ function Content({ entry }: { entry: Entry }): ComponentChildren {
       return <ToolCall entry={entry} />;
     case 'note':
       return (
-        <Disclosure summary={texts.timeline.note}>
+        <Disclosure summary={timelineTexts.note}>
           <Parts parts={entry.parts} />
         </Disclosure>
       );
     case 'failed':
       return <p class="problem">{say(entry.reason)}</p>;
     case 'stopped':
-      return <p class="muted">{say(texts.timeline.stopped(entry.by))}</p>;
+      return <p class="muted">{say(timelineTexts.stopped(entry.by))}</p>;
     default:
-      return <p class="muted">{say(texts.timeline[entry.type])}</p>;
+      return <p class="muted">{say(timelineTexts[entry.type])}</p>;
   }
 }
 
 export function Timeline({ id }: { id: string }): VNode {
-  const live = useLivePages<Page<Moment>>(route`/sessions/${id}/timeline`);
+  const live = useLivePages<Page<TimelineItem>>(route`/sessions/${id}/timeline`);
   return (
-    <Section title={texts.timeline.title}>
+    <Section title={timelineTexts.title}>
       <Loaded live={live}>
         {({ items, next }) =>
           items.length === 0 && !next ? (
-            <Empty text={texts.timeline.none} />
+            <Empty text={timelineTexts.none} />
           ) : (
             <div class="panel timeline">
-              <Scrollback label={texts.timeline.title}>
+              <Scrollback label={timelineTexts.title}>
                 <ShowMore live={live} />
                 <ol>
                   {entriesOf(items).map((entry) => (

@@ -7,7 +7,7 @@ import { say, wordFor } from '../data/language.ts';
 import { type LivePages, useLivePages } from '../data/live.ts';
 import { linkTo } from '../data/location.ts';
 import { Icon } from '../parts/icon.tsx';
-import { Loaded, ShowMore } from '../parts/loaded.tsx';
+import { Loaded, ShowMore } from '../parts/layout.tsx';
 import { nameOf, StateBadge, showPlace, Time } from '../parts/marks.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';

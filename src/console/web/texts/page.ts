@@ -1,4 +1,4 @@
-// What the console's page says.
+// The words that several views of the page share.
 import type { Text } from '../../../util/text.ts';
 
 export const pageTexts = {
@@ -84,120 +84,6 @@ export const pageTexts = {
     followUp: { en: 'Send a follow-up', zh: '发送追加消息' },
     chart: { en: 'Time chart', zh: '时间图' },
   },
-  running: {
-    title: { en: 'Running now', zh: '正在运行' },
-    none: {
-      en: 'Nothing is running. Turns, subtasks, workflows and shell jobs show here while they last.',
-      zh: '现在没有工作在运行。进行中的轮次、子任务、工作流和后台命令会显示在这里。',
-    },
-    truncated: { en: 'More chats are at work than are listed.', zh: '还有更多聊天正在工作，未全部列出。' },
-  },
-  timeline: {
-    title: { en: 'Timeline', zh: '时间线' },
-    none: { en: 'Nothing has happened here yet.', zh: '这里还没有任何记录。' },
-    note: { en: 'Note to the model', zh: '给模型的提示' },
-    earlierCall: { en: 'An earlier call', zh: '先前的调用' },
-    approved: { en: 'Approved', zh: '已批准' },
-    ranAs: { en: 'Ran as', zh: '运行身份' },
-    checkpoint: { en: 'The history was compacted or cleared.', zh: '历史已被压缩或清空。' },
-    rewound: { en: 'The last turn was undone.', zh: '上一轮已撤销。' },
-    stopped: (by?: string): Text =>
-      by ? { en: `Stopped by ${by}.`, zh: `已被 ${by} 停止。` } : { en: 'Stopped.', zh: '已停止。' },
-    tokens: (input: string, cached: string, output: string): Text => ({
-      en: `${input} in (${cached} cached), ${output} out`,
-      zh: `输入 ${input}（缓存 ${cached}），输出 ${output}`,
-    }),
-  },
-  cards: {
-    reason: { en: 'Reason, if you deny', zh: '拒绝的理由（可选）' },
-    inWords: { en: 'Answer in your own words', zh: '用自己的话回答' },
-    notYours: { en: 'Only those who were asked can answer this.', zh: '只有被问到的人才能回答。' },
-    expires: (time: string): Text => ({ en: `Expires ${time}`, zh: `${time} 过期` }),
-  },
-  approvals: {
-    title: { en: 'Approvals', zh: '审批' },
-    about: { en: 'What runs is exactly what its card shows.', zh: '卡片上写的是什么，运行的就是什么。' },
-    open: { en: 'Open cards', zh: '待处理的卡片' },
-    none: { en: 'Nothing is waiting for you.', zh: '没有等你处理的事。' },
-    audit: { en: 'Audit log', zh: '审计日志' },
-    noAudit: { en: 'Every request and decision will be kept here.', zh: '每一次请求和决定都会记录在这里。' },
-  },
-  chat: {
-    title: { en: 'Chat', zh: '聊天' },
-    about: { en: 'Your own line to the bot, with all your rights.', zh: '你和机器人的专线，拥有你的全部权限。' },
-    working: { en: 'Working…', zh: '处理中…' },
-    quote: { en: 'Quote', zh: '引用' },
-    subtasks: { en: 'Subtasks', zh: '子任务' },
-    openers: [
-      { en: 'Compare three note apps in the background', zh: '在后台比较三款笔记应用' },
-      { en: '/help', zh: '/help' },
-    ],
-  },
-  playground: {
-    title: { en: 'Playground', zh: '演练场' },
-    about: {
-      en: 'The people are pretend. The model, the tools and the approvals are real.',
-      zh: '人是虚拟的，模型、工具和审批都是真的。',
-    },
-    speakAs: { en: 'Speak as', zh: '发言身份' },
-    mention: { en: 'Begin each message by mentioning the bot', zh: '在每条消息开头提及机器人' },
-  },
-  windows: {
-    chat: {
-      title: { en: 'You and Errand', zh: '你和 Errand' },
-      prompt: { en: 'Write a message or a /command', zh: '输入消息或 /命令' },
-      empty: { en: 'Ask for anything, or hand over some long work.', zh: '随便问点什么，或者把费时的工作交给它。' },
-    },
-    group: {
-      title: { en: 'Pretend group', zh: '虚拟群聊' },
-      prompt: { en: 'Write to the group', zh: '在群里发言' },
-      empty: {
-        en: 'Pick someone below and ask for background work. Try Alice, then the owner, and see how the answers differ.',
-        zh: '在下面选一个人，请机器人在后台做点事。先用 Alice，再用主人，看看结果有什么不同。',
-      },
-    },
-    dm: {
-      title: { en: "The owner's DM", zh: '主人的私聊' },
-      prompt: { en: 'Write as the owner', zh: '以主人身份发言' },
-      empty: {
-        en: 'Cards for the owner arrive here. The group sees only that the owner is being asked.',
-        zh: '给主人的卡片会送到这里，群里只会看到正在请她批准。',
-      },
-    },
-  },
-  schedules: {
-    title: { en: 'Schedules', zh: '定时任务' },
-    about: { en: 'What is set for later, and what is running now.', zh: '安排在以后的事，以及正在运行的工作。' },
-    later: { en: 'Reminders, jobs and loops', zh: '提醒、定时任务和循环' },
-    none: {
-      en: 'Nothing is scheduled. In any chat, try "remind me at 18:00 to call Sam".',
-      zh: '还没有安排。可以在任意聊天里说“18:00 提醒我给小王打电话”。',
-    },
-    confirmDelete: { en: 'Delete this schedule? It will not fire again.', zh: '删除这项安排？它将不再触发。' },
-  },
-  people: {
-    title: { en: 'People', zh: '用户' },
-    about: {
-      en: 'Members use safe tools, trusted people sensitive ones, and admins restricted ones. Dangerous ones need you.',
-      zh: '成员可用安全的工具，受信任者可用敏感的，管理员可用受限的。危险的工具需要你批准。',
-    },
-    known: { en: 'Known to the bot', zh: '机器人认识的人' },
-    none: { en: 'People appear here once they have spoken or have a level.', zh: '发过言或有等级的人会显示在这里。' },
-    search: { en: 'Find a name or an id', zh: '查找名字或 ID' },
-    everywhere: { en: 'Everywhere', zh: '所有地方' },
-    inGroups: { en: 'In one group', zh: '单个群内' },
-    asElsewhere: { en: 'As elsewhere', zh: '与别处相同' },
-    levelOf: (name: string, group?: string): Text =>
-      group
-        ? { en: `Level of ${name} in ${group}`, zh: `${name} 在 ${group} 的等级` }
-        : { en: `Level of ${name}`, zh: `${name} 的等级` },
-    byId: { en: 'Give a level', zh: '授予等级' },
-    id: { en: 'Their id', zh: '对方的 ID' },
-    level: { en: 'Their level', zh: '对方的等级' },
-    where: { en: 'Where it holds', zh: '生效范围' },
-    setLevel: { en: 'Set level', zh: '设置等级' },
-    whereId: { en: 'The bot tells strangers their id when they write to it.', zh: '陌生人私聊时，机器人会告知其 ID。' },
-  },
   settings: {
     title: { en: 'Settings', zh: '设置' },
     about: {
@@ -214,45 +100,5 @@ export const pageTexts = {
     layer: { en: 'Layer', zh: '层' },
     choose: { en: 'Choose…', zh: '请选择…' },
     reset: { en: 'Reset', zh: '重置' },
-  },
-  usage: {
-    title: { en: 'Usage', zh: '用量' },
-    about: {
-      en: 'Tokens over all chats, as the providers reported them.',
-      zh: '所有聊天的 token 用量，以服务商的报告为准。',
-    },
-    none: { en: 'No model has been called lately.', zh: '最近没有调用过模型。' },
-    noneToday: { en: 'No model has been called today.', zh: '今天还没有调用过模型。' },
-    today: { en: 'Tokens today', zh: '今日 token' },
-    period: (days: number): Text => ({ en: `Tokens in ${days} days`, zh: `${days} 天 token` }),
-    cacheShare: { en: 'Input from cache', zh: '缓存命中率' },
-    byDay: { en: 'Tokens by day', zh: '每日 token' },
-    byModel: { en: 'By model', zh: '按模型' },
-    byChat: { en: 'Busiest chats today', zh: '今日用量最多的聊天' },
-    asTable: { en: 'The days as a table', zh: '以表格查看每日数据' },
-    day: { en: 'Day', zh: '日期' },
-    model: { en: 'Model', zh: '模型' },
-    calls: { en: 'Model calls', zh: '模型调用' },
-    tokens: { en: 'Tokens', zh: 'Token' },
-    input: { en: 'Input', zh: '输入' },
-    cached: { en: 'From cache', zh: '缓存读取' },
-    written: { en: 'Into cache', zh: '缓存写入' },
-    fresh: { en: 'Other input', zh: '其他输入' },
-    output: { en: 'Output', zh: '输出' },
-  },
-  health: {
-    title: { en: 'Health', zh: '运行状况' },
-    about: { en: 'The connections, and messages that did not get through.', zh: '各平台的连接，以及没能送达的消息。' },
-    uptime: { en: 'Running for', zh: '已运行' },
-    memory: { en: 'Memory', zh: '内存' },
-    database: { en: 'Database', zh: '数据库' },
-    platforms: { en: 'Platforms', zh: '平台' },
-    noPlatforms: { en: 'No platform is set up.', zh: '还没有配置平台。' },
-    platform: { en: 'Platform', zh: '平台' },
-    state: { en: 'State', zh: '状态' },
-    waiting: { en: 'Waiting to be sent', zh: '待发送' },
-    failures: { en: 'Failed deliveries', zh: '发送失败的消息' },
-    noFailures: { en: 'No delivery has failed.', zh: '没有发送失败的消息。' },
-    retry: { en: 'Retry', zh: '重试' },
   },
 };

@@ -3,12 +3,20 @@ import type { AuditLine, OpenCard, Page } from '../../shapes.ts';
 import { wordFor } from '../data/language.ts';
 import { useLive, useLivePages } from '../data/live.ts';
 import { CardTicket } from '../parts/card-ticket.tsx';
-import { Empty, Section, View } from '../parts/layout.tsx';
-import { Loaded, ShowMore } from '../parts/loaded.tsx';
+import { Empty, Loaded, Section, ShowMore, View } from '../parts/layout.tsx';
 import { Badge, namesOf, SessionLink, Time, type Tone } from '../parts/marks.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
+
+export const approvalsTexts = {
+  title: { en: 'Approvals', zh: '审批' },
+  about: { en: 'What runs is exactly what its card shows.', zh: '卡片上写的是什么，运行的就是什么。' },
+  open: { en: 'Open cards', zh: '待处理的卡片' },
+  none: { en: 'Nothing is waiting for you.', zh: '没有等你处理的事。' },
+  audit: { en: 'Audit log', zh: '审计日志' },
+  noAudit: { en: 'Every request and decision will be kept here.', zh: '每一次请求和决定都会记录在这里。' },
+};
 
 const tones: Readonly<Record<string, Tone>> = {
   requested: 'waiting',
@@ -50,12 +58,12 @@ export function Approvals(): VNode {
   const cards = useLive<Page<OpenCard>>('/cards');
   const audit = useLivePages<Page<AuditLine>>('/audit');
   return (
-    <View title={texts.approvals.title} about={texts.approvals.about}>
-      <Section title={texts.approvals.open}>
+    <View title={approvalsTexts.title} about={approvalsTexts.about}>
+      <Section title={approvalsTexts.open}>
         <Loaded live={cards}>
           {({ items }) =>
             items.length === 0 ? (
-              <Empty text={texts.approvals.none} />
+              <Empty text={approvalsTexts.none} />
             ) : (
               <div class="tickets">
                 {/* Oldest first, so that a new card never moves the button that one is about to press. */}
@@ -67,10 +75,10 @@ export function Approvals(): VNode {
           }
         </Loaded>
       </Section>
-      <Section title={texts.approvals.audit}>
+      <Section title={approvalsTexts.audit}>
         <Loaded live={audit}>
           {({ items }) => (
-            <Table columns={columns} rows={items} keyOf={({ id }) => id} empty={texts.approvals.noAudit} />
+            <Table columns={columns} rows={items} keyOf={({ id }) => id} empty={approvalsTexts.noAudit} />
           )}
         </Loaded>
         <ShowMore live={audit} />

@@ -5,22 +5,35 @@ import { route } from '../data/api.ts';
 import { say, showDuration } from '../data/language.ts';
 import { useLive } from '../data/live.ts';
 import { ActionButton } from '../parts/action-button.tsx';
-import { Figures, Section, View } from '../parts/layout.tsx';
-import { Loaded } from '../parts/loaded.tsx';
+import { Figures, Loaded, Section, View } from '../parts/layout.tsx';
 import { Badge, showPlace, Time } from '../parts/marks.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
 
-const { health: words } = texts;
+export const healthTexts = {
+  title: { en: 'Health', zh: '运行状况' },
+  about: { en: 'The connections, and messages that did not get through.', zh: '各平台的连接，以及没能送达的消息。' },
+  uptime: { en: 'Running for', zh: '已运行' },
+  memory: { en: 'Memory', zh: '内存' },
+  database: { en: 'Database', zh: '数据库' },
+  platforms: { en: 'Platforms', zh: '平台' },
+  noPlatforms: { en: 'No platform is set up.', zh: '还没有配置平台。' },
+  platform: { en: 'Platform', zh: '平台' },
+  state: { en: 'State', zh: '状态' },
+  waiting: { en: 'Waiting to be sent', zh: '待发送' },
+  failures: { en: 'Failed deliveries', zh: '发送失败的消息' },
+  noFailures: { en: 'No delivery has failed.', zh: '没有发送失败的消息。' },
+  retry: { en: 'Retry', zh: '重试' },
+};
 
 const tones = { up: 'completed', connecting: 'waiting', down: 'error' } as const;
 const databases = { sqlite: 'SQLite', postgres: 'PostgreSQL' };
 
 const platformColumns: Column<HealthView['platforms'][number]>[] = [
-  { title: words.platform, cell: ({ platform }) => <strong>{platform}</strong> },
+  { title: healthTexts.platform, cell: ({ platform }) => <strong>{platform}</strong> },
   {
-    title: words.state,
+    title: healthTexts.state,
     look: 'wide',
     cell: ({ state, detail }) => (
       <>
@@ -28,7 +41,7 @@ const platformColumns: Column<HealthView['platforms'][number]>[] = [
       </>
     ),
   },
-  { title: words.waiting, look: 'number', cell: ({ waiting }) => waiting },
+  { title: healthTexts.waiting, look: 'number', cell: ({ waiting }) => waiting },
 ];
 
 const whenAndWhere: Column<Pick<FailedDelivery, 'at' | 'address'>>[] = [
@@ -58,7 +71,7 @@ function Failure({ text, error }: Pick<FailedDelivery, 'text' | 'error'>): VNode
 const failureColumns: Column<FailedDelivery>[] = [
   ...whenAndWhere,
   { title: texts.columns.what, look: 'wide', cell: (failure) => <Failure {...failure} /> },
-  { cell: ({ id }) => <ActionButton label={words.retry} path={route`/deliveries/${id}/retry`} /> },
+  { cell: ({ id }) => <ActionButton label={healthTexts.retry} path={route`/deliveries/${id}/retry`} /> },
 ];
 
 const deadLetterColumns: Column<DeadLetterView>[] = [
@@ -79,7 +92,7 @@ const deadLetterColumns: Column<DeadLetterView>[] = [
   {
     cell: ({ id, canRetry }) => (
       <div class="cluster">
-        {canRetry && <ActionButton label={words.retry} path={route`/dead-letters/${id}/retry`} />}
+        {canRetry && <ActionButton label={healthTexts.retry} path={route`/dead-letters/${id}/retry`} />}
         <ActionButton label={dead.dismiss} path={route`/dead-letters/${id}/dismiss`} />
       </div>
     ),
@@ -88,27 +101,27 @@ const deadLetterColumns: Column<DeadLetterView>[] = [
 
 export function Health(): VNode {
   return (
-    <View title={words.title} about={words.about}>
+    <View title={healthTexts.title} about={healthTexts.about}>
       <Loaded live={useLive<HealthView>('/health')}>
         {({ platforms, failures, deadLetters, database, uptimeMs, memoryBytes }) => (
           <>
             <Figures
               figures={[
-                [words.uptime, showDuration(uptimeMs)],
-                [words.memory, `${Math.round(memoryBytes / 2 ** 20)} MiB`],
-                [words.database, databases[database]],
+                [healthTexts.uptime, showDuration(uptimeMs)],
+                [healthTexts.memory, `${Math.round(memoryBytes / 2 ** 20)} MiB`],
+                [healthTexts.database, databases[database]],
               ]}
             />
-            <Section title={words.platforms}>
+            <Section title={healthTexts.platforms}>
               <Table
                 columns={platformColumns}
                 rows={platforms}
                 keyOf={(row) => row.platform}
-                empty={words.noPlatforms}
+                empty={healthTexts.noPlatforms}
               />
             </Section>
-            <Section title={words.failures}>
-              <Table columns={failureColumns} rows={failures} keyOf={({ id }) => id} empty={words.noFailures} />
+            <Section title={healthTexts.failures}>
+              <Table columns={failureColumns} rows={failures} keyOf={({ id }) => id} empty={healthTexts.noFailures} />
             </Section>
             <Section title={dead.title}>
               <Table columns={deadLetterColumns} rows={deadLetters} keyOf={({ id }) => id} empty={dead.none} />

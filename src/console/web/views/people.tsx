@@ -1,18 +1,42 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { placeOf } from '../../../chat.ts';
+import type { Text } from '../../../util/text.ts';
 import type { Named, Page, PersonLine, SessionNode } from '../../shapes.ts';
 import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
 import { say, wordFor } from '../data/language.ts';
 import { useLive, useLivePages } from '../data/live.ts';
-import { Section, View } from '../parts/layout.tsx';
-import { Loaded, ShowMore } from '../parts/loaded.tsx';
+import { Search } from '../parts/inputs.tsx';
+import { Loaded, Section, ShowMore, View } from '../parts/layout.tsx';
 import { Avatar, nameOf } from '../parts/marks.tsx';
-import { Search } from '../parts/search.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
+
+export const peopleTexts = {
+  title: { en: 'People', zh: '用户' },
+  about: {
+    en: 'Members use safe tools, trusted people sensitive ones, and admins restricted ones. Dangerous ones need you.',
+    zh: '成员可用安全的工具，受信任者可用敏感的，管理员可用受限的。危险的工具需要你批准。',
+  },
+  known: { en: 'Known to the bot', zh: '机器人认识的人' },
+  none: { en: 'People appear here once they have spoken or have a level.', zh: '发过言或有等级的人会显示在这里。' },
+  search: { en: 'Find a name or an id', zh: '查找名字或 ID' },
+  everywhere: { en: 'Everywhere', zh: '所有地方' },
+  inGroups: { en: 'In one group', zh: '单个群内' },
+  asElsewhere: { en: 'As elsewhere', zh: '与别处相同' },
+  levelOf: (name: string, group?: string): Text =>
+    group
+      ? { en: `Level of ${name} in ${group}`, zh: `${name} 在 ${group} 的等级` }
+      : { en: `Level of ${name}`, zh: `${name} 的等级` },
+  byId: { en: 'Give a level', zh: '授予等级' },
+  id: { en: 'Their id', zh: '对方的 ID' },
+  level: { en: 'Their level', zh: '对方的等级' },
+  where: { en: 'Where it holds', zh: '生效范围' },
+  setLevel: { en: 'Set level', zh: '设置等级' },
+  whereId: { en: 'The bot tells strangers their id when they write to it.', zh: '陌生人私聊时，机器人会告知其 ID。' },
+};
 
 const levels = [2, 1, 0, -1];
 
@@ -34,12 +58,12 @@ function LevelField({ person, place, level }: { person: Named; place?: Named; le
   return (
     <form class="cluster level" onSubmit={save}>
       <select
-        aria-label={say(texts.people.levelOf(nameOf(person), place && nameOf(place)))}
+        aria-label={say(peopleTexts.levelOf(nameOf(person), place && nameOf(place)))}
         value={picked ?? level}
         onChange={({ currentTarget }) => setPicked(currentTarget.value)}
       >
         <LevelOptions />
-        {place && <option value="reset">{say(texts.people.asElsewhere)}</option>}
+        {place && <option value="reset">{say(peopleTexts.asElsewhere)}</option>}
       </select>
       {place && <bdi>{nameOf(place)}</bdi>}
       {picked !== undefined && picked !== String(level) && (
@@ -66,7 +90,7 @@ const columns: Column<PersonLine>[] = [
     ),
   },
   {
-    title: texts.people.everywhere,
+    title: peopleTexts.everywhere,
     cell: (person) =>
       person.owner ? (
         <span class="stamp">{say(vocabulary.levels[3])}</span>
@@ -75,7 +99,7 @@ const columns: Column<PersonLine>[] = [
       ),
   },
   {
-    title: texts.people.inGroups,
+    title: peopleTexts.inGroups,
     cell: (person) =>
       person.places.map((place) => <LevelField key={place.id} person={person} place={place} level={place.level} />),
   },
@@ -100,31 +124,31 @@ function LevelForm(): VNode {
       <input
         required
         placeholder="telegram:1001"
-        aria-label={say(texts.people.id)}
+        aria-label={say(peopleTexts.id)}
         value={person}
         onInput={({ currentTarget }) => setPerson(currentTarget.value)}
       />
       <select
-        aria-label={say(texts.people.level)}
+        aria-label={say(peopleTexts.level)}
         value={level}
         onChange={({ currentTarget }) => setLevel(Number(currentTarget.value))}
       >
         <LevelOptions />
       </select>
       <select
-        aria-label={say(texts.people.where)}
+        aria-label={say(peopleTexts.where)}
         value={place}
         onChange={({ currentTarget }) => setPlace(currentTarget.value)}
       >
-        <option value="">{say(texts.people.everywhere)}</option>
+        <option value="">{say(peopleTexts.everywhere)}</option>
         {[...groups].map(([id, name]) => (
           <option key={id} value={id}>
             {name}
           </option>
         ))}
       </select>
-      <button type="submit">{say(texts.people.setLevel)}</button>
-      <p class="small muted">{say(texts.people.whereId)}</p>
+      <button type="submit">{say(peopleTexts.setLevel)}</button>
+      <p class="small muted">{say(peopleTexts.whereId)}</p>
     </form>
   );
 }
@@ -132,13 +156,13 @@ function LevelForm(): VNode {
 export function People(): VNode {
   const [search, setSearch] = useState('');
   const live = useLivePages<Page<PersonLine>>(route`/people?search=${search}`);
-  const empty = search ? texts.noMatch : texts.people.none;
+  const empty = search ? texts.noMatch : peopleTexts.none;
   return (
-    <View title={texts.people.title} about={texts.people.about}>
-      <Section title={texts.people.byId}>
+    <View title={peopleTexts.title} about={peopleTexts.about}>
+      <Section title={peopleTexts.byId}>
         <LevelForm />
       </Section>
-      <Section title={texts.people.known} tools={<Search label={texts.people.search} onSearch={setSearch} />}>
+      <Section title={peopleTexts.known} tools={<Search label={peopleTexts.search} onSearch={setSearch} />}>
         <Loaded live={live}>
           {({ items }) => <Table columns={columns} rows={items} keyOf={({ id }) => id} empty={empty} />}
         </Loaded>

@@ -1,11 +1,45 @@
-import type { RefObject, VNode } from 'preact';
-import { useState } from 'preact/hooks';
+// The fields in which the owner types and chooses.
+import type { ComponentChildren, RefObject, VNode } from 'preact';
+import { useId, useState } from 'preact/hooks';
 import type { Text } from '../../../util/text.ts';
 import { say } from '../data/language.ts';
 import { pageTexts as texts } from '../texts/page.ts';
 import { Icon } from './icon.tsx';
 
-interface Props {
+export function Search({ label, onSearch }: { label: Text; onSearch(words: string): void }): VNode {
+  return (
+    <input
+      type="search"
+      aria-label={say(label)}
+      placeholder={say(label)}
+      onInput={({ currentTarget }) => onSearch(currentTarget.value.trim())}
+    />
+  );
+}
+
+interface ChoicesProps<Value> {
+  label: Text;
+  options: readonly (readonly [value: Value, shown: ComponentChildren])[];
+  value: Value | undefined;
+  onChange(value: Value): void;
+}
+
+/** Radio buttons that look like a row of chips. */
+export function Choices<Value extends string>({ label, options, value, onChange }: ChoicesProps<Value>): VNode {
+  const name = useId();
+  return (
+    <div class="choices" role="radiogroup" aria-label={say(label)}>
+      {options.map(([option, shown]) => (
+        <label key={option}>
+          <input type="radio" name={name} checked={option === value} onChange={() => onChange(option)} />
+          {shown}
+        </label>
+      ))}
+    </div>
+  );
+}
+
+interface ComposerProps {
   label: Text;
   field?: RefObject<HTMLTextAreaElement | null>;
   /** Resolves to whether it was taken. If not, the words come back. */
@@ -20,7 +54,7 @@ export function submitOnEnter(event: KeyboardEvent): void {
   (event.currentTarget as HTMLTextAreaElement).form?.requestSubmit();
 }
 
-export function Composer({ label, field, send }: Props): VNode {
+export function Composer({ label, field, send }: ComposerProps): VNode {
   const [text, setText] = useState('');
 
   async function submit(event: Event): Promise<void> {

@@ -4,7 +4,13 @@ import type { Core } from '../core.ts';
 import type { Handled } from '../feature.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
-import { consoleTexts as texts } from './texts.ts';
+
+const texts = {
+  arrivedBefore: {
+    en: 'This had arrived the first time, so it was not done again.',
+    zh: '这个请求第一次就已送达，因此没有重复执行。',
+  },
+};
 
 export const requestsTable = 'CREATE TABLE console_requests (key TEXT PRIMARY KEY, at BIGINT NOT NULL) WITHOUT ROWID';
 
@@ -12,7 +18,7 @@ export const requestsTable = 'CREATE TABLE console_requests (key TEXT PRIMARY KE
 export const requestId = (key: string, path: string, body: unknown): string =>
   hash('sha256', JSON.stringify([key, path, body])).slice(0, 32);
 
-/** The mark is committed with the changes. Of two requests that race, one conflicts and then finds it. */
+/** The id is committed with the changes. If two requests race, the loser conflicts and finds the id on its retry. */
 export async function once({ store, clock }: Core, id: string, decide: () => Promise<Handled>): Promise<Handled> {
   if (await store.get(sql`SELECT at FROM console_requests WHERE key = ${id}`)) return { reply: texts.arrivedBefore };
   const { reply, changes = [] } = await decide();
