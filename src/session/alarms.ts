@@ -29,7 +29,7 @@ export async function startAlarms(
     from = Math.min(from, time);
     if (armed && armed.time <= time) return;
     armed?.cancel();
-    armed = { time, cancel: clock.at(time, () => ringing.wake('')) };
+    armed = { time, cancel: clock.at(time, () => ringing.wake(''), { stored: true }) };
   };
 
   const ringing = new KeyedWorker(async () => {

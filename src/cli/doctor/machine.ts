@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
-import { execa } from 'execa';
 import { schemasOf } from '../../app.ts';
 import type { ConfigFile } from '../../config/config.ts';
 import { errand } from '../../config/location.ts';
@@ -15,6 +14,7 @@ import type { Core } from '../../core.ts';
 import { sandboxProblem } from '../../features/shell/sandbox.ts';
 import { refuseNewer } from '../../store/migrate.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
+import { runProgram } from '../../util/isolation.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 
 const littleRoomBytes = 500e6;
@@ -94,8 +94,8 @@ export async function checkSandbox({ values }: ConfigFile): Promise<Finding[]> {
 }
 
 export function checkGit(): Promise<Finding[]> {
-  return execa('git', ['--version']).then(
-    ({ stdout }) => [ok(stdout.trim())],
+  return runProgram({ argv: ['git', '--version'] }).then(
+    (version) => [ok(version)],
     () => [warning('Subtasks cannot have worktrees of their own. Install git.')],
   );
 }

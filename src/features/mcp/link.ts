@@ -1,7 +1,6 @@
-// One connection to one MCP server. The only file of the client that loads the SDK.
-import { setTimeout as sleep } from 'node:timers/promises';
+// One connection to one MCP server. It is loaded on demand, because the SDK is large.
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { getDefaultEnvironment } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import {
   type CallToolResult,
@@ -12,12 +11,14 @@ import {
   ToolListChangedNotificationSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 import type { McpServerConfig } from '../../config/config.ts';
+import { waitAtMost } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import { boundedFetch } from '../../util/http.ts';
+import { cleanEnvironment } from '../../util/isolation.ts';
 import type { Json } from '../../util/json.ts';
 import { oneLine } from '../../util/strings.ts';
 import { dayMs } from '../../util/time.ts';
-import { cleanEnvironment } from '../shell/process.ts';
+import { closeMs, StdioTransport } from './stdio.ts';
 
 /** What Errand keeps of a tool that a server offers. */
 export interface RemoteTool {
@@ -34,8 +35,6 @@ interface LinkEvents {
 }
 
 const mostTools = 1000;
-const farewellMs = 1000;
-const keptStderr = 4000;
 
 /** Callers bring their own deadline, so the SDK's is put out of the way. */
 const until = (signal: AbortSignal): { signal: AbortSignal; timeout: number } => ({ signal, timeout: dayMs });
@@ -43,8 +42,7 @@ const until = (signal: AbortSignal): { signal: AbortSignal; timeout: number } =>
 export class Link {
   readonly #config: McpServerConfig;
   readonly #client = new Client({ name: 'errand', version: '1' });
-  readonly #transport: StdioClientTransport | StreamableHTTPClientTransport;
-  #stderr = '';
+  readonly #transport: StdioTransport | StreamableHTTPClientTransport;
   #isClosed = false;
 
   /** A command runs in `home` unless it has a `cwd`. */
@@ -58,18 +56,15 @@ export class Link {
       const requestInit = { headers: config.headers };
       this.#transport = new StreamableHTTPClientTransport(new URL(config.url), {
         requestInit,
-        // The SDK goes on reading the answer to a call that was given up. Only the stream of news is meant to last.
+        // The SDK goes on reading the answer to a call that was given up. Only the stream of notifications is meant to last.
         fetch: (url, init) => boundedFetch(url, init, init?.method === 'POST' ? longestCallMs : undefined),
       });
       // A stream that breaks off fails none of the calls that wait on it.
       this.#client.onerror = () => events.troubled();
     } else {
-      const { command, args, cwd = home } = config;
-      const env = { ...(cleanEnvironment() as Record<string, string>), ...config.env };
-      this.#transport = new StdioClientTransport({ command, args, cwd, env, stderr: 'pipe' });
-      this.#transport.stderr?.on('data', (said) => {
-        this.#stderr = (this.#stderr + said).slice(-keptStderr);
-      });
+      const { command, args = [], cwd = home } = config;
+      const env = { ...getDefaultEnvironment(), ...cleanEnvironment(), ...config.env };
+      this.#transport = new StdioTransport({ argv: [command, ...args], cwd, env });
     }
   }
 
@@ -78,7 +73,7 @@ export class Link {
   }
 
   open(signal: AbortSignal): Promise<void> {
-    // The SDK would close by itself on an abort, and forget the process that `close` has to end.
+    // The SDK is not given the signal, since on an abort it would close the connection without waiting.
     signal.throwIfAborted();
     return this.#client.connect(this.#transport, { timeout: dayMs });
   }
@@ -139,12 +134,13 @@ export class Link {
     if (code === 'ENOENT')
       return 'its command or its cwd does not exist. Check PATH, and that the arguments are under args.';
     const what = code === ErrorCode.ConnectionClosed ? 'it exited' : oneLine(messageOf(error), 300).replace(/\.$/, '');
-    return `${what}.${this.#lastWords()}`;
+    return `${what}.${this.#lastError()}`;
   }
 
   /** A stack trace ends in frames, and what matters is the line above them. */
-  #lastWords(): string {
-    const lines = this.#stderr.trim().split('\n');
+  #lastError(): string {
+    if (!(this.#transport instanceof StdioTransport)) return '';
+    const lines = this.#transport.stderr.trim().split('\n');
     const line = lines.findLast((each) => /error\b.*:/i.test(each) && !/^\s/.test(each)) ?? lines.at(-1);
     return line ? ` It printed: ${line.trim()}` : '';
   }
@@ -152,14 +148,11 @@ export class Link {
   /** Fails the calls that still wait. Takes about a second at most. */
   async close(): Promise<void> {
     const transport = this.#transport;
-    const pid = 'pid' in transport ? transport.pid : null;
-    const leaving = 'pid' in transport ? transport.close() : transport.terminateSession().catch(() => {});
-    const hasLeft = await Promise.race([leaving.then(() => true), sleep(farewellMs, false, { ref: false })]);
-    try {
-      if (pid && !hasLeft) process.kill(pid, 'SIGKILL');
-    } catch {
-      // It has gone, and a child of its own holds its output open.
-    }
+    if ('terminateSession' in transport)
+      await waitAtMost(
+        closeMs,
+        transport.terminateSession().catch(() => {}),
+      );
     await transport.close();
     transport.onclose?.();
   }

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { runApart } from '../../util/apart.ts';
+import { runScript } from '../../util/isolation.ts';
 
 interface PdfText {
   text: string;
@@ -14,5 +14,5 @@ const twoAtOnce = pLimit(2);
 
 /** Rejects if the file is damaged, locked or past a limit. */
 export function readPdf(path: string, signal: AbortSignal, limits = pdfLimits): Promise<PdfText> {
-  return twoAtOnce(() => runApart<PdfText>(reader, { path, ...limits }, { signal, characters: pdfLimits.characters }));
+  return twoAtOnce(() => runScript<PdfText>(reader, { path, ...limits }, { signal }));
 }

@@ -6,7 +6,7 @@ import { messageOf } from '../../util/errors.ts';
 import type { Workspace } from '../workspace/paths.ts';
 import { adminOf, worktreeAt } from '../workspace/worktrees.ts';
 import { PrivateGit } from './private-git.ts';
-import { startProcess } from './process.ts';
+import { startCommand } from './process.ts';
 import { branchProblems } from './prompts.ts';
 import { type Binding, inSandbox } from './sandbox.ts';
 import type { Opener } from './source.ts';
@@ -19,7 +19,7 @@ export async function confinedOpener(
   const start = (lifeMs: number, more: Binding[] = []): ReturnType<Opener> => {
     const shown = [attachments, worktrees, ...readOnly].filter((path) => existsSync(path)).map((path) => ({ path }));
     const bindings = [{ path: root, writable: true }, ...shown, ...more];
-    return inSandbox(config, { ...command, root, bindings }, (program) => startProcess(program, lifeMs));
+    return inSandbox(config, { ...command, root, bindings }, (program) => startCommand(program, lifeMs));
   };
   const worktree = await worktreeAt(config, root);
   if (!worktree || !existsSync(join(worktree.gitDir, 'objects'))) return start;

@@ -55,8 +55,8 @@ export class Launcher {
     }
     // Another worker, or this one before a restart, had a sandbox when the call was allowed.
     if (sandboxed) throw new UserError(shellPrompts.sandboxGone);
-    const { startProcess } = await import('./process.ts');
-    return (lifeMs) => startProcess({ argv, cwd: workspace.root }, lifeMs);
+    const { startCommand } = await import('./process.ts');
+    return (lifeMs) => startCommand({ argv, cwd: workspace.root }, lifeMs);
   }
 
   /** Nothing runs until the effects are committed. */

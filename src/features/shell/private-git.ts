@@ -7,9 +7,9 @@ import type { ConfigFile } from '../../config/config.ts';
 import { packageRoot } from '../../config/location.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
+import { type RunOptions, runProgram } from '../../util/isolation.ts';
 import { realPathOf } from '../workspace/folders.ts';
 import { openRepository, openWorktree } from '../workspace/git.ts';
-import { type Running, run } from '../workspace/programs.ts';
 import { privateRepositories, refOf, type WorktreePlace } from '../workspace/worktrees.ts';
 import { branchProblems } from './prompts.ts';
 import { type Binding, inSandbox } from './sandbox.ts';
@@ -60,7 +60,7 @@ export class PrivateGit {
     return exchanges.run(this.#folder, async () => {
       if (!this.#isInUse()) return;
       const git = await openWorktree(this.#worktree);
-      const [, tip, agreed] = /^([0-9a-f]{40,64}) ([0-9a-f]*)$/.exec(await this.#ask('refresh')) ?? [];
+      const [, tip, agreed] = /^([0-9a-f]{40,64}) ([0-9a-f]*)$/.exec(await this.#runScript(['refresh'])) ?? [];
       const ref = refOf(this.#worktree);
       const real = await git('rev-parse', '--quiet', '--verify', ref);
       if (!tip || tip === real) return;
@@ -70,12 +70,12 @@ export class PrivateGit {
         throw new UserError(branchProblems.moved(real));
       if ((await git('symbolic-ref', '--quiet', 'HEAD')) === ref) await git('read-tree', '--reset', tip);
       await git('update-ref', '--no-deref', ref, tip, real);
-      await this.#ask('refresh');
+      await this.#runScript(['refresh']);
     });
   }
 
   async hasUnpublishedWork(): Promise<boolean> {
-    return this.#isInUse() && (await this.#ask('unpublished')) !== '';
+    return this.#isInUse() && (await this.#runScript(['unpublished'])) !== '';
   }
 
   #isInUse(): boolean {
@@ -85,15 +85,11 @@ export class PrivateGit {
   /** Throws unless `tip` is then a commit with a whole, well-formed history. */
   async #receive(tip: string, known: string): Promise<void> {
     const git = await openRepository(this.#worktree.gitDir);
-    await this.#act(['pack', tip, known], (packing) => git.reading(packing.output, 'unpack-objects', '-q', '--strict'));
+    await this.#runScript(['pack', tip, known], (pack) => git.reading(pack, 'unpack-objects', '-q', '--strict'));
     await git('rev-list', '--quiet', '--objects', `${tip}^{commit}`, '--not', '--branches');
   }
 
-  #ask(action: string): Promise<string> {
-    return this.#act([action], (running) => running.text());
-  }
-
-  async #act<T>([action = '', ...rest]: string[], use: (running: Running) => Promise<T>): Promise<T> {
+  async #runScript([action = '', ...rest]: string[], read?: RunOptions<string>['read']): Promise<string> {
     const { gitDir, name } = this.#worktree;
     const bindings: Binding[] = [
       { path: gitDir },
@@ -101,6 +97,8 @@ export class PrivateGit {
       { path: '/private-git.sh', from: await realPathOf(script) },
     ];
     const argv = ['bash', '--norc', '/private-git.sh', action, gitDir, name, refOf(this.#worktree), ...rest];
-    return inSandbox(this.#config, { argv, root: '/git', bindings, network: false }, (program) => run(program, use));
+    return inSandbox(this.#config, { argv, root: '/git', bindings, network: false }, (program) =>
+      runProgram(program, { read, mayAnswerNo: true }),
+    );
   }
 }

@@ -1,17 +1,9 @@
-// Runs a command in a process group of its own, which cannot outlive Errand's attention.
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { PassThrough, type Readable, type Writable } from 'node:stream';
-import type { Program } from '../workspace/programs.ts';
+// Runs a command in a process group of its own, which is killed if Errand dies or freezes.
+import { PassThrough } from 'node:stream';
+import { type Program, startProcess } from '../../util/isolation.ts';
 import { jobEnds } from './prompts.ts';
 import type { JobEnd } from './records.ts';
 import type { Source } from './source.ts';
-
-const passedOn = ['PATH', 'HOME', 'USER', 'LOGNAME', 'LANG', 'LC_ALL', 'TZ', 'TMPDIR'];
-
-export function cleanEnvironment(): NodeJS.ProcessEnv {
-  return { ...Object.fromEntries(passedOn.map((name) => [name, process.env[name]])), TERM: 'dumb' };
-}
 
 /**
  * The watchdog is a member of the group. Each line on its input says how many seconds to wait for the next.
@@ -38,16 +30,11 @@ const drainMs = 1000;
 
 const seconds = (ms: number): string => String(Math.ceil(ms / 1000));
 
-export async function startProcess({ argv, cwd, fds = [] }: Program, lifeMs: number): Promise<Source> {
-  const lastFd = String(2 + fds.length);
+export async function startCommand(program: Program, lifeMs: number): Promise<Source> {
+  const lastFd = String(2 + (program.fds?.length ?? 0));
   // Without --norc, bash takes a socket on its input for a remote login and reads ~/.bashrc.
-  const child = spawn('bash', ['--norc', '-c', withWatchdog, 'errand-job', seconds(lifeMs), lastFd, ...argv], {
-    cwd,
-    env: cleanEnvironment(),
-    detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', ...fds],
-  }) as ChildProcessByStdio<Writable, Readable, Readable>;
-  await once(child, 'spawn');
+  const argv = ['bash', '--norc', '-c', withWatchdog, 'errand-job', seconds(lifeMs), lastFd, ...program.argv];
+  const { child } = await startProcess({ ...program, argv }, { detached: true });
 
   const killGroup = (): void => {
     try {
@@ -62,8 +49,6 @@ export async function startProcess({ argv, cwd, fds = [] }: Program, lifeMs: num
   child.stderr.on('data', (said) => {
     starved ||= String(said).includes('starved');
   });
-  // A write fails only once the watchdog has gone, and the exit then follows.
-  child.stdin.on('error', () => {});
 
   // What the command left running goes with it.
   child.once('exit', () => {

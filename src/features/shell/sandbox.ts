@@ -1,16 +1,13 @@
 // A command's view of the machine under bubblewrap: the system's programs, its workspace and its chat's attachments.
-import { execFile } from 'node:child_process';
 import { type FileHandle, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
 import type { ConfigFile } from '../../config/config.ts';
 import { packageRoot } from '../../config/location.ts';
 import { messageOf } from '../../util/errors.ts';
+import { type Program, runProgram } from '../../util/isolation.ts';
 import { holdEntry, isWithin, realPathOf } from '../workspace/folders.ts';
 import { ownPaths } from '../workspace/paths.ts';
-import type { Program } from '../workspace/programs.ts';
-import { cleanEnvironment } from './process.ts';
 
 const systemFolders = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 /** The rest of /etc may hold keys and passwords. */
@@ -43,14 +40,8 @@ async function baseArguments(): Promise<string[]> {
 /** Why commands cannot be sandboxed on this machine, or nothing if they can. */
 export async function sandboxProblem(): Promise<string | undefined> {
   const trial = [...(await baseArguments()), '--ro-bind-fd', '3', '/tmp', 'true'];
-  try {
-    await promisify(execFile)('bash', ['--norc', '-c', 'bwrap "$@" 3</usr', 'errand', ...trial], {
-      env: cleanEnvironment(),
-    });
-    return undefined;
-  } catch (error) {
-    return (error as { stderr?: string }).stderr?.trim() || messageOf(error);
-  }
+  const argv = ['bash', '--norc', '-c', 'bwrap "$@" 3</usr', 'errand', ...trial];
+  return runProgram({ argv }).then(() => undefined, messageOf);
 }
 
 /** Covers the config, data and home wherever the system's folders or the workspace would show them. */
@@ -110,7 +101,7 @@ export async function inSandbox<T>(
       ...['--remount-ro', '/', '--chdir', root],
     ];
     const fds = held.map(({ fd }) => fd);
-    return await start({ argv: ['bwrap', ...options, '--', ...argv], cwd: '/', env: cleanEnvironment(), fds });
+    return await start({ argv: ['bwrap', ...options, '--', ...argv], cwd: '/', fds });
   } finally {
     await Promise.all(held.map((entry) => entry.close()));
   }

@@ -1,10 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { runApart } from '../../util/apart.ts';
 import { type Clock, within } from '../../util/clock.ts';
 import { UserError } from '../../util/errors.ts';
 import { randomId } from '../../util/ids.ts';
+import { runScript } from '../../util/isolation.ts';
 import { shorten } from '../../util/strings.ts';
 import { decodeText, mediaTypeOf } from '../media/formats.ts';
 import { readPdf } from '../media/pdf.ts';
@@ -61,10 +61,10 @@ export function decode({ content, contentType }: Omit<Download, 'url'>): string 
 /** A hostile page can take minutes or gigabytes. */
 function readHtml(html: string, url: URL, { clock, signal }: Surroundings): Promise<Readable> {
   const tooComplex = (): Error => new UserError(webProblems.tooComplex);
-  const job = { html, url, characters: mostCharacters + 1 };
-  const limits = { characters: mostCharacters, nodeOptions: [`--max-old-space-size=${htmlLimits.memoryMiB}`] };
+  const page = { html, url, characters: mostCharacters + 1 };
+  const nodeOptions = [`--max-old-space-size=${htmlLimits.memoryMiB}`];
   const read = (limit: AbortSignal): Promise<Readable> =>
-    runApart<Readable>(reader, job, { ...limits, signal: limit }).catch(() => Promise.reject(tooComplex()));
+    runScript<Readable>(reader, page, { nodeOptions, signal: limit }).catch(() => Promise.reject(tooComplex()));
   return twoAtOnce(() => within({ clock, signal, ms: htmlLimits.ms, late: tooComplex }, read));
 }
 

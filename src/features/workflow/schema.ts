@@ -1,9 +1,10 @@
 // Checks an agent's answer against a script's JSON Schema. A pattern can backtrack for ever, so that happens in a
 // thread that can be ended.
 import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { UserError } from '../../util/errors.ts';
+import { askThread, startThread } from '../../util/isolation.ts';
 import type { Json } from '../../util/json.ts';
 import { workflowPrompts as prompts } from './prompts.ts';
 
@@ -42,8 +43,8 @@ export function problemWith(schema: string, answer?: string): Promise<Verdict> {
     checker ??= await startChecker();
     const signal = AbortSignal.timeout(longestCheckMs);
     try {
-      checker.postMessage({ schema: JSON.stringify(parseSchema(schema)), answer } satisfies Question);
-      const [verdict] = await once(checker, 'message', { signal });
+      const question: Question = { schema: JSON.stringify(parseSchema(schema)), answer };
+      const verdict = await askThread<Verdict>(checker, question, signal);
       idle = setTimeout(dismissChecker, longestIdleMs).unref();
       return verdict;
     } catch (error) {
@@ -55,7 +56,7 @@ export function problemWith(schema: string, answer?: string): Promise<Verdict> {
 }
 
 async function startChecker(): Promise<Worker> {
-  const worker = new Worker(new URL('./schema-checker.js', import.meta.url), { env: {}, execArgv: [] });
+  const worker = startThread(new URL('./schema-checker.js', import.meta.url));
   await once(worker, 'message');
   worker.unref();
   return worker;

@@ -1,6 +1,6 @@
 // Git, run on a repository that a sandboxed command can write. Nothing that the repository configures is ever started.
 import type { Readable } from 'node:stream';
-import { run } from './programs.ts';
+import { runProgram } from '../../util/isolation.ts';
 import { mendWorktree } from './worktree-record.ts';
 import { adminOf, type WorktreePlace } from './worktrees.ts';
 
@@ -37,12 +37,8 @@ function configured(gitDir: string, workTree: string, config: readonly [string, 
   for (const [index, [key, value]] of config.entries()) {
     Object.assign(env, { [`GIT_CONFIG_KEY_${index}`]: key, [`GIT_CONFIG_VALUE_${index}`]: value });
   }
-  const reading = (source: Readable | undefined, ...args: string[]): Promise<string> =>
-    run({ argv: ['git', ...args], cwd: workTree, env }, ({ input, text }) => {
-      if (source) source.pipe(input);
-      else input.end();
-      return text();
-    });
+  const reading = (input: Readable | undefined, ...args: string[]): Promise<string> =>
+    runProgram({ argv: ['git', ...args], cwd: workTree, env }, { input, mayAnswerNo: true });
   return Object.assign((...args: string[]) => reading(undefined, ...args), { reading });
 }
 

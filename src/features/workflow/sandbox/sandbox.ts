@@ -1,8 +1,7 @@
 // One script in a thread of its own. QuickJS cannot be interrupted inside a built-in, but a thread can be ended.
-import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import { type Clock, within } from '../../../util/clock.ts';
 import { messageOf } from '../../../util/errors.ts';
+import { askThread, startThread } from '../../../util/isolation.ts';
 import { type Failure, limits, type Request, type ScriptEvent, scriptEvent } from './protocol.ts';
 
 /** Far more than QuickJS's own stack can use up, so that recursion ends as an error with a line. */
@@ -15,28 +14,22 @@ class OutOfTime extends Error {}
 
 export class Sandbox {
   readonly #clock: Clock;
-  readonly #worker = new Worker(new URL('./worker.js', import.meta.url), {
+  readonly #worker = startThread(new URL('./worker.js', import.meta.url), {
     workerData: limits,
     resourceLimits: { stackSizeMb },
-    env: {},
-    execArgv: [],
   });
 
   constructor(clock: Clock) {
     this.#clock = clock;
-    // A pass reports its own error. Without a listener, one that came later would end the process.
-    this.#worker.on('error', () => undefined).unref();
+    this.#worker.unref();
   }
 
   /** Runs the script until it waits or ends. After a `failed` event, or a throw, it is good only for `close`. */
   async pass(request: Request, signal: AbortSignal): Promise<ScriptEvent[]> {
     const limit = { clock: this.#clock, ms: limits.passSeconds * 1000, signal, late: () => new OutOfTime() };
     try {
-      const [events] = await within(limit, (cutOff) => {
-        this.#worker.postMessage(request);
-        return once(this.#worker, 'message', { signal: cutOff });
-      });
-      return (events as unknown[]).map((event) => scriptEvent.safeParse(event).data ?? tampered);
+      const events = await within(limit, (cutOff) => askThread<unknown[]>(this.#worker, request, cutOff));
+      return events.map((event) => scriptEvent.safeParse(event).data ?? tampered);
     } catch (error) {
       signal.throwIfAborted();
       return [failed(error instanceof OutOfTime ? { kind: 'time' } : { kind: 'threw', message: messageOf(error) })];
