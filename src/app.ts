@@ -43,6 +43,7 @@ import { outboxSchema } from './session/outbox.ts';
 import { sessionSchema } from './session/records.ts';
 import { Runner } from './session/runner.ts';
 import { Sessions } from './session/sessions.ts';
+import { workSchema } from './session/work.ts';
 import { migrate, type Schema } from './store/migrate.ts';
 import { Store } from './store/store.ts';
 import { subtaskFeature } from './subtask/feature.ts';
@@ -141,7 +142,7 @@ export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<C
 
 export function schemasOf({ features }: Pick<Core, 'features'>): Schema[] {
   const ofFeatures = features.flatMap(({ name, schema }) => (schema ? [{ name, steps: schema }] : []));
-  return [sessionSchema, journalSchema, settingsSchema, outboxSchema, ...ofFeatures];
+  return [sessionSchema, journalSchema, settingsSchema, outboxSchema, workSchema, ...ofFeatures];
 }
 
 export async function startApp(options: AppOptions): Promise<App> {

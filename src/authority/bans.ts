@@ -1,16 +1,17 @@
 // A ban ends whatever the person has under way. It is posted to each session as mail, so that work which begins at the
 // same moment is not missed.
+
 import { type Address, type Person, placeOf, splitPersonId } from '../chat.ts';
 import { dropSettingsOf } from '../config/settings/settings.ts';
 import { type Actor, takesPart } from '../session/actor.ts';
 import { notice } from '../session/frame.ts';
-import { announceWorkEnded, defineAction, type Effect, type Handler, type Scope } from '../session/hooks.ts';
-import { interrupted, isInput, readInbox, take } from '../session/inbox.ts';
+import { defineAction, type Effect, type Handler, type Scope } from '../session/hooks.ts';
+import { interrupted, isInput, occupiedSessions, readInbox, take } from '../session/inbox.ts';
 import { dropAnswersTo, send } from '../session/outbox.ts';
-import { selectSessions } from '../session/records.ts';
 import { language } from '../session/settings.ts';
 import type { OpenCall, SessionState } from '../session/state.ts';
 import { stopEffects } from '../session/stop.ts';
+import { announceWorkEnded, runningWork, stopAll } from '../session/work.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import type { Text } from '../util/text.ts';
@@ -41,8 +42,7 @@ export async function bannedAmong(
 /** To be committed with the ban. Without a place, it holds everywhere. */
 export async function enforceBan({ sessions }: AuthorityServices, person: Person, place = ''): Promise<Change[]> {
   const { platform } = splitPersonId(person.id);
-  const occupied = await sessions.select(selectSessions`
-    WHERE s.busy = 1 OR s.id IN (SELECT session_id FROM inbox) OR s.id IN (SELECT parent_id FROM sessions)`);
+  const occupied = await sessions.select(occupiedSessions);
   // Only an owner loosens the mode, so a stricter one stays whoever set it.
   const changes = [dropSettingsOf(person.id, place, permissionMode.key), dropAnswersTo(person.id, place)];
   for (const session of occupied) {
@@ -78,10 +78,10 @@ function afterStoppedTurn({ session, state: { turn }, settings }: Scope, person:
   ];
 }
 
-async function evict({ store, sessions, cards }: AuthorityServices, scope: Scope, person: Person): Promise<Effect[]> {
+async function evict({ store, cards }: AuthorityServices, scope: Scope, person: Person): Promise<Effect[]> {
   const { session, state } = scope;
   const turn = takesPart(person, state.turn?.actor) ? state.turn?.number : undefined;
-  const work = (await sessions.work(session)).filter(({ actor }) => takesPart(person, actor));
+  const work = (await runningWork(store, session)).filter(({ actor }) => takesPart(person, actor));
   const envelopes = (await readInbox(store, session.id, Number.MAX_SAFE_INTEGER))
     .filter(isInput)
     .filter(({ mail }) => takesPart(person, mail.actor));
@@ -92,7 +92,7 @@ async function evict({ store, sessions, cards }: AuthorityServices, scope: Scope
   return [
     ...stopEffects(state, { turn, calls: callsOf(state, person).map(({ id }) => id) }),
     ...afterStoppedTurn(scope, person),
-    ...(await Promise.all(work.map((each) => each.stop()))).flat(),
+    ...stopAll(session, work),
     ...own.flatMap((card) => cards.close(card, { choice: 'cancelled' })),
     ...envelopes.map(take),
     // A run may have been kept open by a follow-up that is now gone.

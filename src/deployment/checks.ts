@@ -1,10 +1,12 @@
 // Checks that PostgreSQL and the data folder can serve several machines. The first process leaves a marker file in the
 // folder and its name in the database, so that the others can tell whether they mount the same folder.
+
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type pg from 'pg';
 import type { ConfigFile } from '../config/config.ts';
+import { queuesInUse } from '../session/inbox.ts';
 import { defaultQueue } from '../session/records.ts';
 import { sql } from '../store/database.ts';
 import { refuseNewer, type Schema } from '../store/migrate.ts';
@@ -114,14 +116,11 @@ export function joinCluster(config: ConfigFile, url: string): Promise<string[]> 
 
 /** BullMQ names each worker's connection after its lane. */
 const servedLanes = sql`SELECT application_name AS lane FROM pg_stat_activity WHERE datname = current_database()`;
-const queuesInUse = sql`
-  SELECT DISTINCT queue FROM sessions
-  WHERE busy = 1 OR id IN (SELECT session_id FROM inbox WHERE wake_at <= CAST(extract(epoch FROM now()) * 1000 AS BIGINT))`;
 
 /** What to say about each queue that has no worker, though the config names it or sessions are waiting in it. */
 export async function unservedQueues(config: ConfigFile, store: Pick<Store, 'all'>, hasData = true): Promise<string[]> {
   const served = (await store.all<{ lane: string }>(servedLanes)).map((row) => row.lane);
-  const waiting = hasData ? (await store.all<{ queue: string }>(queuesInUse)).map((row) => row.queue) : [];
+  const waiting = hasData ? await queuesInUse(store, Date.now()) : [];
   return [...new Set([String(config.values.settings['subtask.queue'] || defaultQueue), ...waiting])]
     .filter((queue) => queue !== defaultQueue && !served.includes(laneName(queue, 'background')))
     .map((queue) => `Nobody serves the queue "${queue}", so its subtasks wait. Run "errand worker --queue ${queue}".`);

@@ -1,5 +1,6 @@
 // Runs each woken session on whichever process takes its BullMQ job. The job's lock only avoids duplicate work: if two
 // processes do run one session, its epoch lets only one of them commit.
+
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import type { Core } from '../core.ts';
@@ -8,6 +9,7 @@ import { defaultQueue, isChatId } from '../session/records.ts';
 import type { Runner } from '../session/runner.ts';
 import { Seat } from '../session/seat.ts';
 import { Slots } from '../session/slots.ts';
+import { isPinned } from '../session/work.ts';
 import { Conflict, StoreUnavailable } from '../store/database.ts';
 import { topic } from '../store/store.ts';
 import { KeyedMutex, KeyedWorker, pause, waitAtMost } from '../util/async.ts';
@@ -102,7 +104,7 @@ export class ClusterDispatcher implements Dispatcher {
     }
   }
 
-  /** Keeps the session's lock for one run, and beyond it for as long as a feature pins the session here. */
+  /** Keeps the session's lock for one run, and beyond it for as long as its work pins the session here. */
   async #hold(id: string, lost: AbortSignal, state: LaneState): Promise<void> {
     const ended = new AbortController();
     const end = (): void => ended.abort();
@@ -120,7 +122,7 @@ export class ClusterDispatcher implements Dispatcher {
 
   /** A pinned session may be idle for hours, and does not count as running meanwhile. */
   async #keepWhilePinned(id: string, ended: AbortSignal, state: LaneState): Promise<void> {
-    while (this.#isPinned(id, ended)) {
+    while (await this.#isPinned(id, ended)) {
       const { signal: nudge } = this.#nudges.get(id) as AbortController;
       this.#idle.add(id);
       state.idle++;
@@ -131,8 +133,10 @@ export class ClusterDispatcher implements Dispatcher {
     }
   }
 
-  #isPinned(id: string, ended: AbortSignal): boolean {
-    return !ended.aborted && !this.#stopping.signal.aborted && this.#core.features.some((each) => each.pins?.(id));
+  async #isPinned(id: string, ended: AbortSignal): Promise<boolean> {
+    if (ended.aborted || this.#stopping.signal.aborted) return false;
+    // While the database is away, the lock cannot be kept either.
+    return isPinned(this.#core.store, id).catch(() => false);
   }
 
   async #run(id: string, signal: AbortSignal, state: LaneState): Promise<void> {

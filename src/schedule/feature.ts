@@ -1,39 +1,27 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { noteIfNew } from '../session/history.ts';
-import type { Work } from '../session/hooks.ts';
 import { isInput, readInbox, take } from '../session/inbox.ts';
-import { oneLine } from '../util/strings.ts';
 import { createTool, remindTool } from './create.ts';
 import { fire, firedIn, firedNotice, noteStartedWork, reminderSource } from './firing.ts';
 import { afterPacedTurn, endLoop, loopCommand, loopsOf, pacingNotice, wakeupTool } from './loop.ts';
 import { membersTable, recordMembers } from './members.ts';
 import { cronCommand, deleteTool, listTool } from './operations.ts';
-import { actorOf, cancelSchedule, due, getSchedule, type Schedule, schedulesOf, schedulesTable } from './records.ts';
+import { cancelSchedule, due, getSchedule, schedulesAsWork, schedulesTable, stopRequested } from './records.ts';
 import { correctionHandler } from './set-back.ts';
-import { scheduleTexts as texts } from './texts.ts';
-
-function asWork(schedule: Schedule): Work {
-  return {
-    id: schedule.id,
-    kind: 'timer',
-    name: oneLine(schedule.text),
-    actor: actorOf(schedule),
-    startedAt: schedule.createdAt,
-    detail: texts.timing(schedule).en,
-    stop: () => cancelSchedule(schedule),
-  };
-}
 
 export function scheduleFeature(core: Core): Feature {
   return {
     name: 'schedule',
-    schema: [schedulesTable, membersTable],
+    schema: [schedulesTable, membersTable, schedulesAsWork],
     tools: [remindTool(core), createTool(core), listTool(core), deleteTool(core), wakeupTool(core)],
     commands: [cronCommand(core), loopCommand(core)],
-    handlers: [due.handledBy((scope, id) => fire(core, scope, id)), correctionHandler(core.store)],
+    handlers: [
+      stopRequested.handledBy(({ session }, { id }) => cancelSchedule({ id, sessionId: session.id })),
+      due.handledBy((scope, id) => fire(core, scope, id)),
+      correctionHandler(core.store),
+    ],
     heard: recordMembers,
-    work: async ({ id }) => (await schedulesOf(core.store, id)).map(asWork),
 
     taking({ state }, inputs) {
       const fired = firedIn(inputs);

@@ -9,6 +9,7 @@ import { type Input, post } from '../session/inbox.ts';
 import { send } from '../session/outbox.ts';
 import { language } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
+import { runningWork } from '../session/work.ts';
 import type { Change } from '../store/store.ts';
 import { suspectMs } from '../util/clock.ts';
 import { oneLine, shorten } from '../util/strings.ts';
@@ -94,7 +95,7 @@ function deliver(scope: Scope, schedule: Schedule, dueAt: number): Change[] {
 
 async function isStillRunning(core: Core, { session, state }: Scope, { id, started = [] }: Schedule): Promise<boolean> {
   if (firedIn(state.turn?.inputs)?.id === id) return true;
-  return started.length > 0 && (await core.sessions.work(session)).some((work) => started.includes(work.id));
+  return started.length > 0 && (await runningWork(core.store, session)).some((work) => started.includes(work.id));
 }
 
 async function runOrEnd(core: Core, scope: Scope, schedule: Schedule): Promise<Change[]> {
@@ -131,7 +132,7 @@ export async function noteStartedWork(
   schedule: Schedule,
   turn: Turn,
 ): Promise<Change[]> {
-  const started = (await core.sessions.work(session))
+  const started = (await runningWork(core.store, session))
     .filter(({ kind, startedAt }) => kind !== 'timer' && startedAt >= turn.startedAt)
     .map(({ id }) => id);
   return started.length > 0 || schedule.started?.length ? updateSchedule({ ...schedule, started }) : [];

@@ -1,10 +1,12 @@
 // A schedule is a row and exactly one timer, which is due at its next run or else at its end. Both change together.
+
 import { hash } from 'node:crypto';
 import type { Person } from '../chat.ts';
 import type { Actor } from '../session/actor.ts';
-import { announceWorkEnded, defineAction } from '../session/hooks.ts';
+import { defineAction } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
+import { dropWork, jsonField, type StopRequest, startWork } from '../session/work.ts';
 import { guarded, type Query, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { stableId } from '../util/ids.ts';
@@ -17,6 +19,11 @@ export const schedulesTable = `CREATE TABLE schedules (
 );
 CREATE INDEX schedules_by_session ON schedules (session_id);
 CREATE INDEX schedules_by_age ON schedules (created_at, id)`;
+
+export const schedulesAsWork = `INSERT INTO work (id, kind, session_id, root_id, title, actor, started_at, on_stop)
+SELECT s.id, 'timer', session_id, root_id, ${jsonField('schedule', 'kind')},
+  '{"people":[' || ${jsonField('schedule', 'person')} || '],"unattended":true}', s.created_at, 'schedule.stop'
+FROM schedules s JOIN sessions ON sessions.id = session_id`;
 
 export type Rule =
   | { type: 'once' }
@@ -49,6 +56,7 @@ export interface Schedule {
 }
 
 export const due = defineAction<string>('schedule.due');
+export const stopRequested = defineAction<StopRequest>('schedule.stop');
 
 export const dueKey = (id: string): string => `schedule.due:${id}`;
 export const firedKey = (id: string): string => `schedule.fired:${id}`;
@@ -85,7 +93,8 @@ export function insertSchedule(schedule: Schedule): Change[] {
   const insert = sql`
     INSERT INTO schedules (id, session_id, created_at, schedule)
     VALUES (${id}, ${sessionId}, ${createdAt}, ${JSON.stringify(schedule)})`;
-  return [insert, ...arm(schedule)];
+  const work = { id, sessionId, name: schedule.kind, actor: actorOf(schedule), startedAt: createdAt };
+  return [insert, startWork({ ...work, kind: 'timer', onStop: stopRequested }), ...arm(schedule)];
 }
 
 /** Only the schedule's own session may update it. If it has been deleted meanwhile, the new timer does nothing. */
@@ -99,15 +108,11 @@ export function guardExists({ id }: Schedule): Change {
 }
 
 /** Unlike `cancelSchedule`, this leaves a run that has fired and still waits for its turn. */
-export function finishSchedule({ id, sessionId }: Schedule): Change[] {
-  return [
-    sql`DELETE FROM schedules WHERE id = ${id}`,
-    withdraw(sessionId, dueKey(id)),
-    ...announceWorkEnded(sessionId),
-  ];
+export function finishSchedule({ id, sessionId }: Pick<Schedule, 'id' | 'sessionId'>): Change[] {
+  return [sql`DELETE FROM schedules WHERE id = ${id}`, withdraw(sessionId, dueKey(id)), ...dropWork({ id, sessionId })];
 }
 
-export function cancelSchedule(schedule: Schedule): Change[] {
+export function cancelSchedule(schedule: Pick<Schedule, 'id' | 'sessionId'>): Change[] {
   return [...finishSchedule(schedule), withdraw(schedule.sessionId, firedKey(schedule.id))];
 }
 

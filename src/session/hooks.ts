@@ -1,11 +1,9 @@
 // Everything that the session core knows about features.
 
-import type { Person } from '../chat.ts';
 import type { SettingValues } from '../config/settings/settings.ts';
 import type { ModelReply, ModelRequest } from '../model/model.ts';
 import type { Change } from '../store/store.ts';
 import type { Awaitable } from '../util/async.ts';
-import type { Actor } from './actor.ts';
 import type { Ending, SessionEvent } from './events.ts';
 import { type Action, type Input, type PostOptions, post } from './inbox.ts';
 import type { Session } from './records.ts';
@@ -52,27 +50,6 @@ export function defineAction<Payload = void>(name: string): ActionKind<Payload> 
   };
 }
 
-/** Something that a session started and that outlasts its turn. */
-export interface Work {
-  id: string;
-  /** Such as `subtask`, `job`, `timer` or `workflow`. */
-  kind: string;
-  name: string;
-  actor: Actor;
-  startedAt: number;
-  /** A short account for people, such as its progress. */
-  detail?: string;
-  /** Without `by`, the model or Errand itself stopped it. */
-  stop(by?: Person): Awaitable<readonly Change[]>;
-}
-
-export const workEnded = defineAction('work.ended');
-
-/** To be committed whenever a piece of a session's work ends, even silently, so that it can be judged again. */
-export function announceWorkEnded(sessionId: string): Change[] {
-  return workEnded.post(sessionId, undefined, { key: 'work.ended' });
-}
-
 /** What a request begins with. */
 export type Prefix = Pick<ModelRequest, 'system' | 'tools'>;
 
@@ -94,10 +71,6 @@ export interface SessionHooks {
   turnEnded?(scope: Scope, turn: Turn, ending: Ending): Effects;
   /** Hands this feature's state down to a child that is being created. Events go to the child's journal. */
   inherit?(parent: Scope, child: Session): Effects;
-  /** What this session has running. */
-  work?(session: Session): Awaitable<readonly Work[]>;
-  /** Whether this process has something alive for the session, so that the session should stay here. */
-  pins?(sessionId: string): boolean;
   /** Runs for each session that is about to be deleted. Rows that reference it go by themselves; files do not. */
   deleting?(session: Session): Awaitable<readonly Change[] | undefined>;
 }

@@ -152,20 +152,6 @@ export function hastenGroup(sessionId: string, group: string, now: number): Chan
     WHERE session_id = ${sessionId} AND key LIKE ${under(group)} ESCAPE '!' AND wake_at > ${now}`;
 }
 
-export interface Timer {
-  id: number;
-  sessionId: string;
-  key: string;
-  dueAt: number;
-}
-
-/** Every session's mail that has this key, or is in this group, and that wakes it after `time`. */
-export function timersAfter(store: Store, keyOrGroup: string, time: number): Promise<Timer[]> {
-  return store.all(sql`
-    SELECT id, session_id AS "sessionId", key, due_at AS "dueAt" FROM inbox
-    WHERE wake_at > ${time} AND (key = ${keyOrGroup} OR key LIKE ${under(keyOrGroup)} ESCAPE '!')`);
-}
-
 /** A query for the sessions that are in mid-step, or have mail or children. */
 export const occupiedSessions = selectSessions`
   WHERE s.busy = 1 OR s.id IN (SELECT session_id FROM inbox) OR s.id IN (SELECT parent_id FROM sessions)`;

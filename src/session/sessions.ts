@@ -6,9 +6,8 @@ import { erasing, type Query } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import type { Json } from '../util/json.ts';
 import { collect } from './combine.ts';
-import { eachFeature } from './each-feature.ts';
 import type { SessionEvent } from './events.ts';
-import type { Scope, Work } from './hooks.ts';
+import type { Scope } from './hooks.ts';
 import { interrupted } from './inbox.ts';
 import { type Folded, loadState, seed } from './journal.ts';
 import type { Kernel } from './kernel.ts';
@@ -110,15 +109,6 @@ export class Sessions {
       hints.push(interrupted(session.id), sessionChanged(session.id));
     }
     return [...cleanUps, erasing`DELETE FROM sessions WHERE id = ${id}`, ...hints];
-  }
-
-  /** What this session itself has running, from every feature. */
-  async work(session: Session): Promise<Work[]> {
-    const found: Work[] = [];
-    await eachFeature(this.#kernel, 'to list its work', async (feature) =>
-      found.push(...((await feature.work?.(session)) ?? [])),
-    );
-    return found;
   }
 
   #cached(session: Session): Folded | undefined {

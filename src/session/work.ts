@@ -192,9 +192,9 @@ export const reportKey = (source: string, { id, run = 1 }: Pick<Reporter, 'id' |
 
 export function postReport(work: Reporter, report: WorkReport): Change[] {
   if ('handler' in report) return post(work.sessionId, report);
-  const { dueAt, wakeAt, ...notice } = report;
+  const { dueAt, wakeAt, setAt, ...notice } = report;
   const key = reportKey(notice.source, work);
-  return post(work.sessionId, { type: 'input', joins: 'same', ...notice }, { key, dueAt, wakeAt });
+  return post(work.sessionId, { type: 'input', joins: 'same', ...notice }, { key, dueAt, wakeAt, setAt });
 }
 
 export const workEnded = defineAction('work.ended');

@@ -1,35 +1,31 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { noteIfNew } from '../session/history.ts';
-import { type Effect, type Handler, type Scope, workEnded } from '../session/hooks.ts';
+import type { Effect, Handler, Scope } from '../session/hooks.ts';
 import type { Session } from '../session/records.ts';
 import { accessTo } from '../session/toolbox.ts';
+import { workEnded } from '../session/work.ts';
 import { messageOf } from '../util/errors.ts';
 import { ownersAgents } from './agents/catalogue.ts';
 import { permits, profile } from './agents/profile.ts';
 import { rosterNote } from './agents/roster.ts';
 import { taskCommands } from './commands.ts';
 import { Batch } from './debouncer.ts';
-import { expired, judgeExpiry, judgeExpiryUpwards, rearmMoved } from './expiry.ts';
 import { forgetWatches, idleWatchesTable, isWatched, tellIfIdle, tellWatchers, watchBegan } from './idle-watch.ts';
 import { fewestMessages, label, labelEveryMs } from './labels.ts';
 import { dropUnread, keepReceipts, releaseNotices, settleReceipts } from './notices.ts';
 import { beforeDeletion } from './operations.ts';
 import { subtaskPrompts } from './prompts.ts';
-import { activeIds, subtaskOf, subtasksTable } from './records.ts';
-import { afterTurn, beforeTurn, endIfOutOfSteps, finishIfFree, jobWaitOver } from './runs.ts';
-import { expiryDue, subtaskSettings } from './settings.ts';
+import { activeIds, subtaskOf, subtasksAsWork, subtasksTable } from './records.ts';
+import { advance, endIfOutOfSteps, lifeHandlers, recheckExpiries } from './runs.ts';
+import { subtaskSettings } from './settings.ts';
 import { closeStatus, statusDue, updateStatus, watchChildren } from './status-message.ts';
 import { isParent, statusNote } from './status-note.ts';
-import { runningChildren, stopNow, stopRequested } from './stop.ts';
-import { tally } from './tally.ts';
 import { createTool, reportTool } from './tools/create.ts';
 import { managingTools } from './tools/manage.ts';
 import { messageTools } from './tools/messages.ts';
 import { endWaits, readingTools } from './tools/read.ts';
 import { removeTranscript, syncIfTranscript, syncTranscript, transcriptOrphaned } from './transcript.ts';
-import { dropWorktree, worktreeLeft, worktreeWanted } from './worktree/isolation.ts';
-import { setUpWorktree } from './worktree/setup.ts';
 
 const transcriptDelayMs = 1000;
 
@@ -44,22 +40,13 @@ async function afterWork(core: Core, scope: Scope): Promise<Effect[]> {
     effects.push(...endWaits(scope, running), ...watchChildren(scope, running.length > 0));
     if (running.length === 0) effects.push(releaseNotices(scope));
   }
-  if (!isSubtask(session)) return effects;
-  return [
-    ...effects,
-    ...(await (tally.get(state) ? finishIfFree(core, scope, false) : judgeExpiryUpwards(core, scope))),
-  ];
+  return isSubtask(session) ? [...effects, ...(await advance(core, scope, { type: 'workEnded' }))] : effects;
 }
 
 function handlers(core: Core): Handler[] {
   return [
     workEnded.handledBy((scope) => afterWork(core, scope)),
-    stopRequested.handledBy((scope, request) => stopNow(core, scope, request)),
-    jobWaitOver.handledBy((scope) => finishIfFree(core, scope, true)),
-    expiryDue.handledBy((scope) => judgeExpiry(core, scope)),
-    expired.handledBy(({ session }) => core.sessions.remove(session.id)),
-    worktreeWanted.handledBy((scope, worktree) => setUpWorktree(core, scope, worktree)),
-    worktreeLeft.handledBy((scope, worktree) => dropWorktree(core, scope, worktree)),
+    ...lifeHandlers(core),
     statusDue.handledBy((scope) => updateStatus(core, scope)),
     watchBegan.handledBy((scope, afterNote) => (afterNote ? [isWatched.set(true)] : tellIfIdle(core, scope))),
   ];
@@ -82,7 +69,7 @@ export function subtaskFeature(core: Core): Feature {
 
   return {
     name: 'subtask',
-    schema: [[subtasksTable, idleWatchesTable].join(';\n')],
+    schema: [[subtasksTable, idleWatchesTable].join(';\n'), subtasksAsWork],
     settings: subtaskSettings,
     tools: [create, reportTool(core), ...managingTools(core), ...readingTools(core), ...messageTools(core)],
     commands: taskCommands(core),
@@ -115,7 +102,7 @@ export function subtaskFeature(core: Core): Feature {
       const opening = scope.state.turn?.inputs.length === 0;
       const delegates = opening && accessTo(core.features, scope, create) === 'listed' && !scope.session.base;
       return [
-        ...(opening && isSubtask(scope.session) ? await beforeTurn(core, scope, inputs) : []),
+        ...(opening && isSubtask(scope.session) ? await advance(core, scope, { type: 'turnOpened', inputs }) : []),
         ...(delegates ? await rosterNote(core, scope) : []),
         ...keepReceipts(scope, inputs),
       ];
@@ -142,12 +129,12 @@ export function subtaskFeature(core: Core): Feature {
       if (!isSubtask(session))
         return isWatched.get(state) ? [...receipts, ...(await tellIfIdle(core, scope))] : receipts;
       transcripts.mark(session.id, session);
-      return [...receipts, ...(await afterTurn(core, scope, turn, ending))];
+      const reported = Boolean(state.history.findLast((message) => message.role === 'assistant')?.calls.length);
+      return [...receipts, ...(await advance(core, scope, { type: 'turnEnded', turn, ending, reported }))];
     },
 
-    work: (session) => runningChildren(core, session),
     readingOutput: (path) => syncIfTranscript(core, path),
-    clearing: (scope) => [dropUnread(scope.session.id), isParent.set(undefined), ...closeStatus(scope)],
+    clearing: (scope) => [...dropUnread(scope.session.id), isParent.set(undefined), ...closeStatus(scope)],
     async deleting(session) {
       if (!isSubtask(session)) return session.parentId ? undefined : tellWatchers(core, session, 'deleted');
       labels.unmark(session.id);
@@ -155,6 +142,6 @@ export function subtaskFeature(core: Core): Feature {
       await removeTranscript(core, session);
       return [...(await beforeDeletion(core, session)), transcriptOrphaned({ id: session.id, rootId: session.rootId })];
     },
-    tidy: async (now) => [forgetWatches(now), ...(await rearmMoved(core))],
+    tidy: async (now) => [forgetWatches(now), ...(await recheckExpiries(core, now))],
   };
 }

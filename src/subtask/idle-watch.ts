@@ -10,7 +10,7 @@ import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { hourMs } from '../util/time.ts';
-import { unreadInputs } from './pending.ts';
+import { unreadInputs } from './runs.ts';
 import { subtaskToolPrompts as prompts } from './tools/prompts.ts';
 
 export const idleWatchesTable = `CREATE TABLE idle_watches (

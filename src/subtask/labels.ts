@@ -4,15 +4,16 @@ import type { Core } from '../core.ts';
 import { recordUsage } from '../features/usage/ledger.ts';
 import { sessionChanged } from '../session/records.ts';
 import { language, model } from '../session/settings.ts';
+import { describeWork } from '../session/work.ts';
 import { oneLine } from '../util/strings.ts';
 import { subtaskPrompts } from './prompts.ts';
-import { recordLabel, subtaskOf } from './records.ts';
+import { subtaskOf } from './records.ts';
 import { progressLabels } from './settings.ts';
 
 export const labelEveryMs = 30_000;
 
 export const fewestMessages = 3;
-const patienceMs = 60_000;
+const timeoutMs = 60_000;
 const longestLabel = 48;
 
 export async function label(core: Core, id: string, signal: AbortSignal): Promise<void> {
@@ -30,7 +31,7 @@ export async function label(core: Core, id: string, signal: AbortSignal): Promis
     effort: 'low',
     // A model that reasons spends part of this before its first word.
     maxOutputTokens: 1000,
-    signal: AbortSignal.any([signal, AbortSignal.timeout(patienceMs)]),
+    signal: AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]),
   });
   const words = oneLine(
     core.mask(reply.message.text).replace(/^[\s"“*`]+|(?<![\s"”*`.。])[\s"”*`.。]+$/g, ''),
@@ -38,6 +39,6 @@ export async function label(core: Core, id: string, signal: AbortSignal): Promis
   );
   await core.store.commit([
     ...(await recordUsage(core, { session, settings, now: core.clock.now() }, subtask.actor, reply)),
-    ...(words ? [recordLabel(id, words), sessionChanged(id)] : []),
+    ...(words ? [describeWork(id, words), sessionChanged(id)] : []),
   ]);
 }

@@ -1,17 +1,19 @@
 // One envelope in the parent's inbox stands for each run that it has not heard of. It is the notice and, once the
 // subtask is gone, the receipt. Whoever tells the parent deletes the envelope in the same commit.
+
 import { spoken } from '../gateway/outbound/replies.ts';
 import type { Actor } from '../session/actor.ts';
 import type { Ending } from '../session/events.ts';
 import { plain } from '../session/frame.ts';
 import { defineAction, type Effect, type Scope } from '../session/hooks.ts';
-import { type Input, post, withdraw } from '../session/inbox.ts';
+import { hastenGroup, type Input, readGroup, withdraw, withdrawGroup } from '../session/inbox.ts';
 import { send } from '../session/outbox.ts';
 import { language } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
-import { sql } from '../store/database.ts';
+import { postReport, reportKey, type WorkReport } from '../session/work.ts';
 import type { Change, Store } from '../store/store.ts';
 import { lines } from '../util/text.ts';
+import type { RunOutcome, Tally } from './life.ts';
 import { subtaskPrompts } from './prompts.ts';
 import type { Report, Subtask } from './records.ts';
 import { subtaskTexts } from './texts.ts';
@@ -25,48 +27,67 @@ export interface Unread {
 /** The due time of an envelope that a turn has been shown, so that no other turn takes it. */
 const shelved = Number.MAX_SAFE_INTEGER;
 
-const keyOf = ({ id, run }: Pick<Report, 'id' | 'run'>): string => `report:${id}:${run}`;
+/** The source of a notice, and so the group of its key. */
+const source = 'report';
 
 const reportsIn = (inputs: Turn['inputs']): Report[] =>
-  inputs.flatMap(({ source, data }) => (source === 'report' ? [data as Report] : []));
+  inputs.flatMap((input) => (input.source === source ? [input.data as Report] : []));
 
-/** Without `wake`, the notice waits for whatever turn comes next. */
-export function deliver(subtask: Subtask, report: Report, wake?: { at: number; actor: Actor }): Change[] {
-  const { parentId, reportTo, polled } = subtask;
-  if (reportTo) return defineAction<Report>(reportTo).post(parentId, report);
-  if (polled) return shelve(parentId, report);
-  const text = subtaskPrompts.notice(report);
-  const notice: Input = { type: 'input', source: 'report', text, actor: wake?.actor, joins: 'same', data: report };
-  return post(parentId, notice, { key: keyOf(report), wakeAt: wake?.at ?? 'never', setAt: wake?.at });
+export function reportOf(
+  { id, name, task, run, startedAt }: Subtask,
+  spent: Tally,
+  outcome: RunOutcome,
+  now: number,
+): Report {
+  const { tokens, toolCalls, refused } = spent;
+  const costs = { tokens, toolCalls, durationMs: now - startedAt };
+  return { id, name, task, run, ...outcome, ...costs, refused: refused.length > 0 ? refused : undefined };
 }
 
-function shelve(parentId: string, report: Report): Change[] {
-  const receipt: Input = { type: 'input', source: 'report', text: plain(''), joins: 'none', data: report };
-  return post(parentId, receipt, { key: keyOf(report), dueAt: shelved, wakeAt: 'never' });
+/** How the parent is told. Without `wake`, the notice waits for whatever turn comes next. */
+export function noticeOf(
+  { reportTo, polled }: Subtask,
+  report: Report,
+  wake?: { at: number; actor: Actor },
+): WorkReport {
+  if (reportTo) return defineAction<Report>(reportTo).mail(report);
+  if (polled) return receiptOf(report);
+  return {
+    source,
+    text: subtaskPrompts.notice(report),
+    actor: wake?.actor,
+    data: report,
+    wakeAt: wake?.at ?? 'never',
+    setAt: wake?.at,
+  };
+}
+
+function receiptOf(report: Report): WorkReport {
+  return { source, text: plain(''), data: report, dueAt: shelved, wakeAt: 'never' };
 }
 
 /** Keeps the record of each notice that a turn takes, in case that turn fails. */
 export function keepReceipts({ session }: Scope, inputs: readonly Input[]): Change[] {
-  return reportsIn([...inputs]).flatMap((report) => shelve(session.id, report));
+  return reportsIn([...inputs]).flatMap((report) =>
+    postReport({ ...report, sessionId: session.id }, receiptOf(report)),
+  );
 }
 
 export async function unreadReports(store: Store, parentId: string): Promise<Unread[]> {
-  const rows = await store.all<{ mail: string; due_at: number }>(sql`
-    SELECT mail, due_at FROM inbox WHERE session_id = ${parentId} AND key LIKE 'report:%' ORDER BY id`);
-  return rows.map((row) => ({ report: JSON.parse(row.mail).data, shown: row.due_at === shelved }));
+  const waiting = await readGroup(store, parentId, source);
+  return waiting.map(({ mail, dueAt }) => ({ report: (mail as Input).data as Report, shown: dueAt === shelved }));
 }
 
-export const markHeard = (parentId: string, report: Report): Change => withdraw(parentId, keyOf(report));
+export const markHeard = (parentId: string, report: Report): Change => withdraw(parentId, reportKey(source, report));
 
 /** Drops what one child, or every child, has sent and the parent has not read. */
-export function dropUnread(parentId: string, childId = '%'): Change {
-  return sql`
-    DELETE FROM inbox WHERE session_id = ${parentId} AND (key LIKE ${`report:${childId}:%`} OR key LIKE ${`note:${childId}:%`})`;
+export function dropUnread(parentId: string, childId?: string): Change[] {
+  return [source, 'note'].map((group) => withdrawGroup(parentId, childId ? `${group}:${childId}` : group));
 }
 
 /** Ends the wait of the notices that were gathering. Only the parent itself commits this, so it needs no waking. */
 export function releaseNotices({ session, now }: Scope): Change {
-  return sql`UPDATE inbox SET wake_at = ${now} WHERE session_id = ${session.id} AND key LIKE 'report:%' AND wake_at > ${now}`;
+  return hastenGroup(session.id, source, now);
 }
 
 /** A turn that ends well has heard what it was shown. If people were left without a word, they are told where to look. */
@@ -78,5 +99,5 @@ export function settleReceipts({ session, settings }: Scope, turn: Turn, ending:
     return send(session.address, { text: word[settings.get(language)] });
   }
   if (ending.outcome !== 'done') return [];
-  return [sql`DELETE FROM inbox WHERE session_id = ${session.id} AND key LIKE 'report:%' AND due_at = ${shelved}`];
+  return [withdrawGroup(session.id, source, shelved)];
 }

@@ -1,37 +1,28 @@
 // What a parent can do to its direct children, whether its model asks, or a person, or an MCP client.
+
 import { eraseAuditOfSubtask } from '../authority/audit.ts';
 import { changeSetting, type Receipt } from '../authority/setting-changes/change.ts';
 import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import { type Actor, sameActor } from '../session/actor.ts';
-import { announceWorkEnded, type Scope, type Work } from '../session/hooks.ts';
+import type { Scope } from '../session/hooks.ts';
 import { type Input, post } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
+import { announceWorkEnded, runningWork, type Work } from '../session/work.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
+import { emptyTally, isJob, stopped } from './life.ts';
 import { demandRoom, keepTreeLimit, type Parent } from './limits.ts';
-import { deliver, dropUnread } from './notices.ts';
+import { dropUnread, noticeOf, reportOf } from './notices.ts';
 import { subtaskPrompts } from './prompts.ts';
-import {
-  activeIds,
-  childOf,
-  recordAsked,
-  recordReport,
-  type StoredSubtask,
-  type Subtask,
-  subtaskOf,
-} from './records.ts';
-import { reportOf } from './run-end.ts';
-import { stopped } from './runs.ts';
+import { activeIds, childOf, recordAsked, recordEnd, type Subtask, subtaskOf } from './records.ts';
 import { type SpawnRequest, spawn } from './spawn.ts';
-import { stopRun } from './stop.ts';
-import { emptyTally } from './tally.ts';
 import { subtaskTexts } from './texts.ts';
 import { unshareTranscript } from './transcript.ts';
 import { abandonWorktree, leaveLostWorktree } from './worktree/isolation.ts';
 
-export async function demandChild(core: Core, parent: Session, id: string): Promise<StoredSubtask> {
+export async function demandChild(core: Core, parent: Session, id: string): Promise<Subtask> {
   const child = await childOf(core.store, parent.id, id);
   if (!child) throw new UserError(subtaskTexts.noSuchSubtask(id));
   return child;
@@ -78,10 +69,9 @@ export async function followUp(
   const urgent = sameActor(actor, child.actor);
   const input: Input = { type: 'input', source: 'follow-up', text, actor, joins: 'same', urgent };
   return [
-    recordAsked(child.id, actor, parent.now),
+    ...recordAsked(child, actor, parent.now),
     ...(reviving ? [...keepTreeLimit(parent), ...(await leaveLostWorktree(core, await sessionOf(core, child)))] : []),
     ...post(child.id, input),
-    ...announceWorkEnded(child.parentId),
   ];
 }
 
@@ -96,16 +86,16 @@ export async function setSubtaskSetting(
   return changeSetting(core, editor, key, value);
 }
 
-/** How to stop a child's run, the session's own job or workflow, or a child's job. Nothing if the run has ended. */
-export async function stopperOf(core: Core, parent: Session, id: string): Promise<Work['stop'] | undefined> {
-  const child = await childOf(core.store, parent.id, id);
-  if (child) return child.status === 'active' ? (by) => stopRun(child, { by }) : undefined;
-  const own = (await core.sessions.work(parent)).filter(({ kind }) => kind !== 'timer' && kind !== 'subtask');
-  const children = await Promise.all((await activeIds(core.store, parent.id)).map((each) => core.sessions.get(each)));
-  const theirs = await Promise.all(children.map((session) => (session ? core.sessions.work(session) : [])));
-  const work = [...own, ...theirs.flat().filter(({ kind }) => kind === 'job')].find((each) => each.id === id);
+/** What a parent may stop: a child, its own job or workflow, or a child's job. */
+export async function demandStoppable({ store, sessions }: Core, parent: Session, id: string): Promise<Work> {
+  const child = await childOf(store, parent.id, id);
+  if (child) return child;
+  const own = (await runningWork(store, parent)).filter(({ kind }) => kind !== 'timer' && kind !== 'subtask');
+  const children = await Promise.all((await activeIds(store, parent.id)).map((each) => sessions.get(each)));
+  const theirs = await Promise.all(children.map((session) => (session ? runningWork(store, session) : [])));
+  const work = [...own, ...theirs.flat().filter(isJob)].find((each) => each.id === id);
   if (!work) throw new UserError(subtaskTexts.noSuchSubtask(id));
-  return (by) => work.stop(by);
+  return work;
 }
 
 /** Without `by`, the parent does it itself and needs no telling. Otherwise it keeps what it has not read. */
@@ -114,15 +104,11 @@ export async function deleteSubtask(core: Core, subtask: Subtask, by?: Person): 
     ...(await eraseAuditOfSubtask(core.store, core.sessions, subtask.id)),
     ...(await core.sessions.remove(subtask.id)),
   ];
-  if (!by) return [...removal, dropUnread(subtask.parentId, subtask.id)];
+  if (!by) return [...removal, ...dropUnread(subtask.sessionId, subtask.id)];
   if (subtask.status !== 'active') return removal;
   const now = core.clock.now();
   const report = reportOf(subtask, emptyTally, stopped(by.name), now);
-  return [
-    recordReport(subtask, report, now),
-    ...removal,
-    ...deliver(subtask, report, { at: now, actor: subtask.actor }),
-  ];
+  return [...recordEnd(subtask, report, now, noticeOf(subtask, report, { at: now, actor: subtask.actor })), ...removal];
 }
 
 /** For every subtask that is about to be deleted, whatever the cause. */

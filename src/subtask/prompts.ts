@@ -6,7 +6,7 @@ import { type Framed, frame, nest, plain } from '../session/frame.ts';
 import { oneLine, shorten } from '../util/strings.ts';
 import type { Language } from '../util/text.ts';
 import type { Unread } from './notices.ts';
-import type { Report, StoredSubtask } from './records.ts';
+import type { Report, Subtask } from './records.ts';
 
 const howToAnswer =
   'Your parent, another model, sees only your result and no person reads your words. When you are done, give the complete result to report_to_parent; say what you could not do. ' +
@@ -69,10 +69,6 @@ export const subtaskPrompts = {
     `There is no isolation ${JSON.stringify(shorten(typed, 40))} here. Use "worktree", or leave it out.`,
   outstanding: (what: readonly string[]): string =>
     `You cannot report yet. Still outstanding: ${what.join(', ')}. End your reply; you will be woken.`,
-  stoppedBy: (person: string | undefined): string =>
-    person === undefined
-      ? 'stopped by the model'
-      : `stopped by a person, ${oneLine(person)}; do not restart it unasked`,
 
   notice(report: Report): Framed {
     const { id, name, status, reason, result, tokens, toolCalls, durationMs, transcript } = report;
@@ -85,7 +81,7 @@ export const subtaskPrompts = {
     );
   },
 
-  status(children: readonly StoredSubtask[], receipts: readonly Unread[]): Framed {
+  status(children: readonly Subtask[], receipts: readonly Unread[]): Framed {
     const rows = [
       ...children.map((child) => standing({ ...child, reason: child.report?.reason })),
       ...receipts.slice(-20).map(receiptLine),

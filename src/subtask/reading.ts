@@ -2,16 +2,21 @@
 
 import type { Core } from '../core.ts';
 import { sessionChanged } from '../session/records.ts';
+import type { WorkStatus } from '../session/work.ts';
 import type { Change, Store } from '../store/store.ts';
 import { shorten } from '../util/strings.ts';
 import { markHeard, unreadReports } from './notices.ts';
-import { activeIds, childOf, childrenOf, type Report, type Status, type StoredSubtask } from './records.ts';
+import { activeIds, childOf, childrenOf, type Report, type Subtask } from './records.ts';
 
 const longestTask = 500;
 
-export type Entry = { id: string; name?: string; task?: string; status: Status | 'gone'; destroyed?: true } & Partial<
-  Pick<Report, 'result' | 'file' | 'reason' | 'incomplete' | 'refused' | 'worktree'>
->;
+export type Entry = {
+  id: string;
+  name?: string;
+  task?: string;
+  status: WorkStatus | 'gone';
+  destroyed?: true;
+} & Partial<Pick<Report, 'result' | 'file' | 'reason' | 'incomplete' | 'refused' | 'worktree'>>;
 
 export type Reading = {
   subtasks: Entry[];
@@ -20,7 +25,7 @@ export type Reading = {
   timedOut?: true;
 };
 
-function entryOf(subtask: Pick<StoredSubtask, 'id' | 'name' | 'task' | 'status'>, report: Report | undefined): Entry {
+function entryOf(subtask: Pick<Subtask, 'id' | 'name' | 'task' | 'status'>, report: Report | undefined): Entry {
   const { id, name, status, task } = subtask;
   const { result, file, reason, incomplete, refused, worktree } = report ?? {};
   return { id, name, status, task: shorten(task, longestTask), result, file, reason, incomplete, refused, worktree };

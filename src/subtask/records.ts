@@ -1,7 +1,20 @@
-// What a parent and people can know about a subtask without loading it.
-// Every follow-up raises `asked`, and a run ends or expires only if that has not moved, so neither can miss one.
+// What a parent and people can know about a subtask without loading it: its record as work, and a row of its own.
 import type { Actor } from '../session/actor.ts';
-import { guarded, type Query, sql, sqlAfter } from '../store/database.ts';
+import { defineAction } from '../session/hooks.ts';
+import {
+  announceWorkEnded,
+  askWork,
+  endWork,
+  type StopRequest,
+  selectWork,
+  startWork,
+  type Work,
+  type WorkReport,
+  type WorkRow,
+  type WorkStatus,
+  workFromRow,
+} from '../session/work.ts';
+import { type Query, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 
 export const subtasksTable = `CREATE TABLE subtasks (
@@ -25,7 +38,15 @@ export const subtasksTable = `CREATE TABLE subtasks (
 CREATE INDEX subtasks_by_parent ON subtasks (parent_id, status);
 CREATE INDEX subtasks_running ON subtasks (root_id) WHERE status = 'active'`;
 
-export type Status = 'active' | 'completed' | 'error' | 'stopped';
+export const subtasksAsWork = `INSERT INTO work
+  (id, kind, session_id, root_id, runs_in, actor, status, run, asked, started_at, ended_at, detail, on_stop)
+SELECT id, 'subtask', parent_id, root_id, id, actor, status, run, asked, started_at, ended_at, label, 'subtask.stop'
+FROM subtasks;
+DROP INDEX subtasks_by_parent;
+DROP INDEX subtasks_running;
+${['parent_id', 'root_id', 'status', 'run', 'asked', 'actor', 'started_at', 'ended_at', 'label']
+  .map((column) => `ALTER TABLE subtasks DROP COLUMN ${column}`)
+  .join(';\n')}`;
 
 /** How one run ended. */
 export type Report = {
@@ -33,7 +54,7 @@ export type Report = {
   name: string;
   task: string;
   run: number;
-  status: Exclude<Status, 'active'>;
+  status: Exclude<WorkStatus, 'active'>;
   result?: string;
   /** Holds the whole of a result that was too long, of which `result` is then the start. */
   file?: string;
@@ -64,165 +85,104 @@ export interface Worktree {
   base: string;
 }
 
-export interface Subtask {
-  id: string;
-  parentId: string;
-  rootId: string;
-  name: string;
+/** Its `sessionId` is its parent's. */
+export interface Subtask extends Work {
   task: string;
   agent: string;
-  status: Status;
-  run: number;
-  /** How many follow-ups it has been sent. */
-  asked: number;
-  /** The participants of the current run. */
-  actor: Actor;
-  startedAt: number;
-  endedAt?: number;
+  /** The action that brings the parent each report, in place of a notice. */
   reportTo?: string;
+  /** A client asks for its results, so no notice wakes the parent. */
   polled: boolean;
-  /** A few words on its progress, for people only. */
-  label?: string;
+  /** That of the current run, so an active subtask has none. */
+  report?: Report;
   worktree?: Worktree;
 }
 
-interface Row {
-  id: string;
-  parent_id: string;
-  root_id: string;
-  name: string;
+interface Row extends WorkRow {
   task: string;
   agent: string;
-  status: Status;
-  run: number;
-  asked: number;
-  actor: string;
-  started_at: number;
-  ended_at: number | null;
   report_to: string | null;
   polled: number;
   report: string | null;
-  label: string | null;
   worktree: string | null;
 }
 
-/** `report` is that of the current run, so an active subtask has none. */
-export type StoredSubtask = Subtask & { report?: Report };
+export const stopRequested = defineAction<StopRequest>('subtask.stop');
 
-function fromRow(row: Row): StoredSubtask {
-  return {
-    id: row.id,
-    parentId: row.parent_id,
-    rootId: row.root_id,
-    name: row.name,
+const selectSubtasks = selectWork('t.task, t.agent, t.report_to, t.polled, t.report, t.worktree', 'subtasks');
+
+async function select(store: Store, query: Query): Promise<Subtask[]> {
+  return (await store.all<Row>(query)).map((row) => ({
+    ...workFromRow(row),
     task: row.task,
     agent: row.agent,
-    status: row.status,
-    run: row.run,
-    asked: row.asked,
-    actor: JSON.parse(row.actor),
-    startedAt: row.started_at,
-    endedAt: row.ended_at ?? undefined,
     reportTo: row.report_to ?? undefined,
     polled: row.polled === 1,
     report: row.report ? JSON.parse(row.report) : undefined,
-    label: row.label ?? undefined,
     worktree: row.worktree ? JSON.parse(row.worktree) : undefined,
-  };
+  }));
 }
 
-const selectSubtasks = sqlAfter('SELECT t.*, name FROM subtasks t JOIN sessions USING (id)');
-
-async function select(store: Store, query: Query): Promise<StoredSubtask[]> {
-  return (await store.all<Row>(query)).map(fromRow);
-}
-
-export async function subtaskOf(store: Store, id: string): Promise<StoredSubtask | undefined> {
-  return (await select(store, selectSubtasks`WHERE id = ${id}`))[0];
+export async function subtaskOf(store: Store, id: string): Promise<Subtask | undefined> {
+  return (await select(store, selectSubtasks`WHERE w.id = ${id}`))[0];
 }
 
 /** A missing id and someone else's get the same answer. */
-export async function childOf(store: Store, parentId: string, id: string): Promise<StoredSubtask | undefined> {
+export async function childOf(store: Store, parentId: string, id: string): Promise<Subtask | undefined> {
   const subtask = await subtaskOf(store, id);
-  return subtask?.parentId === parentId ? subtask : undefined;
+  return subtask?.sessionId === parentId ? subtask : undefined;
 }
 
-export function childrenOf(store: Store, parentId: string): Promise<StoredSubtask[]> {
-  return select(store, selectSubtasks`WHERE t.parent_id = ${parentId} ORDER BY created_at, name, id`);
+export function childrenOf(store: Store, parentId: string): Promise<Subtask[]> {
+  return select(store, selectSubtasks`WHERE w.session_id = ${parentId} ORDER BY own.created_at, name, w.id`);
 }
 
 /** Those that are running, and then the ones that ended last. */
-export async function recentChildren(store: Store, parentId: string, ended: number): Promise<StoredSubtask[]> {
-  // One statement, so that a child that ends meanwhile is neither missed nor listed twice.
-  return select(
-    store,
-    selectSubtasks`
-      WHERE t.parent_id = ${parentId} AND (status = 'active' OR id IN (
-        SELECT id FROM subtasks WHERE parent_id = ${parentId} AND status <> 'active' ORDER BY ended_at DESC, id LIMIT ${ended}
-      )) ORDER BY status <> 'active', created_at, name, id`,
-  );
-}
-
-export function activeChildren(store: Store, parentId: string): Promise<StoredSubtask[]> {
-  return select(
-    store,
-    selectSubtasks`
-      WHERE t.parent_id = ${parentId} AND status = 'active' ORDER BY started_at, name, id`,
-  );
-}
-
-/** A chat's running children, and the subtasks further down that were revived under a parent that has ended. */
-export function topmostActive(store: Store, chatId: string): Promise<StoredSubtask[]> {
-  return select(
-    store,
-    selectSubtasks`
-      WHERE t.root_id = ${chatId} AND t.status = 'active' AND (
-        t.parent_id = ${chatId} OR EXISTS (SELECT 1 FROM subtasks up WHERE up.id = t.parent_id AND up.status <> 'active')
-      ) ORDER BY started_at, name, id`,
-  );
+export function recentChildren(store: Store, parentId: string, ended: number): Promise<Subtask[]> {
+  // It is one statement, so that a child that ends meanwhile is neither missed nor listed twice.
+  const query = selectSubtasks`
+    WHERE w.session_id = ${parentId} AND (w.status = 'active' OR w.id IN (
+      SELECT id FROM work WHERE session_id = ${parentId} AND kind = 'subtask' AND status <> 'active'
+      ORDER BY ended_at DESC, id LIMIT ${ended}
+    )) ORDER BY w.status <> 'active', own.created_at, name, w.id`;
+  return select(store, query);
 }
 
 export async function activeIds(store: Store, parentId: string): Promise<string[]> {
   const rows = await store.all<{ id: string }>(
-    sql`SELECT id FROM subtasks WHERE parent_id = ${parentId} AND status = 'active'`,
+    sql`SELECT id FROM work WHERE session_id = ${parentId} AND status = 'active' AND kind = 'subtask'`,
   );
   return rows.map((row) => row.id);
 }
 
-export function insertSubtask(subtask: Omit<Subtask, 'name' | 'status' | 'run' | 'asked'>): Change {
-  const { id, parentId, rootId, task, agent, actor, startedAt, reportTo, polled, worktree } = subtask;
-  return sql`
-    INSERT INTO subtasks (id, parent_id, root_id, task, agent, status, run, actor, started_at, report_to, polled, worktree)
-    VALUES (
-      ${id}, ${parentId}, ${rootId}, ${task}, ${agent}, 'active', 1, ${JSON.stringify(actor)}, ${startedAt},
-      ${reportTo ?? null}, ${Number(polled)}, ${worktree ? JSON.stringify(worktree) : null}
-    )`;
+type NewSubtask = Pick<
+  Subtask,
+  'id' | 'sessionId' | 'actor' | 'startedAt' | 'task' | 'agent' | 'reportTo' | 'polled' | 'worktree'
+>;
+
+export function insertSubtask({ task, agent, reportTo, polled, worktree, ...work }: NewSubtask): Change[] {
+  return [
+    startWork({ ...work, kind: 'subtask', runsIn: work.id, onStop: stopRequested }),
+    sql`
+      INSERT INTO subtasks (id, task, agent, report_to, polled, worktree)
+      VALUES (${work.id}, ${task}, ${agent}, ${reportTo ?? null}, ${Number(polled)}, ${worktree ? JSON.stringify(worktree) : null})`,
+  ];
 }
 
-/** Begins the next run, unless one is under way. It is right whichever of the two it finds. */
-export function recordAsked(id: string, actor: Actor, now: number): Change {
-  return guarded`
-    UPDATE subtasks SET
-      run = CASE WHEN status = 'active' THEN run ELSE run + 1 END,
-      actor = CASE WHEN status = 'active' THEN actor ELSE ${JSON.stringify(actor)} END,
-      started_at = CASE WHEN status = 'active' THEN started_at ELSE ${now} END,
-      status = 'active', asked = asked + 1, ended_at = NULL, report = NULL
-    WHERE id = ${id}`;
+/** Begins the next run, unless one is under way. */
+export function recordAsked({ id, sessionId }: Pick<Subtask, 'id' | 'sessionId'>, actor: Actor, now: number): Change[] {
+  return [
+    askWork(id, actor, now),
+    sql`UPDATE subtasks SET report = NULL WHERE id = ${id}`,
+    ...announceWorkEnded(sessionId),
+  ];
 }
 
-export function recordReport({ id, asked }: Subtask, report: Report, now: number): Change {
-  return guarded`
-    UPDATE subtasks SET status = ${report.status}, report = ${JSON.stringify(report)}, ended_at = ${now}, label = NULL
-    WHERE id = ${id} AND asked = ${asked} AND status = 'active'`;
-}
-
-/** From then on the subtask is gone for everyone, though its session is still to be deleted. */
-export function recordExpired({ id, asked }: Subtask): Change {
-  return guarded`DELETE FROM subtasks WHERE id = ${id} AND asked = ${asked}`;
-}
-
-export function recordLabel(id: string, label: string): Change {
-  return sql`UPDATE subtasks SET label = ${label} WHERE id = ${id} AND status = 'active'`;
+export function recordEnd(subtask: Subtask, report: Report, now: number, notice: WorkReport | undefined): Change[] {
+  return [
+    ...endWork(subtask, report.status, now, notice),
+    sql`UPDATE subtasks SET report = ${JSON.stringify(report)} WHERE id = ${subtask.id}`,
+  ];
 }
 
 export function forgetWorktree(id: string): Change {

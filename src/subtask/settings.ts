@@ -3,6 +3,7 @@ import type { SettingValues } from '../config/settings/settings.ts';
 import { leftOut } from '../config/settings/texts.ts';
 import { number, text, toggle } from '../config/settings/value-types.ts';
 import { defineAction } from '../session/hooks.ts';
+import { hourMs } from '../util/time.ts';
 import { subtaskSettingTexts as texts } from './texts.ts';
 
 function declare<Value extends number | boolean | string>(
@@ -60,3 +61,5 @@ export const subtaskSettings: readonly Setting[] = [
 export function longestWaitMs(settings: SettingValues): number {
   return Math.max(settings.get(maxWaitMs) || maxWaitMs.default, 0);
 }
+
+export const idleMs = (settings: SettingValues): number => settings.get(idleDeleteHours) * hourMs;

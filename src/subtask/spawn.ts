@@ -1,5 +1,6 @@
 // Creating a subtask: the one path for the model's tool, for workflows and for MCP clients.
 // It only reads, and gives changes, so a refusal or a crash leaves nothing behind.
+
 import { checkSetting } from '../authority/setting-changes/change.ts';
 import { permissionMode, stricter } from '../authority/settings.ts';
 import type { Core } from '../core.ts';
@@ -20,11 +21,12 @@ import { asksForFork, findAgent, fork, mayStart } from './agents/catalogue.ts';
 import type { Agent } from './agents/file.ts';
 import { profile, profileOf } from './agents/profile.ts';
 import { agentPrompts } from './agents/prompts.ts';
+import { emptyTally } from './life.ts';
 import { chooseModel, modelInUse, namedModel } from './models.ts';
 import { subtaskPrompts } from './prompts.ts';
 import { insertSubtask, type Report, type Worktree } from './records.ts';
+import { tally } from './runs.ts';
 import { maxDepth, queue } from './settings.ts';
-import { emptyTally, tally } from './tally.ts';
 import { shareTranscript, transcriptPath } from './transcript.ts';
 import { planWorktree, worktreeWanted } from './worktree/isolation.ts';
 import { pathOf } from './worktree/worktree.ts';
@@ -112,10 +114,9 @@ export async function spawn(
   const transcript = transcriptPath(core, child);
   const changes = [
     ...(await core.sessions.create(parent, child, { settings: plan.settings, events })),
-    insertSubtask({
+    ...insertSubtask({
       id,
-      parentId: session.id,
-      rootId: session.rootId,
+      sessionId: session.id,
       task,
       agent: agent?.name ?? fork,
       actor,

@@ -8,7 +8,7 @@ import { edit, send } from '../session/outbox.ts';
 import { language, timezone } from '../session/settings.ts';
 import { lines } from '../util/text.ts';
 import { localTime } from '../util/time.ts';
-import { recentChildren, type StoredSubtask } from './records.ts';
+import { recentChildren, type Subtask } from './records.ts';
 import { taskTexts } from './texts.ts';
 
 const slowMs = 10_000;
@@ -27,7 +27,7 @@ const tagOf = ({ session }: Scope, since: number): string => `status:${session.i
 const dueAt = ({ session, now }: Scope, time: number): Effect[] =>
   statusDue.post(session.id, undefined, { key, dueAt: time, setAt: now });
 
-function render({ settings }: Scope, children: readonly StoredSubtask[]): string {
+function render({ settings }: Scope, children: readonly Subtask[]): string {
   const shown = children.slice(0, mostLines).map(({ name, status, startedAt, endedAt }) => {
     const since = localTime(startedAt, settings.get(timezone)).slice(-5);
     return taskTexts.statusLine(name, status, endedAt === undefined ? { since } : { tookMs: endedAt - startedAt });

@@ -1,55 +1,49 @@
 // A chat's background work as people see it: subtasks, jobs and workflows alike.
+
 import type { Card } from '../authority/cards/card.ts';
 import type { Core } from '../core.ts';
 import type { Asker } from '../feature.ts';
 import { mayStop } from '../gateway/commands/stop.ts';
 import { takesPart } from '../session/actor.ts';
-import type { Work } from '../session/hooks.ts';
 import type { Session } from '../session/records.ts';
+import { runningWork, stopWork, type Work } from '../session/work.ts';
 import type { Change } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { oneLine } from '../util/strings.ts';
 import { unreadReports } from './notices.ts';
 import { followUp } from './operations.ts';
-import { type Report, recentChildren, type Status, type StoredSubtask, subtaskOf } from './records.ts';
+import { type Report, recentChildren, type Subtask, subtaskOf } from './records.ts';
 import { enabled } from './settings.ts';
-import { stopRun } from './stop.ts';
 import { taskTexts } from './texts.ts';
 
 const endedListed = 10;
 
-export interface Task extends Pick<Work, 'id' | 'kind' | 'name' | 'actor' | 'startedAt' | 'detail'> {
-  status: Status;
+export interface Task extends Work {
   /** 0 for the chat's own. */
   depth: number;
-  endedAt?: number;
   /** It, or something under it, has an open card of this kind. */
   waitingFor?: Card['kind'];
-  /** Absent once it has ended. */
-  stop?: Work['stop'];
 }
 
-type Found = { task: Task; subtask?: StoredSubtask } | { receipt: Report };
+type Found = { task: Task; subtask?: Subtask } | { receipt: Report };
 
 async function runningUnder(core: Core, session: Session, cards: readonly Card[], depth: number): Promise<Task[]> {
   const tasks: Task[] = [];
-  for (const work of await core.sessions.work(session)) {
+  for (const work of await runningWork(core.store, session)) {
     if (work.kind === 'timer') continue;
-    const own = await core.sessions.get(work.id);
+    const own = work.runsIn && (await core.sessions.get(work.runsIn));
     const below = own ? await runningUnder(core, own, cards, depth + 1) : [];
     const kinds = [
       ...cards.filter((card) => card.sessionId === work.id).map(({ kind }) => kind),
       ...below.map((task) => task.waitingFor),
     ];
     const waitingFor = (['approval', 'question'] as const).find((kind) => kinds.includes(kind));
-    tasks.push({ ...work, stop: (by) => work.stop(by), status: 'active', depth, waitingFor }, ...below);
+    tasks.push({ ...work, depth, waitingFor }, ...below);
   }
   return tasks;
 }
 
-function asTask({ id, name, actor, startedAt, endedAt, status, label }: StoredSubtask): Task {
-  return { id, kind: 'subtask', name, actor, startedAt, endedAt, status, detail: label, depth: 0 };
-}
+const asTask = (work: Work): Task => ({ ...work, depth: 0 });
 
 /** Everything that runs in a chat's tree, each parent before its children. */
 export async function runningTasks(core: Core, chat: Session): Promise<Task[]> {
@@ -105,11 +99,10 @@ export async function stopTask(
   const { person, chat } = asker;
   const found = await findTask(core, asker, typed);
   if ('receipt' in found || found.task.status !== 'active') throw new UserError(taskTexts.endedAlready);
-  const { task, subtask } = found;
-  const stop: Work['stop'] = (by) => (subtask ? stopRun(subtask, { by }) : (task.stop?.(by) ?? []));
-  if (!mayStop(core, person, await core.authority.rankOf(person, chat.address), { ...task, stop }))
+  const { task } = found;
+  if (!mayStop(core, person, await core.authority.rankOf(person, chat.address), task))
     throw new UserError(taskTexts.notYours);
-  return { task, changes: await stop(person) };
+  return { task, changes: stopWork(task, { by: person }) };
 }
 
 /** A person's own follow-up, judged as `send_to_subtask`. */
@@ -127,7 +120,7 @@ export async function tellTask(
     '/task say',
   );
   const found = await findTask(core, asker, typed);
-  const session = 'task' in found && found.subtask && (await core.sessions.get(found.subtask.parentId));
+  const session = 'task' in found && found.subtask && (await core.sessions.get(found.subtask.sessionId));
   if (!('task' in found && found.subtask && session)) throw new UserError(taskTexts.cannotBeTold);
   const parent = { session, settings: await core.settings.of(session), now: core.clock.now() };
   if (!parent.settings.get(enabled)) throw new UserError(taskTexts.switchedOff);

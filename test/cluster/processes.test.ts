@@ -30,7 +30,10 @@ describe.skipIf(lacksPostgres)(postgresSuite, { timeout: 120_000 }, () => {
     await fleet.platform.press(owner, dm, card.id, card.buttons[0]?.data ?? '');
     await until(() => asked.some(({ subtask, fresh }) => subtask && fresh.includes('6042')), 'the approved command');
     fleet.platform.say(owner, dm, '/stop all');
-    await until(async () => (await fleet.rows("SELECT 1 FROM subtasks WHERE status = 'stopped'")).length, 'the stop');
+    await until(
+      async () => (await fleet.rows("SELECT 1 FROM subtasks JOIN work USING (id) WHERE status = 'stopped'")).length,
+      'the stop',
+    );
 
     expect(asked.filter(({ machine, subtask }) => machine !== (subtask ? worker : front))).toEqual([]);
     expect(worker.log).not.toContain('telegram');

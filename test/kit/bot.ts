@@ -1,4 +1,5 @@
 // Errand in the test's own process, with a clock that can jump and a store that can die at any commit.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Adapter } from '../../src/adapters/adapter.ts';
 import { loadAdapters } from '../../src/adapters/load.ts';
@@ -9,6 +10,7 @@ import type { Core } from '../../src/core.ts';
 import { openDeployment } from '../../src/deployment/open.ts';
 import { demoProvider } from '../../src/features/demo/provider.ts';
 import { createModels } from '../../src/model/models.ts';
+import { isPinned } from '../../src/session/work.ts';
 import { type Database, sql } from '../../src/store/database.ts';
 import { createLog } from '../../src/util/logger.ts';
 import { TestClock } from './clock.ts';
@@ -180,7 +182,8 @@ export class LocalBot implements Bot {
     const life = this.#life;
     if (!life?.database.relay) return false;
     const jobs = await life.database.all<{ name: string }>(sql`SELECT name FROM bullmq.job`).catch(() => undefined);
-    return !jobs?.every(({ name }) => life.app?.core.features.some((feature) => feature.pins?.(name)));
+    const pinned = await Promise.all((jobs ?? []).map(({ name }) => isPinned(life.database, name).catch(() => false)));
+    return !jobs || pinned.includes(false);
   }
 
   async #hasSentAll(): Promise<boolean> {

@@ -1,20 +1,22 @@
 // A world whose subtasks can be held in mid-run, and a stand-in for work that outlasts a turn.
+
 import * as z from 'zod';
-import type { Core } from '../../src/core.ts';
 import type { Feature } from '../../src/feature.ts';
-import { announceWorkEnded } from '../../src/session/hooks.ts';
+import { defineAction } from '../../src/session/hooks.ts';
 import { post } from '../../src/session/inbox.ts';
 import { tool } from '../../src/session/tool.ts';
+import { dropWork, type StopRequest, startWork } from '../../src/session/work.ts';
 import { sql } from '../../src/store/database.ts';
 import { call, noCards, openWorld, type World, type WorldOptions } from '../kit/index.ts';
 import { type SeenRequest, textOf } from '../standins/model.ts';
 
 export const endChore = (sessionId: string) => [
   sql`DELETE FROM chores WHERE session_id = ${sessionId}`,
-  ...announceWorkEnded(sessionId),
+  ...dropWork({ id: `chore_${sessionId}`, sessionId }),
 ];
+const onStop = defineAction<StopRequest>('chore.stop');
 
-function props({ store }: Core): Feature {
+function props(): Feature {
   const harmless = { description: '', risk: 'safe', readOnly: true, repeatable: true } as const;
   return {
     name: 'props',
@@ -31,9 +33,20 @@ function props({ store }: Core): Feature {
         ...harmless,
         name: 'chore',
         input: z.object({ kind: z.string() }),
-        run: ({ kind }, { session, actor }) => ({
+        run: ({ kind }, { session, actor, now }) => ({
           result: 'begun',
-          effects: [sql`INSERT INTO chores VALUES (${session.id}, ${kind}, ${JSON.stringify(actor)})`],
+          effects: [
+            sql`INSERT INTO chores VALUES (${session.id}, ${kind}, ${JSON.stringify(actor)})`,
+            startWork({
+              id: `chore_${session.id}`,
+              kind,
+              sessionId: session.id,
+              name: 'chore',
+              actor,
+              startedAt: now,
+              onStop,
+            }),
+          ],
         }),
       }),
       tool({
@@ -44,17 +57,7 @@ function props({ store }: Core): Feature {
         run: () => ({ result: 'launched' }),
       }),
     ],
-    async work({ id }) {
-      const rows = await store.all<{ kind: string; actor: string }>(sql`SELECT * FROM chores WHERE session_id = ${id}`);
-      return rows.map(({ kind, actor }) => ({
-        id: `chore_${id}`,
-        kind,
-        name: 'chore',
-        actor: JSON.parse(actor),
-        startedAt: Date.now(),
-        stop: () => endChore(id),
-      }));
-    },
+    handlers: [onStop.handledBy(({ session }) => endChore(session.id))],
   };
 }
 
@@ -71,7 +74,10 @@ export const withProps = (options: WorldOptions = {}): WorldOptions => ({
 export function helpersFor(world: World) {
   const { bot, model, owner } = world;
   type Row = { id: string; name: string; status: string; run: number; report: string | null; label: string | null };
-  const subtasks = () => bot.rows<Row>('SELECT t.*, name FROM subtasks t JOIN sessions USING (id) ORDER BY name');
+  const subtasks = () =>
+    bot.rows<Row>(
+      'SELECT t.*, w.*, session_id AS parent_id, detail AS label, name FROM subtasks t JOIN work w USING (id) JOIN sessions USING (id) ORDER BY name',
+    );
   const named = async (name: string) => {
     const row = (await subtasks()).find((each) => each.name === name);
     if (!row) throw new Error(`There is no subtask named ${name}.`);

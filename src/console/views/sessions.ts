@@ -6,8 +6,9 @@ import type { Outcome } from '../../features/workflow/records.ts';
 import { viewRun } from '../../features/workflow/view.ts';
 import type { Session } from '../../session/records.ts';
 import { model } from '../../session/settings.ts';
+import type { WorkStatus } from '../../session/work.ts';
 import { sql, sqlAfter } from '../../store/database.ts';
-import { type Status, subtaskOf } from '../../subtask/records.ts';
+import { subtaskOf } from '../../subtask/records.ts';
 import { demandSession, NotFound, named } from '../lookup.ts';
 import { type Cursor, rowsToRead, toPage } from '../paging.ts';
 import type { Bar, Page, SessionDetail, SessionNode, State, TimeChart, Waiting } from '../shapes.ts';
@@ -23,7 +24,7 @@ interface NodeRow {
   busy: number;
   created_at: number;
   updated_at: number;
-  status: Status | null;
+  status: WorkStatus | null;
   label: string | null;
   started_at: number | null;
   ended_at: number | null;
@@ -35,11 +36,11 @@ interface NodeRow {
 /** A query for `NodeRow`s, given the rest of it, in which the table is `s`. */
 const selectNodes = sqlAfter(`
   SELECT s.id, s.kind, s.name, s.parent_id, s.root_id, s.busy, s.created_at, s.updated_at,
-    t.status, t.label, t.started_at, COALESCE(t.ended_at, w.ended_at) AS ended_at, w.outcome,
+    t.status, t.detail AS label, t.started_at, t.ended_at, w.outcome,
     (SELECT address FROM sessions WHERE id = s.root_id) AS address,
     (SELECT 1 FROM sessions WHERE parent_id = s.id LIMIT 1) AS any_child,
-    (SELECT 1 FROM subtasks WHERE parent_id = s.id AND status = 'active' LIMIT 1) AS active_child
-  FROM sessions s LEFT JOIN subtasks t ON t.id = s.id LEFT JOIN workflow_runs w ON w.id = s.id`);
+    (SELECT 1 FROM work WHERE session_id = s.id AND status = 'active' AND kind = 'subtask' LIMIT 1) AS active_child
+  FROM sessions s LEFT JOIN work t ON t.id = s.id LEFT JOIN workflow_runs w ON w.id = s.id`);
 
 function stateOf({ kind, status, outcome, busy }: NodeRow): State {
   if (kind === 'workflow') return outcome ? (JSON.parse(outcome) as Outcome).status : 'active';

@@ -122,7 +122,7 @@ export async function showMetrics(core: Core): Promise<string> {
     await counted(
       'subtasks_active',
       'Subtasks that are running.',
-      sql`SELECT COUNT(*) AS n FROM subtasks WHERE status = 'active'`,
+      sql`SELECT COUNT(*) AS n FROM work WHERE status = 'active' AND kind = 'subtask'`,
     ),
     await counted('jobs_running', 'Shell jobs and monitors that are running.', sql`SELECT COUNT(*) AS n FROM jobs`),
     await counted('schedules', 'Cron jobs, loops and reminders.', sql`SELECT COUNT(*) AS n FROM schedules`),

@@ -48,11 +48,9 @@ async function runningIn(core: Core, session: Session): Promise<RunningTask[]> {
 export async function listTasks(core: Core): Promise<Tasks> {
   const chats = await core.sessions.select(selectSessions`
     WHERE s.id IN (
-      SELECT root_id FROM subtasks WHERE status = 'active'
+      SELECT root_id FROM work WHERE status = 'active' AND kind <> 'timer'
       UNION ALL SELECT root_id FROM cards
       UNION ALL SELECT root_id FROM sessions WHERE busy = 1
-      UNION ALL SELECT (SELECT root_id FROM sessions WHERE id = jobs.session_id) FROM jobs
-      UNION ALL SELECT (SELECT root_id FROM sessions WHERE id = r.id) FROM workflow_runs r WHERE ended_at IS NULL
     ) ORDER BY s.created_at LIMIT ${mostChats + 1}`);
   const items = await Promise.all(chats.slice(0, mostChats).map((chat) => runningIn(core, chat)));
   return { now: core.clock.now(), items: items.flat(), truncated: chats.length > mostChats };

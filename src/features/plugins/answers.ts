@@ -1,7 +1,6 @@
 // What each hook may give. A plugin in JavaScript has no compiler to tell it, and its slip would fail someone's turn.
 import * as z from 'zod';
 import type { Feature } from '../../feature.ts';
-import { method } from './shape.ts';
 
 type Check = (answer: unknown) => unknown;
 type Parts =
@@ -42,7 +41,6 @@ const ignore: Check = () => undefined;
 /** The type makes a new hook an error here, so that none goes uncontained. */
 export const hookAnswers: Record<Exclude<keyof Feature, Parts>, Check> = {
   stop: ignore,
-  pins: Boolean,
   throttle: checkHandled,
   decline: checkHandled,
   heard: checkChanges,
@@ -60,5 +58,4 @@ export const hookAnswers: Record<Exclude<keyof Feature, Parts>, Check> = {
   prompt: checking(z.string(), 'text'),
   toolAccess: checking(z.enum(['hidden', 'withdrawn']), '"hidden" or "withdrawn"'),
   toolOutput: checking(z.object({ text: z.string(), effects: effects.optional() }), '{ text, effects }'),
-  work: checking(z.array(z.object({ id: z.string(), kind: z.string(), stop: method })), 'an array of work'),
 };

@@ -1,15 +1,13 @@
 // Wraps a plugin so that what it throws, returns by mistake or never finishes harms only itself.
 
-import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Command, Feature } from '../../feature.ts';
-import type { Handler, Scope, Work } from '../../session/hooks.ts';
-import type { Session } from '../../session/records.ts';
+import type { Handler, Scope } from '../../session/hooks.ts';
 import type { Tool } from '../../session/tool.ts';
 import { specOf } from '../../session/toolbox.ts';
 import { Conflict, StoreUnavailable } from '../../store/database.ts';
 import { migrate } from '../../store/migrate.ts';
-import { type Change, dispensable } from '../../store/store.ts';
+import { dispensable } from '../../store/store.ts';
 import type { Awaitable } from '../../util/async.ts';
 import { within } from '../../util/clock.ts';
 import { messageOf } from '../../util/errors.ts';
@@ -94,15 +92,6 @@ class Containment {
       }
       return undefined;
     };
-  }
-
-  /** Work is stopped in the commit that ends a subtask, so that must not fail either. */
-  async work(session: Session): Promise<Work[]> {
-    const found = ((await this.hook('work')(session as never)) ?? []) as Work[];
-    const stop = async (work: Work, by?: Person): Promise<Change[]> =>
-      ((await this.#await('work.stop', false, [], async () => checkEffects((await work.stop(by)) ?? []))) ??
-        []) as Change[];
-    return found.map((work) => ({ ...work, stop: (by) => stop(work, by) }));
   }
 
   tools(): Tool[] {
@@ -191,7 +180,6 @@ export function contain(core: Core, plugin: PluginFeature): Feature {
     isPlugin: true,
     settings,
     start: () => containment.start(),
-    work: plugin.work && ((session) => containment.work(session)),
     get tools() {
       return containment.tools();
     },

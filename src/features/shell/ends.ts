@@ -2,7 +2,6 @@
 
 import type { Core } from '../../core.ts';
 import type { Effect, Handler, Scope } from '../../session/hooks.ts';
-import { post } from '../../session/inbox.ts';
 import type { Change } from '../../store/store.ts';
 import { slackMs } from '../../util/clock.ts';
 import type { Keeper } from './keeper.ts';
@@ -17,6 +16,7 @@ import {
   leaseMs,
   leaseRanOut,
   renewLease,
+  stopRequested,
   watchLease,
   whileRunning,
   whileUnrenewed,
@@ -37,10 +37,7 @@ async function conclude({ mask }: Core, scope: Scope, job: Job, end: JobEnd): Pr
   // A monitor's lines have been delivered already.
   const tail = job.tool === 'bash' ? (await tailOf(job.path, noticeChars, mask)).text : '';
   const text = shellPrompts.ended(job, end.summary, tail);
-  return [
-    ...post(job.sessionId, { type: 'input', source: 'job', text, actor: job.actor, joins: 'same' }),
-    ...dropJob(job, end),
-  ];
+  return dropJob(job, end, { source: 'job', text, actor: job.actor });
 }
 
 export function endHandlers(core: Core, keeper: Keeper): Handler[] {
@@ -48,6 +45,10 @@ export function endHandlers(core: Core, keeper: Keeper): Handler[] {
     jobEnded.handledBy(async (scope, { id, end }) => {
       const job = await jobById(core.store, id);
       return job && [whileRunning(job), ...(await conclude(core, scope, job, end))];
+    }),
+    stopRequested.handledBy(async (_, { id }) => {
+      const job = await jobById(core.store, id);
+      return job && stopJob(job);
     }),
     leaseRanOut.handledBy(async (scope, id) => {
       const job = await jobById(core.store, id);

@@ -1,9 +1,10 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
+import { workHalted } from '../../session/work.ts';
 import { endHandlers, isAwaited, stopJob } from './ends.ts';
 import { Keeper } from './keeper.ts';
 import { Launcher } from './launcher.ts';
-import { jobDropped, jobsOf, jobsTable } from './records.ts';
+import { jobsAsWork, jobsOf, jobsTable } from './records.ts';
 import { endsWithTurn, maxJobs, network, privateAddresses } from './settings.ts';
 import { bashTool, monitorTool } from './tools.ts';
 
@@ -12,24 +13,17 @@ export function shellFeature(core: Core): Feature {
   const launcher = new Launcher(core);
   return {
     name: 'shell',
-    schema: [jobsTable],
+    schema: [jobsTable, jobsAsWork],
     settings: [maxJobs, endsWithTurn, network, privateAddresses],
     tools: [bashTool(core, launcher), monitorTool(launcher)],
     handlers: endHandlers(core, keeper),
     start: () => keeper.start(),
     stop: () => keeper.stop(),
-    pins: (sessionId) => keeper.hasAnyOf(sessionId),
-    async work(session) {
-      return (await jobsOf(core.store, session.id)).map((job) => {
-        const { id, name, actor, startedAt } = job;
-        return { id, kind: 'job', name, actor, startedAt, stop: () => stopJob(job) };
-      });
-    },
     async turnEnded(scope) {
       if (!scope.settings.get(endsWithTurn)) return undefined;
       const jobs = await jobsOf(core.store, scope.session.id);
       return jobs.filter((job) => !isAwaited(scope, job)).flatMap(stopJob);
     },
-    deleting: async (session) => (await jobsOf(core.store, session.id)).map(({ id }) => jobDropped(id)),
+    deleting: async (session) => (await jobsOf(core.store, session.id)).map(({ id }) => workHalted(id)),
   };
 }

@@ -1,7 +1,9 @@
 // The jobs that live in this process. One starts only after its row is committed, and is killed once the row is gone.
+
 import { open, rm } from 'node:fs/promises';
 import type { Core } from '../../core.ts';
 import { post } from '../../session/inbox.ts';
+import { workHalted } from '../../session/work.ts';
 import { Conflict } from '../../store/database.ts';
 import { type Change, commitPatiently, topic } from '../../store/store.ts';
 import { KeyedMutex, KeyedWorker, waitAtMost } from '../../util/async.ts';
@@ -9,7 +11,7 @@ import { messageOf } from '../../util/errors.ts';
 import { LineEvents } from './lines.ts';
 import { outputSpent, readable, record } from './output.ts';
 import { jobEnds, shellPrompts } from './prompts.ts';
-import { type Job, type JobEnd, jobById, jobDropped, leaseMs, renewLease, reportEnd, whileRunning } from './records.ts';
+import { type Job, type JobEnd, jobById, leaseMs, renewLease, reportEnd, whileRunning } from './records.ts';
 import type { Opener, Source } from './source.ts';
 
 const renewEveryMs = 2000;
@@ -57,7 +59,7 @@ export class Keeper {
         this.#heartbeat ??= setInterval(() => this.#renewals.wake(''), renewEveryMs);
         this.#runs.wake(launch.job.id);
       }),
-      store.on(jobDropped, (id) => this.#live.get(id)?.halt.abort(lost)),
+      store.on(workHalted, (id) => this.#live.get(id)?.halt.abort(lost)),
       store.on(outputSpent, (path) => rm(path, { force: true }).catch((error) => log.warn(messageOf(error)))),
     ];
   }
@@ -73,10 +75,6 @@ export class Keeper {
 
   has(id: string): boolean {
     return this.#live.has(id);
-  }
-
-  hasAnyOf(sessionId: string): boolean {
-    return [...this.#live.values()].some(({ job }) => job.sessionId === sessionId);
   }
 
   async #keep(id: string): Promise<void> {

@@ -1,9 +1,11 @@
 // A job has a row for as long as it runs. Whoever deletes the row decides how it ended, so that is told once.
+
 import type { Actor } from '../../session/actor.ts';
-import { announceWorkEnded, defineAction } from '../../session/hooks.ts';
+import { defineAction } from '../../session/hooks.ts';
 import { post, withdraw } from '../../session/inbox.ts';
+import { dropWork, jsonField, type StopRequest, startWork, type WorkReport, workHalted } from '../../session/work.ts';
 import { guarded, type Query, sql } from '../../store/database.ts';
-import { type Change, type Store, topic } from '../../store/store.ts';
+import type { Change, Store } from '../../store/store.ts';
 
 export const jobsTable = `CREATE TABLE jobs (
   id TEXT PRIMARY KEY,
@@ -13,6 +15,10 @@ export const jobsTable = `CREATE TABLE jobs (
   job TEXT NOT NULL
 );
 CREATE INDEX jobs_by_session ON jobs (session_id)`;
+
+export const jobsAsWork = `INSERT INTO work (id, kind, session_id, root_id, title, actor, started_at, on_stop, pinned)
+SELECT jobs.id, 'job', session_id, root_id, ${jsonField('job', 'name')}, ${jsonField('job', 'actor')}, started_at, 'shell.stop', 1
+FROM jobs JOIN sessions ON sessions.id = session_id`;
 
 export interface Job {
   id: string;
@@ -42,8 +48,7 @@ export const leaseMs = 12_000;
 
 export const jobEnded = defineAction<{ id: string; end: JobEnd }>('shell.ended');
 export const leaseRanOut = defineAction<string>('shell.lease');
-/** The job's row is gone, so whichever process has it is to kill it. */
-export const jobDropped = topic<string>('shell.dropped', 'shared');
+export const stopRequested = defineAction<StopRequest>('shell.stop');
 
 const leaseKey = (id: string): string => `lease:${id}`;
 
@@ -63,6 +68,7 @@ export function jobsOf(store: Store, sessionId: string): Promise<LeasedJob[]> {
 export function insertJob(job: Job): Change[] {
   const { id, sessionId, startedAt } = job;
   return [
+    startWork({ ...job, kind: 'job', onStop: stopRequested, pinned: true }),
     sql`
       INSERT INTO jobs (id, session_id, started_at, lease_until, job)
       VALUES (${id}, ${sessionId}, ${startedAt}, ${startedAt + leaseMs}, ${JSON.stringify(job)})`,
@@ -92,13 +98,13 @@ export function reportEnd({ id, sessionId }: Job, end: JobEnd): Change[] {
   return [withdraw(sessionId, leaseKey(id)), ...jobEnded.post(sessionId, { id, end })];
 }
 
-/** Ends a job with no notice. If its call still waits, that gets `end`. */
-export function dropJob({ id, sessionId, call }: Job, end: JobEnd): Change[] {
+/** Ends a job, and has whichever process has it kill it. If its call still waits, that gets `end`. */
+export function dropJob({ id, sessionId, call }: Job, end: JobEnd, notice?: WorkReport): Change[] {
   return [
     sql`DELETE FROM jobs WHERE id = ${id}`,
     withdraw(sessionId, leaseKey(id)),
     ...post(sessionId, { type: 'resume', call, payload: end }),
-    ...announceWorkEnded(sessionId),
-    jobDropped(id),
+    ...dropWork({ id, sessionId }, notice),
+    workHalted(id),
   ];
 }

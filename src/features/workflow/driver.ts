@@ -3,6 +3,7 @@
 import type { Core } from '../../core.ts';
 import { variable } from '../../session/history.ts';
 import type { Effect, Handler, Scope } from '../../session/hooks.ts';
+import { readInbox } from '../../session/inbox.ts';
 import type { Report } from '../../subtask/records.ts';
 import { randomId } from '../../util/ids.ts';
 import { callAwaiting, failedWith, journalOf, recordSpending, type Settlement } from './agent-records.ts';
@@ -11,7 +12,7 @@ import { type Call, Execution } from './execution.ts';
 import type { LiveExecutions } from './live.ts';
 import { agentDeleted, agentReported, decide, expiry, proceed } from './mail.ts';
 import { workflowPrompts as prompts } from './prompts.ts';
-import { type Run, runOf, sourceOf } from './records.ts';
+import { progressOf, type Run, runOf, sourceOf, stopRequested } from './records.ts';
 import { RunStep } from './step.ts';
 import { readAnswer } from './structured-output.ts';
 
@@ -43,9 +44,13 @@ export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
   }
 
   async function takeStep(scope: Scope, run: Run, arrival?: Arrival): Promise<Effect[]> {
+    // A stop interrupts the step in hand, but its mail is behind that step's. So the step gives way to it.
+    const waiting = await readInbox(store, run.id, scope.now);
+    if (waiting.some(({ mail }) => mail.type === 'action' && mail.handler === stopRequested.name)) return [];
+    const progress = await progressOf(store, run.id);
     const kept = live.checkOut(run.id, stamp.get(scope.state));
     const execution = kept ?? new Execution(clock);
-    const step = new RunStep(core, scope, run, execution);
+    const step = new RunStep(core, scope, run, execution, progress);
     try {
       if (!kept) await begin(scope, step, execution);
       const call = arrival && execution.running.get(arrival.number);
@@ -84,6 +89,7 @@ export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
       ...(await hear(scope, report.id, (call) => settlementOf(call, report))),
     ]),
     agentDeleted.handledBy((scope, { id }) => hear(scope, id, async () => failedWith(prompts.agentDeleted))),
+    stopRequested.handledBy(({ session }, { by }) => decide(session.id, { status: 'stopped', by: by?.name })),
     expiry.handledBy((scope) => judgeExpiry(core, scope)),
   ];
 }

@@ -1,9 +1,8 @@
 // A run ends once: its notice is committed with the stop of its agents and the date of its own deletion.
 
 import type { Core } from '../../core.ts';
-import { announceWorkEnded, type Effect, type Scope } from '../../session/hooks.ts';
-import { type Input, post } from '../../session/inbox.ts';
-import { sql } from '../../store/database.ts';
+import type { Effect, Scope } from '../../session/hooks.ts';
+import { runningWork, stopAll, type WorkReport } from '../../session/work.ts';
 import type { Change } from '../../store/store.ts';
 import { maskedJson } from '../../util/secrets.ts';
 import { shorten } from '../../util/strings.ts';
@@ -26,21 +25,17 @@ export type EndData = { id: string; name: string; stopped: boolean };
 async function handOver(
   core: Core,
   { state, settings, now, signal }: Scope,
-  { parentId }: Run,
+  { sessionId }: Run,
   outcome: Outcome,
 ): Promise<{ result?: string; file?: string; changes: readonly Change[] }> {
   const json = outcome.status === 'completed' ? outcome.value : undefined;
   const result = json && (json.startsWith('"') ? core.mask(JSON.parse(json)) : maskedJson(JSON.parse(json), core.mask));
   if (!result || result.length <= longestResult) return { result, changes: [] };
-  const session = await core.sessions.get(parentId);
+  const session = await core.sessions.get(sessionId);
   const saved = session && (await spill(core, { session, state, settings, now, signal }, result, openToAll));
   return saved
     ? { result: shorten(result, previewLength), file: saved.path, changes: saved.changes }
     : { result, changes: [] };
-}
-
-export function dropUnreadNotices(parentId: string): Change {
-  return sql`DELETE FROM inbox WHERE session_id = ${parentId} AND key LIKE 'workflow:%'`;
 }
 
 const deadline = ({ settings }: Scope, endedAt: number): number => endedAt + settings.get(keepDays) * dayMs;
@@ -62,20 +57,17 @@ export async function judgeExpiry({ store, sessions }: Core, scope: Scope): Prom
 
 export async function endRun(core: Core, scope: Scope, run: Run, outcome: Outcome): Promise<Effect[]> {
   const { session, now } = scope;
-  const { id, name, parentId, actor } = run;
+  const { id, name, actor } = run;
   const { changes, ...value } = await handOver(core, scope, run, outcome);
   const [agents, notes] = await Promise.all([agentsOf(core.store, id), notesOf(core.store, id)]);
   const text = endNotice({ ...run, ...value, outcome, agents, notes, endedAt: now });
   const data: EndData = { id, name, stopped: outcome.status === 'stopped' };
-  const notice: Input = { type: 'input', source: 'workflow', text, actor, joins: 'same', data };
-  const stops = await Promise.all((await core.sessions.work(session)).map((work) => work.stop()));
+  // Whoever stopped it knows, so that is not worth a turn of its own.
+  const notice: WorkReport = { source: 'workflow', text, actor, data, wakeAt: data.stopped ? 'never' : undefined };
   return [
-    ...recordEnd(id, now),
-    ...stops.flat(),
+    ...recordEnd(run, outcome, now, notice),
+    ...stopAll(session, await runningWork(core.store, session)),
     ...changes,
-    // Whoever stopped it knows, so that is not worth a turn of its own.
-    ...post(parentId, notice, { key: `workflow:${id}`, wakeAt: data.stopped ? 'never' : undefined }),
-    ...announceWorkEnded(parentId),
     ...armExpiry(scope, now),
   ];
 }

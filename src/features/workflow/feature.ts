@@ -2,25 +2,26 @@ import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { spoken } from '../../gateway/outbound/replies.ts';
 import type { Ending } from '../../session/events.ts';
-import { announceWorkEnded, type Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/hooks.ts';
+import { withdrawGroup } from '../../session/inbox.ts';
 import { send } from '../../session/outbox.ts';
 import { language } from '../../session/settings.ts';
 import type { Turn } from '../../session/state.ts';
 import { accessTo } from '../../session/toolbox.ts';
+import { announceWorkEnded } from '../../session/work.ts';
 import type { Change } from '../../store/store.ts';
 import { callAwaiting } from './agent-records.ts';
 import { runHandlers } from './driver.ts';
-import { dropUnreadNotices, type EndData } from './ending.ts';
+import type { EndData } from './ending.ts';
 import { LiveExecutions } from './live.ts';
 import { agentDeleted } from './mail.ts';
 import { mayOffer, offer } from './offer.ts';
 import { structurePrompts } from './prompts.ts';
-import { workflowTables } from './records.ts';
+import { runsAsWork, workflowTables } from './records.ts';
 import { runWorkflow } from './run-tool.ts';
 import { workflowSettings } from './settings.ts';
 import { owesStructure, remindOfStructure, structuredOutput } from './structured-output.ts';
 import { workflowTexts } from './texts.ts';
-import { runningWorkflows } from './view.ts';
 
 /** A chat must learn that a run has ended even if the turn that was to tell it failed or said nothing. */
 function tellOfUnsaid({ session, settings }: Scope, turn: Turn, ending: Ending): Change[] {
@@ -39,7 +40,7 @@ export function workflowFeature(core: Core): Feature {
   const run = runWorkflow(core);
   return {
     name: 'workflow',
-    schema: [workflowTables],
+    schema: [workflowTables, runsAsWork],
     settings: workflowSettings,
     tools: [run, structuredOutput(core)],
     handlers: runHandlers(core, live),
@@ -54,8 +55,7 @@ export function workflowFeature(core: Core): Feature {
     },
     replied: (scope, reply) => (owesStructure(scope) ? remindOfStructure(core, scope, reply) : undefined),
     turnEnded: tellOfUnsaid,
-    work: (session) => runningWorkflows(core, session),
-    clearing: ({ session }) => [dropUnreadNotices(session.id)],
+    clearing: ({ session }) => [withdrawGroup(session.id, 'workflow')],
     async deleting({ id, kind, parentId }) {
       if (!parentId) return [];
       if (kind === 'workflow') {

@@ -10,7 +10,7 @@ export const agentReported = defineAction<Report>('workflow.report');
 export const agentDeleted = defineAction<{ id: string }>('workflow.deleted');
 export const expiry = defineAction('workflow.expire');
 
-/** The outcome is stored and not mailed, so that a stop does not queue behind the action that it interrupts. */
+/** The run ends in a step of its own, which then sees the agents that this step has started. */
 export function decide(runId: string, outcome: Outcome): Change[] {
   return [recordOutcome(runId, outcome), ...proceed.post(runId, undefined)];
 }

@@ -1,6 +1,17 @@
 // What is stored of a run. Replay needs only the script, its arguments and the results in the order of release.
-import type { Actor } from '../../session/actor.ts';
-import { type Query, sql } from '../../store/database.ts';
+import { defineAction } from '../../session/hooks.ts';
+import {
+  endWork,
+  jsonField,
+  type StopRequest,
+  selectWork,
+  startWork,
+  type Work,
+  type WorkReport,
+  type WorkRow,
+  workFromRow,
+} from '../../session/work.ts';
+import { sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
 import type { EventOf } from './sandbox/protocol.ts';
 
@@ -44,6 +55,16 @@ CREATE TABLE workflow_notes (
 );
 CREATE INDEX workflow_notes_by_run ON workflow_notes (run_id, kind, id)`;
 
+export const runsAsWork = `INSERT INTO work (id, kind, session_id, root_id, runs_in, actor, status, started_at, ended_at, on_stop)
+SELECT id, 'workflow', parent_id, root_id, id, actor,
+  CASE WHEN ended_at IS NULL THEN 'active' ELSE ${jsonField('outcome', 'status')} END, created_at, ended_at, 'workflow.stop'
+FROM workflow_runs JOIN sessions USING (id);
+DROP INDEX workflow_runs_active;
+ALTER TABLE workflow_runs DROP COLUMN actor;
+ALTER TABLE workflow_runs DROP COLUMN ended_at`;
+
+export const stopRequested = defineAction<StopRequest>('workflow.stop');
+
 export type Outcome =
   /** `value` is what the script returned, as JSON. */
   | { status: 'completed'; value?: string }
@@ -51,59 +72,29 @@ export type Outcome =
   /** `by` is the person's name. Absent if no person stopped it. */
   | { status: 'stopped'; by?: string };
 
-export interface Run {
-  id: string;
-  name: string;
-  parentId: string;
-  rootId: string;
-  actor: Actor;
+/** Its `sessionId` is its parent's. */
+export interface Run extends Work {
   resumedFrom?: string;
-  startedAt: number;
-  /** Set when its parent is told, which is a step after the outcome is decided. */
-  endedAt?: number;
+  /** It is decided one step before the run ends and its parent is told. */
   outcome?: Outcome;
 }
 
-interface RunRow {
-  id: string;
-  name: string;
-  parent_id: string;
-  root_id: string;
-  actor: string;
-  resumed_from: string | null;
-  created_at: number;
-  ended_at: number | null;
-  outcome: string | null;
-}
-
-async function selectRuns(store: Store, query: Query): Promise<Run[]> {
-  return (await store.all<RunRow>(query)).map((row) => ({
-    id: row.id,
-    name: row.name,
-    parentId: row.parent_id,
-    rootId: row.root_id,
-    actor: JSON.parse(row.actor),
-    resumedFrom: row.resumed_from ?? undefined,
-    startedAt: row.created_at,
-    endedAt: row.ended_at ?? undefined,
-    outcome: row.outcome ? JSON.parse(row.outcome) : undefined,
-  }));
-}
+const selectRuns = selectWork('t.resumed_from, t.outcome', 'workflow_runs');
 
 export async function runOf(store: Store, id: string): Promise<Run | undefined> {
-  const query = sql`
-    SELECT id, name, parent_id, root_id, actor, resumed_from, created_at, ended_at, outcome
-    FROM workflow_runs JOIN sessions USING (id) WHERE id = ${id}`;
-  return (await selectRuns(store, query))[0];
+  const row = await store.get<WorkRow & Record<'resumed_from' | 'outcome', string | null>>(
+    selectRuns`WHERE w.id = ${id}`,
+  );
+  if (!row) return undefined;
+  const outcome = row.outcome ? JSON.parse(row.outcome) : undefined;
+  return { ...workFromRow(row), resumedFrom: row.resumed_from ?? undefined, outcome };
 }
 
-/** Those of a chat and all of its subtasks. The cross join makes SQLite start from the few active runs. */
-export function activeRuns(store: Store, rootId: string): Promise<Run[]> {
-  const query = sql`
-    SELECT s.id, name, parent_id, root_id, actor, resumed_from, created_at, ended_at, outcome
-    FROM workflow_runs r CROSS JOIN sessions s
-    WHERE ended_at IS NULL AND s.id = r.id AND root_id = ${rootId} ORDER BY created_at`;
-  return selectRuns(store, query);
+/** Counts those of a chat and all of its subtasks. */
+export async function countActiveRuns(store: Store, rootId: string): Promise<number> {
+  return (
+    await store.all(sql`SELECT 1 FROM work WHERE root_id = ${rootId} AND status = 'active' AND kind = 'workflow'`)
+  ).length;
 }
 
 /** `args` is JSON. */
@@ -116,10 +107,13 @@ export function sourceOf(store: Store, id: string): Promise<Source | undefined> 
   return store.get(sql`SELECT script, args FROM workflow_runs WHERE id = ${id}`);
 }
 
-export function insertRun(run: Pick<Run, 'id' | 'actor' | 'resumedFrom'>, { script, args }: Source): Change {
-  return sql`
-    INSERT INTO workflow_runs (id, actor, resumed_from, script, args)
-    VALUES (${run.id}, ${JSON.stringify(run.actor)}, ${run.resumedFrom ?? null}, ${script}, ${args})`;
+type NewRun = Pick<Run, 'id' | 'sessionId' | 'actor' | 'startedAt' | 'resumedFrom'>;
+
+export function insertRun({ resumedFrom, ...work }: NewRun, { script, args }: Source): Change[] {
+  return [
+    startWork({ ...work, kind: 'workflow', runsIn: work.id, onStop: stopRequested }),
+    sql`INSERT INTO workflow_runs (id, resumed_from, script, args) VALUES (${work.id}, ${resumedFrom ?? null}, ${script}, ${args})`,
+  ];
 }
 
 export function recordMeta(id: string, description: string, phases: readonly string[]): Change {
@@ -131,10 +125,10 @@ export function recordOutcome(id: string, outcome: Outcome): Change {
   return sql`UPDATE workflow_runs SET outcome = ${JSON.stringify(outcome)} WHERE id = ${id} AND outcome IS NULL`;
 }
 
-export function recordEnd(id: string, now: number): Change[] {
+export function recordEnd(run: Run, { status }: Outcome, now: number, notice: WorkReport): Change[] {
   return [
-    sql`UPDATE workflow_runs SET ended_at = ${now} WHERE id = ${id}`,
-    sql`UPDATE workflow_agents SET status = 'cancelled', ended_at = ${now} WHERE run_id = ${id} AND released IS NULL`,
+    ...endWork(run, status, now, notice),
+    sql`UPDATE workflow_agents SET status = 'cancelled', ended_at = ${now} WHERE run_id = ${run.id} AND released IS NULL`,
   ];
 }
 
@@ -148,4 +142,15 @@ export function insertNote(runId: string, { at, kind, text }: Note): Change {
 
 export function notesOf(store: Store, runId: string): Promise<Note[]> {
   return store.all(sql`SELECT at, kind, text FROM workflow_notes WHERE run_id = ${runId} ORDER BY id`);
+}
+
+/** How many of a run's calls there are, and its latest phase and log line. */
+export type Progress = Record<'total' | 'done' | 'failed', number> & Record<'phase' | 'log', string | null>;
+
+export async function progressOf(store: Store, runId: string): Promise<Progress> {
+  return (await store.get(sql`
+    SELECT COUNT(*) AS total, COUNT(released) AS done, COUNT(CASE WHEN status = 'failed' THEN 1 END) AS failed,
+      (SELECT text FROM workflow_notes WHERE run_id = ${runId} AND kind = 'phase' ORDER BY id DESC LIMIT 1) AS phase,
+      (SELECT text FROM workflow_notes WHERE run_id = ${runId} AND kind = 'log' ORDER BY id DESC LIMIT 1) AS log
+    FROM workflow_agents WHERE run_id = ${runId}`)) as Progress;
 }

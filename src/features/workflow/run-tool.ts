@@ -11,7 +11,7 @@ import { stableId } from '../../util/ids.ts';
 import { oneLine } from '../../util/strings.ts';
 import { proceed } from './mail.ts';
 import { workflowPrompts as prompts } from './prompts.ts';
-import { activeRuns, insertRun, runOf, type Source, sourceOf } from './records.ts';
+import { countActiveRuns, insertRun, runOf, type Source, sourceOf } from './records.ts';
 import { limits } from './sandbox/protocol.ts';
 import { savedScript, scriptInWorkspace } from './saved.ts';
 import { checkScript } from './script.ts';
@@ -48,8 +48,8 @@ async function withScript({ config }: Core, scope: Scope, { script, scriptPath, 
 }
 
 async function demandRoom({ store }: Core, { session }: Scope): Promise<void> {
-  const active = await activeRuns(store, session.rootId);
-  if (active.length >= mostRunsAtOnce) throw new UserError(prompts.tooManyRuns(mostRunsAtOnce));
+  if ((await countActiveRuns(store, session.rootId)) >= mostRunsAtOnce)
+    throw new UserError(prompts.tooManyRuns(mostRunsAtOnce));
 }
 
 export function runWorkflow(core: Core): Tool<Input> {
@@ -83,7 +83,10 @@ export function runWorkflow(core: Core): Tool<Input> {
       const settings = { [model.key]: modelInUse(scope) };
       const effects = [
         ...(await core.sessions.create(scope, newChild(session, spec, now), { settings })),
-        insertRun({ id, actor, resumedFrom: resumeFromRunId }, { script, args: JSON.stringify(args) }),
+        ...insertRun(
+          { id, sessionId: session.id, actor, startedAt: now, resumedFrom: resumeFromRunId },
+          { script, args: JSON.stringify(args) },
+        ),
         ...proceed.post(id, undefined),
       ];
       return { result: { id, note: prompts.started }, effects };

@@ -3,6 +3,8 @@
 import type { Core } from '../../core.ts';
 import type { Effect, Scope } from '../../session/hooks.ts';
 import { renameSession } from '../../session/records.ts';
+import { language } from '../../session/settings.ts';
+import { describeWork } from '../../session/work.ts';
 import { demandRoom, keepTreeLimit } from '../../subtask/limits.ts';
 import { spawn } from '../../subtask/spawn.ts';
 import { UserError } from '../../util/errors.ts';
@@ -18,9 +20,10 @@ import {
 } from './agent-records.ts';
 import type { Call, Execution, News } from './execution.ts';
 import { agentReported } from './mail.ts';
-import { insertNote, type Run, recordMeta } from './records.ts';
+import { insertNote, type Progress, type Run, recordMeta } from './records.ts';
 import { maxRunning } from './settings.ts';
 import { demandStructure } from './structured-output.ts';
+import { workflowTexts } from './texts.ts';
 
 const longestNote = 500;
 const mostPhasesDeclared = 50;
@@ -32,9 +35,11 @@ export class RunStep {
   readonly #run: Run;
   readonly #execution: Execution;
   readonly #reusable: (Reusable & { number: number })[] = [];
+  readonly #progress: Progress;
   #launched = 0;
 
-  constructor(core: Core, scope: Scope, run: Run, execution: Execution) {
+  constructor(core: Core, scope: Scope, run: Run, execution: Execution, progress: Progress) {
+    this.#progress = progress;
     this.#core = core;
     this.#scope = scope;
     this.#run = run;
@@ -47,6 +52,7 @@ export class RunStep {
       if (item.type === 'agent') {
         await this.#recordCall(item);
       } else if (item.type === 'note') {
+        if (item.kind !== 'problem') this.#progress[item.kind] = item.text;
         this.effects.push(
           insertNote(id, { at: this.#scope.now, kind: item.kind, text: oneLine(item.text, longestNote) }),
         );
@@ -64,6 +70,8 @@ export class RunStep {
     const { now: at, signal } = this.#scope;
     const { released } = this.#execution;
     const settlement = { status, result, remark: remark && oneLine(remark, longestNote), released, at };
+    this.#progress.done++;
+    if (status === 'failed') this.#progress.failed++;
     this.effects.push(recordSettlement(this.#run.id, number, settlement));
     await this.record(await this.#execution.release(number, result, signal));
   }
@@ -89,11 +97,20 @@ export class RunStep {
       } else break;
     }
     if (this.#launched > 0) this.effects.push(...keepTreeLimit(this.#scope));
+    this.effects.push(describeWork(this.#run.id, this.#describe()));
+  }
+
+  /** Such as `Verify · 12/30 agents, 1 failed · 4 claims left`. */
+  #describe(): string {
+    const { phase, log, done, total, failed } = this.#progress;
+    const agents = workflowTexts.agentsDone(done, total, failed)[this.#scope.settings.get(language)];
+    return [oneLine(phase ?? '', 80), agents, oneLine(log ?? '', 80)].filter(Boolean).join(' · ');
   }
 
   async #recordCall(call: Call): Promise<void> {
     const { id, resumedFrom } = this.#run;
     const phase = call.phase && oneLine(call.phase, longestNote);
+    this.#progress.total++;
     this.effects.push(insertAgent(id, { ...call, label: labelOf(call), phase }));
     const earlier = resumedFrom && (await reusableResult(this.#core.store, resumedFrom, call.fingerprint));
     if (earlier) this.#reusable.push({ ...earlier, number: call.number });

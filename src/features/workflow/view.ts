@@ -1,18 +1,9 @@
-// A run as people see it: a line in `/tasks`, and all that the console draws.
+// All that the console draws of a run.
 
-import type { Core } from '../../core.ts';
-import type { Work } from '../../session/hooks.ts';
-import { interrupted } from '../../session/inbox.ts';
-import type { Session } from '../../session/records.ts';
-import { language } from '../../session/settings.ts';
 import { sql } from '../../store/database.ts';
 import type { Store } from '../../store/store.ts';
-import { oneLine } from '../../util/strings.ts';
-import type { Language } from '../../util/text.ts';
 import { type AgentRecord, agentsOf } from './agent-records.ts';
-import { decide } from './mail.ts';
-import { activeRuns, type Note, notesOf, type Outcome, type Run, runOf, type Source } from './records.ts';
-import { workflowTexts } from './texts.ts';
+import { type Note, notesOf, type Run, runOf, type Source } from './records.ts';
 
 interface Phase {
   title: string;
@@ -21,7 +12,6 @@ interface Phase {
 }
 
 interface RunView extends Run, Source {
-  status: 'active' | Outcome['status'];
   description: string;
   /** Those that `meta` declares, and then any others in the order reached. */
   phases: Phase[];
@@ -45,34 +35,4 @@ export async function viewRun(store: Store, id: string): Promise<RunView | undef
   for (const { phase, startedAt } of agents) if (phase) starts.set(phase, starts.get(phase) ?? startedAt);
   const phases = [...starts].map(([title, startedAt]) => ({ title, startedAt }));
   return { ...run, ...row, status: run.outcome?.status ?? 'active', phases, agents, notes };
-}
-
-/** Such as `Verify · 12/30 agents, 1 failed · 4 claims left`. */
-async function progressOf(store: Store, id: string, tongue: Language): Promise<string> {
-  const latest = async (kind: Note['kind']): Promise<string> => {
-    const query = sql`SELECT text FROM workflow_notes WHERE run_id = ${id} AND kind = ${kind} ORDER BY id DESC LIMIT 1`;
-    return oneLine((await store.get<{ text: string }>(query))?.text ?? '', 80);
-  };
-  const counts = await store.get<{ total: number; done: number; failed: number }>(sql`
-    SELECT COUNT(*) AS total, COUNT(released) AS done, COUNT(CASE WHEN status = 'failed' THEN 1 END) AS failed
-    FROM workflow_agents WHERE run_id = ${id}`);
-  const agents = counts && workflowTexts.agentsDone(counts.done, counts.total, counts.failed)[tongue];
-  return [await latest('phase'), agents, await latest('log')].filter(Boolean).join(' · ');
-}
-
-export async function runningWorkflows({ store, settings }: Core, session: Session): Promise<Work[]> {
-  const runs = (await activeRuns(store, session.rootId)).filter(({ parentId }) => parentId === session.id);
-  return Promise.all(
-    runs.map(
-      async ({ id, name, actor, startedAt }): Promise<Work> => ({
-        id,
-        kind: 'workflow',
-        name,
-        actor,
-        startedAt,
-        detail: await progressOf(store, id, (await settings.of(session)).get(language)),
-        stop: (by) => [...decide(id, { status: 'stopped', by: by?.name }), interrupted(id)],
-      }),
-    ),
-  );
 }

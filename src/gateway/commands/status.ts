@@ -9,6 +9,7 @@ import type { Command, Incoming } from '../../feature.ts';
 import { timezone } from '../../session/settings.ts';
 import { attachedCalls, type SessionState } from '../../session/state.ts';
 import { accessTo, allTools } from '../../session/toolbox.ts';
+import { runningWork } from '../../session/work.ts';
 import { figure } from '../../util/figure.ts';
 import { lines, type Text } from '../../util/text.ts';
 import { localTime } from '../../util/time.ts';
@@ -74,7 +75,7 @@ async function showStatus(core: Core, incoming: Incoming, usageLine: UsageLine):
   const openCards = await core.cards.countInTree(chat.id);
   const { mode } = await standingOf(core, chat);
   const work: Record<string, number> = {};
-  for (const { kind } of await core.sessions.work(chat)) work[kind] = (work[kind] ?? 0) + 1;
+  for (const { kind } of await runningWork(core.store, chat)) work[kind] = (work[kind] ?? 0) + 1;
   return lines(
     texts.activity[activityOf(state)],
     muted && texts.muted(endsAt ? localTime(endsAt, settings.get(timezone)) : undefined),

@@ -2,12 +2,12 @@ import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled } from '../../feature.ts';
 import { takesPart } from '../../session/actor.ts';
-import { defineAction, type Handler, type Work } from '../../session/hooks.ts';
+import { defineAction, type Handler } from '../../session/hooks.ts';
 import { dropAnswersIn } from '../../session/outbox.ts';
 import type { Session } from '../../session/records.ts';
 import type { SessionState } from '../../session/state.ts';
 import { requestStop, type Stop, stopEffects } from '../../session/stop.ts';
-import type { Change } from '../../store/store.ts';
+import { runningWork, stopAll, type Work } from '../../session/work.ts';
 import { UserError } from '../../util/errors.ts';
 import { lines, type Text } from '../../util/text.ts';
 import { commandTexts } from './texts.ts';
@@ -59,12 +59,8 @@ export function mayStop(core: Core, person: Person, rank: number, work: Work): b
 }
 
 /** Timers are not stopped: they are not running, and `/cron` manages them. */
-async function runningIn({ sessions }: Core, chat: Session): Promise<Work[]> {
-  return (await sessions.work(chat)).filter((work) => work.kind !== 'timer');
-}
-
-async function stopEach(work: readonly Work[], by: Person): Promise<Change[]> {
-  return (await Promise.all(work.map((each) => each.stop(by)))).flat();
+async function runningIn({ store }: Core, chat: Session): Promise<Work[]> {
+  return (await runningWork(store, chat)).filter((work) => work.kind !== 'timer');
 }
 
 const stopRest = defineAction<Person>('stop.all');
@@ -78,7 +74,7 @@ export function stopRestHandler(core: Core): Handler {
     const rank = await core.authority.rankOf(person, chat.address);
     const { stop } = stoppablePart(state, { person, chat }, rank);
     const stoppable = (await runningIn(core, chat)).filter((work) => mayStop(core, person, rank, work));
-    return [...(stop ? stopEffects(state, stop) : []), ...(await stopEach(stoppable, person))];
+    return [...(stop ? stopEffects(state, stop) : []), ...stopAll(chat, stoppable, person)];
   });
 }
 
@@ -88,7 +84,7 @@ export async function stop(core: Core, asker: Asker, all: boolean): Promise<Hand
   const turn = stoppablePart(await core.sessions.stateOf(chat), asker, rank);
   const running = await runningIn(core, chat);
   const stoppable = all ? running.filter((work) => mayStop(core, person, rank, work)) : [];
-  const changes = [...(turn.stop ? requestStop(chat.id, turn.stop) : []), ...(await stopEach(stoppable, person))];
+  const changes = [...(turn.stop ? requestStop(chat.id, turn.stop) : []), ...stopAll(chat, stoppable, person)];
   const rest = all ? stopRest.post(chat.id, person, { key: `stop.all:${person.id}` }) : [];
 
   const othersLeft = all && running.length > stoppable.length && texts.othersLeft(running.length - stoppable.length);

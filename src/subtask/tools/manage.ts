@@ -1,9 +1,11 @@
 // The tools that change a direct child. Each looks for it first, so that nobody is asked to approve a wrong id.
+
 import * as z from 'zod';
 import { findSetting } from '../../authority/setting-changes/change.ts';
 import type { Core } from '../../core.ts';
 import { type Tool, tool } from '../../session/tool.ts';
-import { deleteSubtask, demandChild, followUp, sessionOf, setSubtaskSetting, stopperOf } from '../operations.ts';
+import { stopWork } from '../../session/work.ts';
+import { deleteSubtask, demandChild, demandStoppable, followUp, sessionOf, setSubtaskSetting } from '../operations.ts';
 import { grouped, id } from './common.ts';
 import { subtaskToolPrompts as prompts } from './prompts.ts';
 
@@ -66,10 +68,11 @@ export function managingTools(core: Core): Tool[] {
       name: 'stop_task',
       description: prompts.stop,
       input: z.object({ id }),
-      check: async ({ id }, { session }) => void (await stopperOf(core, session, id)),
+      check: async ({ id }, { session }) => void (await demandStoppable(core, session, id)),
       async run({ id }, { session }) {
-        const effects = await (await stopperOf(core, session, id))?.();
-        return { result: effects ? prompts.stopping(id) : prompts.endedAlready(id), effects };
+        const work = await demandStoppable(core, session, id);
+        if (work.status !== 'active') return { result: prompts.endedAlready(id) };
+        return { result: prompts.stopping(id), effects: stopWork(work) };
       },
     }),
   ];

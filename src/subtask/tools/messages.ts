@@ -40,7 +40,7 @@ async function toParent(core: Core, { message, notify_when_idle }: Send, scope: 
     actor,
     joins: 'same',
   };
-  return post(subtask.parentId, note, { key: `note:${session.id}:${call.id}` });
+  return post(subtask.sessionId, note, { key: `note:${session.id}:${call.id}` });
 }
 
 async function toChat(core: Core, { to, message, notify_when_idle }: Send, scope: CallScope): Promise<Change[]> {

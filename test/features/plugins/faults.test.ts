@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { hookAnswers } from '../../../src/features/plugins/answers.ts';
+import { defineAction } from '../../../src/session/hooks.ts';
+import { startWork } from '../../../src/session/work.ts';
 import { call, noCards, openWorld, puppet, until } from '../../kit/index.ts';
 
 const plugin = (fields: string, name = 'bad') =>
@@ -68,9 +70,24 @@ test.for(['decline', 'beforeModel'])('a guard whose %s fails lets nothing throug
 });
 
 test('work that cannot be stopped does not leave a failed subtask active', async () => {
-  const work = "work: ({ parentId }) => parentId && [{ id: 'w', kind: 'job', stop() { throw new Error('boom'); } }]";
+  const onStop = defineAction('stuck.stop');
+  const stuck = () => ({
+    name: 'stuck',
+    inherit: ({ now }, child) => [
+      startWork({
+        id: 'w',
+        kind: 'job',
+        sessionId: child.id,
+        name: 'w',
+        actor: { people: [] },
+        startedAt: now,
+        onStop,
+      }),
+    ],
+    handlers: [onStop.handledBy(() => Promise.reject(new Error('boom')))],
+  });
   const model = (request) => (request.tools.includes('report_to_parent') ? { status: 400 } : puppet(request));
-  const { owner } = await openWorld({ ...options(work), model });
+  const { owner } = await openWorld({ ...options(''), features: [stuck], model, expectedErrors: /./ });
   await owner.dm.says(call('create_subtask', { task: 'Count' }));
   await owner.dm.sees('status="error"');
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { insertJob } from '../../../src/features/shell/records.ts';
 import { callPrompts } from '../../../src/session/prompts.ts';
+import { isPinned } from '../../../src/session/work.ts';
 import { sql } from '../../../src/store/database.ts';
 import { secretMask } from '../../../src/util/secrets.ts';
 import { minuteMs } from '../../../src/util/time.ts';
@@ -12,7 +13,7 @@ import { held, openShell, sleeper, unsandboxed } from './kit.ts';
 /** A job's process is gone before its end has been stored, and the job pins its session until then. */
 async function jobsHaveEnded(bot: World['bot']) {
   const [{ id }] = await bot.rows<{ id: string }>('SELECT id FROM sessions');
-  await until(() => !bot.core.features.some((feature) => feature.pins?.(id)), 'the ends of the jobs to be stored');
+  await until(async () => !(await isPinned(bot.core.store, id)), 'the ends of the jobs to be stored');
 }
 
 test('a command gives its exit code and both streams, and leaves no file or process behind', async () => {
@@ -82,20 +83,19 @@ test('a running job pins its session, and its output can be read so far', async 
   const { bash, dm, bot, release } = await openShell();
   const { output } = JSON.parse(await bash(`echo halfway; ${held}`, { background: true }));
   const [{ id }] = await bot.rows<{ id: string }>('SELECT id FROM sessions');
-  const isPinned = () => bot.core.features.some((feature) => feature.pins?.(id));
   await until(() => statSync(output).size > 0, 'output');
   await bot.settle();
   expect(await dm.asks(call('read_output', { path: output }))).toContain('halfway');
-  expect(isPinned()).toBe(true);
+  expect(await isPinned(bot.core.store, id)).toBe(true);
   release();
   await dm.sees('Heard:', { times: 1 });
-  expect(isPinned()).toBe(false);
+  expect(await isPinned(bot.core.store, id)).toBe(false);
 });
 
 test("a subtask's run stays open for its job, and reports what came of it", async () => {
   const { dm, bot, release } = await openShell();
   await dm.asks(call('create_subtask', { task: call('bash', { command: `${held}; echo built`, background: true }) }));
-  expect(await bot.rows('SELECT status FROM subtasks, jobs')).toEqual([{ status: 'active' }]);
+  expect(await bot.rows('SELECT status FROM subtasks JOIN work USING (id), jobs')).toEqual([{ status: 'active' }]);
   await dm.neverSees('Heard:');
   release();
   await dm.sees(/type="subtask".*Exit code 0.*built/s, { times: 1 });

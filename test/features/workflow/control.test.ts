@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { runningWork } from '../../../src/session/work.ts';
 import { call, noCards, puppet, until } from '../../kit/index.ts';
 import { openWorkflows, resultOf, script } from './kit.ts';
 
-const activeAgents = "SELECT id FROM subtasks WHERE status = 'active'";
+const activeAgents = "SELECT id FROM subtasks JOIN work USING (id) WHERE status = 'active'";
 
 test('a run shows its progress, and all that a chart needs', async () => {
   const { start, asked, view, bot } = await openWorkflows();
@@ -21,9 +22,9 @@ test('a run shows its progress, and all that a chart needs', async () => {
     { title: 'Extra', startedAt: time },
   ]);
   expect(run.agents[0]).toMatchObject({ label: 'reader', phase: 'Read', startedAt: time, endedAt: time });
-  const chat = await until(() => bot.core.sessions.get(run.parentId), 'the chat');
+  const chat = await until(() => bot.core.sessions.get(run.sessionId), 'the chat');
   const detail = 'Write · 2/3 agents, 1 failed · half {"way":true}';
-  expect(await bot.core.sessions.work(chat)).toMatchObject([{ id, kind: 'workflow', name: 'audit', detail }]);
+  expect(await runningWork(bot.core.store, chat)).toMatchObject([{ id, kind: 'workflow', name: 'audit', detail }]);
 });
 
 test('/stop all cancels its agents, and the model learns of it in its next turn', async () => {
@@ -103,7 +104,7 @@ test("a member cannot start one, and the owner's agents act for her", async () =
   await owner.in(group).says(request);
   await owner.dm.card('run_workflow').approve();
   await group.sees('<result>A</result>', { times: 1 });
-  const actors = await bot.rows<{ actor: string }>('SELECT actor FROM subtasks');
+  const actors = await bot.rows<{ actor: string }>('SELECT actor FROM subtasks JOIN work USING (id)');
   expect(actors.map(({ actor }) => JSON.parse(actor))).toMatchObject([{ people: [{ id: owner.id }] }]);
 });
 

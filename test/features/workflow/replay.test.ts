@@ -164,7 +164,9 @@ test('a crash at any commit changes no result, and reruns no finished agent', { 
   await crashAtEveryCommit({ config: noCards, model: withAgents() }, async ({ owner, bot, model }) => {
     const rerun: string[] = [];
     model.respond(async (request) => {
-      const finished = await bot.rows<{ task: string }>("SELECT task FROM subtasks WHERE status <> 'active'");
+      const finished = await bot.rows<{ task: string }>(
+        "SELECT task FROM subtasks JOIN work USING (id) WHERE status <> 'active'",
+      );
       if (isAgent(request)) rerun.push(...finished.map(({ task }) => task).filter((task) => task === taskOf(request)));
       return withAgents()(request);
     });

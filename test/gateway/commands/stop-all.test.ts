@@ -1,9 +1,10 @@
 // `/stop all` reads the tree and then commits. Here it reads before each commit of the work, and commits after each later one.
+
 import { expect, test } from 'vitest';
 import { stop } from '../../../src/gateway/commands/stop.ts';
+import { stopWork } from '../../../src/session/work.ts';
 import { followUp } from '../../../src/subtask/operations.ts';
 import { subtaskOf } from '../../../src/subtask/records.ts';
-import { stopRun } from '../../../src/subtask/stop.ts';
 import { script } from '../../features/workflow/kit.ts';
 import { call } from '../../kit/index.ts';
 import { create, hold, open } from '../../subtask/support.ts';
@@ -47,8 +48,7 @@ test.each(Object.entries(starts))(
       decided ??= stop(bot.core, await asker(), true);
       await finish();
       await bot.settle();
-      const running = await bot.rows(`SELECT id FROM subtasks WHERE status = 'active'
-      UNION SELECT session_id FROM chores UNION SELECT id FROM workflow_runs WHERE ended_at IS NULL`);
+      const running = await bot.rows("SELECT id FROM work WHERE status = 'active' UNION SELECT session_id FROM chores");
       expect(running, `read before commit ${readAt}, committed before ${commitAt}`).toEqual([]);
       await commit(await sessions.remove(id));
       return count;
@@ -68,12 +68,12 @@ test('a stop covers the run that a follow-up from before it has begun meanwhile'
   await owner.dm.asks(create('a', hold));
   const { store, sessions, settings } = bot.core;
   const subtask = await subtaskOf(store, await idOf('a'));
-  const session = await sessions.get(subtask.parentId);
+  const session = await sessions.get(subtask.sessionId);
   const parent = { session, settings: await settings.of(session), now: bot.clock.now() };
-  await store.commit([...stopRun(subtask), ...(await followUp(bot.core, parent, subtask, hold, subtask.actor))]);
+  await store.commit([...stopWork(subtask), ...(await followUp(bot.core, parent, subtask, hold, subtask.actor))]);
   await bot.settle();
   expect(await named('a')).toMatchObject({ run: 2, status: 'active' });
-  await store.commit(stopRun({ ...subtask, asked: 1 }));
+  await store.commit(stopWork({ ...subtask, asked: 1 }));
   await bot.settle();
   expect(await named('a')).toMatchObject({ run: 2, status: 'stopped' });
 });
