@@ -6,7 +6,7 @@ import { defineAction, type Handler } from '../session/hooks.ts';
 import { forgetJournal } from '../session/journal.ts';
 import { insertSession, newChat, type Session, sessionChanged } from '../session/records.ts';
 import type { OpenCall } from '../session/state.ts';
-import { erasing, sql } from '../store/database.ts';
+import { sql } from '../store/database.ts';
 import { type Change, commitDecision } from '../store/store.ts';
 import { waitAtMost } from '../util/async.ts';
 import { UserError } from '../util/errors.ts';
@@ -43,7 +43,8 @@ export const clientCallHandlers: readonly Handler[] = [
       sql`INSERT INTO console_call_results VALUES (${call}, ${session.id}, ${now}, ${JSON.stringify(result)})`,
       // No model reads this journal, and it would otherwise keep every task and result for ever.
       { type: 'checkpoint', state: structuredClone(state) },
-      forgetJournal(session),
+      // Erasing would rebuild SQLite's file at each call. Deleting a subtask does that, and takes these traces with it.
+      { ...forgetJournal(session), erases: false },
     ];
   }),
   // A wait that went on would mark results as read that nobody receives.
@@ -77,7 +78,7 @@ export async function callAsClient(core: Core, made: OpenCall['made'], signal: A
         sql`SELECT result FROM console_call_results WHERE call_id = ${made.id}`,
       );
       if (row) {
-        await store.commit([erasing`DELETE FROM console_call_results WHERE call_id = ${made.id}`]);
+        await store.commit([sql`DELETE FROM console_call_results WHERE call_id = ${made.id}`]);
         return JSON.parse(row.result);
       }
       if ((await sessions.get(session.id))?.createdAt !== session.createdAt)
@@ -99,5 +100,5 @@ export async function stopOrphanedCalls({ config, sessions, store }: Core): Prom
 
 /** A result is left behind when its client has gone. */
 export function forgetResultsBefore(time: number): Change {
-  return erasing`DELETE FROM console_call_results WHERE at < ${time}`;
+  return sql`DELETE FROM console_call_results WHERE at < ${time}`;
 }

@@ -19,6 +19,20 @@ describe.skipIf(lacksPostgres)(postgresSuite, { timeout: 120_000 }, () => {
     expect(worker.log).not.toContain('console');
     expect((await api.get<Overview>('/overview')).platforms).toMatchObject([{ platform: 'telegram', state: 'up' }]);
 
+    // Either process may run an MCP client's call, and the result comes back through the one that was asked.
+    const mcp = await fetch(`${(await api.address()).url}/mcp`, {
+      method: 'POST',
+      headers: {
+        authorization: `Bearer ${token}`,
+        'content-type': 'application/json',
+        accept: 'application/json, text/event-stream',
+      },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'check_subtask' } }),
+    });
+    expect(await mcp.json()).toMatchObject({
+      result: { content: [{ text: expect.stringContaining('"subtasks":[]') }] },
+    });
+
     // The console is the second's, Telegram is the first's, and only the worker runs subtasks.
     const heard = await api.listen();
     await fleet.asks(owner, call('create_subtask', { task: 'count sheep' }), 'approval is needed');
