@@ -18,6 +18,7 @@ import { compactHistory, contextFeature } from './features/context/feature.ts';
 import { demoProvider } from './features/demo/provider.ts';
 import { mcpFeature } from './features/mcp/feature.ts';
 import { mediaFeature } from './features/media/feature.ts';
+import { postWithAttachments } from './features/media/fetcher.ts';
 import { memoryFeature } from './features/memory/feature.ts';
 import { outputFeature } from './features/output/feature.ts';
 import { shellFeature } from './features/shell/feature.ts';
@@ -47,6 +48,7 @@ import { workSchema } from './session/work.ts';
 import { migrate, type Schema } from './store/migrate.ts';
 import { Store } from './store/store.ts';
 import { subtaskFeature } from './subtask/feature.ts';
+import { syncIfTranscript } from './subtask/transcript.ts';
 import { waitAtMost } from './util/async.ts';
 import { type Clock, systemClock } from './util/clock.ts';
 import { messageOf } from './util/errors.ts';
@@ -132,6 +134,8 @@ export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<C
     cards,
     gate,
     compact: (scope, need) => compactHistory(core, scope, need),
+    postWithAttachments,
+    refreshOutput: (path) => syncIfTranscript(core, path),
   };
 
   if (deployment.feature) features.push(deployment.feature(core));

@@ -2,9 +2,11 @@ import type { Platforms } from './adapters/platforms.ts';
 import type { Authority } from './authority/authority.ts';
 import type { Cards } from './authority/cards/cards.ts';
 import type { ConfigFile } from './config/config.ts';
-import type { Feature } from './feature.ts';
+import type { Feature, Incoming } from './feature.ts';
+import type { Input } from './session/inbox.ts';
 import type { Kernel } from './session/kernel.ts';
 import type { Sessions } from './session/sessions.ts';
+import type { Change } from './store/store.ts';
 
 /**
  * The services that every feature is given. They are not ready while a feature is being built, so use them only from
@@ -19,4 +21,8 @@ export interface Core extends Kernel {
   readonly authority: Authority;
   readonly cards: Cards;
   readonly platforms: Platforms;
+  /** Posts a message that has files, to be read once they are downloaded. Gives nothing for one without. */
+  postWithAttachments(incoming: Incoming, input: Input): Change[] | undefined;
+  /** Brings an output file up to date before it is read, if it is derived from a journal. */
+  refreshOutput(path: string): Promise<void>;
 }

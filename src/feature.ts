@@ -3,9 +3,9 @@ import type { Address, OutgoingMessage, Person } from './chat.ts';
 import type { Risk } from './config/config.ts';
 import type { Setting } from './config/settings/setting.ts';
 import type { SettingValues } from './config/settings/settings.ts';
-import type { Effects, Scope, SessionHooks } from './session/hooks.ts';
-import type { Input } from './session/inbox.ts';
+import type { SessionHooks } from './session/hooks.ts';
 import type { Session } from './session/records.ts';
+import type { Effects, Scope } from './session/scope.ts';
 import { type Change, topic } from './store/store.ts';
 import type { Awaitable } from './util/async.ts';
 import type { Text } from './util/text.ts';
@@ -83,10 +83,6 @@ export interface Feature extends SessionHooks {
   heard?(incoming: Heard): Awaitable<readonly Change[] | undefined>;
   /** May turn away a message that would otherwise reach the model. */
   decline?(incoming: Incoming): Awaitable<Handled | undefined>;
-  /** Posts a message that has files, in its own way. Gives nothing for one without. */
-  attach?(incoming: Incoming, input: Input): Awaitable<readonly Change[] | undefined>;
-  /** An output file is about to be read, so a feature that derives it can bring it up to date. */
-  readingOutput?(path: string): Awaitable<void>;
   /** A chat's history is being emptied, and its children deleted. */
   clearing?(scope: Scope): Effects;
   /** A group has a new id. Its sessions keep theirs. */

@@ -3,11 +3,12 @@
 
 import { type Address, type Person, placeOf, splitPersonId } from '../chat.ts';
 import { dropSettingsOf } from '../config/settings/settings.ts';
+import { defineAction, type Handler } from '../session/actions.ts';
 import { type Actor, takesPart } from '../session/actor.ts';
 import { notice } from '../session/frame.ts';
-import { defineAction, type Effect, type Handler, type Scope } from '../session/hooks.ts';
 import { interrupted, isInput, occupiedSessions, readInbox, take } from '../session/inbox.ts';
 import { dropAnswersTo, send } from '../session/outbox.ts';
+import type { Effect, Scope } from '../session/scope.ts';
 import { language } from '../session/settings.ts';
 import type { OpenCall, SessionState } from '../session/state.ts';
 import { stopEffects } from '../session/stop.ts';

@@ -2,7 +2,8 @@
 import type { Person } from '../chat.ts';
 import type { Actor } from '../session/actor.ts';
 import { variable } from '../session/history.ts';
-import type { CheckedCall, Effect, Gate, Scope } from '../session/hooks.ts';
+import type { CheckedCall, Gate } from '../session/hooks.ts';
+import type { Effect, Scope } from '../session/scope.ts';
 import type { OpenCall } from '../session/state.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { messageOf } from '../util/errors.ts';

@@ -1,8 +1,9 @@
 // Gathers what the decision needs for one call, at today's levels and settings.
 import type { Person } from '../chat.ts';
 import { type Actor, unattended } from '../session/actor.ts';
-import { type CheckedCall, callScope, type Scope } from '../session/hooks.ts';
+import { type CheckedCall, callScope } from '../session/hooks.ts';
 import type { Session } from '../session/records.ts';
+import type { Scope } from '../session/scope.ts';
 import type { Caution, Tool } from '../session/tool.ts';
 import type { Need } from './authority.ts';
 import type { CardServices } from './cards/cards.ts';

@@ -1,8 +1,8 @@
 // How an MCP client's tool call reaches the session runner, and how its result comes back. The call is posted to the
 // parent session that all clients share. The result is stored, because another process may have run the call.
 import type { Core } from '../core.ts';
+import { defineAction, type Handler } from '../session/actions.ts';
 import { unattended } from '../session/actor.ts';
-import { defineAction, type Handler } from '../session/hooks.ts';
 import { forgetJournal } from '../session/journal.ts';
 import { insertSession, newChat, type Session, sessionChanged } from '../session/records.ts';
 import type { OpenCall } from '../session/state.ts';

@@ -7,8 +7,7 @@ import type { Core } from '../core.ts';
 import type { Dispatcher } from '../session/dispatcher.ts';
 import { defaultQueue, isChatId } from '../session/records.ts';
 import type { Runner } from '../session/runner.ts';
-import { Seat } from '../session/seat.ts';
-import { Slots } from '../session/slots.ts';
+import { SlotHolder, Slots } from '../session/slots.ts';
 import { isPinned } from '../session/work.ts';
 import { Conflict, StoreUnavailable } from '../store/database.ts';
 import { topic } from '../store/store.ts';
@@ -141,11 +140,11 @@ export class ClusterDispatcher implements Dispatcher {
 
   async #run(id: string, signal: AbortSignal, state: LaneState): Promise<void> {
     const { sessions, authority, log } = this.#core;
-    const seat = new Seat(state.slots, (person) => authority.isOwner(person));
+    const holder = new SlotHolder(state.slots, (person) => authority.isOwner(person));
     this.#nudges.set(id, new AbortController());
     try {
       const session = await sessions.get(id);
-      if (session && !signal.aborted) await this.#runner.run(session, seat, signal);
+      if (session && !signal.aborted) await this.#runner.run(session, holder, signal);
     } catch (error) {
       if (signal.aborted) return;
       const isExpected = error instanceof Conflict || error instanceof StoreUnavailable;

@@ -1,11 +1,13 @@
 // Connects adapters to the rest of Errand.
 // Every inbound event is stored, with all that it causes, in one commit, before the platform is told that it arrived.
+
 import type { Adapter, AdapterHost, Health, Inbound, InboundMove } from '../adapters/adapter.ts';
 import { type Connection, healthChanged } from '../adapters/platforms.ts';
 import { type Address, isLocal, placeOf } from '../chat.ts';
 import { movePlaceSettings } from '../config/settings/settings.ts';
 import type { Core } from '../core.ts';
 import { allCommands, platformServed } from '../feature.ts';
+import { collect } from '../session/combine.ts';
 import { redirect } from '../session/outbox.ts';
 import { moveChat, selectSessions } from '../session/records.ts';
 import { StoreUnavailable } from '../store/database.ts';
@@ -157,7 +159,6 @@ export class Gateway {
       const moved = { ...session.address, chat };
       changes.push(...moveChat(session.id, moved), ...redirect(session.address, moved));
     }
-    for (const feature of features) changes.push(...((await feature.moved?.(from, to)) ?? []));
-    return changes;
+    return [...changes, ...(await collect(features, (feature) => feature.moved?.(from, to)))];
   }
 }

@@ -2,8 +2,8 @@
 
 import { hash } from 'node:crypto';
 import type { Person } from '../chat.ts';
+import { defineAction } from '../session/actions.ts';
 import type { Actor } from '../session/actor.ts';
-import { defineAction } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
 import { dropWork, jsonField, type StopRequest, startWork } from '../session/work.ts';

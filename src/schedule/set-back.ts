@@ -1,6 +1,6 @@
 // A schedule that fired while the clock ran ahead has its next run after that date. This brings it back.
 
-import { defineAction, type Handler } from '../session/hooks.ts';
+import { defineAction, type Handler } from '../session/actions.ts';
 import type { Timer } from '../session/timers.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';

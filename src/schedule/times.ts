@@ -2,7 +2,7 @@
 // The arguments are pinned to exact times first, so that what a card shows is what runs.
 
 import { zone as zoneType } from '../config/settings/value-types.ts';
-import type { Scope } from '../session/hooks.ts';
+import type { Scope } from '../session/scope.ts';
 import { timezone } from '../session/settings.ts';
 import { durationMs, durationPattern } from '../util/duration.ts';
 import { UserError } from '../util/errors.ts';

@@ -6,9 +6,8 @@ import { messageOf } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
 import { isChatId } from './records.ts';
 import type { Runner } from './runner.ts';
-import { Seat } from './seat.ts';
 import type { Sessions } from './sessions.ts';
-import { Slots } from './slots.ts';
+import { SlotHolder, Slots } from './slots.ts';
 
 export interface Dispatcher {
   /** Has the session run soon, by one runner at a time, and again if it is running now. */
@@ -43,8 +42,8 @@ export function localDispatcher(
   const worker = new KeyedWorker(async (id) => {
     try {
       const session = accepting ? await sessions.get(id) : undefined;
-      const seat = new Seat(isChatId(id) ? chatSlots : backgroundSlots, isOwner);
-      if (session) await runner.run(session, seat, shutdown.signal);
+      const holder = new SlotHolder(isChatId(id) ? chatSlots : backgroundSlots, isOwner);
+      if (session) await runner.run(session, holder, shutdown.signal);
     } catch (error) {
       if (!accepting) return;
       log.error(`A session could not run and will be tried again: ${messageOf(error)}`, { session: id });

@@ -4,8 +4,9 @@ import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { messageOf } from '../util/errors.ts';
 import { minuteMs } from '../util/time.ts';
-import { defineAction, type Scope } from './hooks.ts';
+import { defineAction } from './actions.ts';
 import { type Action, type Envelope, reschedule, take, withdraw } from './inbox.ts';
+import type { Scope } from './scope.ts';
 
 const mostAttempts = 3;
 

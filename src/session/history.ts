@@ -1,8 +1,7 @@
 // Effects with which features edit what the model sees.
 import type { Message } from '../model/model.ts';
-import type { SessionEvent } from './events.ts';
 import type { Framed } from './frame.ts';
-import type { SessionState } from './state.ts';
+import type { SessionEvent, SessionState } from './state.ts';
 
 /** Someone's own words to the model, as against a notice or context. */
 export const isRequest = ({ role, text }: Message): boolean => role === 'user' && text.startsWith('<message');

@@ -1,54 +1,14 @@
-// Everything that the session core knows about features.
+// Everything that the kernel knows about features. `combine.ts` has the ways in which their answers are combined.
 
-import type { SettingValues } from '../config/settings/settings.ts';
 import type { ModelReply, ModelRequest } from '../model/model.ts';
 import type { Change } from '../store/store.ts';
 import type { Awaitable } from '../util/async.ts';
-import type { Ending, SessionEvent } from './events.ts';
-import { type Action, type Input, type PostOptions, post } from './inbox.ts';
+import type { Handler } from './actions.ts';
+import { type Input, post } from './inbox.ts';
 import type { Session } from './records.ts';
-import type { OpenCall, SessionState, Turn } from './state.ts';
+import type { Effect, Effects, Scope } from './scope.ts';
+import type { Ending, OpenCall, Turn } from './state.ts';
 import type { CallScope, Tool } from './tool.ts';
-
-/** An event for this session's journal, or a change to the store. A step's effects are committed together. */
-export type Effect = SessionEvent | Change;
-export type Effects = Awaitable<readonly Effect[] | undefined>;
-
-/** A session in the middle of a step. Read `state`, and change it only through effects. */
-export interface Scope {
-  readonly session: Session;
-  readonly state: SessionState;
-  readonly settings: SettingValues;
-  readonly now: number;
-  /** Aborts when the session is stopped or deleted, or Errand shuts down. */
-  readonly signal: AbortSignal;
-}
-
-export interface Handler {
-  name: string;
-  /** It may take as long as a model call, so it waits for a slot like one. */
-  slow?: boolean;
-  handle(scope: Scope, payload: unknown): Effects;
-}
-
-/** A kind of mail that a feature handles itself, in the receiving session's own order. */
-export interface ActionKind<Payload> {
-  name: string;
-  mail(payload: Payload): Action;
-  post(sessionId: string, payload: Payload, options?: PostOptions): Change[];
-  /** The mail is taken in the commit of the handler's effects, so those happen once. The handler may run again. */
-  handledBy(handle: (scope: Scope, payload: Payload) => Effects): Handler;
-}
-
-export function defineAction<Payload = void>(name: string): ActionKind<Payload> {
-  const mail = (payload: Payload): Action => ({ type: 'action', handler: name, payload });
-  return {
-    name,
-    mail,
-    post: (sessionId, payload, options) => post(sessionId, mail(payload), options),
-    handledBy: (handle) => ({ name, handle: (scope, payload) => handle(scope, payload as Payload) }),
-  };
-}
 
 /** What a request begins with. */
 export type Prefix = Pick<ModelRequest, 'system' | 'tools'>;

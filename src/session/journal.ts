@@ -3,9 +3,9 @@
 import { containing, erasing, sql } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import type { Change, Store } from '../store/store.ts';
-import type { SessionEvent } from './events.ts';
 import { callPrompts } from './prompts.ts';
 import type { Base, Session } from './records.ts';
+import type { SessionEvent } from './state.ts';
 import { attachedCalls, emptyState, fold, type SessionState } from './state.ts';
 
 /** Its version also covers the shapes of events and of mail. */

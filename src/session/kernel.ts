@@ -3,7 +3,8 @@ import type { Models } from '../model/model.ts';
 import type { Store } from '../store/store.ts';
 import type { Clock } from '../util/clock.ts';
 import type { Log } from '../util/log.ts';
-import type { Effect, Gate, Scope, SessionHooks } from './hooks.ts';
+import type { Gate, SessionHooks } from './hooks.ts';
+import type { Effect, Scope } from './scope.ts';
 import type { CompactionNeed } from './state.ts';
 
 /** All that running a session takes. */

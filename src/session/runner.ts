@@ -6,8 +6,8 @@ import { type Envelope, interrupted, isInput, readInbox } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 import { next, type Step } from './next.ts';
 import type { Session } from './records.ts';
-import type { Seat } from './seat.ts';
 import type { Sessions } from './sessions.ts';
+import type { SlotHolder } from './slots.ts';
 import { abandon, conclude, perform, recovery } from './step.ts';
 import { keepsCrashing, recordAttempts, Suspects } from './takeover.ts';
 import { turnTexts } from './texts.ts';
@@ -34,7 +34,7 @@ export class Runner {
   readonly #kernel: Kernel;
   readonly #sessions: Sessions;
   readonly #steps = new Map<string, AbortController>();
-  readonly #seats = new Map<string, Seat>();
+  readonly #holders = new Map<string, SlotHolder>();
   readonly #suspects = new Suspects();
   /** Stops listening for interruptions. */
   readonly stop: () => void;
@@ -46,32 +46,32 @@ export class Runner {
   }
 
   /** Once `signal` aborts, the step in hand is dropped, and whoever runs the session next takes it again. */
-  async run(session: Session, seat: Seat, signal: AbortSignal): Promise<void> {
+  async run(session: Session, holder: SlotHolder, signal: AbortSignal): Promise<void> {
     const { id } = session;
     const interrupt = (): void => this.#interrupt(id);
     signal.addEventListener('abort', interrupt);
-    this.#seats.set(id, seat);
+    this.#holders.set(id, holder);
     try {
-      let queued = await this.#work(session, session.busy, seat, signal);
+      let queued = await this.#work(session, session.busy, holder, signal);
       while (queued && !signal.aborted) {
-        await seat.wait();
+        await holder.wait();
         const { epoch, createdAt } = queued.session;
         const current = signal.aborted ? undefined : await this.#sessions.get(id);
         // It was deleted meanwhile, or another worker has it.
         if (current?.epoch !== epoch || current.createdAt !== createdAt) return;
-        queued = await this.#work(current, queued.wasLeft, seat, signal);
+        queued = await this.#work(current, queued.wasLeft, holder, signal);
       }
     } finally {
       signal.removeEventListener('abort', interrupt);
-      seat.release();
-      this.#seats.delete(id);
+      holder.release();
+      this.#holders.delete(id);
       this.#steps.delete(id);
     }
   }
 
   /** Has a session that is waiting for a slot read its mail, since some of that needs none. */
   wake(id: string): void {
-    this.#seats.get(id)?.wake();
+    this.#holders.get(id)?.wake();
   }
 
   #interrupt(id: string): void {
@@ -80,18 +80,23 @@ export class Runner {
   }
 
   /** Takes steps until the session rests. If it must wait for a slot first, it holds no history meanwhile. */
-  async #work(session: Session, wasLeft: boolean, seat: Seat, signal: AbortSignal): Promise<Queued | undefined> {
+  async #work(
+    session: Session,
+    wasLeft: boolean,
+    holder: SlotHolder,
+    signal: AbortSignal,
+  ): Promise<Queued | undefined> {
     let unit: UnitOfWork | undefined = await this.#open(session, signal);
     if (wasLeft) {
       // Waiting is no attempt, so a crash meanwhile is not counted against the step.
-      if (!keepsCrashing(session) && (await this.#plan(unit, seat)) === 'queued') {
+      if (!keepsCrashing(session) && (await this.#plan(unit, holder)) === 'queued') {
         this.#sessions.checkIn(session, unit);
         return { session, wasLeft };
       }
-      unit = await this.#takeOver(unit, seat, signal);
+      unit = await this.#takeOver(unit, holder, signal);
     }
     while (unit && !signal.aborted) {
-      const after: UnitOfWork | Halt | undefined = await this.#advance(unit, seat, signal);
+      const after: UnitOfWork | Halt | undefined = await this.#advance(unit, holder, signal);
       if (typeof after === 'string') {
         this.#sessions.checkIn(unit.session, unit);
         return after === 'queued' ? { session: unit.session, wasLeft: false } : undefined;
@@ -108,10 +113,10 @@ export class Runner {
     return new UnitOfWork(this.#kernel, session, folded, await this.#kernel.settings.of(session), signal);
   }
 
-  #takeOver(unit: UnitOfWork, seat: Seat, signal: AbortSignal): Promise<UnitOfWork | undefined> {
+  #takeOver(unit: UnitOfWork, holder: SlotHolder, signal: AbortSignal): Promise<UnitOfWork | undefined> {
     return keepsCrashing(unit.session)
       ? this.#giveUp(unit)
-      : this.#suspects.attempt(unit, () => this.#retake(unit, seat, signal));
+      : this.#suspects.attempt(unit, () => this.#retake(unit, holder, signal));
   }
 
   async #giveUp(unit: UnitOfWork): Promise<UnitOfWork> {
@@ -129,7 +134,7 @@ export class Runner {
     return unit;
   }
 
-  async #retake(unit: UnitOfWork, seat: Seat, signal: AbortSignal): Promise<UnitOfWork | undefined> {
+  async #retake(unit: UnitOfWork, holder: SlotHolder, signal: AbortSignal): Promise<UnitOfWork | undefined> {
     if (signal.aborted) return undefined;
     try {
       await unit.claim();
@@ -138,19 +143,19 @@ export class Runner {
       if (error instanceof Conflict && !(await this.#sessions.get(unit.session.id))) return undefined;
       throw error;
     }
-    const after = await this.#advance(unit, seat, signal);
+    const after = await this.#advance(unit, holder, signal);
     return typeof after === 'string' ? unit : after;
   }
 
   /** The next step that can be taken now. */
-  async #plan(unit: UnitOfWork, seat: Seat): Promise<Step | 'queued'> {
+  async #plan(unit: UnitOfWork, holder: SlotHolder): Promise<Step | 'queued'> {
     const { session, state } = unit;
     const envelopes = await readInbox(this.#kernel.store, session.id, unit.now);
     const step = next(state, envelopes, unit.now);
     if (!this.#needsSlot(step)) return step;
     // If an owner's message waits behind this step, the step may use the slots that are kept for owners.
     const senders = envelopes.filter(isInput).flatMap(({ mail }) => mail.actor?.people ?? []);
-    if (seat.request(session, [...(state.turn?.actor.people ?? []), ...senders])) return step;
+    if (holder.request(session, [...(state.turn?.actor.people ?? []), ...senders])) return step;
 
     // Input waits too, because a slow action may be preparing it.
     const quick = envelopes.filter((envelope) => !isInput(envelope) && !this.#isSlow(envelope));
@@ -170,7 +175,7 @@ export class Runner {
   }
 
   /** Takes one step, and gives the unit to go on with. */
-  async #advance(unit: UnitOfWork, seat: Seat, signal: AbortSignal): Promise<UnitOfWork | Halt | undefined> {
+  async #advance(unit: UnitOfWork, holder: SlotHolder, signal: AbortSignal): Promise<UnitOfWork | Halt | undefined> {
     const { settings } = this.#kernel;
     const { id } = unit.session;
     // Armed before the mail is read, so that no interruption falls between the two.
@@ -178,10 +183,10 @@ export class Runner {
     this.#steps.set(id, controller);
     if (signal.aborted) return unit;
 
-    const step = await this.#plan(unit, seat);
+    const step = await this.#plan(unit, holder);
     if (step === 'queued') return step;
     if (step.do === 'rest') return 'rest';
-    if (this.#needsSlot(step)) seat.use();
+    if (this.#needsSlot(step)) holder.use();
     unit.signal = controller.signal;
     // A subtask's turn is its whole run, so it does not wait for the next one to see a change.
     const seesChanges = unit.session.parentId || (!unit.state.turn && unit.hasCommitted);

@@ -6,13 +6,12 @@ import { erasing, type Query } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import type { Json } from '../util/json.ts';
 import { collect } from './combine.ts';
-import type { SessionEvent } from './events.ts';
-import type { Scope } from './hooks.ts';
 import { interrupted } from './inbox.ts';
 import { type Folded, loadState, seed } from './journal.ts';
 import type { Kernel } from './kernel.ts';
 import { fromRow, insertSession, type Session, type SessionRow, selectSessions, sessionChanged } from './records.ts';
-import type { SessionState } from './state.ts';
+import type { Scope } from './scope.ts';
+import type { SessionEvent, SessionState } from './state.ts';
 
 const cacheBytes = 8 * 2 ** 20;
 const entryOverheadBytes = 2048;

@@ -1,7 +1,8 @@
 import type { Person } from '../chat.ts';
 import type { Change } from '../store/store.ts';
-import { defineAction, type Effect, type Handler } from './hooks.ts';
+import { defineAction, type Handler } from './actions.ts';
 import { interrupted } from './inbox.ts';
+import type { Effect } from './scope.ts';
 import type { SessionState } from './state.ts';
 import { abandon } from './step.ts';
 

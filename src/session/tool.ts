@@ -4,7 +4,7 @@ import type { Awaitable } from '../util/async.ts';
 import type { Json } from '../util/json.ts';
 import type { Text } from '../util/text.ts';
 import type { Actor } from './actor.ts';
-import type { Effect, Scope } from './hooks.ts';
+import type { Effect, Scope } from './scope.ts';
 import type { OpenCall } from './state.ts';
 
 export interface CallScope extends Scope {

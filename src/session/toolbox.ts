@@ -5,9 +5,10 @@ import { maskDisguised } from '../util/disguises.ts';
 import { messageOf, UserError } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
 import { nearest } from '../util/nearest.ts';
-import type { Scope, SessionHooks } from './hooks.ts';
+import type { SessionHooks } from './hooks.ts';
 import type { Kernel } from './kernel.ts';
 import { callPrompts } from './prompts.ts';
+import type { Scope } from './scope.ts';
 import type { OpenCall } from './state.ts';
 import type { Tool } from './tool.ts';
 

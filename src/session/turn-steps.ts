@@ -6,17 +6,18 @@ import { UserError } from '../util/errors.ts';
 import { collect, loggingFailure } from './combine.ts';
 import { needAfterFailure, needBeforeRequest } from './compaction.ts';
 import { variable } from './history.ts';
-import type { Effect, Prefix, Scope, SessionHooks } from './hooks.ts';
+import type { Prefix, SessionHooks } from './hooks.ts';
 import { type Envelope, type Input, take } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 import { next } from './next.ts';
+import type { Effect, Scope } from './scope.ts';
 import { effort, fallbackModels, maxSteps, model } from './settings.ts';
 import { turnTexts } from './texts.ts';
 import { listedSpecs } from './toolbox.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 
 /** A fork sends its parent's system prompt and tools, so that the provider's cache serves both. */
-export const forkPrefix = variable<Prefix>('subtask.prefix');
+export const forkPrefix = variable<Prefix>('fork.prefix');
 
 /** The text so far of a reply that is still being written. */
 export const streamed = topic<{ sessionId: string; text: string }>('session.streamed', 'local');

@@ -4,15 +4,15 @@
 import type { SettingValues } from '../config/settings/settings.ts';
 import { guarded } from '../store/database.ts';
 import { type Change, commitPatiently } from '../store/store.ts';
-import type { SessionEvent } from './events.ts';
 import type { Framed } from './frame.ts';
-import type { Effect, Scope } from './hooks.ts';
 import { post, withdraw } from './inbox.ts';
 import { append, type Folded } from './journal.ts';
 import type { Kernel } from './kernel.ts';
 import { next } from './next.ts';
 import { callPrompts } from './prompts.ts';
 import { type Session, sessionChanged } from './records.ts';
+import type { Effect, Scope } from './scope.ts';
+import type { SessionEvent } from './state.ts';
 import { apply, type SessionState } from './state.ts';
 
 export const deadlineKey = (callId: string): string => `deadline:${callId}`;

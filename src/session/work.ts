@@ -6,8 +6,8 @@ import type { Person } from '../chat.ts';
 import { guarded, type Query, sql, sqlAfter } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import { type Change, type Store, topic } from '../store/store.ts';
+import { type ActionKind, defineAction } from './actions.ts';
 import type { Actor } from './actor.ts';
-import { type ActionKind, defineAction } from './hooks.ts';
 import { type Action, type Input, interrupted, type PostOptions, post } from './inbox.ts';
 import type { Session } from './records.ts';
 

@@ -1,8 +1,9 @@
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
+import type { Handler } from '../session/actions.ts';
 import { noteIfNew } from '../session/history.ts';
-import type { Effect, Handler, Scope } from '../session/hooks.ts';
 import type { Session } from '../session/records.ts';
+import type { Effect, Scope } from '../session/scope.ts';
 import { accessTo } from '../session/toolbox.ts';
 import { workEnded } from '../session/work.ts';
 import { messageOf } from '../util/errors.ts';
@@ -25,9 +26,14 @@ import { createTool, reportTool } from './tools/create.ts';
 import { managingTools } from './tools/manage.ts';
 import { messageTools } from './tools/messages.ts';
 import { endWaits, readingTools } from './tools/read.ts';
-import { removeTranscript, syncIfTranscript, syncTranscript, transcriptOrphaned } from './transcript.ts';
+import { removeTranscript, syncTranscript, transcriptOrphaned } from './transcript.ts';
 
 const transcriptDelayMs = 1000;
+
+/** A fork's prefix is the kernel's variable now. Journals name it in `set` events and in checkpoints. */
+const forkPrefixRenamed = `UPDATE journal
+  SET events = REPLACE(REPLACE(events, '"key":"subtask.prefix"', '"key":"fork.prefix"'), '"subtask.prefix":', '"fork.prefix":')
+  WHERE events LIKE '%"subtask.prefix"%'`;
 
 const isSubtask = ({ kind }: Session): boolean => kind === 'subtask';
 
@@ -69,7 +75,7 @@ export function subtaskFeature(core: Core): Feature {
 
   return {
     name: 'subtask',
-    schema: [[subtasksTable, idleWatchesTable].join(';\n'), subtasksAsWork],
+    schema: [[subtasksTable, idleWatchesTable].join(';\n'), subtasksAsWork, forkPrefixRenamed],
     settings: subtaskSettings,
     tools: [create, reportTool(core), ...managingTools(core), ...readingTools(core), ...messageTools(core)],
     commands: taskCommands(core),
@@ -133,7 +139,6 @@ export function subtaskFeature(core: Core): Feature {
       return [...receipts, ...(await advance(core, scope, { type: 'turnEnded', turn, ending, reported }))];
     },
 
-    readingOutput: (path) => syncIfTranscript(core, path),
     clearing: (scope) => [...dropUnread(scope.session.id), isParent.set(undefined), ...closeStatus(scope)],
     async deleting(session) {
       if (!isSubtask(session)) return session.parentId ? undefined : tellWatchers(core, session, 'deleted');

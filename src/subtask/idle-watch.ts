@@ -1,11 +1,12 @@
 // One chat's wish to be woken, once, when another goes idle or is deleted.
 
 import type { Core } from '../core.ts';
+import { defineAction } from '../session/actions.ts';
 import type { Actor } from '../session/actor.ts';
 import { variable } from '../session/history.ts';
-import { defineAction, type Effect, type Scope } from '../session/hooks.ts';
 import { post } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
+import type { Effect, Scope } from '../session/scope.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';

@@ -7,9 +7,8 @@
 
 import type { Person } from '../chat.ts';
 import { type Actor, together } from '../session/actor.ts';
-import type { Ending } from '../session/events.ts';
 import type { Input } from '../session/inbox.ts';
-import type { Turn } from '../session/state.ts';
+import type { Ending, Turn } from '../session/state.ts';
 import type { StopRequest, Work, WorkStatus } from '../session/work.ts';
 import { oneLine } from '../util/strings.ts';
 import type { Report } from './records.ts';

@@ -1,6 +1,6 @@
 // How many subtasks may run at once, under one parent and in one chat's tree.
 
-import type { Scope } from '../session/hooks.ts';
+import type { Scope } from '../session/scope.ts';
 import { guarded, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';

@@ -3,7 +3,7 @@
 import { opus, unalias } from '../config/known-providers.ts';
 import type { Core } from '../core.ts';
 import { splitModel } from '../model/models.ts';
-import type { Scope } from '../session/hooks.ts';
+import type { Scope } from '../session/scope.ts';
 import { model } from '../session/settings.ts';
 import type { Agent } from './agents/file.ts';
 import { subtaskModel } from './settings.ts';

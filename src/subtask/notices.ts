@@ -2,14 +2,14 @@
 // subtask is gone, the receipt. Whoever tells the parent deletes the envelope in the same commit.
 
 import { spoken } from '../gateway/outbound/replies.ts';
+import { defineAction } from '../session/actions.ts';
 import type { Actor } from '../session/actor.ts';
-import type { Ending } from '../session/events.ts';
 import { plain } from '../session/frame.ts';
-import { defineAction, type Effect, type Scope } from '../session/hooks.ts';
 import { hastenGroup, type Input, readGroup, withdraw, withdrawGroup } from '../session/inbox.ts';
 import { send } from '../session/outbox.ts';
+import type { Effect, Scope } from '../session/scope.ts';
 import { language } from '../session/settings.ts';
-import type { Turn } from '../session/state.ts';
+import type { Ending, Turn } from '../session/state.ts';
 import { postReport, reportKey, type WorkReport } from '../session/work.ts';
 import type { Change, Store } from '../store/store.ts';
 import { lines } from '../util/text.ts';

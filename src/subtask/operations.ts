@@ -5,9 +5,9 @@ import { changeSetting, type Receipt } from '../authority/setting-changes/change
 import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import { type Actor, sameActor } from '../session/actor.ts';
-import type { Scope } from '../session/hooks.ts';
 import { type Input, post } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
+import type { Scope } from '../session/scope.ts';
 import { announceWorkEnded, runningWork, type Work } from '../session/work.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';

@@ -1,6 +1,7 @@
 // What a parent and people can know about a subtask without loading it: its record as work, and a row of its own.
+
+import { defineAction } from '../session/actions.ts';
 import type { Actor } from '../session/actor.ts';
-import { defineAction } from '../session/hooks.ts';
 import {
   announceWorkEnded,
   askWork,

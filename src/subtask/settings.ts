@@ -2,7 +2,7 @@ import type { Setting } from '../config/settings/setting.ts';
 import type { SettingValues } from '../config/settings/settings.ts';
 import { leftOut } from '../config/settings/texts.ts';
 import { number, text, toggle } from '../config/settings/value-types.ts';
-import { defineAction } from '../session/hooks.ts';
+import { defineAction } from '../session/actions.ts';
 import { hourMs } from '../util/time.ts';
 import { subtaskSettingTexts as texts } from './texts.ts';
 

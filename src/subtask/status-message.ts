@@ -1,10 +1,11 @@
 // The one message that shows a chat its slower subtasks. It is edited when one starts or ends, never on a timer.
 
 import type { Core } from '../core.ts';
+import { defineAction } from '../session/actions.ts';
 import { variable } from '../session/history.ts';
-import { defineAction, type Effect, type Scope } from '../session/hooks.ts';
 import { withdraw } from '../session/inbox.ts';
 import { edit, send } from '../session/outbox.ts';
+import type { Effect, Scope } from '../session/scope.ts';
 import { language, timezone } from '../session/settings.ts';
 import { lines } from '../util/text.ts';
 import { localTime } from '../util/time.ts';

@@ -1,7 +1,7 @@
 // Tells a parent where its children stand, in a note at the end of the history, so that nothing earlier changes.
 import type { Core } from '../core.ts';
 import { noteIfNew, variable } from '../session/history.ts';
-import type { Effect, Scope } from '../session/hooks.ts';
+import type { Effect, Scope } from '../session/scope.ts';
 import { unreadReports } from './notices.ts';
 import { subtaskPrompts } from './prompts.ts';
 import { recentChildren } from './records.ts';

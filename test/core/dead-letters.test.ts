@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { HealthView } from '../../src/console/shapes.ts';
 import { deadLetters } from '../../src/gateway/inbound/dead-letters.ts';
-import { defineAction } from '../../src/session/hooks.ts';
+import { defineAction } from '../../src/session/actions.ts';
 import { sql } from '../../src/store/database.ts';
 import { minuteMs } from '../../src/util/time.ts';
 import { openConsole } from '../console/kit.ts';

@@ -81,3 +81,18 @@ describe.for([
     await owner.dm.sees('Refused', { times: 1 });
   });
 });
+
+test("a fork's prefix is found again in a journal that holds it under its old name", async () => {
+  const { owner, bot } = await openWorld({ config: noCards, settings: { 'subtask.gatherMs': 0 } });
+  await owner.dm.says(call('create_subtask', { task: 'Count', agent: 'fork' }));
+  await owner.dm.sees('status="completed"');
+  await bot.settle();
+  const named = () => bot.rows("SELECT events FROM journal WHERE events LIKE '%fork.prefix%'");
+  const before = await named();
+  expect(before).toHaveLength(1);
+  const { database } = bot.core.store;
+  await database.define("UPDATE journal SET events = REPLACE(events, 'fork.prefix', 'subtask.prefix')", []);
+  const steps = bot.core.features.flatMap(({ schema = [] }) => schema);
+  await database.define(steps.filter((step) => step.includes('fork.prefix')).join(), []);
+  expect(await named()).toEqual(before);
+});

@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Message } from '../../src/model/model.ts';
 import { sameActor } from '../../src/session/actor.ts';
-import type { SessionEvent } from '../../src/session/events.ts';
 import { frame, nest, notice, plain } from '../../src/session/frame.ts';
 import type { Envelope, Input } from '../../src/session/inbox.ts';
 import { next, type Step } from '../../src/session/next.ts';
+import type { SessionEvent } from '../../src/session/state.ts';
 import { emptyState, fold, noUsage, type SessionState } from '../../src/session/state.ts';
 
 const seed = 20270101;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { workspacePath } from '../../src/features/workspace/workspace.ts';
-import { defineAction } from '../../src/session/hooks.ts';
+import { defineAction } from '../../src/session/actions.ts';
 import { sql } from '../../src/store/database.ts';
 import { hourMs } from '../../src/util/time.ts';
 import { call, openWorld, puppet, until } from '../kit/index.ts';

@@ -2,7 +2,7 @@
 
 import * as z from 'zod';
 import type { Feature } from '../../src/feature.ts';
-import { defineAction } from '../../src/session/hooks.ts';
+import { defineAction } from '../../src/session/actions.ts';
 import { post } from '../../src/session/inbox.ts';
 import { tool } from '../../src/session/tool.ts';
 import { dropWork, type StopRequest, startWork } from '../../src/session/work.ts';

@@ -1,6 +1,6 @@
 // Open cards. A card is closed by deleting its row under a guard, so the first valid answer wins.
 import { addressKey, type OutgoingMessage, type Person } from '../../chat.ts';
-import { defineAction } from '../../session/hooks.ts';
+import { defineAction } from '../../session/actions.ts';
 import { post, withdraw } from '../../session/inbox.ts';
 import type { Kernel } from '../../session/kernel.ts';
 import { dropFailed, edit, send } from '../../session/outbox.ts';

@@ -3,8 +3,8 @@
 import { parseMarkdown } from '../../adapters/markdown/parse.ts';
 import type { Core } from '../../core.ts';
 import type { ToolCall } from '../../model/model.ts';
-import type { Ending, SessionEvent } from '../../session/events.ts';
 import { asWritten, type Framed, splitAtTags } from '../../session/frame.ts';
+import type { Ending, SessionEvent } from '../../session/state.ts';
 import { sql } from '../../store/database.ts';
 import { demandSession, named } from '../lookup.ts';
 import { type Cursor, rowsToRead, toPage } from '../paging.ts';

@@ -4,7 +4,7 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { correctSchedules } from '../../schedule/set-back.ts';
-import { defineAction } from '../../session/hooks.ts';
+import { defineAction } from '../../session/actions.ts';
 import { alarmSet } from '../../session/inbox.ts';
 import { restartTimer, type Timer, timersAfter } from '../../session/timers.ts';
 import { sql } from '../../store/database.ts';

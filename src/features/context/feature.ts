@@ -1,6 +1,6 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
-import type { Effect, Scope } from '../../session/hooks.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import type { CompactionNeed } from '../../session/state.ts';
 import { shorten } from './compaction.ts';
 import { healRefusal, unexplained } from './filter.ts';

@@ -7,7 +7,7 @@ import type { MediaFile } from '../../model/model.ts';
 import { imagesIn } from '../../model/model.ts';
 import { fingerprint } from '../../model/wire.ts';
 import { variable } from '../../session/history.ts';
-import type { Effect, Scope } from '../../session/hooks.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import type { CompactionNeed } from '../../session/state.ts';
 import { inBoth } from '../../util/text.ts';
 import { recordUsage } from '../usage/ledger.ts';

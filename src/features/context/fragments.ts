@@ -1,8 +1,8 @@
 // The history cut into the smallest parts that can be left out alone, such as one overheard message, quote or note.
 import type { Message } from '../../model/model.ts';
-import type { SessionEvent } from '../../session/events.ts';
 import { type Framed, splitAtTags } from '../../session/frame.ts';
 import { isRequest } from '../../session/history.ts';
+import type { SessionEvent } from '../../session/state.ts';
 import { isSummary } from './summary.ts';
 
 export interface Fragment {

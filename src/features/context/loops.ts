@@ -3,8 +3,8 @@
 import type { ModelReply, ToolCall } from '../../model/model.ts';
 import { notice } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
-import type { Effect, Scope } from '../../session/hooks.ts';
 import { resultsOf } from '../../session/repeats.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import type { Text } from '../../util/text.ts';
 
 const loopWarning = notice(

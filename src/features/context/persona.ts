@@ -8,7 +8,7 @@ import { text } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import { personaPrompt } from '../../gateway/prompts.ts';
 import { variable } from '../../session/history.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
 import type { Text } from '../../util/text.ts';

@@ -5,7 +5,7 @@ import { ModelError } from '../../model/errors.ts';
 import type { Message, ModelReply } from '../../model/model.ts';
 import { bytesPerToken } from '../../model/reply.ts';
 import { type Framed, frame } from '../../session/frame.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { fallbackModels, model } from '../../session/settings.ts';
 import { sum } from '../../util/lists.ts';
 import { bytesOf, clip, clipFramed, fairCap } from '../output/clip.ts';

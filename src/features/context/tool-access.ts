@@ -7,7 +7,8 @@ import type { Setting } from '../../config/settings/setting.ts';
 import { list } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import { variable } from '../../session/history.ts';
-import type { Scope, SessionHooks } from '../../session/hooks.ts';
+import type { SessionHooks } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import type { Tool } from '../../session/tool.ts';
 import { matchesGlob } from '../../util/glob.ts';
 

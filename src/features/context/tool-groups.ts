@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
 import type { ToolSpec } from '../../model/model.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { accessTo, allTools, parseArguments, specOf } from '../../session/toolbox.ts';
 import { UserError } from '../../util/errors.ts';

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js';
 import type { ConfigFile } from '../../config/config.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { stableId } from '../../util/ids.ts';
 import { attachmentsFolder, keepPrivately } from '../output/outputs.ts';
 import { mcpPrompts as prompts } from './prompts.ts';

@@ -2,8 +2,7 @@ import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { previewsTable } from '../../gateway/outbound/previews.ts';
 import { attachmentHandlers } from './attachments.ts';
-import { attachmentsOf } from './download.ts';
-import { downloadsTable, Fetcher, postWithAttachments } from './fetcher.ts';
+import { downloadsTable, Fetcher } from './fetcher.ts';
 import { sendFile } from './send-file.ts';
 import { transcriptionModel, visionModel } from './settings.ts';
 import { chatQuota, personQuota, Uploads, uploadsTable } from './uploads.ts';
@@ -18,10 +17,6 @@ export function mediaFeature(core: Core): Feature {
     settings: [visionModel, transcriptionModel, personQuota, chatQuota],
     tools: [sendFile(core)],
     handlers: attachmentHandlers(core, uploads),
-    attach(incoming, input) {
-      const attachments = attachmentsOf(incoming);
-      return attachments.length > 0 ? postWithAttachments(incoming, input, attachments) : undefined;
-    },
     clearing: ({ session }) => uploads.clear(session.id),
     tidy: (now) => uploads.expire(now),
     start: () => fetcher.start(),

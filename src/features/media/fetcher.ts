@@ -1,4 +1,5 @@
 // Downloads happen after their message is stored, in the process that holds the platform, and never block a session.
+
 import { restoreAttachment, type StoredAttachment } from '../../adapters/attachments.ts';
 import { healthChanged } from '../../adapters/platforms.ts';
 import type { Person } from '../../chat.ts';
@@ -10,7 +11,7 @@ import { type Change, topic } from '../../store/store.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import { type PendingMessage, readFiles } from './attachments.ts';
-import { downloadAll, type Offered } from './download.ts';
+import { attachmentsOf, downloadAll, type Offered } from './download.ts';
 import type { Uploads } from './uploads.ts';
 
 export const downloadsTable = `CREATE TABLE downloads (
@@ -36,11 +37,10 @@ const retryMs = 2000;
 const downloadQueued = topic<Download>('media.download', 'local');
 
 /** The message takes its place in the inbox at once, and is completed there when its files have been read. */
-export function postWithAttachments(
-  { chat, message, person }: Incoming,
-  input: Input,
-  attachments: Offered[],
-): Change[] {
+export function postWithAttachments(incoming: Incoming, input: Input): Change[] | undefined {
+  const attachments = attachmentsOf(incoming);
+  if (attachments.length === 0) return undefined;
+  const { chat, message, person } = incoming;
   const key = `attachments:${message.key}`;
   const download = { chatId: chat.id, person, job: { key, input, hasWords: message.text !== '' }, attachments };
   return [

@@ -8,7 +8,7 @@ import type { Core } from '../../core.ts';
 import type { MediaFile } from '../../model/model.ts';
 import type { Actor } from '../../session/actor.ts';
 import type { Framed } from '../../session/frame.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import type { Change } from '../../store/store.ts';
 import { messageOf } from '../../util/errors.ts';
 import { bytesOf, clip } from '../output/clip.ts';

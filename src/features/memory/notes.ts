@@ -3,9 +3,10 @@
 
 import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
+import { defineAction, type Handler } from '../../session/actions.ts';
 import { type Framed, frame, nest, notice } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
-import { defineAction, type Effect, type Handler, type Scope } from '../../session/hooks.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
 import { erasing, sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';

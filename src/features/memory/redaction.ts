@@ -1,7 +1,7 @@
 // An erased note also leaves the conversations that it was copied into: as a quote, or as the call that saved it.
 // What people and the model said in their own words stays, or anyone could blank a message by saving it as a note.
 import type { Core } from '../../core.ts';
-import { defineAction, type Handler } from '../../session/hooks.ts';
+import { defineAction, type Handler } from '../../session/actions.ts';
 import { redactJournal } from '../../session/journal.ts';
 import { erasing } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';

@@ -4,7 +4,7 @@ import type { Need } from '../../authority/authority.ts';
 import { type Requirement, riskOfRank } from '../../authority/decide.ts';
 import type { Risk } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { contextTokens } from '../../session/settings.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { sql } from '../../store/database.ts';
@@ -93,7 +93,7 @@ export function readOutput(core: Core): Tool {
     check: async ({ path }, scope) => void (await requirementFor(path, scope)),
     riskOf: async ({ path }, scope) => riskFor(await requirementFor(path, scope)),
     async run({ path, offset = 0 }, scope) {
-      for (const feature of core.features) await feature.readingOutput?.(path);
+      await core.refreshOutput(path);
       const { text, start, end, size } = await readPage(path, offset, pageBytes(scope), core.mask).catch((error) => {
         throw error.code === 'ENOENT' ? new UserError(prompts.gone) : error;
       });

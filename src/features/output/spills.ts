@@ -4,7 +4,7 @@ import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Need } from '../../authority/authority.ts';
 import type { Core } from '../../core.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { type Query, sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import { messageOf } from '../../util/errors.ts';

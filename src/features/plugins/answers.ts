@@ -36,16 +36,13 @@ const checking =
 export const checkEffects = checking(effects, 'an array of effects');
 const checkChanges = checking(changes, 'an array of changes');
 const checkHandled = checking(handled, '{ reply, changes }');
-const ignore: Check = () => undefined;
 
 /** The type makes a new hook an error here, so that none goes uncontained. */
 export const hookAnswers: Record<Exclude<keyof Feature, Parts>, Check> = {
-  stop: ignore,
+  stop: () => undefined,
   throttle: checkHandled,
   decline: checkHandled,
   heard: checkChanges,
-  attach: checkChanges,
-  readingOutput: ignore,
   moved: checkChanges,
   tidy: checkChanges,
   deleting: checkChanges,

@@ -2,7 +2,8 @@
 
 import type { Core } from '../../core.ts';
 import type { Command, Feature } from '../../feature.ts';
-import type { Handler, Scope } from '../../session/hooks.ts';
+import type { Handler } from '../../session/actions.ts';
+import type { Scope } from '../../session/scope.ts';
 import type { Tool } from '../../session/tool.ts';
 import { specOf } from '../../session/toolbox.ts';
 import { Conflict, StoreUnavailable } from '../../store/database.ts';
@@ -28,8 +29,6 @@ const mostConflicts = 3;
 
 /** With `failsClosed`, a failure of one of these stops what it was asked about. */
 const guards = new Set(['start', 'throttle', 'decline', 'taking', 'beforeModel', 'toolOutput', 'inherit']);
-/** Their callers do not wait for a promise. */
-const immediate = new Set(['toolAccess', 'pins']);
 
 class Overdue extends Error {}
 
@@ -79,7 +78,9 @@ class Containment {
     const isGuard = this.#plugin.failsClosed === true && guards.has(name);
     const call = (args: unknown[]): unknown => Reflect.apply(this.#plugin[name] as Method, this.#plugin, args);
     const check = (answer: unknown): unknown => (answer ? hookAnswers[name](answer) : undefined);
-    if (!immediate.has(name)) return (...args) => this.#await(name, isGuard, args, async () => check(await call(args)));
+    if (name !== 'toolAccess')
+      return (...args) => this.#await(name, isGuard, args, async () => check(await call(args)));
+    // This is the one hook whose caller does not wait for a promise.
     return (...args) => {
       try {
         const answer = this.isOff ? undefined : call(args);
@@ -88,7 +89,7 @@ class Containment {
         throw new Error('It must not be async.');
       } catch (error) {
         this.#report(name, error);
-        if (name === 'toolAccess' && this.#plugin.failsClosed) return 'withdrawn';
+        if (this.#plugin.failsClosed) return 'withdrawn';
       }
       return undefined;
     };

@@ -1,7 +1,8 @@
 // A job's end is settled in its session's own order, so it goes to the waiting call or to a notice, never to both.
 
 import type { Core } from '../../core.ts';
-import type { Effect, Handler, Scope } from '../../session/hooks.ts';
+import type { Handler } from '../../session/actions.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import type { Change } from '../../store/store.ts';
 import { slackMs } from '../../util/clock.ts';
 import type { Keeper } from './keeper.ts';

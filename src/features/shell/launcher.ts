@@ -2,7 +2,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Core } from '../../core.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import type { CallScope, Caution } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';

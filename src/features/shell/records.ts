@@ -1,7 +1,7 @@
 // A job has a row for as long as it runs. Whoever deletes the row decides how it ended, so that is told once.
 
+import { defineAction } from '../../session/actions.ts';
 import type { Actor } from '../../session/actor.ts';
-import { defineAction } from '../../session/hooks.ts';
 import { post, withdraw } from '../../session/inbox.ts';
 import { dropWork, jsonField, type StopRequest, startWork, type WorkReport, workHalted } from '../../session/work.ts';
 import { guarded, type Query, sql } from '../../store/database.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { abandon } from '../../session/step.ts';
 import { type Outcome, type Tool, timedOut, tool } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';

@@ -1,9 +1,10 @@
 // Handles a run's actions, each with the script at the point that was last committed.
 
 import type { Core } from '../../core.ts';
+import type { Handler } from '../../session/actions.ts';
 import { variable } from '../../session/history.ts';
-import type { Effect, Handler, Scope } from '../../session/hooks.ts';
 import { readInbox } from '../../session/inbox.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import type { Report } from '../../subtask/records.ts';
 import { randomId } from '../../util/ids.ts';
 import { callAwaiting, failedWith, journalOf, recordSpending, type Settlement } from './agent-records.ts';

@@ -1,7 +1,7 @@
 // A run ends once: its notice is committed with the stop of its agents and the date of its own deletion.
 
 import type { Core } from '../../core.ts';
-import type { Effect, Scope } from '../../session/hooks.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import { runningWork, stopAll, type WorkReport } from '../../session/work.ts';
 import type { Change } from '../../store/store.ts';
 import { maskedJson } from '../../util/secrets.ts';

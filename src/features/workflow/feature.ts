@@ -1,12 +1,11 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { spoken } from '../../gateway/outbound/replies.ts';
-import type { Ending } from '../../session/events.ts';
-import type { Scope } from '../../session/hooks.ts';
 import { withdrawGroup } from '../../session/inbox.ts';
 import { send } from '../../session/outbox.ts';
+import type { Scope } from '../../session/scope.ts';
 import { language } from '../../session/settings.ts';
-import type { Turn } from '../../session/state.ts';
+import type { Ending, Turn } from '../../session/state.ts';
 import { accessTo } from '../../session/toolbox.ts';
 import { announceWorkEnded } from '../../session/work.ts';
 import type { Change } from '../../store/store.ts';

@@ -1,5 +1,5 @@
 // A run is a session that never takes a turn. These actions are all that moves it.
-import { defineAction } from '../../session/hooks.ts';
+import { defineAction } from '../../session/actions.ts';
 import type { Change } from '../../store/store.ts';
 import type { Report } from '../../subtask/records.ts';
 import { type Outcome, recordOutcome } from './records.ts';

@@ -1,8 +1,8 @@
 // Workflows spend many tokens, so the model hears of them only when a person asks, and by a note at the end.
 import type { Core } from '../../core.ts';
 import { noteIfNew, variable } from '../../session/history.ts';
-import type { Effect, Scope } from '../../session/hooks.ts';
 import type { Input } from '../../session/inbox.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import { offerPrompts as prompts } from './prompts.ts';
 import { savedWorkflows } from './saved.ts';
 import { always } from './settings.ts';

@@ -1,5 +1,5 @@
 // What is stored of a run. Replay needs only the script, its arguments and the results in the order of release.
-import { defineAction } from '../../session/hooks.ts';
+import { defineAction } from '../../session/actions.ts';
 import {
   endWork,
   jsonField,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
-import type { Scope } from '../../session/hooks.ts';
 import { newChild } from '../../session/records.ts';
+import type { Scope } from '../../session/scope.ts';
 import { model } from '../../session/settings.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { modelInUse } from '../../subtask/models.ts';

@@ -1,8 +1,8 @@
 // One step of a run: gives the script a result, and then starts as many of its calls as may run.
 
 import type { Core } from '../../core.ts';
-import type { Effect, Scope } from '../../session/hooks.ts';
 import { renameSession } from '../../session/records.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import { language } from '../../session/settings.ts';
 import { describeWork } from '../../session/work.ts';
 import { demandRoom, keepTreeLimit } from '../../subtask/limits.ts';

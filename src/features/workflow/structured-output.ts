@@ -2,9 +2,9 @@
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
 import type { ModelReply } from '../../model/model.ts';
-import type { SessionEvent } from '../../session/events.ts';
 import { variable } from '../../session/history.ts';
-import type { Effect, Scope } from '../../session/hooks.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
+import type { SessionEvent } from '../../session/state.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { subtaskPrompts } from '../../subtask/prompts.ts';
 import { outstanding } from '../../subtask/runs.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Core } from '../../core.ts';
 import { noteIfNew, variable } from '../../session/history.ts';
-import type { Effect, Scope } from '../../session/hooks.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import { shorten } from '../../util/strings.ts';
 import { isWithin } from '../../util/time.ts';
 import { enterWorkspace } from './paths.ts';

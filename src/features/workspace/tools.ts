@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';

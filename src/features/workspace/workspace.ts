@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { ConfigFile } from '../../config/config.ts';
 import type { Setting } from '../../config/settings/setting.ts';
 import { text, toggle } from '../../config/settings/value-types.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { UserError } from '../../util/errors.ts';
 import { realPathOf } from './folders.ts';
 import { pathProblems } from './prompts.ts';

@@ -2,10 +2,11 @@
 
 import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled } from '../../feature.ts';
+import { defineAction, type Handler } from '../../session/actions.ts';
 import { variable } from '../../session/history.ts';
-import { defineAction, type Effect, type Handler, type Scope } from '../../session/hooks.ts';
 import { readInbox, withdraw } from '../../session/inbox.ts';
 import { dropAnswersIn, hold, release } from '../../session/outbox.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
 import { requestStop } from '../../session/stop.ts';
 import { durationMs, durationPattern } from '../../util/duration.ts';

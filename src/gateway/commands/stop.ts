@@ -1,8 +1,8 @@
 import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled } from '../../feature.ts';
+import { defineAction, type Handler } from '../../session/actions.ts';
 import { takesPart } from '../../session/actor.ts';
-import { defineAction, type Handler } from '../../session/hooks.ts';
 import { dropAnswersIn } from '../../session/outbox.ts';
 import type { Session } from '../../session/records.ts';
 import type { SessionState } from '../../session/state.ts';

@@ -5,8 +5,8 @@ import { ownerRank } from '../../authority/decide.ts';
 import type { Core } from '../../core.ts';
 import type { Handled, Incoming } from '../../feature.ts';
 import { type Framed, frame, nest, notice, plain } from '../../session/frame.ts';
-import type { Effect } from '../../session/hooks.ts';
 import { type Input, post } from '../../session/inbox.ts';
+import type { Effect } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
 import type { Turn } from '../../session/state.ts';
 import { oneLine, shorten } from '../../util/strings.ts';
@@ -68,10 +68,8 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
     urgent: true,
     data,
   };
-  for (const feature of core.features) {
-    const changes = feature.attach && (await feature.attach(incoming, input));
-    if (changes) return { changes };
-  }
+  const changes = core.postWithAttachments(incoming, input);
+  if (changes) return { changes };
   if (message.text || !unreadable) return { changes: post(chat.id, input) };
   return isAddressed(incoming) ? { reply: texts.unreadable(unreadable) } : {};
 }

@@ -1,10 +1,10 @@
 // Turns the model's replies, and the end of a turn, into messages in the outbox.
 import type { OutgoingMessage } from '../../chat.ts';
-import type { Ending } from '../../session/events.ts';
-import type { Scope, SessionHooks } from '../../session/hooks.ts';
+import type { SessionHooks } from '../../session/hooks.ts';
 import { send, sendToMember } from '../../session/outbox.ts';
+import type { Scope } from '../../session/scope.ts';
 import { language } from '../../session/settings.ts';
-import type { Turn } from '../../session/state.ts';
+import type { Ending, Turn } from '../../session/state.ts';
 import { turnTexts } from '../../session/texts.ts';
 import type { Change } from '../../store/store.ts';
 import { isUninvited, type MessageData } from '../inbound/intake.ts';

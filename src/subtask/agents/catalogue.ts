@@ -6,7 +6,7 @@ import { folderReader } from '../../config/folder.ts';
 import { packageRoot } from '../../config/location.ts';
 import type { Core } from '../../core.ts';
 import { workspacePath, workspaceTrusted } from '../../features/workspace/workspace.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { UserError } from '../../util/errors.ts';
 import { nearest } from '../../util/nearest.ts';
 import { looseName } from '../../util/strings.ts';

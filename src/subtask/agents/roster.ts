@@ -1,7 +1,7 @@
 // The built-in types are in the description of `create_subtask`, which never changes. Whatever differs is a note.
 import type { Core } from '../../core.ts';
 import { variable } from '../../session/history.ts';
-import type { Effect, Scope } from '../../session/hooks.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import { builtInAgents, offeredAgents } from './catalogue.ts';
 import type { Agent } from './file.ts';
 import { agentPrompts } from './prompts.ts';

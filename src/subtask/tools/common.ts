@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { enabled } from '../settings.ts';
 import { subtaskToolPrompts } from './prompts.ts';
 

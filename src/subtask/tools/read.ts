@@ -1,8 +1,8 @@
 // Asking about children, and waiting for them. A wait is parked, and is woken by the end of the last one.
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
-import type { Scope } from '../../session/hooks.ts';
 import { post } from '../../session/inbox.ts';
+import type { Scope } from '../../session/scope.ts';
 import { type Outcome, type Tool, timedOut, tool } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
 import { readSubtasks } from '../reading.ts';

@@ -2,8 +2,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
+import { defineAction } from '../../../src/session/actions.ts';
 import { replaceHistory } from '../../../src/session/history.ts';
-import { defineAction } from '../../../src/session/hooks.ts';
 import { tool } from '../../../src/session/tool.ts';
 import { openMemory } from './setup.ts';
 

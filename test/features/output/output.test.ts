@@ -64,8 +64,8 @@ test('thresholds count, whether they raise or lower', async () => {
 });
 
 test('a large file is brought up to date, and read from its end as it grows', async () => {
-  const growing = () => ({ name: 'growing', readingOutput: (path) => appendFileSync(path, 'tick ') });
-  const { owner, bot, dir, use } = await open({ features: [growing] });
+  const { owner, bot, dir, use } = await open();
+  bot.core.refreshOutput = async (path) => appendFileSync(path, 'tick ');
   const path = join(dir, 'job.log');
   writeFileSync(path, '');
   truncateSync(path, 64 * 2 ** 20);

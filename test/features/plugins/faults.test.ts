@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { hookAnswers } from '../../../src/features/plugins/answers.ts';
-import { defineAction } from '../../../src/session/hooks.ts';
+import { defineAction } from '../../../src/session/actions.ts';
 import { startWork } from '../../../src/session/work.ts';
 import { call, noCards, openWorld, puppet, until } from '../../kit/index.ts';
 
