@@ -1,12 +1,10 @@
 // What `check_subtask` and `wait_subtasks` return. Reading a run's result is hearing of it, so its notice goes.
 
-import type { Core } from '../core.ts';
-import { sessionChanged } from '../session/records.ts';
 import type { WorkStatus } from '../session/work.ts';
 import type { Change, Store } from '../store/store.ts';
 import { shorten } from '../util/strings.ts';
 import { markHeard, unreadReports } from './notices.ts';
-import { activeIds, childOf, childrenOf, type Report, type Subtask } from './records.ts';
+import { childOf, childrenOf, type Report, type Subtask } from './records.ts';
 
 const longestTask = 500;
 
@@ -59,31 +57,4 @@ export async function readSubtasks(
   for (const { status } of subtasks) summary[status]++;
   const heard = [...receipts, ...unread.filter(({ id, run }) => living.get(id)?.report?.run === run)];
   return { reading: { subtasks, summary }, changes: heard.map((report) => markHeard(parentId, report)) };
-}
-
-/** For a client that waits outside any session. Resolves once these have ended, at the deadline, or on an abort. */
-export async function untilEnded(
-  { store, clock }: Pick<Core, 'store' | 'clock'>,
-  parentId: string,
-  wait: { ids?: readonly string[]; deadline: number; signal: AbortSignal },
-): Promise<void> {
-  const { ids, deadline, signal } = wait;
-  const disposers: (() => void)[] = [];
-  await new Promise<void>((resolve, reject) => {
-    const end = (): void => resolve();
-    const look = (): void => {
-      activeIds(store, parentId).then((running) => running.some((id) => ids?.includes(id) ?? true) || end(), reject);
-    };
-    if (signal.aborted) end();
-    signal.addEventListener('abort', end);
-    disposers.push(
-      () => signal.removeEventListener('abort', end),
-      // Every end of a child is a step of its parent.
-      store.on(sessionChanged, (id) => id === parentId && look()),
-      clock.at(deadline, end),
-    );
-    look();
-  }).finally(() => {
-    for (const dispose of disposers) dispose();
-  });
 }

@@ -2,9 +2,9 @@
 import { expect, test } from 'vitest';
 import { unattended } from '../../src/session/actor.ts';
 import { createSubtask, deleteSubtask } from '../../src/subtask/operations.ts';
-import { readSubtasks, untilEnded } from '../../src/subtask/reading.ts';
+import { readSubtasks } from '../../src/subtask/reading.ts';
 import { subtaskOf } from '../../src/subtask/records.ts';
-import { call } from '../kit/index.ts';
+import { call, until } from '../kit/index.ts';
 import { create, hold, open } from './support.ts';
 
 async function asClient() {
@@ -27,7 +27,7 @@ async function asClient() {
     ...world,
     start: async (name: string, task: string) =>
       core.store.commit((await createSubtask(core, scope, { key: name, name, task, actor, polled: true })).changes),
-    wait: (ms: number) => untilEnded(core, id, { deadline: bot.clock.now() + ms, signal }),
+    wait: () => until(async () => (await readSubtasks(core.store, id)).reading.summary.active === 0, 'it to end'),
     read: async () => (await readSubtasks(core.store, id)).reading,
   };
 }
@@ -35,9 +35,8 @@ async function asClient() {
 test('a client waits for a result and reads it, and no model is woken for it', async () => {
   const { start, wait, read, release, chatRequests } = await asClient();
   await start('a', hold);
-  await wait(0);
   expect((await read()).summary.active).toBe(1);
-  await Promise.all([wait(600_000), release('a')]);
+  await Promise.all([wait(), release('a')]);
   expect((await read()).subtasks).toMatchObject([{ result: 'hold gave: released', destroyed: true }]);
   expect(chatRequests()).toHaveLength(1);
 });
@@ -45,7 +44,7 @@ test('a client waits for a result and reads it, and no model is woken for it', a
 test('unattended work that would need a card ends with needs_human', async () => {
   const { start, wait, read, owner } = await asClient();
   await start('a', call('launch'));
-  await wait(600_000);
+  await wait();
   expect((await read()).subtasks).toMatchObject([
     { status: 'error', reason: expect.stringMatching(/^needs_human: (?!needs_human)/) },
   ]);
