@@ -6,7 +6,6 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type pg from 'pg';
 import type { ConfigFile } from '../config/config.ts';
-import { readyQueues } from '../session/alarms.ts';
 import { queuesInUse } from '../session/inbox.ts';
 import { defaultQueue } from '../session/records.ts';
 import { sql } from '../store/database.ts';

@@ -16,13 +16,6 @@ export async function readySessions(store: Store, now: number): Promise<string[]
   return rows.map((row) => row.id);
 }
 
-/** The queues in which sessions are ready to run. */
-export async function readyQueues(store: Pick<Store, 'all'>, now: number): Promise<string[]> {
-  const rows = await store.all<{ queue: string }>(sql`
-    SELECT DISTINCT queue FROM sessions WHERE busy = 1 OR id IN (SELECT session_id FROM inbox WHERE wake_at <= ${now})`);
-  return rows.map((row) => row.queue);
-}
-
 /** Resolves to the function that stops it. */
 export async function startAlarms(
   { store, clock, log }: Pick<Kernel, 'store' | 'clock' | 'log'>,
