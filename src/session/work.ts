@@ -115,7 +115,7 @@ export async function runningWork(store: Store, { id, rootId }: Session): Promis
     WHERE w.root_id = ${rootId} AND w.status = 'active' AND (w.session_id = ${id} OR (
       w.root_id = ${id} AND w.runs_in IS NOT NULL
       AND EXISTS (SELECT 1 FROM work up WHERE up.runs_in = w.session_id AND up.status <> 'active')
-    )) ORDER BY w.started_at, name, w.id`);
+    )) ORDER BY w.runs_in IS NULL, w.started_at, name, w.id`);
   return rows.map(workFromRow);
 }
 
