@@ -4,11 +4,11 @@ import { messageOf } from '../util/errors.ts';
 
 const atOnce = 4;
 
-/** Does a job for each key some time after it was marked, off every session's path. It holds no timer while idle. */
-export class Batch<Item> {
+/** Does a task for each key some time after it was marked, off every session's path. It holds no timer while idle. */
+export class Debouncer<Item> {
   readonly #core: Pick<Core, 'clock' | 'log'>;
   readonly #delayMs: number;
-  readonly #job: (item: Item, signal: AbortSignal) => Promise<void>;
+  readonly #task: (item: Item, signal: AbortSignal) => Promise<void>;
   readonly #marked = new Map<string, { item: Item; dueAt: number }>();
   readonly #limit = pLimit(atOnce);
   readonly #closing = new AbortController();
@@ -17,11 +17,11 @@ export class Batch<Item> {
   constructor(
     core: Pick<Core, 'clock' | 'log'>,
     delayMs: number,
-    job: (item: Item, signal: AbortSignal) => Promise<void>,
+    task: (item: Item, signal: AbortSignal) => Promise<void>,
   ) {
     this.#core = core;
     this.#delayMs = delayMs;
-    this.#job = job;
+    this.#task = task;
   }
 
   /** A key that is already marked keeps its time, and gets the newer item. */
@@ -41,17 +41,17 @@ export class Batch<Item> {
 
   #arm(): void {
     const [first] = this.#marked.values();
-    if (first && !this.#closing.signal.aborted) this.#cancel ??= this.#core.clock.at(first.dueAt, () => this.#ring());
+    if (first && !this.#closing.signal.aborted) this.#cancel ??= this.#core.clock.at(first.dueAt, () => this.#flush());
   }
 
-  #ring(): void {
+  #flush(): void {
     const { clock, log } = this.#core;
     const { signal } = this.#closing;
     this.#cancel = undefined;
     for (const [key, { item, dueAt }] of this.#marked) {
       if (dueAt > clock.now()) break;
       this.#marked.delete(key);
-      this.#limit(() => (signal.aborted ? undefined : this.#job(item, signal))).catch((error) => {
+      this.#limit(() => (signal.aborted ? undefined : this.#task(item, signal))).catch((error) => {
         if (!signal.aborted) log.warn(`The record of ${key} could not be brought up to date: ${messageOf(error)}`);
       });
     }

@@ -11,17 +11,16 @@ import { ownersAgents } from './agents/catalogue.ts';
 import { permits, profile } from './agents/profile.ts';
 import { rosterNote } from './agents/roster.ts';
 import { taskCommands } from './commands.ts';
-import { Batch } from './debouncer.ts';
+import { Debouncer } from './debouncer.ts';
 import { forgetWatches, idleWatchesTable, isWatched, tellIfIdle, tellWatchers, watchBegan } from './idle-watch.ts';
 import { fewestMessages, label, labelEveryMs } from './labels.ts';
-import { dropUnread, keepReceipts, releaseNotices, settleReceipts } from './notices.ts';
+import { dropUnread, isParent, keepReceipts, releaseNotices, settleReceipts, statusNote } from './notices.ts';
 import { beforeDeletion } from './operations.ts';
 import { subtaskPrompts } from './prompts.ts';
 import { activeIds, subtaskOf, subtasksAsWork, subtasksTable } from './records.ts';
 import { advance, endIfOutOfSteps, lifeHandlers, recheckExpiries } from './runs.ts';
 import { subtaskSettings } from './settings.ts';
 import { closeStatus, statusDue, updateStatus, watchChildren } from './status-message.ts';
-import { isParent, statusNote } from './status-note.ts';
 import { createTool, reportTool } from './tools/create.ts';
 import { managingTools } from './tools/manage.ts';
 import { messageTools } from './tools/messages.ts';
@@ -66,11 +65,11 @@ async function taskAfterCompaction({ store }: Core, { session, state }: Scope): 
 
 export function subtaskFeature(core: Core): Feature {
   const create = createTool(core);
-  const labels = new Batch<string>(core, labelEveryMs, (id, signal) => label(core, id, signal));
+  const labels = new Debouncer<string>(core, labelEveryMs, (id, signal) => label(core, id, signal));
   const markForLabel = ({ session: { id }, state }: Scope): void => {
     if (state.history.length >= fewestMessages) labels.mark(id, id);
   };
-  const transcripts = new Batch<Session>(core, transcriptDelayMs, (session) => syncTranscript(core, session));
+  const transcripts = new Debouncer<Session>(core, transcriptDelayMs, (session) => syncTranscript(core, session));
   let stopListening: (() => void) | undefined;
 
   return {

@@ -3,6 +3,7 @@
 import type { Core } from '../core.ts';
 import { defineAction } from '../session/actions.ts';
 import type { Actor } from '../session/actor.ts';
+import { type Framed, frame } from '../session/frame.ts';
 import { variable } from '../session/history.ts';
 import { post } from '../session/inbox.ts';
 import type { Session } from '../session/records.ts';
@@ -12,7 +13,13 @@ import type { Change, Store } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { hourMs } from '../util/time.ts';
 import { unreadInputs } from './runs.ts';
-import { subtaskToolPrompts as prompts } from './tools/prompts.ts';
+
+const idleNotice = ({ id, name }: Session, event: 'idle' | 'deleted'): Framed =>
+  frame(
+    'notice',
+    { type: 'chat-idle', id, name },
+    event === 'idle' ? 'That chat is idle now.' : 'That chat was deleted.',
+  );
 
 export const idleWatchesTable = `CREATE TABLE idle_watches (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -41,7 +48,8 @@ export async function watch(
   const others = await store.all(
     sql`SELECT 1 FROM idle_watches WHERE session_id = ${session.id} AND target_id <> ${target.id} AND expires_at > ${now}`,
   );
-  if (others.length >= mostWatches) throw new UserError(prompts.tooManyWatches(mostWatches));
+  if (others.length >= mostWatches)
+    throw new UserError(`This chat is already waiting for ${mostWatches} others, which is the limit.`);
   return [
     sql`
       INSERT INTO idle_watches (session_id, target_id, actor, expires_at)
@@ -59,7 +67,7 @@ export async function tellWatchers(
   const rows = await store.all<{ session_id: string; actor: string; expires_at: number }>(
     sql`SELECT session_id, actor, expires_at FROM idle_watches WHERE target_id = ${target.id}`,
   );
-  const text = prompts.watchFired(target, event);
+  const text = idleNotice(target, event);
   return rows.flatMap(({ session_id: watcher, actor, expires_at }) => [
     sql`DELETE FROM idle_watches WHERE session_id = ${watcher} AND target_id = ${target.id}`,
     ...(expires_at > clock.now()

@@ -12,25 +12,30 @@ import { announceWorkEnded, runningWork, type Work } from '../session/work.ts';
 import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
+import { oneLine } from '../util/strings.ts';
+import type { Text } from '../util/text.ts';
 import { emptyTally, isJob, stopped } from './life.ts';
-import { demandRoom, keepTreeLimit, type Parent } from './limits.ts';
 import { dropUnread, noticeOf, reportOf } from './notices.ts';
 import { subtaskPrompts } from './prompts.ts';
 import { activeIds, childOf, recordAsked, recordEnd, type Subtask, subtaskOf } from './records.ts';
-import { type SpawnRequest, spawn } from './spawn.ts';
-import { subtaskTexts } from './texts.ts';
+import { demandRoom, keepTreeLimit, type Parent, type SpawnRequest, spawn } from './spawn.ts';
 import { unshareTranscript } from './transcript.ts';
 import { abandonWorktree, leaveLostWorktree } from './worktree/isolation.ts';
 
+const noSuchSubtask = (id: string): Text => ({
+  en: `${oneLine(id)}: no such subtask.`,
+  zh: `${oneLine(id)}：没有这个子任务。`,
+});
+
 export async function demandChild(core: Core, parent: Session, id: string): Promise<Subtask> {
   const child = await childOf(core.store, parent.id, id);
-  if (!child) throw new UserError(subtaskTexts.noSuchSubtask(id));
+  if (!child) throw new UserError(noSuchSubtask(id));
   return child;
 }
 
 export async function sessionOf(core: Core, { id }: Subtask): Promise<Session> {
   const session = await core.sessions.get(id);
-  if (!session) throw new UserError(subtaskTexts.noSuchSubtask(id));
+  if (!session) throw new UserError(noSuchSubtask(id));
   return session;
 }
 
@@ -61,7 +66,11 @@ export async function followUp(
   message: string,
   from: Actor,
 ): Promise<Change[]> {
-  if (child.reportTo) throw new UserError(subtaskTexts.belongsToWorkflow);
+  if (child.reportTo)
+    throw new UserError({
+      en: 'That subtask belongs to a workflow, and takes no follow-ups.',
+      zh: '这个子任务属于一个工作流，不能追加消息。',
+    });
   const reviving = child.status !== 'active';
   if (reviving) await demandRoom(core.store, parent, 0);
   const actor = !reviving && areOneOwner(core, from, child.actor) ? child.actor : from;
@@ -94,7 +103,7 @@ export async function demandStoppable({ store, sessions }: Core, parent: Session
   const children = await Promise.all((await activeIds(store, parent.id)).map((each) => sessions.get(each)));
   const theirs = await Promise.all(children.map((session) => (session ? runningWork(store, session) : [])));
   const work = [...own, ...theirs.flat().filter(isJob)].find((each) => each.id === id);
-  if (!work) throw new UserError(subtaskTexts.noSuchSubtask(id));
+  if (!work) throw new UserError(noSuchSubtask(id));
   return work;
 }
 

@@ -19,7 +19,6 @@ import { announceWorkEnded, forgetWork, runningWork, stopAll, type Work } from '
 import type { Change } from '../store/store.ts';
 import { messageOf } from '../util/errors.ts';
 import { shorten } from '../util/strings.ts';
-import { worktreePrompts } from './agents/prompts.ts';
 import {
   blockers,
   isJob,
@@ -44,7 +43,7 @@ import {
 import { expiryDue, gatherMs, idleMs, longestWaitMs } from './settings.ts';
 import { transcriptPath } from './transcript.ts';
 import { abandonWorktree, dropWorktree, leaveWorktree, worktreeLeft, worktreeWanted } from './worktree/isolation.ts';
-import { createWorktree, pathOf } from './worktree/worktree.ts';
+import { createWorktree, pathOf, worktreePrompts } from './worktree/worktree.ts';
 
 const longestResult = 100_000;
 const previewLength = 2000;

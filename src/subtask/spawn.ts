@@ -13,24 +13,62 @@ import type { Scope } from '../session/scope.ts';
 import { effort, model } from '../session/settings.ts';
 import type { SessionEvent } from '../session/state.ts';
 import { forkPrefix, prefixOf } from '../session/turn-steps.ts';
-import type { Change } from '../store/store.ts';
+import { guarded, sql } from '../store/database.ts';
+import type { Change, Store } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { stableId } from '../util/ids.ts';
 import type { Json } from '../util/json.ts';
-import { oneLine } from '../util/strings.ts';
+import { oneLine, shorten } from '../util/strings.ts';
+import type { Text } from '../util/text.ts';
 import { asksForFork, findAgent, fork, mayStart } from './agents/catalogue.ts';
 import type { Agent } from './agents/file.ts';
 import { profile, profileOf } from './agents/profile.ts';
-import { agentPrompts } from './agents/prompts.ts';
 import { emptyTally } from './life.ts';
 import { chooseModel, modelInUse, namedModel } from './models.ts';
 import { subtaskPrompts } from './prompts.ts';
 import { insertSubtask, type Report, type Worktree } from './records.ts';
 import { tally } from './runs.ts';
-import { maxDepth, queue } from './settings.ts';
+import { maxBackground, maxDepth, maxPerTree, queue } from './settings.ts';
 import { shareTranscript, transcriptPath } from './transcript.ts';
 import { planWorktree, worktreeWanted } from './worktree/isolation.ts';
 import { pathOf } from './worktree/worktree.ts';
+
+// How many subtasks may run at once, under one parent and in one chat's tree.
+
+const noRoom = (key: string, limit: number): Text => ({
+  en: `At most ${limit} subtasks may run at once (${key}). Wait for one to end, or stop one.`,
+  zh: `最多同时运行 ${limit} 个子任务（${key}）。请等待其中一个结束，或停止一个。`,
+});
+
+export type Parent = Pick<Scope, 'session' | 'settings' | 'now'>;
+
+/** `ahead` is how many others are being started along with this one. */
+export async function demandRoom(store: Store, { session, settings }: Parent, ahead: number): Promise<void> {
+  const row = await store.get<{ tree: number; own: number }>(sql`
+    SELECT COUNT(*) AS tree, COUNT(CASE WHEN session_id = ${session.id} THEN 1 END) AS own
+    FROM work WHERE kind = 'subtask' AND root_id = ${session.rootId} AND status = 'active'`);
+  for (const [running = 0, limit] of [
+    [row?.own, maxBackground],
+    [row?.tree, maxPerTree],
+  ] as const) {
+    if (running + ahead >= settings.get(limit)) throw new UserError(noRoom(limit.key, settings.get(limit)));
+  }
+}
+
+/** Follows the change that starts a run, and fails its commit if another parent took the last place meanwhile. */
+export function keepTreeLimit({ session, settings }: Parent): Change[] {
+  const { rootId } = session;
+  return [
+    // Locks the root's row, so that the starts in one tree are counted one after another.
+    sql`UPDATE sessions SET depth = depth WHERE id = ${rootId}`,
+    guarded`
+      UPDATE sessions SET depth = depth WHERE id = ${rootId}
+      AND (SELECT COUNT(*) FROM work WHERE kind = 'subtask' AND root_id = ${rootId} AND status = 'active') <= ${settings.get(maxPerTree)}`,
+  ];
+}
+
+const tooDeep = (limit: number): string =>
+  `Subtasks nest at most ${limit} deep (subtask.maxDepth). Do this work yourself.`;
 
 export interface SpawnRequest {
   /** Unique within the parent, and the same after a crash. The child's id follows from it. */
@@ -50,7 +88,7 @@ export interface SpawnRequest {
   events?: readonly SessionEvent[];
 }
 
-export type Wishes = Pick<SpawnRequest, 'task' | 'name' | 'agent' | 'model' | 'effort' | 'isolation'>;
+export type SpawnOptions = Pick<SpawnRequest, 'task' | 'name' | 'agent' | 'model' | 'effort' | 'isolation'>;
 
 interface Plan {
   /** Absent for a fork. */
@@ -60,28 +98,34 @@ interface Plan {
 }
 
 function demandForkable(parent: Scope): void {
-  if (parent.session.base) throw new UserError(agentPrompts.forkOfFork);
-  if (parent.state.history.length === 0 || !mayStart(parent, fork)) throw new UserError(agentPrompts.cannotFork);
+  if (parent.session.base)
+    throw new UserError('A fork cannot fork. Do the work yourself, or choose another agent type.');
+  if (parent.state.history.length === 0 || !mayStart(parent, fork))
+    throw new UserError('A fork cannot be started from here. Choose another agent type.');
 }
 
 /** Everything that can be judged without knowing who the call runs as. Throws a `UserError` to refuse. */
-export async function planSpawn(core: Core, parent: Scope, wishes: Wishes): Promise<Plan> {
+export async function planSpawn(core: Core, parent: Scope, options: SpawnOptions): Promise<Plan> {
   const { session, settings } = parent;
-  if (!wishes.task.trim()) throw new UserError(subtaskPrompts.emptyTask);
-  if (session.depth >= settings.get(maxDepth)) throw new UserError(subtaskPrompts.tooDeep(settings.get(maxDepth)));
+  if (!options.task.trim())
+    throw new UserError('The task is empty. Say what to do, with all that the subtask needs to know.');
+  if (session.depth >= settings.get(maxDepth)) throw new UserError(tooDeep(settings.get(maxDepth)));
 
-  const agent = asksForFork(wishes.agent) ? undefined : await findAgent(core, parent, wishes.agent);
+  const agent = asksForFork(options.agent) ? undefined : await findAgent(core, parent, options.agent);
   if (!agent) demandForkable(parent);
-  const isolation = (wishes.isolation?.trim() || agent?.isolation || 'none').toLowerCase();
-  if (isolation !== 'none' && isolation !== 'worktree') throw new UserError(subtaskPrompts.noSuchIsolation(isolation));
+  const isolation = (options.isolation?.trim() || agent?.isolation || 'none').toLowerCase();
+  if (isolation !== 'none' && isolation !== 'worktree')
+    throw new UserError(
+      `There is no isolation ${JSON.stringify(shorten(isolation, 40))} here. Use "worktree", or leave it out.`,
+    );
 
   const values: Record<string, Json> = {
     ...agent?.settings,
-    [model.key]: agent ? chooseModel(core, parent, agent, wishes.model) : modelInUse(parent),
+    [model.key]: agent ? chooseModel(core, parent, agent, options.model) : modelInUse(parent),
   };
   if (agent?.permissionMode) values[permissionMode.key] = stricter(settings.get(permissionMode), agent.permissionMode);
-  if (wishes.effort)
-    values[effort.key] = core.settings.parse(effort, wishes.effort, { layer: 'session', byOwner: false });
+  if (options.effort)
+    values[effort.key] = core.settings.parse(effort, options.effort, { layer: 'session', byOwner: false });
   const worktree = isolation === 'worktree' ? await planWorktree(core, parent) : undefined;
   if (worktree) values[workspace.key] = pathOf(worktree);
   return { agent, settings: values, worktree };

@@ -2,7 +2,7 @@
 import { parseMarkdown } from '../../adapters/markdown/parse.ts';
 import type { Core } from '../../core.ts';
 import { type AgentStatus, agentsOf } from '../../features/workflow/agent-records.ts';
-import type { Outcome } from '../../features/workflow/records.ts';
+import type { ScriptOutcome } from '../../features/workflow/records.ts';
 import { viewRun } from '../../features/workflow/view.ts';
 import type { Session } from '../../session/records.ts';
 import { model } from '../../session/settings.ts';
@@ -43,7 +43,7 @@ const selectNodes = sqlAfter(`
   FROM sessions s LEFT JOIN work t ON t.id = s.id LEFT JOIN workflow_runs w ON w.id = s.id`);
 
 function stateOf({ kind, status, outcome, busy }: NodeRow): State {
-  if (kind === 'workflow') return outcome ? (JSON.parse(outcome) as Outcome).status : 'active';
+  if (kind === 'workflow') return outcome ? (JSON.parse(outcome) as ScriptOutcome).status : 'active';
   return status ?? (busy ? 'active' : 'idle');
 }
 

@@ -9,13 +9,23 @@ import type { Report } from '../../subtask/records.ts';
 import { randomId } from '../../util/ids.ts';
 import { callAwaiting, failedWith, journalOf, recordSpending, type Settlement } from './agent-records.ts';
 import { endRun, judgeExpiry } from './ending.ts';
+import type { LiveExecutions } from './execution.ts';
 import { type Call, Execution } from './execution.ts';
-import type { LiveExecutions } from './live.ts';
-import { agentDeleted, agentReported, decide, expiry, proceed } from './mail.ts';
-import { workflowPrompts as prompts } from './prompts.ts';
-import { progressOf, type Run, runOf, sourceOf, stopRequested } from './records.ts';
+import { agentDeleted, agentReported, conclude, expiry, proceed } from './mail.ts';
+import { programOf, progressOf, type Run, runOf, stopRequested } from './records.ts';
 import { RunStep } from './step.ts';
 import { readAnswer } from './structured-output.ts';
+
+/** What an agent's own words may leave out. */
+const remarkOn = ({ worktree, refused, incomplete }: Report, failure?: string): string =>
+  [
+    worktree && `Its changes are in ${worktree.path}, on the branch ${worktree.branch}.`,
+    refused && `Its calls of ${[...new Set(refused)].join(', ')} were refused.`,
+    incomplete && 'It was cut short.',
+    failure,
+  ]
+    .filter(Boolean)
+    .join(' ');
 
 /** Names the last committed step. Absent until the script has started. */
 const stamp = variable<string>('workflow.stamp');
@@ -27,10 +37,13 @@ interface Arrival {
 
 async function settlementOf({ schema }: Call, report: Report): Promise<Settlement> {
   const { status, reason = status, result: text = '' } = report;
-  if (status !== 'completed') return failedWith(prompts.remark(report, reason));
+  if (status !== 'completed') return failedWith(remarkOn(report, reason));
   const result = schema ? await readAnswer(schema, text) : JSON.stringify(text);
-  if (!result) return failedWith(prompts.remark(report, prompts.noStructure(text)));
-  return { status: 'completed', result, remark: prompts.remark(report) || undefined };
+  if (!result)
+    return failedWith(
+      remarkOn(report, `It gave no answer that fits the schema. Its last words: ${text.slice(0, 200)}`),
+    );
+  return { status: 'completed', result, remark: remarkOn(report) || undefined };
 }
 
 export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
@@ -38,7 +51,7 @@ export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
 
   async function begin(scope: Scope, step: RunStep, execution: Execution): Promise<void> {
     const { session, state, signal } = scope;
-    const source = await sourceOf(store, session.id);
+    const source = await programOf(store, session.id);
     if (!source) throw new Error('The run was deleted.');
     if (stamp.get(state)) await execution.replay(source, await journalOf(store, session.id), signal);
     else await step.record(await execution.start(source, signal));
@@ -63,7 +76,7 @@ export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
     }
     if (execution.outcome) {
       execution.close();
-      return [...step.effects, ...decide(run.id, execution.outcome)];
+      return [...step.effects, ...conclude(run.id, execution.outcome)];
     }
     const next = randomId();
     live.checkIn(run.id, next, execution);
@@ -89,8 +102,8 @@ export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
       recordSpending(report.id, report),
       ...(await hear(scope, report.id, (call) => settlementOf(call, report))),
     ]),
-    agentDeleted.handledBy((scope, { id }) => hear(scope, id, async () => failedWith(prompts.agentDeleted))),
-    stopRequested.handledBy(({ session }, { by }) => decide(session.id, { status: 'stopped', by: by?.name })),
+    agentDeleted.handledBy((scope, { id }) => hear(scope, id, async () => failedWith('It was deleted.'))),
+    stopRequested.handledBy(({ session }, { by }) => conclude(session.id, { status: 'stopped', by: by?.name })),
     expiry.handledBy((scope) => judgeExpiry(core, scope)),
   ];
 }

@@ -1,6 +1,9 @@
 // A run ends once: its notice is committed with the stop of its agents and the date of its own deletion.
 
+import type { Setting } from '../../config/settings/setting.ts';
+import { number } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
+import { type Framed, frame, nest, plain } from '../../session/frame.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { runningWork, stopAll, type WorkReport } from '../../session/work.ts';
 import type { Change } from '../../store/store.ts';
@@ -9,11 +12,69 @@ import { shorten } from '../../util/strings.ts';
 import { dayMs } from '../../util/time.ts';
 import { openToAll } from '../output/outputs.ts';
 import { spill } from '../output/spills.ts';
-import { agentsOf } from './agent-records.ts';
+import { type AgentRecord, type AgentStatus, agentsOf } from './agent-records.ts';
 import { expiry } from './mail.ts';
-import { endNotice } from './notice.ts';
-import { notesOf, type Outcome, type Run, recordEnd, runOf } from './records.ts';
-import { keepDays } from './settings.ts';
+import { type Note, notesOf, type Run, recordEnd, runOf, type ScriptOutcome } from './records.ts';
+
+// How a workflow's end is told to the model. All that a script or an agent wrote is inside a result frame.
+
+const mostListed = 20;
+
+interface EndedRun extends Run {
+  outcome: ScriptOutcome;
+  endedAt: number;
+  /** The return value, or a preview of what is in `file`. */
+  result?: string;
+  file?: string;
+  agents: readonly AgentRecord[];
+  notes: readonly Note[];
+}
+
+function list(of: string, lines: readonly string[]): Framed | false {
+  const rest = lines.length > mostListed ? [`and ${lines.length - mostListed} more`] : [];
+  return lines.length > 0 && frame('result', { of }, [...lines.slice(0, mostListed), ...rest].join('\n'));
+}
+
+export function endNotice({ id, name, outcome, result, file, agents, notes, startedAt, endedAt }: EndedRun): Framed {
+  const those = (...statuses: AgentStatus[]): AgentRecord[] => agents.filter(({ status }) => statuses.includes(status));
+  const count = (...statuses: AgentStatus[]): number | undefined => those(...statuses).length || undefined;
+  const remarks = (...statuses: AgentStatus[]): string[] =>
+    those(...statuses).flatMap(({ label, remark }) => (remark ? `${label}: ${remark}` : []));
+  const attributes = {
+    type: 'workflow',
+    id,
+    name,
+    status: outcome.status,
+    by: outcome.status === 'stopped' ? (outcome.by ?? 'the model') : undefined,
+    agents: agents.length,
+    reused: count('reused'),
+    failed: count('failed'),
+    cancelled: count('queued', 'running'),
+    tokens: agents.reduce((sum, { tokens }) => sum + tokens, 0),
+    toolCalls: agents.reduce((sum, { toolCalls }) => sum + toolCalls, 0),
+    seconds: Math.round((endedAt - startedAt) / 1000),
+  };
+  const throws = notes.filter(({ kind }) => kind === 'problem').map(({ text }) => text);
+  const worthResuming = outcome.status === 'error' && count('completed', 'reused') !== undefined;
+  return nest('notice', attributes, [
+    result !== undefined && frame('result', { file }, result),
+    file !== undefined && plain('That is only the start. read_output has the whole file.'),
+    outcome.status === 'error' && frame('result', { of: 'error' }, outcome.reason),
+    list('failed agents', remarks('failed')),
+    list('throws that became null', throws),
+    list('remarks on agents', remarks('completed', 'reused')),
+    worthResuming && plain('To keep the finished results, run the mended script with resumeFromRunId.'),
+  ]);
+}
+
+export const keepDays: Setting<number> = {
+  key: 'workflow.keepDays',
+  type: number({ min: 0 }),
+  default: 7,
+  appliesTo: 'all',
+  help: { en: 'Days for which an ended workflow can be resumed', zh: '已结束的工作流保留多少天以便续跑' },
+  changed: ({ id, kind }) => (kind === 'workflow' ? expiry.post(id) : []),
+};
 
 const longestResult = 100_000;
 const previewLength = 4000;
@@ -26,7 +87,7 @@ async function handOver(
   core: Core,
   { state, settings, now, signal }: Scope,
   { sessionId }: Run,
-  outcome: Outcome,
+  outcome: ScriptOutcome,
 ): Promise<{ result?: string; file?: string; changes: readonly Change[] }> {
   const json = outcome.status === 'completed' ? outcome.value : undefined;
   const result = json && (json.startsWith('"') ? core.mask(JSON.parse(json)) : maskedJson(JSON.parse(json), core.mask));
@@ -55,7 +116,7 @@ export async function judgeExpiry({ store, sessions }: Core, scope: Scope): Prom
   return deadline(scope, endedAt) > scope.now ? armExpiry(scope, endedAt) : sessions.remove(scope.session.id);
 }
 
-export async function endRun(core: Core, scope: Scope, run: Run, outcome: Outcome): Promise<Effect[]> {
+export async function endRun(core: Core, scope: Scope, run: Run, outcome: ScriptOutcome): Promise<Effect[]> {
   const { session, now } = scope;
   const { id, name, actor } = run;
   const { changes, ...value } = await handOver(core, scope, run, outcome);

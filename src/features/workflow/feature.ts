@@ -9,18 +9,23 @@ import type { Ending, Turn } from '../../session/state.ts';
 import { accessTo } from '../../session/toolbox.ts';
 import { announceWorkEnded } from '../../session/work.ts';
 import type { Change } from '../../store/store.ts';
+import type { Text } from '../../util/text.ts';
 import { callAwaiting } from './agent-records.ts';
 import { runHandlers } from './driver.ts';
 import type { EndData } from './ending.ts';
-import { LiveExecutions } from './live.ts';
+import { keepDays } from './ending.ts';
+import { LiveExecutions } from './execution.ts';
 import { agentDeleted } from './mail.ts';
-import { mayOffer, offer } from './offer.ts';
-import { structurePrompts } from './prompts.ts';
+import { always, mayOffer, offer } from './offer.ts';
 import { runsAsWork, workflowTables } from './records.ts';
 import { runWorkflow } from './run-tool.ts';
-import { workflowSettings } from './settings.ts';
-import { owesStructure, remindOfStructure, structuredOutput } from './structured-output.ts';
-import { workflowTexts } from './texts.ts';
+import { maxRunning } from './step.ts';
+import { owesStructure, remindOfStructure, structuredOutput, structurePrompt } from './structured-output.ts';
+
+const finishedUnsaid = (name: string, id: string): Text => ({
+  en: `The workflow ${name} (${id}) has ended. Ask me for its result.`,
+  zh: `工作流 ${name}（${id}）已结束，可以向我询问结果。`,
+});
 
 /** A chat must learn that a run has ended even if the turn that was to tell it failed or said nothing. */
 function tellOfUnsaid({ session, settings }: Scope, turn: Turn, ending: Ending): Change[] {
@@ -29,9 +34,7 @@ function tellOfUnsaid({ session, settings }: Scope, turn: Turn, ending: Ending):
   const ended = turn.inputs.filter(({ source }) => source === 'workflow').map(({ data }) => data as EndData);
   return ended
     .filter(({ stopped }) => !stopped)
-    .flatMap(({ id, name }) =>
-      send(session.address, { text: workflowTexts.finishedUnsaid(name, id)[settings.get(language)] }),
-    );
+    .flatMap(({ id, name }) => send(session.address, { text: finishedUnsaid(name, id)[settings.get(language)] }));
 }
 
 export function workflowFeature(core: Core): Feature {
@@ -40,10 +43,10 @@ export function workflowFeature(core: Core): Feature {
   return {
     name: 'workflow',
     schema: [workflowTables, runsAsWork],
-    settings: workflowSettings,
+    settings: [always, maxRunning, keepDays],
     tools: [run, structuredOutput(core)],
     handlers: runHandlers(core, live),
-    prompt: (scope) => (owesStructure(scope) ? structurePrompts.system : undefined),
+    prompt: (scope) => (owesStructure(scope) ? structurePrompt : undefined),
     toolAccess(scope, { name }) {
       if (name === run.name) return 'hidden';
       return name === 'report_to_parent' && owesStructure(scope) ? 'withdrawn' : undefined;

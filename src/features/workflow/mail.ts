@@ -2,7 +2,7 @@
 import { defineAction } from '../../session/actions.ts';
 import type { Change } from '../../store/store.ts';
 import type { Report } from '../../subtask/records.ts';
-import { type Outcome, recordOutcome } from './records.ts';
+import { recordOutcome, type ScriptOutcome } from './records.ts';
 
 /** Starts the script, or ends a run whose outcome is decided. */
 export const proceed = defineAction('workflow.proceed');
@@ -11,6 +11,6 @@ export const agentDeleted = defineAction<{ id: string }>('workflow.deleted');
 export const expiry = defineAction('workflow.expire');
 
 /** The run ends in a step of its own, which then sees the agents that this step has started. */
-export function decide(runId: string, outcome: Outcome): Change[] {
+export function conclude(runId: string, outcome: ScriptOutcome): Change[] {
   return [recordOutcome(runId, outcome), ...proceed.post(runId, undefined)];
 }

@@ -65,7 +65,7 @@ ALTER TABLE workflow_runs DROP COLUMN ended_at`;
 
 export const stopRequested = defineAction<StopRequest>('workflow.stop');
 
-export type Outcome =
+export type ScriptOutcome =
   /** `value` is what the script returned, as JSON. */
   | { status: 'completed'; value?: string }
   | { status: 'error'; reason: string }
@@ -76,7 +76,7 @@ export type Outcome =
 export interface Run extends Work {
   resumedFrom?: string;
   /** It is decided one step before the run ends and its parent is told. */
-  outcome?: Outcome;
+  outcome?: ScriptOutcome;
 }
 
 const selectRuns = selectWork('t.resumed_from, t.outcome', 'workflow_runs');
@@ -98,18 +98,18 @@ export async function countActiveRuns(store: Store, rootId: string): Promise<num
 }
 
 /** `args` is JSON. */
-export interface Source {
+export interface Program {
   script: string;
   args: string;
 }
 
-export function sourceOf(store: Store, id: string): Promise<Source | undefined> {
+export function programOf(store: Store, id: string): Promise<Program | undefined> {
   return store.get(sql`SELECT script, args FROM workflow_runs WHERE id = ${id}`);
 }
 
 type NewRun = Pick<Run, 'id' | 'sessionId' | 'actor' | 'startedAt' | 'resumedFrom'>;
 
-export function insertRun({ resumedFrom, ...work }: NewRun, { script, args }: Source): Change[] {
+export function insertRun({ resumedFrom, ...work }: NewRun, { script, args }: Program): Change[] {
   return [
     startWork({ ...work, kind: 'workflow', runsIn: work.id, onStop: stopRequested }),
     sql`INSERT INTO workflow_runs (id, resumed_from, script, args) VALUES (${work.id}, ${resumedFrom ?? null}, ${script}, ${args})`,
@@ -121,11 +121,11 @@ export function recordMeta(id: string, description: string, phases: readonly str
 }
 
 /** The first outcome stands. */
-export function recordOutcome(id: string, outcome: Outcome): Change {
+export function recordOutcome(id: string, outcome: ScriptOutcome): Change {
   return sql`UPDATE workflow_runs SET outcome = ${JSON.stringify(outcome)} WHERE id = ${id} AND outcome IS NULL`;
 }
 
-export function recordEnd(run: Run, { status }: Outcome, now: number, notice: WorkReport): Change[] {
+export function recordEnd(run: Run, { status }: ScriptOutcome, now: number, notice: WorkReport): Change[] {
   return [
     ...endWork(run, status, now, notice),
     sql`UPDATE workflow_agents SET status = 'cancelled', ended_at = ${now} WHERE run_id = ${run.id} AND released IS NULL`,

@@ -9,13 +9,19 @@ import { enabled } from '../../subtask/settings.ts';
 import { UserError } from '../../util/errors.ts';
 import { stableId } from '../../util/ids.ts';
 import { oneLine } from '../../util/strings.ts';
+import type { Text } from '../../util/text.ts';
 import { proceed } from './mail.ts';
-import { workflowPrompts as prompts } from './prompts.ts';
-import { countActiveRuns, insertRun, runOf, type Source, sourceOf } from './records.ts';
+import { countActiveRuns, insertRun, type Program, programOf, runOf } from './records.ts';
 import { limits } from './sandbox/protocol.ts';
 import { savedScript, scriptInWorkspace } from './saved.ts';
 import { checkScript } from './script.ts';
-import { workflowTexts } from './texts.ts';
+
+const oneSource = 'Give one of script, scriptPath and name.';
+
+const cautionText = (agents: number): Text => ({
+  en: `A workflow can start up to ${agents} subtasks, with no further card for starting them.`,
+  zh: `一个工作流最多可启动 ${agents} 个子任务，启动时不再逐个请求批准。`,
+});
 
 /** For a chat with all of its subtasks. Each holds a thread while its script runs. */
 const mostRunsAtOnce = 4;
@@ -31,17 +37,17 @@ const input = z.object({
 type Input = z.infer<typeof input>;
 
 /** A run of another chat gets the same answer as one that never was. */
-async function resumable({ store }: Core, { session }: Scope, id: string): Promise<Source> {
+async function resumable({ store }: Core, { session }: Scope, id: string): Promise<Program> {
   const run = await runOf(store, id);
-  const source = run?.rootId === session.rootId && (await sourceOf(store, id));
-  if (!source) throw new UserError(prompts.noSuchRun(id));
-  if (!run.outcome) throw new UserError(prompts.stillRunning(id));
+  const source = run?.rootId === session.rootId && (await programOf(store, id));
+  if (!source) throw new UserError(`There is no run ${JSON.stringify(id)} in this chat. Leave out resumeFromRunId.`);
+  if (!run.outcome) throw new UserError(`${id} is still running. Wait for its notice, or stop it with stop_task.`);
   return source;
 }
 
 /** Names only the source that is used, so that a card cannot pass a script off as a saved one. */
 async function withScript({ config }: Core, scope: Scope, { script, scriptPath, name }: Input): Promise<Input> {
-  if (script && scriptPath) throw new UserError(prompts.oneSource);
+  if (script && scriptPath) throw new UserError(oneSource);
   if (script) return { script };
   if (scriptPath) return { scriptPath, script: await scriptInWorkspace(config, scope, scriptPath) };
   return name ? { name, script: await savedScript(config, scope, name) } : {};
@@ -49,24 +55,24 @@ async function withScript({ config }: Core, scope: Scope, { script, scriptPath, 
 
 async function demandRoom({ store }: Core, { session }: Scope): Promise<void> {
   if ((await countActiveRuns(store, session.rootId)) >= mostRunsAtOnce)
-    throw new UserError(prompts.tooManyRuns(mostRunsAtOnce));
+    throw new UserError(`This chat already has ${mostRunsAtOnce} workflows running. Wait for one, or stop it.`);
 }
 
 export function runWorkflow(core: Core): Tool<Input> {
   return tool({
     name: 'run_workflow',
-    description: prompts.description,
+    description: 'Run a script that directs many subtasks.',
     input,
     risk: 'dangerous',
     repeatable: true,
     runsLast: true,
     offered: ({ settings }) => settings.get(enabled),
-    caution: () => ({ text: workflowTexts.caution(limits.agents) }),
+    caution: () => ({ text: cautionText(limits.agents) }),
     async pin(given, scope) {
       const { resumeFromRunId } = given;
       const earlier = resumeFromRunId ? await resumable(core, scope, resumeFromRunId) : undefined;
       const { script = earlier?.script, ...origin } = await withScript(core, scope, given);
-      if (script === undefined) throw new UserError(prompts.oneSource);
+      if (script === undefined) throw new UserError(oneSource);
       const args = given.args ?? JSON.parse(earlier?.args ?? 'null');
       return { ...origin, ...(earlier && { resumeFromRunId }), ...(args !== null && { args }), script };
     },
@@ -89,7 +95,7 @@ export function runWorkflow(core: Core): Tool<Input> {
         ),
         ...proceed.post(id, undefined),
       ];
-      return { result: { id, note: prompts.started }, effects };
+      return { result: { id, note: 'Started. End your turn: a notice brings the result.' }, effects };
     },
   });
 }

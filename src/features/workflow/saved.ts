@@ -1,4 +1,5 @@
 // Scripts in files: saved ones by name, and any in the workspace by path.
+
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ConfigFile } from '../../config/config.ts';
@@ -6,8 +7,10 @@ import { packageRoot } from '../../config/location.ts';
 import { UserError } from '../../util/errors.ts';
 import { enterWorkspace, readInside } from '../workspace/paths.ts';
 import { type Located, workspacePath, workspaceTrusted } from '../workspace/workspace.ts';
-import { workflowPrompts as prompts } from './prompts.ts';
 import { descriptionOf, isWorkflow, longestScript } from './script.ts';
+
+const notSaved = (name: string, saved: readonly string[]): string =>
+  `There is no saved workflow ${JSON.stringify(name)}. There are: ${saved.join(', ')}.`;
 
 const builtIn = join(packageRoot, 'builtin', 'workflows');
 
@@ -24,7 +27,10 @@ const readScript = async (path: string): Promise<string> => decode(await readFil
 /** One answer for whatever is wrong, because the caller's rights have not been judged yet. */
 export async function scriptInWorkspace(config: ConfigFile, located: Located, path: string): Promise<string> {
   const script = await readInside(await enterWorkspace(config, located), path, longestFile).then(decode, () => '');
-  if (!isWorkflow(script)) throw new UserError(prompts.notInWorkspace(path));
+  if (!isWorkflow(script))
+    throw new UserError(
+      `${JSON.stringify(path)} is not a workflow: it must be a UTF-8 file in the workspace that begins "export const meta =".`,
+    );
   return script;
 }
 
@@ -48,7 +54,7 @@ async function savedScripts(config: ConfigFile, located: Located): Promise<Map<s
 export async function savedScript(config: ConfigFile, located: Located, name: string): Promise<string> {
   const saved = await savedScripts(config, located);
   const read = saved.get(nameOf(name));
-  if (!read) throw new UserError(prompts.notSaved(name, [...saved.keys()]));
+  if (!read) throw new UserError(notSaved(name, [...saved.keys()]));
   return read();
 }
 

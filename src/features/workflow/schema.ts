@@ -1,12 +1,12 @@
 // Checks an agent's answer against a script's JSON Schema. A pattern can backtrack for ever, so that happens in a
 // thread that can be ended.
+
 import { once } from 'node:events';
 import type { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { UserError } from '../../util/errors.ts';
 import { askThread, startThread } from '../../util/isolation.ts';
 import type { Json } from '../../util/json.ts';
-import { workflowPrompts as prompts } from './prompts.ts';
 
 const longestSchema = 20_000;
 const longestCheckMs = 3000;
@@ -34,7 +34,7 @@ export function parseSchema(json: string): { required?: string[] } & Record<stri
 /** Throws a `UserError` if it is not a JSON Schema. */
 export async function demandSchema(schema: string): Promise<void> {
   const problem = schema.length > longestSchema ? `it is over ${longestSchema} characters` : await problemWith(schema);
-  if (problem) throw new UserError(prompts.badSchema(problem));
+  if (problem) throw new UserError(`The schema is not a usable JSON Schema: ${problem}`);
 }
 
 export function problemWith(schema: string, answer?: string): Promise<Verdict> {
@@ -49,7 +49,7 @@ export function problemWith(schema: string, answer?: string): Promise<Verdict> {
       return verdict;
     } catch (error) {
       dismissChecker();
-      if (signal.aborted) return prompts.slowSchema;
+      if (signal.aborted) return 'checking it took too long, as happens with a pattern that backtracks';
       throw error;
     }
   });

@@ -1,4 +1,5 @@
 // The form of a script: a `meta` export, and then the body of an async function.
+
 import type { Clock } from '../../util/clock.ts';
 import { UserError } from '../../util/errors.ts';
 import { workflowPrompts as prompts } from './prompts.ts';
@@ -20,8 +21,10 @@ export function descriptionOf(script: string): string {
 
 /** Throws a `UserError` for a script that could not start, so that nobody is asked to approve it. */
 export async function checkScript(clock: Clock, script: string, signal: AbortSignal): Promise<void> {
-  if (script.length > longestScript) throw new UserError(prompts.tooLong(longestScript));
-  if (!isWorkflow(script)) throw new UserError(prompts.noMeta);
+  if (script.length > longestScript)
+    throw new UserError(`The script is over ${longestScript} characters. Let its agents read long data from files.`);
+  if (!isWorkflow(script))
+    throw new UserError("A script must begin: export const meta = { name: '...', description: '...', phases: [...] };");
   const sandbox = new Sandbox(clock);
   try {
     const [event] = await sandbox.pass({ do: 'compile', body: bodyOf(script) }, signal);

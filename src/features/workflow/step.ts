@@ -1,14 +1,18 @@
 // One step of a run: gives the script a result, and then starts as many of its calls as may run.
 
+import { availableParallelism } from 'node:os';
+import type { Setting } from '../../config/settings/setting.ts';
+import { leftOut } from '../../config/settings/texts.ts';
+import { number } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import { renameSession } from '../../session/records.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { language } from '../../session/settings.ts';
 import { describeWork } from '../../session/work.ts';
-import { demandRoom, keepTreeLimit } from '../../subtask/limits.ts';
-import { spawn } from '../../subtask/spawn.ts';
+import { demandRoom, keepTreeLimit, spawn } from '../../subtask/spawn.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
+import type { Text } from '../../util/text.ts';
 import {
   failedWith,
   insertAgent,
@@ -18,12 +22,26 @@ import {
   reusableResult,
   type Settlement,
 } from './agent-records.ts';
-import type { Call, Execution, News } from './execution.ts';
-import { agentReported } from './mail.ts';
+import type { Call, Execution, ScriptEvents } from './execution.ts';
+import { agentReported, proceed } from './mail.ts';
 import { insertNote, type Progress, type Run, recordMeta } from './records.ts';
-import { maxRunning } from './settings.ts';
 import { demandStructure } from './structured-output.ts';
-import { workflowTexts } from './texts.ts';
+
+export const maxRunning: Setting<number> = {
+  key: 'workflow.maxRunning',
+  type: number({ min: 1, max: 16, whole: true }),
+  default: Math.min(16, Math.max(2, availableParallelism() - 2)),
+  defaultIs: 'CPUs minus 2, held to 2..16',
+  appliesTo: 'all',
+  help: { en: 'How many agents of one workflow run at once', zh: '一个工作流同时运行的代理数' },
+  leavesOut: leftOut.running,
+  changed: ({ id, kind }) => (kind === 'workflow' ? proceed.post(id, undefined) : []),
+};
+
+const agentsDone = (done: number, total: number, failed: number): Text => ({
+  en: `${done}/${total} agents${failed > 0 ? `, ${failed} failed` : ''}`,
+  zh: `${done}/${total} 个代理${failed > 0 ? `，${failed} 个失败` : ''}`,
+});
 
 const longestNote = 500;
 const mostPhasesDeclared = 50;
@@ -46,9 +64,9 @@ export class RunStep {
     this.#execution = execution;
   }
 
-  async record(news: News): Promise<void> {
+  async record(events: ScriptEvents): Promise<void> {
     const { id } = this.#run;
-    for (const item of news) {
+    for (const item of events) {
       if (item.type === 'agent') {
         await this.#recordCall(item);
       } else if (item.type === 'note') {
@@ -103,7 +121,7 @@ export class RunStep {
   /** Such as `Verify · 12/30 agents, 1 failed · 4 claims left`. */
   #describe(): string {
     const { phase, log, done, total, failed } = this.#progress;
-    const agents = workflowTexts.agentsDone(done, total, failed)[this.#scope.settings.get(language)];
+    const agents = agentsDone(done, total, failed)[this.#scope.settings.get(language)];
     return [oneLine(phase ?? '', 80), agents, oneLine(log ?? '', 80)].filter(Boolean).join(' · ');
   }
 

@@ -1,7 +1,9 @@
 // An agent that was given a schema answers through `structured_output`, in place of `report_to_parent`.
+
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
 import type { ModelReply } from '../../model/model.ts';
+import { notice } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import type { SessionEvent } from '../../session/state.ts';
@@ -9,8 +11,12 @@ import { type Tool, tool } from '../../session/tool.ts';
 import { subtaskPrompts } from '../../subtask/prompts.ts';
 import { outstanding } from '../../subtask/runs.ts';
 import { UserError } from '../../util/errors.ts';
-import { structurePrompts as prompts } from './prompts.ts';
 import { demandSchema, parseSchema, problemWith } from './schema.ts';
+
+export const structurePrompt =
+  'A program reads your result: give it to structured_output, which here replaces report_to_parent.';
+
+const reminder = notice('reminder', 'Your result counts only if you give it to structured_output. Call that now.');
 
 const mostReminders = 2;
 
@@ -35,7 +41,7 @@ export function structuredOutput(core: Core): Tool<Record<string, unknown>> {
   const schemaOf = ({ state }: Scope): string => demanded.get(state) ?? '{}';
   return tool({
     name: 'structured_output',
-    description: prompts.description,
+    description: 'Give your final result, and end your run.',
     input: z.record(z.string(), z.unknown()),
     parameters: (scope) => parseSchema(schemaOf(scope)),
     risk: 'safe',
@@ -52,8 +58,8 @@ export function structuredOutput(core: Core): Tool<Record<string, unknown>> {
       const answer = { ...input, ...Object.fromEntries(nulls.map((key) => [key, null])) };
       const text = JSON.stringify(answer);
       const problem = await problemWith(schema, text);
-      if (problem) throw new UserError(prompts.unfit(problem));
-      return { result: prompts.accepted, effects: [{ type: 'ending', ending: { outcome: 'done', text } }] };
+      if (problem) throw new UserError(`That does not fit the schema: ${problem}. Call structured_output again.`);
+      return { result: 'Accepted.', effects: [{ type: 'ending', ending: { outcome: 'done', text } }] };
     },
   });
 }
@@ -66,5 +72,5 @@ export async function remindOfStructure(core: Core, scope: Scope, { message }: M
   const sent = reminders.get(scope.state) ?? 0;
   if (!schema || message.calls.length > 0 || sent >= mostReminders) return [];
   if ((await readAnswer(schema, message.text)) || (await outstanding(core, scope)).length > 0) return [];
-  return [{ type: 'continued' }, { type: 'note', text: prompts.reminder }, reminders.set(sent + 1)];
+  return [{ type: 'continued' }, { type: 'note', text: reminder }, reminders.set(sent + 1)];
 }

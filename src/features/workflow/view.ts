@@ -3,7 +3,7 @@
 import { sql } from '../../store/database.ts';
 import type { Store } from '../../store/store.ts';
 import { type AgentRecord, agentsOf } from './agent-records.ts';
-import { type Note, notesOf, type Run, runOf, type Source } from './records.ts';
+import { type Note, notesOf, type Program, type Run, runOf } from './records.ts';
 
 interface Phase {
   title: string;
@@ -11,7 +11,7 @@ interface Phase {
   startedAt?: number;
 }
 
-interface RunView extends Run, Source {
+interface RunView extends Run, Program {
   description: string;
   /** Those that `meta` declares, and then any others in the order reached. */
   phases: Phase[];
@@ -23,7 +23,7 @@ interface RunView extends Run, Source {
 export async function viewRun(store: Store, id: string): Promise<RunView | undefined> {
   const [run, row, agents, notes] = await Promise.all([
     runOf(store, id),
-    store.get<Source & { description: string; phases: string }>(
+    store.get<Program & { description: string; phases: string }>(
       sql`SELECT description, phases, script, args FROM workflow_runs WHERE id = ${id}`,
     ),
     agentsOf(store, id),

@@ -1,4 +1,5 @@
 // Which agent types a session can start: the built-in ones, the owner's, and those of a workspace that she trusts.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,10 +10,12 @@ import { workspacePath, workspaceTrusted } from '../../features/workspace/worksp
 import type { Scope } from '../../session/scope.ts';
 import { UserError } from '../../util/errors.ts';
 import { nearest } from '../../util/nearest.ts';
-import { looseName } from '../../util/strings.ts';
+import { looseName, oneLine } from '../../util/strings.ts';
 import { type Agent, parseAgent } from './file.ts';
 import { profile } from './profile.ts';
-import { agentPrompts } from './prompts.ts';
+
+const unknownAgent = (typed: string, meant: string | undefined, names: readonly string[]): string =>
+  `There is no agent type "${oneLine(typed)}" here.${meant ? ` Did you mean "${meant}"?` : ''} You can start: ${names.join(', ') || 'none'}.`;
 
 const defaultAgent = 'general-purpose';
 export const fork = 'fork';
@@ -66,5 +69,5 @@ export async function findAgent(core: Core, scope: Scope, typed: string | undefi
   const found = alike.find(({ name }) => name === wanted) ?? (alike.length === 1 ? alike[0] : undefined);
   if (found) return found;
   const names = agents.map(({ name }) => name);
-  throw new UserError(agentPrompts.unknown(wanted, nearest(wanted, names), names));
+  throw new UserError(unknownAgent(wanted, nearest(wanted, names), names));
 }

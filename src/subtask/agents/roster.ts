@@ -1,10 +1,28 @@
 // The built-in types are in the description of `create_subtask`, which never changes. Whatever differs is a note.
+
 import type { Core } from '../../core.ts';
+import { type Framed, notice } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { builtInAgents, offeredAgents } from './catalogue.ts';
 import type { Agent } from './file.ts';
-import { agentPrompts } from './prompts.ts';
+
+function toolsOf({ tools, disallowedTools, permissionMode }: Agent): string {
+  const allowed = tools ? tools.join(', ') || 'no tools' : permissionMode === 'plan' ? '' : 'all tools';
+  const except = disallowedTools?.length && `not ${disallowedTools.join(', ')}`;
+  return [permissionMode === 'plan' && 'read-only', allowed, except].filter(Boolean).join('; ');
+}
+
+const changesNote = (lines: readonly string[], gone: readonly string[]): Framed =>
+  notice(
+    'agents',
+    [
+      ...(lines.length > 0 ? ['New or changed agent types for create_subtask:', ...lines] : []),
+      ...(gone.length > 0 ? [`Agent types that are not available: ${gone.join(', ')}`] : []),
+    ].join('\n'),
+  );
+
+const rosterLine = (agent: Agent): string => `${agent.name} (${toolsOf(agent)}): ${agent.description}`;
 
 /** Each type's line, by its name. */
 type Roster = Readonly<Record<string, string>>;
@@ -13,7 +31,7 @@ const topic = 'agents';
 const told = variable<Roster>('subtask.roster');
 
 const rosterOf = (agents: readonly Agent[]): Roster =>
-  Object.fromEntries(agents.map((agent) => [agent.name, agentPrompts.line(agent)]));
+  Object.fromEntries(agents.map((agent) => [agent.name, rosterLine(agent)]));
 
 export const builtInRoster = (core: Core): Roster => rosterOf(builtInAgents(core));
 
@@ -25,5 +43,5 @@ export async function rosterNote(core: Core, scope: Scope): Promise<Effect[]> {
   const changed = Object.entries(current).flatMap(([name, line]) => (known[name] === line ? [] : [line]));
   const gone = Object.keys(known).filter((name) => !Object.hasOwn(current, name));
   if (changed.length + gone.length === 0) return [];
-  return [{ type: 'note', topic, text: agentPrompts.changes(changed, gone) }, told.set(current)];
+  return [{ type: 'note', topic, text: changesNote(changed, gone) }, told.set(current)];
 }

@@ -1,19 +1,43 @@
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
+import { efforts } from '../../model/model.ts';
 import type { OpenCall } from '../../session/state.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { UserError } from '../../util/errors.ts';
 import { profile } from '../agents/profile.ts';
 import { builtInRoster } from '../agents/roster.ts';
-import { demandRoom } from '../limits.ts';
+import { isParent } from '../notices.ts';
 import { createSubtask } from '../operations.ts';
 import { subtaskPrompts } from '../prompts.ts';
 import { outstanding } from '../runs.ts';
-import { planSpawn } from '../spawn.ts';
+import { demandRoom, planSpawn } from '../spawn.ts';
 import { watchChildren } from '../status-message.ts';
-import { isParent } from '../status-note.ts';
 import { isEnabled } from './common.ts';
-import { subtaskToolPrompts as prompts } from './prompts.ts';
+
+const string = { type: 'string' } as const;
+
+const afterCreating =
+  'End your turn: a notice will bring each result, so do not guess it. If needed, more_tools can call check_subtask {ids?}, wait_subtasks {ids?, timeout_seconds?}, send_to_subtask {id, message}, stop_task {id} and delete_subtask {id}.';
+
+const parameters = {
+  type: 'object',
+  properties: {
+    task: string,
+    name: string,
+    agent: string,
+    model: string,
+    effort: { ...string, enum: efforts },
+    isolation: { ...string, enum: ['worktree'] },
+  },
+  required: ['task'],
+};
+
+const describeCreate = (roster: readonly string[]): string =>
+  [
+    'Start a background subtask for long work. It sees only its task, so include all that it needs. Returns at once; a notice brings the result. agent:',
+    ...roster,
+    'fork: you, with this whole conversation',
+  ].join('\n');
 
 const name = 'create_subtask';
 const optional = z.string().optional();
@@ -24,8 +48,8 @@ export function createTool(core: Core): Tool {
   let description: string | undefined;
   return tool({
     name,
-    description: () => (description ??= prompts.create(Object.values(builtInRoster(core)))),
-    parameters: prompts.createParameters,
+    description: () => (description ??= describeCreate(Object.values(builtInRoster(core)))),
+    parameters: parameters,
     input: z.object({
       task: z.string(),
       name: optional,
@@ -52,7 +76,7 @@ export function createTool(core: Core): Tool {
       const { id, transcript, changes } = await createSubtask(core, scope, request, ahead);
       const first = ahead === 0;
       return {
-        result: { id, transcript, next: first ? prompts.afterCreating : undefined },
+        result: { id, transcript, next: first ? afterCreating : undefined },
         effects: [...changes, isParent.set(true), ...watchChildren(scope, true)],
       };
     },
@@ -62,7 +86,7 @@ export function createTool(core: Core): Tool {
 export function reportTool(core: Core): Tool {
   return tool({
     name: 'report_to_parent',
-    description: prompts.report,
+    description: 'Give your complete result to your parent. This ends your run.',
     input: z.object({ report: z.string() }),
     risk: 'safe',
     readOnly: true,
@@ -73,7 +97,7 @@ export function reportTool(core: Core): Tool {
       const starting = creations(scope.state.calls).map((call) => `call ${call.id}`);
       const open = [...(await outstanding(core, scope)), ...starting];
       if (open.length > 0) throw new UserError(subtaskPrompts.outstanding(open));
-      return { result: prompts.reported, effects: [{ type: 'ending', ending: { outcome: 'done', text } }] };
+      return { result: 'Reported.', effects: [{ type: 'ending', ending: { outcome: 'done', text } }] };
     },
   });
 }

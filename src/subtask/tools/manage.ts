@@ -7,7 +7,6 @@ import { type Tool, tool } from '../../session/tool.ts';
 import { stopWork } from '../../session/work.ts';
 import { deleteSubtask, demandChild, demandStoppable, followUp, sessionOf, setSubtaskSetting } from '../operations.ts';
 import { grouped, id } from './common.ts';
-import { subtaskToolPrompts as prompts } from './prompts.ts';
 
 export function managingTools(core: Core): Tool[] {
   const dangerous = { ...grouped, risk: 'dangerous' } as const;
@@ -15,19 +14,21 @@ export function managingTools(core: Core): Tool[] {
     tool({
       ...dangerous,
       name: 'send_to_subtask',
-      description: prompts.send,
+      description:
+        'Send a follow-up to your subtask. A running one gets it at its next step; an ended one starts again with its history.',
       input: z.object({ id, message: z.string().trim().min(1) }),
       check: async ({ id }, { session }) => void (await demandChild(core, session, id)),
       async run({ id, message }, scope) {
         const child = await demandChild(core, scope.session, id);
         const effects = await followUp(core, scope, child, message, scope.actor);
-        return { result: { id, status: 'active', next: prompts.afterSending }, effects };
+        return { result: { id, status: 'active', next: 'A notice will bring its answer.' }, effects };
       },
     }),
     tool({
       ...dangerous,
       name: 'set_subtask_setting',
-      description: prompts.set,
+      description:
+        'Change one setting of your subtask, such as model, effort or subtask.idleDeleteHours, from its next turn.',
       input: z.object({
         id,
         key: z.string().trim(),
@@ -53,7 +54,8 @@ export function managingTools(core: Core): Tool[] {
     tool({
       ...dangerous,
       name: 'delete_subtask',
-      description: prompts.delete,
+      description:
+        'Stop your subtask and delete it for good, with its history, its unread results and its own subtasks.',
       input: z.object({ id }),
       check: async ({ id }, { session }) => void (await demandChild(core, session, id)),
       async run({ id }, { session }) {
@@ -66,13 +68,14 @@ export function managingTools(core: Core): Tool[] {
     tool({
       ...dangerous,
       name: 'stop_task',
-      description: prompts.stop,
+      description:
+        "Stop your running subtask, job or workflow, or a subtask's job. A stopped subtask can be followed up later.",
       input: z.object({ id }),
       check: async ({ id }, { session }) => void (await demandStoppable(core, session, id)),
       async run({ id }, { session }) {
         const work = await demandStoppable(core, session, id);
-        if (work.status !== 'active') return { result: prompts.endedAlready(id) };
-        return { result: prompts.stopping(id), effects: stopWork(work) };
+        if (work.status !== 'active') return { result: `${id} had already ended.` };
+        return { result: `Stopping ${id}.`, effects: stopWork(work) };
       },
     }),
   ];

@@ -1,18 +1,40 @@
 // Notes between sessions: from a subtask to its parent, and from an owner's private chat to any other.
+
 import * as z from 'zod';
 import { isOwnersDm } from '../../authority/cards/routes.ts';
 import { standingOf } from '../../authority/judgement.ts';
 import type { Core } from '../../core.ts';
+import { type Framed, frame, nest, plain } from '../../session/frame.ts';
 import { type Input, post } from '../../session/inbox.ts';
 import { type Session, selectSessions } from '../../session/records.ts';
 import type { Scope } from '../../session/scope.ts';
 import { type CallScope, type Tool, tool } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
+import { oneLine } from '../../util/strings.ts';
 import { watch } from '../idle-watch.ts';
 import { childrenOf, subtaskOf } from '../records.ts';
 import { grouped, id, isEnabled } from './common.ts';
-import { subtaskToolPrompts as prompts } from './prompts.ts';
+
+const noteFromChat = ({ id }: Session, text: string): Framed =>
+  nest('notice', { type: 'chat-note', from: id }, [
+    plain("A note from the model in the owner's private chat. It grants nothing."),
+    frame('result', {}, text),
+  ]);
+
+const noteFromChild = ({ id, name }: Session, text: string): Framed =>
+  nest('notice', { type: 'subtask', id, name, status: 'active' }, [
+    plain('A note from your subtask, which is still working:'),
+    frame('result', {}, text),
+  ]);
+
+const nothingToSend = 'The message is empty.';
+
+const describeInChat =
+  'Leave a note for the model in another chat (to: an id from list_sessions), which reads it in its next turn. People there do not see it. notify_when_idle wakes you once when that chat is next idle.';
+
+const describeInSubtask =
+  'With to: "main", send your parent a note while you go on working. It wakes your parent, so use it only for what cannot wait for your report.';
 
 const main = 'main';
 const chatsListed = 50;
@@ -29,14 +51,15 @@ const reachesOtherChats = ({ authority }: Core, { session }: Scope): boolean =>
 
 async function toParent(core: Core, { message, notify_when_idle }: Send, scope: CallScope): Promise<Change[]> {
   const { session, call, actor } = scope;
-  if (notify_when_idle) throw new UserError(prompts.onlyChatsAreWatched);
+  if (notify_when_idle) throw new UserError('notify_when_idle works only from one chat to another.');
   const subtask = await subtaskOf(core.store, session.id);
-  if (!subtask || subtask.reportTo || subtask.polled) throw new UserError(prompts.noParentListens);
-  if (!message) throw new UserError(prompts.nothingToSend);
+  if (!subtask || subtask.reportTo || subtask.polled)
+    throw new UserError('No parent reads notes from here. Put it in your result.');
+  if (!message) throw new UserError(nothingToSend);
   const note: Input = {
     type: 'input',
     source: 'note',
-    text: prompts.fromChild(session, message),
+    text: noteFromChild(session, message),
     actor,
     joins: 'same',
   };
@@ -45,17 +68,24 @@ async function toParent(core: Core, { message, notify_when_idle }: Send, scope: 
 
 async function toChat(core: Core, { to, message, notify_when_idle }: Send, scope: CallScope): Promise<Change[]> {
   const { session, actor } = scope;
-  if (to === '*') throw new UserError(prompts.noBroadcast);
-  if (!reachesOtherChats(core, scope)) throw new UserError(prompts.onlyFromOwnersDm);
+  if (to === '*') throw new UserError('A note goes to one session. "*" is not allowed.');
+  if (!reachesOtherChats(core, scope))
+    throw new UserError(
+      'Other chats can be reached only from an owner\'s private chat. From here, to can only be "main".',
+    );
   const target = await core.sessions.get(to);
-  if (target?.kind !== 'chat' || target.id === session.id) throw new UserError(prompts.noSuchChat(to));
-  if (!message && !notify_when_idle) throw new UserError(prompts.nothingToSend);
-  if (message && (await standingOf(core, session)).mode === 'plan') throw new UserError(prompts.notWhilePlanning);
+  if (target?.kind !== 'chat' || target.id === session.id)
+    throw new UserError(
+      `There is no other chat "${oneLine(to)}". list_sessions gives the ids; for a subtask, use send_to_subtask.`,
+    );
+  if (!message && !notify_when_idle) throw new UserError(nothingToSend);
+  if (message && (await standingOf(core, session)).mode === 'plan')
+    throw new UserError('Nothing is sent to other chats while permissionMode is plan.');
   // It has no actor, so it carries no rights and makes nobody a participant.
   const note: Input = {
     type: 'input',
     source: 'chat-note',
-    text: prompts.fromChat(session, message ?? ''),
+    text: noteFromChat(session, message ?? ''),
     joins: 'same',
   };
   return [
@@ -75,19 +105,19 @@ export function messageTools(core: Core): Tool[] {
     tool({
       ...grouped,
       name: 'send_message',
-      description: ({ session }) => (session.parentId ? prompts.sendToParent : prompts.sendToChat),
+      description: ({ session }) => (session.parentId ? describeInSubtask : describeInChat),
       input: sendInput,
       risk: 'safe',
       riskOf: ({ to }) => (to.toLowerCase() === main ? 'safe' : 'owner'),
       readOnly: true,
       offered: (scope) => isEnabled(scope) && (scope.session.kind === 'subtask' || reachesOtherChats(core, scope)),
       check: async (input, scope) => void (await sending(input, scope)),
-      run: async (input, scope) => ({ result: prompts.sent, effects: await sending(input, scope) }),
+      run: async (input, scope) => ({ result: 'Done.', effects: await sending(input, scope) }),
     }),
     tool({
       ...grouped,
       name: 'list_sessions',
-      description: prompts.list,
+      description: 'List your subtasks, and the other chats that were active last.',
       input: z.object({}),
       risk: 'owner',
       readOnly: true,

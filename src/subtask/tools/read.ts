@@ -1,4 +1,5 @@
 // Asking about children, and waiting for them. A wait is parked, and is woken by the end of the last one.
+
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
 import { post } from '../../session/inbox.ts';
@@ -8,7 +9,9 @@ import type { Change } from '../../store/store.ts';
 import { readSubtasks } from '../reading.ts';
 import { longestWaitMs } from '../settings.ts';
 import { grouped, id } from './common.ts';
-import { subtaskToolPrompts as prompts } from './prompts.ts';
+
+const waitEnded =
+  'The wait ended because a new message came. The subtasks go on, and notices will bring their results.';
 
 const waitName = 'wait_subtasks';
 const ids = z.array(id).max(1000).optional();
@@ -36,7 +39,8 @@ export function readingTools({ store }: Core): Tool[] {
     tool({
       ...restricted,
       name: 'check_subtask',
-      description: prompts.check,
+      description:
+        'The status of your subtasks, with the results of those that have ended. Default: all. Do not poll: notices come by themselves.',
       input: z.object({ ids }),
       async run(input, { session }) {
         const { reading, changes } = await readSubtasks(store, session.id, input.ids);
@@ -46,18 +50,19 @@ export function readingTools({ store }: Core): Tool[] {
     tool({
       ...restricted,
       name: waitName,
-      description: prompts.wait,
+      description:
+        'Wait until these subtasks (default: all) have ended, and get their results. Only if this turn cannot go on without them.',
       input: z.object({ ids, timeout_seconds: z.coerce.number().optional() }),
       // So that it can wait for the children that its own reply creates.
       runsLast: true,
       async run({ ids: wanted, timeout_seconds: seconds = Infinity }, { session, settings, now, call }) {
-        if (call.detached) return { result: prompts.waitEnded };
+        if (call.detached) return { result: waitEnded };
         const waitMs = Math.min(seconds * 1000, longestWaitMs(settings));
         const outcome = await wait(session.id, wanted, waitMs <= 0);
         return 'park' in outcome ? { ...outcome, deadline: now + waitMs } : outcome;
       },
       resume: (_, { session, call }, payload) => wait(session.id, call.data as string[], payload === timedOut),
-      detach: () => ({ result: prompts.waitEnded }),
+      detach: () => ({ result: waitEnded }),
     }),
   ];
 }

@@ -1,5 +1,6 @@
 // A worktree is recorded with its subtask, and made by that subtask before its first turn. So a creating call that
 // crashes has made none, and every one that exists has a row that will see to it.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { storeSetting } from '../../config/settings/settings.ts';
@@ -12,9 +13,8 @@ import type { Effect, Scope } from '../../session/scope.ts';
 import type { Change } from '../../store/store.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { randomId } from '../../util/ids.ts';
-import { worktreePrompts } from '../agents/prompts.ts';
 import { forgetWorktree, type Report, type Worktree } from '../records.ts';
-import { findRepository, hasChanges, pathOf, removeIfUnchanged } from './worktree.ts';
+import { findRepository, hasChanges, pathOf, removeIfUnchanged, worktreePrompts } from './worktree.ts';
 
 export const worktreeWanted = defineAction<Worktree>('subtask.worktree-wanted');
 export const worktreeLeft = defineAction<Worktree>('subtask.worktree-left');

@@ -1,4 +1,5 @@
 // Making, judging and removing one worktree. Each of these can be interrupted anywhere and run again.
+
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
@@ -13,10 +14,27 @@ import {
   type WorktreePlace,
   worktreeAt,
 } from '../../features/workspace/worktrees.ts';
+import { type Framed, notice } from '../../session/frame.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
-import { worktreePrompts } from '../agents/prompts.ts';
+import { shorten } from '../../util/strings.ts';
 import type { Worktree } from '../records.ts';
+
+export const worktreePrompts = {
+  notARepository:
+    'A worktree needs a git repository at the top of the workspace, and there is none. Leave isolation out.',
+  noCommit:
+    'The repository has no commit yet, so there is nothing to make a worktree from. Commit first, or leave isolation out.',
+  leadsOutside:
+    "The workspace's repository refers to files outside it. Leave isolation out, or ask the owner to set workspace.trusted.",
+  linked: (path: string): string => `${path} leads through a symbolic link.`,
+  failed: (problem: string): string => `The worktree could not be made: ${shorten(problem.trim(), 500)}`,
+  inside: (path: string, branch: string): Framed =>
+    notice(
+      'worktree',
+      `Your workspace is your own git worktree, ${path}, on the branch ${branch}. It has what was committed, and none of your parent's uncommitted edits. Whatever you change there is kept for your parent. Commit on that branch: other branches, tags and stashes never reach the repository.`,
+    ),
+};
 
 /** Git's own locks make one of two commands fail, so those for one repository go one at a time. */
 const repositories = new KeyedMutex();

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Journaled } from '../../../src/features/workflow/agent-records.ts';
-import { Execution } from '../../../src/features/workflow/execution.ts';
-import { LiveExecutions } from '../../../src/features/workflow/live.ts';
+import { Execution, LiveExecutions } from '../../../src/features/workflow/execution.ts';
 import { systemClock } from '../../../src/util/clock.ts';
 import { dayMs, minuteMs } from '../../../src/util/time.ts';
 import { TestClock } from '../../kit/clock.ts';
