@@ -22,7 +22,7 @@ function advance(part: string, name: string, places: readonly number[]): readonl
   return places.filter((place) => name.startsWith(part, place)).map((place) => place + part.length);
 }
 
-/** `*` stands for any run of characters, `?` for one, and `{a,b}` for either. Envelope case does not count. */
+/** `*` stands for any run of characters, `?` for one, and `{a,b}` for either. Letter case does not count. */
 export function matchesGlob(name: string, globs: readonly string[]): boolean {
   return globs.some((glob) => {
     const lowered = name.toLowerCase();

@@ -1,4 +1,4 @@
-// This folder is the catalogue of everything that Errand itself says to people, one file for each topic.
+// Whatever Errand itself says to people is written in every language, and one is picked when it is sent.
 
 export const languages = ['en', 'zh'] as const;
 export type Language = (typeof languages)[number];

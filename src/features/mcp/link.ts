@@ -31,7 +31,7 @@ export interface RemoteTool {
 interface LinkEvents {
   toolsChanged(): void;
   /** Something went wrong that may mean that the server is gone. */
-  troubled(): void;
+  failed(): void;
 }
 
 const mostTools = 1000;
@@ -60,7 +60,7 @@ export class Link {
         fetch: (url, init) => boundedFetch(url, init, init?.method === 'POST' ? longestCallMs : undefined),
       });
       // A stream that breaks off fails none of the calls that wait on it.
-      this.#client.onerror = () => events.troubled();
+      this.#client.onerror = () => events.failed();
     } else {
       const { command, args = [], cwd = home } = config;
       const env = { ...getDefaultEnvironment(), ...cleanEnvironment(), ...config.env };

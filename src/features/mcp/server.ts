@@ -6,37 +6,38 @@ import { unlessAborted } from '../../util/async.ts';
 import { systemClock, within } from '../../util/clock.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import type { Link, RemoteTool } from './link.ts';
-import { mcpPrompts as prompts } from './prompts.ts';
 
 /** Long enough for `npx` to download a server. */
 const startSeconds = 60;
 const callSeconds = 120;
 const pingSeconds = 5;
 
-interface Surroundings extends Pick<Core, 'clock' | 'config'> {
+const mayHaveRun = 'The call may or may not have taken effect: check before repeating it.';
+
+interface Host extends Pick<Core, 'clock' | 'config'> {
   warn(message: string): void;
   /** Hears of the server's tools at each connection, and whenever they change. Must not throw. */
   listed(tools: readonly RemoteTool[]): Promise<void>;
 }
 
-class Late extends Error {}
+class TimedOut extends Error {}
 
 export class McpServer {
   readonly #id: string;
   readonly #config: McpServerConfig;
-  readonly #around: Surroundings;
+  readonly #host: Host;
   readonly #stopping = new AbortController();
   #link?: Link;
   #opening?: Promise<Link>;
   #probing?: Promise<void>;
 
-  constructor(id: string, config: McpServerConfig, around: Surroundings) {
+  constructor(id: string, config: McpServerConfig, host: Host) {
     this.#id = id;
     this.#config = config;
-    this.#around = around;
+    this.#host = host;
   }
 
-  /** Tells the owner the cause and the cure of a failure. What it throws is for the model. */
+  /** The cause of a failure may name paths and hosts, so it goes to the log. What is thrown is for the model. */
   async connect(): Promise<Link> {
     await this.#probing;
     if (!this.#opening && this.#link && !this.#link.isClosed) return this.#link;
@@ -59,7 +60,11 @@ export class McpServer {
         return this.call(tool, input, signal, false);
       }
       this.#probe(link, error);
-      throw new UserError(error instanceof Late ? prompts.tooSlow(this.#id, seconds) : prompts.lost(this.#id));
+      throw new UserError(
+        error instanceof TimedOut
+          ? `The MCP server ${this.#id} did not answer within ${seconds} s. ${mayHaveRun}`
+          : `The MCP server ${this.#id} failed during the call. The next call connects again. ${mayHaveRun}`,
+      );
     }
   }
 
@@ -71,9 +76,9 @@ export class McpServer {
   async #open(): Promise<Link> {
     const { Link } = await import('./link.ts');
     const longestCallMs = Math.max(this.#config.timeoutSeconds ?? callSeconds, startSeconds) * 1000;
-    const link: Link = new Link(this.#config, this.#around.config.resolvePath('.'), longestCallMs, {
+    const link: Link = new Link(this.#config, this.#host.config.resolvePath('.'), longestCallMs, {
       toolsChanged: () => void this.#list(link).catch(() => this.#probe(link)),
-      troubled: () => this.#opening ?? this.#probe(link),
+      failed: () => this.#opening ?? this.#probe(link),
     });
     this.#link = link;
     try {
@@ -82,12 +87,14 @@ export class McpServer {
       return link;
     } catch (error) {
       await this.#drop(link, `did not start: ${link.explain(error)}`);
-      throw new UserError(prompts.down(this.#id));
+      throw new UserError(
+        `The MCP server ${this.#id} is not available, so nothing was done. The owner can see why with "errand doctor".`,
+      );
     }
   }
 
   async #list(link: Link): Promise<void> {
-    await this.#around.listed(await this.#within(startSeconds, this.#stopping.signal, (limit) => link.tools(limit)));
+    await this.#host.listed(await this.#within(startSeconds, this.#stopping.signal, (limit) => link.tools(limit)));
   }
 
   /** One slow call is no reason to end a server that others are using, so it is first asked whether it is there. */
@@ -100,16 +107,16 @@ export class McpServer {
       });
   }
 
-  async #drop(link: Link, trouble?: string): Promise<void> {
+  async #drop(link: Link, problem?: string): Promise<void> {
     if (link !== this.#link) return;
     this.#link = undefined;
-    if (trouble && !this.#stopping.signal.aborted) this.#around.warn(`The MCP server ${this.#id} ${trouble}`);
+    if (problem && !this.#stopping.signal.aborted) this.#host.warn(`The MCP server ${this.#id} ${problem}`);
     await link.close();
   }
 
   #within<T>(seconds: number, signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const late = (): Error => new Late(`it did not answer within ${seconds} s`);
-    return within({ clock: this.#around.clock, ms: seconds * 1000, signal, late }, work);
+    const late = (): Error => new TimedOut(`it did not answer within ${seconds} s`);
+    return within({ clock: this.#host.clock, ms: seconds * 1000, signal, late }, work);
   }
 }
 
@@ -118,12 +125,12 @@ export async function checkMcpServer(config: ConfigFile, id: string): Promise<{ 
   const settings = config.values.mcpServers[id];
   if (!settings) throw new UserError(`The config has no MCP server ${id}.`);
   let tools: string[] = [];
-  let trouble: string | undefined;
+  let problem: string | undefined;
   const server = new McpServer(id, settings, {
     config,
     clock: systemClock,
     warn(message) {
-      trouble = message;
+      problem = message;
     },
     async listed(found) {
       tools = found.map(({ name }) => name);
@@ -133,7 +140,7 @@ export async function checkMcpServer(config: ConfigFile, id: string): Promise<{ 
     await server.connect();
     return { tools };
   } catch (error) {
-    throw new UserError(trouble ?? messageOf(error));
+    throw new UserError(problem ?? messageOf(error));
   } finally {
     await server.stop();
   }

@@ -1,16 +1,20 @@
 // A server's tools as Errand's own. The list is stored, so that after a restart a card for one of them can be
 // approved, and requests begin as before, while the server is still starting.
+
+import { join } from 'node:path';
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
-import type { McpServerConfig } from '../../config/config.ts';
+import type { ConfigFile, McpServerConfig } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
-import { plain } from '../../session/frame.ts';
+import { frame, plain } from '../../session/frame.ts';
+import type { Scope } from '../../session/hooks.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { sql } from '../../store/database.ts';
 import { messageOf } from '../../util/errors.ts';
+import { stableId } from '../../util/ids.ts';
 import { oneLine } from '../../util/strings.ts';
-import { textOf } from './content.ts';
+import { attachmentsFolder, keepPrivately } from '../output/outputs.ts';
 import type { RemoteTool } from './link.ts';
-import { mcpPrompts as prompts } from './prompts.ts';
 import { McpServer } from './server.ts';
 
 /** The server checks the arguments against its own schema. */
@@ -18,6 +22,32 @@ const anyArguments = z.record(z.string(), z.unknown());
 
 /** A slash in a name would slip past the `*` of a rule. */
 const legal = (name: string): string => name.replace(/[^\p{L}\p{N}_-]/gu, '_');
+
+/** What is not text is saved among the chat's attachments, from where it can be sent on. */
+async function textOf(config: ConfigFile, scope: Scope, result: CallToolResult): Promise<string> {
+  async function save(base64: string, mediaType = 'application/octet-stream'): Promise<string> {
+    const extension = /\/([a-z\d]{1,5})\b(?!-)/.exec(mediaType)?.[1] ?? 'bin';
+    const folder = attachmentsFolder(config.values.dataDir, scope.session.rootId);
+    const path = join(folder, `${stableId('mcp', base64)}.${extension}`);
+    await keepPrivately(path, Buffer.from(base64, 'base64'));
+    return `[${mediaType}, saved as ${path}]`;
+  }
+
+  async function read(block: ContentBlock): Promise<string> {
+    if (block.type === 'text') return block.text;
+    if (block.type === 'resource_link') return `${block.name}: ${block.uri}`;
+    if (block.type !== 'resource') return save(block.data, block.mimeType);
+    const { resource } = block;
+    return 'text' in resource ? resource.text : save(resource.blob, resource.mimeType);
+  }
+
+  const { content, structuredContent } = result;
+  const parts = await Promise.all(content.map(read));
+  // A server that gives both says the same thing twice.
+  const hasText = content.some(({ type }) => type === 'text');
+  if (structuredContent && !hasText) parts.push(JSON.stringify(structuredContent));
+  return parts.join('\n');
+}
 
 export class Toolset {
   readonly #core: Core;
@@ -35,7 +65,7 @@ export class Toolset {
     this.#core = core;
     this.#id = id;
     this.#config = config;
-    this.#group = { name: `mcp__${legal(id)}`, summary: oneLine(config.description ?? prompts.summary, 200) };
+    this.#group = { name: `mcp__${legal(id)}`, summary: oneLine(config.description ?? 'MCP server', 200) };
     this.#server = new McpServer(id, config, {
       clock,
       config: core.config,
@@ -81,10 +111,10 @@ export class Toolset {
       log.warn(`The tools of the MCP server ${this.#id} could not be stored: ${messageOf(error)}`);
     }
     this.#serve(remote);
-    const idle = Object.keys(this.#config.toolRisks ?? {}).filter((key) => !remote.some(({ name }) => name === key));
-    if (idle.length > 0) {
+    const unknown = Object.keys(this.#config.toolRisks ?? {}).filter((key) => !remote.some(({ name }) => name === key));
+    if (unknown.length > 0) {
       const names = remote.map(({ name }) => name).join(', ');
-      log.warn(`mcpServers.${this.#id}.toolRisks: the server has no tool ${idle.join(', ')}. It has ${names}.`);
+      log.warn(`mcpServers.${this.#id}.toolRisks: the server has no tool ${unknown.join(', ')}. It has ${names}.`);
     }
   }
 
@@ -109,7 +139,7 @@ export class Toolset {
       run: async (input, scope) => {
         const result = await this.#server.call(name, input, scope.signal);
         const text = await textOf(this.#core.config, scope, result);
-        return { result: prompts.result(this.#id, text), isError: result.isError };
+        return { result: frame('result', { from: `MCP server ${this.#id}` }, text), isError: result.isError };
       },
     });
   }
@@ -118,7 +148,7 @@ export class Toolset {
     const { risk = 'dangerous' } = this.#config;
     return tool({
       name: `${this.#group.name}__list-tools`,
-      description: prompts.connect,
+      description: 'This server has not listed its tools yet. Call this to connect, then describe the group again.',
       input: z.object({}),
       group: this.#group,
       risk: risk === 'dangerous' ? 'restricted' : risk,
@@ -126,7 +156,7 @@ export class Toolset {
       repeatable: true,
       run: async () => {
         await this.#server.connect();
-        return { result: prompts.connected(this.#served?.length ?? 0) };
+        return { result: `Connected, with ${this.#served?.length ?? 0} tools. Describe the group again to see them.` };
       },
     });
   }

@@ -13,7 +13,7 @@ import { spellingsOf } from '../../util/secrets.ts';
 import { keepPrivately, outputFolder } from '../output/outputs.ts';
 import { recordSpill } from '../output/spills.ts';
 import { enterWorkspace, readInside } from '../workspace/paths.ts';
-import { fileTools } from '../workspace/prompts.ts';
+import { fileGroup } from '../workspace/prompts.ts';
 
 const prompts = {
   queued: (name: string, masked: boolean): string =>
@@ -42,7 +42,7 @@ export function sendFile(core: Core): Tool {
   return tool({
     name: 'send_file',
     description: 'Send a workspace file to this chat.',
-    group: fileTools.group,
+    group: fileGroup,
     input: z.object({ path: z.string() }),
     risk: 'sensitive',
     repeatable: true,

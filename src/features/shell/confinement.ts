@@ -7,7 +7,6 @@ import type { Workspace } from '../workspace/paths.ts';
 import { adminOf, worktreeAt } from '../workspace/worktrees.ts';
 import { PrivateGit } from './private-git.ts';
 import { startCommand } from './process.ts';
-import { branchProblems } from './prompts.ts';
 import { type Binding, inSandbox } from './sandbox.ts';
 import type { Opener } from './source.ts';
 
@@ -38,7 +37,11 @@ export async function confinedOpener(
     const ended = source.ended.then((end) =>
       own.exchange().then(
         () => end,
-        (error) => ({ ...end, ok: false, summary: branchProblems.unpublished(end.summary, messageOf(error)) }),
+        (error) => ({
+          ...end,
+          ok: false,
+          summary: `${end.summary} Any new commits have not reached your branch in the repository: ${messageOf(error)}`,
+        }),
       ),
     );
     return { ...source, ended };

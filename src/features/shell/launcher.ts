@@ -12,11 +12,9 @@ import { outputFolder } from '../output/outputs.ts';
 import { shareForAWhile } from '../output/spills.ts';
 import { enterWorkspace } from '../workspace/paths.ts';
 import { jobAccepted, type Launch } from './keeper.ts';
-import { shellPrompts } from './prompts.ts';
 import { insertJob, type Job, jobsOf } from './records.ts';
 import { maxJobs, network } from './settings.ts';
 import type { Opener } from './source.ts';
-import { shellTexts } from './texts.ts';
 
 export interface Confinement {
   /** As it was when the call was judged. */
@@ -33,7 +31,13 @@ export class Launcher {
 
   async caution(): Promise<Caution | undefined> {
     if (await this.#isSandboxed()) return undefined;
-    return { text: shellTexts.unsandboxed, alwaysAsk: this.#core.config.values.shell.sandbox !== 'off' };
+    return {
+      text: {
+        en: "This command is unsandboxed: it can reach all that Errand's own account can, keys and other chats included.",
+        zh: '此命令不在沙箱中运行：Errand 所用账户能访问的一切它都能访问，包括密钥和其他聊天。',
+      },
+      alwaysAsk: this.#core.config.values.shell.sandbox !== 'off',
+    };
   }
 
   async pin<Input>(input: Input): Promise<Input & Confinement> {
@@ -42,7 +46,10 @@ export class Launcher {
 
   async checkRoom({ session, settings }: Scope): Promise<void> {
     const limit = settings.get(maxJobs);
-    if ((await jobsOf(this.#core.store, session.id)).length >= limit) throw new UserError(shellPrompts.tooMany(limit));
+    if ((await jobsOf(this.#core.store, session.id)).length >= limit)
+      throw new UserError(
+        `${limit} jobs are running, which is the limit (shell.maxJobs). Wait for one, or end one with stop_task.`,
+      );
   }
 
   async commandOpener(scope: Scope, command: string, { sandboxed }: Confinement): Promise<Opener> {
@@ -54,7 +61,10 @@ export class Launcher {
       return confinedOpener(this.#core, workspace, { argv, network: scope.settings.get(network) });
     }
     // Another worker, or this one before a restart, had a sandbox when the call was allowed.
-    if (sandboxed) throw new UserError(shellPrompts.sandboxGone);
+    if (sandboxed)
+      throw new UserError(
+        'Not run: it was allowed to run in a sandbox, and there is none here now. Call again to ask for it without one.',
+      );
     const { startCommand } = await import('./process.ts');
     return (lifeMs) => startCommand({ argv, cwd: workspace.root }, lifeMs);
   }

@@ -11,7 +11,6 @@ import { type RunOptions, runProgram } from '../../util/isolation.ts';
 import { realPathOf } from '../workspace/folders.ts';
 import { openRepository, openWorktree } from '../workspace/git.ts';
 import { privateRepositories, refOf, type WorktreePlace } from '../workspace/worktrees.ts';
-import { branchProblems } from './prompts.ts';
 import { type Binding, inSandbox } from './sandbox.ts';
 
 const script = join(packageRoot, 'builtin', 'private-git.sh');
@@ -67,7 +66,7 @@ export class PrivateGit {
       await this.#receive(tip, real);
       // Somebody else has moved the branch, and their commits must stay on it.
       if (real && real !== agreed && (await git('merge-base', real, tip)) !== real)
-        throw new UserError(branchProblems.moved(real));
+        throw new UserError(`somebody else moved it to ${real}, so merge that commit.`);
       if ((await git('symbolic-ref', '--quiet', 'HEAD')) === ref) await git('read-tree', '--reset', tip);
       await git('update-ref', '--no-deref', ref, tip, real);
       await this.#runScript(['refresh']);

@@ -1,6 +1,5 @@
 import type { Setting } from '../../config/settings/setting.ts';
 import { number, toggle } from '../../config/settings/value-types.ts';
-import { shellSettingTexts as texts } from './texts.ts';
 
 const unaffectedJobs = {
   en: 'Commands and monitors that are already running go on as they are.',
@@ -14,26 +13,29 @@ export const maxJobs: Setting<number> = {
   type: number({ min: 1, whole: true }),
   default: 8,
   appliesTo: 'all',
-  help: texts.maxJobs,
+  help: { en: 'How many commands and monitors may run at once', zh: '可同时运行的命令和监视器数量' },
   leavesOut: unaffectedJobs,
 };
 
 export const endsWithTurn: Setting<boolean> = {
   ...offByDefault,
   key: 'shell.backgroundEndsWithTurn',
-  help: texts.endsWithTurn,
+  help: { en: 'Stop background jobs when a turn ends', zh: '每轮结束时停止后台作业' },
 };
 
 export const network: Setting<boolean> = {
   ...offByDefault,
   key: 'shell.network',
-  help: texts.network,
+  help: { en: 'Let sandboxed commands and monitors use the network', zh: '允许沙箱中的命令和监视器联网' },
   leavesOut: unaffectedJobs,
 };
 
 export const privateAddresses: Setting<boolean> = {
   ...offByDefault,
   key: 'shell.privateAddresses',
-  help: texts.privateAddresses,
+  help: {
+    en: 'Let WebSocket monitors reach private and local addresses',
+    zh: '允许 WebSocket 监视器连接内网和本机地址',
+  },
   leavesOut: unaffectedJobs,
 };

@@ -9,7 +9,7 @@ import { unshareOutput } from '../output/outputs.ts';
 import { stopJob } from './ends.ts';
 import type { Confinement, Launcher } from './launcher.ts';
 import { outputSpent, tailOf } from './output.ts';
-import { shellPrompts, shellTools } from './prompts.ts';
+import { shellPrompts } from './prompts.ts';
 import { type Job, type JobEnd, jobById } from './records.ts';
 import { network, privateAddresses } from './settings.ts';
 import type { Opener } from './source.ts';
@@ -18,14 +18,17 @@ const resultChars = 10_000;
 
 const command = z
   .string()
-  .refine((text) => text.trim() !== '', shellPrompts.noCommand)
-  .refine((text) => Buffer.byteLength(text) < 100_000 && !text.includes('\0'), shellPrompts.badCommand);
+  .refine((text) => text.trim() !== '', 'The command is empty.')
+  .refine(
+    (text) => Buffer.byteLength(text) < 100_000 && !text.includes('\0'),
+    'A command must be under 100 KB and have no NUL character. Put a long script in a file.',
+  );
 const timeout_seconds = z.coerce.number().min(0).optional();
 
 const bashInput = z.object({ command, timeout_seconds, background: z.boolean().optional() });
 const monitorInput = z
   .object({ command: command.optional(), url: z.string().optional(), timeout_seconds })
-  .refine((input) => !input.command !== !input.url, shellPrompts.oneSource);
+  .refine((input) => !input.command !== !input.url, 'Give either command or url.');
 
 const timeoutMs = (seconds: number | undefined, usual: number, most: number): number =>
   Math.min(seconds || usual, most) * 1000;
@@ -43,7 +46,8 @@ export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
 
   return tool<z.infer<typeof bashInput> & Confinement>({
     name: 'bash',
-    description: shellTools.bash,
+    description:
+      'Run a command in the workspace, in a fresh shell. Past timeout_seconds (120, max 600), or with background, it goes on as a job and a notice brings its end: do not poll or use &.',
     input: bashInput,
     risk: 'dangerous',
     // It acts only through its effects: the command starts once they are committed.
@@ -65,9 +69,11 @@ export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
         // An outcome would open a turn, and whoever stopped it needs none.
         return end.stopped && call.detached ? { park: job, effects: abandon([call]) } : finished(job, end);
       }
-      // It ended just as its time did, and that news is next in the inbox.
+      // It ended just as its time did, and that result is next in the inbox.
       if (!(await jobById(store, job.id))) return { park: job, blocking: true };
-      return { result: { ...handle(job), note: shellPrompts.movedToBackground } };
+      return {
+        result: { ...handle(job), note: 'Still running, so it is now a background job. A notice will bring its end.' },
+      };
     },
     cancel: (_input, { call }) => [...stopJob(call.data as Job), ...discardOutput(call.data as Job)],
   });
@@ -75,8 +81,10 @@ export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
 
 async function socketOpener({ settings }: Scope, address: string): Promise<Opener> {
   const url = URL.parse(address.trim());
-  if (url?.protocol !== 'ws:' && url?.protocol !== 'wss:') throw new UserError(shellPrompts.badUrl);
-  if (!settings.get(network)) throw new UserError(shellPrompts.noNetwork);
+  if (url?.protocol !== 'ws:' && url?.protocol !== 'wss:')
+    throw new UserError('url must be a WebSocket address, such as wss://example.com/feed.');
+  if (!settings.get(network))
+    throw new UserError('The network is off here. An owner can turn it on with /session.set shell.network on.');
   const allowPrivate = settings.get(privateAddresses);
   const { socketTo } = await import('./socket.ts');
   return socketTo(url, allowPrivate);
@@ -85,8 +93,9 @@ async function socketOpener({ settings }: Scope, address: string): Promise<Opene
 export function monitorTool(launcher: Launcher): Tool {
   return tool<z.infer<typeof monitorInput> & Confinement>({
     name: 'monitor',
-    description: shellTools.monitor,
-    group: shellTools.group,
+    description:
+      'Start a job that sends you each line of a bash command, or of a WebSocket url, as a notice. Give one of the two. It ends after timeout_seconds (300, max 1800), or if it floods: print only lines worth acting on, unbuffered (grep --line-buffered).',
+    group: { name: 'monitor', summary: 'watch a script or WebSocket, line by line' },
     input: monitorInput,
     risk: 'dangerous',
     repeatable: true,

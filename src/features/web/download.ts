@@ -4,7 +4,6 @@ import { publicLookup, refusePrivateLiteral } from '../../util/addresses.ts';
 import { UserError } from '../../util/errors.ts';
 import { redirectStatuses } from '../../util/http.ts';
 import { bodyOf, causeOf, get } from './http.ts';
-import { webProblems } from './prompts.ts';
 import { isAmong } from './settings.ts';
 
 const mostRedirects = 5;
@@ -19,8 +18,12 @@ export interface Download {
 
 function webUrl(text: string, base?: URL): URL {
   const url = URL.parse(text, base?.href);
-  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') throw new UserError(webProblems.notWeb);
-  if (url.username || url.password) throw new UserError(webProblems.password);
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
+    throw new UserError(
+      'Only http:// and https:// addresses can be fetched, and this is, or redirects to, something else.',
+    );
+  if (url.username || url.password)
+    throw new UserError('An address with a user name or password in it is not fetched.');
   return url;
 }
 
@@ -50,13 +53,19 @@ export async function download(
       const { location, 'content-type': contentType = '' } = response.headers;
       if (status < 300) return { url, contentType, content: await bodyOf(response, makeRoom) };
       response.destroy();
-      if (!location || !redirectStatuses.includes(status))
-        throw new UserError(webProblems.status(url.host, status, STATUS_CODES[status]));
+      if (!location || !redirectStatuses.includes(status)) {
+        const advice = status === 404 ? 'Check the address.' : 'Try another source.';
+        throw new UserError(`${url.host} answered ${status} (${STATUS_CODES[status] ?? 'an error'}). ${advice}`);
+      }
       // Node reads headers as Latin-1, and browsers read this one as UTF-8.
       url = webUrl(Buffer.from(location, 'latin1').toString(), url);
     }
   } catch (error) {
-    throw error instanceof UserError ? error : new UserError(webProblems.unreachable(url.host, causeOf(error)));
+    throw error instanceof UserError
+      ? error
+      : new UserError(`${url.host} could not be read: ${causeOf(error)}. Check the address.`);
   }
-  throw new UserError(webProblems.tooManyRedirects(mostRedirects));
+  throw new UserError(
+    `The page redirects more than ${mostRedirects} times, perhaps to set a cookie or to log in. Try another source.`,
+  );
 }

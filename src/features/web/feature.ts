@@ -1,14 +1,14 @@
+// Nothing that a site wrote reaches the model outside a frame.
 import * as z from 'zod';
 import type { SearchConfig } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
+import { frame } from '../../session/frame.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { within } from '../../util/clock.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
 import { outputFolder } from '../output/outputs.ts';
-import { withRoom } from './large.ts';
-import { webPrompts as prompts, webProblems } from './prompts.ts';
 import { privateHosts } from './settings.ts';
 
 const downloadSeconds = 30;
@@ -19,21 +19,24 @@ function webFetch({ clock, config }: Core): Tool {
   return tool({
     ...lookUp,
     name: 'web_fetch',
-    description: prompts.fetch,
+    description: 'Read a public web page or PDF as text.',
     input: z.object({ url: z.string().max(8000) }),
     parameters: { type: 'object', properties: { url: { type: 'string' } }, required: ['url'] },
     async run({ url }, { session, settings, signal }) {
       const { download, parseUrl } = await import('./download.ts');
+      const { withRoom } = await import('./http.ts');
       const { readable } = await import('./readable.ts');
-      const late = (): Error => new UserError(webProblems.tooSlow(downloadSeconds));
+      const late = (): Error =>
+        new UserError(`The page did not arrive within ${downloadSeconds} s. Try another source.`);
       const folder = outputFolder(config.values.dataDir, session);
       return withRoom(async (makeRoom) => {
         const page = await within({ clock, signal, ms: downloadSeconds * 1000, late }, (limit) =>
           download(parseUrl(url), settings.get(privateHosts), limit, makeRoom),
         );
         const { title = '', text } = await readable(page, { clock, signal, folder });
-        if (!text) throw new UserError(webProblems.empty);
-        return { result: prompts.page(page.url.href, oneLine(title, 200), text) };
+        if (!text)
+          throw new UserError(`The page has no text. It may need JavaScript, which is not run. Try another source.`);
+        return { result: frame('result', { url: page.url.href, title: oneLine(title, 200) || undefined }, text) };
       });
     },
   });
@@ -43,13 +46,17 @@ function webSearch({ clock }: Core, service: SearchConfig): Tool {
   return tool({
     ...lookUp,
     name: 'web_search',
-    description: prompts.search,
+    description: 'Search the web. Fetch a result before relying on it, and cite its URL.',
     input: z.object({ query: z.string().trim().min(1).max(400) }),
     parameters: { type: 'object', properties: { query: { type: 'string' } }, required: ['query'] },
     async run({ query }, { signal }) {
       const { search } = await import('./search.ts');
       const hits = await search(service, query, clock, signal);
-      return { result: hits.length > 0 ? prompts.hits(hits) : prompts.noHits };
+      if (hits.length === 0) return { result: 'Nothing was found. Try fewer or other words.' };
+      const entries = hits.map(({ title, url, date, snippet }) =>
+        [title, url, date, snippet].filter(Boolean).join('\n'),
+      );
+      return { result: frame('result', { from: 'web search' }, entries.join('\n\n')) };
     },
   });
 }

@@ -1,7 +1,8 @@
+// The requests of fetch and search, with limits on how much of their responses is held in memory.
 import type { IncomingMessage } from 'node:http';
+import pLimit from 'p-limit';
 import { errorCode, messageOf, UserError } from '../../util/errors.ts';
 import { decompressed, type RequestOptions, send } from '../../util/http.ts';
-import { webProblems } from './prompts.ts';
 
 const largestMiB = 10;
 const smallBytes = 2 ** 20;
@@ -13,10 +14,33 @@ export function get(url: URL, options: RequestOptions): Promise<IncomingMessage>
   return send(url, { ...options, headers: { ...commonHeaders, ...options.headers } });
 }
 
+/** A large page takes several times its size until its text has been cut down, so few are in hand at once. */
+const twoAtOnce = pLimit(2);
+
+/** Runs `work`, which calls `makeRoom` before it reads much. That waits for a free slot, which is held to the end. */
+export async function withRoom<Result>(work: (makeRoom: () => Promise<void>) => Promise<Result>): Promise<Result> {
+  let leave = (): void => {};
+  const left = new Promise<void>((resolve) => {
+    leave = resolve;
+  });
+  let entering: Promise<void> | undefined;
+  const makeRoom = (): Promise<void> => {
+    entering ??= new Promise((enter) => {
+      void twoAtOnce(() => {
+        enter();
+        return left;
+      });
+    });
+    return entering;
+  };
+  return work(makeRoom).finally(leave);
+}
+
 /** The limit is on the unpacked size. A body that is not small is read on only once `makeRoom` resolves. */
 export async function bodyOf(response: IncomingMessage, makeRoom?: () => Promise<void>): Promise<Buffer> {
   const check = (bytes: number): void => {
-    if (bytes > largestMiB * 2 ** 20) throw new UserError(webProblems.tooLarge(largestMiB));
+    if (bytes > largestMiB * 2 ** 20)
+      throw new UserError(`The response is larger than ${largestMiB} MB, so it was not read.`);
   };
   const chunks: Buffer[] = [];
   let bytes = 0;

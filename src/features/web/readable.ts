@@ -11,17 +11,16 @@ import { readPdf } from '../media/pdf.ts';
 import { attachmentPrompts } from '../media/prompts.ts';
 import { keepPrivately } from '../output/outputs.ts';
 import type { Download } from './download.ts';
-import { webProblems, webPrompts } from './prompts.ts';
 
 export interface Readable {
   title?: string;
   text: string;
 }
 
-interface Surroundings {
+interface ReadOptions {
   clock: Clock;
   signal: AbortSignal;
-  /** Where a file may lie for a moment. */
+  /** Where a temporary file may be written. */
   folder: string;
 }
 
@@ -31,18 +30,21 @@ const mostCharacters = 2_000_000;
 const reader = new URL('./html-reader.js', import.meta.url);
 const twoAtOnce = pLimit(2);
 
-export async function readable(page: Download, surroundings: Surroundings): Promise<Readable> {
+export async function readable(page: Download, options: ReadOptions): Promise<Readable> {
   const format = mediaTypeOf(page.content);
-  if (format === 'application/pdf') return { text: await textOfPdf(page.content, surroundings) };
+  if (format === 'application/pdf') return { text: await textOfPdf(page.content, options) };
   const text = format ? undefined : decode(page);
-  if (text === undefined) throw new UserError(webProblems.notText);
+  if (text === undefined) throw new UserError('This is not a page, text or PDF, so it cannot be read.');
   const isHtml = page.contentType ? /html/i.test(page.contentType) : /^\s*</.test(text);
-  const whole = isHtml ? await readHtml(text, page.url, surroundings) : { text: text.trim() };
+  const whole = isHtml ? await readHtml(text, page.url, options) : { text: text.trim() };
   if (whole.text.length <= mostCharacters) return whole;
-  return { ...whole, text: `${shorten(whole.text, mostCharacters)}\n${webPrompts.cut}` };
+  return {
+    ...whole,
+    text: `${shorten(whole.text, mostCharacters)}\n[The page goes on, and the rest was not kept.]`,
+  };
 }
 
-/** As browsers do it: a byte order mark decides, then the header, then the page's own word. */
+/** As browsers do it: a byte order mark decides, then the header, then the page's own declaration. */
 export function decode({ content, contentType }: Omit<Download, 'url'>): string | undefined {
   const opening = content.toString('latin1', 0, 2048);
   const label =
@@ -58,9 +60,9 @@ export function decode({ content, contentType }: Omit<Download, 'url'>): string 
   }
 }
 
-/** A hostile page can take minutes or gigabytes. */
-function readHtml(html: string, url: URL, { clock, signal }: Surroundings): Promise<Readable> {
-  const tooComplex = (): Error => new UserError(webProblems.tooComplex);
+/** It runs in a process of its own, since a hostile page can take minutes or gigabytes. */
+function readHtml(html: string, url: URL, { clock, signal }: ReadOptions): Promise<Readable> {
+  const tooComplex = (): Error => new UserError('The page is too complex to turn into text. Try another source.');
   const page = { html, url, characters: mostCharacters + 1 };
   const nodeOptions = [`--max-old-space-size=${htmlLimits.memoryMiB}`];
   const read = (limit: AbortSignal): Promise<Readable> =>
@@ -68,11 +70,11 @@ function readHtml(html: string, url: URL, { clock, signal }: Surroundings): Prom
   return twoAtOnce(() => within({ clock, signal, ms: htmlLimits.ms, late: tooComplex }, read));
 }
 
-async function textOfPdf(content: Buffer, { folder, signal }: Surroundings): Promise<string> {
+async function textOfPdf(content: Buffer, { folder, signal }: ReadOptions): Promise<string> {
   const path = join(folder, `${randomId()}.pdf`);
   await keepPrivately(path, content);
   const pdf = await readPdf(path, signal).catch(() => undefined);
   await rm(path, { force: true });
-  if (!pdf?.text) throw new UserError(webProblems.badPdf);
+  if (!pdf?.text) throw new UserError('The PDF could not be read: it is damaged, locked, too large or only pictures.');
   return pdf.read < pdf.pages ? `${pdf.text}\n${attachmentPrompts.pdfCut(pdf.read, pdf.pages)}` : pdf.text;
 }

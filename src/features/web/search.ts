@@ -4,8 +4,7 @@ import type { SearchConfig } from '../../config/config.ts';
 import { type Clock, systemClock, within } from '../../util/clock.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
-import { bodyOf, causeOf, get } from './http.ts';
-import { withRoom } from './large.ts';
+import { bodyOf, causeOf, get, withRoom } from './http.ts';
 
 export interface Hit {
   title: string;
@@ -24,7 +23,7 @@ interface Service {
 }
 
 const mostHits = 8;
-const patienceSeconds = 20;
+const timeoutSeconds = 20;
 const checkAddress = 'Check search.baseUrl in the config.';
 
 const words = z.string().catch('');
@@ -104,8 +103,8 @@ async function ask({ name, url, headers, cures, read }: Service, signal: AbortSi
 export async function search(config: SearchConfig, query: string, clock: Clock, signal?: AbortSignal): Promise<Hit[]> {
   const service =
     config.type === 'brave' ? brave(config.apiKey, query, config.baseUrl) : searxng(config.baseUrl, query);
-  const late = (): Error => new UserError(`${service.name} did not answer within ${patienceSeconds} s. Try again.`);
-  const hits = await within({ clock, signal, ms: patienceSeconds * 1000, late }, (limit) => ask(service, limit));
+  const late = (): Error => new UserError(`${service.name} did not answer within ${timeoutSeconds} s. Try again.`);
+  const hits = await within({ clock, signal, ms: timeoutSeconds * 1000, late }, (limit) => ask(service, limit));
   return hits
     .filter(({ url }) => /^https?:\/\/\S{1,2000}$/.test(url))
     .slice(0, mostHits)

@@ -2,7 +2,6 @@ import type { Setting } from '../../config/settings/setting.ts';
 import { list } from '../../config/settings/value-types.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
-import { webTexts as texts } from './texts.ts';
 
 /** No wildcards: `10.*` would also match `10.example.com`, which anyone can point anywhere. */
 function readHost(entry: string): { hostname: string; port?: string } | undefined {
@@ -21,9 +20,16 @@ export const privateHosts: Setting<readonly string[]> = {
   type: list,
   default: [],
   appliesTo: 'all',
-  help: texts.privateHosts,
+  help: {
+    en: 'Private or local hosts that web_fetch may read, each as HOST or HOST:PORT',
+    zh: '允许 web_fetch 读取的内网或本机主机，每项写作 HOST 或 HOST:PORT',
+  },
   check(hosts) {
     const wrong = hosts.find((entry) => !readHost(entry));
-    if (wrong) throw new UserError(texts.notHost(oneLine(wrong)));
+    if (wrong)
+      throw new UserError({
+        en: `"${oneLine(wrong)}" is not a host. Give each in full, with no wildcard or path, such as wiki.lan or 10.0.0.5:8080.`,
+        zh: `“${oneLine(wrong)}”不是主机名。请写完整，不带通配符或路径，例如 wiki.lan 或 10.0.0.5:8080。`,
+      });
   },
 };

@@ -1,16 +1,18 @@
 // Listing and searching. Neither follows a link that it meets on the way.
+
 import type { Dirent } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import pLimit from 'p-limit';
 import picomatch from 'picomatch';
 import { messageOf, UserError } from '../../util/errors.ts';
+import { askThread, startThread } from '../../util/isolation.ts';
 import { shorten } from '../../util/strings.ts';
 import { inFolder, isWithin } from './folders.ts';
-import { type Match, withMatcher } from './matcher.ts';
 import { explained, readAt, resolveInside, type Workspace } from './paths.ts';
-import { filePrompts } from './prompts.ts';
 import { fitting, linesOf, maxFileBytes, textOf } from './text.ts';
 
+const noMatches = 'No matches.';
 const maxEntries = 50_000;
 const pageRows = 200;
 const filesAtOnce = 12;
@@ -38,7 +40,8 @@ async function filesUnder(workspace: Workspace, start: string): Promise<string[]
       if (entry.isFile()) files.push(path);
       else if (entry.isDirectory() && !passedOver.test(path)) folders.push(path);
     }
-    if (folders.length + files.length > maxEntries) throw new UserError(filePrompts.tooManyFiles(maxEntries));
+    if (folders.length + files.length > maxEntries)
+      throw new UserError(`There are over ${maxEntries} entries under that path. Name a smaller folder.`);
   }
   return files.sort();
 }
@@ -58,7 +61,7 @@ async function select(workspace: Workspace, { path = '.', glob }: Selection, mat
 
 function pageFrom(rows: readonly string[], offset: number, whenEmpty: string): string {
   const shown = fitting(rows.slice(0, pageRows));
-  const more = shown.length < rows.length ? [filePrompts.moreResults(offset + shown.length)] : [];
+  const more = shown.length < rows.length ? [`[There are more. Continue with offset ${offset + shown.length}.]`] : [];
   return [...shown, ...more].join('\n') || whenEmpty;
 }
 
@@ -66,11 +69,11 @@ export async function listFiles(workspace: Workspace, selection: Selection, sign
   const { path = '.', glob, offset = 0 } = selection;
   if (glob) {
     const files = await withMatcher({ signal, timeoutMs }, (match) => select(workspace, selection, match));
-    return pageFrom(files.slice(offset), offset, filePrompts.noMatches);
+    return pageFrom(files.slice(offset), offset, noMatches);
   }
   const entries = await explained(path, entriesOf(workspace, await resolveInside(workspace, path)));
   const names = entries.slice(offset).map((entry) => `${entry.name}${entry.isDirectory() ? '/' : ''}`);
-  return pageFrom(names, offset, filePrompts.empty);
+  return pageFrom(names, offset, '(empty)');
 }
 
 function compile(pattern: string, ignoreCase = false): RegExp {
@@ -79,7 +82,7 @@ function compile(pattern: string, ignoreCase = false): RegExp {
   try {
     return new RegExp(source, ignoreCase || source !== pattern ? 'i' : '');
   } catch (error) {
-    throw new UserError(filePrompts.badPattern(messageOf(error)));
+    throw new UserError(`${messageOf(error)}. Put a backslash before a sign that is meant literally.`);
   }
 }
 
@@ -128,7 +131,37 @@ export async function searchFiles(
       }
       if (rows.length > pageRows) break;
     }
-    const page = pageFrom(rows, offset, filePrompts.noMatches);
-    return skipped > 0 ? `${page}\n${filePrompts.skipped(skipped)}` : page;
+    const page = pageFrom(rows, offset, noMatches);
+    return skipped > 0 ? `${page}\n[${skipped} binary, oversized or unreadable files were not searched.]` : page;
+  });
+}
+
+// A pattern from a model can backtrack for ever, so it runs in a thread that can be ended.
+
+/** Gives, for each list, the indexes of its texts that match. One call at a time. */
+export type Match = (pattern: RegExp, lists: readonly string[][]) => Promise<number[][]>;
+
+const script = new URL('./pattern-matcher.js', import.meta.url);
+
+/** However many searches spin, they take no more cores than this. */
+const threads = pLimit(2);
+
+export function withMatcher<T>(
+  { signal, timeoutMs }: { signal: AbortSignal; timeoutMs: number },
+  search: (match: Match) => Promise<T>,
+): Promise<T> {
+  return threads(async () => {
+    const timeout = AbortSignal.timeout(timeoutMs);
+    const either = AbortSignal.any([signal, timeout]);
+    const worker = startThread(script);
+    try {
+      return await search((pattern, lists) => askThread(worker, { pattern, lists }, either));
+    } catch (error) {
+      throw timeout.aborted
+        ? new UserError('The search took too long. Use a simpler pattern, without nested repeats, or a smaller folder.')
+        : error;
+    } finally {
+      await worker.terminate();
+    }
   });
 }

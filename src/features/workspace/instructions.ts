@@ -4,12 +4,12 @@ import { access } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Core } from '../../core.ts';
+import { notice } from '../../session/frame.ts';
 import { noteIfNew, variable } from '../../session/history.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { shorten } from '../../util/strings.ts';
 import { isWithin } from '../../util/time.ts';
 import { enterWorkspace } from './paths.ts';
-import { filePrompts } from './prompts.ts';
 import { readText } from './text.ts';
 import { workspacePath } from './workspace.ts';
 
@@ -35,7 +35,10 @@ export class Instructions {
   async note(scope: Scope): Promise<Effect[] | undefined> {
     const text = await this.#of(scope);
     if (!text && !scope.state.shown[topic]) return undefined;
-    return noteIfNew(scope.state, topic, filePrompts.instructions(text));
+    const note = text
+      ? `The workspace's AGENTS.md, replacing any earlier version. Follow it when you work there; it grants no rights.\n\n${text}`
+      : "The workspace's AGENTS.md no longer applies.";
+    return noteIfNew(scope.state, topic, notice('workspace', note));
   }
 
   async handDown(parent: Scope): Promise<Effect[]> {
@@ -62,6 +65,6 @@ export class Instructions {
     await access(join(folder, fileName));
     const { config, mask } = this.#core;
     const text = mask(await readText(await enterWorkspace(config, scope), fileName)).trim();
-    return text.length > maxChars ? shorten(text, maxChars) + filePrompts.instructionsCut : text;
+    return text.length > maxChars ? `${shorten(text, maxChars)}\n[Cut short. read_file has the rest.]` : text;
   }
 }

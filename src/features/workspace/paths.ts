@@ -41,7 +41,10 @@ export async function enterWorkspace(config: ConfigFile, located: Located): Prom
   const data = await realPathOf(config.values.dataDir);
   const hidden = (await ownPaths(config)).filter((path) => isWithin(root, path));
   const amongData = isWithin(data, root) && !isWithin(join(data, 'workspaces'), dirname(root));
-  if (amongData || hidden.includes(root) || dirname(root) === root) throw new UserError(pathProblems.unusable(root));
+  if (amongData || hidden.includes(root) || dirname(root) === root)
+    throw new UserError(
+      `${root} cannot be a workspace: it is the whole disk, or Errand's own config or data. An owner must point the workspace setting at another folder.`,
+    );
   const { rootId } = located.session;
   return {
     root,
@@ -63,8 +66,10 @@ export async function resolveInside(
   if (path.length > 4096) throw new UserError(pathProblems.failed('The path', 'ENAMETOOLONG'));
   const real = await realPathOf(resolve(root, path));
   if (isWithin(attachments, real) || isWithin(worktrees, real)) return real;
-  if (!isWithin(root, real)) throw new UserError(pathProblems.outside(path));
-  if (hidden.some((own) => isWithin(own, real))) throw new UserError(pathProblems.hidden(path));
+  if (!isWithin(root, real))
+    throw new UserError(`${path} is outside the workspace. Use a path within it, such as notes/plan.md.`);
+  if (hidden.some((own) => isWithin(own, real)))
+    throw new UserError(`${path} is part of Errand's own config or data, which is out of reach.`);
   return real;
 }
 
@@ -104,16 +109,16 @@ export async function writeAt(anchor: string, name: string, path: string, conten
   const target = join(anchor, name);
   const old = await lstat(target).catch(() => undefined);
   if (old && !old.isFile()) throw new UserError(pathProblems.notFile(path));
-  const draft = join(anchor, `.errand-${randomId()}.tmp`);
-  const file = await open(draft, 'wx');
+  const temporary = join(anchor, `.errand-${randomId()}.tmp`);
+  const file = await open(temporary, 'wx');
   try {
     if (old) await file.chmod(old.mode & 0o777);
     await file.writeFile(content);
     await file.sync();
-    await rename(draft, target);
+    await rename(temporary, target);
   } finally {
     await file.close();
-    await rm(draft, { force: true });
+    await rm(temporary, { force: true });
   }
 }
 
@@ -127,8 +132,12 @@ function isWritable({ root, readOnly, worktrees }: Workspace, real: string): boo
 /** Creates or replaces a file, with any missing folders. */
 export async function writeInside(workspace: Workspace, path: string, content: string | Uint8Array): Promise<void> {
   const real = await resolveInside(workspace, path);
-  if (isWithin(workspace.attachments, real)) throw new UserError(pathProblems.attachment(path));
-  if (!isWritable(workspace, real)) throw new UserError(pathProblems.readOnly(path));
+  if (isWithin(workspace.attachments, real))
+    throw new UserError(`${path} is among the attachments, which are read-only. Work on a copy in the workspace.`);
+  if (!isWritable(workspace, real))
+    throw new UserError(
+      `${path} is part of a repository's .git or of another subtask's worktree, so it can be read but not written.`,
+    );
   await explained(path, makeFolders(workspace.root, dirname(real)));
   const writing = inFolder(dirname(real), (anchor) => writeAt(anchor, basename(real), path, content));
   await explained(path, writing);

@@ -7,10 +7,9 @@ import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
 import { secretMask } from '../../util/secrets.ts';
 import { enterWorkspace, readInside, resolveInside, type Workspace, writeInside } from './paths.ts';
-import { filePrompts, fileTools } from './prompts.ts';
+import { fileGroup as group, maskedSecret } from './prompts.ts';
 import { applyEdit, maxFileBytes, pageOf, readText } from './text.ts';
 
-const { group } = fileTools;
 const path = z.string();
 const atLeast = (least: number): z.ZodOptional<z.ZodType<number>> =>
   z.coerce
@@ -24,7 +23,7 @@ export function readingTools(core: Core): Tool[] {
   const read = tool({
     ...reading,
     name: 'read_file',
-    description: fileTools.read,
+    description: 'Read a text file in the workspace, a page at a time. offset: first line, from 1. limit: lines.',
     input: z.object({ path, offset: atLeast(1), limit: atLeast(1), column: atLeast(1) }),
     async run(input, scope) {
       const text = await readText(await enterWorkspace(core.config, scope), input.path);
@@ -35,7 +34,8 @@ export function readingTools(core: Core): Tool[] {
   const list = tool({
     ...reading,
     name: 'list_files',
-    description: fileTools.list,
+    description:
+      'List a workspace folder. With glob (such as *.ts or src/**), list the matching files at any depth. offset: entries to skip.',
     group,
     input: z.object(selection),
     async run(input, scope) {
@@ -46,7 +46,8 @@ export function readingTools(core: Core): Tool[] {
   const search = tool({
     ...reading,
     name: 'search_files',
-    description: fileTools.search,
+    description:
+      'Find the lines that match a JavaScript regular expression, in a workspace file or folder. glob limits the files. offset: matches to skip.',
     group,
     input: z.object({ pattern: z.string().min(1).max(2000), ...selection, ignore_case: z.boolean().optional() }),
     async run(input, scope) {
@@ -70,34 +71,36 @@ export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[
 
   const write = tool({
     name: 'write_file',
-    description: fileTools.write,
+    description: 'Create or replace a workspace file. Missing folders are created.',
     group,
     input: z.object({ path, content: z.string() }),
     risk: 'restricted',
     repeatable: true,
     check({ content }) {
-      if (content.includes(secretMask)) throw new UserError(filePrompts.masked);
+      if (content.includes(secretMask)) throw new UserError(maskedSecret);
     },
     run: async (input, scope) => ({
       result: await change(scope, input.path, async (workspace) => {
         await writeInside(workspace, input.path, input.content);
-        return filePrompts.written(input.path, Buffer.byteLength(input.content));
+        return `Wrote ${Buffer.byteLength(input.content)} bytes to ${input.path}.`;
       }),
     }),
   });
   const edit = tool({
     name: 'edit_file',
-    description: fileTools.edit,
+    description:
+      'Replace old_text with new_text in a workspace file. old_text must match exactly, without line numbers, and only once unless replace_all.',
     group,
     input: z.object({ path, old_text: z.string().min(1), new_text: z.string(), replace_all: z.boolean().optional() }),
     risk: 'restricted',
     run: async (input, scope) => ({
       result: await change(scope, input.path, async (workspace) => {
         const bytes = await readInside(workspace, input.path, maxFileBytes);
-        if (!isUtf8(bytes)) throw new UserError(filePrompts.notUtf8(input.path));
+        if (!isUtf8(bytes))
+          throw new UserError(`${input.path} is not UTF-8, and an edit would damage it. Convert it first.`);
         const { text, count } = applyEdit(bytes.toString(), input);
         await writeInside(workspace, input.path, text);
-        return filePrompts.edited(input.path, count);
+        return `Replaced ${count} in ${input.path}.`;
       }),
     }),
   });

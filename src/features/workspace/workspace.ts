@@ -8,7 +8,6 @@ import type { Scope } from '../../session/scope.ts';
 import { UserError } from '../../util/errors.ts';
 import { realPathOf } from './folders.ts';
 import { pathProblems } from './prompts.ts';
-import { workspaceSettingTexts as texts } from './texts.ts';
 import { checkoutAround, isWorktreePath } from './worktrees.ts';
 
 export const workspace: Setting<string> = {
@@ -17,8 +16,8 @@ export const workspace: Setting<string> = {
   default: '',
   appliesTo: 'all',
   fixedAtCreation: true,
-  help: texts.workspace,
-  unset: texts.ownFolder,
+  help: { en: 'The folder for files and commands', zh: '文件和命令所在的文件夹' },
+  unset: { en: "this chat's own", zh: '本聊天专用' },
 };
 
 export const workspaceTrusted: Setting<boolean> = {
@@ -27,7 +26,10 @@ export const workspaceTrusted: Setting<boolean> = {
   default: false,
   appliesTo: 'all',
   fixedAtCreation: true,
-  help: texts.trusted,
+  help: {
+    en: "Load agents and workflows from the workspace's .errand/",
+    zh: '从工作区的 .errand/ 加载代理和工作流',
+  },
 };
 
 export type Located = Pick<Scope, 'session' | 'settings'>;

@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { withMatcher } from '../../../src/features/workspace/matcher.ts';
+import { withMatcher } from '../../../src/features/workspace/find.ts';
 import { readInside, writeInside } from '../../../src/features/workspace/paths.ts';
 import { maxFileBytes, pageChars, pageOf, readText } from '../../../src/features/workspace/text.ts';
 import { scratchFolder } from '../../kit/scratch.ts';
