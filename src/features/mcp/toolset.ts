@@ -7,7 +7,7 @@ import * as z from 'zod';
 import type { ConfigFile, McpServerConfig } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
 import { frame, plain } from '../../session/frame.ts';
-import type { Scope } from '../../session/hooks.ts';
+import type { Scope } from '../../session/scope.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { sql } from '../../store/database.ts';
 import { messageOf } from '../../util/errors.ts';

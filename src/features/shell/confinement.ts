@@ -5,10 +5,10 @@ import type { Core } from '../../core.ts';
 import { messageOf } from '../../util/errors.ts';
 import type { Workspace } from '../workspace/paths.ts';
 import { adminOf, worktreeAt } from '../workspace/worktrees.ts';
+import type { Opener } from './handle.ts';
 import { PrivateGit } from './private-git.ts';
 import { startCommand } from './process.ts';
 import { type Binding, inSandbox } from './sandbox.ts';
-import type { Opener } from './source.ts';
 
 export async function confinedOpener(
   { config, log }: Core,
@@ -33,8 +33,8 @@ export async function confinedOpener(
       { path: worktree.gitDir },
       { path: adminOf(worktree), from: own.gitDir, writable: true },
     ];
-    const source = await start(lifeMs, ofGit);
-    const ended = source.ended.then((end) =>
+    const handle = await start(lifeMs, ofGit);
+    const ended = handle.ended.then((end) =>
       own.exchange().then(
         () => end,
         (error) => ({
@@ -44,6 +44,6 @@ export async function confinedOpener(
         }),
       ),
     );
-    return { ...source, ended };
+    return { ...handle, ended };
   };
 }

@@ -5,7 +5,6 @@ import type { Handler } from '../../session/actions.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import type { Change } from '../../store/store.ts';
 import { slackMs } from '../../util/clock.ts';
-import type { Keeper } from './keeper.ts';
 import { tailOf } from './output.ts';
 import { jobEnds, shellPrompts } from './prompts.ts';
 import {
@@ -22,6 +21,7 @@ import {
   whileRunning,
   whileUnrenewed,
 } from './records.ts';
+import type { JobRunner } from './runner.ts';
 
 const noticeChars = 2000;
 
@@ -41,7 +41,7 @@ async function conclude({ mask }: Core, scope: Scope, job: Job, end: JobEnd): Pr
   return dropJob(job, end, { source: 'job', text, actor: job.actor });
 }
 
-export function endHandlers(core: Core, keeper: Keeper): Handler[] {
+export function endHandlers(core: Core, runner: JobRunner): Handler[] {
   return [
     jobEnded.handledBy(async (scope, { id, end }) => {
       const job = await jobById(core.store, id);
@@ -55,7 +55,7 @@ export function endHandlers(core: Core, keeper: Keeper): Handler[] {
       const job = await jobById(core.store, id);
       if (!job) return undefined;
       // The clock jumped or this process stalled. It still has the job, and will say what became of it.
-      if (keeper.has(id)) return renewLease(job, scope.now + leaseMs);
+      if (runner.has(id)) return renewLease(job, scope.now + leaseMs);
       // A lease that ends far ahead dates from a wrong clock, and a live process would have renewed it since.
       if (job.leaseUntil > scope.now && job.leaseUntil < scope.now + slackMs) return watchLease(job, job.leaseUntil);
       return [whileUnrenewed(job), ...(await conclude(core, scope, job, { summary: jobEnds.lost }))];

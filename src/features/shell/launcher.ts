@@ -11,10 +11,10 @@ import { oneLine } from '../../util/strings.ts';
 import { outputFolder } from '../output/outputs.ts';
 import { shareForAWhile } from '../output/spills.ts';
 import { enterWorkspace } from '../workspace/paths.ts';
-import { jobAccepted, type Launch } from './keeper.ts';
+import type { Opener } from './handle.ts';
 import { insertJob, type Job, jobsOf } from './records.ts';
+import { jobAccepted, type Launch } from './runner.ts';
 import { maxJobs, network } from './settings.ts';
-import type { Opener } from './source.ts';
 
 export interface Confinement {
   /** As it was when the call was judged. */

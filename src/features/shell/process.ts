@@ -1,9 +1,9 @@
 // Runs a command in a process group of its own, which is killed if Errand dies or freezes.
 import { PassThrough } from 'node:stream';
 import { type Program, startProcess } from '../../util/isolation.ts';
+import type { JobHandle } from './handle.ts';
 import { jobEnds } from './prompts.ts';
 import type { JobEnd } from './records.ts';
-import type { Source } from './source.ts';
 
 /**
  * The watchdog is a member of the group. Each line on its input says how many seconds to wait for the next.
@@ -30,7 +30,7 @@ const drainMs = 1000;
 
 const seconds = (ms: number): string => String(Math.ceil(ms / 1000));
 
-export async function startCommand(program: Program, lifeMs: number): Promise<Source> {
+export async function startCommand(program: Program, lifeMs: number): Promise<JobHandle> {
   const lastFd = String(2 + (program.fds?.length ?? 0));
   // Without --norc, bash takes a socket on its input for a remote login and reads ~/.bashrc.
   const argv = ['bash', '--norc', '-c', withWatchdog, 'errand-job', seconds(lifeMs), lastFd, ...program.argv];

@@ -3,9 +3,9 @@ import { PassThrough } from 'node:stream';
 import { WebSocket } from 'ws';
 import { publicLookup, refusePrivateLiteral } from '../../util/addresses.ts';
 import { connectionOptions } from '../../util/http.ts';
+import type { JobHandle, Opener } from './handle.ts';
 import { jobEnds } from './prompts.ts';
 import type { JobEnd } from './records.ts';
-import type { Opener, Source } from './source.ts';
 
 const normalClosure = 1000;
 
@@ -16,7 +16,7 @@ export function socketTo(url: URL, allowPrivate: boolean): Opener {
 }
 
 /** Each message becomes a line of output. Redirects are not followed. */
-function connect(url: URL, lookup?: LookupFunction): Source {
+function connect(url: URL, lookup?: LookupFunction): JobHandle {
   const socket = new WebSocket(url, {
     ...connectionOptions(url, lookup),
     handshakeTimeout: 15_000,

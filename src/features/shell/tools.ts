@@ -7,12 +7,12 @@ import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
 import { unshareOutput } from '../output/outputs.ts';
 import { stopJob } from './ends.ts';
+import type { Opener } from './handle.ts';
 import type { Confinement, Launcher } from './launcher.ts';
 import { outputSpent, tailOf } from './output.ts';
 import { shellPrompts } from './prompts.ts';
 import { type Job, type JobEnd, jobById } from './records.ts';
 import { network, privateAddresses } from './settings.ts';
-import type { Opener } from './source.ts';
 
 const resultChars = 10_000;
 

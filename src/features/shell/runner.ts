@@ -8,17 +8,17 @@ import { Conflict } from '../../store/database.ts';
 import { type Change, commitPatiently, topic } from '../../store/store.ts';
 import { KeyedMutex, KeyedWorker, waitAtMost } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
+import type { JobHandle, Opener } from './handle.ts';
 import { LineEvents } from './lines.ts';
 import { outputSpent, readable, record } from './output.ts';
 import { jobEnds, shellPrompts } from './prompts.ts';
 import { type Job, type JobEnd, jobById, leaseMs, renewLease, reportEnd, whileRunning } from './records.ts';
-import type { Opener, Source } from './source.ts';
 
 const renewEveryMs = 2000;
 /** How long before its lease ends a job is killed. It also absorbs the difference between two machines' clocks. */
 const marginMs = 3000;
-/** What a shutdown spares for recording the losses. Any that it misses are found when their leases run out. */
-const farewellMs = 1000;
+/** How long a shutdown waits for lost jobs to be recorded. Any that it misses are found when their leases run out. */
+const shutdownMs = 1000;
 
 const lost: JobEnd = { summary: jobEnds.lost };
 
@@ -33,13 +33,13 @@ export const jobAccepted = topic<Launch>('shell.accepted', 'local');
 interface Live extends Launch {
   /** Its reason is the job's end. */
   halt: AbortController;
-  source?: Source;
+  handle?: JobHandle;
 }
 
-export class Keeper {
+export class JobRunner {
   readonly #core: Core;
   readonly #live = new Map<string, Live>();
-  readonly #runs = new KeyedWorker((id) => this.#keep(id));
+  readonly #runs = new KeyedWorker((id) => this.#supervise(id));
   readonly #renewals = new KeyedWorker(() => this.#renew());
   /** A job's events and its end are committed in order. */
   readonly #commits = new KeyedMutex();
@@ -69,7 +69,7 @@ export class Keeper {
     clearInterval(this.#heartbeat);
     for (const { halt } of this.#live.values()) halt.abort(lost);
     const drained = Promise.all([this.#runs.drained(), this.#renewals.drained()]);
-    await waitAtMost(farewellMs, drained);
+    await waitAtMost(shutdownMs, drained);
     this.#closed.abort();
   }
 
@@ -77,7 +77,7 @@ export class Keeper {
     return this.#live.has(id);
   }
 
-  async #keep(id: string): Promise<void> {
+  async #supervise(id: string): Promise<void> {
     const live = this.#live.get(id);
     if (!live) return;
     const end = await this.#run(live).catch((error): JobEnd => ({ summary: jobEnds.failed(messageOf(error)) }));
@@ -99,15 +99,15 @@ export class Keeper {
     try {
       const lifeMs = this.#lifeWithin(job.startedAt + leaseMs);
       if (lifeMs <= 0 || halt.signal.aborted) return lost;
-      const source = await live.open(lifeMs);
-      live.source = source;
-      halt.signal.addEventListener('abort', source.kill);
-      if (halt.signal.aborted) source.kill();
-      return (await record(source.output, file, (chunk) => events?.write(chunk))) ?? (await source.ended);
+      const handle = await live.open(lifeMs);
+      live.handle = handle;
+      halt.signal.addEventListener('abort', handle.kill);
+      if (halt.signal.aborted) handle.kill();
+      return (await record(handle.output, file, (chunk) => events?.write(chunk))) ?? (await handle.ended);
     } finally {
       cancelTimeout?.();
-      live.source?.kill();
-      await live.source?.ended;
+      live.handle?.kill();
+      await live.handle?.ended;
       events?.close();
       await file.close();
     }
@@ -131,21 +131,21 @@ export class Keeper {
     try {
       await this.#commits.run(job.id, () => commitPatiently(store, changes, this.#closed.signal));
     } catch (error) {
-      if (!(error instanceof Conflict)) log.warn(`News of ${job.id} could not be stored: ${messageOf(error)}`);
+      if (!(error instanceof Conflict)) log.warn(`An update of ${job.id} could not be stored: ${messageOf(error)}`);
     }
   }
 
-  /** A watchdog is fed only after the lease is stored, so it always strikes before the lease runs out. */
+  /** A watchdog is extended only after the lease is stored, so it kills the job before the lease runs out. */
   async #renew(): Promise<void> {
     const { store, clock, log } = this.#core;
     const until = clock.now() + leaseMs;
     const jobs = [...this.#live.values()];
     try {
       await store.commit(jobs.flatMap(({ job }) => renewLease(job, until)));
-      for (const { job, halt, source } of jobs) {
+      for (const { job, halt, handle } of jobs) {
         // The hint that a job was dropped can be missed.
         if (!(await jobById(store, job.id))) halt.abort(lost);
-        else if (this.#lifeWithin(until) > 0) source?.extend?.(this.#lifeWithin(until));
+        else if (this.#lifeWithin(until) > 0) handle?.extend?.(this.#lifeWithin(until));
       }
     } catch (error) {
       log.warn(`Running jobs could not be recorded, and will be killed if that lasts: ${messageOf(error)}`);

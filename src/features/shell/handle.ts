@@ -2,8 +2,8 @@ import type { Readable } from 'node:stream';
 import type { JobEnd } from './records.ts';
 
 /** A running command or an open connection. */
-export interface Source {
-  /** Ends when the source has. */
+export interface JobHandle {
+  /** Ends when the job has. */
   output: Readable;
   /** Never rejects. */
   ended: Promise<JobEnd>;
@@ -12,5 +12,5 @@ export interface Source {
   kill(): void;
 }
 
-/** Starts a source that may live for `ms` unless it is extended. */
-export type Opener = (ms: number) => Promise<Source>;
+/** Starts a job that may live for `ms` unless it is extended. */
+export type Opener = (ms: number) => Promise<JobHandle>;
