@@ -3,6 +3,7 @@
 import { type ClientRequest, request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import type { LookupFunction } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
+import { errorCode } from './errors.ts';
 
 export interface RequestOptions {
   method?: string;
@@ -36,7 +37,19 @@ export function openRequest(url: URL, { lookup, ...options }: RequestOptions): C
 /** Follows no redirect. The caller reads the response or destroys it. */
 export function send(url: URL, options: RequestOptions, body?: Uint8Array): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
-    openRequest(url, options).on('response', resolve).on('error', reject).end(body);
+    const request = openRequest(url, options);
+    let isAnswered = false;
+    request.on('response', (response) => {
+      isAnswered = true;
+      resolve(response);
+    });
+    request.on('error', (error) => {
+      // A server may close an idle connection just as it is reused. Only a GET is safe to send again.
+      const wasStale = !isAnswered && request.reusedSocket && errorCode(error) === 'ECONNRESET';
+      if (wasStale && request.method === 'GET') resolve(send(url, options));
+      else reject(error);
+    });
+    request.end(body);
   });
 }
 
