@@ -59,7 +59,8 @@ export class Fetcher {
   readonly #mutex = new KeyedMutex();
   readonly #begun = new Set<string>();
   readonly #stopped = new AbortController();
-  #subscriptions: (() => void)[] = [];
+  /** These end the listeners and the timers. */
+  #cleanups = new Set<() => void>();
 
   constructor(core: Core, uploads: Uploads) {
     this.#core = core;
@@ -68,17 +69,17 @@ export class Fetcher {
 
   start(): void {
     const { store, platforms } = this.#core;
-    this.#subscriptions = [
+    this.#cleanups = new Set([
       store.on(downloadQueued, (download) => this.#begin(download)),
       store.on(healthChanged, ({ platform, health }) => health.state === 'up' && void this.#resume(platform)),
       // If the adapter cannot fetch a file again, its sender is told so without waiting for the platform to be up.
       store.on(platformServed, (platform) => platforms.adapter(platform)?.download || void this.#resume(platform)),
-    ];
+    ]);
   }
 
   /** What is under way stays stored, for whoever serves the platform next. */
   stop(): void {
-    for (const unsubscribe of this.#subscriptions) unsubscribe();
+    for (const cleanup of this.#cleanups) cleanup();
     this.#stopped.abort();
   }
 
@@ -131,9 +132,12 @@ export class Fetcher {
 
   #retry(error: unknown, again: () => void): void {
     const { clock, log } = this.#core;
-    const { signal } = this.#stopped;
-    if (signal.aborted) return;
+    if (this.#stopped.signal.aborted) return;
     log.warn(`Attachments will be fetched again: ${messageOf(error)}`);
-    clock.at(clock.now() + retryMs, () => signal.aborted || again());
+    const cancel = clock.at(clock.now() + retryMs, () => {
+      this.#cleanups.delete(cancel);
+      again();
+    });
+    this.#cleanups.add(cancel);
   }
 }

@@ -116,10 +116,6 @@ async function readTextFile(context: Context, file: Stored): Promise<Reading> {
   return { text, changes: [shareOutput(scope.session.id, file.path, openToAll)] };
 }
 
-async function readPdfFile(context: Context, file: Stored): Promise<Reading> {
-  return fitToRoom(context, file, textReading(await textOfPdf(context, file)));
-}
-
 const textReading = (text: string): Reading => ({ text: text.trim() || prompts.empty });
 
 async function transcribe(
@@ -141,6 +137,10 @@ async function readImage({ core, scope, actor, message, signal }: Context, image
   });
   const changes = await recordUsage(core, scope, actor, reply);
   return { text: reply.message.text, attributes: { as: 'description' }, changes };
+}
+
+async function readPdfFile(context: Context, file: Stored): Promise<Reading> {
+  return fitToRoom(context, file, textReading(await textOfPdf(context, file)));
 }
 
 async function textOfPdf({ core, signal }: Context, { path }: Stored): Promise<string> {

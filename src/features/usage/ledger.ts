@@ -8,7 +8,7 @@ import type { Scope } from '../../session/scope.ts';
 import type { Sessions } from '../../session/sessions.ts';
 import { timezone } from '../../session/settings.ts';
 import { addUsage, noUsage } from '../../session/state.ts';
-import { sql, sqlAfter } from '../../store/database.ts';
+import { type Query, sql, sqlAfter } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
 import { dayMs, localDate } from '../../util/time.ts';
 
@@ -66,20 +66,18 @@ export async function recordUsage(
   });
 }
 
-/** The tokens that one chat's tree has spent on that day. */
-export async function tokensSpent(store: Store, rootId: string, day: string): Promise<number> {
-  const row = await store.get<{ tokens: number | null }>(
-    sql`SELECT CAST(SUM(input + output) AS BIGINT) AS tokens FROM usage WHERE root_id = ${rootId} AND day = ${day}`,
-  );
-  return row?.tokens ?? 0;
+const selectTokens = sqlAfter('SELECT CAST(SUM(input + output) AS BIGINT) AS tokens FROM usage');
+const tokensOf = async (store: Store, query: Query): Promise<number> =>
+  (await store.get<{ tokens: number | null }>(query))?.tokens ?? 0;
+
+/** The tokens that one chat and its subtasks have spent on that day. */
+export function tokensSpent(store: Store, rootId: string, day: string): Promise<number> {
+  return tokensOf(store, selectTokens` WHERE root_id = ${rootId} AND day = ${day}`);
 }
 
 /** One person's tokens in a whole group, so that opening a thread gives them no new share. */
-export async function shareSpent(store: Store, group: Address, day: string, personId: string): Promise<number> {
-  const row = await store.get<{ tokens: number | null }>(sql`
-    SELECT CAST(SUM(input + output) AS BIGINT) AS tokens FROM usage
-    WHERE place = ${placeOf(group) ?? ''} AND day = ${day} AND person = ${personId}`);
-  return row?.tokens ?? 0;
+export function shareSpent(store: Store, group: Address, day: string, person: string): Promise<number> {
+  return tokensOf(store, selectTokens` WHERE place = ${placeOf(group) ?? ''} AND day = ${day} AND person = ${person}`);
 }
 
 export type ModelUsage = Usage & { model: string; calls: number };

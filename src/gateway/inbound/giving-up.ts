@@ -1,11 +1,10 @@
 // An event that cannot be handled is kept as a dead letter, and whoever expects an answer is told.
+
 import type { Inbound, InboundMessage } from '../../adapters/adapter.ts';
 import { ownerRank } from '../../authority/decide.ts';
-import { type Address, addressKey, dmOf, type Person } from '../../chat.ts';
+import { addressKey, dmOf, type Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
-import type { Incoming } from '../../feature.ts';
 import { send } from '../../session/outbox.ts';
-import { newChat } from '../../session/records.ts';
 import { language } from '../../session/settings.ts';
 import { turnTexts } from '../../session/texts.ts';
 import type { Change } from '../../store/store.ts';
@@ -13,6 +12,7 @@ import { messageOf } from '../../util/errors.ts';
 import { isForThisBot, readCommand } from '../commands/run.ts';
 import { isWelcome } from './access.ts';
 import { type DeadLetter, keepDeadLetter, mayTell } from './dead-letters.ts';
+import { contextOf, type Received } from './pipeline.ts';
 import { expectsAnswer } from './trigger.ts';
 
 const texts = {
@@ -25,12 +25,6 @@ const texts = {
     zh: '你把我加入群组时 Errand 内部出错了。主人可以在“运行状况”里查看原因。',
   },
 };
-
-export interface Received {
-  changes: readonly Change[];
-  /** This is shown to whoever pressed a button. */
-  answer?: string;
-}
 
 export async function giveUp(core: Core, event: Inbound, error: unknown): Promise<Received> {
   const { log } = core;
@@ -67,13 +61,6 @@ async function notify(core: Core, event: Inbound): Promise<Received> {
   if (event.type === 'inbound:join') return { changes: event.by ? await tellAdder(core, event.by) : [] };
   const message = event.type === 'inbound:fault' ? event.message : event;
   return { changes: message?.type === 'inbound:message' ? await tellSender(core, message) : [] };
-}
-
-async function contextOf(core: Core, address: Address, person: Person): Promise<Omit<Incoming, 'message'>> {
-  const now = core.clock.now();
-  const chat = (await core.sessions.chatAt(address)) ?? newChat(address, '', now);
-  const rank = await core.authority.rankOf(person, address);
-  return { person, chat, rank, now, settings: await core.settings.of(chat) };
 }
 
 async function tellAdder(core: Core, person: Person): Promise<Change[]> {

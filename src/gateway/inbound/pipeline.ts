@@ -4,7 +4,7 @@
 import type { InboundMessage, InboundPress } from '../../adapters/adapter.ts';
 import { type Answer, readApproval, readCardTag } from '../../authority/cards/card.ts';
 import { ownerRank } from '../../authority/decide.ts';
-import type { OutgoingMessage } from '../../chat.ts';
+import type { Address, OutgoingMessage, Person } from '../../chat.ts';
 import type { SettingValues } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';
 import type { Act, Handled, Incoming } from '../../feature.ts';
@@ -22,6 +22,12 @@ import { intake } from './intake.ts';
 import { markNewest } from './seen.ts';
 import { throttle } from './throttle.ts';
 import { type Triggered, trigger } from './trigger.ts';
+
+export interface Received {
+  changes: readonly Change[];
+  /** This is shown to whoever pressed a button. */
+  answer?: string;
+}
 
 /** What a message asks for, and the work that it takes. */
 interface Request {
@@ -54,15 +60,22 @@ export async function receiveMessage(core: Core, claims: Claims, message: Inboun
   return [...changes, ...withReply(incoming, await handle())];
 }
 
-/** `answer` is for whoever pressed. */
+/** Looks up a person's chat, level and settings. A chat that is new is not stored. */
+export async function contextOf(core: Core, address: Address, person: Person): Promise<Omit<Incoming, 'message'>> {
+  const now = core.clock.now();
+  const chat = (await core.sessions.chatAt(address)) ?? newChat(address, '', now);
+  const rank = await core.authority.rankOf(person, address);
+  return { person, chat, rank, now, settings: await core.settings.of(chat) };
+}
+
 export async function receivePress(
   core: Core,
   { key, address, sender: person, data }: InboundPress,
-): Promise<{ changes: readonly Change[]; answer?: string }> {
-  const settings = await core.settings.of((await core.sessions.chatAt(address)) ?? newChat(address, '', 0));
+): Promise<Received> {
+  const { settings, now } = await contextOf(core, address, person);
   const { id = '', choice = '' } = readCardTag(data) ?? {};
   const { reply, changes = [] }: Handled =
-    (await throttle(core, { kind: 'command', key, person, settings, now: core.clock.now() })) ??
+    (await throttle(core, { kind: 'command', key, person, settings, now })) ??
     (await core.cards.answer(id, person, { choice }));
   return { changes, answer: reply ? core.mask(outgoing(reply, settings).text) : undefined };
 }

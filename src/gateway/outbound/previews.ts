@@ -97,7 +97,7 @@ class Previews {
   readonly #core: Core;
   readonly #current = new Map<string, ActivePreview>();
   /** These stay until the reply has arrived, so that the chat is never blank in between. */
-  readonly #overtaken = new Set<ActivePreview>();
+  readonly #superseded = new Set<ActivePreview>();
   readonly #stopped = new AbortController();
   #subscriptions: (() => void)[] = [];
 
@@ -113,16 +113,16 @@ class Previews {
         if (adapter) this.#show(adapter, address, text);
       }),
       store.on(platformServed, (platform) => this.#removeLeftovers(platform)),
-      store.on(written, (address) => void this.#overtake(addressKey(address))),
+      store.on(written, (address) => void this.#supersede(addressKey(address))),
       store.on(settled, ({ address }) => {
-        for (const active of this.#overtaken) if (active.chatKey === addressKey(address)) void this.#discard(active);
+        for (const active of this.#superseded) if (active.chatKey === addressKey(address)) void this.#discard(active);
       }),
     ];
   }
 
   async stop(): Promise<void> {
     for (const unsubscribe of this.#subscriptions) unsubscribe();
-    const discarding = [...this.#current.values(), ...this.#overtaken].map((active) => this.#discard(active));
+    const discarding = [...this.#current.values(), ...this.#superseded].map((active) => this.#discard(active));
     await waitAtMost(stopGraceMs, Promise.all(discarding));
     this.#stopped.abort();
   }
@@ -164,11 +164,11 @@ class Previews {
       });
   }
 
-  async #overtake(chatKey: string): Promise<void> {
+  async #supersede(chatKey: string): Promise<void> {
     const active = this.#current.get(chatKey);
     if (!active) return;
     this.#current.delete(chatKey);
-    this.#overtaken.add(active);
+    this.#superseded.add(active);
     const unsent = await this.#core.store
       .get(sql`SELECT id FROM outbox WHERE chat_key = ${chatKey} AND error IS NULL LIMIT 1`)
       .catch(() => undefined);
@@ -179,7 +179,7 @@ class Previews {
     const { adapter, address, chatKey, preview } = active;
     active.disarm?.();
     active.preview = undefined;
-    this.#overtaken.delete(active);
+    this.#superseded.delete(active);
     if (this.#current.get(chatKey) === active) this.#current.delete(chatKey);
     await active.call;
     await preview?.discard?.();

@@ -34,9 +34,9 @@ export async function rendersSecret(markdown: string, secrets: readonly string[]
   return maskStyled(styled, secrets) !== styled || holdsStartOfSecret(styled.text, secrets);
 }
 
-/** A chat's turn is at work. `text` is its reply so far, if there is any to show. */
+/** This says that a chat's turn is at work. `text` is its reply so far, if there is any to show. */
 export const writing = topic<{ address: Address; text?: string }>('media.writing', 'shared');
-/** What was shown has been overtaken, by the reply or by the end of the work. */
+/** This says that the preview is out of date, because the reply is complete or the work has ended. */
 export const written = topic<Address>('media.written', 'shared');
 
 const usualIntervalMs = 1500;
