@@ -3,7 +3,6 @@ import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
 import { spentToday, totalsByModel } from '../../features/usage/ledger.ts';
 import { type DeadLetter, deadLetters, dismiss, postAgain } from '../../gateway/inbound/dead-letters.ts';
-import { deadLetterTexts } from '../../gateway/inbound/texts.ts';
 import { failures, retry } from '../../session/outbox.ts';
 import { language, model } from '../../session/settings.ts';
 import { type Query, sql } from '../../store/database.ts';
@@ -12,6 +11,15 @@ import { shorten } from '../../util/strings.ts';
 import { platformHealth } from '../health.ts';
 import { NotFound } from '../lookup.ts';
 import type { HealthView, Overview } from '../shapes.ts';
+
+const deadLetterTexts = {
+  dismissed: { en: 'Dismissed.', zh: '已移除。' },
+  postedAgain: { en: 'It is being tried again.', zh: '正在重试。' },
+  cannotRetry: {
+    en: 'Too little of it was kept to try it again. Its sender has to repeat it.',
+    zh: '保留的内容不足以重试，需要发送者重新发送。',
+  },
+};
 
 const texts = {
   retrying: { en: 'It is being sent again.', zh: '正在重新发送。' },

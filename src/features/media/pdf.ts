@@ -16,3 +16,8 @@ const twoAtOnce = pLimit(2);
 export function readPdf(path: string, signal: AbortSignal, limits = pdfLimits): Promise<PdfText> {
   return twoAtOnce(() => runScript<PdfText>(reader, { path, ...limits }, { signal }));
 }
+
+/** Tells the model when only some of the pages were read. */
+export function withPageNote({ text, read, pages }: PdfText): string {
+  return read < pages ? `${text}\n[Only the first ${read} of ${pages} pages were read.]` : text;
+}

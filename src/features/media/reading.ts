@@ -19,8 +19,7 @@ import { recordUsage } from '../usage/ledger.ts';
 import { realPathOf } from '../workspace/folders.ts';
 import type { Stored } from './download.ts';
 import { decodeText, mayBeText, mediaTypeOf } from './formats.ts';
-import { readPdf } from './pdf.ts';
-import { attachmentPrompts } from './prompts.ts';
+import { readPdf, withPageNote } from './pdf.ts';
 import { transcriptionModel, visionModel } from './settings.ts';
 import { countText } from './uploads.ts';
 
@@ -145,8 +144,7 @@ async function readPdfFile(context: Context, file: Stored): Promise<Reading> {
 
 async function textOfPdf({ core, signal }: Context, { path }: Stored): Promise<string> {
   try {
-    const { text, read, pages } = await readPdf(path, signal);
-    return read < pages ? `${text}\n${attachmentPrompts.pdfCut(read, pages)}` : text;
+    return withPageNote(await readPdf(path, signal));
   } catch (error) {
     signal.throwIfAborted();
     core.log.debug(`A PDF could not be read: ${messageOf(error)}`);

@@ -7,8 +7,7 @@ import { randomId } from '../../util/ids.ts';
 import { runScript } from '../../util/isolation.ts';
 import { shorten } from '../../util/strings.ts';
 import { decodeText, mediaTypeOf } from '../media/formats.ts';
-import { readPdf } from '../media/pdf.ts';
-import { attachmentPrompts } from '../media/prompts.ts';
+import { readPdf, withPageNote } from '../media/pdf.ts';
 import { keepPrivately } from '../output/outputs.ts';
 import type { Download } from './download.ts';
 
@@ -76,5 +75,5 @@ async function textOfPdf(content: Buffer, { folder, signal }: ReadOptions): Prom
   const pdf = await readPdf(path, signal).catch(() => undefined);
   await rm(path, { force: true });
   if (!pdf?.text) throw new UserError('The PDF could not be read: it is damaged, locked, too large or only pictures.');
-  return pdf.read < pdf.pages ? `${pdf.text}\n${attachmentPrompts.pdfCut(pdf.read, pdf.pages)}` : pdf.text;
+  return withPageNote(pdf);
 }

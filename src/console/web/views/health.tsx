@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { deadLetterPageTexts as dead } from '../../../gateway/inbound/texts.ts';
 import type { DeadLetterView, FailedDelivery, HealthView } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say, showDuration } from '../data/language.ts';
@@ -10,6 +9,20 @@ import { Badge, showPlace, Time } from '../parts/marks.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
+
+const deadLetterTexts = {
+  title: { en: 'Dead letters', zh: '死信' },
+  none: { en: 'Everything that arrived was handled.', zh: '收到的内容都已处理。' },
+  dismiss: { en: 'Dismiss', zh: '移除' },
+  kinds: {
+    message: { en: 'Message', zh: '消息' },
+    press: { en: 'Button press', zh: '按钮点击' },
+    join: { en: 'Added to a group', zh: '被加入群组' },
+    move: { en: 'Group moved', zh: '群组迁移' },
+    unknown: { en: 'Unknown event', zh: '未知事件' },
+    mail: { en: 'Background work', zh: '后台工作' },
+  },
+};
 
 export const healthTexts = {
   title: { en: 'Health', zh: '运行状况' },
@@ -82,7 +95,7 @@ const deadLetterColumns: Column<DeadLetterView>[] = [
     cell: ({ kind, sender, text, error }) => (
       <>
         <p class="small muted">
-          {say(dead.kinds[kind])}
+          {say(deadLetterTexts.kinds[kind])}
           {sender && ` · ${sender.name} (${sender.id})`}
         </p>
         <Failure text={text} error={error} />
@@ -93,7 +106,7 @@ const deadLetterColumns: Column<DeadLetterView>[] = [
     cell: ({ id, canRetry }) => (
       <div class="cluster">
         {canRetry && <ActionButton label={healthTexts.retry} path={route`/dead-letters/${id}/retry`} />}
-        <ActionButton label={dead.dismiss} path={route`/dead-letters/${id}/dismiss`} />
+        <ActionButton label={deadLetterTexts.dismiss} path={route`/dead-letters/${id}/dismiss`} />
       </div>
     ),
   },
@@ -123,8 +136,13 @@ export function Health(): VNode {
             <Section title={healthTexts.failures}>
               <Table columns={failureColumns} rows={failures} keyOf={({ id }) => id} empty={healthTexts.noFailures} />
             </Section>
-            <Section title={dead.title}>
-              <Table columns={deadLetterColumns} rows={deadLetters} keyOf={({ id }) => id} empty={dead.none} />
+            <Section title={deadLetterTexts.title}>
+              <Table
+                columns={deadLetterColumns}
+                rows={deadLetters}
+                keyOf={({ id }) => id}
+                empty={deadLetterTexts.none}
+              />
             </Section>
           </>
         )}
