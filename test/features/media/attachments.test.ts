@@ -52,9 +52,9 @@ test('a PDF is given up at each limit', async () => {
   const read = (limits: object) => readPdf(path, new AbortController().signal, { ...pdfLimits, ...limits });
   writeFileSync(path, pdf(['a'.repeat(60), 'b'.repeat(60), 'c']));
   expect(await read({ characters: 100 })).toMatchObject({ read: 2, pages: 3 });
-  await expect(read({ ms: 1 })).rejects.toMatchObject({ signal: 'SIGKILL' });
+  await expect(read({ ms: 1 })).rejects.toThrow('ended with SIGKILL');
   writeFileSync(path, pdf(['small'], 200 * 2 ** 20));
-  await expect(read({ memoryBytes: 200 * 2 ** 20 })).rejects.toMatchObject({ signal: 'SIGKILL' });
+  await expect(read({ memoryBytes: 200 * 2 ** 20 })).rejects.toThrow('ended with SIGKILL');
 });
 
 test.each([
