@@ -4,7 +4,7 @@ import { messageOf } from '../util/errors.ts';
 
 const atOnce = 4;
 
-/** Does a task for each key some time after it was marked, off every session's path. It holds no timer while idle. */
+/** Runs a task once for each key, some time after it was marked, so that no session waits for it. It holds no timer while idle. */
 export class Debouncer<Item> {
   readonly #core: Pick<Core, 'clock' | 'log'>;
   readonly #delayMs: number;

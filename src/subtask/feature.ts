@@ -20,7 +20,7 @@ import { subtaskPrompts } from './prompts.ts';
 import { activeIds, subtaskOf, subtasksAsWork, subtasksTable } from './records.ts';
 import { advance, endIfOutOfSteps, lifeHandlers, recheckExpiries } from './runs.ts';
 import { subtaskSettings } from './settings.ts';
-import { closeStatus, statusDue, updateStatus, watchChildren } from './status-message.ts';
+import { closeStatus, scheduleStatus, statusDue, updateStatus } from './status-message.ts';
 import { createTool, reportTool } from './tools/create.ts';
 import { managingTools } from './tools/manage.ts';
 import { messageTools } from './tools/messages.ts';
@@ -36,13 +36,13 @@ const forkPrefixRenamed = `UPDATE journal
 
 const isSubtask = ({ kind }: Session): boolean => kind === 'subtask';
 
-/** Something that the session started has ended or been revived, so whatever hangs on that is judged again. */
+/** Something that the session started has ended or been revived, so whatever depends on that is checked again. */
 async function afterWork(core: Core, scope: Scope): Promise<Effect[]> {
   const { session, state } = scope;
   const effects: Effect[] = [];
   if (isParent.get(state)) {
     const running = await activeIds(core.store, session.id);
-    effects.push(...endWaits(scope, running), ...watchChildren(scope, running.length > 0));
+    effects.push(...endWaits(scope, running), ...scheduleStatus(scope, running.length > 0));
     if (running.length === 0) effects.push(releaseNotices(scope));
   }
   return isSubtask(session) ? [...effects, ...(await advance(core, scope, { type: 'workEnded' }))] : effects;

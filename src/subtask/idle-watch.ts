@@ -1,4 +1,4 @@
-// One chat's wish to be woken, once, when another goes idle or is deleted.
+// A chat can ask to be woken, once, when another chat goes idle or is deleted.
 
 import type { Core } from '../core.ts';
 import { defineAction } from '../session/actions.ts';

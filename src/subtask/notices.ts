@@ -1,5 +1,6 @@
-// One envelope in the parent's inbox stands for each run that it has not heard of. It is the notice and, once the
-// subtask is gone, the receipt. Whoever tells the parent deletes the envelope in the same commit.
+// How a parent hears of its subtasks. Each run that it has not heard of is one envelope in its inbox: first a notice
+// that opens a turn, and then a receipt that only `check_subtask` reads. Whatever gives the parent the result deletes
+// that envelope in the same commit, so a result is neither lost nor told twice.
 
 import type { Core } from '../core.ts';
 import { spoken } from '../gateway/outbound/replies.ts';
@@ -18,82 +19,6 @@ import { oneLine } from '../util/strings.ts';
 import { lines, type Text } from '../util/text.ts';
 import type { RunOutcome, Tally } from './life.ts';
 import { type Report, recentChildren, type Subtask } from './records.ts';
-
-const finishedUnsaid = (name: string, id: string): Text => ({
-  en: `The subtask ${name} has finished. Read its result with /task ${id}`,
-  zh: `子任务 ${name} 已结束。用 /task ${id} 查看结果。`,
-});
-
-function remarks({ status, result, file, incomplete, refused, worktree }: Report): string[] {
-  return [
-    status === 'completed' && !result && 'It ended with nothing to say. You can ask it with send_to_subtask.',
-    incomplete && 'It hit a limit, so the work may be unfinished. send_to_subtask lets it go on.',
-    refused && `Refused calls, which did not run whatever it says: ${counted(refused)}.`,
-    file && `This is only the start. read_output has all of it: ${file}`,
-    worktree && `Its changes are in the worktree ${worktree.path}, on the branch ${worktree.branch}.`,
-  ].flatMap((remark) => remark || []);
-}
-
-function counted(names: readonly string[]): string {
-  const times = (name: string): number => names.filter((each) => each === name).length;
-  return [...new Set(names)].map((name) => (times(name) > 1 ? `${name} (${times(name)})` : name)).join(', ');
-}
-
-function standing({ id, name, status, reason }: Pick<Report, 'id' | 'name' | 'reason'> & { status: string }): string {
-  const why = reason ?? (status === 'error' ? 'no reason given' : undefined);
-  return `${id} ${JSON.stringify(name)}: ${status}${why ? ` (${oneLine(why, 200)})` : ''}`;
-}
-
-/** A result that an unfinished turn was shown counts as heard after this one, so its start is repeated. */
-function receiptLine({ report, shown }: Unread): string {
-  const excerpt = shown && report.result ? `: ${oneLine(report.result, 200)}` : '';
-  return `${standing(report)}, unread receipt${excerpt}`;
-}
-
-function statusText(children: readonly Subtask[], receipts: readonly Unread[]): Framed {
-  const rows = [
-    ...children.map((child) => standing({ ...child, reason: child.report?.reason })),
-    ...receipts.slice(-20).map(receiptLine),
-  ];
-  return nest('notice', { type: 'subtask-status' }, [
-    plain(
-      rows.length > 0
-        ? 'Your subtasks now; this replaces earlier lists. check_subtask gives results.'
-        : 'You have no subtasks now.',
-    ),
-    rows.length > 0 && frame('context', {}, rows.join('\n')),
-  ]);
-}
-
-function noticeText(report: Report): Framed {
-  const { id, name, status, reason, result, tokens, toolCalls, durationMs, transcript } = report;
-  const incomplete = report.incomplete || undefined;
-  const seconds = Math.round(durationMs / 1000);
-  return nest(
-    'notice',
-    { type: 'subtask', id, name, status, incomplete, reason, tokens, toolCalls, seconds, transcript },
-    [result !== undefined && frame('result', {}, result), ...remarks(report).map(plain)],
-  );
-}
-
-// Tells a parent where its children stand, in a note at the end of the history, so that nothing earlier changes.
-
-const topic = 'subtasks';
-const endedListed = 20;
-
-/** Set while the session has children or receipts, so that no other session pays for a query. */
-export const isParent = variable<true>('subtask.parent');
-
-export async function statusNote({ store }: Core, { session, state }: Scope): Promise<Effect[]> {
-  const children = await recentChildren(store, session.id, endedListed);
-  const inThisTurn = (id: string): boolean =>
-    state.turn?.inputs.some(({ source, data }) => source === 'report' && (data as { id: string }).id === id) ?? false;
-  const unread = await unreadReports(store, session.id);
-  const receipts = unread.filter(({ report: { id } }) => !inThisTurn(id) && !children.some((child) => child.id === id));
-  const note = statusText(children, receipts);
-  if (children.length + unread.length > 0) return noteIfNew(state, topic, note);
-  return [...(state.shown[topic] ? noteIfNew(state, topic, note) : []), isParent.set(undefined)];
-}
 
 export interface Unread {
   report: Report;
@@ -177,4 +102,79 @@ export function settleReceipts({ session, settings }: Scope, turn: Turn, ending:
   }
   if (ending.outcome !== 'done') return [];
   return [withdrawGroup(session.id, source, shelved)];
+}
+
+const topic = 'subtasks';
+const endedListed = 20;
+
+/** Set while the session has children or receipts, so that no other session pays for a query. */
+export const isParent = variable<true>('subtask.parent');
+
+/** Tells a parent where its children stand. It is a note at the end of the history, so that nothing earlier changes. */
+export async function statusNote({ store }: Core, { session, state }: Scope): Promise<Effect[]> {
+  const children = await recentChildren(store, session.id, endedListed);
+  const inThisTurn = (id: string): boolean =>
+    state.turn?.inputs.some(({ source, data }) => source === 'report' && (data as { id: string }).id === id) ?? false;
+  const unread = await unreadReports(store, session.id);
+  const receipts = unread.filter(({ report: { id } }) => !inThisTurn(id) && !children.some((child) => child.id === id));
+  const note = statusText(children, receipts);
+  if (children.length + unread.length > 0) return noteIfNew(state, topic, note);
+  return [...(state.shown[topic] ? noteIfNew(state, topic, note) : []), isParent.set(undefined)];
+}
+
+const finishedUnsaid = (name: string, id: string): Text => ({
+  en: `The subtask ${name} has finished. Read its result with /task ${id}`,
+  zh: `子任务 ${name} 已结束。用 /task ${id} 查看结果。`,
+});
+
+function remarks({ status, result, file, incomplete, refused, worktree }: Report): string[] {
+  return [
+    status === 'completed' && !result && 'It ended with nothing to say. You can ask it with send_to_subtask.',
+    incomplete && 'It hit a limit, so the work may be unfinished. send_to_subtask lets it go on.',
+    refused && `Refused calls, which did not run whatever it says: ${counted(refused)}.`,
+    file && `This is only the start. read_output has all of it: ${file}`,
+    worktree && `Its changes are in the worktree ${worktree.path}, on the branch ${worktree.branch}.`,
+  ].flatMap((remark) => remark || []);
+}
+
+function counted(names: readonly string[]): string {
+  const times = (name: string): number => names.filter((each) => each === name).length;
+  return [...new Set(names)].map((name) => (times(name) > 1 ? `${name} (${times(name)})` : name)).join(', ');
+}
+
+function standing({ id, name, status, reason }: Pick<Report, 'id' | 'name' | 'reason'> & { status: string }): string {
+  const why = reason ?? (status === 'error' ? 'no reason given' : undefined);
+  return `${id} ${JSON.stringify(name)}: ${status}${why ? ` (${oneLine(why, 200)})` : ''}`;
+}
+
+/** A result that an unfinished turn was shown counts as heard after this one, so its start is repeated. */
+function receiptLine({ report, shown }: Unread): string {
+  const excerpt = shown && report.result ? `: ${oneLine(report.result, 200)}` : '';
+  return `${standing(report)}, unread receipt${excerpt}`;
+}
+
+function statusText(children: readonly Subtask[], receipts: readonly Unread[]): Framed {
+  const rows = [
+    ...children.map((child) => standing({ ...child, reason: child.report?.reason })),
+    ...receipts.slice(-20).map(receiptLine),
+  ];
+  return nest('notice', { type: 'subtask-status' }, [
+    plain(
+      rows.length > 0
+        ? 'Your subtasks now; this replaces earlier lists. check_subtask gives results.'
+        : 'You have no subtasks now.',
+    ),
+    rows.length > 0 && frame('context', {}, rows.join('\n')),
+  ]);
+}
+
+function noticeText(report: Report): Framed {
+  const { id, name, status, reason, result, tokens, toolCalls, durationMs, transcript } = report;
+  const incomplete = report.incomplete || undefined;
+  const seconds = Math.round(durationMs / 1000);
+  return nest(
+    'notice',
+    { type: 'subtask', id, name, status, incomplete, reason, tokens, toolCalls, seconds, transcript },
+    [result !== undefined && frame('result', {}, result), ...remarks(report).map(plain)],
+  );
 }

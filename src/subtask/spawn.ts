@@ -33,8 +33,6 @@ import { shareTranscript, transcriptPath } from './transcript.ts';
 import { planWorktree, worktreeWanted } from './worktree/isolation.ts';
 import { pathOf } from './worktree/worktree.ts';
 
-// How many subtasks may run at once, under one parent and in one chat's tree.
-
 const noRoom = (key: string, limit: number): Text => ({
   en: `At most ${limit} subtasks may run at once (${key}). Wait for one to end, or stop one.`,
   zh: `最多同时运行 ${limit} 个子任务（${key}）。请等待其中一个结束，或停止一个。`,
@@ -42,7 +40,7 @@ const noRoom = (key: string, limit: number): Text => ({
 
 export type Parent = Pick<Scope, 'session' | 'settings' | 'now'>;
 
-/** `ahead` is how many others are being started along with this one. */
+/** Checks the limits on one parent and on one chat's tree. `ahead` is how many others start along with this one. */
 export async function demandRoom(store: Store, { session, settings }: Parent, ahead: number): Promise<void> {
   const row = await store.get<{ tree: number; own: number }>(sql`
     SELECT COUNT(*) AS tree, COUNT(CASE WHEN session_id = ${session.id} THEN 1 END) AS own

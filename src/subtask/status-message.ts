@@ -22,7 +22,7 @@ const key = 'subtask.status';
 export const statusDue = defineAction('subtask.status');
 
 /** `since` is when the first of these subtasks started, and `text` what was last sent. */
-const board = variable<{ since: number; text?: string }>('subtask.status');
+const statusMessage = variable<{ since: number; text?: string }>('subtask.status');
 
 const tagOf = ({ session }: Scope, since: number): string => `status:${session.id}:${since}`;
 const dueAt = ({ session, now }: Scope, time: number): Effect[] =>
@@ -38,25 +38,25 @@ function render({ settings }: Scope, children: readonly Subtask[]): string {
 }
 
 /** To be called in a chat whenever one of its children has started or ended. */
-export function watchChildren(scope: Scope, anyRunning: boolean): Effect[] {
+export function scheduleStatus(scope: Scope, anyRunning: boolean): Effect[] {
   const { session, state, now } = scope;
   if (session.parentId) return [];
-  const current = board.get(state);
-  if (!current) return anyRunning ? [board.set({ since: now }), ...dueAt(scope, now + slowMs)] : [];
+  const current = statusMessage.get(state);
+  if (!current) return anyRunning ? [statusMessage.set({ since: now }), ...dueAt(scope, now + slowMs)] : [];
   if (current.text) return dueAt(scope, anyRunning ? now + editDelayMs : 0);
-  return anyRunning ? [] : [board.set(undefined), withdraw(session.id, key)];
+  return anyRunning ? [] : [statusMessage.set(undefined), withdraw(session.id, key)];
 }
 
 export async function updateStatus({ store }: Core, scope: Scope): Promise<Effect[]> {
   const { session, state, now } = scope;
-  const current = board.get(state);
+  const current = statusMessage.get(state);
   if (!current) return [];
   const { since } = current;
   const recent = await recentChildren(store, session.id, mostLines);
   const children = recent.filter(({ endedAt = now, polled }) => endedAt >= since && !polled);
   const starts = children.filter(({ status }) => status === 'active').map(({ startedAt }) => startedAt);
   const text = render(scope, children);
-  const remembered = board.set(starts.length > 0 ? { since, text } : undefined);
+  const remembered = statusMessage.set(starts.length > 0 ? { since, text } : undefined);
   if (current.text)
     return [remembered, ...(text === current.text ? [] : edit(session.address, tagOf(scope, since), { text }))];
   if (starts.length === 0) return [remembered];
@@ -66,11 +66,11 @@ export async function updateStatus({ store }: Core, scope: Scope): Promise<Effec
 
 /** For a chat whose subtasks are all being deleted. */
 export function closeStatus(scope: Scope): Effect[] {
-  const current = board.get(scope.state);
+  const current = statusMessage.get(scope.state);
   if (!current) return [];
   const text = taskTexts.statusCleared[scope.settings.get(language)];
   return [
-    board.set(undefined),
+    statusMessage.set(undefined),
     ...(current.text ? edit(scope.session.address, tagOf(scope, current.since), { text }) : []),
   ];
 }

@@ -1,4 +1,4 @@
-// A chat's background work as people see it: subtasks, jobs and workflows alike.
+// Lists, stops and follows up a chat's background work for people, from `/tasks`, `/task` and the console.
 
 import type { Card } from '../authority/cards/card.ts';
 import type { Core } from '../core.ts';

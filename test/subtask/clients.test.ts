@@ -2,8 +2,8 @@
 import { expect, test } from 'vitest';
 import { unattended } from '../../src/session/actor.ts';
 import { createSubtask, deleteSubtask } from '../../src/subtask/operations.ts';
-import { readSubtasks } from '../../src/subtask/reading.ts';
 import { subtaskOf } from '../../src/subtask/records.ts';
+import { readSubtasks } from '../../src/subtask/tools/read.ts';
 import { call, until } from '../kit/index.ts';
 import { create, hold, open } from './support.ts';
 

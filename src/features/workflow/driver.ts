@@ -8,7 +8,7 @@ import type { Effect, Scope } from '../../session/scope.ts';
 import type { Report } from '../../subtask/records.ts';
 import { randomId } from '../../util/ids.ts';
 import { callAwaiting, failedWith, journalOf, recordSpending, type Settlement } from './agent-records.ts';
-import { endRun, judgeExpiry } from './ending.ts';
+import { endRun, expireIfDue } from './ending.ts';
 import type { LiveExecutions } from './execution.ts';
 import { type Call, Execution } from './execution.ts';
 import { agentDeleted, agentReported, conclude, expiry, proceed } from './mail.ts';
@@ -69,7 +69,7 @@ export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
       if (!kept) await begin(scope, step, execution);
       const call = arrival && execution.running.get(arrival.number);
       if (call && !execution.outcome) await step.settle(call.number, await arrival.settlementOf(call));
-      await step.carryOn();
+      await step.launchCalls();
     } catch (error) {
       execution.close();
       throw error;
@@ -83,8 +83,12 @@ export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
     return [...step.effects, stamp.set(next)];
   }
 
-  /** Once the outcome is decided, results no longer matter. */
-  async function hear(scope: Scope, childId: string, settlementOf: Arrival['settlementOf']): Promise<Effect[]> {
+  /** Gives the script an agent's result, unless the outcome is already decided. */
+  async function receiveResult(
+    scope: Scope,
+    childId: string,
+    settlementOf: Arrival['settlementOf'],
+  ): Promise<Effect[]> {
     const run = await runOf(store, scope.session.id);
     const number = await callAwaiting(store, childId);
     return run && !run.outcome && number !== undefined ? takeStep(scope, run, { number, settlementOf }) : [];
@@ -100,10 +104,10 @@ export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
     }),
     agentReported.handledBy(async (scope, report) => [
       recordSpending(report.id, report),
-      ...(await hear(scope, report.id, (call) => settlementOf(call, report))),
+      ...(await receiveResult(scope, report.id, (call) => settlementOf(call, report))),
     ]),
-    agentDeleted.handledBy((scope, { id }) => hear(scope, id, async () => failedWith('It was deleted.'))),
+    agentDeleted.handledBy((scope, { id }) => receiveResult(scope, id, async () => failedWith('It was deleted.'))),
     stopRequested.handledBy(({ session }, { by }) => conclude(session.id, { status: 'stopped', by: by?.name })),
-    expiry.handledBy((scope) => judgeExpiry(core, scope)),
+    expiry.handledBy((scope) => expireIfDue(core, scope)),
   ];
 }

@@ -16,8 +16,6 @@ import { type AgentRecord, type AgentStatus, agentsOf } from './agent-records.ts
 import { expiry } from './mail.ts';
 import { type Note, notesOf, type Run, recordEnd, runOf, type ScriptOutcome } from './records.ts';
 
-// How a workflow's end is told to the model. All that a script or an agent wrote is inside a result frame.
-
 const mostListed = 20;
 
 interface EndedRun extends Run {
@@ -35,7 +33,8 @@ function list(of: string, lines: readonly string[]): Framed | false {
   return lines.length > 0 && frame('result', { of }, [...lines.slice(0, mostListed), ...rest].join('\n'));
 }
 
-export function endNotice({ id, name, outcome, result, file, agents, notes, startedAt, endedAt }: EndedRun): Framed {
+/** All that a script or an agent wrote is inside a result frame, so the model takes none of it for Errand's words. */
+function endNotice({ id, name, outcome, result, file, agents, notes, startedAt, endedAt }: EndedRun): Framed {
   const those = (...statuses: AgentStatus[]): AgentRecord[] => agents.filter(({ status }) => statuses.includes(status));
   const count = (...statuses: AgentStatus[]): number | undefined => those(...statuses).length || undefined;
   const remarks = (...statuses: AgentStatus[]): string[] =>
@@ -83,7 +82,7 @@ const previewLength = 4000;
 export type EndData = { id: string; name: string; stopped: boolean };
 
 /** A long value goes to a file of the parent's, which outlasts the run. */
-async function handOver(
+async function saveResult(
   core: Core,
   { state, settings, now, signal }: Scope,
   { sessionId }: Run,
@@ -110,7 +109,7 @@ function armExpiry(scope: Scope, endedAt: number): Change[] {
 }
 
 /** The setting may have changed since the deadline was set. */
-export async function judgeExpiry({ store, sessions }: Core, scope: Scope): Promise<Change[]> {
+export async function expireIfDue({ store, sessions }: Core, scope: Scope): Promise<Change[]> {
   const endedAt = (await runOf(store, scope.session.id))?.endedAt;
   if (endedAt === undefined) return [];
   return deadline(scope, endedAt) > scope.now ? armExpiry(scope, endedAt) : sessions.remove(scope.session.id);
@@ -119,7 +118,7 @@ export async function judgeExpiry({ store, sessions }: Core, scope: Scope): Prom
 export async function endRun(core: Core, scope: Scope, run: Run, outcome: ScriptOutcome): Promise<Effect[]> {
   const { session, now } = scope;
   const { id, name, actor } = run;
-  const { changes, ...value } = await handOver(core, scope, run, outcome);
+  const { changes, ...value } = await saveResult(core, scope, run, outcome);
   const [agents, notes] = await Promise.all([agentsOf(core.store, id), notesOf(core.store, id)]);
   const text = endNotice({ ...run, ...value, outcome, agents, notes, endedAt: now });
   const data: EndData = { id, name, stopped: outcome.status === 'stopped' };

@@ -5,11 +5,10 @@ import type { Clock } from '../../util/clock.ts';
 import { stableId } from '../../util/ids.ts';
 import { minuteMs } from '../../util/time.ts';
 import type { Journaled } from './agent-records.ts';
-import { workflowPrompts as prompts } from './prompts.ts';
 import type { Program, ScriptOutcome } from './records.ts';
 import type { EventOf, Request } from './sandbox/protocol.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
-import { bodyOf } from './script.ts';
+import { bodyOf, explainFailure } from './script.ts';
 
 export interface Call extends EventOf<'agent'> {
   number: number;
@@ -78,7 +77,7 @@ export class Execution {
     const events: ScriptEvents = [];
     for (const event of await this.#sandbox.pass(request, signal)) {
       if (event.type === 'returned') this.outcome ??= { status: 'completed', value: event.value };
-      else if (event.type === 'failed') this.outcome ??= { status: 'error', reason: prompts.failure(event.failure) };
+      else if (event.type === 'failed') this.outcome ??= { status: 'error', reason: explainFailure(event.failure) };
       else events.push(event.type === 'agent' ? this.#enqueue(event) : event);
     }
     if (this.queued.size + this.running.size === 0)

@@ -20,7 +20,7 @@ import { always, mayOffer, offer } from './offer.ts';
 import { runsAsWork, workflowTables } from './records.ts';
 import { runWorkflow } from './run-tool.ts';
 import { maxRunning } from './step.ts';
-import { owesStructure, remindOfStructure, structuredOutput, structurePrompt } from './structured-output.ts';
+import { hasSchema, remindOfStructure, structuredOutput, structurePrompt } from './structured-output.ts';
 
 const finishedUnsaid = (name: string, id: string): Text => ({
   en: `The workflow ${name} (${id}) has ended. Ask me for its result.`,
@@ -28,7 +28,7 @@ const finishedUnsaid = (name: string, id: string): Text => ({
 });
 
 /** A chat must learn that a run has ended even if the turn that was to tell it failed or said nothing. */
-function tellOfUnsaid({ session, settings }: Scope, turn: Turn, ending: Ending): Change[] {
+function announceUntoldRuns({ session, settings }: Scope, turn: Turn, ending: Ending): Change[] {
   const unsaid = ending.outcome === 'failed' || (ending.outcome === 'done' && !spoken(turn.lastText));
   if (session.parentId || !unsaid) return [];
   const ended = turn.inputs.filter(({ source }) => source === 'workflow').map(({ data }) => data as EndData);
@@ -46,17 +46,17 @@ export function workflowFeature(core: Core): Feature {
     settings: [always, maxRunning, keepDays],
     tools: [run, structuredOutput(core)],
     handlers: runHandlers(core, live),
-    prompt: (scope) => (owesStructure(scope) ? structurePrompt : undefined),
+    prompt: (scope) => (hasSchema(scope) ? structurePrompt : undefined),
     toolAccess(scope, { name }) {
       if (name === run.name) return 'hidden';
-      return name === 'report_to_parent' && owesStructure(scope) ? 'withdrawn' : undefined;
+      return name === 'report_to_parent' && hasSchema(scope) ? 'withdrawn' : undefined;
     },
     taking(scope, inputs) {
       const wanted = mayOffer(scope, inputs) && accessTo(core.features, scope, run) !== 'withdrawn';
       return wanted ? offer(core, scope, inputs) : undefined;
     },
-    replied: (scope, reply) => (owesStructure(scope) ? remindOfStructure(core, scope, reply) : undefined),
-    turnEnded: tellOfUnsaid,
+    replied: (scope, reply) => (hasSchema(scope) ? remindOfStructure(core, scope, reply) : undefined),
+    turnEnded: announceUntoldRuns,
     clearing: ({ session }) => [withdrawGroup(session.id, 'workflow')],
     async deleting({ id, kind, parentId }) {
       if (!parentId) return [];

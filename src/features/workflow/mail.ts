@@ -1,4 +1,4 @@
-// A run is a session that never takes a turn. These actions are all that moves it.
+// A run is a session that never takes a turn. It advances only by these actions, and by a stop.
 import { defineAction } from '../../session/actions.ts';
 import type { Change } from '../../store/store.ts';
 import type { Report } from '../../subtask/records.ts';

@@ -2,8 +2,23 @@
 
 import type { Clock } from '../../util/clock.ts';
 import { UserError } from '../../util/errors.ts';
-import { workflowPrompts as prompts } from './prompts.ts';
+import { shorten } from '../../util/strings.ts';
+import { type Failure, limits } from './sandbox/protocol.ts';
 import { Sandbox } from './sandbox/sandbox.ts';
+
+const overLimit = {
+  time: `The script ran for ${limits.passSeconds} s without waiting for an agent. Look for an endless loop.`,
+  memory: `The script ran out of memory: it has ${limits.memoryMb} MB.`,
+  agents: `The script called agent() more than ${limits.agents} times. Give each agent more of the work.`,
+  notes: `The script flooded its log: it may have ${limits.notes} lines, phases and reported throws in all.`,
+  message: `A prompt, log line or return value was over ${limits.message} characters.`,
+  traffic: `The script's prompts and log lines came to over ${limits.traffic} characters.`,
+};
+
+export function explainFailure(failure: Failure): string {
+  if (failure.kind !== 'threw') return overLimit[failure.kind];
+  return `${failure.line ? `Line ${failure.line}: ` : ''}${shorten(failure.message, 1000)}`;
+}
 
 export const longestScript = 200_000;
 
@@ -28,7 +43,7 @@ export async function checkScript(clock: Clock, script: string, signal: AbortSig
   const sandbox = new Sandbox(clock);
   try {
     const [event] = await sandbox.pass({ do: 'compile', body: bodyOf(script) }, signal);
-    if (event?.type === 'failed') throw new UserError(prompts.failure(event.failure));
+    if (event?.type === 'failed') throw new UserError(explainFailure(event.failure));
   } finally {
     sandbox.close();
   }

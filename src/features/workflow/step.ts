@@ -95,7 +95,7 @@ export class RunStep {
   }
 
   /** Reused results come first, in the order that they had, so that a race keeps its winner. */
-  async carryOn(): Promise<void> {
+  async launchCalls(): Promise<void> {
     const execution = this.#execution;
     while (!execution.outcome) {
       const reused = this.#reusable.sort((a, b) => b.released - a.released).pop();

@@ -23,7 +23,7 @@ const mostReminders = 2;
 const demanded = variable<string>('workflow.schema');
 const reminders = variable<number>('workflow.reminders');
 
-export const owesStructure = ({ state }: Scope): boolean => demanded.get(state) !== undefined;
+export const hasSchema = ({ state }: Scope): boolean => demanded.get(state) !== undefined;
 
 /** The event that holds a new subtask to a schema. Throws a `UserError` if it is not one. */
 export async function demandStructure(schema: string): Promise<SessionEvent> {
@@ -48,7 +48,7 @@ export function structuredOutput(core: Core): Tool<Record<string, unknown>> {
     readOnly: true,
     repeatable: true,
     runsLast: true,
-    offered: owesStructure,
+    offered: hasSchema,
     async run(input, scope) {
       const open = await outstanding(core, scope);
       if (open.length > 0) throw new UserError(subtaskPrompts.outstanding(open));

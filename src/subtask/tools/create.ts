@@ -11,7 +11,7 @@ import { createSubtask } from '../operations.ts';
 import { subtaskPrompts } from '../prompts.ts';
 import { outstanding } from '../runs.ts';
 import { demandRoom, planSpawn } from '../spawn.ts';
-import { watchChildren } from '../status-message.ts';
+import { scheduleStatus } from '../status-message.ts';
 import { isEnabled } from './common.ts';
 
 const string = { type: 'string' } as const;
@@ -77,7 +77,7 @@ export function createTool(core: Core): Tool {
       const first = ahead === 0;
       return {
         result: { id, transcript, next: first ? afterCreating : undefined },
-        effects: [...changes, isParent.set(true), ...watchChildren(scope, true)],
+        effects: [...changes, isParent.set(true), ...scheduleStatus(scope, true)],
       };
     },
   });
