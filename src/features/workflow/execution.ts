@@ -97,8 +97,6 @@ export class Execution {
   }
 }
 
-// Keeps scripts running between results, so that a run is not replayed for each. It is only a cache.
-
 const mostKept = 8;
 const idleMs = minuteMs;
 
@@ -108,6 +106,7 @@ interface Kept {
   disarm(): void;
 }
 
+/** Keeps scripts running between results, so that a run is not replayed for each. It is only a cache. */
 export class LiveExecutions {
   readonly #clock: Clock;
   readonly #kept = new LRUCache<string, Kept>({

@@ -1,4 +1,5 @@
 // Asking about children, and waiting for them. A wait is parked, and is woken by the end of the last one.
+// A result that is read here needs no notice, so its notice is withdrawn.
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
 import { post } from '../../session/inbox.ts';
@@ -11,8 +12,6 @@ import { markHeard, unreadReports } from '../notices.ts';
 import { childOf, childrenOf, type Report, type Subtask } from '../records.ts';
 import { longestWaitMs } from '../settings.ts';
 import { grouped, id } from './common.ts';
-
-// What `check_subtask` and `wait_subtasks` return. Reading a run's result is hearing of it, so its notice goes.
 
 const longestTask = 500;
 

@@ -8,6 +8,7 @@ import { sql } from '../../../src/store/database.ts';
 import { secretMask } from '../../../src/util/secrets.ts';
 import { minuteMs } from '../../../src/util/time.ts';
 import { call, crashAtEveryCommit, until, type World } from '../../kit/index.ts';
+import { puppet } from '../../kit/puppet.ts';
 import { held, openShell, sleeper, unsandboxed } from './kit.ts';
 
 /** A job's process is gone before its end has been stored, and the job pins its session until then. */
@@ -237,3 +238,20 @@ test.for([false, true])(
     });
   },
 );
+
+test('a job that is stopped while its chat waits for the model is killed at once, and is not reported as lost', async () => {
+  const model = (request) => (request.raw.includes('Think hard') ? { hang: true } : puppet(request));
+  const { bash, dm, bot, model: standIn } = await openShell({ model });
+  const sleep = sleeper();
+  const { id } = JSON.parse(await bash(sleep.command, { background: true }));
+  await sleep.reaches(1);
+  await dm.says('Think hard');
+  await until(() => standIn.requests.at(-1).raw.includes('Think hard'), 'the model call');
+  await dm.says(`/task ${id} stop`);
+  await sleep.reaches(0);
+  await dm.says('/stop');
+  await jobsHaveEnded(bot);
+  await bot.settle();
+  expect(await bot.rows('SELECT * FROM inbox')).toEqual([]);
+  expect(standIn.requests.map(({ raw }) => raw).join()).not.toContain('Lost:');
+});
