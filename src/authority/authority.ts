@@ -9,7 +9,7 @@ import { decide, ownerRank, type Requirement, requirementOfRisk } from './decide
 import { authorityTexts } from './texts.ts';
 
 /** A capability is `tool:x`, `command:x` or `setting:x`. */
-export interface Need {
+export interface Permission {
   capability: string;
   risk?: Risk;
 }
@@ -77,7 +77,7 @@ export class Authority {
     return person.anonymous ? Math.min(level, 0) : level;
   }
 
-  requirementOf({ capability, risk = 'dangerous' }: Need): Requirement {
+  requirementOf({ capability, risk = 'dangerous' }: Permission): Requirement {
     const { thresholds, deny } = this.#config.values.authority;
     const declared = requirementOfRisk[risk] ?? requirementOfRisk.dangerous;
     const { level = declared.rank, confirm = declared.confirm } = thresholdOf(thresholds, capability);
@@ -89,7 +89,7 @@ export class Authority {
   }
 
   /** Whether someone of this rank may do it in person. An owner's own act is her confirmation. */
-  allows(rank: number, need: Need): boolean {
+  allows(rank: number, need: Permission): boolean {
     const situation = {
       requirement: this.requirementOf(need),
       ranks: [rank],
@@ -100,7 +100,7 @@ export class Authority {
   }
 
   /** Throws a `UserError` that says what it would take. `what` is the thing as the person would name it. */
-  async demand(person: Person, address: Address, need: Need, what: string): Promise<void> {
+  async demand(person: Person, address: Address, need: Permission, what: string): Promise<void> {
     const rank = await this.rankOf(person, address);
     if (this.allows(rank, need)) return;
     const { denied, confirm, rank: needed } = this.requirementOf(need);

@@ -20,7 +20,7 @@ import { askUser } from './cards/question.ts';
 import { followGroup, redeliverCards, routeAround, showInTerminal } from './cards/undelivered.ts';
 import { ownerRank } from './decide.ts';
 import { grantsTable } from './grants.ts';
-import { needOf, rule, standingOf } from './judgement.ts';
+import { permissionOf, rule, standingOf } from './judgement.ts';
 import { Directory, peopleTable } from './people.ts';
 import { authorityPrompts } from './prompts.ts';
 import { idleRules } from './rules.ts';
@@ -112,7 +112,7 @@ async function briefUnattended(
   const usable: string[] = [];
   for (const tool of allTools(core.features)) {
     if (tool === question || accessTo(core.features, scope, tool) === 'withdrawn') continue;
-    const ruling = await rule(core, standing, { tool, actor: unattended(asked), need: needOf(tool) });
+    const ruling = await rule(core, standing, { tool, actor: unattended(asked), need: permissionOf(tool) });
     if (ruling.verdict === 'run') usable.push(tool.name);
   }
   return [{ type: 'note', text: notice('unattended', authorityPrompts.unattended(usable)) }];

@@ -5,7 +5,7 @@ import { type CheckedCall, callScope } from '../session/hooks.ts';
 import type { Session } from '../session/records.ts';
 import type { Scope } from '../session/scope.ts';
 import type { Caution, Tool } from '../session/tool.ts';
-import type { Need } from './authority.ts';
+import type { Permission } from './authority.ts';
 import type { CardServices } from './cards/cards.ts';
 import { isOwnersDm } from './cards/routes.ts';
 import { type Decision, decide, type Escalation, ownerRank } from './decide.ts';
@@ -31,12 +31,12 @@ export type Ruling =
 
 export interface Judgement extends CheckedCall {
   actor: Actor;
-  need: Need;
+  need: Permission;
   caution?: Caution;
   ruling: Ruling;
 }
 
-export const needOf = (tool: Tool): Need => ({ capability: `tool:${tool.name}`, risk: tool.risk });
+export const permissionOf = (tool: Tool): Permission => ({ capability: `tool:${tool.name}`, risk: tool.risk });
 
 export async function standingOf({ sessions, settings, authority }: Services, session: Session): Promise<Standing> {
   const lineage = await sessions.lineage(session);
@@ -80,7 +80,7 @@ export async function judgeCall(
   const actor = standing.unattended ? unattended(participants) : participants;
   const risk = (await tool.riskOf?.(call.input, callScope(scope, call))) ?? tool.risk;
   const caution = await tool.caution?.(call.input, callScope(scope, call));
-  const need = { ...needOf(tool), risk };
+  const need = { ...permissionOf(tool), risk };
   const ruling: Ruling = (await areWelcome(services, standing.root, checked))
     ? await rule(services, standing, { tool, actor, need, caution })
     : { verdict: 'refuse', reason: authorityPrompts.unwelcome };

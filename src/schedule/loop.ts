@@ -1,7 +1,7 @@
 // A loop repeats a prompt, at an interval or at the pace that the model sets.
 
 import * as z from 'zod';
-import type { Need } from '../authority/authority.ts';
+import type { Permission } from '../authority/authority.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Command, Handled } from '../feature.ts';
 import { sameActor } from '../session/actor.ts';
@@ -31,7 +31,7 @@ import {
 import { scheduleTexts as texts, toolGroup } from './texts.ts';
 import { lifetimeDays, lifetimeMs, readZone } from './times.ts';
 
-const needToLoop: Need = { capability: 'tool:cron_create', risk: 'dangerous' };
+const needToLoop: Permission = { capability: 'tool:cron_create', risk: 'dangerous' };
 
 const delaySeconds = { least: 60, most: 3600 };
 const fallbackMs = 20 * minuteMs;

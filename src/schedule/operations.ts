@@ -1,6 +1,6 @@
 // Lists and deletes schedules, by the same rules for `/cron`, the tools and the console.
 import * as z from 'zod';
-import type { Need } from '../authority/authority.ts';
+import type { Permission } from '../authority/authority.ts';
 import type { Person } from '../chat.ts';
 import type { Risk } from '../config/config.ts';
 import type { Core } from '../core.ts';
@@ -41,7 +41,7 @@ function findSchedule(schedules: readonly Schedule[], typed: string): Schedule {
 
 /** The chat's schedules, or only the asker's own if she may not see the rest. */
 async function listSchedules({ authority, store }: Core, { person, chat }: Asker): Promise<Schedule[]> {
-  const need = (ownOnly: boolean): Need => ({ capability: 'tool:cron_list', risk: listingRisk(ownOnly) });
+  const need = (ownOnly: boolean): Permission => ({ capability: 'tool:cron_list', risk: listingRisk(ownOnly) });
   await authority.demand(person, chat.address, need(true), '/cron');
   const seesAll = authority.allows(await authority.rankOf(person, chat.address), need(false));
   return (await visibleFrom(store, chat)).filter((schedule) => seesAll || isOwn(schedule, person));

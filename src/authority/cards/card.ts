@@ -4,13 +4,13 @@ import type { Action, Resume } from '../../session/inbox.ts';
 import type { Session } from '../../session/records.ts';
 import { stableId } from '../../util/ids.ts';
 import { inLanguage, type Language, type Text } from '../../util/text.ts';
-import type { Need } from '../authority.ts';
+import type { Permission } from '../authority.ts';
 import { cardTexts } from './texts.ts';
 
 type Audience =
   | { who: 'owner' }
   /** Anyone who could do all of these alone. */
-  | { who: 'capable'; needs: Need[] }
+  | { who: 'capable'; needs: Permission[] }
   | { who: 'these'; people: string[] };
 
 export interface Choice {

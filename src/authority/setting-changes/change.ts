@@ -12,7 +12,7 @@ import type { Json } from '../../util/json.ts';
 import { nearest } from '../../util/nearest.ts';
 import { shorten } from '../../util/strings.ts';
 import { compose, lines, type Text } from '../../util/text.ts';
-import type { Authority, Need } from '../authority.ts';
+import type { Authority, Permission } from '../authority.ts';
 import { ownerRank, riskOfRank } from '../decide.ts';
 import { permissionMode, stricter } from '../settings.ts';
 import { reachOf } from './reach.ts';
@@ -33,7 +33,7 @@ export interface Receipt {
 }
 
 /** Naming a session is judged as if it were a setting. */
-export const naming: Need = { capability: 'setting:name', risk: 'sensitive' };
+export const naming: Permission = { capability: 'setting:name', risk: 'sensitive' };
 
 const rankOfLayer: Readonly<Record<Layer, number>> = {
   session: 0,
@@ -43,7 +43,7 @@ const rankOfLayer: Readonly<Record<Layer, number>> = {
   global: ownerRank,
 };
 
-const needOf = ({ key, level }: Setting): Need => ({
+const permissionOf = ({ key, level }: Setting): Permission => ({
   capability: `setting:${key}`,
   risk: riskOfRank(level ?? ownerRank),
 });
@@ -62,7 +62,7 @@ function applicable({ settings }: Services, { session, layer }: Editor): Setting
 export async function changeable(services: Services, editor: Editor): Promise<Setting[]> {
   const rank = await lowestRank(services, editor);
   if (rank < rankOfLayer[editor.layer]) return [];
-  return applicable(services, editor).filter((setting) => services.authority.allows(rank, needOf(setting)));
+  return applicable(services, editor).filter((setting) => services.authority.allows(rank, permissionOf(setting)));
 }
 
 export function showValue(setting: Setting, value: Json): Text {
@@ -108,7 +108,7 @@ async function demandLayer(services: Services, editor: Editor): Promise<number> 
 }
 
 async function demandSetting({ authority }: Services, { people, session }: Editor, setting: Setting): Promise<void> {
-  for (const person of people) await authority.demand(person, session.address, needOf(setting), setting.key);
+  for (const person of people) await authority.demand(person, session.address, permissionOf(setting), setting.key);
 }
 
 async function write(

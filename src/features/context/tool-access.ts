@@ -1,7 +1,7 @@
 // Which tools a session is shown. Hiding one only saves tokens and futile calls, since the gate still judges every call.
 
 import { decide, type Requirement } from '../../authority/decide.ts';
-import { needOf } from '../../authority/judgement.ts';
+import { permissionOf } from '../../authority/judgement.ts';
 import { escalate } from '../../authority/settings.ts';
 import type { Setting } from '../../config/settings/setting.ts';
 import { list } from '../../config/settings/value-types.ts';
@@ -43,7 +43,7 @@ export function toolAccessHooks(core: Core): Required<Pick<SessionHooks, 'taking
   function isOutOfReach({ state, settings }: Scope, tool: Tool): boolean {
     const rank = dmRank.get(state);
     if (rank === undefined) return false;
-    const requirement = requirements.get(tool) ?? core.authority.requirementOf(needOf(tool));
+    const requirement = requirements.get(tool) ?? core.authority.requirementOf(permissionOf(tool));
     requirements.set(tool, requirement);
     const situation = { requirement, ranks: [rank], preapproved: false, escalate: settings.get(escalate) };
     return decide(situation).verdict === 'refuse';

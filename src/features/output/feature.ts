@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { needOf } from '../../authority/judgement.ts';
+import { permissionOf } from '../../authority/judgement.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { allTools } from '../../session/toolbox.ts';
@@ -27,7 +27,7 @@ export function outputFeature(core: Core): Feature {
       const tool = allTools(core.features).find(({ name }) => name === scope.call.name);
       if (!tool || tool === reader) return undefined;
       const risk = (await tool.riskOf?.(scope.call.input, scope)) ?? tool.risk;
-      const saved = await spill(core, scope, text, { ...needOf(tool), risk });
+      const saved = await spill(core, scope, text, { ...permissionOf(tool), risk });
       const preview = clip(text, pageBytes(scope) * previewShare);
       return { text: withSpillNote(preview, bytes, saved?.path), effects: saved?.changes };
     },

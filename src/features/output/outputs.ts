@@ -2,7 +2,7 @@
 
 import { mkdir, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Need } from '../../authority/authority.ts';
+import type { Permission } from '../../authority/authority.ts';
 import type { Session } from '../../session/records.ts';
 import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
@@ -26,10 +26,10 @@ export function attachmentsFolder(dataDir: string, chatId: string): string {
 }
 
 /** For text that was meant for the whole chat, so that reading the rest of it takes no rights. */
-export const openToAll: Need = { capability: 'tool:read_output', risk: 'safe' };
+export const openToAll: Permission = { capability: 'tool:read_output', risk: 'safe' };
 
 /** Lets a session page through a file, with the rights of the call that made it. */
-export function shareOutput(readerId: string, path: string, need: Need): Change {
+export function shareOutput(readerId: string, path: string, need: Permission): Change {
   return sql`
     INSERT INTO outputs (session_id, path, need) SELECT id, ${path}, ${JSON.stringify(need)} FROM sessions WHERE id = ${readerId}
     ON CONFLICT DO NOTHING`;

@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import * as z from 'zod';
-import type { Need } from '../../authority/authority.ts';
+import type { Permission } from '../../authority/authority.ts';
 import { type Requirement, riskOfRank } from '../../authority/decide.ts';
 import type { Risk } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
@@ -75,7 +75,7 @@ export function readOutput(core: Core): Tool {
       sql`SELECT need FROM outputs WHERE session_id = ${session.id} AND path = ${path}`,
     );
     if (!row) throw new UserError(prompts.unknown);
-    const requirement = core.authority.requirementOf(JSON.parse(row.need) as Need);
+    const requirement = core.authority.requirementOf(JSON.parse(row.need) as Permission);
     if (requirement.denied) throw new UserError(prompts.denied);
     return requirement;
   }

@@ -2,7 +2,7 @@
 // so that the model can page through it.
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Need } from '../../authority/authority.ts';
+import type { Permission } from '../../authority/authority.ts';
 import type { Core } from '../../core.ts';
 import type { Scope } from '../../session/scope.ts';
 import { type Query, sql } from '../../store/database.ts';
@@ -44,7 +44,7 @@ async function dropOldest(folder: string): Promise<void> {
 }
 
 /** Returns undefined if the file cannot be written, since that must not undo the work that made the text. */
-export async function spill(core: Core, scope: Scope, text: string, need: Need): Promise<Spill | undefined> {
+export async function spill(core: Core, scope: Scope, text: string, need: Permission): Promise<Spill | undefined> {
   const path = join(folderOf(core, scope), `${stableId('long', JSON.stringify(need), text)}.txt`);
   try {
     await keepPrivately(path, text);
@@ -57,7 +57,7 @@ export async function spill(core: Core, scope: Scope, text: string, need: Need):
 }
 
 /** Shares a file, and has it deleted when it has grown old or the chat is cleared. */
-export function shareForAWhile({ session, now }: Scope, path: string, need: Need): Change[] {
+export function shareForAWhile({ session, now }: Scope, path: string, need: Permission): Change[] {
   return [recordSpill(session.id, path, now), shareOutput(session.id, path, need)];
 }
 

@@ -1,7 +1,7 @@
 import type { Core } from '../../core.ts';
 import { allCommands, type Command } from '../../feature.ts';
 import { compose, lines, type Text } from '../../util/text.ts';
-import { findCommand, needOfCommand, readCommand } from './run.ts';
+import { findCommand, permissionOfCommand, readCommand } from './run.ts';
 
 const texts = {
   helpIntro: {
@@ -25,7 +25,7 @@ export function helpCommand(core: Core): Command {
 
       const rows: Text[] = [];
       for (const command of allCommands(core)) {
-        const mayRun = core.authority.allows(incoming.rank, needOfCommand(command, incoming.chat));
+        const mayRun = core.authority.allows(incoming.rank, permissionOfCommand(command, incoming.chat));
         if (mayRun && (await command.isOfUse?.(incoming)) !== false) rows.push(row(command));
       }
       return { reply: lines(texts.helpIntro, '', ...rows) };

@@ -1,7 +1,7 @@
 // Recognises a command in any of its spellings, checks the right to it, and runs it.
 
 import type { InboundMessage } from '../../adapters/adapter.ts';
-import type { Need } from '../../authority/authority.ts';
+import type { Permission } from '../../authority/authority.ts';
 import type { Risk } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
 import { allCommands, type Command, type Handled, type Incoming } from '../../feature.ts';
@@ -66,7 +66,7 @@ export function findCommand(core: Core, { name, args }: TypedCommand): { command
   return command && { command, args: inTwoWords ? rest : args };
 }
 
-export function needOfCommand({ name, risk }: Command, chat: Session): Need {
+export function permissionOfCommand({ name, risk }: Command, chat: Session): Permission {
   return { capability: `command:${name}`, risk: typeof risk === 'function' ? risk(chat) : risk };
 }
 
@@ -88,7 +88,7 @@ export async function runCommand(core: Core, incoming: Incoming, typed: TypedCom
   if (!found) return { reply: texts.unknown(typed.name, synonyms.get(typed.name) ?? nearestCommand(core, typed)) };
   const { command, args } = found;
   try {
-    await core.authority.demand(person, chat.address, needOfCommand(command, chat), `/${command.name}`);
+    await core.authority.demand(person, chat.address, permissionOfCommand(command, chat), `/${command.name}`);
     return await command.run(args, incoming);
   } catch (error) {
     if (error instanceof UserError) return { reply: error.text };

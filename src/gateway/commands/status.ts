@@ -2,7 +2,7 @@
 
 import { showPerson } from '../../authority/cards/approval-text.ts';
 import { decide } from '../../authority/decide.ts';
-import { needOf, standingOf } from '../../authority/judgement.ts';
+import { permissionOf, standingOf } from '../../authority/judgement.ts';
 import { placeOf } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Command, Incoming } from '../../feature.ts';
@@ -107,7 +107,7 @@ async function showAsker(core: Core, { person, chat, rank, settings, now }: Inco
   const tools = allTools(core.features)
     .filter((tool) => accessTo(core.features, scope, tool) !== 'withdrawn' && (mode !== 'plan' || tool.readOnly))
     .map((tool) => {
-      const need = needOf(tool);
+      const need = permissionOf(tool);
       const preapproved = mode === 'auto' || authority.isPreapproved(need.capability);
       const { verdict } = decide({ requirement: authority.requirementOf(need), ranks: [rank], preapproved, escalate });
       return { name: tool.name, verdict };

@@ -5,7 +5,7 @@ import type { Setting } from '../../../src/config/settings/setting.ts';
 import type { Core } from '../../../src/core.ts';
 import type { Command } from '../../../src/feature.ts';
 import { allCommands } from '../../../src/feature.ts';
-import { needOfCommand } from '../../../src/gateway/commands/run.ts';
+import { permissionOfCommand } from '../../../src/gateway/commands/run.ts';
 import { newChat } from '../../../src/session/records.ts';
 import type { Tool } from '../../../src/session/tool.ts';
 import { allTools } from '../../../src/session/toolbox.ts';
@@ -21,7 +21,7 @@ function table(heads: string[], rows: string[][]): string {
 
 function commandRow(command: Command): string[] {
   const [inDm, inGroup] = (['dm', 'group'] as const).map(
-    (type) => needs[needOfCommand(command, newChat({ platform: '', type, chat: '' }, '', 0)).risk ?? 'dangerous'],
+    (type) => needs[permissionOfCommand(command, newChat({ platform: '', type, chat: '' }, '', 0)).risk ?? 'dangerous'],
   );
   const { name, usage, help } = command;
   return [
