@@ -18,6 +18,7 @@ test('every test file is in one project, by what it and its own helpers use', ()
     'a/mocking.test.ts': `${spawning}\n${mocking}`,
     'a/plain.test.ts': `import { openWorld } from './index.ts';\nimport { gone } from './gone.ts';`,
     'a/spawning.test.ts': spawning,
+    'real/server.test.ts': spawning,
   };
   for (const [path, source] of Object.entries(files)) {
     mkdirSync(dirname(join(dir, path)), { recursive: true });

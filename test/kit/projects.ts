@@ -30,6 +30,8 @@ function projectOf(source: string): ProjectName {
 export function sortTests(testDir: string): Record<ProjectName, string[]> {
   const projects: Record<ProjectName, string[]> = { 'end-to-end': [], 'in-process': [], isolated: [] };
   for (const path of readdirSync(testDir, { recursive: true, encoding: 'utf8' }).sort()) {
+    // The tests against real servers have a config of their own.
+    if (/^real\b/.test(path)) continue;
     if (path.endsWith('.test.ts')) projects[projectOf(sourceOf(join(testDir, path), testDir))].push(path);
   }
   return projects;
