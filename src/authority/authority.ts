@@ -1,7 +1,9 @@
 // Who has which rank, and what each capability requires, as of now.
+
 import { type Address, isLocal, type Person, placeOf, splitPersonId } from '../chat.ts';
 import type { AuthorityConfig, ConfigFile, Risk } from '../config/config.ts';
-import { sql } from '../store/database.ts';
+import { outsideSourceOf } from '../session/origin.ts';
+import { type Query, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { matchesGlob } from '../util/glob.ts';
@@ -38,6 +40,28 @@ export function moveLevels(from: string, to: string): Change {
     UPDATE levels SET place = ${to} WHERE place = ${from} AND person NOT IN (SELECT person FROM levels WHERE place = ${to})`;
 }
 
+interface LevelRow {
+  person: string;
+  place: string;
+  level: number;
+  anonymous: number | null;
+}
+
+function levelsOf(people: readonly string[], address: Address): Query {
+  const head = `
+    SELECT person, place, level, anonymous FROM levels LEFT JOIN people ON people.id = person WHERE place IN ('', `;
+  const strings = [head, ') AND person IN (', ...people.slice(1).map(() => ', '), ')'];
+  return sql(strings, placeOf(address) ?? '', ...people);
+}
+
+/** A group's own level wins over the global one, except that a global ban holds everywhere. */
+function levelFrom(rows: readonly Pick<LevelRow, 'place' | 'level'>[], anonymous = false): number {
+  const everywhere = rows.find((row) => row.place === '')?.level ?? 0;
+  const here = rows.find((row) => row.place !== '')?.level;
+  const level = everywhere < 0 ? everywhere : (here ?? everywhere);
+  return anonymous ? Math.min(level, 0) : level;
+}
+
 type Thresholds = AuthorityConfig['thresholds'];
 
 /** The capability's own entry, or else that of the longest glob that matches it. */
@@ -66,15 +90,25 @@ export class Authority {
     return isLocal(platform) ? account === 'owner' : this.owners.includes(id);
   }
 
-  /** A group's own level wins over the global one, except that a global ban holds everywhere. */
   async rankOf(person: Pick<Person, 'id' | 'anonymous'>, address: Address): Promise<number> {
     if (this.isOwner(person)) return ownerRank;
     const rows = await this.#store.all<{ place: string; level: number }>(sql`
       SELECT place, level FROM levels WHERE person = ${person.id} AND place IN ('', ${placeOf(address) ?? ''})`);
-    const everywhere = rows.find((row) => row.place === '')?.level ?? 0;
-    const here = rows.find((row) => row.place !== '')?.level;
-    const level = everywhere < 0 ? everywhere : (here ?? everywhere);
-    return person.anonymous ? Math.min(level, 0) : level;
+    return levelFrom(rows, person.anonymous);
+  }
+
+  /** A voice from outside ranks as a banned person does. */
+  async ranksOfVoices(voices: readonly string[], address: Address): Promise<number[]> {
+    const fixedRank = (id: string): number | undefined => {
+      if (outsideSourceOf(id)) return -1;
+      return this.isOwner({ id }) ? ownerRank : undefined;
+    };
+    const members = voices.filter((id) => fixedRank(id) === undefined);
+    const rows = members.length > 0 ? await this.#store.all<LevelRow>(levelsOf(members, address)) : [];
+    return voices.map((id) => {
+      const own = rows.filter(({ person }) => person === id);
+      return fixedRank(id) ?? levelFrom(own, own[0]?.anonymous === 1);
+    });
   }
 
   requirementOf({ capability, risk = 'dangerous' }: Permission): Requirement {

@@ -177,6 +177,8 @@ export function createGate(services: Services): Gate {
       return reason ? [refuse(checked.call, reason)] : [];
     },
 
+    ranksOf: ({ session }, voices) => authority.ranksOfVoices(voices, session.address),
+
     async cancel(scope, calls) {
       const ids = calls.map((call) => (call.data as Held).card);
       const open = (await cards.ofSession(scope.session.id)).filter((card) => ids.includes(card.id));

@@ -1,12 +1,15 @@
 // The steps in the life of a tool call: checked, judged, run, parked, resumed, detached or closed.
+
 import { setMaxListeners } from 'node:events';
 import { mostCallsPerReply } from '../model/model.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { type Awaitable, unlessAborted } from '../util/async.ts';
 import { messageOf, UserError } from '../util/errors.ts';
 import { maskedJson } from '../util/secrets.ts';
+import { resultOrigin } from './context.ts';
 import { type CheckedCall, callScope } from './hooks.ts';
 import { post } from './inbox.ts';
+import type { Origin } from './origin.ts';
 import { callPrompts } from './prompts.ts';
 import { isSameCall, resultsOf } from './repeats.ts';
 import type { Effect } from './scope.ts';
@@ -136,18 +139,19 @@ async function attempt(
   act: (tool: Tool, scope: CallScope) => Awaitable<Outcome>,
 ): Promise<Effect[]> {
   const scope = callScope(unit, call);
+  let tool: Tool | undefined;
   try {
     // A tool that was withdrawn while its call waited may still finish what it began, but begins nothing.
     const begun = call.stage === 'parked' ? toolNamed(unit, call.name) : undefined;
-    const tool = begun ?? findTool(unit.kernel.features, unit, call.name);
+    tool = begun ?? findTool(unit.kernel.features, unit, call.name);
     const outcome = await unlessAborted(act(tool, scope), unit.signal);
-    return [...(await effectsOf(unit, scope, outcome)), ...(outcome.effects ?? [])];
+    return [...(await effectsOf(unit, scope, tool, outcome)), ...(outcome.effects ?? [])];
   } catch (error) {
-    return [failure(unit, call, error)];
+    return [failure(unit, call, error, tool?.origin)];
   }
 }
 
-async function effectsOf(unit: UnitOfWork, scope: CallScope, outcome: Outcome): Promise<Effect[]> {
+async function effectsOf(unit: UnitOfWork, scope: CallScope, tool: Tool, outcome: Outcome): Promise<Effect[]> {
   const call = scope.call.id;
   // A plugin in JavaScript has no compiler to tell it.
   if (!('result' in Object(outcome) || 'park' in Object(outcome))) throw new Error('Its run must return { result }.');
@@ -159,18 +163,19 @@ async function effectsOf(unit: UnitOfWork, scope: CallScope, outcome: Outcome): 
   // Masked before any hook can cut a secret in two.
   const { mask } = unit.kernel;
   let text = mask(typeof outcome.result === 'string' ? outcome.result : maskedJson(outcome.result, mask));
+  const origin = outcome.origin ?? tool.origin;
   const effects: Effect[] = [];
   for (const feature of unit.kernel.features) {
-    const replaced = await feature.toolOutput?.(scope, text);
+    const replaced = await feature.toolOutput?.(scope, text, resultOrigin(scope.call, { origin }));
     text = replaced?.text ?? text;
     effects.push(...(replaced?.effects ?? []));
   }
-  return [{ type: 'result', call, text, isError: outcome.isError }, ...effects];
+  return [{ type: 'result', call, text, isError: outcome.isError, origin }, ...effects];
 }
 
 /** An interruption or a store outage is not the call's failure, and goes on up. */
-function failure(unit: UnitOfWork, call: OpenCall, error: unknown): Effect {
+function failure(unit: UnitOfWork, call: OpenCall, error: unknown, origin?: Origin): Effect {
   if (unit.signal.aborted || error instanceof StoreUnavailable) throw error;
   if (!(error instanceof UserError)) unit.kernel.log.warn(`The tool ${call.name} failed: ${messageOf(error)}`);
-  return { type: 'result', call: call.id, text: messageOf(error), isError: true };
+  return { type: 'result', call: call.id, text: messageOf(error), isError: true, origin };
 }

@@ -5,6 +5,7 @@ import type { Change } from '../store/store.ts';
 import type { Awaitable } from '../util/async.ts';
 import type { Handler } from './actions.ts';
 import { type Input, post } from './inbox.ts';
+import type { Origin } from './origin.ts';
 import type { Session } from './records.ts';
 import type { Effect, Effects, Scope } from './scope.ts';
 import type { Ending, OpenCall, Turn } from './state.ts';
@@ -27,7 +28,11 @@ export interface SessionHooks {
   beforeModel?(scope: Scope, prefix: Prefix): Effects;
   replied?(scope: Scope, reply: ModelReply): Effects;
   /** May replace a result before the model sees it. Each feature gets the text that the one before it left. */
-  toolOutput?(scope: CallScope, text: string): Awaitable<{ text: string; effects?: readonly Effect[] } | undefined>;
+  toolOutput?(
+    scope: CallScope,
+    text: string,
+    origin: Origin,
+  ): Awaitable<{ text: string; effects?: readonly Effect[] } | undefined>;
   turnEnded?(scope: Scope, turn: Turn, ending: Ending): Effects;
   /** Hands this feature's state down to a child that is being created. Events go to the child's journal. */
   inherit?(parent: Scope, child: Session): Effects;
@@ -46,13 +51,16 @@ export interface Gate {
   resume(scope: Scope, call: CheckedCall, payload: unknown): Promise<readonly Effect[]>;
   /** A call is about to run. Refuses it if it no longer may. */
   recheck(scope: Scope, call: CheckedCall): Promise<readonly Effect[]>;
+  /** Today's rank of each voice in this session's chat, which decides what a request may hold. */
+  ranksOf(scope: Scope, voices: readonly string[]): Promise<number[]>;
   /** These held calls were stopped. */
   cancel(scope: Scope, calls: readonly OpenCall[]): Promise<readonly Effect[]>;
 }
 
 export function callScope(scope: Scope, call: OpenCall): CallScope {
   const { session, state, settings, now, signal } = scope;
-  return { session, state, settings, now, signal, call, actor: call.runsAs ?? call.actor };
+  const origin = call.clearance?.origin ?? call.origin;
+  return { session, state, settings, now, signal, call, actor: call.runsAs ?? call.actor, origin };
 }
 
 /** Parks a whole turn. */

@@ -6,6 +6,7 @@ import { type Change, type Store, topic } from '../store/store.ts';
 import type { Json } from '../util/json.ts';
 import type { Actor } from './actor.ts';
 import type { Framed } from './frame.ts';
+import type { Origin } from './origin.ts';
 import { selectSessions } from './records.ts';
 
 /** Something for the model to read. */
@@ -15,6 +16,10 @@ export interface Input {
   source: string;
   text: Framed;
   images?: MediaFile[];
+  /** Whose words it holds. Default: unknown ones from outside. */
+  origin?: Origin;
+  /** The task that a turn which it opens continues. */
+  task?: string;
   /** Absent for a note that carries no rights. */
   actor?: Actor;
   /** Which turns it may share: any that people attend, those of the same actor, or none. */

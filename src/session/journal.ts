@@ -24,6 +24,8 @@ export const journalSchema: Schema = {
     `UPDATE inbox SET mail = '{"type":"action"' || SUBSTR(mail, 17) WHERE mail LIKE '{"type":"errand"%'`,
     // The `compacting` and `compacted` events.
     'SELECT 1',
+    // Origins, and history as parts.
+    'SELECT 1',
   ],
 };
 

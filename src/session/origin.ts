@@ -27,17 +27,28 @@ export function outsideSourceOf(voice: string): OutsideSource | undefined {
   return voice.startsWith(outsidePrefix) ? (voice.slice(outsidePrefix.length) as OutsideSource) : undefined;
 }
 
+/** For text that was stored without an origin. Anyone may have written it, a model included. */
+export const unknownOrigin: Origin = { ...outside('unknown'), byModel: true };
+
 /** The origin of text that was made from all of these. Only those who may read each of them may read it. */
 export function mergeOrigins(origins: readonly Origin[]): Origin {
-  const [first, ...rest] = origins.flatMap((origin) => origin.private ?? []);
-  return {
-    voices: [...new Set(origins.flatMap((origin) => origin.voices))],
-    ...(first && {
-      private: {
-        rank: Math.max(first.rank, ...rest.map(({ rank }) => rank)),
-        to: first.to.filter((id) => rest.every(({ to }) => to.includes(id))),
-      },
-    }),
-    ...(origins.some((origin) => origin.byModel) && { byModel: true }),
-  };
+  const voices = new Set<string>();
+  let limit: Origin['private'];
+  let byModel = false;
+  // Every request merges its whole history, so this is a plain loop.
+  for (const origin of origins) {
+    for (const voice of origin.voices) voices.add(voice);
+    byModel ||= origin.byModel === true;
+    if (!origin.private) continue;
+    const { rank, to } = origin.private;
+    limit = limit ? { rank: Math.max(limit.rank, rank), to: limit.to.filter((id) => to.includes(id)) } : { rank, to };
+  }
+  return { voices: [...voices], ...(limit && { private: limit }), ...(byModel && { byModel }) };
+}
+
+/** What the bot has said in a chat is known to that chat, whatever it was made from. */
+export const saidAloud = ({ private: _, ...origin }: Origin): Origin => origin;
+
+export function mayRead({ private: limit }: Origin, reader: { id: string; rank: number }): boolean {
+  return !limit || reader.rank >= limit.rank || (reader.rank >= 0 && limit.to.includes(reader.id));
 }

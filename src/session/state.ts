@@ -1,10 +1,14 @@
 // A session's state is the fold of its journal, and nothing else. This is the one place where events become messages.
+
 import type { Message, ModelReply, Usage } from '../model/model.ts';
 import type { Text } from '../util/text.ts';
 import { type Actor, together } from './actor.ts';
+import { resultOrigin } from './context.ts';
 import type { Framed } from './frame.ts';
 import type { Input } from './inbox.ts';
+import { mergeOrigins, noOrigin, type Origin, saidBy, unknownOrigin } from './origin.ts';
 import { callPrompts } from './prompts.ts';
+import type { Clearance } from './tool.ts';
 
 // `Ending` and `SessionEvent` are stored in journals, so a change to them needs a new step in `journalSchema`.
 
@@ -21,8 +25,9 @@ export type SessionEvent =
   | { type: 'opened'; at: number; alone: boolean }
   | { type: 'took'; inputs: Input[] }
   /** With a `topic`, `state.shown` says that the model has it, for as long as it is in the history. */
-  | { type: 'note'; text: Framed; topic?: string }
-  | ({ type: 'replied' } & ModelReply)
+  | { type: 'note'; text: Framed; topic?: string; origin?: Origin }
+  /** `origin` is that of the request which it answers. */
+  | ({ type: 'replied'; origin?: Origin } & ModelReply)
   /** A client makes a call in the model's place, outside any turn. See `OpenCall.answerTo`. */
   | ({ type: 'called' } & Pick<OpenCall, 'made' | 'actor' | 'answerTo'>)
   /** The history is to be compacted before the model is asked. */
@@ -36,11 +41,11 @@ export type SessionEvent =
   /** The call passed its checks. From here on it has this name and input, which are what a card shows. */
   | { type: 'checked'; call: string; name: string; input: unknown; last?: boolean }
   | { type: 'held'; call: string; data: unknown }
-  | { type: 'cleared'; call: string; runsAs: Actor }
+  | { type: 'cleared'; call: string; runsAs: Actor; clearance?: Clearance }
   | { type: 'started'; call: string }
   | { type: 'parked'; call: string; data: unknown; blocking?: boolean }
   | { type: 'detached'; call: string; text: string }
-  | { type: 'result'; call: string; text: string; isError?: boolean; refused?: boolean }
+  | { type: 'result'; call: string; text: string; isError?: boolean; refused?: boolean; origin?: Origin }
   /** The call is to be closed, without a result, in this same commit. */
   | { type: 'abandoned'; call: string }
   | { type: 'closed'; call: string; text: string }
@@ -50,7 +55,7 @@ export type SessionEvent =
   /** A feature's own memory of this session. Without a value, the key is removed. */
   | { type: 'set'; key: string; value?: unknown }
   /** Puts this message in the place of the one at `index` in the history. */
-  | { type: 'replaced'; index: number; message: Message }
+  | { type: 'replaced'; index: number; message: Entry }
   /** Takes the last turn out of the history. */
   | { type: 'rewound' }
   /** Loading starts at the last of these. */
@@ -64,6 +69,8 @@ export type CompactionNeed =
 
 export interface Turn {
   number: number;
+  /** Names the piece of work. A turn that a detached call's outcome opens has that call's. */
+  task: string;
   startedAt: number;
   actor: Actor;
   /** No other input may join it. */
@@ -98,7 +105,12 @@ export interface OpenCall {
   input?: unknown;
   /** The participants of the turn that made it. */
   actor: Actor;
+  /** That of the request which the model answered with it. */
+  origin: Origin;
+  /** Its turn's. */
+  task?: string;
   runsAs?: Actor;
+  clearance?: Clearance;
   /** `held` waits for the gate, and `parked` for `resume` mail to its own tool. */
   stage: 'new' | 'held' | 'cleared' | 'started' | 'parked';
   data?: unknown;
@@ -113,12 +125,15 @@ export interface OpenCall {
   answerTo?: string;
 }
 
+/** A message in the history. What 0.1.0 stored has no origin. */
+export type Entry = Message & { origin?: Origin };
+
 export interface SessionState {
-  history: Message[];
+  history: Entry[];
   /** Where each turn begins in `history`. */
   turnStarts: number[];
   /** Notes that wait, because nothing may come between a call and its result. */
-  deferred: Message[];
+  deferred: Entry[];
   /** The newest note on each topic that is still in the history. */
   shown: Record<string, string>;
   turn?: Turn;
@@ -167,11 +182,13 @@ export function apply(state: SessionState, event: SessionEvent): void {
       return;
     case 'called': {
       const { made, actor, answerTo } = event;
-      state.calls.push({ id: made.id, reply: state.callCount++, made, name: made.name, actor, answerTo, stage: 'new' });
+      const origin = mergeOrigins(actor.people.map(saidBy));
+      const reply = state.callCount++;
+      state.calls.push({ id: made.id, reply, made, name: made.name, actor, origin, answerTo, stage: 'new' });
       return;
     }
     case 'note':
-      addNote(state, event.text);
+      addNote(state, event.text, event.origin);
       if (event.topic) state.shown[event.topic] = event.text;
       return;
     case 'set':
@@ -187,6 +204,9 @@ export function apply(state: SessionState, event: SessionEvent): void {
       return;
     case 'checkpoint':
       Object.assign(state, { turn: undefined, last: undefined }, structuredClone(event.state));
+      // A checkpoint of 0.1.0 has neither.
+      for (const call of state.calls) call.origin ??= unknownOrigin;
+      if (state.turn) state.turn.task ??= `turn:${state.turn.number}`;
       return;
     default:
       if (state.turn) applyToTurn(state, state.turn, event);
@@ -197,6 +217,7 @@ function openTurn(state: SessionState, { at, alone }: { at: number; alone: boole
   state.turnStarts.push(state.history.length);
   state.turn = {
     number: ++state.turnCount,
+    task: `turn:${state.turnCount}`,
     startedAt: at,
     actor: { people: [] },
     alone,
@@ -215,9 +236,10 @@ function applyToTurn(state: SessionState, turn: Turn, event: SessionEvent): void
     case 'took':
       turn.fresh = true;
       turn.actor = together([turn.actor, ...event.inputs.flatMap((input) => input.actor ?? [])]);
-      for (const { source, data, actor, text, images } of event.inputs) {
+      if (turn.inputs.length === 0) turn.task = event.inputs[0]?.task ?? turn.task;
+      for (const { source, data, actor, text, images, origin } of event.inputs) {
         turn.inputs.push({ source, data, actor });
-        state.history.push(images ? { role: 'user', text, images } : { role: 'user', text });
+        state.history.push({ role: 'user', text, ...(images && { images }), origin });
       }
       return;
     case 'replied':
@@ -248,8 +270,9 @@ function applyToTurn(state: SessionState, turn: Turn, event: SessionEvent): void
   }
 }
 
-function applyReply(state: SessionState, turn: Turn, { model, message, usage, truncated }: ModelReply): void {
-  state.history.push(message);
+function applyReply(state: SessionState, turn: Turn, event: Extract<SessionEvent, { type: 'replied' }>): void {
+  const { model, message, usage, truncated, origin = unknownOrigin } = event;
+  state.history.push({ ...message, origin });
   state.last = { model, tokens: usage.input + usage.output, messages: state.history.length };
   turn.fresh = false;
   turn.steps++;
@@ -257,8 +280,9 @@ function applyReply(state: SessionState, turn: Turn, { model, message, usage, tr
   turn.usage = addUsage(turn.usage, usage);
   turn.lastText = message.text.trim() || turn.lastText;
   const reply = state.callCount;
+  const { actor, task } = turn;
   for (const made of message.calls) {
-    state.calls.push({ id: `c${++state.callCount}`, reply, made, name: made.name, actor: turn.actor, stage: 'new' });
+    state.calls.push({ id: `c${++state.callCount}`, reply, made, name: made.name, actor, origin, task, stage: 'new' });
   }
   if (message.calls.length === 0) turn.ending = { outcome: 'done', text: message.text.trim(), incomplete: truncated };
 }
@@ -275,7 +299,7 @@ function applyToCall(state: SessionState, call: OpenCall, event: Extract<Session
       Object.assign(call, { stage: 'parked', data: event.data, blocking: event.blocking });
       return;
     case 'cleared':
-      Object.assign(call, { stage: 'cleared', runsAs: event.runsAs, data: undefined });
+      Object.assign(call, { stage: 'cleared', runsAs: event.runsAs, clearance: event.clearance, data: undefined });
       return;
     case 'started':
       call.stage = 'started';
@@ -285,19 +309,19 @@ function applyToCall(state: SessionState, call: OpenCall, event: Extract<Session
       return;
     case 'detached':
       call.detached = true;
-      answer(state, call, event.text);
+      answer(state, call, event.text, noOrigin);
       return;
     case 'closed':
       state.calls.splice(state.calls.indexOf(call), 1);
-      if (call.detached) addNote(state, callPrompts.outcome(call, event.text));
-      else answer(state, call, event.text, true);
+      if (call.detached) addNote(state, callPrompts.outcome(call, event.text), noOrigin);
+      else answer(state, call, event.text, noOrigin, true);
       return;
     case 'result':
       state.calls.splice(state.calls.indexOf(call), 1);
       // A detached call's outcome comes through the inbox.
       if (call.detached) return;
       if (event.refused) state.turn?.refused.push(call.name);
-      answer(state, call, event.text, event.isError);
+      answer(state, call, event.text, resultOrigin(call, event), event.isError);
   }
 }
 
@@ -310,13 +334,19 @@ function placeOfResult(history: readonly Message[], callId: string): number {
   return history.length - results.filter((result) => result.role === 'tool' && later.has(result.callId)).length;
 }
 
-function answer(state: SessionState, { made, answerTo }: OpenCall, text: string, isError?: boolean): void {
+function answer(
+  state: SessionState,
+  { made, answerTo }: OpenCall,
+  text: string,
+  origin: Origin,
+  isError?: boolean,
+): void {
   if (answerTo) return;
-  const result: Message = { role: 'tool', callId: made.id, name: made.name, text, ...(isError && { isError }) };
+  const result: Entry = { role: 'tool', callId: made.id, name: made.name, text, origin, ...(isError && { isError }) };
   state.history.splice(placeOfResult(state.history, made.id), 0, result);
   if (attachedCalls(state).length === 0) state.history.push(...state.deferred.splice(0));
 }
 
-function addNote(state: SessionState, text: Framed): void {
-  (attachedCalls(state).length > 0 ? state.deferred : state.history).push({ role: 'user', text });
+function addNote(state: SessionState, text: Framed, origin: Origin | undefined): void {
+  (attachedCalls(state).length > 0 ? state.deferred : state.history).push({ role: 'user', text, origin });
 }

@@ -1,9 +1,11 @@
 import type * as z from 'zod';
+import type { Person } from '../chat.ts';
 import type { Risk } from '../config/config.ts';
 import type { Awaitable } from '../util/async.ts';
 import type { Json } from '../util/json.ts';
 import type { Text } from '../util/text.ts';
 import type { Actor } from './actor.ts';
+import type { Origin } from './origin.ts';
 import type { Effect, Scope } from './scope.ts';
 import type { OpenCall } from './state.ts';
 
@@ -11,11 +13,24 @@ export interface CallScope extends Scope {
   call: OpenCall;
   /** Who the call runs as: its approver if it had one, or else its participants. */
   actor: Actor;
+  /** What text that this call makes carries on, such as a task, a note or a report. */
+  origin: Origin;
+}
+
+/** What the gate decided about a call that may run. */
+export interface Clearance {
+  approver?: Person;
+  /** Takes the place of the call's origin in the text that the call carries on. */
+  origin?: Origin;
+  /** Reading the result takes this rank, or being one of the call's participants. */
+  resultRank?: number;
+  hosts?: string[];
 }
 
 /** `effects` are committed with the outcome, or not at all. */
 export type Outcome =
-  | { result: Json; isError?: boolean; effects?: readonly Effect[] }
+  /** `origin` is whose words the result brings in. Default: the tool's. */
+  | { result: Json; isError?: boolean; origin?: Origin; effects?: readonly Effect[] }
   /** Waits for `resume` mail, with `park` kept as `call.data`. If `blocking`, the rest of its reply waits too. */
   | { park: unknown; deadline?: number; blocking?: boolean; effects?: readonly Effect[] };
 
@@ -41,6 +56,8 @@ export interface Tool<Input = unknown> {
   /** For a tool whose risk depends on the call. `risk` is then the lowest that it can be. */
   riskOf?(input: Input, scope: CallScope): Awaitable<Risk>;
   caution?(input: Input, scope: CallScope): Awaitable<Caution | undefined>;
+  /** Whose words its results and errors bring in. Default: no new voice, though the model may have shaped them. */
+  origin?: Origin;
   /** Changes nothing outside the conversation, so it is allowed while planning. */
   readOnly?: boolean;
   /** Safe to run again after a crash. So is every tool that acts only through its effects. */

@@ -1,6 +1,6 @@
 // The steps in the life of a turn: taking input, asking the model, and ending.
 
-import type { ModelReply } from '../model/model.ts';
+import type { Message, ModelReply } from '../model/model.ts';
 import { topic } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { collect, loggingFailure } from './combine.ts';
@@ -15,6 +15,7 @@ import { effort, fallbackModels, maxSteps, model } from './settings.ts';
 import { turnTexts } from './texts.ts';
 import { listedSpecs } from './toolbox.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
+import { asMessage, viewOf, writtenFrom } from './view.ts';
 
 /** A fork sends its parent's system prompt and tools, so that the provider's cache serves both. */
 export const forkPrefix = variable<Prefix>('fork.prefix');
@@ -49,9 +50,10 @@ export async function ask(unit: UnitOfWork): Promise<void> {
   if (need) return unit.add([{ type: 'compacting', need }]);
 
   await unit.commit();
+  const view = await viewOf(kernel.gate, unit);
   let reply: ModelReply;
   try {
-    const answer = generate(unit, prefix);
+    const answer = generate(unit, prefix, view.map(asMessage));
     await unit.onModelWait?.(answer);
     reply = await answer;
   } catch (error) {
@@ -60,7 +62,7 @@ export async function ask(unit: UnitOfWork): Promise<void> {
     unit.signal.throwIfAborted();
     return unit.add([{ type: 'compacting', need: cure }]);
   }
-  unit.add([{ type: 'replied', ...reply }]);
+  unit.add([{ type: 'replied', ...reply, origin: writtenFrom(state, view) }]);
   unit.add(await collect(kernel.features, (feature) => feature.replied?.(unit, reply)));
 }
 
@@ -91,14 +93,14 @@ export async function prefixOf({ features, mask }: Kernel, scope: Scope): Promis
   return { system: mask(sections.join('\n\n')), tools: listedSpecs(features, scope) };
 }
 
-function generate(unit: UnitOfWork, prefix: Prefix): Promise<ModelReply> {
+function generate(unit: UnitOfWork, prefix: Prefix, messages: readonly Message[]): Promise<ModelReply> {
   const { kernel, settings } = unit;
   return kernel.models.generate({
     ...prefix,
     model: settings.get(model),
     fallbacks: settings.get(fallbackModels),
     effort: settings.get(effort) || undefined,
-    messages: unit.state.history,
+    messages,
     signal: unit.signal,
     onText: (text) => kernel.store.announce(streamed({ sessionId: unit.session.id, text })),
   });

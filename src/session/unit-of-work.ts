@@ -4,6 +4,7 @@
 import type { SettingValues } from '../config/settings/settings.ts';
 import { guarded } from '../store/database.ts';
 import { type Change, commitPatiently } from '../store/store.ts';
+import { resultOrigin } from './context.ts';
 import type { Framed } from './frame.ts';
 import { post, withdraw } from './inbox.ts';
 import { append, type Folded } from './journal.ts';
@@ -100,8 +101,10 @@ export class UnitOfWork implements Scope {
       if (call?.detached && event.type === 'result') {
         const text = callPrompts.outcome(call, event.text);
         const data = { tool: call.name, refused: event.refused };
+        const { actor, task } = call;
+        const origin = resultOrigin(call, event);
         this.add(
-          post(this.session.id, { type: 'input', source: 'outcome', text, actor: call.actor, joins: 'same', data }),
+          post(this.session.id, { type: 'input', source: 'outcome', text, origin, actor, task, joins: 'same', data }),
         );
       }
     }

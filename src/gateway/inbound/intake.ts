@@ -6,6 +6,7 @@ import type { Core } from '../../core.ts';
 import type { Handled, Incoming } from '../../feature.ts';
 import { type Framed, frame, nest, notice, plain } from '../../session/frame.ts';
 import { type Input, post } from '../../session/inbox.ts';
+import { mergeOrigins, noOrigin, type Origin, outside, saidBy, unknownOrigin } from '../../session/origin.ts';
 import type { Effect } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
 import type { Turn } from '../../session/state.ts';
@@ -54,6 +55,12 @@ export function frameMessage(message: InboundMessage, zone: string, extras: read
   ]);
 }
 
+/** Nobody knows from whose words the bot wrote what is quoted of it. */
+export function messageOrigin({ sender, quote, forwarded }: InboundMessage): Origin {
+  const quoted = quote && (quote.sender && !quote.fromBot ? saidBy(quote.sender) : unknownOrigin);
+  return mergeOrigins([saidBy(sender), quoted ?? noOrigin, forwarded ? outside('forward') : noOrigin]);
+}
+
 export async function intake(core: Core, incoming: Incoming, occasion: Occasion): Promise<Handled> {
   const { message, person, chat, rank, settings } = incoming;
   const { unreadable } = message;
@@ -63,6 +70,7 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
     type: 'input',
     source: 'message',
     text: frameMessage(message, settings.get(timezone), extras),
+    origin: messageOrigin(message),
     actor: { people: [person] },
     joins: 'any',
     urgent: true,
@@ -86,5 +94,5 @@ export function noteAmbient(inputs: readonly Input[]): Effect[] | undefined {
   const messages = inputs.filter(({ source }) => source === 'message');
   const unasked =
     messages.length > 0 && messages.every(({ data }) => (data as MessageData | undefined)?.occasion === 'ambient');
-  return unasked ? [{ type: 'note', text: notice('ambient', ambientPrompt) }] : undefined;
+  return unasked ? [{ type: 'note', text: notice('ambient', ambientPrompt), origin: noOrigin }] : undefined;
 }

@@ -1,0 +1,42 @@
+// Whose words a session's context holds, piece by piece and as a whole.
+import { type Framed, splitAtTags } from './frame.ts';
+import { variable } from './history.ts';
+import { mergeOrigins, noOrigin, type Origin, unknownOrigin } from './origin.ts';
+import type { Entry, OpenCall, SessionState } from './state.ts';
+
+export interface Passage {
+  text: string;
+  origin: Origin;
+  /** This session's own model wrote it, as a reply or as the arguments of a call. */
+  ownWords?: boolean;
+}
+
+/** Whose words the system prompt holds besides Errand's and the owner's, such as those of a persona. */
+export const promptOrigin = variable<Origin>('prompt.origin');
+
+export const originOf = (entry: Entry): Origin => entry.origin ?? unknownOrigin;
+
+/** The origin of the system prompt and the whole history, whatever a request would leave out of it. */
+export function contextOrigin(state: SessionState): Origin {
+  return mergeOrigins([promptOrigin.get(state) ?? noOrigin, ...state.history.map(originOf)]);
+}
+
+/** Every piece of text in the history, in order. */
+export function passagesOf({ history }: SessionState): Passage[] {
+  return history.flatMap((entry): Passage[] => {
+    const origin = originOf(entry);
+    if (entry.role !== 'assistant') return splitAtTags(entry.text as Framed).map((text) => ({ text, origin }));
+    return [entry.text, ...entry.calls.map((call) => call.arguments)].map((text) => ({ text, origin, ownWords: true }));
+  });
+}
+
+/**
+ * A result may repeat its call's arguments, so it has their voices and is as private as they are.
+ * Unless its tool says whose words it brings in, the model may also have shaped it.
+ */
+export function resultOrigin(call: OpenCall, result: { origin?: Origin; refused?: boolean }): Origin {
+  const { byModel: _, ...ofArguments } = call.origin;
+  const rank = result.refused ? undefined : call.clearance?.resultRank;
+  const limit = rank ? { voices: [], private: { rank, to: call.actor.people.map(({ id }) => id) } } : noOrigin;
+  return mergeOrigins([ofArguments, result.origin ?? { voices: [], byModel: true }, limit]);
+}

@@ -1,0 +1,69 @@
+// What a request shows of the history. A private entry is left out for those who may not read it.
+import type { Message } from '../model/model.ts';
+import { contextOrigin, originOf, promptOrigin } from './context.ts';
+import { notice } from './frame.ts';
+import type { Gate } from './hooks.ts';
+import { mayRead, mergeOrigins, noOrigin, type Origin, saidAloud, unknownOrigin } from './origin.ts';
+import type { Scope } from './scope.ts';
+import type { Entry, SessionState } from './state.ts';
+
+const prompts = {
+  result: '[Left out, because not everyone whose words are here may read it. Make the call again if you need it.]',
+  words: '[Left out, because not everyone whose words are here may read it.]',
+};
+
+/** The history as the model may see it just now. Each entry keeps its place. */
+export async function viewOf(gate: Pick<Gate, 'ranksOf'>, scope: Scope): Promise<readonly Entry[]> {
+  const { history, turn } = scope.state;
+  if (!history.some(({ origin }) => origin?.private)) return history;
+
+  const participants = turn?.actor.people.length ? turn.actor.people.map(({ id }) => id) : unknownOrigin.voices;
+  const earlier = guardedUpTo(scope);
+  const voices = earlier > 0 ? contextOrigin(scope.state).voices : [];
+  const ids = [...new Set([...participants, ...voices])];
+  const ranks = await gate.ranksOf(scope, ids);
+  const everyone = ids.map((id, nth) => ({ id, rank: ranks[nth] ?? -1 }));
+  const present = everyone.filter(({ id }) => participants.includes(id));
+  return history.map((entry, index) => {
+    const readers = index < earlier ? everyone : present;
+    return readers.every((reader) => mayRead(originOf(entry), reader)) ? entry : withoutPrivate(scope, entry);
+  });
+}
+
+/**
+ * In a group, words that a member planted could make the owner's next turn repeat aloud what an earlier turn read.
+ * So every voice must be allowed to read the entries before this place, and not only the participants.
+ */
+function guardedUpTo({ session, state: { turnStarts, history } }: Scope): number {
+  if (session.address.type !== 'group') return 0;
+  if (!session.parentId) return turnStarts.at(-1) ?? history.length;
+  return session.base ? (turnStarts[0] ?? history.length) : 0;
+}
+
+/** What stands in for an entry where it is private. The text of a chat's replies was said aloud, so it stays. */
+export function withoutPrivate({ session }: Scope, entry: Entry): Entry {
+  const origin = originOf(entry);
+  if (!origin.private) return entry;
+  if (entry.role === 'user') return { role: 'user', text: notice('private', prompts.words), origin: noOrigin };
+  if (entry.role === 'tool')
+    return { role: 'tool', callId: entry.callId, name: entry.name, text: prompts.result, origin: noOrigin };
+  const calls = entry.calls.map((call) => ({ ...call, arguments: '{}' }));
+  const text = session.parentId && entry.text ? prompts.words : entry.text;
+  return { role: 'assistant', text, calls, origin: saidAloud(origin) };
+}
+
+/** The origin of whatever a model writes from this view. */
+export function writtenFrom(state: SessionState, view: readonly Entry[]): Origin {
+  return { ...mergeOrigins([promptOrigin.get(state) ?? noOrigin, ...view.map(originOf)]), byModel: true };
+}
+
+const messages = new WeakMap<Entry, Message>();
+
+/** An entry always gives the same object, because providers cache a message's encoding by its identity. */
+export function asMessage(entry: Entry): Message {
+  const known = messages.get(entry);
+  if (known) return known;
+  const { origin: _, ...message } = entry;
+  messages.set(entry, message);
+  return message;
+}
