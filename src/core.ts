@@ -5,6 +5,7 @@ import type { ConfigFile } from './config/config.ts';
 import type { Feature, Incoming } from './feature.ts';
 import type { Input } from './session/inbox.ts';
 import type { Kernel } from './session/kernel.ts';
+import type { Origin } from './session/origin.ts';
 import type { Sessions } from './session/sessions.ts';
 import type { Change } from './store/store.ts';
 
@@ -24,5 +25,5 @@ export interface Core extends Kernel {
   /** Posts a message that has files, to be read once they are downloaded. Gives nothing for one without. */
   postWithAttachments(incoming: Incoming, input: Input): Change[] | undefined;
   /** Brings an output file up to date before it is read, if it is derived from a journal. */
-  refreshOutput(path: string): Promise<void>;
+  refreshOutput(path: string): Promise<Origin | undefined>;
 }

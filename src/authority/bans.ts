@@ -7,6 +7,7 @@ import { defineAction, type Handler } from '../session/actions.ts';
 import { type Actor, takesPart } from '../session/actor.ts';
 import { notice } from '../session/frame.ts';
 import { interrupted, isInput, occupiedSessions, readInbox, take } from '../session/inbox.ts';
+import { noOrigin } from '../session/origin.ts';
 import { dropAnswersTo, send } from '../session/outbox.ts';
 import type { Effect, Scope } from '../session/scope.ts';
 import { language } from '../session/settings.ts';
@@ -73,6 +74,7 @@ function afterStoppedTurn({ session, state: { turn }, settings }: Scope, person:
   return [
     {
       type: 'note',
+      origin: noOrigin,
       text: notice('ban', `${person.id} has been banned. Do nothing that they asked for, and do not answer them.`),
     },
     ...(session.parentId ? [] : send(session.address, { text: sharedTurnStopped[settings.get(language)] })),

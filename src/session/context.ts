@@ -1,4 +1,5 @@
 // Whose words a session's context holds, piece by piece and as a whole.
+import type { Actor } from './actor.ts';
 import { type Framed, splitAtTags } from './frame.ts';
 import { variable } from './history.ts';
 import { mergeOrigins, noOrigin, type Origin, unknownOrigin } from './origin.ts';
@@ -37,6 +38,10 @@ export function passagesOf({ history }: SessionState): Passage[] {
 export function resultOrigin(call: OpenCall, result: { origin?: Origin; refused?: boolean }): Origin {
   const { byModel: _, ...ofArguments } = call.origin;
   const rank = result.refused ? undefined : call.clearance?.resultRank;
-  const limit = rank ? { voices: [], private: { rank, to: call.actor.people.map(({ id }) => id) } } : noOrigin;
-  return mergeOrigins([ofArguments, result.origin ?? { voices: [], byModel: true }, limit]);
+  return mergeOrigins([ofArguments, result.origin ?? { voices: [], byModel: true }, privateAt(rank, call.actor)]);
+}
+
+/** What needs no level is not private. */
+export function privateAt(rank: number | undefined, { people }: Actor): Origin {
+  return rank ? { voices: [], private: { rank, to: people.map(({ id }) => id) } } : noOrigin;
 }

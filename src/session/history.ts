@@ -1,18 +1,23 @@
 // Effects with which features edit what the model sees.
+
 import type { Message } from '../model/model.ts';
 import type { Framed } from './frame.ts';
-import type { SessionEvent, SessionState } from './state.ts';
+import { noOrigin, type Origin } from './origin.ts';
+import type { Entry, SessionEvent, SessionState } from './state.ts';
 
 /** Someone's own words to the model, as against a notice or context. */
 export const isRequest = ({ role, text }: Message): boolean => role === 'user' && text.startsWith('<message');
 
+/** A note in Errand's own fixed words, or the owner's, which brings in no voice. */
+export const ownNote = (text: Framed): SessionEvent => ({ type: 'note', text, origin: noOrigin });
+
 /** Appends a note, unless it is already the newest on its topic. */
-export function noteIfNew(state: SessionState, topic: string, text: Framed): SessionEvent[] {
-  return state.shown[topic] === text ? [] : [{ type: 'note', topic, text }];
+export function noteIfNew(state: SessionState, topic: string, text: Framed, origin?: Origin): SessionEvent[] {
+  return state.shown[topic] === text ? [] : [{ type: 'note', topic, text, origin }];
 }
 
 /** A checkpoint in which `head` stands for the messages before `keepFrom`. Notes on topics are then sent afresh. */
-export function replaceHistory(state: SessionState, head: readonly Message[], keepFrom: number): SessionEvent {
+export function replaceHistory(state: SessionState, head: readonly Entry[], keepFrom: number): SessionEvent {
   const history = [...head, ...state.history.slice(keepFrom)];
   const turnStarts = state.turnStarts
     .filter((start) => start >= keepFrom)

@@ -1,14 +1,14 @@
 // Every piece of a context records whose words it holds and who may read it. A model may obey anything that it reads,
 // so whatever it writes gets the origin of the whole context that it wrote from.
 
-export interface Origin {
+export type Origin = {
   /** The ids of the people whose words are in it, and an `outside` voice for each other source. */
   voices: readonly string[];
   /** Reading it takes this rank, or being one of the people for whom it was fetched. */
   private?: { rank: number; to: readonly string[] };
   /** A model wrote some of it, so an address in it may have been made up to carry data away. */
   byModel?: true;
-}
+};
 
 /** Where words come from that no known person stands behind. `unknown` is for text that was stored without an origin. */
 export type OutsideSource = 'web' | 'attachment' | 'forward' | 'tool' | 'unknown';
@@ -30,6 +30,9 @@ export function outsideSourceOf(voice: string): OutsideSource | undefined {
 /** For text that was stored without an origin. Anyone may have written it, a model included. */
 export const unknownOrigin: Origin = { ...outside('unknown'), byModel: true };
 
+/** Reads a column that holds an origin. */
+export const storedOrigin = (json: string | null | undefined): Origin => (json ? JSON.parse(json) : unknownOrigin);
+
 /** The origin of text that was made from all of these. Only those who may read each of them may read it. */
 export function mergeOrigins(origins: readonly Origin[]): Origin {
   const voices = new Set<string>();
@@ -49,6 +52,11 @@ export function mergeOrigins(origins: readonly Origin[]): Origin {
 /** What the bot has said in a chat is known to that chat, whatever it was made from. */
 export const saidAloud = ({ private: _, ...origin }: Origin): Origin => origin;
 
-export function mayRead({ private: limit }: Origin, reader: { id: string; rank: number }): boolean {
+export interface Reader {
+  id: string;
+  rank: number;
+}
+
+export function mayRead({ private: limit }: Origin, reader: Reader): boolean {
   return !limit || reader.rank >= limit.rank || (reader.rank >= 0 && limit.to.includes(reader.id));
 }

@@ -1,28 +1,53 @@
 // What a request shows of the history. A private entry is left out for those who may not read it.
+
 import type { Message } from '../model/model.ts';
+import type { Actor } from './actor.ts';
 import { contextOrigin, originOf, promptOrigin } from './context.ts';
 import { notice } from './frame.ts';
 import type { Gate } from './hooks.ts';
-import { mayRead, mergeOrigins, noOrigin, type Origin, saidAloud, unknownOrigin } from './origin.ts';
+import { mayRead, mergeOrigins, noOrigin, type Origin, type Reader, saidAloud, unknownOrigin } from './origin.ts';
 import type { Scope } from './scope.ts';
 import type { Entry, SessionState } from './state.ts';
+import type { CallScope } from './tool.ts';
 
 const prompts = {
   result: '[Left out, because not everyone whose words are here may read it. Make the call again if you need it.]',
   words: '[Left out, because not everyone whose words are here may read it.]',
 };
 
+type Ranks = Pick<Gate, 'ranksOf'>;
+
+/** Work that has no participant may read nothing private. */
+const idsOf = (actor: Actor | undefined): readonly string[] =>
+  actor?.people.length ? actor.people.map(({ id }) => id) : unknownOrigin.voices;
+
+async function readersOf(gate: Ranks, scope: Scope, voices: readonly string[]): Promise<Reader[]> {
+  const ids = [...new Set(voices)];
+  const ranks = await gate.ranksOf(scope, ids);
+  return ids.map((id, nth) => ({ id, rank: ranks[nth] ?? -1 }));
+}
+
+/** Tells what a call may fetch into its turn. Text from an `earlier` turn is guarded as it would be in the history. */
+export async function readableBy(
+  gate: Ranks,
+  scope: CallScope,
+): Promise<(origin: Origin, earlier: boolean) => boolean> {
+  const participants = idsOf(scope.call.actor);
+  const voices = scope.session.address.type === 'group' ? scope.call.origin.voices : [];
+  const everyone = await readersOf(gate, scope, [...participants, ...voices]);
+  const present = everyone.filter(({ id }) => participants.includes(id));
+  return (origin, earlier) => (earlier ? everyone : present).every((reader) => mayRead(origin, reader));
+}
+
 /** The history as the model may see it just now. Each entry keeps its place. */
-export async function viewOf(gate: Pick<Gate, 'ranksOf'>, scope: Scope): Promise<readonly Entry[]> {
+export async function viewOf(gate: Ranks, scope: Scope): Promise<readonly Entry[]> {
   const { history, turn } = scope.state;
   if (!history.some(({ origin }) => origin?.private)) return history;
 
-  const participants = turn?.actor.people.length ? turn.actor.people.map(({ id }) => id) : unknownOrigin.voices;
+  const participants = idsOf(turn?.actor);
   const earlier = guardedUpTo(scope);
   const voices = earlier > 0 ? contextOrigin(scope.state).voices : [];
-  const ids = [...new Set([...participants, ...voices])];
-  const ranks = await gate.ranksOf(scope, ids);
-  const everyone = ids.map((id, nth) => ({ id, rank: ranks[nth] ?? -1 }));
+  const everyone = await readersOf(gate, scope, [...participants, ...voices]);
   const present = everyone.filter(({ id }) => participants.includes(id));
   return history.map((entry, index) => {
     const readers = index < earlier ? everyone : present;
@@ -41,7 +66,7 @@ function guardedUpTo({ session, state: { turnStarts, history } }: Scope): number
 }
 
 /** What stands in for an entry where it is private. The text of a chat's replies was said aloud, so it stays. */
-export function withoutPrivate({ session }: Scope, entry: Entry): Entry {
+export function withoutPrivate({ session }: Pick<Scope, 'session'>, entry: Entry): Entry {
   const origin = originOf(entry);
   if (!origin.private) return entry;
   if (entry.role === 'user') return { role: 'user', text: notice('private', prompts.words), origin: noOrigin };

@@ -9,6 +9,7 @@ import { type Change, type Store, topic } from '../store/store.ts';
 import { type ActionKind, defineAction } from './actions.ts';
 import type { Actor } from './actor.ts';
 import { type Action, type Input, interrupted, type PostOptions, post } from './inbox.ts';
+import { type Origin, storedOrigin, unknownOrigin } from './origin.ts';
 import type { Session } from './records.ts';
 
 export const workSchema: Schema = {
@@ -34,6 +35,7 @@ export const workSchema: Schema = {
     CREATE INDEX work_by_session ON work (session_id, status);
     CREATE INDEX work_by_own_session ON work (runs_in);
     CREATE INDEX work_running ON work (root_id) WHERE status = 'active'`,
+    'ALTER TABLE work ADD COLUMN origin TEXT',
   ],
 };
 
@@ -51,6 +53,8 @@ export interface Work {
   name: string;
   /** On whose behalf the current run is done. */
   actor: Actor;
+  /** Whose words it was started with. */
+  origin: Origin;
   status: WorkStatus;
   /** Counts from 1, and rises whenever ended work is reopened. */
   run: number;
@@ -72,6 +76,7 @@ export interface WorkRow {
   runs_in: string | null;
   name: string;
   actor: string;
+  origin: string | null;
   status: WorkStatus;
   run: number;
   asked: number;
@@ -97,6 +102,7 @@ export function workFromRow(row: WorkRow): Work {
     runsIn: row.runs_in ?? undefined,
     name: row.name,
     actor: JSON.parse(row.actor),
+    origin: storedOrigin(row.origin),
     status: row.status,
     run: row.run,
     asked: row.asked,
@@ -128,18 +134,26 @@ export async function isPinned(store: Pick<Store, 'all'>, sessionId: string): Pr
 interface NewWork extends Pick<Work, 'id' | 'kind' | 'sessionId' | 'runsIn' | 'actor' | 'startedAt'> {
   /** For work without a session of its own. */
   name?: string;
+  /** Default: unknown words from outside. */
+  origin?: Origin;
   onStop: ActionKind<StopRequest>;
   /** It lives in the process that commits this. */
   pinned?: boolean;
 }
 
-export function startWork({ id, kind, sessionId, runsIn, name, actor, startedAt, onStop, pinned }: NewWork): Change {
+export function startWork(work: NewWork): Change {
+  const { id, kind, sessionId, runsIn, name, actor, origin = unknownOrigin, startedAt, onStop, pinned } = work;
   return sql`
-    INSERT INTO work (id, kind, session_id, root_id, runs_in, title, actor, started_at, on_stop, pinned)
+    INSERT INTO work (id, kind, session_id, root_id, runs_in, title, actor, origin, started_at, on_stop, pinned)
     VALUES (
       ${id}, ${kind}, ${sessionId}, (SELECT root_id FROM sessions WHERE id = ${sessionId}), ${runsIn ?? null},
-      ${name ?? null}, ${JSON.stringify(actor)}, ${startedAt}, ${onStop.name}, ${pinned ? 1 : 0}
+      ${name ?? null}, ${JSON.stringify(actor)}, ${JSON.stringify(origin)}, ${startedAt}, ${onStop.name}, ${pinned ? 1 : 0}
     )`;
+}
+
+/** For work that has no history of its own to keep track of the words that it takes in. */
+export function setWorkOrigin(id: string, origin: Origin): Change {
+  return sql`UPDATE work SET origin = ${JSON.stringify(origin)} WHERE id = ${id}`;
 }
 
 export function describeWork(id: string, detail: string): Change {
@@ -182,7 +196,8 @@ export function stopAll(session: Session, work: readonly Work[], by?: Person): C
 }
 
 /** What a session is told when its work ends: a notice for the model, or an action for the feature that started it. */
-export type WorkReport = Action | (Pick<Input, 'source' | 'text' | 'actor' | 'data'> & Omit<PostOptions, 'key'>);
+export type WorkReport =
+  Action | (Pick<Input, 'source' | 'text' | 'origin' | 'actor' | 'data'> & Omit<PostOptions, 'key'>);
 
 type Reporter = Pick<Work, 'id' | 'sessionId'> & Partial<Pick<Work, 'run'>>;
 

@@ -60,7 +60,7 @@ function handlers(core: Core): Handler[] {
 /** A summary may have lost the task's own words. */
 async function taskAfterCompaction({ store }: Core, { session, state }: Scope): Promise<Effect[]> {
   const subtask = session.checkpoint > 0 && !state.shown.task ? await subtaskOf(store, session.id) : undefined;
-  return subtask ? noteIfNew(state, 'task', subtaskPrompts.taskAgain(subtask.task)) : [];
+  return subtask ? noteIfNew(state, 'task', subtaskPrompts.taskAgain(subtask.task), subtask.origin) : [];
 }
 
 export function subtaskFeature(core: Core): Feature {

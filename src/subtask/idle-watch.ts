@@ -6,6 +6,7 @@ import type { Actor } from '../session/actor.ts';
 import { type Framed, frame } from '../session/frame.ts';
 import { variable } from '../session/history.ts';
 import { post } from '../session/inbox.ts';
+import { noOrigin } from '../session/origin.ts';
 import type { Session } from '../session/records.ts';
 import type { Effect, Scope } from '../session/scope.ts';
 import { sql } from '../store/database.ts';
@@ -14,12 +15,9 @@ import { UserError } from '../util/errors.ts';
 import { hourMs } from '../util/time.ts';
 import { unreadInputs } from './runs.ts';
 
-const idleNotice = ({ id, name }: Session, event: 'idle' | 'deleted'): Framed =>
-  frame(
-    'notice',
-    { type: 'chat-idle', id, name },
-    event === 'idle' ? 'That chat is idle now.' : 'That chat was deleted.',
-  );
+/** The chat's name is left out, since other people chose those words. */
+const idleNotice = ({ id }: Session, event: 'idle' | 'deleted'): Framed =>
+  frame('notice', { type: 'chat-idle', id }, event === 'idle' ? 'That chat is idle now.' : 'That chat was deleted.');
 
 export const idleWatchesTable = `CREATE TABLE idle_watches (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -71,7 +69,14 @@ export async function tellWatchers(
   return rows.flatMap(({ session_id: watcher, actor, expires_at }) => [
     sql`DELETE FROM idle_watches WHERE session_id = ${watcher} AND target_id = ${target.id}`,
     ...(expires_at > clock.now()
-      ? post(watcher, { type: 'input', source: 'idle', text, actor: JSON.parse(actor), joins: 'same' })
+      ? post(watcher, {
+          type: 'input',
+          source: 'idle',
+          text,
+          origin: noOrigin,
+          actor: JSON.parse(actor),
+          joins: 'same',
+        })
       : []),
   ]);
 }

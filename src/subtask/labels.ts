@@ -6,6 +6,7 @@ import type { Message } from '../model/model.ts';
 import { type Framed, frame } from '../session/frame.ts';
 import { sessionChanged } from '../session/records.ts';
 import { language, model } from '../session/settings.ts';
+import { withoutPrivate } from '../session/view.ts';
 import { describeWork } from '../session/work.ts';
 import { oneLine } from '../util/strings.ts';
 import type { Language } from '../util/text.ts';
@@ -35,12 +36,16 @@ export async function label(core: Core, id: string, signal: AbortSignal): Promis
   if (!subtask || !session) return;
   const settings = await core.settings.of(session);
   if (!settings.get(progressLabels)) return;
-  const { history } = await core.sessions.stateOf(session);
+  const { history: whole } = await core.sessions.stateOf(session);
+  // A label is shown in the chat, so in a group it is made from nothing private.
+  const inGroup = session.address.type === 'group';
+  const history = inGroup ? whole.map((entry) => withoutPrivate({ session }, entry)) : whole;
+  const task = inGroup && subtask.origin.private ? subtask.name : subtask.task;
 
   const reply = await core.models.generate({
     model: settings.get(model),
     system: labelRules(settings.get(language)),
-    messages: [{ role: 'user', text: core.mask(labelSubject(subtask.task, history)) }],
+    messages: [{ role: 'user', text: core.mask(labelSubject(task, history)) }],
     effort: 'low',
     // A model that reasons spends part of this before its first word.
     maxOutputTokens: 1000,

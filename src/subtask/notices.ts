@@ -9,6 +9,7 @@ import type { Actor } from '../session/actor.ts';
 import { type Framed, frame, nest, plain } from '../session/frame.ts';
 import { noteIfNew, variable } from '../session/history.ts';
 import { hastenGroup, type Input, readGroup, withdraw, withdrawGroup } from '../session/inbox.ts';
+import { mergeOrigins, saidAloud } from '../session/origin.ts';
 import { send } from '../session/outbox.ts';
 import type { Effect, Scope } from '../session/scope.ts';
 import { language } from '../session/settings.ts';
@@ -18,7 +19,7 @@ import type { Change, Store } from '../store/store.ts';
 import { oneLine } from '../util/strings.ts';
 import { lines, type Text } from '../util/text.ts';
 import type { RunOutcome, Tally } from './life.ts';
-import { type Report, recentChildren, type Subtask } from './records.ts';
+import { type Report, recentChildren, reportOrigin, type Subtask } from './records.ts';
 
 export interface Unread {
   report: Report;
@@ -36,14 +37,14 @@ const reportsIn = (inputs: Turn['inputs']): Report[] =>
   inputs.flatMap((input) => (input.source === source ? [input.data as Report] : []));
 
 export function reportOf(
-  { id, name, task, run, startedAt }: Subtask,
+  { id, name, task, origin, run, startedAt }: Subtask,
   spent: Tally,
   outcome: RunOutcome,
   now: number,
 ): Report {
   const { tokens, toolCalls, refused } = spent;
   const costs = { tokens, toolCalls, durationMs: now - startedAt };
-  return { id, name, task, run, ...outcome, ...costs, refused: refused.length > 0 ? refused : undefined };
+  return { id, name, task, origin, run, ...outcome, ...costs, refused: refused.length > 0 ? refused : undefined };
 }
 
 /** How the parent is told. Without `wake`, the notice waits for whatever turn comes next. */
@@ -57,6 +58,7 @@ export function noticeOf(
   return {
     source,
     text: noticeText(report),
+    origin: reportOrigin(report),
     actor: wake?.actor,
     data: report,
     wakeAt: wake?.at ?? 'never',
@@ -118,8 +120,12 @@ export async function statusNote({ store }: Core, { session, state }: Scope): Pr
   const unread = await unreadReports(store, session.id);
   const receipts = unread.filter(({ report: { id } }) => !inThisTurn(id) && !children.some((child) => child.id === id));
   const note = statusText(children, receipts);
-  if (children.length + unread.length > 0) return noteIfNew(state, topic, note);
-  return [...(state.shown[topic] ? noteIfNew(state, topic, note) : []), isParent.set(undefined)];
+  // Names are shown in the chat, and nothing else that is private is listed.
+  const listed = [...children.map(({ origin }) => origin), ...receipts.map(({ report }) => reportOrigin(report))];
+  const reasons = children.flatMap(({ report }) => (report?.reason ? reportOrigin(report) : []));
+  const origin = saidAloud(mergeOrigins([...listed, ...reasons]));
+  if (children.length + unread.length > 0) return noteIfNew(state, topic, note, origin);
+  return [...(state.shown[topic] ? noteIfNew(state, topic, note, origin) : []), isParent.set(undefined)];
 }
 
 const finishedUnsaid = (name: string, id: string): Text => ({
@@ -149,7 +155,7 @@ function standing({ id, name, status, reason }: Pick<Report, 'id' | 'name' | 're
 
 /** A result that an unfinished turn was shown counts as heard after this one, so its start is repeated. */
 function receiptLine({ report, shown }: Unread): string {
-  const excerpt = shown && report.result ? `: ${oneLine(report.result, 200)}` : '';
+  const excerpt = shown && report.result && !report.origin?.private ? `: ${oneLine(report.result, 200)}` : '';
   return `${standing(report)}, unread receipt${excerpt}`;
 }
 

@@ -6,6 +6,7 @@ import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import { type Actor, sameActor } from '../session/actor.ts';
 import { type Input, post } from '../session/inbox.ts';
+import { mergeOrigins, saidBy } from '../session/origin.ts';
 import type { Session } from '../session/records.ts';
 import type { Scope } from '../session/scope.ts';
 import { announceWorkEnded, runningWork, type Work } from '../session/work.ts';
@@ -58,13 +59,14 @@ function areOneOwner({ authority }: Core, ...actors: Actor[]): boolean {
   );
 }
 
-/** The child counts as active from this commit until it has answered. */
+/** The child counts as active from this commit until it has answered. Without an origin, `from` typed the message. */
 export async function followUp(
   core: Core,
   parent: Parent,
   child: Subtask,
   message: string,
   from: Actor,
+  origin = mergeOrigins(from.people.map(saidBy)),
 ): Promise<Change[]> {
   if (child.reportTo)
     throw new UserError({
@@ -76,7 +78,7 @@ export async function followUp(
   const actor = !reviving && areOneOwner(core, from, child.actor) ? child.actor : from;
   const text = subtaskPrompts.fromParent(message);
   const urgent = sameActor(actor, child.actor);
-  const input: Input = { type: 'input', source: 'follow-up', text, actor, joins: 'same', urgent };
+  const input: Input = { type: 'input', source: 'follow-up', text, origin, actor, joins: 'same', urgent };
   return [
     ...recordAsked(child, actor, parent.now),
     ...(reviving ? [...keepTreeLimit(parent), ...(await leaveLostWorktree(core, await sessionOf(core, child)))] : []),

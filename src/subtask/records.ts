@@ -2,6 +2,7 @@
 
 import { defineAction } from '../session/actions.ts';
 import type { Actor } from '../session/actor.ts';
+import { type Origin, unknownOrigin } from '../session/origin.ts';
 import {
   announceWorkEnded,
   askWork,
@@ -57,6 +58,8 @@ export type Report = {
   run: number;
   status: Exclude<WorkStatus, 'active'>;
   result?: string;
+  /** That of the context from which it was written. Absent in what 0.1.0 stored. */
+  origin?: Origin;
   /** Holds the whole of a result that was too long, of which `result` is then the start. */
   file?: string;
   reason?: string;
@@ -73,6 +76,8 @@ export type Report = {
   /** A worktree that was kept, because it has changes. */
   worktree?: { path: string; branch: string };
 };
+
+export const reportOrigin = ({ origin }: Report): Origin => origin ?? unknownOrigin;
 
 export interface Worktree {
   /** The workspace at the top of the repository. */
@@ -158,7 +163,7 @@ export async function activeIds(store: Store, parentId: string): Promise<string[
 
 type NewSubtask = Pick<
   Subtask,
-  'id' | 'sessionId' | 'actor' | 'startedAt' | 'task' | 'agent' | 'reportTo' | 'polled' | 'worktree'
+  'id' | 'sessionId' | 'actor' | 'origin' | 'startedAt' | 'task' | 'agent' | 'reportTo' | 'polled' | 'worktree'
 >;
 
 export function insertSubtask({ task, agent, reportTo, polled, worktree, ...work }: NewSubtask): Change[] {

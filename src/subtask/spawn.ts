@@ -7,7 +7,10 @@ import type { Core } from '../core.ts';
 import { workspace } from '../features/workspace/workspace.ts';
 import type { ActionKind } from '../session/actions.ts';
 import type { Actor } from '../session/actor.ts';
+import { promptOrigin } from '../session/context.ts';
+import { ownNote } from '../session/history.ts';
 import { post } from '../session/inbox.ts';
+import { type Origin, unknownOrigin } from '../session/origin.ts';
 import { newChild } from '../session/records.ts';
 import type { Scope } from '../session/scope.ts';
 import { effort, model } from '../session/settings.ts';
@@ -73,6 +76,8 @@ export interface SpawnRequest {
   key: string;
   actor: Actor;
   task: string;
+  /** Whose words the task and its name hold. Default: unknown ones from outside. */
+  origin?: Origin;
   name?: string;
   agent?: string;
   model?: string;
@@ -131,7 +136,11 @@ export async function planSpawn(core: Core, parent: Scope, options: SpawnOptions
 
 async function firstEvents(core: Core, parent: Scope, { agent }: Plan): Promise<SessionEvent[]> {
   if (agent) return [profile.set(profileOf(agent))];
-  return [profile.set(profile.get(parent.state)), forkPrefix.set(await prefixOf(core, parent))];
+  return [
+    profile.set(profile.get(parent.state)),
+    forkPrefix.set(await prefixOf(core, parent)),
+    promptOrigin.set(promptOrigin.get(parent.state)),
+  ];
 }
 
 /** Gives the changes that create the child. Throws a `UserError` for a request that must be refused. */
@@ -141,7 +150,7 @@ export async function spawn(
   request: SpawnRequest,
 ): Promise<{ id: string; transcript: string; changes: Change[] }> {
   const { session, settings, now } = parent;
-  const { task, actor, polled = false } = request;
+  const { task, actor, origin = unknownOrigin, polled = false } = request;
   const plan = await planSpawn(core, parent, request);
   const { agent, worktree } = plan;
   const chosenModel = agent && namedModel(core, request.model);
@@ -153,7 +162,7 @@ export async function spawn(
   const base = agent ? undefined : { session: session.id, epoch: session.epoch, checkpoint: session.checkpoint };
   const child = newChild(session, { id, kind: 'subtask', name, base, queue: settings.get(queue) }, now);
   const events = [...(await firstEvents(core, parent, plan)), tally.set(emptyTally), ...(request.events ?? [])];
-  if (!agent) events.push({ type: 'note', text: subtaskPrompts.forked(name) });
+  if (!agent) events.push(ownNote(subtaskPrompts.forked(name)));
   const transcript = transcriptPath(core, child);
   const changes = [
     ...(await core.sessions.create(parent, child, { settings: plan.settings, events })),
@@ -163,6 +172,7 @@ export async function spawn(
       task,
       agent: agent?.name ?? fork,
       actor,
+      origin,
       startedAt: now,
       reportTo: request.reportTo?.name,
       polled,
@@ -170,7 +180,7 @@ export async function spawn(
     }),
     shareTranscript(session.id, transcript),
     ...(worktree ? worktreeWanted.post(id, worktree) : []),
-    ...post(id, { type: 'input', source: 'task', text: subtaskPrompts.fromParent(task), actor, joins: 'same' }),
+    ...post(id, { type: 'input', source: 'task', text: subtaskPrompts.fromParent(task), origin, actor, joins: 'same' }),
   ];
   return { id, transcript, changes };
 }

@@ -5,6 +5,7 @@ import type { Core } from '../core.ts';
 import type { Asker } from '../feature.ts';
 import { mayStop } from '../gateway/commands/stop.ts';
 import { takesPart } from '../session/actor.ts';
+import { mayRead } from '../session/origin.ts';
 import type { Session } from '../session/records.ts';
 import { runningWork, stopWork, type Work } from '../session/work.ts';
 import type { Change } from '../store/store.ts';
@@ -12,7 +13,7 @@ import { UserError } from '../util/errors.ts';
 import { oneLine } from '../util/strings.ts';
 import { unreadReports } from './notices.ts';
 import { followUp } from './operations.ts';
-import { type Report, recentChildren, type Subtask, subtaskOf } from './records.ts';
+import { type Report, recentChildren, reportOrigin, type Subtask, subtaskOf } from './records.ts';
 import { enabled } from './settings.ts';
 import { taskTexts } from './texts.ts';
 
@@ -68,8 +69,23 @@ export async function listTasks(core: Core, asker: Asker): Promise<Task[]> {
   return (await tasksOf(core, asker.chat)).filter(({ actor }) => all || takesPart(asker.person, actor));
 }
 
-/** By id, by the start of an id, or by name. What is missing, foreign or not theirs to see gets one answer. */
+/** Leaves out a task's words and its result where the asker may not read them. */
 export async function findTask(core: Core, asker: Asker, typed: string): Promise<Found> {
+  const found = await lookUpTask(core, asker, typed);
+  const reader = { id: asker.person.id, rank: await core.authority.rankOf(asker.person, asker.chat.address) };
+  const shown = (report: Report): Report =>
+    mayRead(reportOrigin(report), reader)
+      ? report
+      : { ...report, task: report.name, result: undefined, file: undefined };
+  if ('receipt' in found) return { receipt: shown(found.receipt) };
+  if (!found.subtask) return found;
+  const { origin, task, name, report } = found.subtask;
+  const subtask = { ...found.subtask, task: mayRead(origin, reader) ? task : name, report: report && shown(report) };
+  return { ...found, subtask };
+}
+
+/** By id, by the start of an id, or by name. What is missing, foreign or not theirs to see gets one answer. */
+async function lookUpTask(core: Core, asker: Asker, typed: string): Promise<Found> {
   const wanted = typed.toLowerCase();
   const tasks = await listTasks(core, asker);
   const named = tasks.filter(({ id, name }) => [id, name.toLowerCase()].includes(wanted));

@@ -1,9 +1,12 @@
 // A subtask's journal as JSON Lines. The file is only ever derived, so any process can write it afresh.
+
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Core } from '../core.ts';
 import { shareOutput, unshareOutput } from '../features/output/outputs.ts';
+import { privateAt } from '../session/context.ts';
 import { readJournal } from '../session/journal.ts';
+import { mergeOrigins, noOrigin, type Origin, unknownOrigin } from '../session/origin.ts';
 import type { Session } from '../session/records.ts';
 import type { SessionEvent } from '../session/state.ts';
 import { type Change, topic } from '../store/store.ts';
@@ -30,8 +33,9 @@ export function transcriptPath({ config }: Core, { rootId, id }: Located): strin
   return join(config.values.dataDir, 'output', rootId, 'tasks', `${id}${suffix}`);
 }
 
+/** Its origin grows with the subtask's journal, so `syncIfTranscript` gives it. */
 export function shareTranscript(parentId: string, path: string): Change {
-  return shareOutput(parentId, path, { capability: 'tool:check_subtask', risk: 'restricted' });
+  return shareOutput(parentId, path, { capability: 'tool:check_subtask', risk: 'restricted' }, noOrigin);
 }
 
 export function unshareTranscript(core: Core, session: Session): Change {
@@ -52,7 +56,7 @@ function linesOf(event: SessionEvent): object[] {
     case 'closed':
     case 'detached':
     case 'ending':
-      return [event];
+      return [{ ...event, origin: undefined }];
     case 'checkpoint':
       return [{ type: 'compacted' }];
     default:
@@ -82,7 +86,27 @@ export function removeTranscript(core: Core, located: Located): Promise<void> {
   return inOrder(core, path, () => rm(path, { force: true }));
 }
 
-export async function syncIfTranscript(core: Core, path: string): Promise<void> {
+function originsIn(event: SessionEvent): Origin[] {
+  switch (event.type) {
+    case 'took':
+      return event.inputs.map(({ origin }) => origin ?? unknownOrigin);
+    case 'note':
+    case 'replied':
+      return [event.origin ?? unknownOrigin];
+    case 'result':
+      return [event.origin ?? noOrigin];
+    case 'cleared':
+      return [privateAt(event.clearance?.resultRank, event.runsAs)];
+    default:
+      return [];
+  }
+}
+
+/** Brings a transcript up to date and gives its origin. Gives nothing for any other file. */
+export async function syncIfTranscript(core: Core, path: string): Promise<Origin | undefined> {
   const session = path.endsWith(suffix) ? await core.sessions.get(basename(path, suffix)) : undefined;
-  if (session?.kind === 'subtask') await syncTranscript(core, session);
+  if (session?.kind !== 'subtask') return undefined;
+  await syncTranscript(core, session);
+  const entries = await readJournal(core.store, session.id, 0, (await core.sessions.get(session.id))?.epoch ?? 0);
+  return mergeOrigins(entries.flatMap(({ events }) => events.flatMap(originsIn)));
 }

@@ -40,6 +40,8 @@ export type SettingOrigin = Layer | 'parent' | 'default';
 export interface SettingValues {
   get<Value extends Json>(setting: Setting<Value>): Value;
   sourceOf(setting: Setting): SettingOrigin;
+  /** The id of the person who set the stored value, where that is known. */
+  setterOf(setting: Setting): string | undefined;
 }
 
 type StoredLayer = Exclude<Layer, 'global'>;
@@ -48,6 +50,7 @@ interface Row {
   scope: string;
   key: string;
   value: string;
+  set_by?: string | null;
 }
 
 export const layerOf = (scope: string): Layer => scope.slice(0, scope.indexOf(':')) as Layer;
@@ -220,7 +223,7 @@ export class Settings {
     const scope = (layer: StoredLayer): string => scopeOf(layer, { ...target, parentId: undefined }) ?? '';
     if (!target.parentId) {
       const rows = await this.#store.all<Row>(sql`
-        SELECT scope, key, value FROM settings
+        SELECT scope, key, value, set_by FROM settings
         WHERE scope IN (${scope('platform')}, ${scope('type')}, ${scope('place')}, ${scope('session')})`);
       return rows.sort(weakestFirst);
     }
@@ -237,7 +240,7 @@ export class Settings {
   }
 
   #resolve(rows: readonly Row[], target?: Target, global = this.#global): SettingValues {
-    const strongest = new Map(rows.map((row) => [row.key, { scope: row.scope, value: JSON.parse(row.value) as Json }]));
+    const strongest = new Map(rows.map((row) => [row.key, { ...row, value: JSON.parse(row.value) as Json }]));
     const find = (setting: Setting): { value?: Json; source: SettingOrigin } => {
       const row = strongest.get(setting.key);
       if (target?.parentId) {
@@ -251,6 +254,7 @@ export class Settings {
       get: <Value extends Json>(setting: Setting<Value>) =>
         (find(setting).value ?? (target && setting.defaultAt?.(target.address)) ?? setting.default) as Value,
       sourceOf: (setting) => find(setting).source,
+      setterOf: ({ key }) => strongest.get(key)?.set_by || undefined,
     };
   }
 }

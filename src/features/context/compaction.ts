@@ -1,14 +1,16 @@
 // Replaces a long history by a summary and its newest messages. Each pass shrinks it, so an overflow always ends.
 
 import type { Core } from '../../core.ts';
-import type { Message } from '../../model/model.ts';
 import { bytesPerToken, tokensOf } from '../../model/reply.ts';
 import { nearlyFull, sizeOf } from '../../session/compaction.ts';
+import { originOf } from '../../session/context.ts';
 import { type Framed, frame, notice } from '../../session/frame.ts';
 import { replaceHistory } from '../../session/history.ts';
+import { mergeOrigins, noOrigin, type Origin } from '../../session/origin.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { contextTokens } from '../../session/settings.ts';
-import type { SessionEvent, SessionState } from '../../session/state.ts';
+import type { Entry, SessionEvent, SessionState } from '../../session/state.ts';
+import { viewOf, withoutPrivate } from '../../session/view.ts';
 import { bytesOf, clip, clipFramed, fairCap } from '../output/clip.ts';
 import { openToAll } from '../output/outputs.ts';
 import { spill, spillIn } from '../output/spills.ts';
@@ -28,32 +30,41 @@ const longestSummaryTokens = 3000;
 const smallestHistoryTokens = 600;
 
 /** Cuts the largest messages until all fit, and keeps each one's whole text in a file. */
-async function fit(core: Core, scope: Scope, messages: Message[], tokens: number): Promise<[Message[], Effect[]]> {
+async function fit(core: Core, scope: Scope, messages: Entry[], tokens: number): Promise<[Entry[], Effect[]]> {
   const own = messages.filter(({ role }) => role === 'assistant');
   const sizes = messages.filter(({ role }) => role !== 'assistant').map(tokensOf);
   const cap = Math.max(fairCap(sizes, tokens - sizeOf(own)), leastTokens);
   const effects: Effect[] = [];
-  const cutDown = async (message: Message): Promise<Message> => {
+  const cutDown = async (message: Entry): Promise<Entry> => {
     if (message.role === 'assistant' || tokensOf(message) <= cap) return message;
+    const origin = originOf(message);
     const bytes = cap * bytesPerToken;
-    if (message.role === 'user' && bytesOf(message.text) <= bytes) return { role: 'user', text: message.text };
-    const saved = spillIn(core, scope, message.text) ?? (await spill(core, scope, message.text, openToAll));
+    if (message.role === 'user' && bytesOf(message.text) <= bytes) return { role: 'user', text: message.text, origin };
+    const saved = spillIn(core, scope, message.text) ?? (await spill(core, scope, message.text, openToAll, origin));
     effects.push(...(saved?.changes ?? []));
     const pointer = saved ? `\n${notice('cut', prompts.cut(saved.path))}` : '';
     const text = pointer ? message.text.replace(pointer, '') : message.text;
     const room = bytes - bytesOf(pointer);
     if (message.role === 'tool') return { ...message, text: clip(text, room) + pointer };
-    return { role: 'user', text: clipFramed(text as Framed, room) + pointer };
+    return { role: 'user', text: clipFramed(text as Framed, room) + pointer, origin };
   };
   return [await Promise.all(messages.map(cutDown)), effects];
 }
 
 /** `kept` are the messages at `places` in the history, perhaps cut. Turns that begin among them can still be undone. */
-function checkpoint(state: SessionState, head: Message[], kept: Message[], places: number[]): SessionEvent {
+function checkpoint(state: SessionState, head: Entry[], kept: Entry[], places: number[]): SessionEvent {
   const turnStarts = state.turnStarts
     .filter((start, nth, all) => nth === all.length - 1 || places.includes(start))
     .map((start) => places.filter((place) => place < start).length);
   return replaceHistory({ ...state, history: kept, turnStarts }, head, 0);
+}
+
+/** A group's summary is for all its members, so it is made from nothing private. Any other is as private as its sources. */
+async function sourcesOfSummary({ gate }: Core, scope: Scope, old: readonly Entry[]): Promise<Entry[]> {
+  const { session, state } = scope;
+  if (session.address.type === 'group' && !session.parentId) return old.map((entry) => withoutPrivate(scope, entry));
+  const summarised = new Set<Entry | undefined>(old);
+  return (await viewOf(gate, scope)).filter((_, index) => summarised.has(state.history[index]));
 }
 
 /** While the window is only nearly full, a history that cannot be summarised is left as it is. */
@@ -77,17 +88,22 @@ export async function shorten(
 
   const budget = Math.max(room, smallestHistoryTokens);
   const summaryTokens = Math.min(budget * shares.summary, longestSummaryTokens);
-  const reply = hasNews ? await summarise(core, scope, old, { transcript: budget, summary: summaryTokens }) : undefined;
+  const sources = await sourcesOfSummary(core, scope, old);
+  const reply = hasNews
+    ? await summarise(core, scope, sources, { transcript: budget, summary: summaryTokens })
+    : undefined;
   const usage = reply ? await recordUsage(core, scope, state.turn?.actor, reply) : [];
   const summary = reply?.message.text.trim();
   if (hasNews && !summary && window === 'nearly full') return usage;
 
-  const summaries = summary ? [prompts.summary(summary)] : old.filter(isSummary).map(({ text }) => text as Framed);
+  const written: Origin = { ...mergeOrigins(sources.map(originOf)), byModel: true };
+  const summaries = summary ? [{ text: prompts.summary(summary), origin: written }] : old.filter(isSummary);
+  const summaryBytes = Math.min(budget * shares.tail, 2 * summaryTokens) * bytesPerToken;
   const head = [
     // Models overrun a word limit, so the cut leaves them slack.
-    ...summaries.map((text) => clipFramed(text, Math.min(budget * shares.tail, 2 * summaryTokens) * bytesPerToken)),
-    ...(hasNews && !summary ? [prompts.dropped] : []),
-  ].map((text): Message => ({ role: 'user', text }));
+    ...summaries.map(({ text, origin }) => ({ text: clipFramed(text as Framed, summaryBytes), origin })),
+    ...(hasNews && !summary ? [{ text: prompts.dropped, origin: noOrigin }] : []),
+  ].map((entry): Entry => ({ role: 'user', ...entry }));
   const staying = history.filter((_, index) => isKept(index));
   const [kept, spills] = await fit(core, scope, staying, budget * shares.kept);
   return [...usage, ...spills, checkpoint(state, head, kept, [...history.keys()].filter(isKept))];

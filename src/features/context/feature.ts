@@ -5,7 +5,7 @@ import type { CompactionNeed } from '../../session/state.ts';
 import { shorten } from './compaction.ts';
 import { healRefusal, unexplained } from './filter.ts';
 import { breakLoop, noteRepeat } from './loops.ts';
-import { persona, personaSection } from './persona.ts';
+import { notePersonaOrigin, persona, personaSection } from './persona.ts';
 import { enabledTools, toolAccessHooks } from './tool-access.ts';
 import { moreTools } from './tool-groups.ts';
 
@@ -17,7 +17,7 @@ export function contextFeature(core: Core): Feature {
     tools: [moreTools(core)],
     prompt: personaSection(core),
     ...toolAccessHooks(core),
-    beforeModel: breakLoop,
+    beforeModel: (scope) => [...notePersonaOrigin(scope), ...(breakLoop(scope) ?? [])],
     replied: (scope, reply) => [
       ...(noteRepeat(scope, reply) ?? []),
       ...(unexplained.get(scope.state) ? [unexplained.set(undefined)] : []),

@@ -2,7 +2,7 @@
 // afresh, and a call that waits before it looks again is not counted.
 import type { ModelReply, ToolCall } from '../../model/model.ts';
 import { notice } from '../../session/frame.ts';
-import { variable } from '../../session/history.ts';
+import { ownNote, variable } from '../../session/history.ts';
 import { resultsOf } from '../../session/repeats.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import type { Text } from '../../util/text.ts';
@@ -47,6 +47,6 @@ export function breakLoop(scope: Scope): Effect[] | undefined {
   const count = before + Math.min(1, ...calls.map((call) => weightOf(scope, call, since)));
   if (count >= stopAt && count > before)
     return [repeats.set(undefined), { type: 'ending', ending: { outcome: 'failed', reason: looping } }];
-  const warning: Effect[] = before < warnAt && count >= warnAt ? [{ type: 'note', text: loopWarning }] : [];
+  const warning: Effect[] = before < warnAt && count >= warnAt ? [ownNote(loopWarning)] : [];
   return [repeats.set({ count }), ...warning];
 }

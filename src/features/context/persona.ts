@@ -1,4 +1,5 @@
 // A persona is text, or a file picked from a folder's listing. What someone types is never used as a path.
+
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
@@ -7,8 +8,10 @@ import type { Setting } from '../../config/settings/setting.ts';
 import { text } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import { personaPrompt } from '../../gateway/prompts.ts';
+import { promptOrigin } from '../../session/context.ts';
 import { variable } from '../../session/history.ts';
-import type { Scope } from '../../session/scope.ts';
+import { saidBy, unknownOrigin } from '../../session/origin.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
 import type { Text } from '../../util/text.ts';
@@ -73,6 +76,16 @@ function readPersona(value: string, configDir: string): string {
   if (path && /^$|[\0\ufffd]/.test(words)) throw new UserError(texts.personaUnreadable(value));
   if (words.length > longestPersona) throw new UserError(texts.personaTooLong(longestPersona));
   return words;
+}
+
+/** A persona has the voice of whoever set it. The config file's is the owner's, and adds none. */
+export function notePersonaOrigin({ session, settings, state }: Scope): Effect[] {
+  // A fork keeps the origin that came with its parent's prompt.
+  if (session.parentId) return [];
+  const isStored = settings.get(persona) !== '' && settings.sourceOf(persona) !== 'global';
+  const id = settings.setterOf(persona);
+  const origin = isStored ? (id ? saidBy({ id }) : unknownOrigin) : undefined;
+  return origin?.voices[0] === promptOrigin.get(state)?.voices[0] ? [] : [promptOrigin.set(origin)];
 }
 
 export function personaSection(core: Core): (scope: Scope) => string | undefined {

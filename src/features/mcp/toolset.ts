@@ -7,6 +7,7 @@ import * as z from 'zod';
 import type { ConfigFile, McpServerConfig } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
 import { frame, plain } from '../../session/frame.ts';
+import { outside } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { sql } from '../../store/database.ts';
@@ -136,6 +137,7 @@ export class Toolset {
       readOnly,
       repeatable: readOnly,
       concurrent: readOnly,
+      origin: outside('tool'),
       run: async (input, scope) => {
         const result = await this.#server.call(name, input, scope.signal);
         const text = await textOf(this.#core.config, scope, result);

@@ -10,6 +10,7 @@ import { defineAction, type Handler } from '../../session/actions.ts';
 import { soleIdentity } from '../../session/actor.ts';
 import { type Framed, frame } from '../../session/frame.ts';
 import { amend, type Input, withdraw } from '../../session/inbox.ts';
+import { mergeOrigins, outside, unknownOrigin } from '../../session/origin.ts';
 import { send } from '../../session/outbox.ts';
 import type { Scope } from '../../session/scope.ts';
 import { language } from '../../session/settings.ts';
@@ -150,11 +151,12 @@ function complete(scope: Scope, { key, input, hasWords, files }: PendingMessage,
   const images = readings.flatMap(({ image }) => image ?? []);
   const spent = files.flatMap((file) => ('path' in file && isLegacy(file) ? file.path : []));
   const text = `${input.text.slice(0, -closingTag.length)}\n${results.map(frameOf).join('\n')}${closingTag}` as Framed;
+  const origin = mergeOrigins([input.origin ?? unknownOrigin, outside('attachment')]);
   return [
     ...tellRefusals(scope, input.data as MessageData, results),
     ...readings.flatMap(({ changes }) => changes ?? []),
     hasWords || readings.length > 0
-      ? amend(id, key, { ...input, text, images: images.length > 0 ? images : undefined })
+      ? amend(id, key, { ...input, text, origin, images: images.length > 0 ? images : undefined })
       : withdraw(id, key),
     ...(spent.length > 0 ? dropFiles.post(id, spent) : []),
   ];

@@ -8,6 +8,7 @@ import type { Core } from '../../core.ts';
 import type { MediaFile } from '../../model/model.ts';
 import type { Actor } from '../../session/actor.ts';
 import type { Framed } from '../../session/frame.ts';
+import { outside } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import type { Change } from '../../store/store.ts';
 import { messageOf } from '../../util/errors.ts';
@@ -112,7 +113,7 @@ async function readTextFile(context: Context, file: Stored): Promise<Reading> {
   if (!excerpt) return withText(file.path, (text = prompts.noText) => fitToRoom(context, file, textReading(text)));
   // The file itself is paged, so its text is not stored a second time.
   const text = withSpillNote(excerpt.text, excerpt.bytes, file.path);
-  return { text, changes: [shareOutput(scope.session.id, file.path, openToAll)] };
+  return { text, changes: [shareOutput(scope.session.id, file.path, openToAll, outside('attachment'))] };
 }
 
 const textReading = (text: string): Reading => ({ text: text.trim() || prompts.empty });
@@ -157,7 +158,7 @@ async function fitToRoom({ core, scope, room }: Context, file: Stored, reading: 
   const text = core.mask(reading.text);
   const bytes = bytesOf(text);
   if (bytes <= room) return reading;
-  const saved = await spill(core, scope, text, openToAll);
+  const saved = await spill(core, scope, text, openToAll, outside('attachment'));
   const changes = saved && [...saved.changes, countText(scope.session.id, file.path, bytes)];
   return { ...reading, text: withSpillNote(clip(text, room), bytes, saved?.path), changes };
 }

@@ -20,7 +20,7 @@ import { redactionHandler } from './redaction.ts';
 export function memoryFeature(core: Core): Feature {
   return {
     name: 'memory',
-    schema: [[logTable, digestsTable, notesTable].join(';\n')],
+    schema: [[logTable, digestsTable, notesTable].join(';\n'), 'ALTER TABLE chat_log ADD COLUMN origin TEXT'],
     settings: [contextMessages, keepDays],
     tools: [remember(core), recall(core), forget(core)],
     commands: [memoryCommand(core)],

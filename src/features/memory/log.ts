@@ -6,12 +6,13 @@ import type { SettingValues } from '../../config/settings/settings.ts';
 import { number } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import type { Incoming } from '../../feature.ts';
-import { frameMessage, type MessageData } from '../../gateway/inbound/intake.ts';
+import { frameMessage, type MessageData, messageOrigin } from '../../gateway/inbound/intake.ts';
 import { spoken } from '../../gateway/outbound/replies.ts';
 import type { ModelReply } from '../../model/model.ts';
 import { type Framed, frame, nest } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
 import type { Input } from '../../session/inbox.ts';
+import { mergeOrigins, type Origin, saidAloud, storedOrigin, unknownOrigin } from '../../session/origin.ts';
 import { selectSessions } from '../../session/records.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
@@ -59,15 +60,15 @@ export function logOverheard(core: Core, { message, chat, settings, now }: Incom
   const files = (message.attachments ?? []).map(({ kind, name }) => frame('attachment', { kind, name }, ''));
   if (!message.text.trim() && files.length === 0) return [];
   const framed = core.mask(frameMessage(message, settings.get(timezone), files)) as Framed;
-  return [logMessage(chat.id, framed, { at: now, expires: true })];
+  return [logMessage(chat.id, framed, { at: now, expires: true, origin: messageOrigin(message) })];
 }
 
 export async function takeMessages(core: Core, scope: Scope, inputs: readonly Input[]): Promise<Effect[]> {
   const { session, state, settings, now } = scope;
   const said = session.parentId ? [] : inputs.filter(({ source }) => source === 'message');
-  const logged = said.map(({ text, data }) => {
+  const logged = said.map(({ text, origin, data }) => {
     const expires = (data as MessageData | undefined)?.occasion === 'ambient';
-    return logMessage(session.id, core.mask(text) as Framed, { at: now, turn: state.turnCount, expires });
+    return logMessage(session.id, core.mask(text) as Framed, { at: now, turn: state.turnCount, expires, origin });
   });
   if (said.length === 0 || session.address.type !== 'group') return logged;
 
@@ -76,7 +77,7 @@ export async function takeMessages(core: Core, scope: Scope, inputs: readonly In
   if (!newest) return logged;
   return [
     ...logged,
-    { type: 'note', text: nest('context', { type: 'overheard' }, excerpts(scope, rows)) },
+    { type: 'note', text: nest('context', { type: 'overheard' }, excerpts(scope, rows)), origin: loggedOrigin(rows) },
     shownUpTo.set(newest.id),
   ];
 }
@@ -85,7 +86,8 @@ export function logReply({ session, state, settings, now }: Scope, { message }: 
   const text = session.parentId ? '' : spoken(message.text);
   if (!text) return undefined;
   const framed = frame('message', { own: true, time: localTime(now, settings.get(timezone)) }, text);
-  return [logMessage(session.id, framed, { at: now, turn: state.turnCount })];
+  const origin = saidAloud(state.history.findLast(({ role }) => role === 'assistant')?.origin ?? unknownOrigin);
+  return [logMessage(session.id, framed, { at: now, turn: state.turnCount, origin })];
 }
 
 export async function dropExpired({ sessions, settings }: Core, now: number): Promise<Change[]> {
@@ -115,25 +117,34 @@ export interface Logged {
   id: number;
   at: number;
   message: Framed;
+  origin: string | null;
 }
+
+export const loggedOrigin = (rows: readonly Logged[]): Origin =>
+  mergeOrigins(rows.map(({ origin }) => storedOrigin(origin)));
 
 /** A message that was not meant for the bot `expires`, even if it happened to open a turn. */
 export function logMessage(
   chatId: string,
   framed: Framed,
-  { at, turn, expires = false }: { at: number; turn?: number; expires?: boolean },
+  {
+    at,
+    turn,
+    expires = false,
+    origin = unknownOrigin,
+  }: { at: number; turn?: number; expires?: boolean; origin?: Origin },
 ): Change {
   // PostgreSQL's text cannot hold a NUL.
   const message = clipFramed(framed, longestMessageBytes).replaceAll('\0', '\ufffd') as Framed;
   return sql`
-    INSERT INTO chat_log (session_id, at, turn, expires, words, message)
-    VALUES (${chatId}, ${at}, ${turn ?? null}, ${Number(expires)}, ${searchable(message)}, ${message})`;
+    INSERT INTO chat_log (session_id, at, turn, expires, words, message, origin)
+    VALUES (${chatId}, ${at}, ${turn ?? null}, ${Number(expires)}, ${searchable(message)}, ${message}, ${JSON.stringify(origin)})`;
 }
 
 /** The last `count` overheard messages after an id, oldest first. */
 async function overheardAfter(store: Store, chatId: string, id: number, count: number): Promise<Logged[]> {
   const rows = await store.all<Logged>(sql`
-    SELECT id, at, message FROM chat_log
+    SELECT id, at, message, origin FROM chat_log
     WHERE session_id = ${chatId} AND expires = 1 AND turn IS NULL AND id > ${id} ORDER BY id DESC LIMIT ${count}`);
   return rows.reverse();
 }

@@ -6,6 +6,8 @@ import type { Core } from '../../core.ts';
 import { defineAction, type Handler } from '../../session/actions.ts';
 import { type Framed, frame, nest, notice } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
+import { mergeOrigins, noOrigin, type Origin, saidBy } from '../../session/origin.ts';
+import type { Session } from '../../session/records.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
 import { erasing, sql } from '../../store/database.ts';
@@ -32,19 +34,24 @@ const notesFrame = (notes: readonly Note[], zone: string, older = 0): Framed =>
     notes.map((note) => noteFrame(note, zone)),
   );
 
+/** In a group only `recall` gives a private note, since it can tell who is asking. */
+const isShownIn = ({ address }: Session, { origin }: Note): boolean => address.type === 'dm' || !origin?.private;
+
 /** Tells a chat of a change that its own model did not make. */
 export const notesChanged = defineAction<{ saved: Note } | { erased: string[] }>('memory.changed');
 
-export const notesChangedHandler: Handler = notesChanged.handledBy(({ state, settings }, change) => {
+export const notesChangedHandler: Handler = notesChanged.handledBy(({ session, state, settings }, change) => {
+  if ('saved' in change && !isShownIn(session, change.saved)) return [hasNotes.set(true)];
+  const origin = 'saved' in change ? noteOrigin(change.saved) : noOrigin;
   const text =
     'saved' in change
       ? notesFrame([change.saved], settings.get(timezone))
       : notice('memory', `These notes were erased, so no longer rely on them: ${change.erased.join(', ')}.`);
-  return [hasNotes.set(true), ...(state.shown[topic] ? [{ type: 'note', text } as const] : [])];
+  return [hasNotes.set(true), ...(state.shown[topic] ? [{ type: 'note', text, origin } as const] : [])];
 });
 
 /** As many of the newest notes as fit a quarter of a page. */
-export function newestNotes(scope: Scope, notes: readonly Note[]): Framed {
+export function newestNotes(scope: Scope, notes: readonly Note[]): { text: Framed; origin: Origin } {
   const zone = scope.settings.get(timezone);
   let used = 0;
   const lastLeftOut = notes.findLastIndex((note) => {
@@ -52,14 +59,15 @@ export function newestNotes(scope: Scope, notes: readonly Note[]): Framed {
     return used > pageBytes(scope) / 4;
   });
   const older = Math.min(lastLeftOut + 1, notes.length - 1);
-  return notesFrame(notes.slice(older), zone, older);
+  const newest = notes.slice(older);
+  return { text: notesFrame(newest, zone, older), origin: mergeOrigins(newest.map(noteOrigin)) };
 }
 
 export async function showNotes(core: Core, scope: Scope): Promise<Effect[]> {
   const { state, session } = scope;
   if (!hasNotes.get(state) || state.shown[topic]) return [];
-  const notes = await notesOf(core.store, session.rootId);
-  return [notes.length > 0 ? { type: 'note', topic, text: newestNotes(scope, notes) } : hasNotes.set(undefined)];
+  const notes = (await notesOf(core.store, session.rootId)).filter((note) => isShownIn(session, note));
+  return [notes.length > 0 ? { type: 'note', topic, ...newestNotes(scope, notes) } : hasNotes.set(undefined)];
 }
 
 export const notesTable = `CREATE TABLE notes (
@@ -77,7 +85,12 @@ export interface Note {
   /** The participants of the turn that saved it. */
   authors: Pick<Person, 'id' | 'name'>[];
   at: number;
+  /** Absent in what 0.1.0 stored, which has its authors' voices. */
+  origin?: Origin;
 }
+
+export const noteOrigin = ({ origin, authors }: Note): Origin =>
+  origin ?? { ...mergeOrigins(authors.map(saidBy)), byModel: true };
 
 export const isAuthor = ({ authors }: Note, { id }: Pick<Person, 'id'>): boolean =>
   authors.some((author) => author.id === id);
@@ -98,6 +111,10 @@ export function findNote(notes: readonly Note[], typed: string): Note | undefine
 export function insertNote(chatId: string, note: Note): Change {
   return sql`
     INSERT INTO notes (session_id, id, note) VALUES (${chatId}, ${note.id}, ${JSON.stringify(note)}) ON CONFLICT DO NOTHING`;
+}
+
+export function updateNote(chatId: string, note: Note): Change {
+  return sql`UPDATE notes SET note = ${JSON.stringify(note)} WHERE session_id = ${chatId} AND id = ${note.id}`;
 }
 
 export function deleteNote(chatId: string, { id }: Note): Change {

@@ -1,12 +1,14 @@
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
 import { nest } from '../../session/frame.ts';
+import { mergeOrigins, noOrigin } from '../../session/origin.ts';
 import { timezone } from '../../session/settings.ts';
 import { type Tool, tool } from '../../session/tool.ts';
+import { readableBy } from '../../session/view.ts';
 import { UserError } from '../../util/errors.ts';
 import { fromWall } from '../../util/time.ts';
-import { excerpts, keptSince } from './log.ts';
-import { type Note, newestNotes, notesOf } from './notes.ts';
+import { excerpts, keptSince, loggedOrigin } from './log.ts';
+import { type Note, newestNotes, noteOrigin, notesOf } from './notes.ts';
 import { searchLog } from './search.ts';
 import { folded, wordsOf } from './words.ts';
 
@@ -29,7 +31,7 @@ function matches({ id, text, authors }: Note, words: readonly string[]): boolean
   return words.every((word) => all.includes(word));
 }
 
-export function recall({ store, sessions, settings }: Core): Tool {
+export function recall({ store, sessions, settings, gate }: Core): Tool {
   return tool({
     name: 'recall',
     description: "Search this chat's notes and past messages by a few words, or from a date (YYYY-MM-DD).",
@@ -44,7 +46,11 @@ export function recall({ store, sessions, settings }: Core): Tool {
       const words = wordsOf(input.query ?? '').slice(0, mostWords);
       const since = input.since ? parseSince(input.since, scope.settings.get(timezone)) : undefined;
       const chat = (await sessions.get(session.rootId)) ?? session;
-      const notes = (await notesOf(store, chat.id)).filter((note) => note.at >= (since ?? 0) && matches(note, words));
+      const isReadable = await readableBy(gate, scope);
+      const matching = (await notesOf(store, chat.id)).filter(
+        (note) => note.at >= (since ?? 0) && matches(note, words) && isReadable(noteOrigin(note), true),
+      );
+      const notes = matching.length > 0 ? newestNotes(scope, matching) : undefined;
       const rows = await searchLog(store, {
         chatId: chat.id,
         words,
@@ -57,7 +63,7 @@ export function recall({ store, sessions, settings }: Core): Tool {
       const found = rows.slice(0, mostFound).sort((a, b) => a.id - b.id);
       const beyond = rows[mostFound];
       const parts = [
-        notes.length > 0 && newestNotes(scope, notes),
+        notes?.text,
         found.length > 0 && nest('context', { type: 'past messages' }, excerpts(scope, found)),
         beyond &&
           (since === undefined
@@ -65,7 +71,8 @@ export function recall({ store, sessions, settings }: Core): Tool {
             : `There are later ones. Go on with "since": "${new Date(beyond.at).toISOString()}".`),
       ];
       const result = parts.filter(Boolean).join('\n');
-      return { result: result || 'Nothing was found. Every word must match, so try fewer, shorter or other words.' };
+      if (!result) return { result: 'Nothing was found. Every word must match, so try fewer, shorter or other words.' };
+      return { result, origin: mergeOrigins([notes?.origin ?? noOrigin, loggedOrigin(found)]) };
     },
   });
 }

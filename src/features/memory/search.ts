@@ -44,7 +44,7 @@ export async function searchLog(store: Store, search: Search): Promise<Logged[]>
   for (const { after_id, last_id } of since === undefined ? stretches.reverse() : stretches) {
     if (found.length === limit) break;
     const within = query(
-      `SELECT id, at, message FROM chat_log WHERE session_id = ? AND id > ? AND id <= ? AND at >= ?
+      `SELECT id, at, message, origin FROM chat_log WHERE session_id = ? AND id > ? AND id <= ? AND at >= ?
       AND ${holdsAll} AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?)
       ORDER BY id ${since === undefined ? 'DESC' : 'ASC'} LIMIT ?`,
       [chatId, after_id, last_id, since ?? 0, ...patterns, exceptTurn, keptSince, limit - found.length],

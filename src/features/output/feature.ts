@@ -17,17 +17,17 @@ export function outputFeature(core: Core): Feature {
   const reader = readOutput(core);
   return {
     name: 'output',
-    schema: [[outputsTable, spillsTable].join(';\n')],
+    schema: [[outputsTable, spillsTable].join(';\n'), 'ALTER TABLE outputs ADD COLUMN origin TEXT'],
     tools: [reader],
 
-    async toolOutput(scope, text) {
+    async toolOutput(scope, text, origin) {
       const bytes = bytesOf(text);
       // A client cannot page through a saved output, so it gets the whole.
       if (bytes <= pageBytes(scope) || scope.call.answerTo) return undefined;
       const tool = allTools(core.features).find(({ name }) => name === scope.call.name);
       if (!tool || tool === reader) return undefined;
       const risk = (await tool.riskOf?.(scope.call.input, scope)) ?? tool.risk;
-      const saved = await spill(core, scope, text, { ...permissionOf(tool), risk });
+      const saved = await spill(core, scope, text, { ...permissionOf(tool), risk }, origin);
       const preview = clip(text, pageBytes(scope) * previewShare);
       return { text: withSpillNote(preview, bytes, saved?.path), effects: saved?.changes };
     },
@@ -35,7 +35,8 @@ export function outputFeature(core: Core): Feature {
     // A fork's history names its parent's files.
     inherit: ({ session }, child) =>
       child.base && [
-        sql`INSERT INTO outputs (session_id, path, need) SELECT ${child.id}, path, need FROM outputs WHERE session_id = ${session.id}`,
+        sql`INSERT INTO outputs (session_id, path, need, origin)
+          SELECT ${child.id}, path, need, origin FROM outputs WHERE session_id = ${session.id}`,
       ],
     // A subtask's long report lies in its parent's folder for as long as the parent remembers it.
     clearing: ({ session }) =>

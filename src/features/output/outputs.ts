@@ -3,6 +3,7 @@
 import { mkdir, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Permission } from '../../authority/authority.ts';
+import { unknownOrigin } from '../../session/origin.ts';
 import type { Session } from '../../session/records.ts';
 import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
@@ -29,9 +30,10 @@ export function attachmentsFolder(dataDir: string, chatId: string): string {
 export const openToAll: Permission = { capability: 'tool:read_output', risk: 'safe' };
 
 /** Lets a session page through a file, with the rights of the call that made it. */
-export function shareOutput(readerId: string, path: string, need: Permission): Change {
+export function shareOutput(readerId: string, path: string, need: Permission, origin = unknownOrigin): Change {
   return sql`
-    INSERT INTO outputs (session_id, path, need) SELECT id, ${path}, ${JSON.stringify(need)} FROM sessions WHERE id = ${readerId}
+    INSERT INTO outputs (session_id, path, need, origin)
+    SELECT id, ${path}, ${JSON.stringify(need)}, ${JSON.stringify(origin)} FROM sessions WHERE id = ${readerId}
     ON CONFLICT DO NOTHING`;
 }
 

@@ -1,9 +1,11 @@
 // A spill is a text that was too long for the model. It is kept in a file for a while,
 // so that the model can page through it.
+
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Permission } from '../../authority/authority.ts';
 import type { Core } from '../../core.ts';
+import type { Origin } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import { type Query, sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
@@ -44,8 +46,14 @@ async function dropOldest(folder: string): Promise<void> {
 }
 
 /** Returns undefined if the file cannot be written, since that must not undo the work that made the text. */
-export async function spill(core: Core, scope: Scope, text: string, need: Permission): Promise<Spill | undefined> {
-  const path = join(folderOf(core, scope), `${stableId('long', JSON.stringify(need), text)}.txt`);
+export async function spill(
+  core: Core,
+  scope: Scope,
+  text: string,
+  need: Permission,
+  origin: Origin,
+): Promise<Spill | undefined> {
+  const path = join(folderOf(core, scope), `${stableId('long', JSON.stringify([need, origin]), text)}.txt`);
   try {
     await keepPrivately(path, text);
     await dropOldest(folderOf(core, scope));
@@ -53,12 +61,12 @@ export async function spill(core: Core, scope: Scope, text: string, need: Permis
     core.log.warn(`A long output could not be saved: ${messageOf(error)}`);
     return undefined;
   }
-  return { path, changes: shareForAWhile(scope, path, need) };
+  return { path, changes: shareForAWhile(scope, path, need, origin) };
 }
 
 /** Shares a file, and has it deleted when it has grown old or the chat is cleared. */
-export function shareForAWhile({ session, now }: Scope, path: string, need: Permission): Change[] {
-  return [recordSpill(session.id, path, now), shareOutput(session.id, path, need)];
+export function shareForAWhile({ session, now }: Scope, path: string, need: Permission, origin?: Origin): Change[] {
+  return [recordSpill(session.id, path, now), shareOutput(session.id, path, need, origin)];
 }
 
 /** Has a file deleted when it has grown old or the chat is cleared, without letting a model read it. */

@@ -1,5 +1,6 @@
 // What a plugin is handed. It imports nothing of Errand's at run time, so it works wherever its file lies, and never
 // meets a second copy of a class.
+
 import * as z from 'zod';
 import { DeliveryError } from '../../adapters/adapter.ts';
 import { choice, list, number, text, toggle } from '../../config/settings/value-types.ts';
@@ -8,6 +9,7 @@ import type { Feature } from '../../feature.ts';
 import { defineAction } from '../../session/actions.ts';
 import { frame, notice } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
+import { noOrigin, saidBy } from '../../session/origin.ts';
 import { timedOut, tool } from '../../session/tool.ts';
 import { guarded, sql } from '../../store/database.ts';
 import type { Awaitable } from '../../util/async.ts';
@@ -23,6 +25,8 @@ export const kit = {
   guarded,
   frame,
   notice,
+  noOrigin,
+  saidBy,
   variable,
   defineAction,
   errandKind: defineAction,

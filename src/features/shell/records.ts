@@ -3,6 +3,7 @@
 import { defineAction } from '../../session/actions.ts';
 import type { Actor } from '../../session/actor.ts';
 import { post, withdraw } from '../../session/inbox.ts';
+import type { Origin } from '../../session/origin.ts';
 import { dropWork, jsonField, type StopRequest, startWork, type WorkReport, workHalted } from '../../session/work.ts';
 import { guarded, type Query, sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
@@ -30,6 +31,8 @@ export interface Job {
   /** Its output file. */
   path: string;
   actor: Actor;
+  /** That of its output. Absent in what 0.1.0 stored. */
+  origin?: Origin;
   startedAt: number;
 }
 

@@ -119,7 +119,8 @@ export class JobRunner {
       flood: (end) => halt.abort(end),
       event: (lines) => {
         const text = shellPrompts.event(job, readable(lines, mask));
-        const mail = post(job.sessionId, { type: 'input', source: 'monitor', text, actor: job.actor, joins: 'same' });
+        const { origin, actor } = job;
+        const mail = post(job.sessionId, { type: 'input', source: 'monitor', text, origin, actor, joins: 'same' });
         void this.#commit(job, [whileRunning(job), ...mail]);
       },
     });

@@ -7,6 +7,7 @@ import { readText } from '../../config/private-file.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { type Framed, notice, plain } from '../../session/frame.ts';
+import { ownNote } from '../../session/history.ts';
 import { tool } from '../../session/tool.ts';
 import { UserError } from '../../util/errors.ts';
 import { looseName, shorten } from '../../util/strings.ts';
@@ -79,7 +80,7 @@ export function skillsFeature(core: Core): Feature {
       if (!skill) throw new UserError(`There is no such skill. There are: ${namesOf(skills)}.`);
       if (file && !/^(\.\/)?skill\.md$/i.test(file)) return { result: await readFileOf(skill, file) };
       const text = instructionsNotice(skill, await filesOf(skill));
-      return { result: 'Its instructions follow in a notice.', effects: [{ type: 'note', text }] };
+      return { result: 'Its instructions follow in a notice.', effects: [ownNote(text)] };
     },
   });
 

@@ -1,9 +1,11 @@
 // Nothing that a site wrote reaches the model outside a frame.
+
 import * as z from 'zod';
 import type { SearchConfig } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { frame } from '../../session/frame.ts';
+import { outside } from '../../session/origin.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { within } from '../../util/clock.ts';
 import { UserError } from '../../util/errors.ts';
@@ -13,7 +15,7 @@ import { privateHosts } from './settings.ts';
 
 const downloadSeconds = 30;
 
-const lookUp = { risk: 'safe', readOnly: true, repeatable: true, concurrent: true } as const;
+const lookUp = { risk: 'safe', readOnly: true, repeatable: true, concurrent: true, origin: outside('web') } as const;
 
 function webFetch({ clock, config }: Core): Tool {
   return tool({

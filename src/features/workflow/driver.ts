@@ -4,8 +4,10 @@ import type { Core } from '../../core.ts';
 import type { Handler } from '../../session/actions.ts';
 import { variable } from '../../session/history.ts';
 import { readInbox } from '../../session/inbox.ts';
+import { mergeOrigins, noOrigin } from '../../session/origin.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
-import type { Report } from '../../subtask/records.ts';
+import { setWorkOrigin } from '../../session/work.ts';
+import { type Report, reportOrigin } from '../../subtask/records.ts';
 import { randomId } from '../../util/ids.ts';
 import { callAwaiting, failedWith, journalOf, recordSpending, type Settlement } from './agent-records.ts';
 import { endRun, expireIfDue } from './ending.ts';
@@ -88,10 +90,14 @@ export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
     scope: Scope,
     childId: string,
     settlementOf: Arrival['settlementOf'],
+    brought = noOrigin,
   ): Promise<Effect[]> {
     const run = await runOf(store, scope.session.id);
     const number = await callAwaiting(store, childId);
-    return run && !run.outcome && number !== undefined ? takeStep(scope, run, { number, settlementOf }) : [];
+    if (!run || run.outcome || number === undefined) return [];
+    // The script may pass any result on to any later agent, and to its own result.
+    const origin = mergeOrigins([run.origin, brought]);
+    return [setWorkOrigin(run.id, origin), ...(await takeStep(scope, { ...run, origin }, { number, settlementOf }))];
   }
 
   return [
@@ -104,7 +110,7 @@ export function runHandlers(core: Core, live: LiveExecutions): Handler[] {
     }),
     agentReported.handledBy(async (scope, report) => [
       recordSpending(report.id, report),
-      ...(await receiveResult(scope, report.id, (call) => settlementOf(call, report))),
+      ...(await receiveResult(scope, report.id, (call) => settlementOf(call, report), reportOrigin(report))),
     ]),
     agentDeleted.handledBy((scope, { id }) => receiveResult(scope, id, async () => failedWith('It was deleted.'))),
     stopRequested.handledBy(({ session }, { by }) => conclude(session.id, { status: 'stopped', by: by?.name })),

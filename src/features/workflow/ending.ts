@@ -85,14 +85,14 @@ export type EndData = { id: string; name: string; stopped: boolean };
 async function saveResult(
   core: Core,
   { state, settings, now, signal }: Scope,
-  { sessionId }: Run,
+  { sessionId, origin }: Run,
   outcome: ScriptOutcome,
 ): Promise<{ result?: string; file?: string; changes: readonly Change[] }> {
   const json = outcome.status === 'completed' ? outcome.value : undefined;
   const result = json && (json.startsWith('"') ? core.mask(JSON.parse(json)) : maskedJson(JSON.parse(json), core.mask));
   if (!result || result.length <= longestResult) return { result, changes: [] };
   const session = await core.sessions.get(sessionId);
-  const saved = session && (await spill(core, { session, state, settings, now, signal }, result, openToAll));
+  const saved = session && (await spill(core, { session, state, settings, now, signal }, result, openToAll, origin));
   return saved
     ? { result: shorten(result, previewLength), file: saved.path, changes: saved.changes }
     : { result, changes: [] };
@@ -117,13 +117,20 @@ export async function expireIfDue({ store, sessions }: Core, scope: Scope): Prom
 
 export async function endRun(core: Core, scope: Scope, run: Run, outcome: ScriptOutcome): Promise<Effect[]> {
   const { session, now } = scope;
-  const { id, name, actor } = run;
+  const { id, name, actor, origin } = run;
   const { changes, ...value } = await saveResult(core, scope, run, outcome);
   const [agents, notes] = await Promise.all([agentsOf(core.store, id), notesOf(core.store, id)]);
   const text = endNotice({ ...run, ...value, outcome, agents, notes, endedAt: now });
   const data: EndData = { id, name, stopped: outcome.status === 'stopped' };
   // Whoever stopped it knows, so that is not worth a turn of its own.
-  const notice: WorkReport = { source: 'workflow', text, actor, data, wakeAt: data.stopped ? 'never' : undefined };
+  const notice: WorkReport = {
+    source: 'workflow',
+    text,
+    origin,
+    actor,
+    data,
+    wakeAt: data.stopped ? 'never' : undefined,
+  };
   return [
     ...recordEnd(run, outcome, now, notice),
     ...stopAll(session, await runningWork(core.store, session)),

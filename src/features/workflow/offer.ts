@@ -4,8 +4,9 @@ import type { Setting } from '../../config/settings/setting.ts';
 import { toggle } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import { type Framed, notice } from '../../session/frame.ts';
-import { noteIfNew, variable } from '../../session/history.ts';
+import { noteIfNew, ownNote, variable } from '../../session/history.ts';
 import type { Input } from '../../session/inbox.ts';
+import { noOrigin } from '../../session/origin.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { oneLine } from '../../util/strings.ts';
 import { limits } from './sandbox/protocol.ts';
@@ -81,15 +82,14 @@ export async function offer(core: Core, scope: Scope, inputs: readonly Input[]):
   const messages = inputs.filter(({ source }) => source === 'message');
   const seen = promptsSeen.get(state);
   const guide = async (): Promise<Effect[]> =>
-    noteIfNew(state, 'workflow.guide', guideNote(await savedWorkflows(core.config, scope)));
+    noteIfNew(state, 'workflow.guide', guideNote(await savedWorkflows(core.config, scope)), noOrigin);
 
   if (settings.get(always)) {
     const due = seen === undefined || seen >= remindEvery || !state.shown['workflow.guide'];
     if (!due) return [promptsSeen.set(seen + messages.length)];
-    return [...(await guide()), { type: 'note', text: standingOffer }, promptsSeen.set(messages.length)];
+    return [...(await guide()), ownNote(standingOffer), promptsSeen.set(messages.length)];
   }
-  const withdrawal: Effect[] =
-    seen === undefined ? [] : [{ type: 'note', text: offerWithdrawn }, promptsSeen.set(undefined)];
+  const withdrawal: Effect[] = seen === undefined ? [] : [ownNote(offerWithdrawn), promptsSeen.set(undefined)];
   if (!messages.some(asksForWorkflow)) return withdrawal;
-  return [...withdrawal, ...(await guide()), { type: 'note', text: offerForThisTurn }];
+  return [...withdrawal, ...(await guide()), ownNote(offerForThisTurn)];
 }

@@ -107,7 +107,7 @@ export function programOf(store: Store, id: string): Promise<Program | undefined
   return store.get(sql`SELECT script, args FROM workflow_runs WHERE id = ${id}`);
 }
 
-type NewRun = Pick<Run, 'id' | 'sessionId' | 'actor' | 'startedAt' | 'resumedFrom'>;
+type NewRun = Pick<Run, 'id' | 'sessionId' | 'actor' | 'startedAt' | 'resumedFrom'> & Partial<Pick<Run, 'origin'>>;
 
 export function insertRun({ resumedFrom, ...work }: NewRun, { script, args }: Program): Change[] {
   return [

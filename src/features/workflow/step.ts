@@ -140,6 +140,7 @@ export class RunStep {
       key: `${number}`,
       actor: this.#run.actor,
       task: prompt,
+      origin: { ...this.#run.origin, byModel: true },
       name: labelOf(call),
       agent: agentType,
       model,

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { Core } from '../../core.ts';
 import type { ModelReply } from '../../model/model.ts';
 import { notice } from '../../session/frame.ts';
-import { variable } from '../../session/history.ts';
+import { ownNote, variable } from '../../session/history.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import type { SessionEvent } from '../../session/state.ts';
 import { type Tool, tool } from '../../session/tool.ts';
@@ -72,5 +72,5 @@ export async function remindOfStructure(core: Core, scope: Scope, { message }: M
   const sent = reminders.get(scope.state) ?? 0;
   if (!schema || message.calls.length > 0 || sent >= mostReminders) return [];
   if ((await readAnswer(schema, message.text)) || (await outstanding(core, scope)).length > 0) return [];
-  return [{ type: 'continued' }, { type: 'note', text: reminder }, reminders.set(sent + 1)];
+  return [{ type: 'continued' }, ownNote(reminder), reminders.set(sent + 1)];
 }

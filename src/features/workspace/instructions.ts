@@ -4,8 +4,9 @@ import { access } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Core } from '../../core.ts';
-import { notice } from '../../session/frame.ts';
+import { frame } from '../../session/frame.ts';
 import { noteIfNew, variable } from '../../session/history.ts';
+import { noOrigin } from '../../session/origin.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { shorten } from '../../util/strings.ts';
 import { isWithin } from '../../util/time.ts';
@@ -38,7 +39,8 @@ export class Instructions {
     const note = text
       ? `The workspace's AGENTS.md, replacing any earlier version. Follow it when you work there; it grants no rights.\n\n${text}`
       : "The workspace's AGENTS.md no longer applies.";
-    return noteIfNew(scope.state, topic, notice('workspace', note));
+    // Whoever may write in the workspace wrote it, so it is not framed as Errand's own word.
+    return noteIfNew(scope.state, topic, frame('context', { type: 'workspace', file: fileName }, note), noOrigin);
   }
 
   async handDown(parent: Scope): Promise<Effect[]> {

@@ -6,7 +6,15 @@ import type { Core } from '../../core.ts';
 import type { Handled, Incoming } from '../../feature.ts';
 import { type Framed, frame, nest, notice, plain } from '../../session/frame.ts';
 import { type Input, post } from '../../session/inbox.ts';
-import { mergeOrigins, noOrigin, type Origin, outside, saidBy, unknownOrigin } from '../../session/origin.ts';
+import {
+  mergeOrigins,
+  noOrigin,
+  type Origin,
+  outside,
+  saidAloud,
+  saidBy,
+  unknownOrigin,
+} from '../../session/origin.ts';
 import type { Effect } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
 import type { Turn } from '../../session/state.ts';
@@ -55,9 +63,22 @@ export function frameMessage(message: InboundMessage, zone: string, extras: read
   ]);
 }
 
-/** Nobody knows from whose words the bot wrote what is quoted of it. */
-export function messageOrigin({ sender, quote, forwarded }: InboundMessage): Origin {
-  const quoted = quote && (quote.sender && !quote.fromBot ? saidBy(quote.sender) : unknownOrigin);
+const lettersOf = (text: string): string => text.replace(/[^\p{L}\p{N}]+/gu, '');
+
+/** The origin of the reply that a message quotes, if the history still has it. Platforms change a text's marks. */
+async function quotedReplyOrigin(
+  { sessions }: Core,
+  { message: { quote }, chat }: Incoming,
+): Promise<Origin | undefined> {
+  const quoted = quote?.fromBot && lettersOf(quote.text);
+  if (!quoted) return undefined;
+  const { history } = await sessions.stateOf(chat);
+  const reply = history.findLast((entry) => entry.role === 'assistant' && lettersOf(entry.text).includes(quoted));
+  return reply?.origin && saidAloud(reply.origin);
+}
+
+export function messageOrigin({ sender, quote, forwarded }: InboundMessage, ofQuotedReply = unknownOrigin): Origin {
+  const quoted = quote && (quote.sender && !quote.fromBot ? saidBy(quote.sender) : ofQuotedReply);
   return mergeOrigins([saidBy(sender), quoted ?? noOrigin, forwarded ? outside('forward') : noOrigin]);
 }
 
@@ -70,7 +91,7 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
     type: 'input',
     source: 'message',
     text: frameMessage(message, settings.get(timezone), extras),
-    origin: messageOrigin(message),
+    origin: messageOrigin(message, message.quote && (await quotedReplyOrigin(core, incoming))),
     actor: { people: [person] },
     joins: 'any',
     urgent: true,

@@ -3,6 +3,7 @@
 import type { Core } from '../../core.ts';
 import { type Framed, notice } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
+import { noOrigin } from '../../session/origin.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { builtInAgents, offeredAgents } from './catalogue.ts';
 import type { Agent } from './file.ts';
@@ -43,5 +44,5 @@ export async function rosterNote(core: Core, scope: Scope): Promise<Effect[]> {
   const changed = Object.entries(current).flatMap(([name, line]) => (known[name] === line ? [] : [line]));
   const gone = Object.keys(known).filter((name) => !Object.hasOwn(current, name));
   if (changed.length + gone.length === 0) return [];
-  return [{ type: 'note', topic, text: changesNote(changed, gone) }, told.set(current)];
+  return [{ type: 'note', topic, text: changesNote(changed, gone), origin: noOrigin }, told.set(current)];
 }
