@@ -124,13 +124,7 @@ export class Authority {
 
   /** Whether someone of this rank may do it in person. An owner's own act is her confirmation. */
   allows(rank: number, need: Permission): boolean {
-    const situation = {
-      requirement: this.requirementOf(need),
-      ranks: [rank],
-      preapproved: true,
-      escalate: 'off',
-    } as const;
-    return decide(situation).verdict === 'run';
+    return decide({ requirement: this.requirementOf(need), participants: [rank], waiver: 'listed' }).verdict === 'run';
   }
 
   /** Throws a `UserError` that says what it would take. `what` is the thing as the person would name it. */

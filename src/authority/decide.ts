@@ -1,8 +1,11 @@
-// The whole policy. Everything else in this folder gathers its inputs or acts on its answer.
+// The whole policy, as one pure function. The rest of this folder gathers its inputs or acts on its answer.
 import type { Risk } from '../config/config.ts';
 
 /** A rank is a level from -1 (banned) to 2 (admin), or this. */
 export const ownerRank = 3;
+
+/** The rank of a voice from outside, or of a banned person's. It may do what a member may, and may read nothing. */
+export const outsideRank = -1;
 
 export interface Requirement {
   rank: number;
@@ -25,35 +28,63 @@ const riskOfLevel: readonly Risk[] = ['safe', 'sensitive', 'restricted'];
 /** The risk that takes this rank, and no confirmation. */
 export const riskOfRank = (rank: number): Risk => riskOfLevel[Math.max(rank, 0)] ?? 'owner';
 
+/** The lowest rank that can do it, or approve it, alone. */
+export const rankNeeded = ({ rank, confirm }: Requirement): number => (confirm ? ownerRank : rank);
+
 export type Escalation = 'off' | 'trusted' | 'everyone';
 
-interface Situation {
+export interface Situation {
   requirement: Requirement;
-  /** One for each participant. */
-  ranks: readonly number[];
-  /** The owner has said that she need not confirm this when only owners take part. */
-  preapproved: boolean;
-  escalate: Escalation;
+  /** The rank of each person whom the call is for. */
+  participants: readonly number[];
+  /** The rank of each voice in the context from which the model made the call. */
+  voices?: readonly number[];
+  /** Without one, the call has an effect. */
+  nature?: 'reads' | 'steers';
+  /** Other people see what is said in the chat at the root. */
+  inGroup?: boolean;
+  /** Set if the call sends data to an address that the model made up: the rank that may read all of the context. */
+  outflow?: number;
+  /** `listed` waives the owner's confirmation when only owners are involved. `auto` also waives the voices. */
+  waiver?: 'listed' | 'auto';
+  escalate?: Escalation;
 }
+
+/** Why somebody has to be asked. */
+export type Cause = 'escalation' | 'confirmation' | 'participants' | 'voices' | 'outflow';
 
 export type Decision =
   | { verdict: 'run' }
-  | { verdict: 'ask'; approver: 'participant' | 'owner'; escalated?: boolean }
+  /** Anyone of `rank` can approve. The question goes to the owner alone if `ofOwner`, and else to the chat. */
+  | { verdict: 'ask'; causes: Cause[]; rank: number; ofOwner: boolean }
   | { verdict: 'refuse'; because: 'denied' | 'no-owner' | 'nobody-may' };
 
 const lowestEscalating: Readonly<Record<Escalation, number>> = { off: Infinity, trusted: 1, everyone: 0 };
 
-export function decide({ requirement, ranks, preapproved, escalate }: Situation): Decision {
+export function decide(situation: Situation): Decision {
+  const { requirement, participants, nature, inGroup, outflow, waiver, escalate = 'off' } = situation;
   if (requirement.denied) return { verdict: 'refuse', because: 'denied' };
 
-  const needed = requirement.confirm ? ownerRank : requirement.rank;
-  const able = ranks.filter((rank) => rank >= needed).length;
-
-  if (able === 0) {
-    if (ranks.some((rank) => rank >= lowestEscalating[escalate]))
-      return { verdict: 'ask', approver: 'owner', escalated: true };
+  const needed = rankNeeded(requirement);
+  const may = (rank: number): boolean => rank >= needed;
+  if (!participants.some(may)) {
+    if (participants.some((rank) => rank >= lowestEscalating[escalate]))
+      return { verdict: 'ask', causes: ['escalation'], rank: ownerRank, ofOwner: true };
     return { verdict: 'refuse', because: requirement.confirm ? 'no-owner' : 'nobody-may' };
   }
-  if (able === ranks.length && (preapproved || !requirement.confirm)) return { verdict: 'run' };
-  return { verdict: 'ask', approver: requirement.confirm ? 'owner' : 'participant' };
+
+  const voices = waiver === 'auto' ? [] : (situation.voices ?? []);
+  // Work that a call starts carries the voices on, and what is read in a DM is shown to nobody else.
+  const voicesCount = nature !== 'steers' && (nature !== 'reads' || inGroup);
+  const leaks = outflow !== undefined && voices.some((rank) => rank < outflow);
+
+  const causes: Cause[] = [];
+  if (requirement.confirm && !waiver) causes.push('confirmation');
+  if (!participants.every(may)) causes.push('participants');
+  if (voicesCount && !voices.every((rank) => may(Math.max(rank, 0)))) causes.push('voices');
+  if (leaks) causes.push('outflow');
+  if (causes.length === 0) return { verdict: 'run' };
+
+  const rank = leaks ? Math.max(needed, outflow) : needed;
+  return { verdict: 'ask', causes, rank, ofOwner: requirement.confirm || participants.every((each) => each < rank) };
 }

@@ -1,13 +1,7 @@
 import { type Address, placeOf } from '../chat.ts';
 import { type Feature, platformServed } from '../feature.ts';
-import { unattended } from '../session/actor.ts';
-import { notice } from '../session/frame.ts';
-import type { Input } from '../session/inbox.ts';
 import { failures, settled } from '../session/outbox.ts';
 import { selectSessions } from '../session/records.ts';
-import type { Effect, Scope } from '../session/scope.ts';
-import type { Tool } from '../session/tool.ts';
-import { accessTo, allTools } from '../session/toolbox.ts';
 import { Conflict } from '../store/database.ts';
 import { KeyedMutex } from '../util/async.ts';
 import { messageOf } from '../util/errors.ts';
@@ -19,18 +13,17 @@ import { cardExpiry, cardsTable } from './cards/cards.ts';
 import { askUser } from './cards/question.ts';
 import { followGroup, redeliverCards, routeAround, showInTerminal } from './cards/undelivered.ts';
 import { ownerRank } from './decide.ts';
-import { grantsTable } from './grants.ts';
-import { permissionOf, rule, standingOf } from './judgement.ts';
+import { grantsCommand } from './grants/command.ts';
+import { dropGrants, firstGrantsTable, grantsTable } from './grants/grants.ts';
 import { Directory, peopleTable } from './people.ts';
-import { authorityPrompts } from './prompts.ts';
 import { idleRules } from './rules.ts';
 import type { AuthorityServices } from './services.ts';
 import { dropCopies } from './setting-changes/reach.ts';
 import { cardTimeoutMinutes, escalate, permissionMode, unattendedSession } from './settings.ts';
+import { briefUnattended, offerHandler } from './unattended.ts';
 
 export function authorityFeature(core: AuthorityServices): Feature {
   const directory = new Directory(core.store);
-  const question = askUser(core);
   const routing = new KeyedMutex();
   const routeAroundFailure = ({ tag, address }: { tag?: string; address: Address }): Promise<void> =>
     routing
@@ -50,13 +43,16 @@ export function authorityFeature(core: AuthorityServices): Feature {
   return {
     name: 'authority',
     schema: [
-      [levelsTable, cardsTable, auditTable, grantsTable, peopleTable].join(';\n'),
+      [levelsTable, cardsTable, auditTable, firstGrantsTable, peopleTable].join(';\n'),
       `UPDATE cards SET card = REPLACE(card, '{"type":"errand"', '{"type":"action"')`,
+      grantsTable,
     ],
     settings: [permissionMode, escalate, cardTimeoutMinutes, unattendedSession],
-    tools: [question],
+    tools: [askUser(core)],
+    commands: [grantsCommand(core)],
     handlers: [
       ...banHandlers(core),
+      offerHandler,
       cardExpiry.handledBy(async (_, id) => {
         const card = await core.cards.get(id);
         return card && core.cards.close(card, { choice: 'expired' });
@@ -84,7 +80,12 @@ export function authorityFeature(core: AuthorityServices): Feature {
 
     beforeModel: (scope) => stopIfBanned(core, scope),
     replied: (scope) => stopIfBanned(core, scope),
-    taking: (scope, inputs) => briefUnattended(core, scope, inputs, question),
+    taking: (scope, inputs) => briefUnattended(core, scope, inputs),
+    // A turn whose calls were detached goes on when their outcomes come, and keeps its grants until then.
+    turnEnded: ({ session, state }, { task, calls, number }) =>
+      (calls > 0 || task !== `turn:${number}`) && !state.calls.some((call) => call.task === task)
+        ? [dropGrants({ sessionId: session.id, task })]
+        : undefined,
 
     deleting: async ({ id }) =>
       (await core.cards.ofSession(id)).flatMap((card) => core.cards.close(card, { choice: 'cancelled' })),
@@ -95,25 +96,4 @@ export function authorityFeature(core: AuthorityServices): Feature {
       return [moveLevels(placeOf(from) ?? '', placeOf(to) ?? ''), ...cards.flat()];
     },
   };
-}
-
-/** Tells a turn that nobody attends what it may use, since one call that needs a card would end it. */
-async function briefUnattended(
-  core: AuthorityServices,
-  scope: Scope,
-  inputs: readonly Input[],
-  question: Tool,
-): Promise<Effect[] | undefined> {
-  const asked = inputs.find((input) => input.actor)?.actor;
-  if (!asked || scope.state.turn?.inputs.length || !(asked.unattended || scope.settings.get(unattendedSession)))
-    return undefined;
-
-  const standing = await standingOf(core, scope.session);
-  const usable: string[] = [];
-  for (const tool of allTools(core.features)) {
-    if (tool === question || accessTo(core.features, scope, tool) === 'withdrawn') continue;
-    const ruling = await rule(core, standing, { tool, actor: unattended(asked), need: permissionOf(tool) });
-    if (ruling.verdict === 'run') usable.push(tool.name);
-  }
-  return [{ type: 'note', text: notice('unattended', authorityPrompts.unattended(usable)) }];
 }

@@ -23,6 +23,8 @@ export const authorityPrompts = {
     `Refused: the rights check failed (${problem}). It may work once that is mended. ${carryOn}`,
   tooManyCards: (limit: { cards: number; minutes: number }): string =>
     `Refused: this chat has raised ${limit.cards} approval cards in ${limit.minutes} minutes. It can ask again later. ${carryOn}`,
+  needsTooMuch: (excess: readonly string[], rest: readonly string[]): string =>
+    `Refused: needs asks for ${excess.join(', ')}, which is more than whoever would approve this may give. Call again with needs: ${JSON.stringify(rest)}.`,
   approverLostRights: `Refused: whoever approved this no longer has the right to. Someone who has can ask again. ${carryOn}`,
   rightsChanged: `Refused: rights changed while this call waited, and it now needs an approval. They can ask again. ${carryOn}`,
   clientNeedsHuman: (tool: string): string =>
@@ -33,6 +35,4 @@ export const authorityPrompts = {
     if (choice === 'cancelled') return `Refused: the approval card was withdrawn. They can ask again. ${carryOn}`;
     return `Refused: the approver denied this call${reason ? `, saying ${JSON.stringify(reason)}` : ''}. ${carryOn}`;
   },
-  unattended: (tools: readonly string[]): string =>
-    `Nobody attends the next turn: it cannot ask a question or get an approval, and trying ends it. It may use: ${tools.join(', ') || 'no tools'}.`,
 };

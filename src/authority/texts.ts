@@ -10,8 +10,4 @@ export const authorityTexts = {
     en: `${what} needs level ${needed}, and you have level ${level} here. The owner can raise it with /level.`,
     zh: `${what} 需要 ${needed} 级，你在这里是 ${level} 级。主人可以用 /level 提升等级。`,
   }),
-  needsHuman: (tool: string): Text => ({
-    en: `needs_human: ${tool} needs a person's answer, and nobody attends this work. The owner can allow it in authority.restrictedPolicy.allow.`,
-    zh: `needs_human：${tool} 需要有人回应，而这项工作无人值守。主人可以在 authority.restrictedPolicy.allow 中放行。`,
-  }),
 };

@@ -1,7 +1,7 @@
 // Deleting a chat erases what was said and saved in it. The group or person is still there, so the rules for it stay,
 // and its people are told of whatever they were still counting on.
 import { eraseAuditOfChat } from '../authority/audit.ts';
-import { showPerson } from '../authority/cards/approval-text.ts';
+import { showPerson } from '../authority/cards/lines.ts';
 import { addressKey } from '../chat.ts';
 import { scopeOf } from '../config/settings/settings.ts';
 import type { Core } from '../core.ts';

@@ -1,6 +1,8 @@
 // The tools that create cron jobs and reminders, and the limits on how many there can be.
 
 import * as z from 'zod';
+import { grantNeeds } from '../authority/grants/grants.ts';
+import { needsInput } from '../authority/grants/needs.ts';
 import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import type { Asker } from '../feature.ts';
@@ -64,7 +66,7 @@ async function create(
   const schedule: Schedule = { id, sessionId: session.id, createdAt: now, ...what, ...(await timingOf(pinned, now)) };
   return {
     result: `Set ${schedule.id}${schedule.target ? ` for ${schedule.target.id}` : ''}: ${texts.timing(schedule).en}. Tell the asker these times, with the zone.`,
-    effects: insertSchedule(schedule),
+    effects: [...insertSchedule(schedule), ...grantNeeds(scope, { sessionId: session.id, task: id })],
   };
 }
 
@@ -80,18 +82,21 @@ export function createTool(core: Core): Tool {
   return tool({
     name: 'cron_create',
     description:
-      'Run a prompt here later, as a turn that nobody attends and that can get no approval. Write it to stand alone. ' +
+      'Run a prompt here later, as a turn that nobody attends and that can get no approval, so list its needs. Write it to stand alone. ' +
       'Give at ("in 2h", "2030-01-31 09:00") for once, or cron (5 fields, "0 9 * * 1-5"; recurring: false for its next time only). ' +
       "Times are in the chat's zone unless timezone names another: do not convert them. " +
       'A recurring job ends after 7 days unless until is a date or "never", which suits a lasting routine. To only post a text, use remind.',
-    input: z.object({ prompt: words, ...when, recurring: z.boolean().optional() }),
+    input: z.object({ prompt: words, ...when, recurring: z.boolean().optional(), needs: needsInput }),
     risk: 'dangerous',
+    nature: 'steers',
+    grant: { words: { en: 'schedule a job', zh: '创建定时任务' } },
+    intent: ({ needs }) => ({ needs }),
     repeatable: true,
     once: true,
     group: toolGroup,
     async pin(input, scope) {
       refuseUnattended(scope);
-      return { prompt: input.prompt, ...(await pinWhen(input, scope)) };
+      return { prompt: input.prompt, ...(await pinWhen(input, scope)), needs: input.needs };
     },
     check: (_, { session }) => checkRoomForCronJob(core, session),
     caution: (input, { now }) => ({
@@ -150,6 +155,7 @@ export function remindTool(core: Core): Tool {
     input: z.object({ text: words, ...when, for: short, by: short }),
     risk: 'safe',
     riskOf: ({ cron }) => (cron ? 'sensitive' : 'safe'),
+    nature: 'steers',
     repeatable: true,
     once: true,
     needsPerson: true,

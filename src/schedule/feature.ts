@@ -1,9 +1,10 @@
+import { runJobAgain } from '../authority/unattended.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { noteIfNew } from '../session/history.ts';
 import { isInput, readInbox, take } from '../session/inbox.ts';
 import { createTool, remindTool } from './create.ts';
-import { fire, firedIn, firedNotice, noteStartedWork, reminderSource } from './firing.ts';
+import { fire, firedIn, firedNotice, fireNow, noteStartedWork, reminderSource } from './firing.ts';
 import { afterPacedTurn, endLoop, loopCommand, loopsOf, pacingNotice, wakeupTool } from './loop.ts';
 import { membersTable, recordMembers } from './members.ts';
 import { cronCommand, deleteTool, listTool } from './operations.ts';
@@ -19,6 +20,7 @@ export function scheduleFeature(core: Core): Feature {
     handlers: [
       stopRequested.handledBy(({ session }, { id }) => cancelSchedule({ id, sessionId: session.id })),
       due.handledBy((scope, id) => fire(core, scope, id)),
+      runJobAgain.handledBy((scope, id) => fireNow(core, scope, id)),
       correctionHandler(core.store),
     ],
     heard: recordMembers,

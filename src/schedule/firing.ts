@@ -1,5 +1,6 @@
 // What happens when a schedule's timer is due. The run and the next timer are one commit, so each run fires once.
 
+import { dropGrants } from '../authority/grants/grants.ts';
 import type { Core } from '../core.ts';
 import { isWelcome } from '../gateway/inbound/access.ts';
 import { isMuted } from '../gateway/inbound/trigger.ts';
@@ -108,7 +109,11 @@ async function runOrEnd(core: Core, scope: Scope, schedule: Schedule): Promise<C
   if (dueAt === undefined && keptUntil === undefined && now - endsAt > suspectMs)
     return updateSchedule({ ...schedule, keptUntil: now + hourMs });
   if (dueAt === undefined)
-    return [...finishSchedule(schedule), ...(welcome ? tellChat(scope, texts.ended(schedule)) : [])];
+    return [
+      ...finishSchedule(schedule),
+      dropGrants({ sessionId: session.id, task: schedule.id }),
+      ...(welcome ? tellChat(scope, texts.ended(schedule)) : []),
+    ];
 
   const nextAt = await runAfter(schedule, now);
   const moveOn = schedule.rule.type === 'once' ? finishSchedule(schedule) : updateSchedule({ ...schedule, nextAt });
@@ -123,6 +128,12 @@ async function runOrEnd(core: Core, scope: Scope, schedule: Schedule): Promise<C
 export async function fire(core: Core, scope: Scope, id: string): Promise<Change[]> {
   const schedule = await getSchedule(core.store, id);
   return schedule ? [guardExists(schedule), ...(await runOrEnd(core, scope, schedule))] : [];
+}
+
+/** An extra run, which moves no timer. */
+export async function fireNow({ store }: Core, scope: Scope, id: string): Promise<Change[]> {
+  const schedule = await getSchedule(store, id);
+  return schedule ? deliver(scope, schedule, scope.now) : [];
 }
 
 /** Notes what a fired turn leaves running, so that the next run does not overlap it. */

@@ -101,6 +101,7 @@ export function listTool({ store }: Core): Tool {
     input: z.object({ mine: z.boolean().optional() }),
     risk: 'safe',
     riskOf: ({ mine = false }) => listingRisk(mine),
+    nature: 'reads',
     readOnly: true,
     repeatable: true,
     concurrent: true,
@@ -120,9 +121,10 @@ export function deleteTool({ store }: Core): Tool {
     description: 'Delete a job, loop or reminder by id. Anyone may delete their own.',
     input: z.object({ id: z.string().trim().max(100) }),
     risk: 'safe',
-    async riskOf({ id }, scope) {
-      const schedule = await find(scope, id);
-      return deletingRisk(scope.call.actor.people.every((person) => isOwn(schedule, person)));
+    riskOf: () => deletingRisk(false),
+    async intent({ id }, scope) {
+      const { person, target = person } = await find(scope, id);
+      return { owners: [person.id, target.id] };
     },
     repeatable: true,
     group: toolGroup,

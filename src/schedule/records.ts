@@ -1,6 +1,7 @@
 // A schedule is a row and exactly one timer, which is due at its next run or else at its end. Both change together.
 
 import { hash } from 'node:crypto';
+import { dropGrants } from '../authority/grants/grants.ts';
 import type { Person } from '../chat.ts';
 import { defineAction } from '../session/actions.ts';
 import type { Actor } from '../session/actor.ts';
@@ -65,7 +66,11 @@ export const firedKey = (id: string): string => `schedule.fired:${id}`;
 export const scheduleId = (session: Session, key: string): string =>
   stableId('t', session.id, String(session.createdAt), key);
 
-export const actorOf = ({ person }: Schedule): Actor => ({ people: [person], unattended: true });
+export const actorOf = ({ id, sessionId, person }: Schedule): Actor => ({
+  people: [person],
+  unattended: true,
+  routine: { sessionId, id },
+});
 
 /** Gives nothing if it has no run left before its end. */
 export function nextRun({ nextAt, endsAt = Infinity }: Pick<Schedule, 'nextAt' | 'endsAt'>): number | undefined {
@@ -113,7 +118,11 @@ export function finishSchedule({ id, sessionId }: Pick<Schedule, 'id' | 'session
 }
 
 export function cancelSchedule(schedule: Pick<Schedule, 'id' | 'sessionId'>): Change[] {
-  return [...finishSchedule(schedule), withdraw(schedule.sessionId, firedKey(schedule.id))];
+  return [
+    ...finishSchedule(schedule),
+    withdraw(schedule.sessionId, firedKey(schedule.id)),
+    dropGrants({ sessionId: schedule.sessionId, task: schedule.id }),
+  ];
 }
 
 async function select(store: Store, query: Query): Promise<Schedule[]> {

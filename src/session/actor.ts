@@ -5,11 +5,13 @@ export interface Actor {
   people: readonly Person[];
   /** No person started it, so nobody can be asked. */
   unattended?: boolean;
+  /** The standing work, such as a recurring prompt, whose run this is part of. */
+  routine?: { sessionId: string; id: string };
 }
 
-export function actorKey({ people, unattended }: Actor): string {
+export function actorKey({ people, unattended, routine }: Actor): string {
   const ids = people.map((person) => person.id).sort();
-  return `${unattended ? 'unattended ' : ''}${ids.join(' ')}`;
+  return `${unattended ? 'unattended ' : ''}${ids.join(' ')}${routine ? ` ${routine.id}` : ''}`;
 }
 
 export function sameActor(a: Actor, b: Actor): boolean {
@@ -22,7 +24,8 @@ export function takesPart({ id }: Person, actor: Actor | undefined): boolean {
 
 export function together(actors: readonly Actor[]): Actor {
   const people = new Map(actors.flatMap((actor) => actor.people).map((person) => [person.id, person]));
-  return { people: [...people.values()], ...(actors.some((actor) => actor.unattended) && { unattended: true }) };
+  const { unattended, routine } = actors.find((actor) => actor.unattended) ?? {};
+  return { people: [...people.values()], ...(unattended && { unattended }), ...(routine && { routine }) };
 }
 
 const anonymousMember: Person = { id: 'nobody:anonymous', name: 'anonymous', anonymous: true };
@@ -33,5 +36,5 @@ export function soleIdentity({ people: [first, second] }: Actor): Person {
 }
 
 export function unattended(actor: Actor): Actor {
-  return { people: [soleIdentity(actor)], unattended: true };
+  return { ...actor, people: [soleIdentity(actor)], unattended: true };
 }

@@ -17,13 +17,54 @@ export interface CallScope extends Scope {
   origin: Origin;
 }
 
+/** A kind of call that can be granted ahead, such as `bash(git log *)`. */
+export interface Need {
+  tool: string;
+  pattern?: string;
+  /** The pattern is one whole command or name, in which `*` means nothing special. */
+  exact?: boolean;
+  /** For a tool that starts work: what that work may be granted. */
+  needs?: Need[];
+}
+
+export interface Permit {
+  need: Need;
+  giver: Person;
+  /** The key of the actor whose work it covers, if the giver takes no part in that work. */
+  askers?: string;
+}
+
+/** What a need's pattern is matched against. A file or folder is a real path from the top of the workspace. */
+export interface Target {
+  type: 'command' | 'file' | 'folder' | 'host' | 'name';
+  value: string;
+}
+
+/** What one call would do, as far as rights depend on it. */
+export interface Intent {
+  /** Takes the place of the tool's own `nature`. */
+  nature?: Tool['nature'];
+  target?: Target;
+  /** Addresses of the model's choosing to which it sends a request. */
+  sendsTo?: readonly URL[];
+  /** The ids of those who own what it changes, and so may make it at the tool's lowest risk. */
+  owners?: readonly string[];
+  /** What the work that it starts asks to be granted, as the model wrote it. */
+  needs?: readonly string[];
+}
+
 /** What the gate decided about a call that may run. */
 export interface Clearance {
   approver?: Person;
+  /** Someone said yes to it, on its own card or by a grant. */
+  consented?: boolean;
+  /** The needs that were approved with it, for the work that it starts. */
+  permits?: Permit[];
   /** Takes the place of the call's origin in the text that the call carries on. */
   origin?: Origin;
   /** Reading the result takes this rank, or being one of the call's participants. */
   resultRank?: number;
+  /** Patterns for the only hosts that it may send its address to, redirects included. */
   hosts?: string[];
 }
 
@@ -55,6 +96,24 @@ export interface Tool<Input = unknown> {
   risk?: Risk;
   /** For a tool whose risk depends on the call. `risk` is then the lowest that it can be. */
   riskOf?(input: Input, scope: CallScope): Awaitable<Risk>;
+  /**
+   * Without it, a call has an effect, and every voice in the context must have the right to it. A tool that `reads`
+   * changes nothing and sends nothing away. One that `steers` only starts, directs or watches work.
+   */
+  nature?: 'reads' | 'steers';
+  intent?(input: Input, scope: CallScope): Awaitable<Intent>;
+  /** How its calls are granted ahead. Default: under its own name, with no pattern. */
+  grant?: {
+    /** Tools with the same `name` are granted together. */
+    name?: string;
+    pattern?: 'command' | 'path' | 'host';
+    /** What it does, such as "change files". */
+    words: Text;
+    /** The grant that comes with this one when it is among a call's `needs`. */
+    implies?: string;
+  };
+  /** Its arguments as a card shows them, where that is not simply the input. It must leave nothing out. */
+  present?(input: Input): Awaitable<Record<string, unknown>>;
   caution?(input: Input, scope: CallScope): Awaitable<Caution | undefined>;
   /** Whose words its results and errors bring in. Default: no new voice, though the model may have shaped them. */
   origin?: Origin;

@@ -3,7 +3,6 @@
 
 import { join } from 'node:path';
 import { bannedAmong } from '../authority/bans.ts';
-import { revokeGrants } from '../authority/grants.ts';
 import type { Core } from '../core.ts';
 import { keepPrivately, outputFolder, shareOutput } from '../features/output/outputs.ts';
 import { branchOf } from '../features/workspace/worktrees.ts';
@@ -163,7 +162,6 @@ async function endRun(
   return [
     ...recordEnd(subtask, report, now, isSilenced ? undefined : noticeOf(subtask, report, wake)),
     ...(report.file ? [shareOutput(subtask.sessionId, report.file, readable)] : []),
-    revokeGrants(session.id),
     withdraw(session.id, jobWaitKey),
     ...stopAll(session, leftovers, by),
     ...(calls.length > 0 ? requestStop(session.id, { calls, by }) : []),

@@ -7,10 +7,13 @@ import { inLanguage, type Language, type Text } from '../../util/text.ts';
 import type { Permission } from '../authority.ts';
 import { cardTexts } from './texts.ts';
 
-type Audience =
+export type Audience =
   | { who: 'owner' }
-  /** Anyone who could do all of these alone. */
-  | { who: 'capable'; needs: Permission[] }
+  /**
+   * Anyone of `rank` who could do all of these alone, and the `owners` of the thing that they change. A card that is
+   * shown `privately` goes to the DMs of such askers, and not to the group.
+   */
+  | { who: 'capable'; needs: Permission[]; rank?: number; owners?: readonly string[]; privately?: boolean }
   | { who: 'these'; people: string[] };
 
 export interface Choice {
@@ -40,7 +43,7 @@ export interface Card {
   /** What is too long for the text. */
   attachment?: string;
   choices: Choice[];
-  /** Each is posted to the session when the card closes, with the `Answer` as its payload. */
+  /** Each is posted to the session when the card closes, with the `Answer` added to its payload. */
   mail: (Resume | Action)[];
   routes: Route[];
   createdAt: number;
@@ -56,8 +59,8 @@ export interface Answer {
 }
 
 export const approveOrDeny: Choice[] = [
-  { id: 'approve', label: cardTexts.approve },
-  { id: 'deny', label: cardTexts.deny },
+  { id: 'approve', label: cardTexts.choices.approve },
+  { id: 'deny', label: cardTexts.choices.deny },
 ];
 
 /** A chat that is deleted and begun again keeps its id, and its old cards must not answer for its new ones. */
@@ -73,12 +76,19 @@ export function readCardTag(tag: string | undefined): { id: string; choice?: str
   return prefix === 'card' && id ? { id, choice } : undefined;
 }
 
-const approvals = /^\/?(?:approved?|yes|批准|同意)[\s.!。！]*$/i;
+const approvals = Object.entries({
+  approve: /^(approved?|yes|批准|同意)$/i,
+  grant: /^(allow( for( this)? task)?|允许|本任务内都允许)$/i,
+  edit: /^(allow edits( too)?|允许修改)$/i,
+  always: /^(always( allow)?|allow always|始终允许)$/i,
+});
 const denials = /^\/?(?:(?:deny|denied|no)(?![\p{L}\p{N}])|拒绝|不同意)[\s,.:;!，。：；！]*(.*)$/isu;
 
 /** What someone means by quoting an approval card with these words, if anything. */
 export function readApproval(words: string): Omit<Answer, 'by'> | undefined {
-  if (approvals.test(words.trim())) return { choice: 'approve' };
+  const bare = words.trim().replace(/^\/|(?<![\s.!。！])[\s.!。！]+$/g, '');
+  const [choice] = approvals.find(([, pattern]) => pattern.test(bare)) ?? [];
+  if (choice) return { choice };
   const denial = denials.exec(words.trim());
   return denial ? { choice: 'deny', text: denial[1] || undefined } : undefined;
 }

@@ -17,7 +17,7 @@ import { audit, countedSince } from '../audit.ts';
 import type { Authority } from '../authority.ts';
 import { cardTimeoutMinutes } from '../settings.ts';
 import { type Answer, type Card, cardTag, choiceTyped, optionOf, type Route } from './card.ts';
-import { isOwnersDm, ownerRoutes } from './routes.ts';
+import { privateRoutes } from './routes.ts';
 import { cardTexts } from './texts.ts';
 
 export const cardsTable = `CREATE TABLE cards (
@@ -39,7 +39,13 @@ export const cardLimit = { cards: 10, minutes: 10 };
 /** How far ahead another machine's clock may be. */
 const clockSkewMs = 5000;
 
-export type CardSpec = Pick<Card, 'id' | 'kind' | 'audience' | 'askers' | 'text' | 'attachment' | 'choices' | 'mail'>;
+export type CardSpec = Pick<
+  Card,
+  'id' | 'kind' | 'audience' | 'askers' | 'text' | 'attachment' | 'choices' | 'mail'
+> & {
+  /** Default: the chat's `approvals.timeoutMinutes`. */
+  lifeMs?: number;
+};
 
 export interface CardServices extends Pick<Kernel, 'store' | 'clock' | 'settings' | 'config'> {
   readonly sessions: Sessions;
@@ -81,7 +87,7 @@ export class Cards {
   shownIn({ id, address }: Session, limit: number): Promise<Card[]> {
     const chatKey = addressKey(address);
     return this.#select(
-      isOwnersDm(this.#services.authority, address)
+      address.type === 'dm'
         ? sql`
           SELECT card FROM cards WHERE EXISTS (SELECT 1 FROM posted WHERE tag = 'card:' || cards.id AND chat_key = ${chatKey})
           ORDER BY created_at DESC LIMIT ${limit}`
@@ -101,14 +107,13 @@ export class Cards {
     return cardLimit.cards - recent + (await countedSince(store, rootId, now + clockSkewMs));
   }
 
-  /** An owner's card goes to her alone, and any other to the chat at the root of the session's tree. */
-  async open(session: Session, spec: CardSpec): Promise<Change[]> {
+  /** A card goes to the chat at the root of the session's tree, unless it is the owner's or private. */
+  async open(session: Session, { lifeMs, ...spec }: CardSpec): Promise<Change[]> {
     const { clock, settings, sessions } = this.#services;
     const lineage = await sessions.lineage(session);
     const rootSettings = await settings.of(lineage.at(-1) ?? session);
     const chat: Route = { address: session.address, language: rootSettings.get(language) };
-    const routes =
-      spec.audience.who === 'owner' ? await ownerRoutes(this.#services, session.address, spec.askers) : [chat];
+    const routes = (await privateRoutes(this.#services, session.address, spec)) ?? [chat];
     const createdAt = clock.now();
     const card: Card = {
       ...spec,
@@ -119,11 +124,12 @@ export class Cards {
       rootId: session.rootId,
       routes,
       createdAt,
-      expiresAt: createdAt + rootSettings.get(cardTimeoutMinutes) * minuteMs,
+      expiresAt: createdAt + (lifeMs ?? rootSettings.get(cardTimeoutMinutes) * minuteMs),
     };
 
     const chatSeesIt = routes.some(({ address }) => addressKey(address) === addressKey(chat.address));
-    const word = routes.length > 0 ? cardTexts.askingOwner : cardTexts.noOwner;
+    const asking = spec.audience.who === 'owner' ? cardTexts.askingOwner : cardTexts.askingPrivately;
+    const word = routes.length > 0 ? asking : cardTexts.noOwner;
     const people = spec.askers.map((person) => person.id);
     const detail = [card.text.en, card.attachment].filter(Boolean).join('\n');
     return [
@@ -165,7 +171,10 @@ export class Cards {
     const root = await sessions.get(rootId);
     if (!root) return false;
     const rank = await authority.rankOf(person, root.address);
-    if (audience.who === 'capable') return audience.needs.every((need) => authority.allows(rank, need));
+    if (audience.who === 'capable') {
+      if (rank >= 0 && audience.owners?.includes(person.id)) return true;
+      return rank >= (audience.rank ?? 0) && audience.needs.every((need) => authority.allows(rank, need));
+    }
     const sameOwner = authority.isOwner(person) && audience.people.some((id) => authority.isOwner({ id }));
     return rank >= 0 && (audience.people.includes(person.id) || sameOwner);
   }
@@ -181,7 +190,7 @@ export class Cards {
       audit({ at: this.#services.clock.now(), rootId, cardId: id, event, people, detail }),
       withdraw(sessionId, cardTag(id)),
       dropFailed(cardTag(id)),
-      ...card.mail.flatMap((mail) => post(sessionId, { ...mail, payload: answer })),
+      ...card.mail.flatMap((mail) => post(sessionId, { ...mail, payload: { ...(mail.payload as object), ...answer } })),
       ...card.routes.flatMap(({ address, language }) =>
         edit(address, cardTag(id), { text: lines(card.text, '', line)[language], urgent: true }, line[language]),
       ),
@@ -225,7 +234,8 @@ function closingLine({ choice, by, text }: Answer): Text {
 
 export function showCard(card: Card, { address, language }: Route): Change[] {
   // The terminal has no quoting, and gives its own hint.
-  const hint = address.platform !== 'terminal' && lines('', cardTexts.howToAnswer[card.kind]);
+  const others = card.choices.flatMap(({ id }) => cardTexts.typedChoices[id] ?? []);
+  const hint = address.platform !== 'terminal' && lines('', cardTexts.howToAnswer[card.kind](others));
   const message: OutgoingMessage = {
     text: lines(card.text, hint)[language],
     buttons: card.choices.map(({ id, label }) => ({

@@ -5,12 +5,12 @@ import { maskDisguised } from '../../util/disguises.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
 import { lines } from '../../util/text.ts';
-import { needsHuman } from '../gate.ts';
 import { authorityPrompts } from '../prompts.ts';
 import type { AuthorityServices } from '../services.ts';
-import { indented, showPerson, subtaskLine } from './approval-text.ts';
+import { needsHuman } from '../unattended.ts';
 import { type Answer, cardId, choicesFor, optionOf } from './card.ts';
 import { type CardSpec, cardLimit } from './cards.ts';
+import { indented, showPerson, subtaskLine } from './lines.ts';
 import { cardTexts } from './texts.ts';
 
 const unanswered =

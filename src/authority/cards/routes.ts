@@ -1,10 +1,10 @@
-// Where an owner's card goes: never a group.
+// Where a card goes that a group must not see.
 import { type Address, addressKey, dmOf, type Person, splitPersonId } from '../../chat.ts';
 import type { Kernel } from '../../session/kernel.ts';
 import { newChat } from '../../session/records.ts';
 import { language } from '../../session/settings.ts';
 import type { Authority } from '../authority.ts';
-import type { Route } from './card.ts';
+import type { Card, Route } from './card.ts';
 
 interface Services extends Pick<Kernel, 'settings'> {
   readonly authority: Authority;
@@ -28,6 +28,28 @@ export async function ownerRoutes(services: Services, origin: Address, askers: r
   const accounts = [present, known, reachableOwners(services)].find((ids) => ids.length > 0) ?? [];
   const dms = isOwnersDm(authority, origin) ? [origin] : accounts.map(dmOf);
   return routesTo(services, [...dms, ...(platforms.has('terminal') ? [dmOf('terminal:owner')] : [])]);
+}
+
+export const isPrivate = ({ audience }: Pick<Card, 'audience'>): boolean =>
+  audience.who === 'owner' || (audience.who === 'capable' && audience.privately === true);
+
+/** Gives nothing for a card that belongs in the chat that asked. */
+export async function privateRoutes(
+  services: Services,
+  origin: Address,
+  card: Pick<Card, 'audience' | 'askers'>,
+): Promise<Route[] | undefined> {
+  const { audience, askers } = card;
+  if (audience.who === 'owner') return ownerRoutes(services, origin, askers);
+  if (audience.who !== 'capable' || !audience.privately || origin.type === 'dm') return undefined;
+  const ranks = await Promise.all(askers.map((person) => services.authority.rankOf(person, origin)));
+  const highest = askers.filter((person, index) => !person.anonymous && ranks[index] === Math.max(...ranks));
+  return highest.length > 0
+    ? routesTo(
+        services,
+        highest.map(({ id }) => dmOf(id)),
+      )
+    : ownerRoutes(services, origin, []);
 }
 
 /** The owners' other DMs, for when a card has failed to arrive. */

@@ -5,7 +5,7 @@ import { language } from '../../session/settings.ts';
 import type { Change } from '../../store/store.ts';
 import { readCardTag } from './card.ts';
 import { type CardServices, type Cards, reroute, showCard } from './cards.ts';
-import { untriedRoutes } from './routes.ts';
+import { isPrivate, untriedRoutes } from './routes.ts';
 import { cardTexts } from './texts.ts';
 
 type Services = CardServices & { readonly cards: Cards };
@@ -14,8 +14,7 @@ type Services = CardServices & { readonly cards: Cards };
 export async function routeAround(services: Services, tag: string | undefined, failedAt: Address): Promise<Change[]> {
   const card = await services.cards.get(readCardTag(tag)?.id ?? '');
   const isFailed = (address: Address): boolean => addressKey(address) === addressKey(failedAt);
-  if (card?.audience.who !== 'owner' || !card.routes.some((route) => isFailed(route.address) && !route.failed))
-    return [];
+  if (!card || !isPrivate(card) || !card.routes.some((route) => isFailed(route.address) && !route.failed)) return [];
 
   const routes = card.routes.map((route) => (isFailed(route.address) ? { ...route, failed: true } : route));
   if (routes.some((route) => !route.failed && !isLocal(route.address.platform))) return [reroute(card, routes)];
@@ -40,7 +39,7 @@ export async function redeliverCards({ store, cards }: Services, address: Addres
 
 /** A message's id means nothing in a group's new chat, so its open cards are shown there again. */
 export async function followGroup({ cards }: Services, rootId: string, to: Address): Promise<Change[]> {
-  const inGroup = (await cards.ofTree(rootId)).filter((card) => card.audience.who !== 'owner');
+  const inGroup = (await cards.ofTree(rootId)).filter((card) => !isPrivate(card));
   return inGroup.flatMap((card) => {
     const routes = card.routes.map((route) => ({ ...route, address: { ...route.address, chat: to.chat } }));
     return [reroute(card, routes), ...routes.flatMap((route) => showCard(card, route))];

@@ -45,7 +45,7 @@ export function toolAccessHooks(core: Core): Required<Pick<SessionHooks, 'taking
     if (rank === undefined) return false;
     const requirement = requirements.get(tool) ?? core.authority.requirementOf(permissionOf(tool));
     requirements.set(tool, requirement);
-    const situation = { requirement, ranks: [rank], preapproved: false, escalate: settings.get(escalate) };
+    const situation = { requirement, participants: [rank], escalate: settings.get(escalate) };
     return decide(situation).verdict === 'refuse';
   }
 

@@ -12,6 +12,7 @@ import { stableId } from '../../util/ids.ts';
 import { spellingsOf } from '../../util/secrets.ts';
 import { keepPrivately, outputFolder } from '../output/outputs.ts';
 import { recordSpill } from '../output/spills.ts';
+import { intentOnPath, readingGrant } from '../workspace/grants.ts';
 import { enterWorkspace, readInside } from '../workspace/paths.ts';
 import { fileGroup } from '../workspace/prompts.ts';
 
@@ -45,6 +46,9 @@ export function sendFile(core: Core): Tool {
     group: fileGroup,
     input: z.object({ path: z.string() }),
     risk: 'sensitive',
+    nature: 'reads',
+    grant: readingGrant,
+    intent: ({ path }, scope) => intentOnPath(core.config, scope, 'file', path),
     repeatable: true,
     once: true,
     offered: ({ session }) => !session.parentId,

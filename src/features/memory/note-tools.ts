@@ -58,10 +58,11 @@ export function forget(core: Core): Tool {
     risk: 'safe',
     repeatable: true,
     check: async ({ id }, scope) => void (await noteFor(id, scope)),
-    async riskOf({ id }, { session, call }) {
-      const note = findNote(await notesOf(store, session.rootId), id);
-      const isOwn = !note || session.address.type === 'dm' || call.actor.people.every((each) => isAuthor(note, each));
-      return isOwn ? 'safe' : 'restricted';
+    riskOf: () => 'restricted',
+    async intent({ id }, { session, call }) {
+      const authors = findNote(await notesOf(store, session.rootId), id)?.authors;
+      const owners = session.address.type === 'dm' || !authors ? call.actor.people : authors;
+      return { owners: owners.map((person) => person.id) };
     },
     async run({ id }, scope) {
       const { rootId, parentId } = scope.session;

@@ -91,6 +91,8 @@ export function readOutput(core: Core): Tool {
     repeatable: true,
     concurrent: true,
     check: async ({ path }, scope) => void (await requirementFor(path, scope)),
+    nature: 'reads',
+    grant: { words: { en: 'read a saved result', zh: '读取保存的结果' } },
     riskOf: async ({ path }, scope) => riskFor(await requirementFor(path, scope)),
     async run({ path, offset = 0 }, scope) {
       await core.refreshOutput(path);

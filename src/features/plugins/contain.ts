@@ -107,7 +107,7 @@ class Containment {
   /** What a tool throws is already its call's result. That leaves what is asked of it outside a call, and hanging. */
   #tool(tool: Tool): Tool {
     const wrapped: Tool = Object.create(tool);
-    for (const name of ['pin', 'check', 'riskOf', 'caution', 'detach', 'run', 'resume'] as const) {
+    for (const name of ['pin', 'check', 'riskOf', 'intent', 'present', 'caution', 'detach', 'run', 'resume'] as const) {
       const method = tool[name] as Method | undefined;
       const ms = name === 'run' || name === 'resume' ? callMs : hookMs;
       const limited = (...args: never[]): unknown => this.limit(ms, () => method?.apply(tool, args), signalIn(args[1]));

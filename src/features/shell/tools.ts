@@ -25,6 +25,8 @@ const command = z
   );
 const timeout_seconds = z.coerce.number().min(0).optional();
 
+const commandGrant: Tool['grant'] = { name: 'bash', pattern: 'command', words: { en: 'run commands', zh: '运行命令' } };
+
 const bashInput = z.object({ command, timeout_seconds, background: z.boolean().optional() });
 const monitorInput = z
   .object({ command: command.optional(), url: z.string().optional(), timeout_seconds })
@@ -50,6 +52,8 @@ export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
       'Run a command in the workspace, in a fresh shell. Past timeout_seconds (120, max 600), or with background, it goes on as a job and a notice brings its end: do not poll or use &.',
     input: bashInput,
     risk: 'dangerous',
+    grant: commandGrant,
+    intent: ({ command }) => ({ target: { type: 'command', value: command } }),
     // It acts only through its effects: the command starts once they are committed.
     repeatable: true,
     pin: (input) => launcher.pin(input),
@@ -98,6 +102,10 @@ export function monitorTool(launcher: Launcher): Tool {
     group: { name: 'monitor', summary: 'watch a script or WebSocket, line by line' },
     input: monitorInput,
     risk: 'dangerous',
+    grant: commandGrant,
+    intent: ({ command, url = '' }) => ({
+      target: command ? { type: 'command', value: command } : { type: 'name', value: url },
+    }),
     repeatable: true,
     pin: (input) => (input.url ? input : launcher.pin(input)),
     caution: ({ url }) => (url ? undefined : launcher.caution()),

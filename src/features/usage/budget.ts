@@ -1,6 +1,6 @@
 // Limits the tokens that a chat and its subtasks spend in a day. At the limit, work waits and is not dropped.
 
-import { showPerson } from '../../authority/cards/approval-text.ts';
+import { showPerson } from '../../authority/cards/lines.ts';
 import { ownerRoutes } from '../../authority/cards/routes.ts';
 import { addressKey, type Person } from '../../chat.ts';
 import type { Setting } from '../../config/settings/setting.ts';

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { grantNeeds } from '../../authority/grants/grants.ts';
+import { needsInput } from '../../authority/grants/needs.ts';
 import type { Core } from '../../core.ts';
 import { newChild } from '../../session/records.ts';
 import type { Scope } from '../../session/scope.ts';
@@ -32,6 +34,7 @@ const input = z.object({
   resumeFromRunId: z.string().trim().optional(),
   args: z.unknown().optional(),
   script: z.string().optional(),
+  needs: needsInput,
 });
 
 type Input = z.infer<typeof input>;
@@ -64,6 +67,9 @@ export function runWorkflow(core: Core): Tool<Input> {
     description: 'Run a script that directs many subtasks.',
     input,
     risk: 'dangerous',
+    nature: 'steers',
+    grant: { words: { en: 'run a workflow', zh: '运行工作流' } },
+    intent: ({ needs, script = '' }) => ({ needs, target: { type: 'name', value: stableId('script', script) } }),
     repeatable: true,
     runsLast: true,
     offered: ({ settings }) => settings.get(enabled),
@@ -74,7 +80,13 @@ export function runWorkflow(core: Core): Tool<Input> {
       const { script = earlier?.script, ...origin } = await withScript(core, scope, given);
       if (script === undefined) throw new UserError(oneSource);
       const args = given.args ?? JSON.parse(earlier?.args ?? 'null');
-      return { ...origin, ...(earlier && { resumeFromRunId }), ...(args !== null && { args }), script };
+      return {
+        ...origin,
+        ...(earlier && { resumeFromRunId }),
+        ...(args !== null && { args }),
+        script,
+        needs: given.needs,
+      };
     },
     async check({ script = '' }, scope) {
       await demandRoom(core, scope);
@@ -93,6 +105,7 @@ export function runWorkflow(core: Core): Tool<Input> {
           { id, sessionId: session.id, actor, startedAt: now, resumedFrom: resumeFromRunId },
           { script, args: JSON.stringify(args) },
         ),
+        ...grantNeeds(scope, { sessionId: id }),
         ...proceed.post(id, undefined),
       ];
       return { result: { id, note: 'Started. End your turn: a notice brings the result.' }, effects };

@@ -6,6 +6,7 @@ import { type Tool, tool } from '../../session/tool.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
 import { secretMask } from '../../util/secrets.ts';
+import { asDiff, changingGrant, intentOnPath, readingGrant } from './grants.ts';
 import { enterWorkspace, readInside, resolveInside, type Workspace, writeInside } from './paths.ts';
 import { fileGroup as group, maskedSecret } from './prompts.ts';
 import { applyEdit, maxFileBytes, pageOf, readText } from './text.ts';
@@ -17,7 +18,14 @@ const atLeast = (least: number): z.ZodOptional<z.ZodType<number>> =>
     .transform((value) => Math.max(Math.floor(value), least))
     .optional();
 const selection = { path: path.optional(), glob: z.string().max(500).optional(), offset: atLeast(0) };
-const reading = { risk: 'sensitive', readOnly: true, repeatable: true, concurrent: true } as const;
+const reading = {
+  risk: 'sensitive',
+  nature: 'reads',
+  grant: readingGrant,
+  readOnly: true,
+  repeatable: true,
+  concurrent: true,
+} as const;
 
 export function readingTools(core: Core): Tool[] {
   const read = tool({
@@ -25,6 +33,7 @@ export function readingTools(core: Core): Tool[] {
     name: 'read_file',
     description: 'Read a text file in the workspace, a page at a time. offset: first line, from 1. limit: lines.',
     input: z.object({ path, offset: atLeast(1), limit: atLeast(1), column: atLeast(1) }),
+    intent: ({ path }, scope) => intentOnPath(core.config, scope, 'file', path),
     async run(input, scope) {
       const text = await readText(await enterWorkspace(core.config, scope), input.path);
       // Masked first, or the end of a page could cut a secret in two.
@@ -38,6 +47,7 @@ export function readingTools(core: Core): Tool[] {
       'List a workspace folder. With glob (such as *.ts or src/**), list the matching files at any depth. offset: entries to skip.',
     group,
     input: z.object(selection),
+    intent: ({ path }, scope) => intentOnPath(core.config, scope, 'folder', path),
     async run(input, scope) {
       const { listFiles } = await import('./find.ts');
       return { result: await listFiles(await enterWorkspace(core.config, scope), input, scope.signal) };
@@ -50,6 +60,7 @@ export function readingTools(core: Core): Tool[] {
       'Find the lines that match a JavaScript regular expression, in a workspace file or folder. glob limits the files. offset: matches to skip.',
     group,
     input: z.object({ pattern: z.string().min(1).max(2000), ...selection, ignore_case: z.boolean().optional() }),
+    intent: ({ path }, scope) => intentOnPath(core.config, scope, 'folder', path),
     async run(input, scope) {
       const { searchFiles } = await import('./find.ts');
       const workspace = await enterWorkspace(core.config, scope);
@@ -75,6 +86,8 @@ export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[
     group,
     input: z.object({ path, content: z.string() }),
     risk: 'restricted',
+    grant: changingGrant,
+    intent: ({ path }, scope) => intentOnPath(core.config, scope, 'file', path),
     repeatable: true,
     check({ content }) {
       if (content.includes(secretMask)) throw new UserError(maskedSecret);
@@ -93,6 +106,9 @@ export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[
     group,
     input: z.object({ path, old_text: z.string().min(1), new_text: z.string(), replace_all: z.boolean().optional() }),
     risk: 'restricted',
+    grant: changingGrant,
+    intent: ({ path }, scope) => intentOnPath(core.config, scope, 'file', path),
+    present: async ({ old_text, new_text, ...rest }) => ({ ...rest, change: await asDiff(old_text, new_text) }),
     run: async (input, scope) => ({
       result: await change(scope, input.path, async (workspace) => {
         const bytes = await readInside(workspace, input.path, maxFileBytes);

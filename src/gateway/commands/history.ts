@@ -1,9 +1,9 @@
 // `/clear` and `/undo`. Both post an action to the chat's inbox, so the history is only edited between turns.
 
 import { eraseAuditOfChat } from '../../authority/audit.ts';
-import { showPerson } from '../../authority/cards/approval-text.ts';
 import { type Answer, approveOrDeny, cardId } from '../../authority/cards/card.ts';
 import { cardLimit } from '../../authority/cards/cards.ts';
+import { showPerson } from '../../authority/cards/lines.ts';
 import { type Address, addressKey } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled } from '../../feature.ts';

@@ -1,6 +1,6 @@
 import { clearLevel, setLevel } from '../../authority/authority.ts';
 import { enforceBan, unattributedKeys } from '../../authority/bans.ts';
-import { showPerson } from '../../authority/cards/approval-text.ts';
+import { showPerson } from '../../authority/cards/lines.ts';
 import { ownerRank } from '../../authority/decide.ts';
 import { listLevels } from '../../authority/people.ts';
 import { dmOf, type Person, placeOf } from '../../chat.ts';

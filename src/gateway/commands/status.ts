@@ -1,6 +1,6 @@
 // `/status` and `/whoami`, which report and change nothing.
 
-import { showPerson } from '../../authority/cards/approval-text.ts';
+import { showPerson } from '../../authority/cards/lines.ts';
 import { decide } from '../../authority/decide.ts';
 import { permissionOf, standingOf } from '../../authority/judgement.ts';
 import { placeOf } from '../../chat.ts';
@@ -108,8 +108,13 @@ async function showAsker(core: Core, { person, chat, rank, settings, now }: Inco
     .filter((tool) => accessTo(core.features, scope, tool) !== 'withdrawn' && (mode !== 'plan' || tool.readOnly))
     .map((tool) => {
       const need = permissionOf(tool);
-      const preapproved = mode === 'auto' || authority.isPreapproved(need.capability);
-      const { verdict } = decide({ requirement: authority.requirementOf(need), ranks: [rank], preapproved, escalate });
+      const waiver = mode === 'auto' || authority.isPreapproved(need.capability) ? 'listed' : undefined;
+      const { verdict } = decide({
+        requirement: authority.requirementOf(need),
+        participants: [rank],
+        waiver,
+        escalate,
+      });
       return { name: tool.name, verdict };
     });
   const [free = [], onCard = []] = ['run', 'ask'].map((wanted) =>

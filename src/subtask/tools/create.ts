@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { grantNeeds } from '../../authority/grants/grants.ts';
+import { needsInput } from '../../authority/grants/needs.ts';
 import type { Core } from '../../core.ts';
 import { efforts } from '../../model/model.ts';
 import type { OpenCall } from '../../session/state.ts';
@@ -28,6 +30,7 @@ const parameters = {
     model: string,
     effort: { ...string, enum: efforts },
     isolation: { ...string, enum: ['worktree'] },
+    needs: { type: 'array', items: string, description: needsInput.description ?? '' },
   },
   required: ['task'],
 };
@@ -57,8 +60,13 @@ export function createTool(core: Core): Tool {
       model: optional,
       effort: optional,
       isolation: optional,
+      needs: needsInput,
     }),
     risk: 'dangerous',
+    nature: 'steers',
+    grant: { words: { en: 'start background work', zh: '启动后台任务' } },
+    // A grant for work in a worktree does not cover the same work in the checkout itself.
+    intent: ({ needs, isolation }) => ({ needs, target: isolation ? { type: 'name', value: isolation } : undefined }),
     repeatable: true,
     // The children of one reply are then one commit.
     concurrent: true,
@@ -77,7 +85,12 @@ export function createTool(core: Core): Tool {
       const first = ahead === 0;
       return {
         result: { id, transcript, next: first ? afterCreating : undefined },
-        effects: [...changes, isParent.set(true), ...scheduleStatus(scope, true)],
+        effects: [
+          ...changes,
+          ...grantNeeds(scope, { sessionId: id }),
+          isParent.set(true),
+          ...scheduleStatus(scope, true),
+        ],
       };
     },
   });

@@ -1,6 +1,9 @@
 // The tools that change a direct child. Each looks for it first, so that nobody is asked to approve a wrong id.
 
 import * as z from 'zod';
+import { dropGrants, grantNeeds } from '../../authority/grants/grants.ts';
+import { needsInput } from '../../authority/grants/needs.ts';
+import { accountIn } from '../../authority/judgement.ts';
 import { findSetting } from '../../authority/setting-changes/change.ts';
 import type { Core } from '../../core.ts';
 import { type Tool, tool } from '../../session/tool.ts';
@@ -16,11 +19,22 @@ export function managingTools(core: Core): Tool[] {
       name: 'send_to_subtask',
       description:
         'Send a follow-up to your subtask. A running one gets it at its next step; an ended one starts again with its history.',
-      input: z.object({ id, message: z.string().trim().min(1) }),
+      input: z.object({ id, message: z.string().trim().min(1), needs: needsInput }),
+      nature: 'steers',
+      grant: { words: { en: 'give a subtask more to do', zh: '给子任务追加工作' } },
+      intent: ({ needs }) => ({ needs }),
       check: async ({ id }, { session }) => void (await demandChild(core, session, id)),
       async run({ id, message }, scope) {
         const child = await demandChild(core, scope.session, id);
-        const effects = await followUp(core, scope, child, message, scope.actor);
+        // Its grants cover the follow-ups that their giver sends or approves, and no others.
+        const isHers =
+          scope.call.clearance?.consented ||
+          scope.origin.voices.every((voice) => accountIn(core, scope.actor, { id: voice }));
+        const effects = [
+          ...(isHers ? [] : [dropGrants({ sessionId: id })]),
+          ...grantNeeds(scope, { sessionId: id }),
+          ...(await followUp(core, scope, child, message, scope.actor)),
+        ];
         return { result: { id, status: 'active', next: 'A notice will bring its answer.' }, effects };
       },
     }),

@@ -109,6 +109,8 @@ export function messageTools(core: Core): Tool[] {
       input: sendInput,
       risk: 'safe',
       riskOf: ({ to }) => (to.toLowerCase() === main ? 'safe' : 'owner'),
+      grant: { words: { en: 'pass a message to another chat', zh: '向另一个聊天传递消息' } },
+      intent: ({ to }) => ({ target: { type: 'name', value: to } }),
       readOnly: true,
       offered: (scope) => isEnabled(scope) && (scope.session.kind === 'subtask' || reachesOtherChats(core, scope)),
       check: async (input, scope) => void (await sending(input, scope)),
@@ -120,6 +122,7 @@ export function messageTools(core: Core): Tool[] {
       description: 'List your subtasks, and the other chats that were active last.',
       input: z.object({}),
       risk: 'owner',
+      nature: 'reads',
       readOnly: true,
       offered: (scope) => isEnabled(scope) && reachesOtherChats(core, scope),
       async run(_, { session }) {

@@ -81,7 +81,7 @@ export function endWaits({ session, state }: Scope, running: readonly string[]):
 }
 
 export function readingTools({ store }: Core): Tool[] {
-  const restricted = { ...grouped, risk: 'restricted', readOnly: true } as const;
+  const restricted = { ...grouped, risk: 'restricted', nature: 'steers', readOnly: true } as const;
 
   /** While parked, the call remembers whom it waits for, so that one who is deleted meanwhile is reported as gone. */
   async function wait(parentId: string, wanted: readonly string[] | undefined, timeIsUp: boolean): Promise<Outcome> {

@@ -1,0 +1,113 @@
+// Work that nobody attends cannot wait for a card. It is told beforehand what it may use, and fails where it would
+// have had to ask. A cron job's creator is then offered the missing grant.
+
+import { defineAction } from '../session/actions.ts';
+import { type Actor, unattended } from '../session/actor.ts';
+import { contextOrigin } from '../session/context.ts';
+import { notice } from '../session/frame.ts';
+import type { Input } from '../session/inbox.ts';
+import type { Effect, Scope } from '../session/scope.ts';
+import type { Need } from '../session/tool.ts';
+import { accessTo, allTools } from '../session/toolbox.ts';
+import type { Text } from '../util/text.ts';
+import { dayMs } from '../util/time.ts';
+import { approvalText, audienceOf, type Batch, isEscalated, needsOf } from './cards/approval.ts';
+import { type Answer, cardId } from './cards/card.ts';
+import { cardTexts } from './cards/texts.ts';
+import { insertGrants } from './grants/grants.ts';
+import { distinctNeeds, spellNeed } from './grants/needs.ts';
+import { grantsFor, permissionOf, rule, type Standing, standingOf } from './judgement.ts';
+import type { AuthorityServices } from './services.ts';
+import { unattendedSession } from './settings.ts';
+
+type Services = Omit<AuthorityServices, 'gate' | 'compact'>;
+
+/** Runs the cron job with this id now. The feature that owns cron jobs handles it. */
+export const runJobAgain = defineAction<string>('job.run');
+
+const offerAnswered = defineAction<Partial<Answer> & { job: string; needs: Need[]; askers?: string }>('job.grant');
+
+/** A job often fails while its creator sleeps, so this card outlasts the usual ones. */
+const offerLifeMs = 7 * dayMs;
+
+const texts = {
+  heading: { en: '🔐 A scheduled job stopped, because it may not do this', zh: '🔐 定时任务因无权执行以下操作而停止' },
+  button: { en: 'Allow and run again', zh: '允许并重新运行' },
+  failed: (tool: string, isOffered: boolean): Text => ({
+    en: `needs_human: ${tool} needs a person's answer, and nobody attends this work. ${isOffered ? 'Its creator has a card that allows it and runs the job again.' : 'Start it with that among its needs, or choose Always allow on such a card in this chat.'}`,
+    zh: `needs_human：${tool} 需要有人回应，而这项工作无人值守。${isOffered ? '创建者已收到卡片，可以授权并重新运行。' : '请在启动时把它写进 needs，或在本聊天的同类卡片上选择“始终允许”。'}`,
+  }),
+};
+
+export function needsHuman(tool: string, isOffered = false): Effect {
+  return { type: 'ending', ending: { outcome: 'failed', reason: texts.failed(tool, isOffered) } };
+}
+
+export async function failUnattended(
+  services: Services,
+  scope: Scope,
+  standing: Standing,
+  batch: Batch,
+): Promise<Effect[]> {
+  const [first] = batch;
+  const { routine: job, people } = first.actor;
+  const home = job && !batch.some(({ caution }) => caution?.alwaysAsk) && (await services.sessions.get(job.sessionId));
+  if (!job || !home) return [needsHuman(first.call.name)];
+
+  const id = cardId(home, `job ${job.id}`);
+  const failure = needsHuman(first.call.name, true);
+  if (await services.cards.get(id)) return [failure];
+  const needs = distinctNeeds(batch.flatMap((each) => needsOf(each, 'call')));
+  const audience = audienceOf(batch);
+  const opening = await services.cards.open(home, {
+    id,
+    kind: 'approval',
+    audience: audience.who === 'capable' ? { ...audience, privately: true } : audience,
+    askers: people,
+    ...(await approvalText(services, scope, standing, batch, { heading: texts.heading, granted: needs })),
+    choices: [
+      { id: 'approve', label: texts.button },
+      { id: 'deny', label: cardTexts.choices.deny },
+    ],
+    mail: [offerAnswered.mail({ job: job.id, needs, askers: isEscalated(first) ? people[0]?.id : undefined })],
+    lifeMs: offerLifeMs,
+  });
+  return [failure, ...opening];
+}
+
+export const offerHandler = offerAnswered.handledBy((scope, { choice, by, job, needs, askers }) => {
+  if (choice !== 'approve' || !by) return undefined;
+  const { id } = scope.session;
+  const permits = needs.map((need) => ({ need, giver: by, askers }));
+  return [...insertGrants(scope, { sessionId: id, task: job }, permits), ...runJobAgain.post(id, job)];
+});
+
+/** Tells a turn that nobody attends what it may use, since one call that needs a card would end it. */
+export async function briefUnattended(
+  services: Services,
+  scope: Scope,
+  inputs: readonly Input[],
+): Promise<Effect[] | undefined> {
+  const { state, settings, session } = scope;
+  const asked = inputs.find((input) => input.actor)?.actor;
+  if (!asked || state.turn?.inputs.length || !(asked.unattended || settings.get(unattendedSession))) return undefined;
+
+  const actor: Actor = unattended(asked);
+  const standing = await standingOf(services, session);
+  const voices = [...contextOrigin(state).voices, ...inputs.flatMap(({ origin }) => origin?.voices ?? [])];
+  const usable: string[] = [];
+  for (const tool of allTools(services.features)) {
+    if (tool.name === 'ask_user' || accessTo(services.features, scope, tool) === 'withdrawn') continue;
+    const ruling = await rule(
+      services,
+      standing,
+      { tool, actor, permission: permissionOf(tool), intent: {} },
+      { voices },
+    );
+    if (ruling.verdict === 'run') usable.push(tool.name);
+  }
+  const granted = (await grantsFor(services, standing, { actor })).map(({ need }) => spellNeed(need));
+  const tools = [...new Set([...granted, ...usable])].join(', ') || 'no tools';
+  const text = `Nobody attends the next turn: it cannot ask a question or get an approval, and trying ends it. It may use: ${tools}.`;
+  return [{ type: 'note', text: notice('unattended', text) }];
+}

@@ -1,0 +1,51 @@
+// Reading files is one thing to grant, and changing them another.
+import { relative, sep } from 'node:path';
+import type { ConfigFile } from '../../config/config.ts';
+import type { Scope } from '../../session/scope.ts';
+import type { Intent, Tool } from '../../session/tool.ts';
+import { UserError } from '../../util/errors.ts';
+import { enterWorkspace, resolveInside } from './paths.ts';
+
+export const readingGrant: Tool['grant'] = {
+  name: 'read_file',
+  pattern: 'path',
+  words: { en: 'read files', zh: '读取文件' },
+};
+
+export const changingGrant: Tool['grant'] = {
+  name: 'write_file',
+  pattern: 'path',
+  words: { en: 'change files', zh: '修改文件' },
+  implies: 'read_file',
+};
+
+/** The target is the real path, so that no pattern matches through `..` or a link. */
+export async function intentOnPath(
+  config: ConfigFile,
+  scope: Scope,
+  type: 'file' | 'folder',
+  path = '.',
+): Promise<Intent> {
+  try {
+    const workspace = await enterWorkspace(config, scope);
+    const value = relative(workspace.root, await resolveInside(workspace, path)).replaceAll(sep, '/');
+    return { target: { type, value } };
+  } catch (error) {
+    // The call fails in the same way when it runs. Failing now would tell someone without the right what is there.
+    if (error instanceof UserError) return {};
+    throw error;
+  }
+}
+
+/** Every line of both texts, marked as removed, added or kept. */
+export async function asDiff(before: string, after: string): Promise<string> {
+  const { diffArrays } = await import('diff');
+  const [old, fresh] = [before.split('\n'), after.split('\n')];
+  const changes = diffArrays(old, fresh, { maxEditLength: 500 }) ?? [
+    { value: old, removed: true, added: false },
+    { value: fresh, removed: false, added: true },
+  ];
+  return changes
+    .flatMap(({ value, added, removed }) => value.map((line) => `\n${added ? '+' : removed ? '-' : ' '} ${line}`))
+    .join('');
+}
