@@ -11,8 +11,9 @@ import { botLanguage, chosenLanguage, language, say } from './data/language.ts';
 import { connection, useLive } from './data/live.ts';
 import { here, linkTo } from './data/location.ts';
 import logo from './logo.svg';
-import { Icon, type IconName } from './parts/icon.tsx';
+import { Icon, IconButton, type IconName } from './parts/icon.tsx';
 import { Problem } from './parts/layout.tsx';
+import { Badge } from './parts/marks.tsx';
 import { pageTexts as texts } from './texts/page.ts';
 import { vocabulary } from './texts/words.ts';
 import { Approvals, approvalsTexts } from './views/approvals.tsx';
@@ -65,11 +66,7 @@ function ThemeSwitch(): VNode {
   // A second press goes back to following the system.
   const unlikeSystem = (): 'light' | 'dark' => (matchMedia('(prefers-color-scheme: dark)').matches ? 'light' : 'dark');
   const toggle = (): void => theme.set(chosen === unlikeSystem() ? undefined : unlikeSystem());
-  return (
-    <button type="button" class="quiet square" aria-label={say(texts.theme)} title={say(texts.theme)} onClick={toggle}>
-      <Icon name="theme" />
-    </button>
-  );
+  return <IconButton icon="theme" label={texts.theme} title={say(texts.theme)} onClick={toggle} />;
 }
 
 function LanguageSwitch(): VNode {
@@ -91,7 +88,7 @@ function Sidebar({ current, overview }: { current: string; overview?: Overview }
   }, [current]);
   return (
     <header class="sidebar">
-      <div class="brand">
+      <div class="brand row">
         <img src={logo} alt="" width={28} height={28} />
         Errand
       </div>
@@ -99,7 +96,7 @@ function Sidebar({ current, overview }: { current: string; overview?: Overview }
         {menu.map(({ name, title, alerts }) => {
           const count = overview && alerts?.(overview);
           return (
-            <a key={name} href={linkTo(name)} aria-current={name === current ? 'page' : undefined}>
+            <a key={name} class="row" href={linkTo(name)} aria-current={name === current ? 'page' : undefined}>
               <Icon name={name} />
               {say(title)}
               {count ? <span class="count">{count}</span> : undefined}
@@ -107,11 +104,9 @@ function Sidebar({ current, overview }: { current: string; overview?: Overview }
           );
         })}
       </nav>
-      <p class="model small">{overview?.model}</p>
-      <div class="switches">
-        <span class="badge" data-tone={state === 'live' ? 'completed' : 'stopped'}>
-          {say(vocabulary.connection[state])}
-        </span>
+      <p class="model small muted">{overview?.model}</p>
+      <div class="switches row">
+        <Badge tone={state === 'live' ? 'completed' : 'stopped'}>{say(vocabulary.connection[state])}</Badge>
         <LanguageSwitch />
         <ThemeSwitch />
       </div>
@@ -144,11 +139,9 @@ function ToastArea(): VNode {
   return (
     <div class="toast-area" role="status">
       {shown && (
-        <div class="toast" data-tone={shown.failed ? 'error' : 'completed'}>
+        <div class="toast row" data-tone={shown.failed ? 'error' : 'completed'}>
           <p class="prose">{say(shown.text)}</p>
-          <button type="button" class="quiet square" aria-label={say(texts.dismiss)} onClick={dismiss}>
-            <Icon name="close" />
-          </button>
+          <IconButton icon="close" label={texts.dismiss} onClick={dismiss} />
         </div>
       )}
     </div>
@@ -183,7 +176,7 @@ export function App(): VNode {
         {say(texts.skip)}
       </button>
       <Sidebar current={name} overview={overview} />
-      <div class="stage">
+      <div class="stage column">
         <Banner overview={overview} />
         <main key={name} ref={main} tabIndex={-1}>
           <Contained>

@@ -1,4 +1,4 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, RenderableProps, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Text } from '../../../util/text.ts';
 import type { OpenCard } from '../../shapes.ts';
@@ -8,7 +8,7 @@ import { say, showTime } from '../data/language.ts';
 import { linkTo } from '../data/location.ts';
 import { pageTexts as texts } from '../texts/page.ts';
 import { ActionButton } from './action-button.tsx';
-import { Composer } from './inputs.tsx';
+import { Composer, TextField } from './inputs.tsx';
 
 const cardTexts = {
   reason: { en: 'Reason, if you deny', zh: '拒绝的理由（可选）' },
@@ -34,35 +34,38 @@ function Answers({ card: { id, kind, choices } }: { card: OpenCard }): VNode {
       {kind === 'question' ? (
         <Composer label={cardTexts.inWords} send={(text) => act(path, { choice: 'text', text })} />
       ) : (
-        <input
-          class="grows reason"
-          aria-label={say(cardTexts.reason)}
-          placeholder={say(cardTexts.reason)}
-          value={reason}
-          onInput={({ currentTarget }) => setReason(currentTarget.value)}
-        />
+        <TextField class="grows reason" label={cardTexts.reason} value={reason} onValue={setReason} />
       )}
     </div>
+  );
+}
+
+export function Ticket({ stub, children }: RenderableProps<{ stub: ComponentChildren }>): VNode {
+  return (
+    <article class="ticket">
+      <div class="ticket-body stack">{children}</div>
+      <footer class="ticket-stub stack">{stub}</footer>
+    </article>
   );
 }
 
 /** An open card. Nothing of it is folded away, because what it shows is what will run. */
 export function CardTicket({ card }: { card: OpenCard }): VNode {
   const [heading, ...body] = say(card.text).split('\n');
+  const stub = (
+    <>
+      {card.answerable ? <Answers card={card} /> : <p>{say(cardTexts.notYours)}</p>}
+      <p class="spread small muted">
+        {say(cardTexts.expires(showTime(card.expiresAt)))}
+        <a href={linkTo('sessions', card.sessionId)}>{say(texts.openSession)}</a>
+      </p>
+    </>
+  );
   return (
-    <article class="ticket">
-      <div class="ticket-body">
-        <h3>{heading}</h3>
-        <p class="prose">{body.join('\n').trim()}</p>
-        {card.attachment && <pre>{card.attachment}</pre>}
-      </div>
-      <footer class="ticket-stub">
-        {card.answerable ? <Answers card={card} /> : <p>{say(cardTexts.notYours)}</p>}
-        <p class="spread small muted">
-          {say(cardTexts.expires(showTime(card.expiresAt)))}
-          <a href={linkTo('sessions', card.sessionId)}>{say(texts.openSession)}</a>
-        </p>
-      </footer>
-    </article>
+    <Ticket stub={stub}>
+      <h3>{heading}</h3>
+      <p class="prose">{body.join('\n').trim()}</p>
+      {card.attachment && <pre>{card.attachment}</pre>}
+    </Ticket>
   );
 }

@@ -1,4 +1,6 @@
-import type { VNode } from 'preact';
+import type { ComponentProps, VNode } from 'preact';
+import type { Text } from '../../../util/text.ts';
+import { say } from '../data/language.ts';
 
 /** Strokes on a grid of 20 by 20. */
 const drawings = {
@@ -27,5 +29,18 @@ export function Icon({ name }: { name: IconName }): VNode {
     <svg class="icon" viewBox="0 0 20 20" aria-hidden="true">
       <path d={drawings[name]} />
     </svg>
+  );
+}
+
+type IconButtonProps = { icon: IconName; label: Text } & Pick<
+  ComponentProps<'button'>,
+  'title' | 'onClick' | 'aria-expanded'
+>;
+
+export function IconButton({ icon, label, ...button }: IconButtonProps): VNode {
+  return (
+    <button type="button" class="quiet square" aria-label={say(label)} {...button}>
+      <Icon name={icon} />
+    </button>
   );
 }

@@ -1,20 +1,26 @@
 // The fields in which the owner types and chooses.
-import type { ComponentChildren, RefObject, VNode } from 'preact';
+import type { ComponentChildren, ComponentProps, RefObject, VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
 import type { Text } from '../../../util/text.ts';
 import { say } from '../data/language.ts';
 import { pageTexts as texts } from '../texts/page.ts';
 import { Icon } from './icon.tsx';
 
-export function Search({ label, onSearch }: { label: Text; onSearch(words: string): void }): VNode {
+type FieldProps<Tag extends 'input' | 'select'> = ComponentProps<Tag> & {
+  label: Text | string;
+  onValue(value: string): void;
+};
+
+/** The label is also its placeholder, unless it is given another. */
+export function TextField({ label, onValue, ...input }: FieldProps<'input'>): VNode {
+  const name = say(label);
   return (
-    <input
-      type="search"
-      aria-label={say(label)}
-      placeholder={say(label)}
-      onInput={({ currentTarget }) => onSearch(currentTarget.value.trim())}
-    />
+    <input aria-label={name} placeholder={name} onInput={(event) => onValue(event.currentTarget.value)} {...input} />
   );
+}
+
+export function Select({ label, onValue, ...select }: FieldProps<'select'>): VNode {
+  return <select aria-label={say(label)} onChange={(event) => onValue(event.currentTarget.value)} {...select} />;
 }
 
 interface ChoicesProps<Value> {

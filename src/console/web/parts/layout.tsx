@@ -15,8 +15,8 @@ interface Framing {
 /** A view that `fills` the screen scrolls in its own parts. */
 export function View({ title, about, tools, fills, children }: Framing & { about: Text; fills?: boolean }): VNode {
   return (
-    <div class={fills ? 'view fills' : 'view'}>
-      <header class="view-head">
+    <div class={fills ? 'view column fills' : 'view column'}>
+      <header class="view-head spread">
         <div>
           <h1>{say(title)}</h1>
           <p class="muted">{say(about)}</p>
@@ -30,7 +30,7 @@ export function View({ title, about, tools, fills, children }: Framing & { about
 
 export function Section({ title, tools, children }: Framing): VNode {
   return (
-    <section class="section" aria-label={say(title)}>
+    <section class="section stack" aria-label={say(title)}>
       <header class="spread">
         <h2 class="eyebrow">{say(title)}</h2>
         {tools}
@@ -62,10 +62,23 @@ export function Figures({ figures }: { figures: readonly (readonly [name: Text, 
   );
 }
 
-export function Disclosure({ summary, children }: { summary: Text; children: ComponentChildren }): VNode {
+/** Says what each colour of a chart stands for. */
+export function Legend({ entries }: { entries: readonly { tone: string; name: Text }[] }): VNode {
+  return (
+    <span class="legend">
+      {entries.map(({ tone, name }) => (
+        <span key={tone} data-tone={tone}>
+          {say(name)}
+        </span>
+      ))}
+    </span>
+  );
+}
+
+export function Disclosure({ summary, children }: { summary: Text | string; children: ComponentChildren }): VNode {
   return (
     <details class="disclosure">
-      <summary>{say(summary)}</summary>
+      <summary class="muted">{say(summary)}</summary>
       {children}
     </details>
   );
@@ -79,21 +92,20 @@ export function Problem({ children }: { children: ComponentChildren }): VNode {
   );
 }
 
-/** Shows the data once it is there, and why if it is not. */
-export function Loaded<Data>({
-  live: { data, failure },
-  children,
-}: {
+interface LoadedProps<Data> {
   live: Live<Data>;
-  children: (data: Data) => ComponentChildren;
-}): VNode {
+  children(data: Data): ComponentChildren;
+}
+
+/** Shows the data once it is there, and why if it is not. */
+export function Loaded<Data>({ live: { data, failure }, children }: LoadedProps<Data>): VNode {
   // A lost connection or token has one banner for the whole page.
   const hasBanner = failure?.status === undefined || failure.status === 401;
   return (
     <>
       {failure && !hasBanner && <Problem>{say(failure.text)}</Problem>}
       {data && children(data)}
-      {!data && hasBanner && <p class="loading">{say(failure ? texts.notLoaded : texts.loading)}</p>}
+      {!data && hasBanner && <p class="loading muted">{say(failure ? texts.notLoaded : texts.loading)}</p>}
     </>
   );
 }

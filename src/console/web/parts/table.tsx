@@ -1,7 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Text } from '../../../util/text.ts';
+import type { Page } from '../../shapes.ts';
 import { say } from '../data/language.ts';
-import { Empty } from './layout.tsx';
+import { useLivePages } from '../data/live.ts';
+import { Empty, Loaded, ShowMore } from './layout.tsx';
 
 export interface Column<Row> {
   /** The column of buttons has none. */
@@ -11,19 +13,14 @@ export interface Column<Row> {
   cell(row: Row): ComponentChildren;
 }
 
-/** On a phone each row becomes a card, whose cells carry their column's title. */
-export function Table<Row>({
-  columns,
-  rows,
-  keyOf,
-  empty,
-}: {
+interface TableProps<Row> {
   columns: readonly Column<Row>[];
-  rows: readonly Row[];
-  keyOf: (row: Row) => string | number;
   /** What is said in the place of a table without rows. */
   empty: Text;
-}): VNode {
+}
+
+/** On a phone each row becomes a card, whose cells carry their column's title. A row keeps its element by its `id`. */
+export function Table<Row extends object>({ columns, rows, empty }: TableProps<Row> & { rows: readonly Row[] }): VNode {
   if (rows.length === 0) return <Empty text={empty} />;
   return (
     <div class="panel table">
@@ -42,8 +39,8 @@ export function Table<Row>({
           </tr>
         </thead>
         <tbody>
-          {rows.map((row) => (
-            <tr key={keyOf(row)}>
+          {rows.map((row, index) => (
+            <tr key={'id' in row ? row.id : index}>
               {columns.map(({ title, look, cell }) => (
                 <td key={title?.en} class={look} data-title={title && say(title)}>
                   <div>{cell(row)}</div>
@@ -54,5 +51,16 @@ export function Table<Row>({
         </tbody>
       </table>
     </div>
+  );
+}
+
+/** A table of what the API lists at `path`. */
+export function LiveTable<Row extends object>({ path, ...table }: TableProps<Row> & { path: string }): VNode {
+  const live = useLivePages<Page<Row>>(path);
+  return (
+    <>
+      <Loaded live={live}>{({ items }) => <Table rows={items} {...table} />}</Loaded>
+      <ShowMore live={live} />
+    </>
   );
 }

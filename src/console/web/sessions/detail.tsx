@@ -21,7 +21,7 @@ type Work = Required<SessionDetail>;
 function SubtaskBrief({ id, subtask }: { id: string; subtask: Work['subtask'] }): VNode {
   const { task, result, reason, takesFollowUps } = subtask;
   return (
-    <div class="panel brief">
+    <div class="panel brief stack">
       <h3 class="eyebrow">{say(texts.sessions.task)}</h3>
       <p class="prose">{task}</p>
       {(result || reason) && <h3 class="eyebrow">{say(texts.sessions.result)}</h3>}
@@ -40,7 +40,7 @@ function SubtaskBrief({ id, subtask }: { id: string; subtask: Work['subtask'] })
 function WorkflowBrief({ workflow }: { workflow: Work['workflow'] }): VNode {
   const { description, notes, result, script } = workflow;
   return (
-    <div class="panel brief">
+    <div class="panel brief stack">
       {description && <p class="prose">{description}</p>}
       {notes.length > 0 && (
         <ol>
@@ -104,10 +104,10 @@ export function Detail({ session }: { session: SessionDetail }): VNode {
   ];
   return (
     <>
-      <header class="detail-head">
+      <header class="detail-head spread">
         <div>
           {ancestors.length > 0 && (
-            <ol class="crumbs small">
+            <ol class="crumbs small muted">
               {ancestors.map((ancestor) => (
                 <li key={ancestor.id}>
                   <SessionLink session={ancestor} />

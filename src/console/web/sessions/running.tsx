@@ -23,7 +23,7 @@ function Task({ task, now }: { task: RunningTask; now: number }): VNode {
   const { id, kind, chat, depth, people, detail, startedAt, waitingFor } = task;
   const facts = [wordFor(vocabulary.kinds, kind), kind !== 'turn' && nameOf(chat), namesOf(people), detail];
   return (
-    <li style={{ '--depth': depth }}>
+    <li class="cluster" style={{ '--depth': depth }}>
       <div class="grows">
         {kind === 'job' ? <code>{nameOf(task)}</code> : <SessionLink session={task} />}
         <p class="small muted">{facts.filter(Boolean).join(' · ')}</p>
@@ -43,7 +43,7 @@ function TaskList({ tasks: { items, truncated, now: lastRead } }: { tasks: Tasks
       {items.map((task) => (
         <Task key={task.id} task={task} now={now} />
       ))}
-      {truncated && <li class="muted">{say(runningTexts.truncated)}</li>}
+      {truncated && <li class="cluster muted">{say(runningTexts.truncated)}</li>}
     </ul>
   );
 }

@@ -4,7 +4,7 @@ import type { Bar, TimeChart } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say, showDuration } from '../data/language.ts';
 import { useLive, useServerTime } from '../data/live.ts';
-import { Loaded, Section } from '../parts/layout.tsx';
+import { Legend, Loaded, Section } from '../parts/layout.tsx';
 import { SessionLink, Time } from '../parts/marks.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
@@ -37,24 +37,14 @@ function Row({ bar, start, length, now }: { bar: Bar; start: number; length: num
 }
 
 function Chart({ chart: { bars, now: lastRead } }: { chart: TimeChart }): VNode | undefined {
-  const now = useServerTime(
-    lastRead,
-    bars.some(({ endedAt }) => endedAt === undefined),
-  );
+  const isRunning = bars.some(({ endedAt }) => endedAt === undefined);
+  const now = useServerTime(lastRead, isRunning);
   if (bars.length === 0) return undefined;
   const start = Math.min(...bars.map(({ startedAt }) => startedAt));
   const length = Math.max(shortestAxisMs, ...bars.map(({ endedAt = now }) => endedAt - start));
-  const legend = (
-    <span class="legend">
-      {[...new Set(bars.map(({ state }) => state))].map((state) => (
-        <span key={state} data-tone={state}>
-          {say(vocabulary.states[state])}
-        </span>
-      ))}
-    </span>
-  );
+  const entries = [...new Set(bars.map(({ state }) => state))].map((tone) => ({ tone, name: vocabulary.states[tone] }));
   return (
-    <Section title={texts.sessions.chart} tools={legend}>
+    <Section title={texts.sessions.chart} tools={<Legend entries={entries} />}>
       <ol class="panel time-chart">
         <li class="small muted" aria-hidden="true">
           <span />

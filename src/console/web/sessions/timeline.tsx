@@ -1,6 +1,7 @@
 // What a session read, said and called, oldest first. The steps of each tool call are gathered into one entry.
 
 import type { ComponentChildren, VNode } from 'preact';
+import { parseJson } from '../../../util/json.ts';
 import type { Text } from '../../../util/text.ts';
 import type { Page, Part, TimelineItem } from '../../shapes.ts';
 import { route } from '../data/api.ts';
@@ -84,16 +85,19 @@ const stageOf = (step: CallItem): Stage => (step.type === 'result' ? step.outcom
 
 /** A model may send arguments that are no JSON object. They are shown as they came. */
 function fieldsOf(input: string): [name: string, value: string][] {
-  try {
-    const parsed = JSON.parse(input);
-    if (parsed?.constructor !== Object) return [['', input]];
-    return Object.entries(parsed).map(([name, value]) => [
-      name,
-      typeof value === 'string' ? value : JSON.stringify(value, undefined, 2),
-    ]);
-  } catch {
-    return [['', input]];
-  }
+  const parsed = parseJson(input);
+  if (parsed?.constructor !== Object) return [['', input]];
+  const show = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value, undefined, 2));
+  return Object.entries(parsed).map(([name, value]) => [name, show(value)]);
+}
+
+function Fact({ name, value }: { name: string; value: ComponentChildren }): VNode {
+  return (
+    <div>
+      <dt class="muted">{name}</dt>
+      <dd>{value}</dd>
+    </div>
+  );
 }
 
 function ToolCall({ entry: { at, steps } }: { entry: CallEntry }): VNode {
@@ -105,37 +109,23 @@ function ToolCall({ entry: { at, steps } }: { entry: CallEntry }): VNode {
   const fields = call ? fieldsOf(call.input) : [];
   return (
     <details class="tool-call">
-      <summary>
+      <summary class="row">
         <Icon name="chevron" />
         <code>{call?.name ?? say(timelineTexts.earlierCall)}</code>
         <span class="clipped grows muted">{fields[0]?.[1]}</span>
         {hadCard && cleared && <span class="stamp">{say(timelineTexts.approved)}</span>}
         <Badge tone={tones[stage]}>{say(vocabulary.callStages[stage])}</Badge>
       </summary>
-      <dl>
+      <dl class="stack">
         {fields.map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>
-              <pre>{value}</pre>
-            </dd>
-          </div>
+          <Fact key={name} name={name} value={<pre>{value}</pre>} />
         ))}
-        {cleared && (
-          <div>
-            <dt>{say(timelineTexts.ranAs)}</dt>
-            <dd>{namesOf(cleared.people)}</dd>
-          </div>
-        )}
+        {cleared && <Fact name={say(timelineTexts.ranAs)} value={namesOf(cleared.people)} />}
         {result && (
-          <div>
-            <dt>
-              {say(texts.sessions.result)} · {showDuration(result.at - at)}
-            </dt>
-            <dd>
-              <pre>{result.text}</pre>
-            </dd>
-          </div>
+          <Fact
+            name={`${say(texts.sessions.result)} · ${showDuration(result.at - at)}`}
+            value={<pre>{result.text}</pre>}
+          />
         )}
       </dl>
     </details>

@@ -3,10 +3,10 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Page, SessionNode } from '../../shapes.ts';
 import { route } from '../data/api.ts';
-import { say, wordFor } from '../data/language.ts';
+import { wordFor } from '../data/language.ts';
 import { type LivePages, useLivePages } from '../data/live.ts';
 import { linkTo } from '../data/location.ts';
-import { Icon } from '../parts/icon.tsx';
+import { IconButton } from '../parts/icon.tsx';
 import { Loaded, ShowMore } from '../parts/layout.tsx';
 import { nameOf, StateBadge, showPlace, Time } from '../parts/marks.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
@@ -30,7 +30,7 @@ function Branch({ node, trail }: { node: SessionNode; trail: Trail }): VNode {
   return (
     <li>
       <div class="branch">
-        <a href={linkTo('sessions', id)} aria-current={id === trail.at(-1) ? 'true' : undefined}>
+        <a class="stack" href={linkTo('sessions', id)} aria-current={id === trail.at(-1) ? 'true' : undefined}>
           <span class="spread">
             <bdi class="clipped">{nameOf(node)}</bdi>
             <Time at={node.updatedAt} />
@@ -43,15 +43,12 @@ function Branch({ node, trail }: { node: SessionNode; trail: Trail }): VNode {
           </span>
         </a>
         {hasChildren && (
-          <button
-            type="button"
-            class="quiet square"
+          <IconButton
+            icon="chevron"
+            label={texts.sessions.under(nameOf(node))}
             aria-expanded={open}
-            aria-label={say(texts.sessions.under(nameOf(node)))}
             onClick={() => setOpen(!open)}
-          >
-            <Icon name="chevron" />
-          </button>
+          />
         )}
       </div>
       {hasChildren && open && <Children id={id} trail={trail} />}

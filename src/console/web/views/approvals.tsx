@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import type { AuditLine, OpenCard, Page } from '../../shapes.ts';
 import { wordFor } from '../data/language.ts';
-import { useLive, useLivePages } from '../data/live.ts';
+import { useLive } from '../data/live.ts';
 import { CardTicket } from '../parts/card-ticket.tsx';
-import { Empty, Loaded, Section, ShowMore, View } from '../parts/layout.tsx';
+import { Disclosure, Empty, Loaded, Section, View } from '../parts/layout.tsx';
 import { Badge, namesOf, SessionLink, Time, type Tone } from '../parts/marks.tsx';
-import { type Column, Table } from '../parts/table.tsx';
+import { type Column, LiveTable } from '../parts/table.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
 
@@ -32,10 +32,9 @@ function Words({ detail }: { detail: string }): VNode {
   if (lines.length === 1) return <p class="prose">{detail}</p>;
   const tools = lines.filter((line) => line.startsWith('▶ ')).map((line) => line.slice(2));
   return (
-    <details class="disclosure">
-      <summary>{tools.join(', ') || lines[0]}</summary>
+    <Disclosure summary={tools.join(', ') || (lines[0] ?? '')}>
       <p class="prose">{detail}</p>
-    </details>
+    </Disclosure>
   );
 }
 
@@ -56,7 +55,6 @@ const columns: Column<AuditLine>[] = [
 
 export function Approvals(): VNode {
   const cards = useLive<Page<OpenCard>>('/cards');
-  const audit = useLivePages<Page<AuditLine>>('/audit');
   return (
     <View title={approvalsTexts.title} about={approvalsTexts.about}>
       <Section title={approvalsTexts.open}>
@@ -76,12 +74,7 @@ export function Approvals(): VNode {
         </Loaded>
       </Section>
       <Section title={approvalsTexts.audit}>
-        <Loaded live={audit}>
-          {({ items }) => (
-            <Table columns={columns} rows={items} keyOf={({ id }) => id} empty={approvalsTexts.noAudit} />
-          )}
-        </Loaded>
-        <ShowMore live={audit} />
+        <LiveTable path="/audit" columns={columns} empty={approvalsTexts.noAudit} />
       </Section>
     </View>
   );

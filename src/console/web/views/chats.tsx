@@ -1,6 +1,6 @@
 // The console's own chats: the owner's, and both sides of the playground.
 
-import type { ComponentChildren, VNode } from 'preact';
+import type { RenderableProps, VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Line, Named, WindowName, WindowView } from '../../shapes.ts';
 import { act, download } from '../data/actions.ts';
@@ -11,7 +11,8 @@ import { linkTo } from '../data/location.ts';
 import { ignoreHeldKey, isRepeat } from '../data/steady.ts';
 import logo from '../logo.svg';
 import { ActionButton } from '../parts/action-button.tsx';
-import { Icon } from '../parts/icon.tsx';
+import { Ticket } from '../parts/card-ticket.tsx';
+import { Icon, IconButton } from '../parts/icon.tsx';
 import { Choices, Composer } from '../parts/inputs.tsx';
 import { Empty, Loaded, Scrollback, ShowMore, View } from '../parts/layout.tsx';
 import { Avatar, SessionLink, StateBadge, Time } from '../parts/marks.tsx';
@@ -69,20 +70,12 @@ export const chatTexts = {
 const botName = 'Errand';
 
 /** Without a sender, it is the bot's. */
-function Bubble({
-  sender,
-  head,
-  children,
-}: {
-  sender?: Named;
-  head?: ComponentChildren;
-  children: ComponentChildren;
-}): VNode {
+function Bubble({ sender, head, children }: RenderableProps<{ sender?: Named; head?: VNode }>): VNode {
   return (
     <li class="message">
       {sender ? <Avatar person={sender} /> : <img class="avatar" src={logo} alt="" />}
       <div>
-        <header>
+        <header class="row">
           <bdi>{sender?.name ?? botName}</bdi>
           {head}
         </header>
@@ -105,9 +98,7 @@ function Message({ window, line, speakerId, onQuote }: MessageProps): VNode {
   const head = (
     <>
       <Time at={at} />
-      <button type="button" class="quiet square" aria-label={say(chatTexts.quote)} onClick={onQuote}>
-        <Icon name="reply" />
-      </button>
+      <IconButton icon="reply" label={chatTexts.quote} onClick={onQuote} />
     </>
   );
   const body = (
@@ -123,49 +114,27 @@ function Message({ window, line, speakerId, onQuote }: MessageProps): VNode {
       )}
     </>
   );
+  const answers = buttons.map(({ label, data }) => (
+    <ActionButton
+      key={data}
+      label={label}
+      path={route`/windows/${window}/press`}
+      body={{ line: id, data, as: speakerId }}
+      primary={data.endsWith(':approve')}
+    />
+  ));
   return (
     <Bubble sender={sender} head={head}>
-      {buttons.length === 0 ? (
-        body
-      ) : (
-        <article class="ticket">
-          <div class="ticket-body">{body}</div>
-          <footer class="ticket-stub">
-            <div class="cluster">
-              {buttons.map(({ label, data }) => (
-                <ActionButton
-                  key={data}
-                  label={label}
-                  path={route`/windows/${window}/press`}
-                  body={{ line: id, data, as: speakerId }}
-                  primary={data.endsWith(':approve')}
-                />
-              ))}
-            </div>
-          </footer>
-        </article>
-      )}
+      {answers.length === 0 ? body : <Ticket stub={<div class="cluster">{answers}</div>}>{body}</Ticket>}
     </Bubble>
   );
 }
 
-interface TranscriptProps {
-  window: WindowName;
-  view: WindowView;
-  speakerId?: string;
-  onQuote(line: Line): void;
-}
-
-function Transcript({ window, view: { items, preview, working }, speakerId, onQuote }: TranscriptProps): VNode {
+/** The reply that is being written. */
+function Preview({ preview, working }: WindowView): VNode | undefined {
+  if (!preview && !working) return undefined;
   return (
-    <ol class="messages" aria-busy={working}>
-      {items.toReversed().map((line) => (
-        <Message key={line.id} window={window} line={line} speakerId={speakerId} onQuote={() => onQuote(line)} />
-      ))}
-      {(preview || working) && (
-        <Bubble>{preview ? <StyledText styled={preview} /> : <p class="loading">{say(chatTexts.working)}</p>}</Bubble>
-      )}
-    </ol>
+    <Bubble>{preview ? <StyledText styled={preview} /> : <p class="loading muted">{say(chatTexts.working)}</p>}</Bubble>
   );
 }
 
@@ -174,9 +143,9 @@ function Subtasks({ sessionId }: { sessionId: string }): VNode | undefined {
   const children = useChildren(sessionId).data?.items;
   if (!children?.length) return undefined;
   return (
-    <ul class="subtasks" aria-label={say(chatTexts.subtasks)}>
+    <ul class="subtasks small" aria-label={say(chatTexts.subtasks)}>
       {children.map((child) => (
-        <li key={child.id}>
+        <li key={child.id} class="row">
           <SessionLink session={child} />
           <StateBadge state={child.state} waitingFor={child.waitingFor} />
         </li>
@@ -202,9 +171,7 @@ function Quoting({ line, onCancel }: { line: Line; onCancel(): void }): VNode {
   return (
     <div class="spread small">
       <blockquote class="clipped">{`${line.sender?.name ?? botName}: ${line.text.text}`}</blockquote>
-      <button type="button" class="quiet square" aria-label={say(texts.cancel)} onClick={onCancel}>
-        <Icon name="close" />
-      </button>
+      <IconButton icon="close" label={texts.cancel} onClick={onCancel} />
     </div>
   );
 }
@@ -236,7 +203,7 @@ function ChatWindow({ name }: { name: WindowName }): VNode {
   }
 
   return (
-    <section class="panel window" aria-label={say(title)}>
+    <section class="panel window column" aria-label={say(title)}>
       <header class="cluster">
         <h2 class="grows">{say(title)}</h2>
         {sessionId && working && (
@@ -254,7 +221,18 @@ function ChatWindow({ name }: { name: WindowName }): VNode {
         <Loaded live={live}>
           {(view) =>
             view.items.length > 0 ? (
-              <Transcript window={name} view={view} speakerId={speaker?.id} onQuote={quote} />
+              <ol class="messages stack" aria-busy={view.working}>
+                {view.items.toReversed().map((line) => (
+                  <Message
+                    key={line.id}
+                    window={name}
+                    line={line}
+                    speakerId={speaker?.id}
+                    onQuote={() => quote(line)}
+                  />
+                ))}
+                <Preview {...view} />
+              </ol>
             ) : (
               <Empty text={empty}>
                 {chatTexts.openers.map((opener) => (
@@ -272,7 +250,7 @@ function ChatWindow({ name }: { name: WindowName }): VNode {
           }
         </Loaded>
       </Scrollback>
-      <footer>
+      <footer class="stack">
         {name === 'group' && (
           <Choices
             label={playgroundTexts.speakAs}

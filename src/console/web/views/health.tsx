@@ -126,23 +126,13 @@ export function Health(): VNode {
               ]}
             />
             <Section title={healthTexts.platforms}>
-              <Table
-                columns={platformColumns}
-                rows={platforms}
-                keyOf={(row) => row.platform}
-                empty={healthTexts.noPlatforms}
-              />
+              <Table columns={platformColumns} rows={platforms} empty={healthTexts.noPlatforms} />
             </Section>
             <Section title={healthTexts.failures}>
-              <Table columns={failureColumns} rows={failures} keyOf={({ id }) => id} empty={healthTexts.noFailures} />
+              <Table columns={failureColumns} rows={failures} empty={healthTexts.noFailures} />
             </Section>
             <Section title={deadLetterTexts.title}>
-              <Table
-                columns={deadLetterColumns}
-                rows={deadLetters}
-                keyOf={({ id }) => id}
-                empty={deadLetterTexts.none}
-              />
+              <Table columns={deadLetterColumns} rows={deadLetters} empty={deadLetterTexts.none} />
             </Section>
           </>
         )}

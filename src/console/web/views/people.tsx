@@ -6,11 +6,11 @@ import type { Named, Page, PersonLine, SessionNode } from '../../shapes.ts';
 import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
 import { say, wordFor } from '../data/language.ts';
-import { useLive, useLivePages } from '../data/live.ts';
-import { Search } from '../parts/inputs.tsx';
-import { Loaded, Section, ShowMore, View } from '../parts/layout.tsx';
+import { useLive } from '../data/live.ts';
+import { Select, TextField } from '../parts/inputs.tsx';
+import { Section, View } from '../parts/layout.tsx';
 import { Avatar, nameOf } from '../parts/marks.tsx';
-import { type Column, Table } from '../parts/table.tsx';
+import { type Column, LiveTable } from '../parts/table.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
 
@@ -49,6 +49,7 @@ function LevelOptions(): VNode[] {
 /** Saving is a step of its own, because arrow keys pass through other levels on their way. */
 function LevelField({ person, place, level }: { person: Named; place?: Named; level: number }): VNode {
   const [picked, setPicked] = useState<string>();
+  const label = peopleTexts.levelOf(nameOf(person), place && nameOf(place));
   async function save(event: Event): Promise<void> {
     event.preventDefault();
     const body = { person: person.id, place: place?.id, level: picked === 'reset' ? picked : Number(picked) };
@@ -57,14 +58,10 @@ function LevelField({ person, place, level }: { person: Named; place?: Named; le
   }
   return (
     <form class="cluster level" onSubmit={save}>
-      <select
-        aria-label={say(peopleTexts.levelOf(nameOf(person), place && nameOf(place)))}
-        value={picked ?? level}
-        onChange={({ currentTarget }) => setPicked(currentTarget.value)}
-      >
+      <Select label={label} value={picked ?? level} onValue={setPicked}>
         <LevelOptions />
         {place && <option value="reset">{say(peopleTexts.asElsewhere)}</option>}
-      </select>
+      </Select>
       {place && <bdi>{nameOf(place)}</bdi>}
       {picked !== undefined && picked !== String(level) && (
         <button type="submit" class="primary">
@@ -80,7 +77,7 @@ const columns: Column<PersonLine>[] = [
     title: texts.columns.who,
     look: 'wide',
     cell: (person) => (
-      <div class="person">
+      <div class="person row">
         <Avatar person={person} />
         <div>
           <bdi>{nameOf(person)}</bdi> <span class="muted">{person.handle && `@${person.handle}`}</span>
@@ -121,32 +118,18 @@ function LevelForm(): VNode {
 
   return (
     <form class="cluster" onSubmit={save}>
-      <input
-        required
-        placeholder="telegram:1001"
-        aria-label={say(peopleTexts.id)}
-        value={person}
-        onInput={({ currentTarget }) => setPerson(currentTarget.value)}
-      />
-      <select
-        aria-label={say(peopleTexts.level)}
-        value={level}
-        onChange={({ currentTarget }) => setLevel(Number(currentTarget.value))}
-      >
+      <TextField required placeholder="telegram:1001" label={peopleTexts.id} value={person} onValue={setPerson} />
+      <Select label={peopleTexts.level} value={level} onValue={(picked) => setLevel(Number(picked))}>
         <LevelOptions />
-      </select>
-      <select
-        aria-label={say(peopleTexts.where)}
-        value={place}
-        onChange={({ currentTarget }) => setPlace(currentTarget.value)}
-      >
+      </Select>
+      <Select label={peopleTexts.where} value={place} onValue={setPlace}>
         <option value="">{say(peopleTexts.everywhere)}</option>
         {[...groups].map(([id, name]) => (
           <option key={id} value={id}>
             {name}
           </option>
         ))}
-      </select>
+      </Select>
       <button type="submit">{say(peopleTexts.setLevel)}</button>
       <p class="small muted">{say(peopleTexts.whereId)}</p>
     </form>
@@ -155,18 +138,17 @@ function LevelForm(): VNode {
 
 export function People(): VNode {
   const [search, setSearch] = useState('');
-  const live = useLivePages<Page<PersonLine>>(route`/people?search=${search}`);
-  const empty = search ? texts.noMatch : peopleTexts.none;
+  const empty = search.trim() ? texts.noMatch : peopleTexts.none;
   return (
     <View title={peopleTexts.title} about={peopleTexts.about}>
       <Section title={peopleTexts.byId}>
         <LevelForm />
       </Section>
-      <Section title={peopleTexts.known} tools={<Search label={peopleTexts.search} onSearch={setSearch} />}>
-        <Loaded live={live}>
-          {({ items }) => <Table columns={columns} rows={items} keyOf={({ id }) => id} empty={empty} />}
-        </Loaded>
-        <ShowMore live={live} />
+      <Section
+        title={peopleTexts.known}
+        tools={<TextField type="search" label={peopleTexts.search} onValue={setSearch} />}
+      >
+        <LiveTable path={route`/people?search=${search.trim()}`} columns={columns} empty={empty} />
       </Section>
     </View>
   );

@@ -1,12 +1,11 @@
 import type { VNode } from 'preact';
-import type { Page, ScheduleLine } from '../../shapes.ts';
+import type { ScheduleLine } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say } from '../data/language.ts';
-import { useLivePages } from '../data/live.ts';
 import { ActionButton } from '../parts/action-button.tsx';
-import { Loaded, Section, ShowMore, View } from '../parts/layout.tsx';
+import { Section, View } from '../parts/layout.tsx';
 import { nameOf, SessionLink, Time } from '../parts/marks.tsx';
-import { type Column, Table } from '../parts/table.tsx';
+import { type Column, LiveTable } from '../parts/table.tsx';
 import { Running } from '../sessions/running.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
@@ -44,14 +43,10 @@ const columns: Column<ScheduleLine>[] = [
 ];
 
 export function Schedules(): VNode {
-  const live = useLivePages<Page<ScheduleLine>>('/schedules');
   return (
     <View title={schedulesTexts.title} about={schedulesTexts.about}>
       <Section title={schedulesTexts.later}>
-        <Loaded live={live}>
-          {({ items }) => <Table columns={columns} rows={items} keyOf={({ id }) => id} empty={schedulesTexts.none} />}
-        </Loaded>
-        <ShowMore live={live} />
+        <LiveTable path="/schedules" columns={columns} empty={schedulesTexts.none} />
       </Section>
       <Running />
     </View>

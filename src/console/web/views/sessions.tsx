@@ -51,7 +51,7 @@ export function Sessions({ id }: { id?: string }): VNode {
         <h1>{say(texts.sessions.title)}</h1>
         <Tree live={chats} trail={id ? [...ancestors, id] : []} />
       </section>
-      <div key={id} class="split-detail">
+      <div key={id} class="split-detail stack">
         {id ? <Shown id={id} onFound={setAncestors} /> : <Running />}
       </div>
     </div>

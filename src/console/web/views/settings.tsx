@@ -10,7 +10,7 @@ import { useLive } from '../data/live.ts';
 import { goTo } from '../data/location.ts';
 import { ActionButton } from '../parts/action-button.tsx';
 import { Icon } from '../parts/icon.tsx';
-import { Choices, Search, submitOnEnter } from '../parts/inputs.tsx';
+import { Choices, Select, submitOnEnter, TextField } from '../parts/inputs.tsx';
 import { Empty, Loaded, View } from '../parts/layout.tsx';
 import { nameOf, showPlace } from '../parts/marks.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
@@ -48,19 +48,14 @@ function Editor({ setting: { key, expects, choices, values }, layers, sessionId 
       )}
       <div class="cluster">
         {choices ? (
-          <select
-            required
-            aria-label={key}
-            value={value}
-            onChange={({ currentTarget }) => setDraft(currentTarget.value)}
-          >
+          <Select required label={key} value={value} onValue={setDraft}>
             <option value="" disabled>
               {say(texts.settings.choose)}
             </option>
             {choices.filter(Boolean).map((choice) => (
               <option key={choice}>{choice}</option>
             ))}
-          </select>
+          </Select>
         ) : (
           <textarea
             class="grows"
@@ -123,17 +118,13 @@ function UnlistedOption({ id }: { id: string }): VNode {
 function ScopePicker({ id = '' }: { id?: string }): VNode {
   const chats = useLive<Page<SessionNode>>('/sessions').data?.items ?? [];
   return (
-    <select
-      aria-label={say(texts.settings.scope)}
-      value={id}
-      onChange={({ currentTarget }) => goTo('settings', currentTarget.value)}
-    >
+    <Select label={texts.settings.scope} value={id} onValue={(chosen) => goTo('settings', chosen)}>
       <option value="">{say(texts.settings.everyChat)}</option>
       {id && !chats.some((chat) => chat.id === id) && <UnlistedOption id={id} />}
       {chats.map((chat) => (
         <option key={chat.id} value={chat.id}>{`${nameOf(chat)} (${showPlace(chat.address)})`}</option>
       ))}
-    </select>
+    </Select>
   );
 }
 
@@ -143,7 +134,11 @@ export function Settings({ id }: { id?: string }): VNode {
   const tools = (
     <div class="cluster">
       <ScopePicker id={id} />
-      <Search label={texts.settings.search} onSearch={(words) => setSearch(words.toLowerCase())} />
+      <TextField
+        type="search"
+        label={texts.settings.search}
+        onValue={(words) => setSearch(words.trim().toLowerCase())}
+      />
     </div>
   );
   return (

@@ -4,7 +4,7 @@ import type { Text } from '../../../util/text.ts';
 import type { Spending, Tokens, UsageView } from '../../shapes.ts';
 import { say, showCount, showDay, showShare } from '../data/language.ts';
 import { useLive } from '../data/live.ts';
-import { Disclosure, Empty, Figures, Loaded, Section, View } from '../parts/layout.tsx';
+import { Disclosure, Empty, Figures, Legend, Loaded, Section, View } from '../parts/layout.tsx';
 import { SessionLink } from '../parts/marks.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
@@ -64,17 +64,8 @@ function DayChart({ title, days, series, show, top: given }: DayChartProps): VNo
   const top = given ?? roundUp(Math.max(...days.map((day) => series.reduce((sum, { of }) => sum + of(day), 0))));
   const describe = (day: Day): string =>
     [showDay(day.day), ...series.map(({ name, of }) => `${say(name)}: ${show(of(day))}`)].join('\n');
-  const legend = series.length > 1 && (
-    <span class="legend">
-      {series.map(({ name, tone }) => (
-        <span key={tone} data-tone={tone}>
-          {say(name)}
-        </span>
-      ))}
-    </span>
-  );
   return (
-    <Section title={title} tools={legend}>
+    <Section title={title} tools={series.length > 1 && <Legend entries={series} />}>
       <div class="panel day-chart small muted">
         <div class="axis" aria-hidden="true">
           <span>{show(top)}</span>
@@ -142,13 +133,13 @@ function Report({ usage: { today, days, models, chatsToday } }: { usage: UsageVi
       <DayChart title={usageTexts.byDay} days={days} series={tokenSeries} show={showCount} />
       <DayChart title={usageTexts.cacheShare} days={days} series={cacheSeries} show={showShare} top={1} />
       <Disclosure summary={usageTexts.asTable}>
-        <Table columns={dayColumns} rows={days.toReversed()} keyOf={({ day }) => day} empty={usageTexts.none} />
+        <Table columns={dayColumns} rows={days.toReversed()} empty={usageTexts.none} />
       </Disclosure>
       <Section title={usageTexts.byModel}>
-        <Table columns={modelColumns} rows={models} keyOf={({ model }) => model} empty={usageTexts.none} />
+        <Table columns={modelColumns} rows={models} empty={usageTexts.none} />
       </Section>
       <Section title={usageTexts.byChat}>
-        <Table columns={chatColumns} rows={chatsToday} keyOf={({ id }) => id} empty={usageTexts.noneToday} />
+        <Table columns={chatColumns} rows={chatsToday} empty={usageTexts.noneToday} />
       </Section>
     </>
   );
