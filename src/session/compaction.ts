@@ -1,10 +1,12 @@
 // Notices that a history must shrink or change before the model can take it. The need is journalled, so that `next`
 // makes a step of it, and a crash in between loses nothing. `Kernel.compact` does the rewriting.
+
 import { ContentFiltered, ModelError } from '../model/errors.ts';
 import type { Message } from '../model/model.ts';
 import { tokensIn, tokensOf } from '../model/reply.ts';
 import { UserError } from '../util/errors.ts';
 import { sum } from '../util/lists.ts';
+import { asMessage } from './entry.ts';
 import type { Prefix } from './hooks.ts';
 import type { Scope } from './scope.ts';
 import { contextTokens } from './settings.ts';
@@ -23,8 +25,8 @@ export function needBeforeRequest(
 ): CompactionNeed | undefined {
   if (turn?.compactedAtStep === turn?.steps) return undefined;
   const tokens = last
-    ? last.tokens + sizeOf(history.slice(last.messages))
-    : tokensIn(system + JSON.stringify(tools)) + sizeOf(history);
+    ? last.tokens + sizeOf(history.slice(last.messages).map(asMessage))
+    : tokensIn(system + JSON.stringify(tools)) + sizeOf(history.map(asMessage));
   const fill = tokens / settings.get(contextTokens);
   return fill < nearlyFull ? undefined : { cause: fill < 1 ? 'nearly full' : 'full' };
 }

@@ -1,7 +1,8 @@
-// Everything that reaches the model as a user message is framed, and nothing inside a frame can open or close one.
+// Frames written as one string, which is how features build them and how mail and the chat log hold them. Nothing inside
+// a frame can open or close one, so the string can always be read back as parts. No request holds it as it is.
 
-const tags = ['message', 'quote', 'context', 'notice', 'result', 'attachment'] as const;
-type Tag = (typeof tags)[number];
+export const tags = ['message', 'quote', 'context', 'notice', 'result', 'attachment'] as const;
+export type Tag = (typeof tags)[number];
 type Attributes = Readonly<Record<string, string | number | boolean | undefined>>;
 
 /** Text whose only frames are Errand's own. */
@@ -9,10 +10,23 @@ export type Framed = string & { readonly framed: unique symbol };
 
 const invisible = '[\\p{Cf}\\p{Mn}]{0,8}';
 const tagNames = tags.map((tag) => [...tag].join(invisible)).join('|');
-const tagOpening = new RegExp(`[<＜﹤](?=[\\s\\p{Cf}/／]{0,64}(?:${tagNames}))`, 'giu');
+const beforeTag = `(?=[\\s\\p{Cf}/／]{0,64}(?:${tagNames}))`;
+const entities: Readonly<Record<string, string>> = { '<': 'lt;', '＜': '#65308;', '﹤': '#65124;' };
+const signs = Object.fromEntries(Object.entries(entities).map(([sign, entity]) => [entity, sign]));
+const anyEntity = `(?:amp;)*(?:${Object.values(entities).join('|')})`;
+const escapable = new RegExp(`(?:[<＜﹤]|&(${anyEntity}))${beforeTag}`, 'giu');
+const escaped = new RegExp(`&(${anyEntity})${beforeTag}`, 'giu');
 
+/** Escapes whatever looks like one of the tags, and whatever looks like such an escape. */
 export function plain(text: string): Framed {
-  return text.replace(tagOpening, '&lt;') as Framed;
+  return text.replace(escapable, (sign, entity) => (entity ? `&amp;${entity}` : `&${entities[sign]}`)) as Framed;
+}
+
+/** Undoes `plain`. No model may read the result until `withoutForgeries` has been over it. */
+export function asWritten(text: string): string {
+  return text.replace(escaped, (whole, entity: string) =>
+    /^amp;/i.test(entity) ? `&${entity.slice('amp;'.length)}` : (signs[entity] ?? whole),
+  );
 }
 
 export function frame(tag: Tag, attributes: Attributes, text: string): Framed {
@@ -20,12 +34,16 @@ export function frame(tag: Tag, attributes: Attributes, text: string): Framed {
 }
 
 export function nest(tag: Tag, attributes: Attributes, parts: readonly (Framed | false | undefined)[]): Framed {
+  return `${openingTag(tag, attributes)}${parts.filter(Boolean).join('\n')}</${tag}>` as Framed;
+}
+
+export function openingTag(tag: Tag, attributes: Attributes): string {
   let opening: string = tag;
   for (const [name, value] of Object.entries(attributes)) {
     if (value === undefined) continue;
     opening += ` ${name}="${String(value).replace(/["“”＂<>＜＞\p{Cc}\p{Zl}\p{Zp}]/gu, (sign) => `&#${sign.charCodeAt(0)};`)}"`;
   }
-  return `<${opening}>${parts.filter(Boolean).join('\n')}</${tag}>` as Framed;
+  return `<${opening}>`;
 }
 
 /** Errand's own word to the model. */
@@ -38,11 +56,4 @@ const anyTag = new RegExp(`(</?(?:${tags.join('|')})(?: [^<>]*)?>)`);
 /** Text at the even places, and tags at the odd ones. */
 export function splitAtTags(text: Framed): string[] {
   return text.split(anyTag);
-}
-
-const escapedOpening = new RegExp(`&lt;(?=/?(?:${tags.join('|')}))`, 'gi');
-
-/** Undoes `plain` where it is most often seen. For people only: no model may read the result. */
-export function asWritten(text: string): string {
-  return text.replace(escapedOpening, '<');
 }

@@ -1,12 +1,9 @@
 // Effects with which features edit what the model sees.
 
-import type { Message } from '../model/model.ts';
+import { type Entry, entryOf, type FlatEntry } from './entry.ts';
 import type { Framed } from './frame.ts';
 import { noOrigin, type Origin } from './origin.ts';
-import type { Entry, SessionEvent, SessionState } from './state.ts';
-
-/** Someone's own words to the model, as against a notice or context. */
-export const isRequest = ({ role, text }: Message): boolean => role === 'user' && text.startsWith('<message');
+import type { SessionEvent, SessionState } from './state.ts';
 
 /** A note in Errand's own fixed words, or the owner's, which brings in no voice. */
 export const ownNote = (text: Framed): SessionEvent => ({ type: 'note', text, origin: noOrigin });
@@ -17,8 +14,12 @@ export function noteIfNew(state: SessionState, topic: string, text: Framed, orig
 }
 
 /** A checkpoint in which `head` stands for the messages before `keepFrom`. Notes on topics are then sent afresh. */
-export function replaceHistory(state: SessionState, head: readonly Entry[], keepFrom: number): SessionEvent {
-  const history = [...head, ...state.history.slice(keepFrom)];
+export function replaceHistory(
+  state: SessionState,
+  head: readonly (Entry | FlatEntry)[],
+  keepFrom: number,
+): SessionEvent {
+  const history = [...head.map(entryOf), ...state.history.slice(keepFrom)];
   const turnStarts = state.turnStarts
     .filter((start) => start >= keepFrom)
     .map((start) => start - keepFrom + head.length);

@@ -1,8 +1,9 @@
 // Finds the calls that a model has made before.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { ToolCall, ToolMessage } from '../model/model.ts';
 import { parseJson } from '../util/json.ts';
-import { isRequest } from './history.ts';
+import { asMessage, isRequest } from './entry.ts';
 import type { SessionState } from './state.ts';
 
 /** The order of the arguments and the spaces between them do not count. */
@@ -16,5 +17,7 @@ export function resultsOf({ history, turnStarts }: SessionState, call: ToolCall)
   const recent = history.slice(Math.max(turnStarts.at(-1) ?? 0, history.findLastIndex(isRequest)));
   const made = recent.flatMap((message) => (message.role === 'assistant' ? message.calls : []));
   const ids = new Set(made.filter((each) => isSameCall(each, call)).map(({ id }) => id));
-  return recent.filter((message): message is ToolMessage => message.role === 'tool' && ids.has(message.callId));
+  return recent
+    .map(asMessage)
+    .filter((message): message is ToolMessage => message.role === 'tool' && ids.has(message.callId));
 }

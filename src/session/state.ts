@@ -1,9 +1,10 @@
 // A session's state is the fold of its journal, and nothing else. This is the one place where events become messages.
 
-import type { Message, ModelReply, Usage } from '../model/model.ts';
+import type { ModelReply, Usage } from '../model/model.ts';
 import type { Text } from '../util/text.ts';
 import { type Actor, together } from './actor.ts';
 import { resultOrigin } from './context.ts';
+import { type Entry, entryOf, type FlatEntry } from './entry.ts';
 import type { Framed } from './frame.ts';
 import type { Input } from './inbox.ts';
 import { mergeOrigins, noOrigin, type Origin, saidBy, unknownOrigin } from './origin.ts';
@@ -55,7 +56,7 @@ export type SessionEvent =
   /** A feature's own memory of this session. Without a value, the key is removed. */
   | { type: 'set'; key: string; value?: unknown }
   /** Puts this message in the place of the one at `index` in the history. */
-  | { type: 'replaced'; index: number; message: Entry }
+  | { type: 'replaced'; index: number; message: Entry | FlatEntry }
   /** Takes the last turn out of the history. */
   | { type: 'rewound' }
   /** Loading starts at the last of these. */
@@ -125,9 +126,6 @@ export interface OpenCall {
   answerTo?: string;
 }
 
-/** A message in the history. What 0.1.0 stored has no origin. */
-export type Entry = Message & { origin?: Origin };
-
 export interface SessionState {
   history: Entry[];
   /** Where each turn begins in `history`. */
@@ -196,7 +194,7 @@ export function apply(state: SessionState, event: SessionEvent): void {
       else state.vars[event.key] = event.value;
       return;
     case 'replaced':
-      state.history[event.index] = event.message;
+      state.history[event.index] = entryOf(event.message);
       return;
     case 'rewound':
       state.history.length = state.turnStarts.pop() ?? state.history.length;
@@ -204,7 +202,8 @@ export function apply(state: SessionState, event: SessionEvent): void {
       return;
     case 'checkpoint':
       Object.assign(state, { turn: undefined, last: undefined }, structuredClone(event.state));
-      // A checkpoint of 0.1.0 has neither.
+      // A checkpoint of 0.1.0 has no parts, origins or tasks.
+      Object.assign(state, { history: state.history.map(entryOf), deferred: state.deferred.map(entryOf) });
       for (const call of state.calls) call.origin ??= unknownOrigin;
       if (state.turn) state.turn.task ??= `turn:${state.turn.number}`;
       return;
@@ -239,7 +238,7 @@ function applyToTurn(state: SessionState, turn: Turn, event: SessionEvent): void
       if (turn.inputs.length === 0) turn.task = event.inputs[0]?.task ?? turn.task;
       for (const { source, data, actor, text, images, origin } of event.inputs) {
         turn.inputs.push({ source, data, actor });
-        state.history.push({ role: 'user', text, ...(images && { images }), origin });
+        state.history.push(entryOf({ role: 'user', text, images, origin }));
       }
       return;
     case 'replied':
@@ -326,7 +325,7 @@ function applyToCall(state: SessionState, call: OpenCall, event: Extract<Session
 }
 
 /** Results keep the order of their calls, because many chat templates drop the ids and pair them by position. */
-function placeOfResult(history: readonly Message[], callId: string): number {
+function placeOfResult(history: readonly Entry[], callId: string): number {
   const replyAt = history.findLastIndex(({ role }) => role === 'assistant');
   const [reply, ...results] = history.slice(replyAt);
   const ids = reply?.role === 'assistant' ? reply.calls.map(({ id }) => id) : [];
@@ -342,11 +341,11 @@ function answer(
   isError?: boolean,
 ): void {
   if (answerTo) return;
-  const result: Entry = { role: 'tool', callId: made.id, name: made.name, text, origin, ...(isError && { isError }) };
+  const result = entryOf({ role: 'tool', callId: made.id, name: made.name, text, origin, ...(isError && { isError }) });
   state.history.splice(placeOfResult(state.history, made.id), 0, result);
   if (attachedCalls(state).length === 0) state.history.push(...state.deferred.splice(0));
 }
 
 function addNote(state: SessionState, text: Framed, origin: Origin | undefined): void {
-  (attachedCalls(state).length > 0 ? state.deferred : state.history).push({ role: 'user', text, origin });
+  (attachedCalls(state).length > 0 ? state.deferred : state.history).push(entryOf({ role: 'user', text, origin }));
 }

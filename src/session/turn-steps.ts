@@ -5,6 +5,7 @@ import { topic } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { collect, loggingFailure } from './combine.ts';
 import { needAfterFailure, needBeforeRequest } from './compaction.ts';
+import { asMessage } from './entry.ts';
 import { variable } from './history.ts';
 import type { Prefix, SessionHooks } from './hooks.ts';
 import { type Envelope, type Input, take } from './inbox.ts';
@@ -15,7 +16,7 @@ import { effort, fallbackModels, maxSteps, model } from './settings.ts';
 import { turnTexts } from './texts.ts';
 import { listedSpecs } from './toolbox.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
-import { asMessage, viewOf, writtenFrom } from './view.ts';
+import { viewOf, writtenFrom } from './view.ts';
 
 /** A fork sends its parent's system prompt and tools, so that the provider's cache serves both. */
 export const forkPrefix = variable<Prefix>('fork.prefix');

@@ -1,13 +1,13 @@
 // What a request shows of the history. A private entry is left out for those who may not read it.
 
-import type { Message } from '../model/model.ts';
 import type { Actor } from './actor.ts';
 import { contextOrigin, originOf, promptOrigin } from './context.ts';
+import { type Entry, entryOf } from './entry.ts';
 import { notice } from './frame.ts';
 import type { Gate } from './hooks.ts';
 import { mayRead, mergeOrigins, noOrigin, type Origin, type Reader, saidAloud, unknownOrigin } from './origin.ts';
 import type { Scope } from './scope.ts';
-import type { Entry, SessionState } from './state.ts';
+import type { SessionState } from './state.ts';
 import type { CallScope } from './tool.ts';
 
 const prompts = {
@@ -69,9 +69,9 @@ function guardedUpTo({ session, state: { turnStarts, history } }: Scope): number
 export function withoutPrivate({ session }: Pick<Scope, 'session'>, entry: Entry): Entry {
   const origin = originOf(entry);
   if (!origin.private) return entry;
-  if (entry.role === 'user') return { role: 'user', text: notice('private', prompts.words), origin: noOrigin };
+  if (entry.role === 'user') return entryOf({ role: 'user', text: notice('private', prompts.words), origin: noOrigin });
   if (entry.role === 'tool')
-    return { role: 'tool', callId: entry.callId, name: entry.name, text: prompts.result, origin: noOrigin };
+    return { role: 'tool', callId: entry.callId, name: entry.name, parts: [prompts.result], origin: noOrigin };
   const calls = entry.calls.map((call) => ({ ...call, arguments: '{}' }));
   const text = session.parentId && entry.text ? prompts.words : entry.text;
   return { role: 'assistant', text, calls, origin: saidAloud(origin) };
@@ -80,15 +80,4 @@ export function withoutPrivate({ session }: Pick<Scope, 'session'>, entry: Entry
 /** The origin of whatever a model writes from this view. */
 export function writtenFrom(state: SessionState, view: readonly Entry[]): Origin {
   return { ...mergeOrigins([promptOrigin.get(state) ?? noOrigin, ...view.map(originOf)]), byModel: true };
-}
-
-const messages = new WeakMap<Entry, Message>();
-
-/** An entry always gives the same object, because providers cache a message's encoding by its identity. */
-export function asMessage(entry: Entry): Message {
-  const known = messages.get(entry);
-  if (known) return known;
-  const { origin: _, ...message } = entry;
-  messages.set(entry, message);
-  return message;
 }

@@ -178,5 +178,5 @@ test('results stand in the order of their calls, whichever came first', () => {
     { type: 'result', call: 'c1', text: 'first' },
     { type: 'result', call: 'c2', text: 'second' },
   ]);
-  expect(history.slice(1).map(({ text }) => text)).toEqual(['first', 'second', 'third']);
+  expect(history.slice(1).flatMap(({ parts }) => parts)).toEqual(['first', 'second', 'third']);
 });

@@ -4,12 +4,13 @@ import type { Core } from '../../core.ts';
 import { bytesPerToken, tokensOf } from '../../model/reply.ts';
 import { nearlyFull, sizeOf } from '../../session/compaction.ts';
 import { originOf } from '../../session/context.ts';
+import { entryOf, type FlatEntry, flatten } from '../../session/entry.ts';
 import { type Framed, frame, notice } from '../../session/frame.ts';
 import { replaceHistory } from '../../session/history.ts';
 import { mergeOrigins, noOrigin, type Origin } from '../../session/origin.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { contextTokens } from '../../session/settings.ts';
-import type { Entry, SessionEvent, SessionState } from '../../session/state.ts';
+import type { SessionEvent, SessionState } from '../../session/state.ts';
 import { viewOf, withoutPrivate } from '../../session/view.ts';
 import { bytesOf, clip, clipFramed, fairCap } from '../output/clip.ts';
 import { openToAll } from '../output/outputs.ts';
@@ -30,12 +31,12 @@ const longestSummaryTokens = 3000;
 const smallestHistoryTokens = 600;
 
 /** Cuts the largest messages until all fit, and keeps each one's whole text in a file. */
-async function fit(core: Core, scope: Scope, messages: Entry[], tokens: number): Promise<[Entry[], Effect[]]> {
+async function fit(core: Core, scope: Scope, messages: FlatEntry[], tokens: number): Promise<[FlatEntry[], Effect[]]> {
   const own = messages.filter(({ role }) => role === 'assistant');
   const sizes = messages.filter(({ role }) => role !== 'assistant').map(tokensOf);
   const cap = Math.max(fairCap(sizes, tokens - sizeOf(own)), leastTokens);
   const effects: Effect[] = [];
-  const cutDown = async (message: Entry): Promise<Entry> => {
+  const cutDown = async (message: FlatEntry): Promise<FlatEntry> => {
     if (message.role === 'assistant' || tokensOf(message) <= cap) return message;
     const origin = originOf(message);
     const bytes = cap * bytesPerToken;
@@ -52,19 +53,19 @@ async function fit(core: Core, scope: Scope, messages: Entry[], tokens: number):
 }
 
 /** `kept` are the messages at `places` in the history, perhaps cut. Turns that begin among them can still be undone. */
-function checkpoint(state: SessionState, head: Entry[], kept: Entry[], places: number[]): SessionEvent {
+function checkpoint(state: SessionState, head: FlatEntry[], kept: FlatEntry[], places: number[]): SessionEvent {
   const turnStarts = state.turnStarts
     .filter((start, nth, all) => nth === all.length - 1 || places.includes(start))
     .map((start) => places.filter((place) => place < start).length);
-  return replaceHistory({ ...state, history: kept, turnStarts }, head, 0);
+  return replaceHistory({ ...state, history: kept.map(entryOf), turnStarts }, head, 0);
 }
 
 /** A group's summary is for all its members, so it is made from nothing private. Any other is as private as its sources. */
-async function sourcesOfSummary({ gate }: Core, scope: Scope, old: readonly Entry[]): Promise<Entry[]> {
+async function sourcesOfSummary({ gate }: Core, scope: Scope, isOld: (index: number) => boolean): Promise<FlatEntry[]> {
   const { session, state } = scope;
-  if (session.address.type === 'group' && !session.parentId) return old.map((entry) => withoutPrivate(scope, entry));
-  const summarised = new Set<Entry | undefined>(old);
-  return (await viewOf(gate, scope)).filter((_, index) => summarised.has(state.history[index]));
+  const isGroup = session.address.type === 'group' && !session.parentId;
+  const view = isGroup ? state.history.map((entry) => withoutPrivate(scope, entry)) : await viewOf(gate, scope);
+  return view.filter((_, index) => isOld(index)).map(flatten);
 }
 
 /** While the window is only nearly full, a history that cannot be summarised is left as it is. */
@@ -74,21 +75,22 @@ export async function shorten(
   window: 'nearly full' | 'full' | 'overflowed',
 ): Promise<Effect[]> {
   const { state, session, settings } = scope;
-  const { history } = state;
+  const history = state.history.map(flatten);
   const size = sizeOf(history);
   const room = Math.min(size, settings.get(contextTokens) * nearlyFull);
   const { from, pinned } = planCut(state, room, session.parentId !== undefined);
   const isKept = (index: number): boolean => index >= from || pinned.includes(index);
   const notes = Object.values(state.shown);
-  const old = history.slice(0, from).filter(({ text }) => !notes.includes(text));
+  const isOld = (index: number): boolean => index < from && !notes.includes(history[index]?.text ?? '');
+  const old = history.filter((_, index) => isOld(index));
 
-  const hasNews = history.some((message, index) => !isKept(index) && old.includes(message) && !isSummary(message));
+  const hasNews = history.some((message, index) => !isKept(index) && isOld(index) && !isSummary(message));
   const hasOldReplies = history.slice(0, from).some(({ role }) => role === 'assistant');
   if (size < smallestHistoryTokens && !(window === 'overflowed' && hasOldReplies)) return [];
 
   const budget = Math.max(room, smallestHistoryTokens);
   const summaryTokens = Math.min(budget * shares.summary, longestSummaryTokens);
-  const sources = await sourcesOfSummary(core, scope, old);
+  const sources = await sourcesOfSummary(core, scope, isOld);
   const reply = hasNews
     ? await summarise(core, scope, sources, { transcript: budget, summary: summaryTokens })
     : undefined;
@@ -103,7 +105,7 @@ export async function shorten(
     // Models overrun a word limit, so the cut leaves them slack.
     ...summaries.map(({ text, origin }) => ({ text: clipFramed(text as Framed, summaryBytes), origin })),
     ...(hasNews && !summary ? [{ text: prompts.dropped, origin: noOrigin }] : []),
-  ].map((entry): Entry => ({ role: 'user', ...entry }));
+  ].map((entry): FlatEntry => ({ role: 'user', ...entry }));
   const staying = history.filter((_, index) => isKept(index));
   const [kept, spills] = await fit(core, scope, staying, budget * shares.kept);
   return [...usage, ...spills, checkpoint(state, head, kept, [...history.keys()].filter(isKept))];

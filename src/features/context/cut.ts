@@ -2,7 +2,7 @@
 
 import type { Message } from '../../model/model.ts';
 import { tokensOf } from '../../model/reply.ts';
-import { isRequest } from '../../session/history.ts';
+import { flatten, isRequest } from '../../session/entry.ts';
 import type { SessionState } from '../../session/state.ts';
 
 /** Shares of the room. Recent messages are kept whole up to `tail`, and what is being worked on is cut to `kept`. */
@@ -41,7 +41,7 @@ function pendingFrom(history: readonly Message[]): number {
 }
 
 /** What opened the turn and what people added to it. A subtask that a notice woke is still at its last task. */
-function requestsOf({ history, turnStarts, shown }: SessionState, isSubtask: boolean): number[] {
+function requestsOf(history: readonly Message[], { turnStarts, shown }: SessionState, isSubtask: boolean): number[] {
   const start = turnStarts.at(-1) ?? history.length;
   const firstReply = history.findIndex(({ role }, index) => index >= start && role !== 'user');
   const notes = Object.values(shown);
@@ -54,13 +54,13 @@ function requestsOf({ history, turnStarts, shown }: SessionState, isSubtask: boo
 }
 
 export function planCut(state: SessionState, room: number, isSubtask: boolean): Cut {
-  const { history } = state;
+  const history = state.history.map(flatten);
   const from = Math.min(
     fittingFrom(history, 0, room * shares.tail),
     fittingFrom(history, pendingFrom(history), room * shares.tail * 2, leastSizeOf),
   );
   const most = Math.min(mostPinned, Math.max(Math.floor((room * (shares.kept - shares.tail * 2)) / leastTokens), 1));
-  const requests = requestsOf(state, isSubtask).filter((index) => index < from);
+  const requests = requestsOf(history, state, isSubtask).filter((index) => index < from);
   // The first request is the task, and the latest ones amend it.
   return { from, pinned: requests.filter((_, nth) => nth === 0 || nth > requests.length - most) };
 }

@@ -6,6 +6,7 @@ import { ContentFiltered, ModelError } from '../../model/errors.ts';
 import type { MediaFile } from '../../model/model.ts';
 import { imagesIn } from '../../model/model.ts';
 import { fingerprint } from '../../model/wire.ts';
+import { flatten } from '../../session/entry.ts';
 import { variable } from '../../session/history.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import type { CompactionNeed } from '../../session/state.ts';
@@ -76,7 +77,7 @@ class Prober {
 
   /** Searches one group after another, and stops at the first that holds anything to blame. */
   async search(groups: readonly Fragment[][]): Promise<Fragment[]> {
-    const { history } = this.#scope.state;
+    const history = this.#scope.state.history.map(flatten);
     const refuses = (fragments: readonly Fragment[]): Promise<boolean> => {
       const pictured = fragments.flatMap(({ index, part }) => (part === 'images' && history[index]) || []);
       return this.refuses(fragments.map(({ text }) => text).join('\n'), imagesIn(pictured));
@@ -140,7 +141,8 @@ export async function healRefusal(
   need: Extract<CompactionNeed, { cause: 'filtered' }>,
 ): Promise<Effect[]> {
   const { state, settings, session } = scope;
-  const fragments = fragmentsOf(state.history);
+  const history = state.history.map(flatten);
+  const fragments = fragmentsOf(history);
   const prober = new Prober(core, scope, need.model);
   const hashes = refusedBefore.get(state) ?? [];
   const memory: Effect[] = [];
@@ -166,5 +168,5 @@ export async function healRefusal(
   const requests = requestsAmong(scope, fragments);
   const isHopeless = culprits.length === 0 || (requests.length > 0 && requests.every((one) => culprits.includes(one)));
   const ending: Effect = { type: 'ending', ending: { outcome: 'failed', reason: inBoth(need.error) } };
-  return [...prober.usage, ...memory, ...withhold(state.history, culprits), ...(isHopeless ? [ending] : [])];
+  return [...prober.usage, ...memory, ...withhold(history, culprits), ...(isHopeless ? [ending] : [])];
 }

@@ -1,8 +1,9 @@
 // The history cut into the smallest parts that can be left out alone, such as one overheard message, quote or note.
+
 import type { Message } from '../../model/model.ts';
+import { type FlatEntry, isRequest } from '../../session/entry.ts';
 import { type Framed, splitAtTags } from '../../session/frame.ts';
-import { isRequest } from '../../session/history.ts';
-import type { Entry, SessionEvent } from '../../session/state.ts';
+import type { SessionEvent } from '../../session/state.ts';
 import { isSummary } from './summary.ts';
 
 export interface Fragment {
@@ -63,7 +64,7 @@ function without(message: Message, refused: ReadonlySet<Fragment['part']>): Mess
 }
 
 /** Puts a remark in the place of each of these fragments. Frames, calls and the order of messages stay as they are. */
-export function withhold(history: readonly Entry[], fragments: readonly Fragment[]): SessionEvent[] {
+export function withhold(history: readonly FlatEntry[], fragments: readonly Fragment[]): SessionEvent[] {
   return history.flatMap((message, index): SessionEvent[] => {
     const parts = new Set(fragments.filter((fragment) => fragment.index === index).map(({ part }) => part));
     return parts.size > 0

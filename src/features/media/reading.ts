@@ -9,6 +9,7 @@ import type { MediaFile } from '../../model/model.ts';
 import type { Actor } from '../../session/actor.ts';
 import type { Framed } from '../../session/frame.ts';
 import { outside } from '../../session/origin.ts';
+import { partsIn, render } from '../../session/parts.ts';
 import type { Scope } from '../../session/scope.ts';
 import type { Change } from '../../store/store.ts';
 import { messageOf } from '../../util/errors.ts';
@@ -132,7 +133,7 @@ async function readImage({ core, scope, actor, message, signal }: Context, image
   const reply = await core.models.generate({
     model,
     system: describeImage,
-    messages: [{ role: 'user', text: core.mask(message), images: [image] }],
+    messages: [{ role: 'user', text: core.mask(render(partsIn(message))), images: [image] }],
     signal,
   });
   const changes = await recordUsage(core, scope, actor, reply);

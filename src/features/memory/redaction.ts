@@ -1,8 +1,10 @@
 // An erased note also leaves the conversations that it was copied into: as a quote, or as the call that saved it.
 // What people and the model said in their own words stays, or anyone could blank a message by saving it as a note.
+
 import type { Core } from '../../core.ts';
 import { defineAction, type Handler } from '../../session/actions.ts';
 import { redactJournal } from '../../session/journal.ts';
+import type { Frame } from '../../session/parts.ts';
 import { erasing } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import { transcriptOrphaned } from '../../subtask/transcript.ts';
@@ -39,6 +41,9 @@ function without(notes: readonly Erased[], mask: Core['mask']): (key: string, va
   const texts = new Set(notes.map(({ text }) => text));
   return (_, value) => {
     if (typeof value === 'string') return value.replace(quotes, `$1${placeholder}$2`);
+    const part = value as Partial<Frame> | null;
+    if (part?.tag === 'quote' && notes.some(({ id }) => id === part.attributes?.note))
+      return { ...part, parts: [placeholder] };
     const call = value as { name?: unknown; arguments?: string; input?: { text?: unknown } } | null;
     if (call?.name !== 'remember') return value;
     const text = call.input?.text ?? textIn(call.arguments ?? '');
@@ -50,7 +55,8 @@ function without(notes: readonly Erased[], mask: Core['mask']): (key: string, va
 
 export function redactionHandler({ store, mask }: Core): Handler {
   return redactionDue.handledBy(async ({ session, state }, notes) => {
-    const changes = await redactJournal(store, session, state, ['remember', '<quote note='], without(notes, mask));
+    const clues = ['remember', '<quote note=', '{"note":'];
+    const changes = await redactJournal(store, session, state, clues, without(notes, mask));
     // The mail that asked for this holds the notes' words too, so the commit must erase even if no journal row changed.
     changes.push(erasing`UPDATE sessions SET epoch = epoch WHERE id = ${session.id}`);
     // A subtask's transcript is removed, and is written afresh when it is next read.

@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { permissionOf } from '../../authority/judgement.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
+import { asMessage, entryOf } from '../../session/entry.ts';
 import { allTools } from '../../session/toolbox.ts';
 import { sql } from '../../store/database.ts';
 import { dayMs } from '../../util/time.ts';
@@ -27,9 +28,11 @@ export function outputFeature(core: Core): Feature {
       const tool = allTools(core.features).find(({ name }) => name === scope.call.name);
       if (!tool || tool === reader) return undefined;
       const risk = (await tool.riskOf?.(scope.call.input, scope)) ?? tool.risk;
-      const saved = await spill(core, scope, text, { ...permissionOf(tool), risk }, origin);
+      // Pages are cut out of the file as they are, so it holds what the model would have read.
+      const { text: whole } = asMessage(entryOf({ role: 'tool', callId: scope.call.id, name: tool.name, text }));
+      const saved = await spill(core, scope, whole, { ...permissionOf(tool), risk }, origin);
       const preview = clip(text, pageBytes(scope) * previewShare);
-      return { text: withSpillNote(preview, bytes, saved?.path), effects: saved?.changes };
+      return { text: withSpillNote(preview, bytesOf(whole), saved?.path), effects: saved?.changes };
     },
 
     // A fork's history names its parent's files.

@@ -1,0 +1,62 @@
+// An entry is one message of a history: its parts, and whose words they are.
+import type { AssistantMessage, MediaFile, Message, ToolMessage } from '../model/model.ts';
+import type { Origin } from './origin.ts';
+import { asFramed, isFrame, type Part, parseFrames, partsIn, render } from './parts.ts';
+
+/** An entry is never changed, only replaced. What 0.1.0 stored has no origin. */
+export type Entry = { origin?: Origin } & (
+  | { role: 'user'; parts: Part[] }
+  | (Omit<ToolMessage, 'text'> & { parts: Part[] })
+  | AssistantMessage
+);
+
+/** An entry whose parts are one `Framed` string, for code that measures or cuts text. 0.1.0 stored this form. */
+export type FlatEntry = Message & { origin?: Origin };
+
+/** A result is framed only if it begins with a frame. Any other, such as a file, reaches the model untouched. */
+export function partsOfResult(text: string): Part[] {
+  const parts = text.startsWith('<') ? parseFrames(text) : undefined;
+  return parts && isFrame(parts[0]) ? parts : [text];
+}
+
+export function entryOf(message: Entry | FlatEntry): Entry {
+  if (message.role === 'assistant' || 'parts' in message) return message;
+  if (message.role === 'tool') {
+    const { text, ...rest } = message;
+    return { ...rest, parts: partsOfResult(text) };
+  }
+  const { text, images = [], ...rest } = message;
+  return { ...rest, parts: [...partsIn(text), ...images.map((image) => ({ image }))] };
+}
+
+function joined(entry: Entry, write: (parts: readonly Part[]) => string): FlatEntry {
+  if (entry.role === 'assistant') return entry;
+  const { parts, ...rest } = entry;
+  const [first] = parts;
+  const text = entry.role === 'tool' && typeof first === 'string' ? first : write(parts);
+  const images = parts.flatMap((part): MediaFile[] =>
+    typeof part === 'object' && 'image' in part ? [part.image] : [],
+  );
+  return { ...rest, text, ...(images.length > 0 && { images }) };
+}
+
+export const flatten = (entry: Entry): FlatEntry => joined(entry, asFramed);
+
+const messages = new WeakMap<Entry, Message>();
+
+/** What a request holds. An entry always gives the same object, because providers cache its encoding by identity. */
+export function asMessage(entry: Entry): Message {
+  const known = messages.get(entry);
+  if (known) return known;
+  const { origin: _, ...message } = joined(entry, render);
+  messages.set(entry, message);
+  return message;
+}
+
+/** Someone's own words to the model, as against a notice or context. */
+export function isRequest(entry: Entry | FlatEntry): boolean {
+  if (entry.role !== 'user') return false;
+  if ('text' in entry) return entry.text.startsWith('<message');
+  const [first] = entry.parts;
+  return isFrame(first) && first.tag === 'message';
+}
