@@ -7,6 +7,7 @@ import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import type { Asker } from '../feature.ts';
 import { soleIdentity } from '../session/actor.ts';
+import { saidAloud } from '../session/origin.ts';
 import type { Session } from '../session/records.ts';
 import { type CallScope, type Outcome, type Tool, tool } from '../session/tool.ts';
 import { UserError } from '../util/errors.ts';
@@ -63,7 +64,16 @@ async function create(
 ): Promise<Outcome> {
   const { session, call, now } = scope;
   const id = scheduleId(session, call.id);
-  const schedule: Schedule = { id, sessionId: session.id, createdAt: now, ...what, ...(await timingOf(pinned, now)) };
+  // A reminder's text is posted in the chat.
+  const origin = what.kind === 'reminder' ? saidAloud(scope.origin) : scope.origin;
+  const schedule: Schedule = {
+    id,
+    sessionId: session.id,
+    createdAt: now,
+    origin,
+    ...what,
+    ...(await timingOf(pinned, now)),
+  };
   return {
     result: `Set ${schedule.id}${schedule.target ? ` for ${schedule.target.id}` : ''}: ${texts.timing(schedule).en}. Tell the asker these times, with the zone.`,
     effects: [...insertSchedule(schedule), ...grantNeeds(scope, { sessionId: session.id, task: id })],

@@ -1,8 +1,9 @@
 import { runJobAgain } from '../authority/unattended.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { noteIfNew } from '../session/history.ts';
+import { noteIfNew, ownNote } from '../session/history.ts';
 import { isInput, readInbox, take } from '../session/inbox.ts';
+import { noOrigin } from '../session/origin.ts';
 import { createTool, remindTool } from './create.ts';
 import { fire, firedIn, firedNotice, fireNow, noteStartedWork, reminderSource } from './firing.ts';
 import { afterPacedTurn, endLoop, loopCommand, loopsOf, pacingNotice, wakeupTool } from './loop.ts';
@@ -28,8 +29,8 @@ export function scheduleFeature(core: Core): Feature {
     taking({ state }, inputs) {
       const fired = firedIn(inputs);
       if (!fired) return undefined;
-      const pacing = fired.paced ? [{ type: 'note', text: pacingNotice } as const] : [];
-      return [...noteIfNew(state, 'schedule', firedNotice), ...pacing];
+      const pacing = fired.paced ? [ownNote(pacingNotice)] : [];
+      return [...noteIfNew(state, 'schedule', firedNotice, noOrigin), ...pacing];
     },
 
     async turnEnded(scope, turn, ending) {

@@ -25,6 +25,7 @@ import {
   nextRun,
   offsetMs,
   type Schedule,
+  scheduleOrigin,
   updateSchedule,
 } from './records.ts';
 import { scheduleTexts as texts } from './texts.ts';
@@ -78,9 +79,16 @@ function deliver(scope: Scope, schedule: Schedule, dueAt: number): Change[] {
   const missedAt = now - dueAt - offsetMs(schedule) > lateAfterMs ? dueAt : undefined;
   // The key makes a newer run replace one that still waits.
   const key = firedKey(id);
+  const origin = scheduleOrigin(schedule);
   if (kind === 'reminder') {
     const text = reminderText(schedule, missedAt)[settings.get(language)];
-    const note: Input = { type: 'input', source: reminderSource, text: reminderNotice(schedule, now), joins: 'any' };
+    const note: Input = {
+      type: 'input',
+      source: reminderSource,
+      text: reminderNotice(schedule, now),
+      origin,
+      joins: 'any',
+    };
     const mention = target.anonymous ? undefined : target;
     return [...send(session.address, { text, mention }), ...post(session.id, note, { key, wakeAt: 'never' })];
   }
@@ -89,7 +97,7 @@ function deliver(scope: Scope, schedule: Schedule, dueAt: number): Change[] {
   const actor = actorOf(schedule);
   return post(
     session.id,
-    { type: 'input', source: 'schedule', text, actor, joins: 'none', urgent: true, data },
+    { type: 'input', source: 'schedule', text, origin, actor, joins: 'none', urgent: true, data },
     { key },
   );
 }

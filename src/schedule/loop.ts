@@ -6,6 +6,7 @@ import type { Core } from '../core.ts';
 import type { Asker, Command, Handled } from '../feature.ts';
 import { sameActor } from '../session/actor.ts';
 import { notice } from '../session/frame.ts';
+import { saidBy } from '../session/origin.ts';
 import type { Scope } from '../session/scope.ts';
 import { timezone } from '../session/settings.ts';
 import type { Ending } from '../session/state.ts';
@@ -68,6 +69,7 @@ async function startLoop(core: Core, { person, chat }: Asker, text: string, ever
     sessionId: chat.id,
     kind: 'loop',
     text,
+    origin: saidBy(person),
     rule: everyMs === undefined ? { type: 'paced' } : { type: 'interval', everyMs: Math.max(everyMs, minuteMs) },
     zone: readZone((await core.settings.of(chat)).get(timezone)),
     person,

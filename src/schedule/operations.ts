@@ -1,4 +1,5 @@
 // Lists and deletes schedules, by the same rules for `/cron`, the tools and the console.
+
 import * as z from 'zod';
 import type { Permission } from '../authority/authority.ts';
 import type { Person } from '../chat.ts';
@@ -7,12 +8,14 @@ import type { Core } from '../core.ts';
 import type { Asker, Command, Handled } from '../feature.ts';
 import { listedWords, pick } from '../gateway/commands/picking.ts';
 import { commandTexts } from '../gateway/commands/texts.ts';
+import { mayRead, mergeOrigins, noOrigin } from '../session/origin.ts';
 import { type CallScope, type Tool, tool } from '../session/tool.ts';
+import { readableBy } from '../session/view.ts';
 import { UserError } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
 import { firstWord, oneLine, shorten } from '../util/strings.ts';
 import { lines } from '../util/text.ts';
-import { cancelSchedule, type Schedule, visibleFrom } from './records.ts';
+import { cancelSchedule, type Schedule, scheduleOrigin, visibleFrom } from './records.ts';
 import { scheduleTexts as texts, toolGroup } from './texts.ts';
 
 const noneHere = { en: 'Nothing is scheduled for you here.', zh: '这里没有你的定时安排。' };
@@ -26,6 +29,9 @@ const howToCreate = {
 export const isOwn = ({ person, target }: Schedule, { id }: Person): boolean => person.id === id || target?.id === id;
 const listingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'sensitive');
 const deletingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'restricted');
+
+/** For someone who may not read what its text was made from. */
+const withoutText = (schedule: Schedule): Schedule => ({ ...schedule, text: '…', origin: noOrigin });
 
 /** Takes an id in any case, with or without its prefix, or enough of its start to tell it from the others. */
 function findSchedule(schedules: readonly Schedule[], typed: string): Schedule {
@@ -43,8 +49,11 @@ function findSchedule(schedules: readonly Schedule[], typed: string): Schedule {
 async function listSchedules({ authority, store }: Core, { person, chat }: Asker): Promise<Schedule[]> {
   const need = (ownOnly: boolean): Permission => ({ capability: 'tool:cron_list', risk: listingRisk(ownOnly) });
   await authority.demand(person, chat.address, need(true), '/cron');
-  const seesAll = authority.allows(await authority.rankOf(person, chat.address), need(false));
-  return (await visibleFrom(store, chat)).filter((schedule) => seesAll || isOwn(schedule, person));
+  const rank = await authority.rankOf(person, chat.address);
+  const seesAll = authority.allows(rank, need(false));
+  return (await visibleFrom(store, chat))
+    .filter((schedule) => seesAll || isOwn(schedule, person))
+    .map((schedule) => (mayRead(scheduleOrigin(schedule), { id: person.id, rank }) ? schedule : withoutText(schedule)));
 }
 
 /** Each of `which` is an id, `mine` or `all`. Either all of them are deleted, or none. */
@@ -94,7 +103,7 @@ const asJson = (schedule: Schedule): Json => ({
   text: shorten(schedule.text, 300),
 });
 
-export function listTool({ store }: Core): Tool {
+export function listTool({ store, gate }: Core): Tool {
   return tool({
     name: 'cron_list',
     description: "List this chat's jobs, loops and reminders. Anyone may list their own, with mine: true.",
@@ -106,9 +115,14 @@ export function listTool({ store }: Core): Tool {
     repeatable: true,
     concurrent: true,
     group: toolGroup,
-    async run({ mine }, { session, call }) {
+    async run({ mine }, scope) {
+      const { session, call } = scope;
       const isWanted = (schedule: Schedule): boolean => !mine || call.actor.people.some((one) => isOwn(schedule, one));
-      return { result: (await visibleFrom(store, session)).filter(isWanted).map(asJson) };
+      const isReadable = await readableBy(gate, scope);
+      const listed = (await visibleFrom(store, session))
+        .filter(isWanted)
+        .map((schedule) => (isReadable(scheduleOrigin(schedule), true) ? schedule : withoutText(schedule)));
+      return { result: listed.map(asJson), origin: mergeOrigins(listed.map(scheduleOrigin)) };
     },
   });
 }
@@ -132,7 +146,8 @@ export function deleteTool({ store }: Core): Tool {
     caution: async ({ id }, scope) => ({ text: texts.line(await find(scope, id)) }),
     async run({ id }, scope) {
       const schedule = await find(scope, id);
-      return { result: texts.deleted(schedule).en, effects: cancelSchedule(schedule) };
+      const shown = schedule.origin?.private ? withoutText(schedule) : schedule;
+      return { result: texts.deleted(shown).en, origin: scheduleOrigin(shown), effects: cancelSchedule(schedule) };
     },
   });
 }

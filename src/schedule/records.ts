@@ -6,6 +6,7 @@ import type { Person } from '../chat.ts';
 import { defineAction } from '../session/actions.ts';
 import type { Actor } from '../session/actor.ts';
 import { withdraw } from '../session/inbox.ts';
+import { type Origin, saidBy } from '../session/origin.ts';
 import type { Session } from '../session/records.ts';
 import { dropWork, jsonField, type StopRequest, startWork } from '../session/work.ts';
 import { guarded, type Query, sql } from '../store/database.ts';
@@ -39,6 +40,8 @@ export interface Schedule {
   /** A reminder is posted. A cron job, stored as `job`, and a loop open a turn. */
   kind: 'job' | 'loop' | 'reminder';
   text: string;
+  /** Whose words `text` holds. Absent in what 0.1.0 stored. */
+  origin?: Origin;
   rule: Rule;
   /** As it was when the schedule was made, so that a later change of the setting moves nothing that was approved. */
   zone: string;
@@ -65,6 +68,8 @@ export const firedKey = (id: string): string => `schedule.fired:${id}`;
 /** `key` is unique within the session, and the same after a crash. */
 export const scheduleId = (session: Session, key: string): string =>
   stableId('t', session.id, String(session.createdAt), key);
+
+export const scheduleOrigin = ({ origin, person }: Schedule): Origin => origin ?? { ...saidBy(person), byModel: true };
 
 export const actorOf = ({ id, sessionId, person }: Schedule): Actor => ({
   people: [person],
@@ -98,7 +103,14 @@ export function insertSchedule(schedule: Schedule): Change[] {
   const insert = sql`
     INSERT INTO schedules (id, session_id, created_at, schedule)
     VALUES (${id}, ${sessionId}, ${createdAt}, ${JSON.stringify(schedule)})`;
-  const work = { id, sessionId, name: schedule.kind, actor: actorOf(schedule), startedAt: createdAt };
+  const work = {
+    id,
+    sessionId,
+    name: schedule.kind,
+    actor: actorOf(schedule),
+    origin: scheduleOrigin(schedule),
+    startedAt: createdAt,
+  };
   return [insert, startWork({ ...work, kind: 'timer', onStop: stopRequested }), ...arm(schedule)];
 }
 

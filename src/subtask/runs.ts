@@ -8,12 +8,14 @@ import { keepPrivately, outputFolder, shareOutput } from '../features/output/out
 import { branchOf } from '../features/workspace/worktrees.ts';
 import { defineAction, type Handler } from '../session/actions.ts';
 import { together } from '../session/actor.ts';
-import { variable } from '../session/history.ts';
+import { ownNote, variable } from '../session/history.ts';
 import { type Input, isInput, readInbox, withdraw } from '../session/inbox.ts';
+import { mergeOrigins } from '../session/origin.ts';
 import type { Effect, Scope } from '../session/scope.ts';
 import { maxSteps } from '../session/settings.ts';
 import { everythingOpen, requestStop, stopEffects } from '../session/stop.ts';
 import { timersAfter } from '../session/timers.ts';
+import { writtenFrom } from '../session/view.ts';
 import { announceWorkEnded, forgetWork, runningWork, stopAll, type Work } from '../session/work.ts';
 import type { Change } from '../store/store.ts';
 import { messageOf } from '../util/errors.ts';
@@ -145,8 +147,10 @@ async function endRun(
   const { spent, outcome, by, quiet, next } = end;
   const { result = '' } = outcome;
   const worktree = subtask.worktree && (await leaveWorktree(core, session, subtask.worktree));
+  const origin = mergeOrigins([subtask.origin, writtenFrom(state, state.history)]);
   const report: Report = {
     ...reportOf(subtask, spent, outcome, now),
+    origin,
     ...(result.length > longestResult && !subtask.reportTo && (await spill(core, subtask, result))),
     transcript: transcriptPath(core, session),
     worktree: worktree?.kept,
@@ -161,7 +165,7 @@ async function endRun(
   const readable = { capability: 'tool:report_to_parent', risk: 'safe' } as const;
   return [
     ...recordEnd(subtask, report, now, isSilenced ? undefined : noticeOf(subtask, report, wake)),
-    ...(report.file ? [shareOutput(subtask.sessionId, report.file, readable)] : []),
+    ...(report.file ? [shareOutput(subtask.sessionId, report.file, readable, origin)] : []),
     withdraw(session.id, jobWaitKey),
     ...stopAll(session, leftovers, by),
     ...(calls.length > 0 ? requestStop(session.id, { calls, by }) : []),
@@ -191,7 +195,7 @@ async function setUpWorktree(core: Core, scope: Scope, worktree: Worktree): Prom
   }
   if (problem !== undefined)
     return advance(core, scope, { type: 'setupFailed', reason: worktreePrompts.failed(problem) });
-  return [{ type: 'note', text: worktreePrompts.inside(pathOf(worktree), branchOf(worktree)) }];
+  return [ownNote(worktreePrompts.inside(pathOf(worktree), branchOf(worktree)))];
 }
 
 export async function unreadInputs({ store }: Core, { session, now }: Scope): Promise<Input[]> {

@@ -1,5 +1,7 @@
 // A question is a card in the chat at the root, for the participants of the call that asks it.
+
 import * as z from 'zod';
+import { saidBy } from '../../session/origin.ts';
 import type { CallScope, Tool } from '../../session/tool.ts';
 import { maskDisguised } from '../../util/disguises.ts';
 import { UserError } from '../../util/errors.ts';
@@ -85,7 +87,7 @@ export function askUser(core: AuthorityServices): Tool<Question> {
       if (!by) return { result: unanswered, isError: true };
       // A card that an earlier release stored has only the start of a long option.
       const chosen = choice === 'text' ? undefined : options?.[Number(choice) - 1];
-      return { result: `${showPerson(by)} answered: ${JSON.stringify(chosen ?? text)}` };
+      return { result: `${showPerson(by)} answered: ${JSON.stringify(chosen ?? text)}`, origin: saidBy(by) };
     },
     async cancel(_, { call }) {
       const card = await cards.get(call.data as string);

@@ -20,7 +20,7 @@ export function remember({ store, mask }: Core): Tool {
     parameters: { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] },
     risk: 'safe',
     repeatable: true,
-    async run({ text }, { session, call, now }) {
+    async run({ text }, { session, call, origin, now }) {
       const authors = call.actor.people.map(({ id, name }) => ({ id, name: oneLine(name) }));
       // The same words from the same people are one note.
       const id = stableId('', session.rootId, text, ...authors.map((author) => author.id)).slice(-8);
@@ -31,7 +31,7 @@ export function remember({ store, mask }: Core): Tool {
       if (session.address.type === 'group' && authors.some(hasTooMany))
         throw tooManyNotes(limits.perGroupMember, 'person');
 
-      const saved = { id, text: mask(text), authors, at: now };
+      const saved = { id, text: mask(text), authors, at: now, origin };
       const news = session.parentId ? notesChanged.post(session.rootId, { saved }) : [];
       return {
         result: `Saved as note ${id}.`,

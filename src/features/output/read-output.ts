@@ -4,6 +4,7 @@ import type { Permission } from '../../authority/authority.ts';
 import { type Requirement, riskOfRank } from '../../authority/decide.ts';
 import type { Risk } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
+import { type Origin, storedOrigin } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import { contextTokens } from '../../session/settings.ts';
 import { type Tool, tool } from '../../session/tool.ts';
@@ -69,15 +70,16 @@ export const pageBytes = ({ settings }: Scope): number => Math.min(32_000, setti
 const riskFor = ({ rank, confirm }: Requirement): Risk => (confirm ? 'owner' : riskOfRank(rank));
 
 export function readOutput(core: Core): Tool {
-  /** Reading a file needs the rights that the call which made it would need today. */
-  async function requirementFor(path: string, { session }: Scope): Promise<Requirement> {
-    const row = await core.store.get<{ need: string }>(
-      sql`SELECT need FROM outputs WHERE session_id = ${session.id} AND path = ${path}`,
+  /** Reading a file needs the rights that the call which made it would need today, and those that its text needs. */
+  async function lookUp(path: string, { session }: Scope): Promise<{ risk: Risk; origin: Origin }> {
+    const row = await core.store.get<{ need: string; origin: string | null }>(
+      sql`SELECT need, origin FROM outputs WHERE session_id = ${session.id} AND path = ${path}`,
     );
     if (!row) throw new UserError(prompts.unknown);
     const requirement = core.authority.requirementOf(JSON.parse(row.need) as Permission);
     if (requirement.denied) throw new UserError(prompts.denied);
-    return requirement;
+    const origin = (await core.refreshOutput(path)) ?? storedOrigin(row.origin);
+    return { risk: riskFor({ ...requirement, rank: Math.max(requirement.rank, origin.private?.rank ?? 0) }), origin };
   }
 
   return tool({
@@ -90,16 +92,16 @@ export function readOutput(core: Core): Tool {
     readOnly: true,
     repeatable: true,
     concurrent: true,
-    check: async ({ path }, scope) => void (await requirementFor(path, scope)),
     nature: 'reads',
     grant: { words: { en: 'read a saved result', zh: '读取保存的结果' } },
-    riskOf: async ({ path }, scope) => riskFor(await requirementFor(path, scope)),
+    check: async ({ path }, scope) => void (await lookUp(path, scope)),
+    riskOf: async ({ path }, scope) => (await lookUp(path, scope)).risk,
     async run({ path, offset = 0 }, scope) {
-      await core.refreshOutput(path);
+      const { origin } = await lookUp(path, scope);
       const { text, start, end, size } = await readPage(path, offset, pageBytes(scope), core.mask).catch((error) => {
         throw error.code === 'ENOENT' ? new UserError(prompts.gone) : error;
       });
-      return { result: prompts.page(text, start, end, size) };
+      return { result: prompts.page(text, start, end, size), origin };
     },
   });
 }

@@ -3,6 +3,7 @@
 import type { Core } from '../../core.ts';
 import type { Command, Feature } from '../../feature.ts';
 import type { Handler } from '../../session/actions.ts';
+import { outside } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import type { Tool } from '../../session/tool.ts';
 import { specOf } from '../../session/toolbox.ts';
@@ -119,7 +120,12 @@ class Containment {
       this.#await(`${tool.name}.cancel`, false, [scope], async () =>
         checkEffects((await tool.cancel?.(input, scope)) ?? []),
       );
-    return Object.defineProperties(wrapped, { offered: { value: offered }, cancel: { value: cancel } });
+    const origin = tool.origin ?? outside('tool');
+    return Object.defineProperties(wrapped, {
+      origin: { value: origin },
+      offered: { value: offered },
+      cancel: { value: cancel },
+    });
   }
 
   async #await(what: string, isGuard: boolean, args: unknown[], work: () => Promise<unknown>): Promise<unknown> {

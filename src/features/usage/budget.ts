@@ -12,6 +12,7 @@ import { type Actor, actorKey } from '../../session/actor.ts';
 import { notice } from '../../session/frame.ts';
 import { pauseUntil } from '../../session/hooks.ts';
 import { post } from '../../session/inbox.ts';
+import { noOrigin } from '../../session/origin.ts';
 import { send } from '../../session/outbox.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { language } from '../../session/settings.ts';
@@ -124,7 +125,7 @@ export function carryOnHandler(core: Core): Handler {
       'budget',
       "The day's token budget ran out before you had dealt with the input above. It is back: finish what is still due.",
     );
-    return post(scope.session.id, { type: 'input', source: 'budget', text, actor, joins: 'same' });
+    return post(scope.session.id, { type: 'input', source: 'budget', text, origin: noOrigin, actor, joins: 'same' });
   });
 }
 

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { grantNeeds } from '../../authority/grants/grants.ts';
 import { needsInput } from '../../authority/grants/needs.ts';
 import type { Core } from '../../core.ts';
+import { mergeOrigins, noOrigin } from '../../session/origin.ts';
 import { newChild } from '../../session/records.ts';
 import type { Scope } from '../../session/scope.ts';
 import { model } from '../../session/settings.ts';
@@ -77,11 +78,11 @@ export function runWorkflow(core: Core): Tool<Input> {
     async pin(given, scope) {
       const { resumeFromRunId } = given;
       const earlier = resumeFromRunId ? await resumable(core, scope, resumeFromRunId) : undefined;
-      const { script = earlier?.script, ...origin } = await withScript(core, scope, given);
+      const { script = earlier?.script, ...source } = await withScript(core, scope, given);
       if (script === undefined) throw new UserError(oneSource);
       const args = given.args ?? JSON.parse(earlier?.args ?? 'null');
       return {
-        ...origin,
+        ...source,
         ...(earlier && { resumeFromRunId }),
         ...(args !== null && { args }),
         script,
@@ -99,10 +100,13 @@ export function runWorkflow(core: Core): Tool<Input> {
       const spec = { id, kind: 'workflow', name: oneLine(name ?? 'workflow'), depth: session.depth };
       // After a fallback, the model in use is not the one in the settings.
       const settings = { [model.key]: modelInUse(scope) };
+      // A resumed run is given the results of the earlier one.
+      const earlier = resumeFromRunId ? await runOf(core.store, resumeFromRunId) : undefined;
+      const origin = mergeOrigins([scope.origin, earlier?.origin ?? noOrigin]);
       const effects = [
         ...(await core.sessions.create(scope, newChild(session, spec, now), { settings })),
         ...insertRun(
-          { id, sessionId: session.id, actor, startedAt: now, resumedFrom: resumeFromRunId },
+          { id, sessionId: session.id, actor, origin, startedAt: now, resumedFrom: resumeFromRunId },
           { script, args: JSON.stringify(args) },
         ),
         ...grantNeeds(scope, { sessionId: id }),

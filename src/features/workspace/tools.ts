@@ -1,11 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
+import { type Origin, outside } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
 import { secretMask } from '../../util/secrets.ts';
+import { isWithin } from './folders.ts';
 import { asDiff, changingGrant, intentOnPath, readingGrant } from './grants.ts';
 import { enterWorkspace, readInside, resolveInside, type Workspace, writeInside } from './paths.ts';
 import { fileGroup as group, maskedSecret } from './prompts.ts';
@@ -27,6 +29,11 @@ const reading = {
   concurrent: true,
 } as const;
 
+/** Only people with the right put files in the workspace, but anyone can send an attachment. */
+async function originAt(workspace: Workspace, file = '.'): Promise<Origin | undefined> {
+  return isWithin(workspace.attachments, await resolveInside(workspace, file)) ? outside('attachment') : undefined;
+}
+
 export function readingTools(core: Core): Tool[] {
   const read = tool({
     ...reading,
@@ -35,9 +42,10 @@ export function readingTools(core: Core): Tool[] {
     input: z.object({ path, offset: atLeast(1), limit: atLeast(1), column: atLeast(1) }),
     intent: ({ path }, scope) => intentOnPath(core.config, scope, 'file', path),
     async run(input, scope) {
-      const text = await readText(await enterWorkspace(core.config, scope), input.path);
+      const workspace = await enterWorkspace(core.config, scope);
+      const text = await readText(workspace, input.path);
       // Masked first, or the end of a page could cut a secret in two.
-      return { result: pageOf(core.mask(text), input) };
+      return { result: pageOf(core.mask(text), input), origin: await originAt(workspace, input.path) };
     },
   });
   const list = tool({
@@ -50,7 +58,8 @@ export function readingTools(core: Core): Tool[] {
     intent: ({ path }, scope) => intentOnPath(core.config, scope, 'folder', path),
     async run(input, scope) {
       const { listFiles } = await import('./find.ts');
-      return { result: await listFiles(await enterWorkspace(core.config, scope), input, scope.signal) };
+      const workspace = await enterWorkspace(core.config, scope);
+      return { result: await listFiles(workspace, input, scope.signal), origin: await originAt(workspace, input.path) };
     },
   });
   const search = tool({
@@ -64,7 +73,8 @@ export function readingTools(core: Core): Tool[] {
     async run(input, scope) {
       const { searchFiles } = await import('./find.ts');
       const workspace = await enterWorkspace(core.config, scope);
-      return { result: await searchFiles(workspace, input, { signal: scope.signal, mask: core.mask }) };
+      const result = await searchFiles(workspace, input, { signal: scope.signal, mask: core.mask });
+      return { result, origin: await originAt(workspace, input.path) };
     },
   });
   return [read, list, search];

@@ -77,10 +77,10 @@ export function createTool(core: Core): Tool {
       await demandRoom(core.store, scope, creations(earlier).length);
     },
     async run(input, scope) {
-      const { call, actor, state } = scope;
+      const { call, actor, origin, state } = scope;
       const ahead = creations(state.calls.filter(({ stage }) => stage === 'cleared')).indexOf(call);
       // A client cannot be woken by a notice, so it asks for the result.
-      const request = { ...input, key: call.id, actor, polled: call.answerTo !== undefined };
+      const request = { ...input, key: call.id, actor, origin, polled: call.answerTo !== undefined };
       const { id, transcript, changes } = await createSubtask(core, scope, request, ahead);
       const first = ahead === 0;
       return {

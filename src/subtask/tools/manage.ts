@@ -33,7 +33,7 @@ export function managingTools(core: Core): Tool[] {
         const effects = [
           ...(isHers ? [] : [dropGrants({ sessionId: id })]),
           ...grantNeeds(scope, { sessionId: id }),
-          ...(await followUp(core, scope, child, message, scope.actor)),
+          ...(await followUp(core, scope, child, message, scope.actor, scope.origin)),
         ];
         return { result: { id, status: 'active', next: 'A notice will bring its answer.' }, effects };
       },

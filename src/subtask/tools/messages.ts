@@ -6,6 +6,7 @@ import { standingOf } from '../../authority/judgement.ts';
 import type { Core } from '../../core.ts';
 import { type Framed, frame, nest, plain } from '../../session/frame.ts';
 import { type Input, post } from '../../session/inbox.ts';
+import { mergeOrigins, outside } from '../../session/origin.ts';
 import { type Session, selectSessions } from '../../session/records.ts';
 import type { Scope } from '../../session/scope.ts';
 import { type CallScope, type Tool, tool } from '../../session/tool.ts';
@@ -60,6 +61,7 @@ async function toParent(core: Core, { message, notify_when_idle }: Send, scope: 
     type: 'input',
     source: 'note',
     text: noteFromChild(session, message),
+    origin: scope.origin,
     actor,
     joins: 'same',
   };
@@ -86,6 +88,7 @@ async function toChat(core: Core, { to, message, notify_when_idle }: Send, scope
     type: 'input',
     source: 'chat-note',
     text: noteFromChat(session, message ?? ''),
+    origin: scope.origin,
     joins: 'same',
   };
   return [
@@ -130,7 +133,9 @@ export function messageTools(core: Core): Tool[] {
         const chats = await core.sessions.select(selectSessions`
           WHERE s.chat_key IS NOT NULL AND s.id <> ${session.id} ORDER BY s.updated_at DESC LIMIT ${chatsListed}`);
         const subtasks = children.map(({ id, name, agent, status }) => ({ id, name, agent, status }));
-        return { result: { subtasks, chats: chats.map(describeChat) } };
+        // Other people name their chats.
+        const origin = mergeOrigins([outside('tool'), ...children.map((child) => child.origin)]);
+        return { result: { subtasks, chats: chats.map(describeChat) }, origin };
       },
     }),
   ];

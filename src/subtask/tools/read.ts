@@ -1,19 +1,25 @@
 // Asking about children, and waiting for them. A wait is parked, and is woken by the end of the last one.
 // A result that is read here needs no notice, so its notice is withdrawn.
+
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
 import { post } from '../../session/inbox.ts';
+import { mergeOrigins, noOrigin, type Origin, saidAloud, unknownOrigin } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
-import { type Outcome, type Tool, timedOut, tool } from '../../session/tool.ts';
+import { type CallScope, type Outcome, type Tool, timedOut, tool } from '../../session/tool.ts';
+import { readableBy } from '../../session/view.ts';
 import type { WorkStatus } from '../../session/work.ts';
 import type { Change, Store } from '../../store/store.ts';
 import { shorten } from '../../util/strings.ts';
 import { markHeard, unreadReports } from '../notices.ts';
-import { childOf, childrenOf, type Report, type Subtask } from '../records.ts';
+import { childOf, childrenOf, type Report, reportOrigin, type Subtask } from '../records.ts';
 import { longestWaitMs } from '../settings.ts';
 import { grouped, id } from './common.ts';
 
 const longestTask = 500;
+
+const leftOut = (transcript: string | undefined): string =>
+  `Its words are left out, because not everyone whose words are here may read them.${transcript ? ` To ask for them, call read_output on ${transcript}` : ''}`;
 
 export type Entry = {
   id: string;
@@ -41,7 +47,8 @@ export async function readSubtasks(
   store: Store,
   parentId: string,
   ids?: readonly string[],
-): Promise<{ reading: Reading; changes: Change[] }> {
+  isReadable: (origin: Origin, heardBefore: boolean) => boolean = () => true,
+): Promise<{ reading: Reading; origin: Origin; changes: Change[] }> {
   const wanted = ids?.length ? [...new Set(ids)] : undefined;
   // Children before receipts: one that expires in between has left its receipt by then.
   const found = await (wanted
@@ -51,19 +58,32 @@ export async function readSubtasks(
   const unread = (await unreadReports(store, parentId)).map(({ report }) => report);
   const receipts = unread.filter(({ id }) => !living.has(id) && (!wanted || wanted.includes(id)));
 
+  const origins: Origin[] = [];
+  const withheld = new Set<string>();
+  const read = (subtask: Subtask | Report, report: Report | undefined): Entry => {
+    const { id, name, status } = subtask;
+    const origin = mergeOrigins([subtask.origin ?? unknownOrigin, report ? reportOrigin(report) : noOrigin]);
+    const heardBefore = !unread.some((each) => each.id === id && each.run === report?.run);
+    const isShown = isReadable(origin, heardBefore);
+    origins.push(isShown ? origin : saidAloud(subtask.origin ?? unknownOrigin));
+    if (isShown) return entryOf(subtask, report);
+    withheld.add(id);
+    return { id, name, status, reason: leftOut(report?.transcript) };
+  };
   const subtasks = (wanted ?? [...new Set([...living.keys(), ...receipts.map(({ id }) => id)])]).flatMap(
     (id): Entry[] => {
       const child = living.get(id);
-      if (child) return [entryOf(child, child.report)];
+      if (child) return [read(child, child.report)];
       const left = receipts.filter((report) => report.id === id);
       if (left.length === 0) return [{ id, status: 'gone', reason: 'no such subtask' }];
-      return left.map((report) => ({ ...entryOf(report, report), destroyed: true }));
+      return left.map((report) => ({ ...read(report, report), destroyed: true }));
     },
   );
   const summary = { active: 0, completed: 0, error: 0, stopped: 0, gone: 0 };
   for (const { status } of subtasks) summary[status]++;
   const heard = [...receipts, ...unread.filter(({ id, run }) => living.get(id)?.report?.run === run)];
-  return { reading: { subtasks, summary }, changes: heard.map((report) => markHeard(parentId, report)) };
+  const changes = heard.filter(({ id }) => !withheld.has(id)).map((report) => markHeard(parentId, report));
+  return { reading: { subtasks, summary }, origin: mergeOrigins(origins), changes };
 }
 
 const waitEnded =
@@ -80,14 +100,19 @@ export function endWaits({ session, state }: Scope, running: readonly string[]):
     .flatMap((call) => post(session.id, { type: 'resume', call: call.id }, { key: `wait:${call.id}` }));
 }
 
-export function readingTools({ store }: Core): Tool[] {
+export function readingTools({ store, gate }: Core): Tool[] {
   const restricted = { ...grouped, risk: 'restricted', nature: 'steers', readOnly: true } as const;
 
   /** While parked, the call remembers whom it waits for, so that one who is deleted meanwhile is reported as gone. */
-  async function wait(parentId: string, wanted: readonly string[] | undefined, timeIsUp: boolean): Promise<Outcome> {
-    const { reading, changes } = await readSubtasks(store, parentId, wanted);
-    if (reading.summary.active === 0) return { result: reading, effects: changes };
-    if (timeIsUp) return { result: { ...reading, timedOut: true }, effects: changes };
+  async function wait(scope: CallScope, wanted: readonly string[] | undefined, timeIsUp: boolean): Promise<Outcome> {
+    const { reading, origin, changes } = await readSubtasks(
+      store,
+      scope.session.id,
+      wanted,
+      await readableBy(gate, scope),
+    );
+    if (reading.summary.active === 0) return { result: reading, origin, effects: changes };
+    if (timeIsUp) return { result: { ...reading, timedOut: true }, origin, effects: changes };
     return { park: reading.subtasks.map((entry) => entry.id) };
   }
 
@@ -98,9 +123,10 @@ export function readingTools({ store }: Core): Tool[] {
       description:
         'The status of your subtasks, with the results of those that have ended. Default: all. Do not poll: notices come by themselves.',
       input: z.object({ ids }),
-      async run(input, { session }) {
-        const { reading, changes } = await readSubtasks(store, session.id, input.ids);
-        return { result: reading, effects: changes };
+      async run(input, scope) {
+        const isReadable = await readableBy(gate, scope);
+        const { reading, origin, changes } = await readSubtasks(store, scope.session.id, input.ids, isReadable);
+        return { result: reading, origin, effects: changes };
       },
     }),
     tool({
@@ -111,13 +137,14 @@ export function readingTools({ store }: Core): Tool[] {
       input: z.object({ ids, timeout_seconds: z.coerce.number().optional() }),
       // So that it can wait for the children that its own reply creates.
       runsLast: true,
-      async run({ ids: wanted, timeout_seconds: seconds = Infinity }, { session, settings, now, call }) {
+      async run({ ids: wanted, timeout_seconds: seconds = Infinity }, scope) {
+        const { settings, now, call } = scope;
         if (call.detached) return { result: waitEnded };
         const waitMs = Math.min(seconds * 1000, longestWaitMs(settings));
-        const outcome = await wait(session.id, wanted, waitMs <= 0);
+        const outcome = await wait(scope, wanted, waitMs <= 0);
         return 'park' in outcome ? { ...outcome, deadline: now + waitMs } : outcome;
       },
-      resume: (_, { session, call }, payload) => wait(session.id, call.data as string[], payload === timedOut),
+      resume: (_, scope, payload) => wait(scope, scope.call.data as string[], payload === timedOut),
       detach: () => ({ result: waitEnded }),
     }),
   ];
