@@ -1,17 +1,18 @@
-// What Koishi's common interface leaves to each platform. OneBot has its own answers; every other plugin gets these.
-import { Readable } from 'node:stream';
-import type { h as Element, Session } from 'koishi';
-import type { Address } from '../../chat.ts';
+// What Koishi's common interface leaves to each platform, or gets wrong for it.
+import type { Session } from 'koishi';
+import type { Address, Button } from '../../chat.ts';
+import type { Log } from '../../util/log.ts';
 import type { DeliveryFailure } from '../adapter.ts';
-import { h } from './plugins.ts';
+import type { Styled } from '../markdown/styled.ts';
 
 export type Bot = Session['bot'];
 
-/** Text that stays text, after the id of a message to quote and of an account to ping. */
-interface Words {
-  text: string;
+/** One message. Its text stays text, and only `ping` can mention an account. */
+export interface Words extends Styled {
+  /** The id of a message to quote. */
   quote?: string;
   ping?: string;
+  buttons?: Button[];
 }
 
 /** What it takes to fetch an attachment, also after a restart. */
@@ -27,9 +28,50 @@ export type FileRef = {
   guildId?: string;
 };
 
+/** What is known of an event before it has been read. */
+export type PartialSession = Pick<Session, 'selfId' | 'isDirect'> &
+  Partial<Pick<Session, 'userId' | 'guildId' | 'channelId' | 'messageId' | 'content'>>;
+
+/** One attempt at a connection, as a dialect sees it. */
+export interface Connection {
+  log: Log;
+  /** Aborts when the connection ends. */
+  signal: AbortSignal;
+  /** Resolves once the bot has logged in. A webhook may get events before that. */
+  online: Promise<void>;
+  /** Ends the connection, which is then made again. */
+  fail(error?: unknown): void;
+  /**
+   * Reads an event after the earlier ones of its chat, and resolves once it is stored: for a press, to the answer.
+   * An event that cannot be read becomes a dead letter. If this rejects, the platform must not be told that it arrived.
+   */
+  hear(known: PartialSession, read: () => Promise<Session | undefined>): Promise<string | undefined>;
+}
+
+export interface Refusal {
+  reason: string;
+  failure: DeliveryFailure;
+}
+
 export interface Dialect {
   /** The media type of a downloaded voice message, if it is always the same. */
   voiceType?: string;
+  /** Whether `Words.spans` are shown. Otherwise the text comes flattened. */
+  hasStyles: boolean;
+  /** What to check when there is no connection. */
+  advice?: string;
+  /** The platform dials Errand, so a bot that is offline only has to wait. */
+  isDialled?: boolean;
+  /** The dialect passes events to `Connection.hear` itself, so Koishi's own sessions are ignored. */
+  readsEvents?: boolean;
+  /** Picks the bot to serve among those that the plugin brings. Default: the first. */
+  choose?(bots: Bot[]): Bot | undefined;
+  /** Runs as the bot is being constructed, before the plugin has called any of its methods. */
+  onCreate?(bot: Bot, connection: Connection): void;
+  /** Runs just before the plugin connects the bot. */
+  onConnect?(bot: Bot, connection: Connection): void | Promise<void>;
+  /** Sees each message that arrives. */
+  onMessage?(address: Address, session: Session): void;
   /** Names the message among all that the platform ever delivers. */
   keyOf(session: Session): string;
   quotedId(session: Session): string | undefined;
@@ -37,48 +79,26 @@ export interface Dialect {
   quoted(session: Session): Session['quote'];
   isAnonymous(session: Session): boolean;
   download(bot: Bot, ref: FileRef, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
-  say(bot: Bot, address: Address, words: Words): Promise<string | undefined>;
+  say(bot: Bot, address: Address, words: Words, nonce: string): Promise<string | undefined>;
+  edit?(bot: Bot, address: Address, messageId: string, words: Words): Promise<void>;
+  typing?(bot: Bot, address: Address): Promise<void>;
   /** Resolves to the message's id, where the platform gives a file one. */
-  upload(bot: Bot, address: Address, file: { name: string; data: Buffer }): Promise<string | undefined>;
-  explain(error: unknown): { reason: string; failure: DeliveryFailure };
+  upload(bot: Bot, address: Address, file: { name: string; data: Buffer }, nonce: string): Promise<string | undefined>;
+  explain(error: unknown): Refusal;
 }
 
-async function sendElements(bot: Bot, { type, chat }: Address, elements: Element[]): Promise<string | undefined> {
-  const ids = await (type === 'dm' ? bot.sendPrivateMessage(chat, elements) : bot.sendMessage(chat, elements));
-  return ids.at(-1);
+/** How a plugin is run: with which options, and in which dialect. */
+export interface Setup {
+  platform: string;
+  options: Record<string, unknown>;
+  dialect: Dialect;
+  /** The plugin receives its events through the `server` plugin. */
+  needsServer?: boolean;
+  /** The plugin must not see other plugins. */
+  runsAlone?: boolean;
 }
 
-export const commonDialect: Dialect = {
-  keyOf: ({ channelId, messageId }) => `message:${channelId}:${messageId}`,
-  quotedId: ({ quote }) => quote?.id,
-  quoted: ({ quote }) => quote,
-  isAnonymous: () => false,
-  async download(bot, { src }, signal) {
-    const source = String(src);
-    if (/^https?:/.test(source)) {
-      // Streamed, so that a large file is cut off before it is in memory. Koishi's errors would repeat the link.
-      return bot.ctx.http.get(source, { responseType: 'stream', signal }).catch(() => {
-        throw new Error('The file could not be downloaded.');
-      });
-    }
-    if (!/^(data|internal):/.test(source)) throw new Error('The platform gave no link to the file.');
-    return Readable.from([Buffer.from((await bot.ctx.http.file(source)).data)]);
-  },
-  say: (bot, address, { text, quote, ping }) =>
-    sendElements(bot, address, [...(quote ? [h.quote(quote)] : []), ...(ping ? [h.at(ping)] : []), h.text(text)]),
-  upload: (bot, address, { name, data }) =>
-    sendElements(bot, address, [h.file(data, 'application/octet-stream', { title: name })]),
-  explain(error) {
-    // Koishi gathers a send's errors in one.
-    const first = (error as { errors?: unknown[] }).errors?.[0] ?? error;
-    const { response, message, code } = first as Error & { response?: { status: number }; code?: string };
-    if (code === 'ETIMEDOUT' || response?.status === 504) return { reason: message, failure: { kind: 'unconfirmed' } };
-    const kinds: Record<number, 'unreachable' | 'rejected'> = {
-      400: 'rejected',
-      403: 'unreachable',
-      404: 'unreachable',
-      413: 'rejected',
-    };
-    return { reason: message, failure: { kind: kinds[response?.status ?? 0] ?? 'retry' } };
-  },
-};
+/** The plugin's client for its platform's API, with the address and often the token already set. */
+export function httpOf(bot: Bot): Bot['ctx']['http'] {
+  return (bot as Bot & { http: Bot['ctx']['http'] }).http;
+}

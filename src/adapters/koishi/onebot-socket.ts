@@ -1,26 +1,28 @@
 // Carries the OneBot plugin's requests and events over one socket. The plugin's own code for this lets a malformed
 // event end the process, leaves requests waiting on a closed socket, and keeps a timer alive for every request.
 import type { Session } from 'koishi';
+import type { LRUCache } from 'lru-cache';
 import type { WebSocket } from 'ws';
-import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
-import type { Log } from '../../util/log.ts';
 import { DeliveryError } from '../adapter.ts';
 import { uploadDeadlineMs } from '../files.ts';
-import type { Bot } from './dialect.ts';
+import type { Bot, Connection, PartialSession } from './dialect.ts';
 import type { LoadedPlugin } from './plugins.ts';
-import type { PartialSession } from './translate.ts';
 
 type Exports = { OneBot: { adaptSession(bot: Bot, event: object): Promise<Session | undefined> } };
 
 interface Options {
   plugin: LoadedPlugin;
   responseTimeout: number;
-  log: Log;
-  /** Gets each event directly. Koishi's own dispatch would spend a millisecond looking for Koishi commands. */
-  onSession(session: Session): void;
-  /** Gets what is known of an event that could not be read. */
-  onFault(session: PartialSession, error: unknown): void;
+  connection: Connection;
+  /** The group of each recent message, by its id. */
+  groups: LRUCache<string, number>;
+}
+
+interface Placed {
+  message_id?: number;
+  message_type?: string;
+  group_id?: number;
 }
 
 interface Response {
@@ -28,8 +30,10 @@ interface Response {
   message?: string;
   msg?: string;
   wording?: string;
+  data?: Placed | null;
 }
 
+const unknownGroup = -1;
 const acceptedForLater = 1;
 /** NapCat's code for any failure of QQ's own client, whose timeouts often follow a send that worked. */
 const clientFailed = 1200;
@@ -44,16 +48,21 @@ function partialSessionOf({ selfId }: Bot, frame: Record<string, unknown>): Part
   const field = (name: string): string | undefined => frame[name]?.toString();
   const guildId = field('group_id');
   const ids = { selfId, guildId, userId: field('user_id'), messageId: field('message_id') };
-  return { platform: 'onebot', isDirect: !guildId, ...ids, content: field('raw_message') };
+  return { isDirect: !guildId, ...ids, content: field('raw_message') };
 }
 
 export function attach(socket: WebSocket, bot: Bot, options: Options): void {
-  const { plugin, responseTimeout, log, onSession } = options;
+  const { plugin, responseTimeout, connection, groups } = options;
   const { adaptSession } = (plugin.exports as Exports).OneBot;
   const waiting = new Map<number, { resolve(response: Response): void; fail(): void; isUpload: boolean }>();
-  /** A quoted message is fetched first, and the chat's next event must not overtake that. */
-  const chats = new KeyedMutex();
   let requests = 0;
+
+  /** Lagrange's `get_msg` does not say which group a message is from, so that is remembered when it passes. */
+  function place(action: string, params: Placed, { data }: Response): void {
+    if (action === 'send_group_msg' && data) groups.set(String(data.message_id), params.group_id);
+    if (action === 'get_msg' && data?.message_type === 'group')
+      data.group_id ||= groups.get(String(params.message_id)) ?? unknownGroup;
+  }
 
   function request(action: string, params: object): Promise<object> {
     const echo = ++requests;
@@ -77,6 +86,7 @@ export function attach(socket: WebSocket, bot: Bot, options: Options): void {
       });
     })
       .then((response) => {
+        place(action, params, response);
         if (!isUnconfirmed(response)) return response;
         const reason = `OneBot did not confirm ${action} (retcode ${response.retcode}).`;
         throw new DeliveryError(reason, { kind: 'unconfirmed' });
@@ -94,21 +104,20 @@ export function attach(socket: WebSocket, bot: Bot, options: Options): void {
     if (frame.self_tiny_id) return;
     // The standard promises none of the sender's fields, and the plugin counts on this one.
     frame.sender = { user_id: frame.user_id, ...frame.sender };
-    await chats.run(`${frame.group_id ?? frame.user_id}`, async () => {
-      try {
-        const session = await adaptSession(bot, frame);
-        if (!session) return;
-        session.event._data = frame;
-        onSession(session);
-      } catch (error) {
-        options.onFault(partialSessionOf(bot, frame), error);
-        throw error;
-      }
-    });
+    if (frame.post_type === 'message') groups.set(String(frame.message_id), frame.group_id);
+    // Koishi's own dispatch is skipped, since it would spend a millisecond looking for Koishi commands.
+    const read = async (): Promise<Session | undefined> => {
+      const session = await adaptSession(bot, frame);
+      if (session) session.event._data = frame;
+      return session;
+    };
+    await connection.hear(partialSessionOf(bot, frame), read).catch(() => {});
   }
 
   socket.on('message', (frame) => {
-    receive(String(frame)).catch((error) => log.warn(`A malformed OneBot event was ignored: ${messageOf(error)}`));
+    receive(String(frame)).catch((error) =>
+      connection.log.warn(`A malformed OneBot event was ignored: ${messageOf(error)}`),
+    );
   });
   socket.on('close', () => {
     bot.internal._request = undefined;

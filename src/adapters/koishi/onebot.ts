@@ -1,9 +1,17 @@
 // OneBot v11, where Koishi's plugin does not reach: lasting keys, quotes that cannot be fetched, files and failures.
+import { open } from 'node:fs/promises';
+import { isAbsolute } from 'node:path';
 import { Readable } from 'node:stream';
+import { setInterval } from 'node:timers/promises';
 import type { Session } from 'koishi';
+import { LRUCache } from 'lru-cache';
+import type { WebSocket } from 'ws';
 import { DeliveryError } from '../adapter.ts';
 import { download } from '../files.ts';
-import type { Bot, Dialect } from './dialect.ts';
+import type { Bot, Dialect, Setup } from './dialect.ts';
+import { adviceFor, listen, readLink } from './onebot-link.ts';
+import { attach } from './onebot-socket.ts';
+import type { LoadedPlugin } from './plugins.ts';
 
 interface RawEvent {
   message: string | { type: string; data: { id?: string | number } }[];
@@ -12,7 +20,10 @@ interface RawEvent {
 }
 
 interface Api {
-  _get(action: string, params: object): Promise<{ url?: string; base64?: string; message_id?: number } | null>;
+  _get(
+    action: string,
+    params: object,
+  ): Promise<{ url?: string; base64?: string; file?: string; message_id?: number } | null>;
 }
 
 const badRequest = 1400;
@@ -21,7 +32,21 @@ const noSuchAction = 1404;
 const rawOf = (session: Session): RawEvent => session.event._data;
 const apiOf = (bot: Bot): Api => bot.internal;
 
-export const oneBotDialect: Dialect = {
+/** QQ records in SILK, which no transcription service reads, so the implementation converts it. */
+async function recording(bot: Bot, file: string | undefined): Promise<AsyncIterable<Uint8Array>> {
+  const { base64, file: path = '' } = (await apiOf(bot)._get('get_record', { file, out_format: 'mp3' })) ?? {};
+  if (base64) return Readable.from([Buffer.from(base64, 'base64')]);
+  // The standard gives only a path, which can be opened if the implementation runs on this machine.
+  const handle = isAbsolute(path) && path.endsWith('.mp3') ? await open(path).catch(() => undefined) : undefined;
+  if (handle) return handle.createReadStream();
+  throw new Error(
+    'The OneBot implementation did not hand over the recording as MP3. In LLOneBot, turn on enableLocalFile2Url.',
+  );
+}
+
+const oneBotDialect: Dialect = {
+  hasStyles: false,
+  readsEvents: true,
   voiceType: 'audio/mpeg',
 
   // Ids are int32 and come round again, but not with the same sender, chat and second.
@@ -45,12 +70,7 @@ export const oneBotDialect: Dialect = {
   isAnonymous: (session) => rawOf(session).sub_type === 'anonymous' || Boolean(rawOf(session).anonymous),
 
   async download(bot, { type, src = '', file, fileId, busid, userId, guildId }, signal) {
-    if (type === 'audio') {
-      // QQ records in SILK, which no transcription service reads.
-      const record = await apiOf(bot)._get('get_record', { file, out_format: 'mp3' });
-      if (!record?.base64) throw new Error('The OneBot implementation did not hand over the recording as MP3.');
-      return Readable.from([Buffer.from(record.base64, 'base64')]);
-    }
+    if (type === 'audio') return recording(bot, file);
     if (/^https?:/.test(src)) return download(src, signal);
     const link = await (guildId === undefined
       ? apiOf(bot)._get('get_private_file_url', { user_id: Number(userId), file_id: fileId })
@@ -64,7 +84,7 @@ export const oneBotDialect: Dialect = {
     const message = [
       ...(quote ? [{ type: 'reply', data: { id: quote } }] : []),
       ...(ping ? [{ type: 'at', data: { qq: ping } }] : []),
-      { type: 'text', data: { text } },
+      { type: 'text', data: { text: ping ? ` ${text}` : text } },
     ];
     const sent = await (type === 'dm'
       ? apiOf(bot)._get('send_private_msg', { user_id: Number(chat), message })
@@ -91,3 +111,38 @@ export const oneBotDialect: Dialect = {
     return { reason: `OneBot refused it with retcode ${code}.`, failure: { kind } };
   },
 };
+
+const probeEveryMs = 30_000;
+
+/** The plugin notices neither a connection that died without closing, nor one that woke up late. */
+async function probe(bot: Bot, everyMs: number, signal: AbortSignal): Promise<void> {
+  for await (const _ of setInterval(everyMs, undefined, { signal })) {
+    const hasSocket = Boolean(bot.internal._request);
+    if (hasSocket) await bot.getLogin().then(() => bot.online());
+  }
+}
+
+export function setUpOneBot(plugin: LoadedPlugin): Setup {
+  const link = readLink(plugin.name, plugin.options);
+  const { responseTimeout } = link;
+  const groups = new LRUCache<string, number>({ max: 20_000 });
+  const dialect: Dialect = {
+    ...oneBotDialect,
+    advice: adviceFor(link),
+    isDialled: link.protocol === 'ws-reverse',
+    async onConnect(bot, connection) {
+      const { log, signal, fail } = connection;
+      const accept = (socket: WebSocket): void => attach(socket, bot, { plugin, responseTimeout, connection, groups });
+      if (link.protocol === 'ws') Object.assign(bot.adapter, { accept });
+      else await listen(link, log, signal, accept);
+      probe(bot, Math.min(probeEveryMs, responseTimeout), signal).catch(() => fail());
+    },
+  };
+  // With `server` beside it, the plugin would open its own reverse server, which checks no token.
+  return {
+    platform: 'onebot',
+    options: { ...link, retryTimes: 0, timeout: responseTimeout },
+    dialect,
+    runsAlone: true,
+  };
+}

@@ -3,67 +3,88 @@ import { LRUCache } from 'lru-cache';
 import { type Address, addressKey, type OutgoingMessage, splitPersonId } from '../../chat.ts';
 import { type Adapter, DeliveryError } from '../adapter.ts';
 import { type OutgoingFile, readUpload } from '../files.ts';
-import { renderPlain } from '../markdown/render.ts';
-import type { Bot, Dialect, FileRef } from './dialect.ts';
+import { renderPlain, toStyled } from '../markdown/render.ts';
+import { split as splitStyled } from '../markdown/split.ts';
+import type { Styled } from '../markdown/styled.ts';
+import type { Bot, Dialect, FileRef, Words } from './dialect.ts';
 import type { FindSentText } from './translate.ts';
 
-type TextChunk = Pick<OutgoingMessage, 'text' | 'replyTo' | 'mention'>;
+type TextChunk = Styled & Pick<OutgoingMessage, 'replyTo' | 'mention' | 'buttons'>;
 type KoishiChunk = TextChunk | { file: OutgoingFile };
 
-interface Outbound extends Pick<Adapter<KoishiChunk>, 'split' | 'send' | 'download'> {
+interface Outbound extends Pick<Adapter<KoishiChunk>, 'split' | 'send' | 'edit' | 'typing' | 'download'> {
   findSentText: FindSentText;
   /** Sets the bot that calls go through, or none while the platform is offline. */
   useBot(bot: Bot | undefined): void;
 }
 
 const longestMessage = 3000;
+const mostSpans = 100;
 
-/** A file goes first, so that the last chunk is one that can be quoted. */
-async function split(message: OutgoingMessage): Promise<KoishiChunk[]> {
-  const { file, replyTo, mention } = message;
-  const texts = await renderPlain(message, longestMessage);
-  const chunks = texts.map((text, index) => (index === 0 ? { text, replyTo, mention } : { text }));
-  return file ? [{ file }, ...chunks] : chunks;
+function wordsOf(address: Address, { text, spans, mention, buttons }: TextChunk): Words {
+  const person = mention && address.type === 'group' ? splitPersonId(mention.id) : undefined;
+  return { text, spans, buttons, ping: person?.platform === address.platform ? person.account : undefined };
 }
 
 export function createOutbound(platform: string, dialect: Dialect): Outbound {
+  const { edit, typing } = dialect;
   let online: Bot | undefined;
   const sent = new LRUCache<string, string>({ max: 200 });
 
-  async function sendText(
-    bot: Bot,
-    address: Address,
-    { text, replyTo, mention }: TextChunk,
-  ): Promise<string | undefined> {
-    const person = mention && address.type === 'group' ? splitPersonId(mention.id) : undefined;
-    const words = person?.platform === address.platform ? { ping: person.account, text: ` ${text}` } : { text };
-    if (!replyTo) return dialect.say(bot, address, words);
-    return dialect.say(bot, address, { ...words, quote: replyTo }).catch((error) => {
-      // A refusal may mean only that the quoted message is gone.
-      const { kind } = dialect.explain(error).failure;
-      if (kind === 'retry' || kind === 'unconfirmed') throw error;
-      return dialect.say(bot, address, words);
-    });
+  /** A file goes first, so that the last chunk is one that can be quoted. */
+  async function split(message: OutgoingMessage): Promise<KoishiChunk[]> {
+    const { file, replyTo, mention, buttons } = message;
+    const pieces = dialect.hasStyles
+      ? splitStyled(await toStyled(message), longestMessage, ({ spans }) => spans.length / mostSpans)
+      : (await renderPlain(message, longestMessage)).map((text) => ({ text, spans: [] }));
+    const chunks = pieces.map((piece, index) => ({
+      ...piece,
+      ...(index === 0 && { replyTo, mention }),
+      ...(index === pieces.length - 1 && { buttons }),
+    }));
+    return file ? [{ file }, ...chunks] : chunks;
   }
 
-  async function send(address: Address, chunk: KoishiChunk, nonce: string): Promise<string> {
-    const bot = online;
-    if (!bot) throw new DeliveryError(`Not connected to ${address.platform}.`, { kind: 'retry' });
-    const sending =
-      'file' in chunk
-        ? dialect.upload(bot, address, await readUpload(chunk.file, address.platform))
-        : sendText(bot, address, chunk);
-    const id = await sending.catch((error) => {
+  async function withBot<Result>(request: (bot: Bot) => Promise<Result>): Promise<Result> {
+    if (!online) throw new DeliveryError(`Not connected to ${platform}.`, { kind: 'retry' });
+    return request(online).catch((error) => {
       const { reason, failure } = dialect.explain(error);
       throw new DeliveryError(reason, failure);
     });
-    if (id && 'text' in chunk) sent.set(`${addressKey(address)} ${id}`, chunk.text);
-    return id || nonce;
+  }
+
+  async function sendText(address: Address, chunk: TextChunk, nonce: string): Promise<string | undefined> {
+    const say = (quote?: string): Promise<string | undefined> =>
+      withBot((bot) => dialect.say(bot, address, { ...wordsOf(address, chunk), quote }, nonce));
+    const id = await say(chunk.replyTo).catch((error: DeliveryError) => {
+      // A refusal may mean only that the quoted message is gone.
+      if (!chunk.replyTo || ['retry', 'unconfirmed'].includes(error.failure.kind)) throw error;
+      return say();
+    });
+    if (id) sent.set(`${addressKey(address)} ${id}`, chunk.text);
+    return id;
+  }
+
+  async function send(address: Address, chunk: KoishiChunk, nonce: string): Promise<string> {
+    if ('text' in chunk) return (await sendText(address, chunk, nonce)) || nonce;
+    const upload = async (bot: Bot): Promise<string | undefined> =>
+      dialect.upload(bot, address, await readUpload(chunk.file, platform), nonce);
+    return (await withBot(upload)) || nonce;
   }
 
   return {
     split,
     send,
+    edit:
+      edit &&
+      (async (address, messageId, chunk) => {
+        if (!('text' in chunk)) throw new DeliveryError('A file cannot be edited.', { kind: 'rejected' });
+        await withBot((bot) => edit(bot, address, messageId, wordsOf(address, chunk))).catch((error: DeliveryError) => {
+          // Unlike a send, an edit can safely be repeated.
+          throw error.failure.kind === 'unconfirmed' ? new DeliveryError(error.message, { kind: 'retry' }) : error;
+        });
+      }),
+    typing: typing && ((address) => withBot((bot) => typing(bot, address))),
     async download(ref, signal) {
       if (!online) throw new Error(`Not connected to ${platform}.`);
       return dialect.download(online, ref as FileRef, signal);

@@ -2,19 +2,20 @@
 
 import type { KoishiConfig } from '../../config/config.ts';
 import { UserError } from '../../util/errors.ts';
-import { commonDialect, type Dialect } from './dialect.ts';
-import { oneBotDialect } from './onebot.ts';
-import { type OneBotLink, readLink } from './onebot-link.ts';
-import { embed, isAdapter, type LoadedPlugin, loadPlugin } from './plugins.ts';
+import { createCommonDialect } from './common.ts';
+import type { Dialect } from './dialect.ts';
+import { setUpKnown } from './known.ts';
+import { checkOptions, embed, isAdapter, type LoadedPlugin, loadPlugin } from './plugins.ts';
+import { Runtime } from './runtime.ts';
 
 export interface KoishiPlatform {
   name: string;
+  /** What the plugin's bots call their adapter. */
+  adapterName: string;
   /** The plugin that brings the bot. */
   plugin: LoadedPlugin;
-  /** Plugins without a bot that this one may need, such as `server`. */
-  services: LoadedPlugin[];
+  runtime: Runtime;
   dialect: Dialect;
-  link?: OneBotLink;
 }
 
 export interface BrokenPlugin {
@@ -22,17 +23,24 @@ export interface BrokenPlugin {
   problem: UserError;
 }
 
-async function platformOf(plugin: LoadedPlugin, services: LoadedPlugin[]): Promise<KoishiPlatform> {
-  if ('OneBotBot' in plugin.exports) {
-    const link = readLink(plugin.name, plugin.options);
-    // With `server` among its services the plugin would open its own reverse server, which checks no token.
-    const options = { ...link, retryTimes: 0, timeout: link.responseTimeout };
-    return { name: 'onebot', plugin: { ...plugin, options }, services: [], dialect: oneBotDialect, link };
+/** `services` are the plugins without a bot, such as `server`, which run in `shared`. */
+async function platformOf(plugin: LoadedPlugin, services: LoadedPlugin[], shared: Runtime): Promise<KoishiPlatform> {
+  const known = setUpKnown(plugin);
+  if (known) {
+    const { platform: name, options, dialect, needsServer, runsAlone } = known;
+    if (needsServer && !services.some((service) => /\bserver\b/.test(service.name) && service.options.port)) {
+      throw new UserError(
+        `The Koishi plugin ${plugin.name} needs a port to listen on. Add "server: { port: 5141 }" under adapters.koishi.plugins and restart Errand.`,
+      );
+    }
+    checkOptions({ ...plugin, options });
+    const runtime = runsAlone ? new Runtime([]) : shared;
+    return { name, adapterName: name, plugin: { ...plugin, options }, runtime, dialect };
   }
   const { context, stop } = await embed([...services, plugin]);
-  const name = context.bots.find((bot) => !bot.hidden)?.platform;
+  const { platform: name, adapterName = '' } = context.bots.find((bot) => !bot.hidden) ?? {};
   await stop();
-  if (name) return { name, plugin, services, dialect: commonDialect };
+  if (name) return { name, adapterName, plugin, runtime: shared, dialect: createCommonDialect() };
   throw new UserError(
     `The Koishi plugin ${plugin.name} brings no bot. If it needs another plugin, such as server, add that under adapters.koishi.plugins and restart Errand.`,
   );
@@ -59,9 +67,10 @@ export async function findPlatforms(
     await attempt(key, () => loaded.push(loadPlugin(key, options, configDir)));
   }
   const services = loaded.filter((plugin) => !isAdapter(plugin));
+  const shared = new Runtime(services);
   for (const plugin of loaded.filter(isAdapter)) {
     await attempt(plugin.name, async () => {
-      const platform = await platformOf(plugin, services);
+      const platform = await platformOf(plugin, services, shared);
       if (platforms.some(({ name }) => name === platform.name)) {
         throw new UserError(
           `Errand runs one account on ${platform.name}. Remove adapters.koishi.plugins.${plugin.name}.`,

@@ -5,6 +5,7 @@ import type * as Koishi from 'koishi';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { connectionOptions } from '../../util/http.ts';
 import type { Log } from '../../util/log.ts';
+import { minuteMs } from '../../util/time.ts';
 
 // Koishi's ESM entry crashes on import, and its plugins must share the CommonJS copy anyway.
 const ownRequire = createRequire(import.meta.url);
@@ -35,7 +36,7 @@ export interface LoadedPlugin {
   options: Record<string, unknown>;
 }
 
-interface Embedded {
+export interface Embedded {
   context: Koishi.Context;
   stop(): Promise<void>;
 }
@@ -80,17 +81,34 @@ export function isAdapter({ name, exports }: LoadedPlugin): boolean {
   return name.includes('adapter-') || Object.prototype.isPrototypeOf.call(Bot, exports.default ?? exports);
 }
 
-/** Nothing connects until `context.start()`. Throws a `UserError` if a plugin refuses its options. */
-export async function embed(plugins: readonly LoadedPlugin[]): Promise<Embedded> {
+const requestDeadlineMs = minuteMs;
+
+export function apply(context: Koishi.Context, { exports, options }: LoadedPlugin): Koishi.ForkScope {
+  return context.plugin((exports.default ?? exports) as Koishi.Plugin.Function, options);
+}
+
+function refusal({ name }: LoadedPlugin, error: unknown): string {
+  return `The Koishi plugin ${name} did not start: ${messageOf(error)}. Correct adapters.koishi.plugins.${name} and restart Errand.`;
+}
+
+/** Checks the options by the plugin's own schema, without running the plugin. */
+export function checkOptions(plugin: LoadedPlugin): void {
+  try {
+    ((plugin.exports.default ?? plugin.exports) as { Config?(options: object): unknown }).Config?.(plugin.options);
+  } catch (error) {
+    // The schema's message may go on to quote every option, secrets included.
+    throw new UserError(refusal(plugin, messageOf(error).replace(/ but got .*/s, '')));
+  }
+}
+
+/** Without `start`, no bot connects and a plugin that fails gives a `UserError`. With it, the cause may be a busy port. */
+export async function embed(plugins: readonly LoadedPlugin[], { start = false } = {}): Promise<Embedded> {
   const context = new Context();
   // Koishi takes options for its WebSockets. Its other requests always use the global `fetch`.
   context.on('http/websocket-init', (url, options) => void Object.assign(options, connectionOptions(url)));
-  const http = { name: 'http', exports: ownRequire('@koishijs/plugin-http'), options: {} };
-  const forks = [http, ...plugins].map(({ name, exports, options }) => ({
-    name,
-    fork: context.plugin((exports.default ?? exports) as Koishi.Plugin.Function, options),
-  }));
-  await context.lifecycle.flush();
+  const http = { name: 'http', exports: ownRequire('@koishijs/plugin-http'), options: { timeout: requestDeadlineMs } };
+  const forks = [http, ...plugins].map((plugin) => ({ plugin, fork: apply(context, plugin) }));
+  await (start ? context.start() : context.lifecycle.flush());
 
   async function stop(): Promise<void> {
     // A bot's own shutdown uses the services that were loaded before it.
@@ -98,11 +116,9 @@ export async function embed(plugins: readonly LoadedPlugin[]): Promise<Embedded>
     await context.stop();
   }
 
-  const failed = forks.find(({ fork }) => fork.error);
+  const failed = forks.find(({ fork }) => fork.error ?? fork.runtime.error);
   if (!failed) return { context, stop };
-  const reason = messageOf(failed.fork.error);
+  const reason = refusal(failed.plugin, failed.fork.error ?? failed.fork.runtime.error);
   await stop();
-  throw new UserError(
-    `The Koishi plugin ${failed.name} did not start: ${reason}. Correct adapters.koishi.plugins.${failed.name} and restart Errand.`,
-  );
+  throw start ? new Error(reason) : new UserError(reason);
 }

@@ -2,14 +2,16 @@
 import type { h as Element, Session } from 'koishi';
 import type { Address, Person } from '../../chat.ts';
 import { randomId } from '../../util/ids.ts';
-import type { Attachment, Inbound, InboundFault, InboundJoin, InboundMessage } from '../adapter.ts';
+import type { Attachment, Inbound, InboundFault, InboundJoin, InboundMessage, InboundPress } from '../adapter.ts';
 import { faultOf } from '../faults.ts';
-import type { Dialect, FileRef } from './dialect.ts';
+import type { Dialect, FileRef, PartialSession } from './dialect.ts';
+import { h } from './plugins.ts';
 
 const attachmentKinds: Record<string, Attachment['kind']> = {
   img: 'image',
   image: 'image',
   audio: 'voice',
+  record: 'voice',
   file: 'document',
 };
 const unreadableKinds: Record<string, string> = {
@@ -19,11 +21,25 @@ const unreadableKinds: Record<string, string> = {
   json: 'card',
   xml: 'card',
   location: 'location',
+  encrypted: 'encrypted message',
 };
 
-function addressOf({ platform, isDirect, userId = '', guildId, channelId = guildId ?? '' }: PartialSession): Address {
+/** Looks up the text of a message that the bot sent recently, for a quote that the platform cannot fetch. */
+export type FindSentText = (address: Address, messageId: string) => string | undefined;
+
+interface Reader {
+  /** Errand's name for it, which need not be the session's. */
+  platform: string;
+  dialect: Dialect;
+  findSentText: FindSentText;
+}
+
+function addressOf(platform: string, session: PartialSession & { event?: Session['event'] }): Address {
+  const { isDirect, userId = '', guildId, channelId = guildId ?? '', event } = session;
   if (isDirect) return { platform, type: 'dm', chat: userId };
-  return { platform, type: 'group', chat: channelId, ...(guildId && guildId !== channelId && { server: guildId }) };
+  const server = guildId && guildId !== channelId && { server: guildId };
+  const { thread } = (event?.channel ?? {}) as { thread?: string };
+  return { platform, type: 'group', chat: channelId, ...server, ...(thread && { thread }) };
 }
 
 function personOf(platform: string, id: string, name?: string): Person {
@@ -34,6 +50,9 @@ function textOf(elements: readonly Element[]): string {
   const words = elements.map(({ type, attrs, children }) => {
     if (type === 'text') return attrs.content;
     if (type === 'at') return `@${String(attrs.name || attrs.id || attrs.type).replace(/^@/, '')}`;
+    if (type === 'a' && attrs.href && textOf(children) !== attrs.href)
+      return children.length > 0 ? `${textOf(children)} (${attrs.href})` : attrs.href;
+    if (type === 'quote' || type === 'button') return '';
     if (type === 'face') return `[${attrs.name ?? 'emoji'}]`;
     return textOf(children) + (type === 'p' || type === 'br' ? '\n' : '');
   });
@@ -53,7 +72,7 @@ function attachmentsOf(elements: readonly Element[], session: Session, dialect: 
   return elements.flatMap((element) => {
     const kind = attachmentKinds[element.type];
     if (!kind) return [];
-    const { title, name, file, fileSize, src, fileId, busid } = element.attrs;
+    const { title, name, file, fileSize, src, fileId, busid, mediaType } = element.attrs;
     const { bot, userId, guildId, isDirect } = session;
     const chat = { userId, guildId: isDirect ? undefined : guildId };
     const ref: FileRef = { type: element.type, src, file, fileId, busid, ...chat };
@@ -61,7 +80,7 @@ function attachmentsOf(elements: readonly Element[], session: Session, dialect: 
     return {
       kind,
       name: path.split(/[\\/]/).at(-1) || undefined,
-      mediaType: kind === 'voice' ? dialect.voiceType : undefined,
+      mediaType: mediaType ?? (kind === 'voice' ? dialect.voiceType : undefined),
       bytes: Number(fileSize) || undefined,
       // A `data:` link holds the whole file, which is too large for the database.
       ref: /^data:/.test(src) ? undefined : ref,
@@ -70,27 +89,25 @@ function attachmentsOf(elements: readonly Element[], session: Session, dialect: 
   });
 }
 
-/** Looks up the text of a message that the bot sent recently, for a quote that the platform cannot fetch. */
-export type FindSentText = (address: Address, messageId: string) => string | undefined;
-
-function quoteOf(session: Session, dialect: Dialect, findSentText: FindSentText): InboundMessage['quote'] {
+function quoteOf(session: Session, { platform, dialect, findSentText }: Reader): InboundMessage['quote'] {
   const id = dialect.quotedId(session);
   if (!id) return undefined;
-  const { platform, selfId } = session;
+  const { selfId } = session;
   const quote = dialect.quoted(session);
   if (!quote?.user) {
-    const text = findSentText(addressOf(session), id);
+    const text = findSentText(addressOf(platform, session), id);
     return { id, text: text ?? '', fromBot: text !== undefined };
   }
   const sender = personOf(platform, quote.user.id, quote.member?.nick || quote.user.name);
-  const { elements = [] } = quote;
+  const elements = quote.elements ?? h.parse(quote.content ?? '');
   const attachments = attachmentsOf(elements, session, dialect);
   return { id, text: textOf(elements).trim(), sender, fromBot: quote.user.id === selfId, attachments };
 }
 
 /** Gives nothing for the messages of bots, this one included. */
-function toMessage(session: Session, dialect: Dialect, findSentText: FindSentText): InboundMessage | undefined {
-  const { platform, selfId, userId, elements = [], event } = session;
+function toMessage(session: Session, reader: Reader): InboundMessage | undefined {
+  const { platform, dialect } = reader;
+  const { selfId, userId, elements = [], event } = session;
   if (!userId || userId === selfId || event.user?.isBot) return undefined;
   const isBot = ({ type, attrs }: Element): boolean => type === 'at' && String(attrs.id) === selfId;
   const text = textOf(withoutBotMention(elements, isBot)).trim();
@@ -100,7 +117,7 @@ function toMessage(session: Session, dialect: Dialect, findSentText: FindSentTex
     type: 'inbound:message',
     key: dialect.keyOf(session),
     id: session.messageId,
-    address: addressOf(session),
+    address: addressOf(platform, session),
     chatTitle: event.guild?.name ?? event._data?.group_name,
     sender: dialect.isAnonymous(session) ? { ...sender, anonymous: true } : sender,
     text,
@@ -109,41 +126,51 @@ function toMessage(session: Session, dialect: Dialect, findSentText: FindSentTex
     mentions: elements
       .filter((element) => element.type === 'at' && element.attrs.id && !isBot(element))
       .map(({ attrs }) => personOf(platform, String(attrs.id), attrs.name)),
-    quote: quoteOf(session, dialect, findSentText),
+    quote: quoteOf(session, reader),
+    forwarded: elements.some(({ type, attrs }) => type === 'message' && attrs.forward) || undefined,
     attachments,
     unreadable:
       text || attachments.length > 0 ? undefined : elements.map(({ type }) => unreadableKinds[type]).find(Boolean),
   };
 }
 
-function toJoin(session: Session): InboundJoin {
-  const { platform, selfId, guildId, operatorId, timestamp, event } = session;
+function toJoin(session: Session, platform: string): InboundJoin {
+  const { selfId, guildId, operatorId, timestamp, event } = session;
   return {
     type: 'inbound:join',
     key: `join:${guildId}:${timestamp}`,
-    address: addressOf(session),
+    address: addressOf(platform, session),
     chatTitle: event.guild?.name,
     by: operatorId && operatorId !== selfId ? personOf(platform, operatorId) : undefined,
   };
 }
 
-export function toInbound(session: Session, dialect: Dialect, findSentText: FindSentText): Inbound | undefined {
-  const { type } = session.event;
-  if (type === 'guild-added') return toJoin(session);
-  return type === 'message' || type === 'message-created' ? toMessage(session, dialect, findSentText) : undefined;
+function toPress(session: Session, platform: string): InboundPress | undefined {
+  const { channelId, messageId, userId, timestamp, event } = session;
+  if (!userId || !event.button) return undefined;
+  return {
+    type: 'inbound:press',
+    key: `press:${channelId}:${messageId}:${userId}:${timestamp}:${event.button.id}`,
+    address: addressOf(platform, session),
+    sender: personOf(platform, userId, event.member?.nick || event.user?.name),
+    data: event.button.id,
+  };
 }
 
-/** A session, or what stands in for one that could not be made. */
-export type PartialSession = Pick<Session, 'platform' | 'selfId' | 'isDirect'> &
-  Partial<Pick<Session, 'userId' | 'guildId' | 'channelId' | 'messageId' | 'content'>>;
+export function toInbound(session: Session, reader: Reader): Inbound | undefined {
+  const { type } = session.event;
+  if (type === 'guild-added') return toJoin(session, reader.platform);
+  if (type === 'interaction/button') return toPress(session, reader.platform);
+  return type === 'message' || type === 'message-created' ? toMessage(session, reader) : undefined;
+}
 
-export function toFault(session: PartialSession, error: unknown): InboundFault {
-  const { platform, selfId, userId, messageId: id, content: text } = session;
+export function toFault(platform: string, session: PartialSession, error: unknown): InboundFault {
+  const { selfId, userId, messageId: id, content: text } = session;
   return faultOf(error, {
-    // Koishi's platforms never deliver an event twice, so a random key is enough.
+    // Some platforms reuse ids, and a dead letter that is kept twice does no harm.
     key: `fault:${randomId()}`,
     platform,
-    address: addressOf(session),
+    address: addressOf(platform, session),
     id,
     sender: userId && userId !== selfId ? personOf(platform, userId) : undefined,
     text,

@@ -1,0 +1,149 @@
+// Reads Slack's Socket Mode. The plugin's own reading drops files, code blocks, presses and the thread of a message.
+import type { h as Element, Session } from 'koishi';
+import { LRUCache } from 'lru-cache';
+import type { WebSocket } from 'ws';
+import { messageOf } from '../../util/errors.ts';
+import { escapeText } from '../markdown/html.ts';
+import type { Bot, Connection } from './dialect.ts';
+import { h } from './plugins.ts';
+import { cachedNames, fileElement, sessionIn, withMarks } from './sessions.ts';
+import { callSlack } from './slack-api.ts';
+
+interface Message {
+  ts: string;
+  user?: string;
+  bot_id?: string;
+  text?: string;
+  thread_ts?: string;
+  files?: { name?: string; mimetype?: string; size?: number; url_private?: string }[];
+}
+
+interface SlackEvent extends Message {
+  type: string;
+  subtype?: string;
+  channel: string;
+  channel_type?: string;
+  inviter?: string;
+  event_ts: string;
+}
+
+interface Press {
+  team?: { id: string };
+  user: { id: string };
+  channel: { id: string };
+  message?: Message;
+  actions: { value: string; action_ts: string }[];
+}
+
+type Envelope = { envelope_id?: string } & (
+  | { type: 'hello' | 'disconnect' }
+  | { type: 'events_api'; payload: { team_id: string; event: SlackEvent } }
+  | { type: 'interactive'; payload: Press }
+);
+
+/** The other subtypes are edits, deletions and Slack's own notices. */
+const spoken = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
+const entities: Record<string, string> = { '&lt;': '<', '&gt;': '>', '&amp;': '&' };
+
+const timeOf = (ts: string): number => Math.floor(Number(ts) * 1000);
+const decoded = (text: string): string => text.replace(/&(lt|gt|amp);/g, (entity) => entities[entity] ?? entity);
+const threadOf = ({ ts, thread_ts }: Message): string | undefined => (thread_ts === ts ? undefined : thread_ts);
+
+/** Slack escapes what people type, so whatever stands in angle brackets is its own markup. */
+function readMark(mark: string): Element {
+  if (mark.startsWith('&')) return h.text(decoded(mark));
+  const [target = '', label] = decoded(mark.slice(1, -1)).split('|');
+  if (target.startsWith('@')) return h.at(target.slice(1));
+  if (target.startsWith('!')) return h.text(label ?? `@${target.slice(1)}`);
+  if (target.startsWith('#')) return h.text(`#${label || target.slice(1)}`);
+  // Slack makes a link of a bare host name or mail address, and keeps what was typed as its label.
+  const wasTyped = !label || [label, `http://${label}`, `mailto:${label}`].includes(target);
+  return h.text(wasTyped ? (label ?? target) : `${label} (${target})`);
+}
+
+/** Gives the function that serves each socket that the plugin opens. */
+export function slackEvents(): (socket: WebSocket, bot: Bot, connection: Connection) => void {
+  type Profile = { user: { real_name?: string; profile?: { display_name?: string } } };
+  const nameOf = cachedNames(async (bot, id) => {
+    const { user } = await callSlack<Profile>(bot, 'users.info', { user: id });
+    return user.profile?.display_name || user.real_name;
+  });
+  /** The threads whose first message the bot has been shown. */
+  const introduced = new LRUCache<string, true>({ max: 5000 });
+
+  async function read(bot: Bot, { ts, user = '', bot_id, text = '', files = [] }: Message) {
+    const words = withMarks(text, /(<[^<>]*>|&(?:lt|gt|amp);)/, readMark);
+    for (const { type, attrs } of words) if (type === 'at') attrs.name = await nameOf(bot, attrs.id);
+    const attached = files.map(({ url_private = '', name, mimetype, size }) =>
+      fileElement(url_private, { name, mediaType: mimetype, bytes: size }),
+    );
+    const author = { id: user, name: await nameOf(bot, user), isBot: Boolean(bot_id) };
+    return { id: ts, user: author, elements: [...words, ...attached] };
+  }
+
+  /** Slack has no quotes. A thread's first message stands in for one, until the bot has been addressed there. */
+  async function rootOf(bot: Bot, event: SlackEvent, isDirect: boolean): Promise<Session['quote']> {
+    const { channel, text } = event;
+    const ts = threadOf(event);
+    if (!ts || introduced.has(`${channel} ${ts}`)) return undefined;
+    const replies = callSlack<{ messages: Message[] }>(bot, 'conversations.replies', { channel, ts, limit: 1 });
+    const root = (await replies.catch(() => undefined))?.messages[0];
+    if (!root) return isDirect ? { id: ts } : undefined;
+    if (!isDirect && root.user !== bot.selfId) {
+      if (!text?.includes(`<@${bot.selfId}>`)) return undefined;
+      introduced.set(`${channel} ${ts}`, true);
+    }
+    return read(bot, root);
+  }
+
+  function onEvent(bot: Bot, { hear }: Connection, guild: string, event: SlackEvent): Promise<unknown> {
+    const { type, subtype, channel, user: userId, ts: messageId, text: content, inviter } = event;
+    const isDirect = event.channel_type === 'im';
+    const place = { channel, isDirect, guild, thread: threadOf(event) };
+    const known = { selfId: bot.selfId, isDirect, userId, guildId: guild, channelId: channel, messageId, content };
+    return hear(known, async () => {
+      const timestamp = timeOf(event.event_ts);
+      if (type === 'member_joined_channel' && userId === bot.selfId)
+        return sessionIn(bot, place, { type: 'guild-added', timestamp, ...(inviter && { operator: { id: inviter } }) });
+      if (type !== 'message' || !spoken.includes(subtype) || event.bot_id) return undefined;
+      const message = { ...(await read(bot, event)), quote: await rootOf(bot, event, isDirect) };
+      return sessionIn(bot, place, { type: 'message', timestamp, user: message.user, message });
+    });
+  }
+
+  async function onPress(bot: Bot, { hear }: Connection, press: Press): Promise<void> {
+    const { team, user, channel, message, actions } = press;
+    const [action] = actions;
+    if (!action || !message) return;
+    const place = { channel: channel.id, isDirect: channel.id[0] === 'D', guild: team?.id, thread: threadOf(message) };
+    const known = { selfId: bot.selfId, isDirect: place.isDirect, userId: user.id, channelId: channel.id };
+    const text = await hear(known, async () =>
+      sessionIn(bot, place, {
+        type: 'interaction/button',
+        timestamp: timeOf(action.action_ts),
+        user: { id: user.id, name: await nameOf(bot, user.id) },
+        message: { id: message.ts },
+        button: { id: action.value },
+      }),
+    );
+    const to = { channel: channel.id, user: user.id, thread_ts: place.thread };
+    if (text) await callSlack(bot, 'chat.postEphemeral', { ...to, text: escapeText(text) });
+  }
+
+  return (socket, bot, connection) => {
+    async function receive(frame: string): Promise<void> {
+      const envelope: Envelope = JSON.parse(frame);
+      const { envelope_id } = envelope;
+      if (envelope.type === 'hello') return bot.online();
+      if (envelope.type === 'disconnect') return socket.close();
+      // Slack repeats an event until it is acknowledged, so that waits until the event is stored.
+      if (envelope.type === 'events_api')
+        await onEvent(bot, connection, envelope.payload.team_id, envelope.payload.event);
+      if (envelope_id) socket.send(JSON.stringify({ envelope_id }));
+      if (envelope.type === 'interactive') await onPress(bot, connection, envelope.payload);
+    }
+    socket.on('message', (frame) => {
+      receive(String(frame)).catch((error) => connection.log.warn(`A Slack event failed: ${messageOf(error)}`));
+    });
+  };
+}
