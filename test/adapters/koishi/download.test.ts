@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
-import { commonDialect } from '../../../src/adapters/koishi/dialect.ts';
+import { createCommonDialect } from '../../../src/adapters/koishi/common.ts';
 import { embed } from '../../../src/adapters/koishi/plugins.ts';
 
 test("any plugin's file is streamed, so that one without end can be cut off", async () => {
@@ -14,7 +14,7 @@ test("any plugin's file is streamed, so that one without end can be cut off", as
   });
   const cut = new AbortController();
   const ref = { type: 'file', src: `http://127.0.0.1:${server.address().port}/file` };
-  const chunks = (await commonDialect.download({ ctx: context }, ref, cut.signal))[Symbol.asyncIterator]();
+  const chunks = (await createCommonDialect().download({ ctx: context }, ref, cut.signal))[Symbol.asyncIterator]();
   expect(Buffer.from((await chunks.next()).value).toString()).toBe('a beginning');
   cut.abort();
   await expect(chunks.next()).rejects.toThrow();
