@@ -3,9 +3,10 @@ import { expect, test } from 'vitest';
 import { askAndApprove, vendorModel } from '../core/main-job.ts';
 import { buildProcessWorld, openWorld, until } from '../kit/index.ts';
 import { startDiscord } from '../standins/discord.ts';
-import { platforms, reconnected } from './platforms.ts';
+import { platformsWith, reconnected } from './platforms.ts';
 
-const withThreads = platforms.filter(({ name }) => name !== 'OneBot');
+const withThreads = platformsWith('threads');
+const withReplays = platformsWith('replays');
 
 test.each(withThreads)('$name: a subtask started in a thread answers there', async ({ platform }) => {
   const world = await openWorld({ platform, model: vendorModel });
@@ -23,7 +24,7 @@ test.each(withThreads)('$name: a new thread inherits access and settings, not hi
   expect(model.requests.at(-1)?.raw).not.toContain('still there');
 });
 
-test.each(withThreads)('$name: what was said while the bot was down is answered once', async ({ platform }) => {
+test.each(withReplays)('$name: what was said while the bot was down is answered once', async ({ platform }) => {
   const world = await openWorld({ platform });
   const { owner, group, bot } = world;
   await owner.in(group).asks('@bot first');
@@ -43,7 +44,7 @@ test.each(withThreads)('$name: what was said while the bot was down is answered 
   await owner.dm.sees('missed in the DM', { times: 1 });
 });
 
-const crashes = withThreads.flatMap((each) => (['before', 'after'] as const).map((when) => ({ ...each, when })));
+const crashes = withReplays.flatMap((each) => (['before', 'after'] as const).map((when) => ({ ...each, when })));
 
 test.each(crashes)('$name: killed just $when a message is stored, it answers once', async ({ platform, when }) => {
   const world = await openWorld({ platform });
@@ -74,17 +75,20 @@ test('Discord: a preview whose edits get 429 holds back neither its reply nor an
   expect(platform.calls(route)).toBe(1);
 });
 
-test.each(withThreads)('$name: a preview that kill -9 leaves in a group goes at the next start', async (kind) => {
-  const world = await buildProcessWorld({ platform: kind.platform, model: () => ({ text: 'Let me', hang: true }) });
-  const { owner, group, bot, platform, model } = world;
-  await bot.start();
-  await platform.connected();
-  await owner.in(group).says('@bot think');
-  await until(() => bot.rows('SELECT 1 FROM previews').length > 0, 'a preview');
-  expect(group.texts).toEqual(['Let me']);
-  model.respond(() => 'Done');
-  await bot.crashAndRestart();
-  await group.sees('Done');
-  await until(() => bot.rows('SELECT 1 FROM previews').length === 0, 'the preview to go');
-  expect(group.texts).toEqual(['Done']);
-});
+test.each(platformsWith('previews'))(
+  '$name: a preview that kill -9 leaves in a group goes at the next start',
+  async (kind) => {
+    const world = await buildProcessWorld({ platform: kind.platform, model: () => ({ text: 'Let me', hang: true }) });
+    const { owner, group, bot, platform, model } = world;
+    await bot.start();
+    await platform.connected();
+    await owner.in(group).says('@bot think');
+    await until(() => bot.rows('SELECT 1 FROM previews').length > 0, 'a preview');
+    expect(group.texts).toEqual(['Let me']);
+    model.respond(() => 'Done');
+    await bot.crashAndRestart();
+    await group.sees('Done');
+    await until(() => bot.rows('SELECT 1 FROM previews').length === 0, 'the preview to go');
+    expect(group.texts).toEqual(['Done']);
+  },
+);

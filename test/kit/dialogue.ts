@@ -45,7 +45,7 @@ export class Chat {
       () => this.explain(`${pattern}`),
     );
     if (times !== undefined) {
-      await this.stage.bot.settle();
+      await this.settle();
       expect(found(), this.explain(`${pattern}, ${times} times`)).toHaveLength(times);
     }
     return found().at(-1) as Seen;
@@ -53,8 +53,13 @@ export class Chat {
 
   /** Lets the bot settle first. */
   async neverSees(pattern: Pattern): Promise<void> {
-    await this.stage.bot.settle();
+    await this.settle();
     expect(this.texts.filter((text) => matches(text, pattern))).toEqual([]);
+  }
+
+  async settle(): Promise<void> {
+    await this.stage.bot.settle();
+    await this.stage.platform.catchUp?.();
   }
 
   explain(what: string): string {
@@ -74,7 +79,7 @@ export class Seat extends Chat {
 
   /** Resolves to the message's id, once the bot has stored it. */
   async says(text: string, options?: SayOptions): Promise<string> {
-    const id = this.stage.platform.say(this.account, this.room, text, options);
+    const id = await this.stage.platform.say(this.account, this.room, text, options);
     await this.stage.bot.received(id);
     return id;
   }
@@ -83,7 +88,7 @@ export class Seat extends Chat {
   async asks(text: string, options?: SayOptions): Promise<string> {
     const before = new Set(this.messages.map(({ id }) => id));
     await this.says(text, options);
-    await this.stage.bot.settle();
+    await this.settle();
     const since = this.messages.filter(({ id }) => !before.has(id));
     return since.map((message) => message.text).join('\n');
   }

@@ -43,6 +43,7 @@ async function build<Platform extends PlatformStandIn, TheBot extends Bot>(
 ) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'errand-')));
   const platform = (await (options.platform ?? startTelegram)()) as Platform;
+  const idOf = (number: string) => platform.idOf?.(number) ?? number;
   const model = await startModel();
   model.respond(options.model ?? puppet);
 
@@ -50,7 +51,7 @@ async function build<Platform extends PlatformStandIn, TheBot extends Bot>(
   const configFile = join(configDir, 'errand.yaml');
   const dataDir = join(dir, 'data');
   const config = {
-    owners: [`${platform.platform}:1001`],
+    owners: [`${platform.platform}:${idOf('1001')}`],
     dataDir,
     database: options.database === 'postgres' ? await freshDatabase() : undefined,
     providers: { local: { type: 'openai-compatible', baseUrl: model.baseUrl, apiKey: model.apiKey } },
@@ -66,9 +67,9 @@ async function build<Platform extends PlatformStandIn, TheBot extends Bot>(
 
   const bot = makeBot(configFile, dataDir);
   const stage = { platform, bot };
-  const member = (id: string, name: string) => new Member(stage, { id, name, handle: name.toLowerCase() });
+  const member = (id: string, name: string) => new Member(stage, { id: idOf(id), name, handle: name.toLowerCase() });
   const groupAt = (id: string, title: string) =>
-    new Chat(stage, { type: 'group', id: platform.platform === 'telegram' ? `-${id}` : id, title });
+    new Chat(stage, { type: 'group', id: platform.platform === 'telegram' ? `-${id}` : idOf(id), title });
 
   let closing: Promise<void> | undefined;
   const close = async () => {

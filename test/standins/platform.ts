@@ -39,10 +39,12 @@ export interface PlatformStandIn {
   /** What goes under `adapters:` in the config. */
   readonly adapterConfig: Record<string, unknown>;
   readonly hasButtons: boolean;
+  /** A real server gives out its own ids. This gives the one for an account or group that the kit knows by a number. */
+  idOf?(number: string): string;
   /** Resolves once a bot is connected and listening. */
   connected(): Promise<void>;
   /** `@bot` in the text becomes a real mention. Rooms and accounts come into being on first use. Gives the id. */
-  say(from: Account, room: Room, text: string, options?: SayOptions): string;
+  say(from: Account, room: Room, text: string, options?: SayOptions): string | Promise<string>;
   /** Resolves to what the bot told whoever pressed, once it has. */
   press(from: Account, room: Room, messageId: string, data: string): Promise<string>;
   addBot(by: Account, room: Room): void;
@@ -50,6 +52,8 @@ export interface PlatformStandIn {
   blockDms(account: Account, blocked?: boolean): void;
   /** The bot's messages in that room that have not been deleted, oldest first. */
   seen(room: Room): Seen[];
+  /** Brings `seen` up to date, if that has to ask a real server. */
+  catchUp?(): Promise<unknown>;
   /** Calls back whenever the bot sends, edits or deletes a message. Returns the function that ends it. */
   onChange(listener: (room: Room) => void): () => void;
   /** Requests that broke the platform's rules and were refused. */

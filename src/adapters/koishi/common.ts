@@ -92,7 +92,8 @@ export function createCommonDialect({ hasButtons = false } = {}): Dialect {
 
   async function send(bot: Bot, address: Address, elements: Element[]): Promise<string | undefined> {
     const session = await sessionFor(bot, address);
-    const options = { session } as Parameters<Bot['sendMessage']>[3];
+    // Koishi's types do not accept its own sessions here.
+    const options = { session } as unknown as Parameters<Bot['sendMessage']>[3];
     return (await bot.sendMessage(String(session.channelId), elements, session.event.referrer, options)).at(-1);
   }
 
