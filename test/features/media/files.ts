@@ -13,15 +13,15 @@ export const document = (name: string, content: string | Buffer) =>
   ({ kind: 'document', name, mediaType: 'application/octet-stream', content: Buffer.from(content) }) as const;
 
 /** A PDF with these words on each page. `padding` spaces make a small file that unpacks to a large one. */
-export function pdf(pages: string[], padding = 0): Buffer {
+export function pdf(pages: string[], padding = 0, font = '/Subtype/Type1/BaseFont/Helvetica'): Buffer {
   const objects = [
     '<</Type/Catalog/Pages 2 0 R>>',
     `<</Type/Pages/Count ${pages.length}/Kids[${pages.map((_, index) => `${4 + index * 2} 0 R`).join(' ')}]>>`,
-    '<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>',
+    `<</Type/Font${font}>>`,
     ...pages.flatMap((words, index) => {
       const drawing = Buffer.concat([
         Buffer.alloc(padding, ' '),
-        Buffer.from(`BT /F1 12 Tf 20 700 Td (${words}) Tj ET`),
+        Buffer.from(`BT /F1 12 Tf 20 700 Td (${words}) Tj ET`, 'latin1'),
       ]);
       const stream = deflateSync(drawing, { level: 1 }).toString('latin1');
       return [

@@ -1,0 +1,59 @@
+// Tells text from other bytes and decodes it, for files and pages alike.
+import { isUtf8 } from 'node:buffer';
+
+const sampleBytes = 64 * 1024;
+
+/** A short Western text often scores a little higher as something else. It is so common that it wins a close call. */
+const closeCall = 0.6;
+
+/** The detector's names that the Encoding Standard spells otherwise. @type {Record<string, string>} */
+const labels = {
+  cp932: 'shift_jis',
+  cp949: 'euc-kr',
+  cp874: 'windows-874',
+  'utf-16-le': 'utf-16le',
+  'utf-16-be': 'utf-16be',
+};
+
+/** ISO-2022-JP is valid UTF-8 too, and shows only by its escapes. @param {Buffer} content */
+export const isUtf8Text = (content) => isUtf8(content) && !content.includes(0) && !content.includes('\x1b$B');
+
+/** The formats that may pass for plain text. Only the file's opening is needed. @param {Buffer} content */
+export function textualFormatOf(content) {
+  const opening = content.toString('latin1', 0, 4096).replace(/^(?:\xef\xbb\xbf)?\s*/, '');
+  if (opening.startsWith('%PDF-')) return 'pdf';
+  if (opening.startsWith('{\\rtf')) return 'rtf';
+  if (opening.startsWith('-----BEGIN PGP MESSAGE-----')) return 'pgp';
+  const [head = ''] = opening.split(/\r?\n\r?\n/, 1);
+  const isMail = /^[\w-]+:/.test(head) && /^(?:MIME-Version|Message-ID|Received|Return-Path):/im.test(head);
+  return isMail ? 'eml' : undefined;
+}
+
+/** @param {Buffer} content */
+async function detectEncoding(content) {
+  const { chardet } = await import('jschardet');
+  // A long file may be plain ASCII for most of its length.
+  const telling = content.findIndex((byte) => byte > 127 || byte === 0x1b || byte === 0);
+  const start = Math.max(telling - 1024, 0) & ~1;
+  const options = { encodingEra: chardet.EncodingEra.MODERN_WEB, ignoreThreshold: true };
+  const ranked = chardet.detectAll(content.subarray(start, start + sampleBytes), options);
+  const [best] = ranked;
+  const western = ranked.find(({ encoding }) => encoding === 'Windows-1252')?.confidence ?? -1;
+  // The Turkish code page reads Western text correctly too.
+  if (best && best.encoding !== 'Windows-1254' && western >= best.confidence * closeCall) return 'windows-1252';
+  return best?.encoding && (labels[best.encoding.toLowerCase()] ?? best.encoding);
+}
+
+/**
+ * A byte order mark decides, then the declared charset, then the bytes. Gives nothing for what is not text.
+ * @param {Buffer} content @param {string} [charset]
+ */
+export async function decodeText(content, charset) {
+  if (!charset && isUtf8Text(content)) return new TextDecoder().decode(content);
+  // Node's own decoder reads Windows-1252 as Latin-1, which loses the euro sign.
+  const { getBOMEncoding, legacyHookDecode, normalizeEncoding } = await import('@exodus/bytes/encoding.js');
+  const label = getBOMEncoding(content) ?? normalizeEncoding(charset ?? '') ?? (await detectEncoding(content));
+  const encoding = normalizeEncoding(label === 'ascii' ? 'utf-8' : (label ?? ''));
+  const text = encoding ? legacyHookDecode(content, encoding) : undefined;
+  return text?.includes('\0') ? undefined : text;
+}
