@@ -9,7 +9,7 @@ export interface ConnectionFailure {
   afterMs?: number;
 }
 
-export interface Connection {
+interface Connection {
   /** Connects, calls `up` once that has worked, and stays until the connection ends or the adapter is stopped. */
   connect(up: (advice?: string) => void): Promise<void>;
   explain(error: unknown): ConnectionFailure;

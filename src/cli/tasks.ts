@@ -24,9 +24,8 @@ function showTasks({ now, items, truncated }: Tasks): string {
     if (chat.id === items[index - 1]?.chat.id) return [line];
     return ['', `${oneLine(chat.name)} (${chat.address.platform} ${chat.address.type}, ${chat.id})`.trimStart(), line];
   });
-  return [...lines.slice(1), ...(truncated ? ['', 'More chats are at work. The console lists them all.'] : [])].join(
-    '\n',
-  );
+  if (truncated) lines.push('', 'More chats are at work. The console lists them all.');
+  return lines.slice(1).join('\n');
 }
 
 export async function tasks({ config: file, json }: { config?: string; json?: boolean }): Promise<void> {

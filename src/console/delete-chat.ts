@@ -19,7 +19,7 @@ import type { Change } from '../store/store.ts';
 import { closeStatus } from '../subtask/status-message.ts';
 import { oneLine } from '../util/strings.ts';
 import { lines, type Text } from '../util/text.ts';
-import { count } from './views/status.ts';
+import { count, rowsOf } from './views/status.ts';
 
 /** What a deleted chat is told, and the owner too. */
 const texts = {
@@ -56,10 +56,7 @@ function keepSettings(chat: Session): Change {
 async function endMute(core: Core, chat: Session): Promise<{ changes: Change[]; news?: Text }> {
   if (!(await isMuted(core, chat))) return { changes: [] };
   const chatKey = addressKey(chat.address);
-  const held = await count(
-    core,
-    sql`SELECT COUNT(*) AS n FROM outbox WHERE chat_key = ${chatKey} AND urgent = 0 AND error IS NULL`,
-  );
+  const held = await count(core, rowsOf`outbox WHERE chat_key = ${chatKey} AND urgent = 0 AND error IS NULL`);
   return {
     changes: [erasing`DELETE FROM outbox WHERE chat_key = ${chatKey} AND urgent = 0`],
     news: texts.unmuted(held),

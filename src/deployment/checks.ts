@@ -9,7 +9,7 @@ import type { ConfigFile } from '../config/config.ts';
 import { queuesInUse } from '../session/inbox.ts';
 import { defaultQueue } from '../session/records.ts';
 import { sql } from '../store/database.ts';
-import { refuseNewer, type Schema } from '../store/migrate.ts';
+import { refuseNewer, type Schema, storedVersions } from '../store/migrate.ts';
 import { lockSpace, withClient } from '../store/postgres-connection.ts';
 import { asRead, codeOf, reasonOf } from '../store/postgres-sql.ts';
 import type { Store } from '../store/store.ts';
@@ -139,10 +139,7 @@ export async function checkCluster(
     const { rows } = await client.query("SELECT to_regclass('sessions') AS found");
     const all: Store['all'] = async (query) => (await client.query(asRead(query))).rows;
     const hasData = rows[0].found !== null;
-    const formats = hasData
-      ? await client.query({ text: 'SELECT name, version FROM formats', rowMode: 'array' })
-      : undefined;
-    refuseNewer(new Map(formats?.rows as [string, number][] | undefined), schemas);
+    if (hasData) refuseNewer(await storedVersions({ all }), schemas);
     return [...warnings, ...(await unservedQueues(config, { all }, hasData))];
   };
   return withConfiguredClient(config, url, inspect).catch((error) => [messageOf(error)]);

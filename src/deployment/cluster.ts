@@ -39,7 +39,7 @@ export async function openCluster(
   return {
     config: shared.config,
     feature(core) {
-      membership = new Membership(core, shared, database);
+      membership = new Membership(core, shared);
       return membership.feature;
     },
     hold,
@@ -62,9 +62,7 @@ export async function openCluster(
   };
 }
 
-/**
- * Runs in every process, to catch up on lost hints. Only this loop logs a database outage, so that it is logged once.
- */
+/** Runs in every process, to catch up on lost hints. Only this loop logs a database outage, so it is logged once. */
 async function pollCluster(core: Core, membership: Membership | undefined, signal: AbortSignal): Promise<void> {
   const { config, store, platforms, log } = core;
   let problems: string[] = [];

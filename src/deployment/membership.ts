@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { healthChanged } from '../adapters/platforms.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
-import { type Database, sql } from '../store/database.ts';
+import { sql } from '../store/database.ts';
 import { type Change, type Topic, topic } from '../store/store.ts';
 import { KeyedMutex } from '../util/async.ts';
 import { messageOf } from '../util/errors.ts';
@@ -16,9 +16,7 @@ import {
   type SharedConfig,
 } from './shared-config.ts';
 
-/**
- * How long a platform counts as served after its last report. It outlasts a failover, so a card raised meanwhile waits.
- */
+/** A platform counts as served this long after its last report, so that a card raised during a failover waits. */
 const presenceMs = 30_000;
 
 const platformsChanged = topic<null>('cluster.platforms', 'shared');
@@ -26,13 +24,11 @@ const platformsChanged = topic<null>('cluster.platforms', 'shared');
 export class Membership {
   readonly #core: Core;
   readonly #config: SharedConfig;
-  readonly #database: Database;
   /** Reads of one thing go in turn, so that an older answer never replaces a newer one. */
   readonly #mutex = new KeyedMutex();
   #changes: ConfigChanges = { owners: [], settings: {} };
 
-  constructor(core: Core, config: SharedConfig, database: Database) {
-    this.#database = database;
+  constructor(core: Core, config: SharedConfig) {
     this.#core = core;
     this.#config = config;
   }
@@ -103,7 +99,7 @@ export class Membership {
           INSERT INTO errand_cluster.platforms VALUES (${adapter.platform}, ${JSON.stringify(health)}, ${Date.now()})
           ON CONFLICT (platform) DO UPDATE SET health = excluded.health, at = excluded.at`,
       );
-      if (writes.length > 0) await this.#database.write(writes);
+      if (writes.length > 0) await this.#core.store.database.write(writes);
     });
   }
 

@@ -16,8 +16,7 @@ export function migrate(database: Definable, schemas: readonly Schema[]): Promis
 
 async function catchUp(database: Definable, schemas: readonly Schema[]): Promise<void> {
   await database.define('CREATE TABLE IF NOT EXISTS formats (name TEXT PRIMARY KEY, version INTEGER NOT NULL)', []);
-  const rows = await database.all<{ name: string; version: number }>(sql`SELECT name, version FROM formats`);
-  const stored = new Map(rows.map((row) => [row.name, row.version]));
+  const stored = await storedVersions(database);
   const versionOf = (schema: Schema): number => stored.get(schema.name) ?? 0;
   refuseNewer(stored, schemas);
 
@@ -33,7 +32,11 @@ async function catchUp(database: Definable, schemas: readonly Schema[]): Promise
   );
 }
 
-/** `stored` has each schema's version in the data. */
+export async function storedVersions(database: Pick<Database, 'all'>): Promise<Map<string, number>> {
+  const rows = await database.all<{ name: string; version: number }>(sql`SELECT name, version FROM formats`);
+  return new Map(rows.map((row) => [row.name, row.version]));
+}
+
 export function refuseNewer(stored: ReadonlyMap<string, number>, schemas: readonly Schema[]): void {
   const newer = schemas.find(({ name, steps }) => (stored.get(name) ?? 0) > steps.length);
   if (newer) {

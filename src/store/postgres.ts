@@ -15,10 +15,7 @@ const begin = 'BEGIN ISOLATION LEVEL READ COMMITTED';
 const sharedLock = `SELECT pg_advisory_xact_lock_shared(${lockSpace.commits}, 0)`;
 const exclusiveLock = `SELECT pg_advisory_xact_lock(${lockSpace.commits}, 0)`;
 
-/**
- * Whether a guard reads other rows, as a cap on a count does. Two such commits could each pass it, and together exceed
- * it.
- */
+/** Whether a guard reads other rows, as a cap on a count does. Two such commits could together exceed the cap. */
 const guardsOtherRows = ({ guard, strings }: Query): boolean =>
   guard === true && strings.some((part) => /\bSELECT\b/i.test(part));
 

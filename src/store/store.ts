@@ -55,6 +55,15 @@ export class Store {
     return (await this.database.all<Row>(query))[0];
   }
 
+  /** Like `all`, with each column named in camel case and each NULL left out. */
+  async records<Item>(query: Query): Promise<Item[]> {
+    const field = (column: string): string => column.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+    return (await this.database.all<object>(query)).map((row) => {
+      const present = Object.entries(row).filter(([, value]) => value !== null);
+      return Object.fromEntries(present.map(([column, value]) => [field(column), value])) as Item;
+    });
+  }
+
   async commit(changes: readonly Change[]): Promise<void> {
     const writes = changes.filter((change) => 'strings' in change);
     if (writes.length > 0)

@@ -1,8 +1,7 @@
 // The first step of every renderer, and the renderer for platforms that show no styles.
 
 import { split } from './split.ts';
-import type { Styled } from './styled.ts';
-import { flatten } from './styled.ts';
+import { flatten, type Styled } from './styled.ts';
 
 export interface MessageText {
   text: string;

@@ -1,8 +1,7 @@
 // Styled text as Telegram entities, which need no escaping.
 import type { MessageEntity } from 'grammy/types';
 import { split } from './split.ts';
-import type { Span, Styled } from './styled.ts';
-import { hasStyle, type Run, runsOf, showableSpans } from './styled.ts';
+import { hasStyle, type Run, runsOf, type Span, type Styled, showableSpans } from './styled.ts';
 
 export interface TelegramText {
   text: string;

@@ -8,7 +8,7 @@ export interface Card {
   firstNumber: number;
 }
 
-export interface Answer {
+interface Answer {
   card: Card;
   button: Button;
 }

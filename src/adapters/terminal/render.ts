@@ -3,8 +3,7 @@ import { styleText } from 'node:util';
 import type { OutgoingMessage } from '../../chat.ts';
 import { printable } from '../../util/printable.ts';
 import type { Language } from '../../util/text.ts';
-import type { Span, Styled } from '../markdown/styled.ts';
-import { plainDialect, writeMarks } from '../markdown/styled.ts';
+import { plainDialect, type Span, type Styled, writeMarks } from '../markdown/styled.ts';
 import { type Card, isNumbered } from './cards.ts';
 
 type Colour = 'bold' | 'italic' | 'dim' | 'cyan' | 'yellow';

@@ -55,10 +55,7 @@ async function snapshotOf(client: pg.Client): Promise<Snapshot> {
   };
 }
 
-/**
- * A process that starts meanwhile waits for the schema lock. A running cluster always holds a lock, which gives it
- * away.
- */
+/** A process that starts meanwhile waits for the schema lock. A running cluster is found by the locks that it holds. */
 async function lockOutOthers(client: pg.Client): Promise<void> {
   const { rows } = await client.query(`
     SELECT pg_try_advisory_lock(${lockSpace.schema}, 0) AND NOT EXISTS (

@@ -48,10 +48,8 @@ const presentIn = (folder: string): string[] =>
 
 /** Moves the old files aside and the new ones in, and moves them all back if that or `adopt` fails. */
 async function swap(dataDir: string, staging: string, staged: StagedDatabase): Promise<string[]> {
-  const asideName = `replaced-${new Date()
-    .toISOString()
-    .replace(/\D/g, '')
-    .replace(/^\d{8}/, '$&-')}`;
+  const digits = new Date().toISOString().replace(/\D/g, '');
+  const asideName = `replaced-${digits.slice(0, 8)}-${digits.slice(8)}`;
   const aside = join(dataDir, asideName);
   const old = presentIn(dataDir);
   const moves = [

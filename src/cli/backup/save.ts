@@ -50,14 +50,8 @@ async function* entriesOf(
 ): AsyncGenerator<Entry> {
   const { formats, tables } = snapshot;
   const places = await placesIn(dataDir);
-  const manifest: Manifest = {
-    version: formatVersion,
-    release: release(),
-    savedAt: Date.now(),
-    places,
-    formats,
-    tables,
-  };
+  const head = { version: formatVersion, release: release() };
+  const manifest: Manifest = { ...head, savedAt: Date.now(), places, formats, tables };
   yield textEntry(manifestEntry, JSON.stringify(manifest, null, 2));
 
   const counted = (entry: Entry): Entry => {

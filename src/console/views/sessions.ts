@@ -14,23 +14,16 @@ import { type Cursor, rowsToRead, toPage } from '../paging.ts';
 import type { Bar, Page, SessionDetail, SessionNode, State, TimeChart, Waiting } from '../shapes.ts';
 import { showCard } from './cards.ts';
 
-interface NodeRow {
-  id: string;
-  kind: string;
-  name: string;
-  parent_id: string | null;
-  root_id: string;
+interface NodeRow extends Pick<Session, 'id' | 'kind' | 'name' | 'parentId' | 'rootId' | 'createdAt' | 'updatedAt'> {
   address: string;
   busy: number;
-  created_at: number;
-  updated_at: number;
-  status: WorkStatus | null;
-  label: string | null;
-  started_at: number | null;
-  ended_at: number | null;
-  outcome: string | null;
-  any_child: number | null;
-  active_child: number | null;
+  status?: WorkStatus;
+  label?: string;
+  startedAt?: number;
+  endedAt?: number;
+  outcome?: string;
+  anyChild?: 1;
+  activeChild?: 1;
 }
 
 /** A query for `NodeRow`s, given the rest of it, in which the table is `s`. */
@@ -51,7 +44,7 @@ function stateOf({ kind, status, outcome, busy }: NodeRow): State {
 async function waitingAmong({ store, cards, sessions }: Core, rows: readonly NodeRow[]): Promise<Map<string, Waiting>> {
   const waiting = new Map<string, Waiting>();
   if (!(await store.get(sql`SELECT id FROM cards LIMIT 1`))) return waiting;
-  for (const rootId of new Set(rows.map((row) => row.root_id))) {
+  for (const rootId of new Set(rows.map((row) => row.rootId))) {
     for (const { sessionId, kind } of await cards.ofTree(rootId)) {
       const session = await sessions.get(sessionId);
       for (const { id } of session ? await sessions.lineage(session) : [])
@@ -63,25 +56,27 @@ async function waitingAmong({ store, cards, sessions }: Core, rows: readonly Nod
 
 async function toNodes(core: Core, rows: readonly NodeRow[]): Promise<SessionNode[]> {
   const waiting = await waitingAmong(core, rows);
-  return rows.map((row) => ({
-    id: row.id,
-    kind: row.kind,
-    name: row.name,
-    parentId: row.parent_id ?? undefined,
-    address: JSON.parse(row.address),
-    state: stateOf(row),
-    label: row.label ?? undefined,
-    waitingFor: waiting.get(row.id),
-    hasChildren: row.any_child !== null,
-    hasActiveChildren: row.active_child !== null,
-    createdAt: row.created_at,
-    updatedAt: row.updated_at,
-  }));
+  return rows.map((row) => {
+    const { id, kind, name, parentId, label, createdAt, updatedAt } = row;
+    const children = { hasChildren: Boolean(row.anyChild), hasActiveChildren: Boolean(row.activeChild) };
+    const standing = { state: stateOf(row), label, waitingFor: waiting.get(id) };
+    return {
+      id,
+      kind,
+      name,
+      parentId,
+      address: JSON.parse(row.address),
+      ...standing,
+      ...children,
+      createdAt,
+      updatedAt,
+    };
+  });
 }
 
 /** Chats by their last activity, or one session's children by age. */
 export async function listSessions(core: Core, { before, id }: Cursor, parent?: string): Promise<Page<SessionNode>> {
-  const rows = await core.store.all<NodeRow>(
+  const rows = await core.store.records<NodeRow>(
     parent
       ? selectNodes`
         WHERE s.parent_id = ${parent} AND (s.created_at, s.id) < (${before}, ${id})
@@ -90,7 +85,7 @@ export async function listSessions(core: Core, { before, id }: Cursor, parent?: 
         WHERE s.depth = 0 AND s.id = s.root_id AND (s.updated_at, s.id) < (${before}, ${id})
         ORDER BY s.updated_at DESC, s.id DESC LIMIT ${rowsToRead}`,
   );
-  const { items, next } = toPage(rows, (row) => [parent ? row.created_at : row.updated_at, row.id]);
+  const { items, next } = toPage(rows, (row) => [parent ? row.createdAt : row.updatedAt, row.id]);
   return { items: await toNodes(core, items), next };
 }
 
@@ -112,7 +107,7 @@ async function workflowDetail({ store }: Core, { id, kind }: Session): Promise<S
 
 export async function showSession(core: Core, id: string): Promise<SessionDetail> {
   const session = await demandSession(core, id);
-  const [node] = await toNodes(core, await core.store.all<NodeRow>(selectNodes`WHERE s.id = ${id}`));
+  const [node] = await toNodes(core, await core.store.records<NodeRow>(selectNodes`WHERE s.id = ${id}`));
   if (!node) throw new NotFound(id);
   const cards = await (session.parentId ? core.cards.ofSession(id) : core.cards.ofTree(id));
   return {
@@ -143,15 +138,15 @@ async function agentBars({ store, sessions }: Core, runId: string, depth: number
   return (await agentsOf(store, runId)).flatMap(({ number, label, phase, status, childId, startedAt, endedAt }) => {
     if (startedAt === undefined) return [];
     const sessionId = childId && living.has(childId) ? childId : undefined;
-    const state = stateOfAgent[status];
+    const key = `${runId}.${number}`;
     return {
-      key: `${runId}.${number}`,
+      key,
       name: label,
       kind: 'subtask',
       sessionId,
       phase,
       depth,
-      state,
+      state: stateOfAgent[status],
       startedAt,
       endedAt,
     };
@@ -160,16 +155,16 @@ async function agentBars({ store, sessions }: Core, runId: string, depth: number
 
 async function barsUnder(core: Core, { id, kind }: { id: string; kind: string }, depth: number): Promise<Bar[]> {
   if (kind === 'workflow') return agentBars(core, id, depth);
-  const children = await core.store.all<NodeRow>(
+  const children = await core.store.records<NodeRow>(
     selectNodes`WHERE s.parent_id = ${id} ORDER BY s.created_at DESC, s.id DESC LIMIT ${mostChildren}`,
   );
   const bars: Bar[] = [];
   for (const child of children) {
     if (bars.length >= mostBars) break;
-    const below = child.any_child || child.kind === 'workflow' ? await barsUnder(core, child, depth + 1) : [];
-    const times = { startedAt: child.started_at ?? child.created_at, endedAt: child.ended_at ?? undefined };
-    const { id: key, name } = child;
-    bars.unshift({ key, sessionId: key, name, kind: child.kind, depth, state: stateOf(child), ...times }, ...below);
+    const below = child.anyChild || child.kind === 'workflow' ? await barsUnder(core, child, depth + 1) : [];
+    const { id: key, name, createdAt, startedAt = createdAt, endedAt } = child;
+    const bar = { key, sessionId: key, name, kind: child.kind, depth, state: stateOf(child), startedAt, endedAt };
+    bars.unshift(bar, ...below);
   }
   return bars;
 }

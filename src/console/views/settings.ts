@@ -1,5 +1,5 @@
 import { changeable, type Editor, showValue } from '../../authority/setting-changes/change.ts';
-import { type Layer, layers, type Setting } from '../../config/settings/setting.ts';
+import { type Layer, layers } from '../../config/settings/setting.ts';
 import { scopeOf } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';
 import { UserError } from '../../util/errors.ts';
@@ -25,15 +25,6 @@ function asTyped(value: Json): string {
   return Array.isArray(value) ? value.join(', ') : String(value);
 }
 
-/** What one layer holds, and what may be set there. */
-async function readLayer(
-  core: Core,
-  editor: Editor,
-): Promise<{ layer: Layer; open: Setting[]; held: ReadonlyMap<string, Json> }> {
-  const { layer, session } = editor;
-  return { layer, open: await changeable(core, editor), held: await core.settings.heldAt(layer, session) };
-}
-
 /** The layers of one session, or without one the global layer alone. */
 export async function showSettings(core: Core, sessionId: string | undefined): Promise<SettingsView> {
   const editor = await editorAt(core, 'global', sessionId);
@@ -41,10 +32,14 @@ export async function showSettings(core: Core, sessionId: string | undefined): P
   const present = layers.filter((layer) =>
     layer === 'global' ? !session.parentId : sessionId && scopeOf(layer, session),
   );
-  const read = await Promise.all(present.map((layer) => readLayer(core, { ...editor, layer })));
+  const read = await Promise.all(
+    present.map(async (layer) => ({ layer, held: await core.settings.heldAt(layer, session) })),
+  );
+  const narrowest = present.at(-1);
+  const open = narrowest ? await changeable(core, { ...editor, layer: narrowest }) : [];
   const inForce = sessionId ? await core.settings.of(session) : core.settings.global;
 
-  const items = (read.at(-1)?.open ?? []).map((setting): SettingLine => {
+  const items = open.map((setting): SettingLine => {
     const { key, help, type } = setting;
     const values = read.flatMap(({ layer, held }) => (held.has(key) ? [[layer, asTyped(held.get(key) ?? '')]] : []));
     return {

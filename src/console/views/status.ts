@@ -5,35 +5,34 @@ import { spentToday, totalsByModel } from '../../features/usage/ledger.ts';
 import { type DeadLetter, deadLetters, dismiss, postAgain } from '../../gateway/inbound/dead-letters.ts';
 import { failures, retry } from '../../session/outbox.ts';
 import { language, model } from '../../session/settings.ts';
-import { type Query, sql } from '../../store/database.ts';
+import { type Query, sqlAfter } from '../../store/database.ts';
 import { UserError } from '../../util/errors.ts';
 import { shorten } from '../../util/strings.ts';
 import { platformHealth } from '../health.ts';
 import { NotFound } from '../lookup.ts';
 import type { HealthView, Overview } from '../shapes.ts';
 
-const deadLetterTexts = {
+const texts = {
   dismissed: { en: 'Dismissed.', zh: '已移除。' },
   postedAgain: { en: 'It is being tried again.', zh: '正在重试。' },
   cannotRetry: {
     en: 'Too little of it was kept to try it again. Its sender has to repeat it.',
     zh: '保留的内容不足以重试，需要发送者重新发送。',
   },
-};
-
-const texts = {
   retrying: { en: 'It is being sent again.', zh: '正在重新发送。' },
 };
 
 const longestExcerpt = 300;
 
-const openCards = sql`SELECT COUNT(*) AS n FROM cards`;
-const failedSends = sql`SELECT COUNT(*) AS n FROM outbox WHERE error IS NOT NULL`;
-const waitingSends = (platform: string): Query =>
-  sql`SELECT COUNT(*) AS n FROM outbox WHERE platform = ${platform} AND error IS NULL`;
+/** A query for `count`, given what follows its FROM. */
+export const rowsOf = sqlAfter('SELECT COUNT(*) AS n FROM');
 
 export const count = async ({ store }: Core, query: Query): Promise<number> =>
   (await store.get<{ n: number }>(query))?.n ?? 0;
+
+const openCards = rowsOf`cards`;
+const failedSends = rowsOf`outbox WHERE error IS NOT NULL`;
+const waitingSends = (platform: string): Query => rowsOf`outbox WHERE platform = ${platform} AND error IS NULL`;
 
 export async function showOverview(core: Core): Promise<Overview> {
   const { global } = core.settings;
@@ -42,7 +41,7 @@ export async function showOverview(core: Core): Promise<Overview> {
     model: global.get(model),
     openCards: await count(core, openCards),
     failedDeliveries: await count(core, failedSends),
-    deadLetters: await count(core, sql`SELECT COUNT(*) AS n FROM dead_letters`),
+    deadLetters: await count(core, rowsOf`dead_letters`),
     platforms: platformHealth(core),
   };
 }
@@ -79,13 +78,13 @@ async function deadLetterWith({ store }: Core, id: string): Promise<DeadLetter> 
 }
 
 export async function dismissDeadLetter(core: Core, id: string): Promise<Handled> {
-  return { reply: deadLetterTexts.dismissed, changes: dismiss(await deadLetterWith(core, id)) };
+  return { reply: texts.dismissed, changes: dismiss(await deadLetterWith(core, id)) };
 }
 
 export async function retryDeadLetter(core: Core, id: string): Promise<Handled> {
   const changes = postAgain(await deadLetterWith(core, id));
-  if (!changes) throw new UserError(deadLetterTexts.cannotRetry);
-  return { reply: deadLetterTexts.postedAgain, changes };
+  if (!changes) throw new UserError(texts.cannotRetry);
+  return { reply: texts.postedAgain, changes };
 }
 
 type Sample = readonly [labels: Readonly<Record<string, string>>, value: number];
@@ -104,42 +103,29 @@ export async function showMetrics(core: Core): Promise<string> {
   const spent = totalsByModel(await spentToday(core, core.clock.now()));
   const counted = async (name: string, help: string, query: Query): Promise<string> =>
     gauge(`errand_${name}`, help, await count(core, query));
+  const up = platforms.map(({ platform, state }): Sample => [{ platform }, Number(state === 'up')]);
+  const waiting = platforms.map(({ platform, waiting }): Sample => [{ platform }, waiting]);
+  const calls = spent.map(({ model, calls }): Sample => [{ model }, calls]);
   const tokens = spent.flatMap(({ model, input, output, cacheRead, cacheWrite }) =>
     Object.entries({ input, output, cache_read: cacheRead, cache_write: cacheWrite }).map(
       ([type, value]): Sample => [{ model, type }, value],
     ),
   );
   return [
-    gauge(
-      'errand_platform_up',
-      'Whether the platform is connected.',
-      platforms.map(({ platform, state }) => [{ platform }, Number(state === 'up')]),
-    ),
-    gauge(
-      'errand_outbox_waiting',
-      'Messages still to be sent.',
-      platforms.map(({ platform, waiting }) => [{ platform }, waiting]),
-    ),
+    gauge('errand_platform_up', 'Whether the platform is connected.', up),
+    gauge('errand_outbox_waiting', 'Messages still to be sent.', waiting),
     await counted('outbox_failed', 'Messages that could not be delivered.', failedSends),
-    await counted('sessions', 'Stored chats, subtasks and workflow runs.', sql`SELECT COUNT(*) AS n FROM sessions`),
-    await counted(
-      'sessions_busy',
-      'Sessions in the middle of a step.',
-      sql`SELECT COUNT(*) AS n FROM sessions WHERE busy = 1`,
-    ),
+    await counted('sessions', 'Stored chats, subtasks and workflow runs.', rowsOf`sessions`),
+    await counted('sessions_busy', 'Sessions in the middle of a step.', rowsOf`sessions WHERE busy = 1`),
     await counted(
       'subtasks_active',
       'Subtasks that are running.',
-      sql`SELECT COUNT(*) AS n FROM work WHERE status = 'active' AND kind = 'subtask'`,
+      rowsOf`work WHERE status = 'active' AND kind = 'subtask'`,
     ),
-    await counted('jobs_running', 'Shell jobs and monitors that are running.', sql`SELECT COUNT(*) AS n FROM jobs`),
-    await counted('schedules', 'Cron jobs, loops and reminders.', sql`SELECT COUNT(*) AS n FROM schedules`),
+    await counted('jobs_running', 'Shell jobs and monitors that are running.', rowsOf`jobs`),
+    await counted('schedules', 'Cron jobs, loops and reminders.', rowsOf`schedules`),
     await counted('cards_open', 'Approvals and questions that await an answer.', openCards),
-    gauge(
-      'errand_model_calls_today',
-      'Model calls since midnight in each chat.',
-      spent.map(({ model, calls }) => [{ model }, calls]),
-    ),
+    gauge('errand_model_calls_today', 'Model calls since midnight in each chat.', calls),
     gauge('errand_tokens_today', 'Tokens since midnight in each chat. Input includes the cache.', tokens),
     gauge('process_resident_memory_bytes', 'Resident memory of this process.', process.memoryUsage.rss()),
     gauge('process_start_time_seconds', 'When this process started.', Math.round(performance.timeOrigin / 1000)),

@@ -1,4 +1,4 @@
-// What each hook may give. A plugin in JavaScript has no compiler to tell it, and its slip would fail someone's turn.
+// Checks what a plugin's hooks return. JavaScript has no compiler to do so, and a mistake would fail someone's turn.
 import * as z from 'zod';
 import type { Feature } from '../../feature.ts';
 

@@ -93,23 +93,8 @@ export function journalOf(store: Store, runId: string): Promise<Journaled[]> {
     SELECT number, fingerprint, status, result FROM workflow_agents WHERE run_id = ${runId} ORDER BY released`);
 }
 
-export async function agentsOf(store: Store, runId: string): Promise<AgentRecord[]> {
-  type Row = Pick<AgentRecord, 'number' | 'label' | 'status' | 'tokens'> &
-    Record<'phase' | 'child_id' | 'remark', string | null> &
-    Record<'started_at' | 'ended_at', number | null> & { tool_calls: number };
-  const rows = await store.all<Row>(sql`
+export function agentsOf(store: Store, runId: string): Promise<AgentRecord[]> {
+  return store.records(sql`
     SELECT number, label, phase, status, child_id, started_at, ended_at, tokens, tool_calls, remark
     FROM workflow_agents WHERE run_id = ${runId} ORDER BY number`);
-  return rows.map(({ number, label, status, tokens, ...row }) => ({
-    number,
-    label,
-    status,
-    tokens,
-    toolCalls: row.tool_calls,
-    phase: row.phase ?? undefined,
-    childId: row.child_id ?? undefined,
-    startedAt: row.started_at ?? undefined,
-    endedAt: row.ended_at ?? undefined,
-    remark: row.remark ?? undefined,
-  }));
 }

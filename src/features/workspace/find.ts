@@ -139,7 +139,7 @@ export async function searchFiles(
 // A pattern from a model can backtrack for ever, so it runs in a thread that can be ended.
 
 /** Gives, for each list, the indexes of its texts that match. One call at a time. */
-export type Match = (pattern: RegExp, lists: readonly string[][]) => Promise<number[][]>;
+type Match = (pattern: RegExp, lists: readonly string[][]) => Promise<number[][]>;
 
 const script = new URL('./pattern-matcher.js', import.meta.url);
 

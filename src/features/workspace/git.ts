@@ -91,7 +91,7 @@ function removeOddFiles(folder: string): Promise<void> {
 }
 
 /** Resolves to whether the worktree has an index. */
-export async function repairWorktree(worktree: WorktreePlace): Promise<boolean> {
+async function repairWorktree(worktree: WorktreePlace): Promise<boolean> {
   const admin = adminOf(worktree);
   await inFolder(worktree.path, (anchor) => put(anchor, '.git', `gitdir: ${admin}\n`));
   await makeFolders(worktree.gitDir, admin);

@@ -25,7 +25,7 @@ export function placeCommands(core: Core): Command[] {
   return (['allow', 'disallow'] as const).map((name) => ({
     name,
     usage: '[GROUP]',
-    help: name === 'allow' ? texts.allow : texts.disallow,
+    help: texts[name],
     risk: 'owner',
     run(args, { person, chat: { address } }) {
       const place = args ? readId(core, args, address.platform) : placeOf(address);

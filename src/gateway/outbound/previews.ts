@@ -41,10 +41,9 @@ function forgetPreview({ address, messageId }: Posted): Change {
 }
 
 async function previewsOn(store: Store, platform: string): Promise<Posted[]> {
-  const rows = await store.all<{ address: string; message_id: string }>(
-    sql`SELECT address, message_id FROM previews WHERE platform = ${platform}`,
-  );
-  return rows.map((row) => ({ address: JSON.parse(row.address), messageId: row.message_id }));
+  const query = sql`SELECT address, message_id FROM previews WHERE platform = ${platform}`;
+  const rows = await store.records<Record<keyof Posted, string>>(query);
+  return rows.map((row) => ({ ...row, address: JSON.parse(row.address) }));
 }
 
 /** With no hint for this long, the worker has died or the reply is stuck. */
