@@ -101,7 +101,7 @@ test.each([
   const usage = await api.get<UsageView>('/usage');
   expect(usage).toMatchObject({ today: { calls: 1 }, models: [{ calls: 1 }], chatsToday: [{ name: 'Team' }] });
   expect(usage.days.filter(({ calls }) => calls > 0)).toHaveLength(1);
-  expect(await owner.in(group).asks('/usage')).toContain(String(usage.chatsToday[0]?.tokens));
+  expect(await owner.in(group).asks('/usage')).toContain(usage.chatsToday[0]?.tokens.toLocaleString('en'));
   expect((await send(api, '/metrics')).text).toMatch(/^errand_model_calls_today\{.*\} 1$/m);
 
   await bot.advance(23 * hourMs);
