@@ -49,15 +49,20 @@ function textOf(page) {
 function describe(form, annotation) {
   const kind = pdf.FPDFAnnot_GetSubtype(annotation);
   if (!Object.values(annotations).includes(kind)) return '';
+  /** @param {string} key */
+  const property = (key) => stringFrom((to, size) => pdf.FPDFAnnot_GetStringValue(annotation, key, to, size));
   if (kind !== annotations.widget) {
-    const note = stringFrom((to, size) => pdf.FPDFAnnot_GetStringValue(annotation, 'Contents', to, size));
+    const note = property('Contents');
     return note && `[Note] ${note}`;
   }
   /** @param {typeof pdf.FPDFAnnot_GetFormFieldName} get */
   const field = (get) => stringFrom((to, size) => get(form, annotation, to, size));
   const name = field(pdf.FPDFAnnot_GetFormFieldAlternateName) || field(pdf.FPDFAnnot_GetFormFieldName);
-  const value = field(pdf.FPDFAnnot_GetFormFieldValue);
   const isBox = checkFields.includes(pdf.FPDFAnnot_GetFormFieldType(form, annotation));
+  // PDFium goes by how a box is drawn, which some programs leave unset.
+  const stored = isBox ? property('V') : '';
+  const drawn = field(pdf.FPDFAnnot_GetFormFieldValue);
+  const value = stored && drawn === 'Off' ? stored : drawn;
   return `[Field] ${name}: ${isBox && (!value || value === 'Off') ? '(not ticked)' : value || '(empty)'}`;
 }
 
