@@ -117,6 +117,8 @@ export interface Tool<Input = unknown> {
   caution?(input: Input, scope: CallScope): Awaitable<Caution | undefined>;
   /** Whose words its results and errors bring in. Default: no new voice, though the model may have shaped them. */
   origin?: Origin;
+  /** Its result is read from the top, as a page is, so a long one is shown by its beginning and not by its two ends. */
+  readFromTop?: boolean;
   /** Changes nothing outside the conversation, so it is allowed while planning. */
   readOnly?: boolean;
   /** Safe to run again after a crash. So is every tool that acts only through its effects. */

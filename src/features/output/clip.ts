@@ -3,7 +3,7 @@
 import { type Framed, frame, splitAtTags } from '../../session/frame.ts';
 import { sum } from '../../util/lists.ts';
 
-const gap = '\n[…]\n';
+export const gap = '\n[…]\n';
 /** Below this, a piece of text says too little to be worth its tags. */
 const shortestPiece = 24;
 
@@ -20,10 +20,10 @@ export function fairCap(sizes: readonly number[], total: number): number {
   return Infinity;
 }
 
-export function clip(text: string, bytes: number): string {
+export function clip(text: string, bytes: number, tailShare = 1 / 3): string {
   if (bytesOf(text) <= bytes) return text;
   const room = Math.max(Math.floor(bytes) - bytesOf(gap), 0);
-  const tailBytes = Math.floor(room / 3);
+  const tailBytes = Math.floor(room * tailShare);
   const head = Buffer.from(text.slice(0, room)).subarray(0, room - tailBytes);
   const ending = Buffer.from(text.slice(Math.max(text.length - room, 0)));
   const tail = ending.subarray(ending.length - tailBytes);

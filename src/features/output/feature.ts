@@ -6,12 +6,15 @@ import { asMessage, entryOf } from '../../session/entry.ts';
 import { allTools } from '../../session/toolbox.ts';
 import { sql } from '../../store/database.ts';
 import { dayMs } from '../../util/time.ts';
-import { bytesOf, clip } from './clip.ts';
+import { bytesOf, clip, gap } from './clip.ts';
 import { outputFolder, outputsTable } from './outputs.ts';
 import { pageBytes, readOutput } from './read-output.ts';
 import { dropSpills, spill, spillsTable, withSpillNote } from './spills.ts';
 
 const previewShare = 1 / 5;
+/** For a result that is read from the top. The little that is kept of its end closes its frame. */
+const beginningShare = 3 / 5;
+const endShare = 1 / 50;
 const keepSpillsMs = 30 * dayMs;
 
 export function outputFeature(core: Core): Feature {
@@ -29,10 +32,15 @@ export function outputFeature(core: Core): Feature {
       if (!tool || tool === reader) return undefined;
       const risk = (await tool.riskOf?.(scope.call.input, scope)) ?? tool.risk;
       // Pages are cut out of the file as they are, so it holds what the model would have read.
-      const { text: whole } = asMessage(entryOf({ role: 'tool', callId: scope.call.id, name: tool.name, text }));
+      const asRead = (text: string): string =>
+        asMessage(entryOf({ role: 'tool', callId: scope.call.id, name: tool.name, text })).text;
+      const whole = asRead(text);
       const saved = await spill(core, scope, whole, { ...permissionOf(tool), risk }, origin);
-      const preview = clip(text, pageBytes(scope) * previewShare);
-      return { text: withSpillNote(preview, bytesOf(whole), saved?.path), effects: saved?.changes };
+      const preview = tool.readFromTop
+        ? clip(text, pageBytes(scope) * beginningShare, endShare)
+        : clip(text, pageBytes(scope) * previewShare);
+      const offset = tool.readFromTop && bytesOf(asRead(preview).split(gap, 1).join());
+      return { text: withSpillNote(preview, bytesOf(whole), saved?.path, offset), effects: saved?.changes };
     },
 
     // A fork's history names its parent's files.

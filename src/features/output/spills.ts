@@ -94,5 +94,5 @@ export async function dropSpills({ store }: Core, selection: Query): Promise<Cha
 }
 
 /** Ends an excerpt with a note that tells the model how to read the rest. */
-export const withSpillNote = (preview: string, bytes: number, path: string | undefined): string =>
-  `${preview}\n\n[Cut from ${bytes} bytes. ${path ? `For the rest: read_output ${JSON.stringify({ path })}` : 'The rest could not be saved.'}]`;
+export const withSpillNote = (preview: string, bytes: number, path: string | undefined, offset?: number): string =>
+  `${preview}\n\n[Cut from ${bytes} bytes. ${path ? `For the rest: read_output ${JSON.stringify({ path, offset })}` : 'The rest could not be saved.'}]`;

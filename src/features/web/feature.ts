@@ -21,10 +21,15 @@ function webFetch({ clock, config }: Core): Tool {
   return tool({
     ...lookUp,
     name: 'web_fetch',
-    description: 'Read a public web page or PDF as text.',
-    input: z.object({ url: z.string().max(8000) }),
-    parameters: { type: 'object', properties: { url: { type: 'string' } }, required: ['url'] },
-    async run({ url }, { session, settings, signal }) {
+    readFromTop: true,
+    description: 'Read a public web page or PDF as text. whole adds menus, comments and all links.',
+    input: z.object({ url: z.string().max(8000), whole: z.boolean().nullish() }),
+    parameters: {
+      type: 'object',
+      properties: { url: { type: 'string' }, whole: { type: 'boolean' } },
+      required: ['url'],
+    },
+    async run({ url, whole }, { session, settings, signal }) {
       const { download, parseUrl } = await import('./download.ts');
       const { withRoom } = await import('./http.ts');
       const { readable } = await import('./readable.ts');
@@ -35,7 +40,7 @@ function webFetch({ clock, config }: Core): Tool {
         const page = await within({ clock, signal, ms: downloadSeconds * 1000, late }, (limit) =>
           download(parseUrl(url), settings.get(privateHosts), limit, makeRoom),
         );
-        const { title = '', text } = await readable(page, { clock, signal, folder });
+        const { title = '', text } = await readable(page, { clock, signal, folder, whole: whole === true });
         if (!text)
           throw new UserError(`The page has no text. It may need JavaScript, which is not run. Try another source.`);
         return { result: frame('result', { url: page.url.href, title: oneLine(title, 200) || undefined }, text) };

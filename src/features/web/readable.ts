@@ -21,6 +21,8 @@ interface ReadOptions {
   signal: AbortSignal;
   /** Where a temporary file may be written. */
   folder: string;
+  /** Gives all of an HTML page, and not just its article or main content. */
+  whole?: boolean;
 }
 
 const htmlLimits = { ms: 20_000, memoryMiB: 512 };
@@ -60,9 +62,9 @@ export function decode({ content, contentType }: Omit<Download, 'url'>): string 
 }
 
 /** It runs in a process of its own, since a hostile page can take minutes or gigabytes. */
-function readHtml(html: string, url: URL, { clock, signal }: ReadOptions): Promise<Readable> {
+function readHtml(html: string, url: URL, { clock, signal, whole }: ReadOptions): Promise<Readable> {
   const tooComplex = (): Error => new UserError('The page is too complex to turn into text. Try another source.');
-  const page = { html, url, characters: mostCharacters + 1 };
+  const page = { html, url, whole, characters: mostCharacters + 1 };
   const nodeOptions = [`--max-old-space-size=${htmlLimits.memoryMiB}`];
   const read = (limit: AbortSignal): Promise<Readable> =>
     runScript<Readable>(reader, page, { nodeOptions, signal: limit }).catch(() => Promise.reject(tooComplex()));
