@@ -1,5 +1,5 @@
 // A Markdown file that opens with YAML between two "---" lines, as people write them for other tools too.
-import { isNode } from 'yaml';
+import { isNode, parseDocument } from 'yaml';
 import { messageOf, UserError } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
 import { dataOf, parseYamlFile } from './document.ts';
@@ -11,16 +11,62 @@ interface FrontMatter {
   field<Value>(name: string, read: (raw: unknown) => Value): Value | undefined;
 }
 
-/** People write descriptions with colons in them, and `tools: *`, neither of which is YAML until it is quoted. */
-function quoteLooseValues(frontMatter: string): string {
-  return frontMatter.replace(
-    /^(description|argument-hint|tools|allowed-tools|disallowedTools):[ \t]+([^\s"'|>].*)$(?!\n[ \t]+\S)/gim,
-    (line, key, value) => {
-      const isProse = !/tools$/i.test(key);
-      if (!isProse && value.startsWith('[')) return line;
-      return `${key}: ${JSON.stringify(isProse ? value : value.replace(/\s#.*/, ''))}`;
-    },
-  );
+const loosely = (key: string): string => key.replace(/[-_]/g, '').toLowerCase();
+
+/** Fields of agents and skills, ours and other tools'. One of these always ends the field before it. */
+const knownKeys = new Set(
+  `name description tools allowedtools disallowedtools agents model effort maxturns permissionmode isolation settings
+  disablemodelinvocation argumenthint color license metadata skills hooks mcpservers`.split(/\s+/),
+);
+/** These open the lines of an example within a description. */
+const exampleKey = /^(user|assistant|context|commentary|examples?\d*)$/;
+const proseKey = /^(description|argumenthint)$/;
+const fieldStart = /^([A-Za-z][\w-]*)[^\S\n]*(?::(?!\/\/)|：)[^\S\n]*/;
+
+const keyOf = (line: string): string => loosely(fieldStart.exec(line)?.[1] ?? '');
+
+/** Each field with the lines that continue it. A description may run on without being indented. */
+function splitFields(frontMatter: string): string[] {
+  const fields: string[] = [];
+  let runsOn = false;
+  for (const line of frontMatter.split('\n')) {
+    const key = keyOf(line);
+    const inDescription = keyOf(fields.at(-1) ?? '') === 'description';
+    const isProse: boolean = inDescription && (exampleKey.test(key) || (runsOn && !knownKeys.has(key)));
+    const starts: boolean = fields.length === 0 || (key !== '' && !isProse);
+    runsOn = !starts && (runsOn || /^[^\s#]/.test(line));
+    fields.push(starts ? line : `${fields.pop()}\n${line}`);
+  }
+  return fields;
+}
+
+/**
+ * People write values that are not YAML until they are quoted, such as `tools: *` or a description with colons in it.
+ * The field keeps its number of lines, so that errors name the right one.
+ */
+function quoteIfLoose(written: string): string {
+  const field = written.replace(fieldStart, '$1: ');
+  const key = keyOf(field);
+  const value = field.replace(fieldStart, '').replace(/\n#.*/g, '').trim();
+  const lines = field.split('\n');
+  const isYaml = parseDocument(field).errors.length === 0 && !lines.slice(1).some(keyOf);
+  // As YAML, prose would end at a "#", and a leading "*" or "[" would make it something other than text.
+  const isMisread = proseKey.test(key) ? /^[^"'|>]/.test(value) : /^[*@!]/.test(value);
+  // A field that was indented by mistake may be a limit, so it must not vanish into the text above it.
+  const hidesField = lines.slice(1).some((line) => knownKeys.has(keyOf(line.trim())));
+  if (!key || hidesField || (isYaml && !isMisread)) return field;
+  const text = proseKey.test(key)
+    ? value.replace(/^[|>][+-]?\s*\n/, '').replace(/^(["'])(.*)\1$/s, '$2')
+    : value.replace(/\s#.*/g, '');
+  return `${fieldStart.exec(field)?.[1]}: ${JSON.stringify(text)}${'\n'.repeat(lines.length - 1)}`;
+}
+
+function asYaml(frontMatter: string): string {
+  const spaced = frontMatter.replace(/^[\t\u00a0\u3000 ]+/gm, (indent) => indent.replace(/[^ ]/g, '  '));
+  const margin = /^ *(?=\S)/m.exec(spaced)?.[0] ?? '';
+  return splitFields(spaced.replaceAll(`\n${margin}`, '\n'))
+    .map(quoteIfLoose)
+    .join('\n');
 }
 
 /** Reads a field as a setting of this type would be read. */
@@ -32,14 +78,12 @@ export function asType<Value extends Json>(type: ValueType<Value>): (raw: unknow
   };
 }
 
-const loosely = (key: string): string => key.replace(/[-_]/g, '').toLowerCase();
-
 /** Throws a `UserError` that names the file and the line. `kind` is such as "an agent file". */
 export function parseFrontMatter(kind: string, path: string, content: string): FrontMatter {
   const normal = content.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
-  const match = /^(\s*)---[ \t]*(\n(?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(normal);
+  const match = /^(\s*(?:<!--[^>]*-->\s*)?)-{3,}[^\S\n]*(\n(?:[^\n]*\n)*?)-{3,}[^\S\n]*(?:\n|$)/.exec(normal);
   if (!match) throw new UserError(`${path}:1: ${kind} starts with front matter between two "---" lines.`);
-  const source = parseYamlFile(path, `${match[1]}${quoteLooseValues(match[2] ?? '')}`);
+  const source = parseYamlFile(path, `${match[1]?.replace(/[^\n]/g, '')}${asYaml(match[2] ?? '')}`);
   const data = dataOf(source) ?? {};
   if (data.constructor !== Object) throw new UserError(`${path}:2: expected lines such as "name: reviewer".`);
 
