@@ -15,6 +15,7 @@ import type { Effect, Scope } from '../../session/scope.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
 import type { Text } from '../../util/text.ts';
+import { personaOfCard } from './character-card.ts';
 
 const texts = {
   noSuchPersona: (name: string, known: readonly string[]): Text => ({
@@ -29,11 +30,21 @@ const texts = {
     en: `The persona file "${name}" is empty or is not text. Write the persona in it, and save it as UTF-8.`,
     zh: `人设文件“${name}”是空的或不是文本。请写入人设并以 UTF-8 保存。`,
   }),
+  notACard: (name: string): Text => ({
+    en: `"${name}" holds no character card. Export it again as JSON or PNG. A picture loses its card when it is edited or sent as a photo.`,
+    zh: `“${name}”里没有角色卡。请重新导出为 JSON 或 PNG。图片经过编辑或作为照片发送后会丢失角色卡。`,
+  }),
 };
 
 const longestPersona = 8000;
+/** Cards are written for role play, and most of them are longer. */
+const longestCard = 16_000;
 const rereadAfterMs = 5000;
-const extension = /\.(md|txt)$/i;
+const extension = /\.(md|txt|json|png)$/i;
+const cardExtension = /\.(json|png)$/i;
+/** A path or an address, or a few words that end as the name of a document or a picture does. */
+const fileLike =
+  /^([.~]*[/\\]|[a-z]:\\|https?:\/\/)\S*$|^(\S+ ){0,4}\S+\.(md|markdown|txt|json|ya?ml|charx|png|jpe?g|webp|pdf|docx?|rtf)$/i;
 
 export const persona: Setting<string> = {
   key: 'persona',
@@ -51,9 +62,13 @@ export const persona: Setting<string> = {
 /** The value of the setting that a content filter refused in this chat. */
 export const refusedPersona = variable<string>('context.refusedPersona');
 
-const nameOf = (file: string): string => file.replace(extension, '').normalize().toLowerCase();
+const nameOf = (file: string): string =>
+  file
+    .normalize()
+    .toLowerCase()
+    .replace(/\.(md|txt)$/, '');
 
-/** Paths by name. The owner's files win over those that ship with Errand. */
+/** Paths by name, which for a card includes its extension. The owner's files win over those that ship with Errand. */
 function personaFiles(configDir: string): Map<string, string> {
   const folders = [join(packageRoot, 'builtin'), configDir].map((dir) => join(dir, 'personas')).filter(existsSync);
   return new Map(
@@ -65,17 +80,33 @@ function personaFiles(configDir: string): Map<string, string> {
   );
 }
 
+/** Throws a `UserError` for a value that looks like a file's name but is none. */
+function fileNamed(value: string, configDir: string): string | undefined {
+  const files = personaFiles(configDir);
+  const typed = value.replace(/^["'“](.*)["'”]$/, '$1').replace(/^(\.\/)?(config\/)?personas\//, '');
+  const names = extension.test(typed) ? [typed] : [typed, `${typed}.json`, `${typed}.png`];
+  const path = names.map((name) => files.get(nameOf(name))).find(Boolean);
+  if (!path && fileLike.test(typed)) throw new UserError(texts.noSuchPersona(oneLine(value), [...files.keys()]));
+  return path;
+}
+
+function noLongerThan(limit: number, words: string): string {
+  if (words.length > limit) throw new UserError(texts.personaTooLong(limit));
+  return words;
+}
+
 /** Throws a `UserError` for a persona that cannot be used. */
 function readPersona(value: string, configDir: string): string {
-  const files = personaFiles(configDir);
-  const path = files.get(nameOf(value.replace(/^(\.\/)?(config\/)?personas\//, '')));
-  if (!path && /^[.~]*[/\\]\S*$|^\S+\.(md|txt)$/i.test(value)) {
-    throw new UserError(texts.noSuchPersona(oneLine(value), [...files.keys()]));
+  const path = fileNamed(value, configDir);
+  if (!path) return noLongerThan(longestPersona, value);
+  if (cardExtension.test(path)) {
+    const card = personaOfCard(readFileSync(path), longestCard);
+    if (!card) throw new UserError(texts.notACard(value));
+    return noLongerThan(longestCard, card);
   }
-  const words = path ? readFileSync(path, 'utf8').replace(/\r\n?/g, '\n').trim() : value;
-  if (path && /^$|[\0\ufffd]/.test(words)) throw new UserError(texts.personaUnreadable(value));
-  if (words.length > longestPersona) throw new UserError(texts.personaTooLong(longestPersona));
-  return words;
+  const words = readFileSync(path, 'utf8').replace(/\r\n?/g, '\n').trim();
+  if (/^$|[\0\ufffd]/.test(words)) throw new UserError(texts.personaUnreadable(value));
+  return noLongerThan(longestPersona, words);
 }
 
 /** A persona has the voice of whoever set it. The config file's is the owner's, and adds none. */
