@@ -91,6 +91,16 @@ export const commands: readonly Command[] = [
     run: async (args) => (await import('./backup/command.ts')).restore(args),
   },
   {
+    name: 'install-skill',
+    operand: 'FROM',
+    summary: 'Copy the skills of a git URL or a folder to the config',
+    details:
+      'URL#folder takes only that folder. The bot follows a skill as your own\n' +
+      'instructions, so install only what you trust. No restart is needed.',
+    options: { replace: { help: 'Replace skills that have the same names' } },
+    run: async (args) => (await import('./install-skill.ts')).installSkill(args),
+  },
+  {
     name: 'worker',
     summary: 'Share the work of a bot that runs on PostgreSQL',
     details: 'A worker opens no platform connection and no console.',

@@ -5,6 +5,7 @@ import { asType, parseFrontMatter } from '../../config/front-matter.ts';
 import { text, toggle } from '../../config/settings/value-types.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
+import { realPathOf } from '../workspace/folders.ts';
 
 export interface Skill {
   name: string;
@@ -18,7 +19,6 @@ export interface Skill {
 /** Deep enough for a cloned collection, such as `skills/collection/skills/pdf`. */
 const maxDepth = 4;
 const maxFiles = 200;
-const maxInstructionsLength = 50_000;
 
 async function entriesOf(folder: string): Promise<string[]> {
   const names = await readdir(folder).catch(() => []);
@@ -39,8 +39,6 @@ export function parseSkill(path: string, content: string): Skill {
   const description = oneLine(field('description', asType(text)) ?? '', 1024);
   if (!description) throw new UserError(`${path}:2: add a "description:" that says when to use the skill.`);
   if (!body) throw new UserError(`${path}: write the instructions below the second "---" line.`);
-  if (body.length > maxInstructionsLength)
-    throw new UserError(`${path}: it has over ${maxInstructionsLength} characters. Move details to files beside it.`);
   return {
     name: oneLine(field('name', asType(text)) || basename(dirname(path))),
     description,
@@ -65,3 +63,8 @@ export async function filesOf({ path }: Skill): Promise<string[]> {
   }
   return files;
 }
+
+export const skillsFolder = (config: { dir: string }): string => join(config.dir, 'skills');
+
+/** A skill's folder has this path both inside the sandbox and outside it. */
+export const folderOf = (skill: Skill): Promise<string> => realPathOf(dirname(skill.path));

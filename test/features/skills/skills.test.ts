@@ -54,7 +54,7 @@ test('a broken skill is reported once, and the others work wherever they were pu
       'skills/a/SKILL.md': 'Just words',
       'skills/b/SKILL.md': '---\nname: b\n---\nWords',
       'skills/c/SKILL.md': '---\ndescription: C\nname: [c]\n---\nWords',
-      'skills/d/SKILL.md': skill('d') + 'x'.repeat(50_000),
+      'skills/d/SKILL.md': skill('d') + 'x'.repeat(2 ** 20),
       'skills/manual/SKILL.md': skill('manual', 'disable-model-invocation: true\n'),
       'skills/repository/skills/nested/skill.md': skill('nested'),
       'skills/twin/SKILL.md': skill('Nested'),
@@ -69,7 +69,7 @@ test('a broken skill is reported once, and the others work wherever they were pu
     expect.stringContaining('a/SKILL.md:1: a skill starts with front matter'),
     expect.stringContaining('b/SKILL.md:2: add a "description:"'),
     expect.stringContaining('c/SKILL.md:3: name: expected'),
-    expect.stringContaining('d/SKILL.md: it has over 50000 characters'),
+    expect.stringContaining('d/SKILL.md: it is larger than 1 MB'),
     expect.stringMatching(/twin\/SKILL\.md: .*nested\/skill\.md has the same name/),
   ]);
 });
