@@ -39,7 +39,7 @@ export function outputFeature(core: Core): Feature {
       const preview = tool.readFromTop
         ? clip(text, pageBytes(scope) * beginningShare, endShare)
         : clip(text, pageBytes(scope) * previewShare);
-      const offset = tool.readFromTop && bytesOf(asRead(preview).split(gap, 1).join());
+      const offset = tool.readFromTop ? bytesOf(asRead(preview).split(gap, 1).join()) : undefined;
       return { text: withSpillNote(preview, bytesOf(whole), saved?.path, offset), effects: saved?.changes };
     },
 
