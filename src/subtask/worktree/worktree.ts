@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { ConfigFile } from '../../config/config.ts';
-import { PrivateGit } from '../../features/shell/private-git.ts';
+import type { PrivateGit } from '../../features/shell/private-git.ts';
 import { type Git, openGit, openRepository, openWorktree } from '../../features/workspace/git.ts';
 import {
   adminOf,
@@ -19,6 +19,10 @@ import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
 import { shorten } from '../../util/strings.ts';
 import type { Worktree } from '../records.ts';
+
+/** It brings the sandbox with it, which most starts never need. */
+const privateGit = async (): Promise<typeof PrivateGit> =>
+  (await import('../../features/shell/private-git.ts')).PrivateGit;
 
 export const worktreePrompts = {
   notARepository:
@@ -84,7 +88,8 @@ async function discard(config: ConfigFile, worktree: Worktree): Promise<Git> {
   await Promise.all([demandDirect(path), demandDirect(adminOf(worktree))]);
   await rm(aside, { recursive: true, force: true });
   if (existsSync(path)) await rename(path, aside);
-  await (await PrivateGit.of(config, placeOf(worktree))).remove();
+  const own = await (await privateGit()).of(config, placeOf(worktree));
+  await own.remove();
   for (const folder of [aside, adminOf(worktree)]) await rm(folder, { recursive: true, force: true });
   return openRepository(worktree.gitDir);
 }
@@ -94,7 +99,7 @@ export function createWorktree(config: ConfigFile, worktree: Worktree): Promise<
   const path = pathOf(worktree);
   return repositories.run(worktree.gitDir, async () => {
     const git = await discard(config, worktree);
-    await PrivateGit.sweep(config);
+    await (await privateGit()).sweep(config);
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     // Keeps the worktrees out of the status of any repository around them. Whatever is already there is left alone.
     await writeFile(join(dirname(path), '.gitignore'), '*\n', { flag: 'wx' }).catch(() => undefined);
@@ -113,7 +118,7 @@ async function hasFilledSubmodule(git: Git, path: string): Promise<boolean> {
 /** Edits, new files (ignored ones too) and commits all count. Commits that a crash held back are published first. */
 export async function hasChanges(config: ConfigFile, worktree: Worktree): Promise<boolean> {
   const path = pathOf(worktree);
-  const own = await PrivateGit.of(config, placeOf(worktree));
+  const own = await (await privateGit()).of(config, placeOf(worktree));
   await own.exchange();
   const repository = await openRepository(worktree.gitDir);
   const tip = await repository('rev-parse', '--quiet', '--verify', refOf(worktree));
