@@ -91,14 +91,14 @@ export const commands: readonly Command[] = [
     run: async (args) => (await import('./backup/command.ts')).restore(args),
   },
   {
-    name: 'install-skill',
-    operand: 'FROM',
-    summary: 'Copy the skills of a git URL or a folder to the config',
+    name: 'add-skill',
+    operand: 'URL',
+    summary: 'Install the skills of a git repository, or of a folder',
     details:
-      'URL#folder takes only that folder. The bot follows a skill as your own\n' +
-      'instructions, so install only what you trust. No restart is needed.',
+      'URL may be a local folder. URL#folder takes only that folder of a repository.\n' +
+      'The bot follows a skill as your own instructions, so add only what you trust.',
     options: { replace: { help: 'Replace skills that have the same names' } },
-    run: async (args) => (await import('./install-skill.ts')).installSkill(args),
+    run: async (args) => (await import('./add-skill.ts')).addSkill(args),
   },
   {
     name: 'worker',

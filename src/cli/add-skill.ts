@@ -10,7 +10,7 @@ interface Options {
   replace?: boolean;
 }
 
-export async function installSkill({ operand, config: file, replace }: Options): Promise<void> {
+export async function addSkill({ operand, config: file, replace }: Options): Promise<void> {
   const { installed, problems } = await installSkills(operand, skillsFolder(await loadConfig({ file })), replace);
   for (const { skill, place } of installed)
     console.log(printable(`Installed "${skill.name}" in ${place}\n  ${skill.description}`));
