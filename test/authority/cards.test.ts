@@ -101,27 +101,25 @@ test('a card hides nothing but secrets, and no argument can pass for one of its 
   expect((await ask(long)).files).toEqual([expect.stringContaining(long)]);
 });
 
-test('calls of one reply share a card when the same people could approve them', async () => {
+test('calls of one reply share one card, which goes to whoever may approve them all', async () => {
   const world = await openProbes();
   const { owner, admin, trusted, alice, group, bot, runs } = world;
-  const calls = [
-    use('sensitive', 'a'),
-    use('sensitive', 'b'),
-    use('restricted', 'c'),
-    use('dangerous', 'd'),
-    use('unsandboxed', 'e'),
-  ];
-  await together(world, [owner, alice], calls.join('\n'));
-  expect(await trusted.in(group).card('note: c').approve()).toContain('not yours');
-  await trusted
+  await together(world, [owner, alice], [use('sensitive', 'a'), use('restricted', 'b')].join('\n'));
+  expect(await trusted.in(group).card('note: a').approve()).toContain('not yours');
+  await admin
     .in(group)
-    .card(/note: a.*note: b/s)
+    .card(/note: b.*note: a/s)
     .approve();
-  await admin.in(group).card('note: c').deny();
-  await owner.dm.card('No sandbox').deny();
-  await owner.dm.card('note: d').approve();
   await bot.settle();
-  expect(runs).toEqual(['a as Tara', 'b as Tara', 'd as Olivia']);
+  await together(
+    world,
+    [owner, alice],
+    [use('sensitive', 'c'), use('dangerous', 'd'), use('unsandboxed', 'e')].join('\n'),
+  );
+  await owner.dm.card('No sandbox').deny();
+  await owner.dm.card(/note: d.*note: c/s).approve();
+  await bot.settle();
+  expect(runs).toEqual(['a as Adam', 'b as Adam', 'c as Olivia', 'd as Olivia']);
 });
 
 test('rights are those of the moment of the answer', async () => {
@@ -135,7 +133,7 @@ test('rights are those of the moment of the answer', async () => {
   expect(runs).toEqual([]);
 });
 
-test('a card from deep in a tree names its subtask, and "Allow for this task" ends with that run', async () => {
+test('a card from deep in a tree names its subtask, and "Allow for this task" covers no other', async () => {
   const { owner, bot, runs } = await openProbes({
     config: mayDelegate,
     model: (request) =>
@@ -150,7 +148,8 @@ test('a card from deep in a tree names its subtask, and "Allow for this task" en
   await owner.dm.card('No sandbox').deny();
   await bot.settle();
   expect(runs).toEqual(['once as Olivia', 'then dangerous as Olivia']);
-  expect(await bot.rows('SELECT * FROM grants')).toEqual([]);
+  await owner.dm.says(delegate('other', use('dangerous')));
+  await owner.dm.card('Subtask: other').find();
 });
 
 test('non-owners get ten cards in ten minutes', async () => {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { call } from '../kit/index.ts';
+import { call, crashAtEveryCommit } from '../kit/index.ts';
 import { openProbes, use } from './kit.ts';
 
 /** A group in which a member has spoken, with a workspace that the test can look into. */

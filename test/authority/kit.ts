@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Feature } from '../../src/feature.ts';
 import { frame } from '../../src/session/frame.ts';
 import { post } from '../../src/session/inbox.ts';
+import { saidBy } from '../../src/session/origin.ts';
 import { tool } from '../../src/session/tool.ts';
 import type { Member } from '../kit/dialogue.ts';
 import { call, openWorld, puppet, until, type World, type WorldOptions } from '../kit/index.ts';
@@ -72,7 +73,7 @@ export async function arrives({ bot }: World, text: string, from: Member, unatte
   const actor = { people: [{ id: from.id, name: from.account.name }], ...(unattended && { unattended }) };
   const joins = unattended ? 'none' : 'same';
   await bot.core.store.commit(
-    post(id, { type: 'input', source: 'test', text: frame('message', {}, text), actor, joins }),
+    post(id, { type: 'input', source: 'test', text: frame('message', {}, text), origin: saidBy(from), actor, joins }),
   );
   await bot.settle();
 }

@@ -52,7 +52,7 @@ test('dangerous or undeclared, no owner: refused, with the cause and the cure', 
 test('nobody may: refused, at each level', async () => {
   const { alice, trusted, admin, group, runs } = await openProbes();
   for (const person of [alice, trusted, admin])
-    await person.in(group).asks(`@bot ${risks.map((risk) => use(risk, risk)).join('\n')}`);
+    await person.in(group.topic(person.account.id)).asks(`@bot ${risks.map((risk) => use(risk, risk)).join('\n')}`);
   expect(runs.join(', ')).toBe(
     'safe as Alice, safe as Tara, sensitive as Tara, safe as Adam, sensitive as Adam, restricted as Adam',
   );
