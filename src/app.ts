@@ -53,7 +53,7 @@ import { waitAtMost } from './util/async.ts';
 import { type Clock, systemClock } from './util/clock.ts';
 import { messageOf } from './util/errors.ts';
 import type { Log } from './util/log.ts';
-import { maskFor } from './util/secrets.ts';
+import { liveMask } from './util/secrets.ts';
 import { hourMs } from './util/time.ts';
 
 /** Errand's abilities, in the order of the system prompt, the tool list and the help. Add a new one here. */
@@ -117,7 +117,7 @@ export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<C
   const store = new Store(deployment.database, log);
   const models = options.models ?? createModels({ providers: config.values.providers, demo: demoProvider, log });
   const features: Feature[] = [];
-  const basics = { config, log, clock, store, models, features, worker, mask: maskFor(config.secrets) };
+  const basics = { config, log, clock, store, models, features, worker, mask: liveMask(config) };
   const settings = new Settings(store, config, models);
   const sessions = new Sessions({ store, settings, log, features });
   const people = {

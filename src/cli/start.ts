@@ -11,7 +11,7 @@ import { language, model } from '../session/settings.ts';
 import { messageOf, UserError } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
 import { createLog } from '../util/logger.ts';
-import { maskFor } from '../util/secrets.ts';
+import { liveMask } from '../util/secrets.ts';
 import type { Language } from '../util/text.ts';
 import { exitOnSignals } from './signals.ts';
 
@@ -29,7 +29,7 @@ export async function start(options: { config?: string }): Promise<void> {
           language: () => terminalLanguage,
         })
       : undefined;
-  const log = createLog({ mask: maskFor(config.secrets), write: terminal?.print });
+  const log = createLog({ mask: liveMask(config), write: terminal?.print });
   logUncaughtErrors(log, config.values.plugins);
   const deployment = await openDeployment(config, log);
   const adapters = await loadAdapters(config, log);
@@ -58,7 +58,7 @@ export async function worker(options: { config?: string; queue?: readonly string
         'or use "errand start", which does all the work by itself.',
     );
   }
-  const log = createLog({ mask: maskFor(config.secrets) });
+  const log = createLog({ mask: liveMask(config) });
   logUncaughtErrors(log, config.values.plugins);
   const deployment = await openDeployment(config, log, queues);
   const app = await startApp({ config, log, deployment, adapters: [], worker: true });

@@ -72,6 +72,9 @@ export function sharedConfig(file: ConfigFile, save: (changes: Change[]) => Prom
       get values() {
         return values;
       },
+      get secrets() {
+        return file.secrets;
+      },
       settingsBeneath: file.values.settings,
       addOwner: (personId) => save([change('owner', personId, true), configChanged(null)]),
       setSetting: (key, value) => save([change('setting', key, value), configChanged(null)]),

@@ -29,6 +29,19 @@ export function maskFor(secrets: readonly string[]): (text: string) => string {
   return (text) => text.replace(anySecret, secretMask);
 }
 
+/** A mask that keeps up with secrets that are added later, such as the tokens of a sign-in. */
+export function liveMask(source: { readonly secrets: readonly string[] }): (text: string) => string {
+  let known = source.secrets;
+  let mask = maskFor(known);
+  return (text) => {
+    if (known !== source.secrets) {
+      known = source.secrets;
+      mask = maskFor(known);
+    }
+    return mask(text);
+  };
+}
+
 /** JSON with each text in it masked. Masking it afterwards would miss an escaped secret, and could break its form. */
 export function maskedJson(value: unknown, mask: (text: string) => string): string {
   return JSON.stringify(value, (_, item) => (typeof item === 'string' ? mask(item) : item));

@@ -6,7 +6,7 @@ import { expect, onTestFinished } from 'vitest';
 import { type ConsoleAddress, linkTo } from '../../src/console/client.ts';
 import { perFile } from '../kit/per-file.ts';
 
-const executablePath = (process.env.PATH ?? '')
+export const executablePath = (process.env.PATH ?? '')
   .split(delimiter)
   .map((dir) => join(dir, 'chromium'))
   .find(existsSync);
