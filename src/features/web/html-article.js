@@ -1,7 +1,8 @@
 // Finds a page's article with Readability. That library finds one in any page, so its answer is taken only where the
 // page is neither a reference, an index nor a thread, of which it would keep just a piece.
 import { Readability } from '@mozilla/readability';
-import { all, contentOf, lengthOf, proseIn, removeAll } from './html-page.js';
+import { removeAsides, tidyArticle } from './html-clutter.js';
+import { all, contentOf, lengthOf, proseIn } from './html-page.js';
 
 /** @typedef {import('./html-page.js').Element} Element */
 /** @typedef {import('./html-page.js').Document} Document */
@@ -13,9 +14,7 @@ const shortestPost = 20;
 /** Readability slows down steeply, and a page this large is a listing or a manual. */
 const mostElements = 20_000;
 
-const furniture = 'nav, [role=navigation], dialog';
 const linkedHeadline = ':is(h1, h2, h3, h4) a[href], a[href] :is(h1, h2, h3, h4)';
-const pictures = 'img, figcaption, [class*=caption]:not(table, caption, :has(table, p ~ p))';
 
 /** @param {Element[]} elements */
 const totalLength = (elements) => elements.reduce((sum, element) => sum + lengthOf(element), 0);
@@ -73,11 +72,11 @@ function isSeries(home, kept) {
 /** @param {Element} element */
 const isLeaf = (element) => element.children.length === 0 && lengthOf(element) > 0;
 
-/** @param {Document} document @returns {Element | undefined} */
+/** @param {Document} document @returns {{ title?: string | null, content?: Element | null }} */
 function extract(document) {
   const copy = document.cloneNode(true);
-  removeAll(copy, furniture);
-  return new Readability(copy, { keepClasses: true, serializer: (node) => node }).parse()?.content ?? undefined;
+  removeAsides(copy.body);
+  return new Readability(copy, { serializer: (node) => node }).parse() ?? {};
 }
 
 /** Nothing for a page that is not an article. @param {import('./html-page.js').Page} page */
@@ -87,7 +86,7 @@ export function articleOf({ document, isThread }) {
   if (isThread || elements.length > mostElements || isReference(document, content)) return undefined;
 
   for (const [index, element] of elements.entries()) element.setAttribute(mark, String(index));
-  const article = extract(document);
+  const { title, content: article } = extract(document);
   if (!article || proseIn(article) < Math.max(shortestArticle, lengthOf(article) / 2)) return undefined;
   const saysSo = document.querySelector('meta[property="og:type"][content=article i], [itemprop=articleBody]');
   if ((!saysSo && proseIn(article) < proseIn(content) / 4) || losesData(content, article)) return undefined;
@@ -97,6 +96,6 @@ export function articleOf({ document, isThread }) {
   const home = worded[0] && withAncestors(worded[0]).find((outer) => worded.every((each) => outer.contains(each)));
   if (home && isSeries(home, new Set(kept))) return undefined;
 
-  removeAll(article, pictures);
-  return article;
+  tidyArticle(article, title ?? '');
+  return { title, content: article };
 }

@@ -10,7 +10,8 @@ import { parse, serialize } from 'parse5';
  *   querySelector(selector: string): Element | null, querySelectorAll(selector: string): Element[],
  *   closest(selector: string): Element | null, contains(other: Element): boolean,
  *   getAttribute(name: string): string | null, setAttribute(name: string, value: string): void,
- *   removeAttribute(name: string): void, cloneNode(deep: true): Element, remove(): void,
+ *   removeAttribute(name: string): void, cloneNode<Self>(this: Self, deep: true): Self, remove(): void,
+ *   replaceWith(other: Element): void,
  * }} Element
  * @typedef {Element & { body: Element }} Document
  * @typedef {{ document: Document, title: string, base: string, isThread: boolean }} Page

@@ -8,6 +8,7 @@ const { html, url, characters, whole } =
   /** @type {{ html: string, url: string, characters: number, whole?: boolean }} */ (await json(process.stdin));
 
 const page = parsePage(html, url);
-const content = whole ? page.document.body : (articleOf(page) ?? contentOf(page.document));
+const article = whole ? undefined : articleOf(page);
+const content = whole ? page.document.body : (article?.content ?? contentOf(page.document));
 const text = render(content, { base: page.base, everyLink: whole }).slice(0, characters);
-process.stdout.write(JSON.stringify({ title: page.title, text }));
+process.stdout.write(JSON.stringify({ title: article?.title || page.title, text }));

@@ -24,6 +24,16 @@ test('an article comes with its links, and without what surrounds it', async () 
   expect(result).not.toMatch(/Section|Gossip|First!|rights/);
 });
 
+test('captions, bylines and promotion within an article go, and words within its sentences stay', async () => {
+  const inside = `<div class="postAuthor">By Ann</div><figure><img alt="Fur"><p>A photo</figure>
+    <p>Related: <a href="/stoats">Stoats</a><p>It began on <span class="date">Monday</span>.
+    <p><a href="/report.pdf">Download the report</a></p>
+    <div class="social-embed"><blockquote><p>We saw one, at last!</blockquote></div>`;
+  const result = await fetched(story.replace('<p>', `${inside}<p>`));
+  expect(result).toMatch(/began on Monday.*the report \(SITE\/report\.pdf\).*We saw one/s);
+  expect(result).not.toMatch(/Ann|Fur|photo|Stoats/);
+});
+
 test('the whole page can be asked for', async () => {
   expect(await fetched(story, { whole: true })).toMatch(/Section 7 \(SITE\/section\/7\).*otter 5.*Gossip 4.*First!/s);
 });
