@@ -170,7 +170,8 @@ async function effectsOf(unit: UnitOfWork, scope: CallScope, tool: Tool, outcome
     text = replaced?.text ?? text;
     effects.push(...(replaced?.effects ?? []));
   }
-  return [{ type: 'result', call, text, isError: outcome.isError, origin }, ...effects];
+  const images = outcome.images?.length ? outcome.images : undefined;
+  return [{ type: 'result', call, text, images, isError: outcome.isError, origin }, ...effects];
 }
 
 /** An interruption or a store outage is not the call's failure, and goes on up. */

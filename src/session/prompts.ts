@@ -18,6 +18,8 @@ export const callPrompts = {
   holdsSecret: 'Refused: the arguments hold one of the configured secrets, which no tool may be given. Leave it out.',
   pending: ({ id }: Call): string =>
     `Still pending, as call ${id}. Its outcome will arrive in a notice. Do not make the call again; go on with the new message.`,
+  images: ({ name }: { name: string }): Framed =>
+    frame('notice', { type: 'images' }, `These came with the result of ${name}.`),
   outcome: ({ id, name }: Call, text: string): Framed =>
     nest('notice', { type: 'outcome', call: id, tool: name }, [frame('result', {}, text)]),
   unknownOutcome:

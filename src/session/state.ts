@@ -1,6 +1,6 @@
 // A session's state is the fold of its journal, and nothing else. This is the one place where events become messages.
 
-import type { ModelReply, Usage } from '../model/model.ts';
+import type { MediaFile, ModelReply, Usage } from '../model/model.ts';
 import type { Text } from '../util/text.ts';
 import { type Actor, together } from './actor.ts';
 import { resultOrigin } from './context.ts';
@@ -46,7 +46,15 @@ export type SessionEvent =
   | { type: 'started'; call: string }
   | { type: 'parked'; call: string; data: unknown; blocking?: boolean }
   | { type: 'detached'; call: string; text: string }
-  | { type: 'result'; call: string; text: string; isError?: boolean; refused?: boolean; origin?: Origin }
+  | {
+      type: 'result';
+      call: string;
+      text: string;
+      images?: MediaFile[];
+      isError?: boolean;
+      refused?: boolean;
+      origin?: Origin;
+    }
   /** The call is to be closed, without a result, in this same commit. */
   | { type: 'abandoned'; call: string }
   | { type: 'closed'; call: string; text: string }
@@ -321,6 +329,9 @@ function applyToCall(state: SessionState, call: OpenCall, event: Extract<Session
       if (call.detached) return;
       if (event.refused) state.turn?.refused.push(call.name);
       answer(state, call, event.text, resultOrigin(call, event), event.isError);
+      // Many providers take no image in a tool's result, so it follows as a note.
+      if (event.images && !call.answerTo)
+        addNote(state, callPrompts.images(call), resultOrigin(call, event), event.images);
   }
 }
 
@@ -346,6 +357,7 @@ function answer(
   if (attachedCalls(state).length === 0) state.history.push(...state.deferred.splice(0));
 }
 
-function addNote(state: SessionState, text: Framed, origin: Origin | undefined): void {
-  (attachedCalls(state).length > 0 ? state.deferred : state.history).push(entryOf({ role: 'user', text, origin }));
+function addNote(state: SessionState, text: Framed, origin: Origin | undefined, images?: MediaFile[]): void {
+  const note = entryOf({ role: 'user', text, origin, images });
+  (attachedCalls(state).length > 0 ? state.deferred : state.history).push(note);
 }

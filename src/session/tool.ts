@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import type { Person } from '../chat.ts';
 import type { Risk } from '../config/config.ts';
+import type { MediaFile } from '../model/model.ts';
 import type { Awaitable } from '../util/async.ts';
 import type { Json } from '../util/json.ts';
 import type { Text } from '../util/text.ts';
@@ -70,8 +71,8 @@ export interface Clearance {
 
 /** `effects` are committed with the outcome, or not at all. */
 export type Outcome =
-  /** `origin` is whose words the result brings in. Default: the tool's. */
-  | { result: Json; isError?: boolean; origin?: Origin; effects?: readonly Effect[] }
+  /** `origin` is whose words the result brings in. Default: the tool's. The model is shown `images` with it. */
+  | { result: Json; images?: MediaFile[]; isError?: boolean; origin?: Origin; effects?: readonly Effect[] }
   /** Waits for `resume` mail, with `park` kept as `call.data`. If `blocking`, the rest of its reply waits too. */
   | { park: unknown; deadline?: number; blocking?: boolean; effects?: readonly Effect[] };
 

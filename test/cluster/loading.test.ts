@@ -15,7 +15,8 @@ const heavy = [
   '@ai-sdk',
   '@modelcontextprotocol',
   'quickjs-emscripten',
-  'unpdf',
+  'jschardet',
+  '@exodus/bytes',
 ];
 
 async function heavyPackagesOfOneTurn(options: Partial<FleetOptions>): Promise<string[]> {

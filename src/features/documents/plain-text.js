@@ -1,6 +1,8 @@
 // Tells text from other bytes and decodes it, for files and pages alike.
 import { isUtf8 } from 'node:buffer';
 
+/** This much of a file tells its format. A mail server's headers alone can take many kilobytes. */
+export const openingBytes = 32 * 1024;
 const sampleBytes = 64 * 1024;
 
 /** A short Western text often scores a little higher as something else. It is so common that it wins a close call. */
@@ -20,12 +22,12 @@ export const isUtf8Text = (content) => isUtf8(content) && !content.includes(0) &
 
 /** The formats that may pass for plain text. Only the file's opening is needed. @param {Buffer} content */
 export function textualFormatOf(content) {
-  const opening = content.toString('latin1', 0, 4096).replace(/^(?:\xef\xbb\xbf)?\s*/, '');
+  const opening = content.toString('latin1', 0, openingBytes).replace(/^(?:\xef\xbb\xbf)?\s*/, '');
   if (opening.startsWith('%PDF-')) return 'pdf';
   if (opening.startsWith('{\\rtf')) return 'rtf';
   if (opening.startsWith('-----BEGIN PGP MESSAGE-----')) return 'pgp';
   const [head = ''] = opening.split(/\r?\n\r?\n/, 1);
-  const isMail = /^[\w-]+:/.test(head) && /^(?:MIME-Version|Message-ID|Received|Return-Path):/im.test(head);
+  const isMail = /^[\w-]+:/.test(head) && /^From:/im.test(head) && /^(?:MIME-Version|Message-ID):/im.test(head);
   return isMail ? 'eml' : undefined;
 }
 

@@ -138,17 +138,23 @@ async function readOrRefuse(context: Context, uploads: Uploads, file: Stored): P
   }
 }
 
+const problemOf = (result: Result): Text | undefined => ('refusal' in result ? result.refusal : result.problem);
+
 function frameOf(result: Result): Framed {
   const { kind, name, quoted } = result;
-  return 'refusal' in result
-    ? frame('attachment', { kind, name, quoted }, `[Not read. The sender was told: ${result.refusal.en}]`)
-    : frame('attachment', { kind, name, quoted, ...result.attributes }, result.text);
+  const problem = problemOf(result);
+  const { attributes, text = '' } = 'refusal' in result ? {} : result;
+  return frame(
+    'attachment',
+    { kind, name, quoted, ...attributes },
+    problem ? `[Not read. The sender was told: ${problem.en}]` : text,
+  );
 }
 
 function complete(scope: Scope, { key, input, hasWords, files }: PendingMessage, results: Result[]): Change[] {
   const { id } = scope.session;
   const readings = results.flatMap((result) => ('refusal' in result ? [] : result));
-  const images = readings.flatMap(({ image }) => image ?? []);
+  const images = readings.flatMap(({ images }) => images ?? []);
   const spent = files.flatMap((file) => ('path' in file && isLegacy(file) ? file.path : []));
   const text = `${input.text.slice(0, -closingTag.length)}\n${results.map(frameOf).join('\n')}${closingTag}` as Framed;
   const origin = mergeOrigins([input.origin ?? unknownOrigin, outside('attachment')]);
@@ -163,9 +169,10 @@ function complete(scope: Scope, { key, input, hasWords, files }: PendingMessage,
 }
 
 function tellRefusals({ session, settings }: Scope, { id, occasion }: MessageData, results: Result[]): Change[] {
-  const refusals = results.flatMap((each) =>
-    'refusal' in each ? texts.notRead(each.kind, each.name, each.refusal) : [],
-  );
+  const refusals = results.flatMap((each) => {
+    const problem = problemOf(each);
+    return problem ? texts.notRead(each.kind, each.name, problem) : [];
+  });
   if (refusals.length === 0 || occasion !== 'addressed') return [];
   const replyTo = session.address.type === 'group' ? id : undefined;
   return send(session.address, { text: lines(...refusals)[settings.get(language)], replyTo });

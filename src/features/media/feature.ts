@@ -1,10 +1,12 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { previewsTable } from '../../gateway/outbound/previews.ts';
+import { visionModel } from '../documents/settings.ts';
 import { attachmentHandlers } from './attachments.ts';
 import { downloadsTable, Fetcher } from './fetcher.ts';
+import { readAttachment } from './read-attachment.ts';
 import { sendFile } from './send-file.ts';
-import { transcriptionModel, visionModel } from './settings.ts';
+import { transcriptionModel } from './settings.ts';
 import { chatQuota, personQuota, Uploads, uploadsTable } from './uploads.ts';
 
 export function mediaFeature(core: Core): Feature {
@@ -15,7 +17,7 @@ export function mediaFeature(core: Core): Feature {
     // The first step was released here, so it stays, although the table is the gateway's.
     schema: [previewsTable, uploadsTable, downloadsTable],
     settings: [visionModel, transcriptionModel, personQuota, chatQuota],
-    tools: [sendFile(core)],
+    tools: [sendFile(core), readAttachment(core)],
     handlers: attachmentHandlers(core, uploads),
     clearing: ({ session }) => uploads.clear(session.id),
     tidy: (now) => uploads.expire(now),

@@ -10,40 +10,47 @@ import { type Tool, tool } from '../../session/tool.ts';
 import { within } from '../../util/clock.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
-import { outputFolder } from '../output/outputs.ts';
+import { partOfFile, showInResult } from '../documents/tools.ts';
 import { privateHosts } from './settings.ts';
 
 const downloadSeconds = 30;
 
 const lookUp = { risk: 'safe', readOnly: true, repeatable: true, concurrent: true, origin: outside('web') } as const;
 
-function webFetch({ clock, config }: Core): Tool {
+function webFetch(core: Core): Tool {
+  const { clock } = core;
   return tool({
     ...lookUp,
     name: 'web_fetch',
     readFromTop: true,
-    description: 'Read a public web page or PDF as text. whole adds menus, comments and all links.',
-    input: z.object({ url: z.string().max(8000), whole: z.boolean().nullish() }),
+    description: 'Read a public web page or file. whole adds menus, comments and all links.',
+    input: z.object({ url: z.string().max(8000), whole: z.boolean().nullish(), ...partOfFile }),
+    // A file's result says when `entry` or `page` is of use, so no request describes them.
     parameters: {
       type: 'object',
       properties: { url: { type: 'string' }, whole: { type: 'boolean' } },
       required: ['url'],
     },
-    async run({ url, whole }, { session, settings, signal }) {
+    async run({ url, whole, ...part }, scope) {
+      const { settings, signal } = scope;
       const { download, parseUrl } = await import('./download.ts');
       const { withRoom } = await import('./http.ts');
       const { readable } = await import('./readable.ts');
       const late = (): Error =>
         new UserError(`The page did not arrive within ${downloadSeconds} s. Try another source.`);
-      const folder = outputFolder(config.values.dataDir, session);
       return withRoom(async (makeRoom) => {
         const page = await within({ clock, signal, ms: downloadSeconds * 1000, late }, (limit) =>
           download(parseUrl(url), settings.get(privateHosts), limit, makeRoom),
         );
-        const { title = '', text } = await readable(page, { clock, signal, folder, whole: whole === true });
-        if (!text)
+        const {
+          title = '',
+          text,
+          pictures = [],
+        } = await readable(page, { clock, signal, part, whole: whole === true });
+        if (!text && pictures.length === 0)
           throw new UserError(`The page has no text. It may need JavaScript, which is not run. Try another source.`);
-        return { result: frame('result', { url: page.url.href, title: oneLine(title, 200) || undefined }, text) };
+        const source = { url: page.url.href, title: oneLine(title, 200) || undefined };
+        return showInResult(core, scope, { text, pictures }, (shown) => frame('result', source, shown));
       });
     },
   });

@@ -1,26 +1,23 @@
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { type Clock, within } from '../../util/clock.ts';
 import { UserError } from '../../util/errors.ts';
-import { randomId } from '../../util/ids.ts';
 import { runScript } from '../../util/isolation.ts';
 import { shorten } from '../../util/strings.ts';
-import { decodeText, mediaTypeOf } from '../media/formats.ts';
-import { readPdf, withPageNote } from '../media/pdf.ts';
-import { keepPrivately } from '../output/outputs.ts';
+import type { Request } from '../documents/document-limits.js';
+import { decodeText, textualFormatOf } from '../documents/plain-text.js';
+import { type Picture, readDocument } from '../documents/read.ts';
 import type { Download } from './download.ts';
 
 export interface Readable {
   title?: string;
   text: string;
+  pictures?: Picture[];
 }
 
 interface ReadOptions {
   clock: Clock;
   signal: AbortSignal;
-  /** Where a temporary file may be written. */
-  folder: string;
+  part: Request;
   /** Gives all of an HTML page, and not just its article or main content. */
   whole?: boolean;
 }
@@ -32,10 +29,8 @@ const reader = new URL('./html-reader.js', import.meta.url);
 const twoAtOnce = pLimit(2);
 
 export async function readable(page: Download, options: ReadOptions): Promise<Readable> {
-  const format = mediaTypeOf(page.content);
-  if (format === 'application/pdf') return { text: await textOfPdf(page.content, options) };
-  const text = format ? undefined : decode(page);
-  if (text === undefined) throw new UserError('This is not a page, text or PDF, so it cannot be read.');
+  const text = textualFormatOf(page.content) ? undefined : await decode(page);
+  if (text === undefined) return readDocument(page.content, options.part, options.signal);
   const isHtml = page.contentType ? /html/i.test(page.contentType) : /^\s*</.test(text);
   const whole = isHtml ? await readHtml(text, page.url, options) : { text: text.trim() };
   if (whole.text.length <= mostCharacters) return whole;
@@ -46,19 +41,12 @@ export async function readable(page: Download, options: ReadOptions): Promise<Re
 }
 
 /** As browsers do it: a byte order mark decides, then the header, then the page's own declaration. */
-export function decode({ content, contentType }: Omit<Download, 'url'>): string | undefined {
+export function decode({ content, contentType }: Omit<Download, 'url'>): Promise<string | undefined> {
   const opening = content.toString('latin1', 0, 2048);
   const label =
     /charset=["']?([\w:.-]+)/i.exec(contentType) ??
     /<(?:meta|\?xml)[^<>]+(?:charset|encoding)=["']?(?!utf-16)([\w:.-]+)/i.exec(opening);
-  if (!label || /^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)/.test(opening)) return decodeText(content);
-  try {
-    const text = new TextDecoder(label[1]).decode(content);
-    return text.includes('\0') ? undefined : text;
-  } catch {
-    // No such charset.
-    return decodeText(content);
-  }
+  return decodeText(content, label?.[1]);
 }
 
 /** It runs in a process of its own, since a hostile page can take minutes or gigabytes. */
@@ -69,13 +57,4 @@ function readHtml(html: string, url: URL, { clock, signal, whole }: ReadOptions)
   const read = (limit: AbortSignal): Promise<Readable> =>
     runScript<Readable>(reader, page, { nodeOptions, signal: limit }).catch(() => Promise.reject(tooComplex()));
   return twoAtOnce(() => within({ clock, signal, ms: htmlLimits.ms, late: tooComplex }, read));
-}
-
-async function textOfPdf(content: Buffer, { folder, signal }: ReadOptions): Promise<string> {
-  const path = join(folder, `${randomId()}.pdf`);
-  await keepPrivately(path, content);
-  const pdf = await readPdf(path, signal).catch(() => undefined);
-  await rm(path, { force: true });
-  if (!pdf?.text) throw new UserError('The PDF could not be read: it is damaged, locked, too large or only pictures.');
-  return withPageNote(pdf);
 }

@@ -7,11 +7,16 @@ import { type Tool, tool } from '../../session/tool.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
 import { secretMask } from '../../util/secrets.ts';
+import { readDocument } from '../documents/read.ts';
+import { partOfFile, showInResult } from '../documents/tools.ts';
 import { isWithin } from './folders.ts';
 import { asDiff, changingGrant, intentOnPath, readingGrant } from './grants.ts';
 import { enterWorkspace, readInside, resolveInside, type Workspace, writeInside } from './paths.ts';
 import { fileGroup as group, maskedSecret } from './prompts.ts';
-import { applyEdit, maxFileBytes, pageOf, readText } from './text.ts';
+import { applyEdit, maxFileBytes, pageOf } from './text.ts';
+
+/** Whatever can be sent as an attachment can be read. */
+const largestReadBytes = 20 * 2 ** 20;
 
 const path = z.string();
 const atLeast = (least: number): z.ZodOptional<z.ZodType<number>> =>
@@ -38,14 +43,20 @@ export function readingTools(core: Core): Tool[] {
   const read = tool({
     ...reading,
     name: 'read_file',
-    description: 'Read a text file in the workspace, a page at a time. offset: first line, from 1. limit: lines.',
-    input: z.object({ path, offset: atLeast(1), limit: atLeast(1), column: atLeast(1) }),
+    description:
+      'Read a workspace file (text, document, picture), a page at a time. offset: first line, from 1. limit: lines.',
+    input: z.object({ path, offset: atLeast(1), limit: atLeast(1), column: atLeast(1), ...partOfFile }),
     intent: ({ path }, scope) => intentOnPath(core.config, scope, 'file', path),
     async run(input, scope) {
       const workspace = await enterWorkspace(core.config, scope);
-      const text = await readText(workspace, input.path);
+      const document = await readDocument(
+        await readInside(workspace, input.path, largestReadBytes),
+        input,
+        scope.signal,
+      );
       // Masked first, or the end of a page could cut a secret in two.
-      return { result: pageOf(core.mask(text), input), origin: await originAt(workspace, input.path) };
+      const outcome = await showInResult(core, scope, document, (text) => pageOf(core.mask(text), input));
+      return { ...outcome, origin: await originAt(workspace, input.path) };
     },
   });
   const list = tool({

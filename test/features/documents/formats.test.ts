@@ -231,6 +231,8 @@ test.skipIf(lacks('iconv')).each([
   ['euc-jp', 'これは日本語の文章です。'],
   ['iso-2022-jp', 'これは日本語の文章です。'],
   ['euc-kr', '이름,도시\n김철수,서울'],
+  ['gbk', '价格'],
+  ['cp1252', 'café au lait'],
   ['utf-16', 'BMW;Köln;价格'],
   ['utf-16le', 'Name;Place\nMüller;Köln'],
 ])('text in %s is decoded (needs iconv): %#', async (encoding, text) => {
@@ -256,6 +258,11 @@ ${pdf(['The plan']).toString('base64')}
 --b--`;
   expect(await textOf(mail)).toMatch(/^From: Zoë <zoe@example.com>\nSubject: Trip\n\nBring 12 €.*plan\.pdf/s);
   expect(await textOf(mail, { entry: 'plan.pdf' })).toBe('The plan');
+});
+
+test('a byte order mark is not part of the text', async () => {
+  const wide = () => Buffer.from('\ufeff价格 café', 'utf16le');
+  for (const content of ['\ufeff价格 café', wide(), wide().swap16()]) expect(await textOf(content)).toBe('价格 café');
 });
 
 test('a file of another kind is not read as text', async () => {

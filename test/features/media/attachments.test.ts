@@ -2,8 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { downloadMs } from '../../../src/features/media/download.ts';
-import { decodeText } from '../../../src/features/media/formats.ts';
-import { pdfLimits, readPdf } from '../../../src/features/media/pdf.ts';
+import { withImagesThatFit } from '../../../src/model/images.ts';
 import { call, crashAtEveryCommit, noCards, openWorld, until } from '../../kit/index.ts';
 import { startDiscord } from '../../standins/discord.ts';
 import { document, filesIn, pdf, photo, voice } from './files.ts';
@@ -40,33 +39,6 @@ test("a PDF's text reaches the model, before a message that was sent after it", 
   expect(model.requests.at(-1)?.raw).toMatch(/first.*Page one\\n\\nPage two.*second/);
 });
 
-test('a damaged PDF and a binary file are saved, and the model is told why it has no text', async () => {
-  const { owner, model } = await openWorld();
-  await owner.dm.asks('', { files: [document('a.pdf', '%PDF-1.4 nothing'), document('b.zip', 'PK\x03\x04\0')] });
-  expect(model.requests[0]?.fresh).toMatch(/damaged.*neither text nor PDF/s);
-});
-
-test('a PDF is given up at each limit', async () => {
-  const { dir } = await openWorld();
-  const path = join(dir, 'a.pdf');
-  const read = (limits: object) => readPdf(path, new AbortController().signal, { ...pdfLimits, ...limits });
-  writeFileSync(path, pdf(['a'.repeat(60), 'b'.repeat(60), 'c']));
-  expect(await read({ characters: 100 })).toMatchObject({ read: 2, pages: 3 });
-  await expect(read({ ms: 1 })).rejects.toThrow('ended with SIGKILL');
-  writeFileSync(path, pdf(['small'], 200 * 2 ** 20));
-  await expect(read({ memoryBytes: 200 * 2 ** 20 })).rejects.toThrow('ended with SIGKILL');
-});
-
-test.each([
-  ['\ufeff价格 café', Buffer.from('\ufeff价格 café')],
-  ['\ufeff价格 café', Buffer.from('\ufeff价格 café', 'utf16le')],
-  ['\ufeff价格 café', Buffer.from('\ufeff价格 café', 'utf16le').swap16()],
-  ['价格', Buffer.from('bcdbb8f1', 'hex')],
-  ['café au lait', Buffer.from('café au lait', 'latin1')],
-])('%s is read as editors save it', (text, content) => {
-  expect(decodeText(content)).toBe(text.replace('\ufeff', ''));
-});
-
 test('a file that is too large is refused before its download, with no model call', async () => {
   const { owner, platform, model } = await openWorld();
   expect(await owner.dm.asks('', { files: [document('big.txt', tooLarge)] })).toMatch(/big\.txt.*larger than 20 MB/);
@@ -99,12 +71,20 @@ test("a download that hangs delays only its sender's later messages there, and i
 });
 
 test('a request carries only the newest images that fit', async () => {
-  const { owner, model } = await openWorld({ model: () => 'ok' });
-  const large = { ...photo, content: Buffer.concat([photo.content], 11 * 2 ** 20) };
-  await owner.dm.asks('small', { files: [photo] });
-  await owner.dm.asks('large', { files: [large, large] });
-  expect(model.requests[1]?.raw.match(/data:image\/png/g)).toHaveLength(2);
-  expect(model.requests[1]?.fresh).toContain('left out to make room');
+  const { dir } = await openWorld();
+  const imageOf = (name: string, bytes: number) => {
+    writeFileSync(join(dir, name), Buffer.alloc(bytes));
+    return { path: join(dir, name), mediaType: 'image/png' };
+  };
+  const [small, older, newer] = [imageOf('a', 9), imageOf('b', 11 * 2 ** 20), imageOf('c', 11 * 2 ** 20)];
+  const messages = await withImagesThatFit([
+    { role: 'user', text: 'small', images: [small] },
+    { role: 'user', text: 'large', images: [older, newer] },
+  ]);
+  expect(messages).toMatchObject([
+    { images: [small] },
+    { images: [newer], text: expect.stringContaining('left out to make room') },
+  ]);
 });
 
 test('vision.model describes an image, and the tokens are counted', async () => {

@@ -5,7 +5,7 @@ import { parseUrl } from '../../../src/features/web/download.ts';
 import { decode } from '../../../src/features/web/readable.ts';
 import { isAmong } from '../../../src/features/web/settings.ts';
 import { openWorld, until, use } from '../../kit/index.ts';
-import { pdf, png } from '../media/files.ts';
+import { pdf } from '../media/files.ts';
 import { startSite } from './site.ts';
 
 const html = { 'content-type': 'text/html' };
@@ -102,7 +102,6 @@ test('each bad page gives one clear error', async () => {
     '/announced': (response) => response.writeHead(200, { 'content-length': 2 ** 30 }).write('x'),
     '/bomb': page(gzipSync(Buffer.alloc(11 * 2 ** 20, 'x')), { 'content-encoding': 'gzip' }),
     '/garbled': page('plain', { 'content-encoding': 'gzip' }),
-    '/picture': page(png),
     '/zip': page('PK\x03\x04\0\0', { 'content-type': 'text/html; charset=utf-8' }),
     '/pdf': page('%PDF-1.4 and no more'),
     '/loop': redirect('/loop'),
@@ -119,9 +118,8 @@ test('each bad page gives one clear error', async () => {
     '/announced': saying('larger than 10 MB'),
     '/bomb': saying('larger than 10 MB'),
     '/garbled': saying('could not be read'),
-    '/picture': saying('not a page, text or PDF'),
-    '/zip': saying('not a page, text or PDF'),
-    '/pdf': saying('The PDF could not be read'),
+    '/zip': saying('It is damaged'),
+    '/pdf': saying('It is damaged'),
     '/loop': saying('redirects more than 5 times'),
     '/elsewhere': saying('Only http:// and https://'),
     '/app': saying('may need JavaScript'),
@@ -155,9 +153,9 @@ test.each([
   ['the header over the tag', 'text/html;charset=utf-8', bytes('<meta charset=gbk>茶'), '茶'],
   ['a byte order mark over the header', 'text/html;charset=gbk', bytes('\ufeff茶'), '茶'],
   ['the bytes, if the name is unknown', 'text/html;charset=utf-9', bytes('茶'), '茶'],
-  ['the bytes, if nothing says', 'text/html', bytes([0xb2, 0xe8]), '茶'],
-])('the charset comes from %s', (_, contentType, content, text) => {
-  expect(decode({ contentType, content })?.replace(/<.*>/, '')).toBe(text);
+  ['the bytes, if nothing says', 'text/html', bytes([0xbc, 0xdb, 0xb8, 0xf1]), '价格'],
+])('the charset comes from %s', async (_, contentType, content, text) => {
+  expect((await decode({ contentType, content }))?.replace(/<.*>/, '')).toBe(text);
 });
 
 test('addresses are read as people type them', () => {

@@ -25,7 +25,7 @@ test('files are written, edited, listed, searched and read', async () => {
   expect(await use('list_files', { glob: '*.md' })).toMatch(/gave: notes\/a.md\s*$/);
   expect(await use('search_files', { pattern: '(?i)^tea' })).toContain('gave: notes/a.md:2:Tea $&\n[1 binary');
   expect(await use('search_files', { pattern: '(' })).toContain('backslash');
-  expect(await use('read_file', { path: 'logo.png' })).toContain('binary');
+  expect(await use('read_file', { path: 'logo.png' })).toContain('format is unknown');
   expect(await use('read_file', { path: 'nope' })).toContain('nope does not exist');
 });
 
