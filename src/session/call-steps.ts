@@ -6,7 +6,7 @@ import { StoreUnavailable } from '../store/database.ts';
 import { type Awaitable, unlessAborted } from '../util/async.ts';
 import { messageOf, UserError } from '../util/errors.ts';
 import { maskedJson } from '../util/secrets.ts';
-import { resultOrigin } from './context.ts';
+import { resultOrigin } from './clearance.ts';
 import { type CheckedCall, callScope } from './hooks.ts';
 import { post } from './inbox.ts';
 import type { Origin } from './origin.ts';

@@ -1,11 +1,10 @@
 // Whose words a session's context holds, piece by piece and as a whole.
 
-import type { Actor } from './actor.ts';
 import type { Entry } from './entry.ts';
 import { variable } from './history.ts';
 import { mergeOrigins, noOrigin, type Origin, saidBy, unknownOrigin } from './origin.ts';
 import { isFrame, type Part } from './parts.ts';
-import type { OpenCall, SessionState } from './state.ts';
+import type { SessionState } from './state.ts';
 
 export interface Passage {
   text: string;
@@ -43,19 +42,4 @@ export function passagesOf({ history }: SessionState): Passage[] {
     if (entry.role !== 'assistant') return passagesIn(entry.parts, origin, entry.role === 'user');
     return [entry.text, ...entry.calls.map((call) => call.arguments)].map((text) => ({ text, origin, ownWords: true }));
   });
-}
-
-/**
- * A result may repeat its call's arguments, so it has their voices and is as private as they are.
- * Unless its tool says whose words it brings in, the model may also have shaped it.
- */
-export function resultOrigin(call: OpenCall, result: { origin?: Origin; refused?: boolean }): Origin {
-  const { byModel: _, ...ofArguments } = call.origin;
-  const rank = result.refused ? undefined : call.clearance?.resultRank;
-  return mergeOrigins([ofArguments, result.origin ?? { voices: [], byModel: true }, privateAt(rank, call.actor)]);
-}
-
-/** What needs no level is not private. */
-export function privateAt(rank: number | undefined, { people }: Actor): Origin {
-  return rank ? { voices: [], private: { rank, to: people.map(({ id }) => id) } } : noOrigin;
 }

@@ -3,13 +3,13 @@
 import type { MediaFile, ModelReply, Usage } from '../model/model.ts';
 import type { Text } from '../util/text.ts';
 import { type Actor, together } from './actor.ts';
-import { resultOrigin } from './context.ts';
+import type { Clearance } from './clearance.ts';
+import { resultOrigin } from './clearance.ts';
 import { type Entry, entryOf, type FlatEntry } from './entry.ts';
 import type { Framed } from './frame.ts';
 import type { Input } from './inbox.ts';
 import { mergeOrigins, noOrigin, type Origin, saidBy, unknownOrigin } from './origin.ts';
 import { callPrompts } from './prompts.ts';
-import type { Clearance } from './tool.ts';
 
 // `Ending` and `SessionEvent` are stored in journals, so a change to them needs a new step in `journalSchema`.
 

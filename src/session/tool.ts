@@ -1,5 +1,4 @@
 import type * as z from 'zod';
-import type { Person } from '../chat.ts';
 import type { Risk } from '../config/config.ts';
 import type { MediaFile } from '../model/model.ts';
 import type { Awaitable } from '../util/async.ts';
@@ -10,29 +9,14 @@ import type { Origin } from './origin.ts';
 import type { Effect, Scope } from './scope.ts';
 import type { OpenCall } from './state.ts';
 
+export type { Clearance, Need, Permit } from './clearance.ts';
+
 export interface CallScope extends Scope {
   call: OpenCall;
   /** Who the call runs as: its approver if it had one, or else its participants. */
   actor: Actor;
   /** What text that this call makes carries on, such as a task, a note or a report. */
   origin: Origin;
-}
-
-/** A kind of call that can be granted ahead, such as `bash(git log *)`. */
-export interface Need {
-  tool: string;
-  pattern?: string;
-  /** The pattern is one whole command or name, in which `*` means nothing special. */
-  exact?: boolean;
-  /** For a tool that starts work: what that work may be granted. */
-  needs?: Need[];
-}
-
-export interface Permit {
-  need: Need;
-  giver: Person;
-  /** The key of the actor whose work it covers, if the giver takes no part in that work. */
-  askers?: string;
 }
 
 /** What a need's pattern is matched against. A file or folder is a real path from the top of the workspace. */
@@ -52,21 +36,6 @@ export interface Intent {
   owners?: readonly string[];
   /** What the work that it starts asks to be granted, as the model wrote it. */
   needs?: readonly string[];
-}
-
-/** What the gate decided about a call that may run. */
-export interface Clearance {
-  approver?: Person;
-  /** Someone said yes to it, on its own card or by a grant. */
-  consented?: boolean;
-  /** The needs that were approved with it, for the work that it starts. */
-  permits?: Permit[];
-  /** Takes the place of the call's origin in the text that the call carries on. */
-  origin?: Origin;
-  /** Reading the result takes this rank, or being one of the call's participants. */
-  resultRank?: number;
-  /** Patterns for the only hosts that it may send its address to, redirects included. */
-  hosts?: string[];
 }
 
 /** `effects` are committed with the outcome, or not at all. */

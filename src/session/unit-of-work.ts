@@ -4,7 +4,7 @@
 import type { SettingValues } from '../config/settings/settings.ts';
 import { guarded } from '../store/database.ts';
 import { type Change, commitPatiently } from '../store/store.ts';
-import { resultOrigin } from './context.ts';
+import { resultOrigin } from './clearance.ts';
 import type { Framed } from './frame.ts';
 import { post, withdraw } from './inbox.ts';
 import { append, type Folded } from './journal.ts';

@@ -4,7 +4,7 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Core } from '../core.ts';
 import { shareOutput, unshareOutput } from '../features/output/outputs.ts';
-import { privateAt } from '../session/context.ts';
+import { privateAt } from '../session/clearance.ts';
 import { readJournal } from '../session/journal.ts';
 import { mergeOrigins, noOrigin, type Origin, unknownOrigin } from '../session/origin.ts';
 import type { Session } from '../session/records.ts';
