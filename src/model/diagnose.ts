@@ -11,8 +11,21 @@ export interface Diagnosis {
   /** The server's own words, for the log. */
   detail: string;
   retryAfterMs?: number;
+  /** The most tokens that a request may hold, where an overflow names it. */
+  tokenLimit?: number;
 }
 
+/** These come with statuses and words that would otherwise point to the wrong cure. */
+const overridingWordings: [Trouble, RegExp][] = [
+  // It comes first because the refusal quotes the model, which may have written anything.
+  ['badCall', /tool_use_failed|failed_generation|(error parsing|failed to parse) tool call/i],
+  // A request that is larger than a minute's allowance never passes, however long it waits.
+  ['overflow', /request too large for/i],
+  ['region', /unsupported_country|(location|region|territory)\b.{0,30}not supported|unsupported (countr|region)/i],
+  ['region', /(not available|unavailable) in your (region|country|location)|"forbidden".{0,30}Request not allowed/i],
+  ['dataPolicy', /no endpoints .{0,60}(data policy|guardrail)/i],
+  ['notLoaded', /no models? (is |are )?loaded|failed to load model|model is not loaded|requires more system memory/i],
+];
 const wordings: [Trouble, RegExp][] = [
   ['credit', /insufficient.(quota|balance|credits)|credit balance|余额不足/i],
   ['rateLimit', /rate.?limit/i],
@@ -34,9 +47,12 @@ const wordings: [Trouble, RegExp][] = [
 const aboutImages = /image|vision\b|multi.?modal|图片/i;
 const aboutModelName =
   /model.{0,120}(not.found|not.exist)|(unknown|invalid|valid|such) model|"model: |no endpoints found for/i;
+const namedLimit = /(?:\bLimit|"n_ctx":|maximum context length is|context length of only) ?(\d{4,})/;
 const longestDetail = 2000;
 
 function troubleOf(detail: string, status: number, hasImages: boolean): Trouble {
+  const overriding = overridingWordings.find(([, wording]) => wording.test(detail));
+  if (overriding) return overriding[0];
   if (status === 401) return 'key';
   if (status === 402) return 'credit';
   const worded = wordings.find(([, wording]) => wording.test(detail))?.[0];
@@ -85,5 +101,6 @@ export function diagnose(error: unknown, config: ProviderConfig, hasImages: bool
   const refusal = error instanceof ProviderError ? error : undefined;
   // A failure without a status, such as a dropped connection, is treated like the server's own fault.
   const trouble = troubleOf(words.slice(0, longestDetail), refusal?.status ?? 500, hasImages);
-  return { trouble, status: refusal?.status, detail, retryAfterMs: refusal && retryAfterMs(refusal) };
+  const tokenLimit = Number(namedLimit.exec(detail)?.[1]) || undefined;
+  return { trouble, status: refusal?.status, detail, tokenLimit, retryAfterMs: refusal && retryAfterMs(refusal) };
 }

@@ -46,6 +46,22 @@ const troubleTexts = {
     en: `The provider does not know the model ${model}. Check its spelling, or choose another with /model.`,
     zh: `服务商没有 ${model} 这个模型。请检查拼写，或用 /model 换一个。`,
   }),
+  notLoaded: (model: string): Text => ({
+    en: `The server of ${model} has not loaded the model. The owner should load it there, and check that it fits in memory.`,
+    zh: `${model} 的服务端没有加载这个模型。请主人在服务端加载它，并确认内存足够。`,
+  }),
+  region: (model: string): Text => ({
+    en: `The provider of ${model} does not serve the region that Errand connects from. The owner should check where Errand and its proxy run, or choose another model with /model.`,
+    zh: `${model} 的服务商不向 Errand 所在的地区提供服务。请主人检查 Errand 及其代理所在的地区，或用 /model 换一个模型。`,
+  }),
+  dataPolicy: (model: string): Text => ({
+    en: `The account's data policy rules out every host of ${model}. The owner should change the privacy settings at the provider, or choose another model with /model.`,
+    zh: `账户的数据政策排除了 ${model} 的所有提供方。请主人在服务商处修改隐私设置，或用 /model 换一个模型。`,
+  }),
+  badCall: (model: string): Text => ({
+    en: `${model} keeps writing tool calls that its server cannot read. Ask again, or choose another model with /model.`,
+    zh: `${model} 写出的工具调用一直无法被服务端解析。请再问一次，或用 /model 换一个模型。`,
+  }),
   address: (model: string): Text => ({
     en: `There is no model API at the address set for ${model}. The owner should check its baseUrl in the config: it starts with http or https, and usually ends in /v1.`,
     zh: `为 ${model} 配置的地址上没有模型接口。请主人检查配置中的 baseUrl：它以 http 或 https 开头，通常以 /v1 结尾。`,
@@ -93,6 +109,10 @@ export const failures: Record<Trouble, ModelFailure> = {
   key: 'auth',
   credit: 'auth',
   unknownModel: 'unknown-model',
+  notLoaded: 'unknown-model',
+  region: 'auth',
+  dataPolicy: 'auth',
+  badCall: 'rejected',
   address: 'rejected',
   noTools: 'rejected',
   filtered: 'rejected',

@@ -76,6 +76,8 @@ export interface ModelRequest {
   tools?: readonly ToolSpec[];
   effort?: Effort;
   maxOutputTokens?: number;
+  /** The context to ask of a server that lets the client choose. 0 leaves it to Errand. Default: as last time. */
+  contextTokens?: number;
   signal: AbortSignal;
   /** Gets the whole text so far, which starts afresh on a retry. */
   onText?(text: string): void;
@@ -87,6 +89,18 @@ export interface Usage {
   output: number;
   cacheRead: number;
   cacheWrite: number;
+  /** In US dollars, where the provider reports it. */
+  cost?: number;
+}
+
+/** What is known of a model. Whatever is missing is unknown. */
+export interface ModelFacts {
+  contextTokens?: number;
+  outputTokens?: number;
+  callsTools?: boolean;
+  seesImages?: boolean;
+  /** A server that needs treatment of its own. */
+  server?: 'ollama' | 'lm-studio' | 'openrouter';
 }
 
 export interface ModelReply {
@@ -111,6 +125,13 @@ export interface Models {
   readonly providers: Readonly<Record<string, ProviderConfig>>;
   /** Throws a `UserError` unless `model` is well formed and names one of `providers`. */
   check(model: string): void;
+  /** The ids of the models that a provider lists. Empty if it keeps no list or cannot be reached. */
+  list(providerId: string): Promise<string[]>;
+  /** Rejects with a `UserError` if the provider's list lacks `model`, or says that it lacks tools that are needed. */
+  verify(model: string, needs?: { tools: boolean }): Promise<void>;
+  /** Brings `factsOf` up to date. Gives nothing to wait for if it is, and never rejects. */
+  learn(model: string): Promise<void> | undefined;
+  factsOf(model: string): ModelFacts;
   /** Rejects with a `ModelError` once retries and fallbacks are used up, or with the signal's reason. */
   generate(request: ModelRequest): Promise<ModelReply>;
   transcribe(model: string, audio: MediaFile, signal: AbortSignal): Promise<string>;

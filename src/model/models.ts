@@ -1,7 +1,7 @@
 // Every model call goes through here, which picks the provider, retries, falls back, and fails with a message for a
 // chat.
 import { readFile } from 'node:fs/promises';
-import { pause } from '../util/async.ts';
+import { pause, unlessAborted } from '../util/async.ts';
 import { UserError } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
 import { nearest } from '../util/nearest.ts';
@@ -9,6 +9,9 @@ import type { Text } from '../util/text.ts';
 import { compatibleProvider } from './compatible/provider.ts';
 import { diagnose } from './diagnose.ts';
 import { ContentFiltered, errorFor, ModelError } from './errors.ts';
+import { FactLearner } from './facts/learner.ts';
+import { listModels } from './facts/listing.ts';
+import { verifyListed } from './facts/verify.ts';
 import { withImagesThatFit } from './images.ts';
 import {
   type Effort,
@@ -19,10 +22,10 @@ import {
   type Models,
   type ProviderConfig,
 } from './model.ts';
-import type { Attempt, Prompt, Provider, Target } from './provider.ts';
+import { type Attempt, type Prompt, type Provider, ProviderError, type Target } from './provider.ts';
 import { toReply } from './reply.ts';
 import { retryDelay, withIdleTimeout } from './retry.ts';
-import { Workarounds } from './workarounds.ts';
+import { amend, Workarounds } from './workarounds.ts';
 
 export interface ModelsOptions {
   providers: Readonly<Record<string, ProviderConfig>>;
@@ -41,6 +44,7 @@ interface Route {
   config: ProviderConfig;
   provider: Promise<Provider>;
   workarounds: Workarounds;
+  learner: FactLearner;
 }
 
 type Send<Result> = (provider: Provider, target: Target, prompt: Prompt, attempt: Attempt) => Promise<Result>;
@@ -102,6 +106,7 @@ export function createModels(options: ModelsOptions): Models {
       config,
       provider: loadProvider(config, options.demo),
       workarounds: new Workarounds(),
+      learner: new FactLearner(config, splitModel(model).modelId),
     };
     routes.set(model, route);
     return route;
@@ -112,12 +117,19 @@ export function createModels(options: ModelsOptions): Models {
     prompt: Prompt,
     signal: AbortSignal,
     send: Send<Result>,
-    retries = 0,
+    { retries, amendments } = { retries: 0, amendments: 0 },
   ): Promise<Result> {
-    const { model, modelId, config, workarounds } = route;
-    const target = { model, modelId, quirks: workarounds.quirks };
+    const { model, modelId, config, workarounds, learner } = route;
+    // A transcription has no messages, and needs no facts.
+    const learning = prompt.messages.length > 0 && learner.refresh();
+    if (learning) await unlessAborted(learning, signal);
+    const facts = { ...learner.known, outputTokens: workarounds.outputTokens ?? learner.known.outputTokens };
+    const target = { model, modelId, quirks: workarounds.quirks, facts };
     const sent = workarounds.adapt(prompt);
     try {
+      // Some servers would drop the images in silence, and let the model guess.
+      if (facts.seesImages === false && imagesIn(sent.messages).length > 0)
+        throw new ProviderError('Its server says that it takes no images.', 400);
       const provider = await route.provider;
       const timeoutMs = idleTimeoutMs * (sent.effort && thinksLong.includes(sent.effort) ? 3 : 1);
       return await withIdleTimeout(signal, timeoutMs, (attempt) => send(provider, target, sent, attempt));
@@ -133,8 +145,11 @@ export function createModels(options: ModelsOptions): Models {
           workaround,
           detail,
         });
-        return sendWithRetries(route, prompt, signal, send, retries);
+        return sendWithRetries(route, prompt, signal, send, { retries, amendments });
       }
+      const amended = amend(prompt, diagnosis, amendments);
+      if (amended) return sendWithRetries(route, amended, signal, send, { retries, amendments: amendments + 1 });
+      if (trouble === 'overflow') learner.overflowed(diagnosis.tokenLimit);
       const delayMs = retryDelay(diagnosis, retries, retryDelaysMs);
       if (delayMs === undefined) {
         const failure = errorFor(trouble, model, detail);
@@ -143,7 +158,7 @@ export function createModels(options: ModelsOptions): Models {
       }
       log.info(`The model ${model} failed, and will be tried again in ${delayMs} ms.`, { status, detail });
       await pause(delayMs, signal);
-      return sendWithRetries(route, prompt, signal, send, retries + 1);
+      return sendWithRetries(route, prompt, signal, send, { retries: retries + 1, amendments });
     }
   }
 
@@ -177,5 +192,32 @@ export function createModels(options: ModelsOptions): Models {
     });
   }
 
-  return { providers, check: (model) => void configFor(model, (text) => new UserError(text)), generate, transcribe };
+  function learn(model: string): Promise<void> | undefined {
+    // `generate` reports a name that leads nowhere.
+    const isUsable =
+      routes.has(model) || (Object.hasOwn(providers, splitModel(model).providerId) && /^[^/]+\/\S+$/.test(model));
+    return isUsable ? routeTo(model).learner.refresh() : undefined;
+  }
+
+  const listedBy = async (config?: ProviderConfig): ReturnType<typeof listModels> =>
+    config && config.type !== 'demo' ? listModels(config).catch(() => []) : [];
+
+  async function verify(model: string, needs?: { tools: boolean }): Promise<void> {
+    const config = configFor(model, (text) => new UserError(text));
+    verifyListed(splitModel(model), await listedBy(config));
+    if (!needs?.tools) return;
+    await learn(model);
+    if (routeTo(model).learner.known.callsTools === false) throw errorFor('noTools', model, 'Its server says so.');
+  }
+
+  return {
+    providers,
+    check: (model) => void configFor(model, (text) => new UserError(text)),
+    list: async (providerId) => (await listedBy(providers[providerId])).map(({ id }) => id),
+    verify,
+    learn,
+    factsOf: (model) => routes.get(model)?.learner.known ?? {},
+    generate,
+    transcribe,
+  };
 }

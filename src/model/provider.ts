@@ -1,6 +1,6 @@
 // What a protocol must do. Retries, fallbacks and tidying the answer are done once, for all of them.
 import type { Json } from '../util/json.ts';
-import type { MediaFile, ModelRequest, ToolCall, Usage } from './model.ts';
+import type { MediaFile, ModelFacts, ModelRequest, ToolCall, Usage } from './model.ts';
 
 /** A way in which a server departs from the usual protocol, learned from its refusals. */
 export type Quirk =
@@ -11,6 +11,7 @@ export type Quirk =
   | 'reasoning-required'
   | 'signature-required'
   | 'short-call-ids'
+  | 'no-cache-marks'
   | 'alternating-roles';
 
 /** One try at one server. */
@@ -36,9 +37,21 @@ export interface Target {
   modelId: string;
   /** Replaced, never changed, when another is learned. */
   quirks: ReadonlySet<Quirk>;
+  facts: ModelFacts;
 }
 
-export type Prompt = Pick<ModelRequest, 'system' | 'messages' | 'tools' | 'effort' | 'maxOutputTokens' | 'onText'>;
+const usualOutputTokens = 32_000;
+
+/** For servers that must be told how long a reply may be. It leaves the prompt four fifths of the context. */
+export function outputLimit({ facts: { outputTokens, contextTokens }, quirks }: Target): number | undefined {
+  if (quirks.has('no-output-limit') && !outputTokens) return undefined;
+  return Math.floor(Math.min(usualOutputTokens, outputTokens ?? Infinity, (contextTokens ?? Infinity) / 5));
+}
+
+export type Prompt = Pick<
+  ModelRequest,
+  'system' | 'messages' | 'tools' | 'effort' | 'maxOutputTokens' | 'contextTokens' | 'onText'
+>;
 
 /** An answer as it came: call ids may be missing or repeated, and names are those on the wire. */
 export interface RawReply {

@@ -65,6 +65,14 @@ export function ownReplay<Replay extends { model: string }>(
   return Object(replay).model === model ? (replay as unknown as Replay) : undefined;
 }
 
+/**
+ * Where cache marks go: on the system prompt, the last message, and the end of the previous request. The provider looks
+ * only a short way back from a mark, and might otherwise miss that one.
+ */
+export function cachePoints(messages: readonly { role?: unknown }[]): number[] {
+  return [0, messages.findLastIndex(({ role }) => role === 'assistant') - 1, messages.length - 1];
+}
+
 /** Everything sent ahead of a message. Signed thinking is valid only after the very prefix that it was written after. */
 export interface Prefix {
   /** Takes text as it is, and anything else as its JSON. */

@@ -10,6 +10,7 @@ const refusedImage = '[An image was here, but you cannot see it.]';
 const quirkWordings: [Quirk, RegExp][] = [
   ['no-stream-options', /stream_options/],
   ['max-completion-tokens', /use .?max_completion_tokens/i],
+  ['no-cache-marks', /cache_control/],
   ['no-output-limit', /max_?(output_?|completion_)?tokens/i],
   ['reasoning-required', /reasoning_content.{0,80}(passed back|missing|required)|missing.{0,20}reasoning_content/i],
   ['no-reasoning-echo', /reasoning(_content)?\b.{0,80}(unsupported|not permitted)|extra_forbidden.{0,80}reasoning/i],
@@ -21,6 +22,12 @@ const aboutEffort = /effort|thinking.?(level|budget|config)|support thinking|thi
 const aboutSignatures = /signature|bound to a different|encrypted.content|thinking.{0,40}block|type .reasoning/i;
 const lowerEffort: Partial<Record<Effort, Effort>> = { max: 'xhigh', xhigh: 'high' };
 const mostRefusedImages = 10_000;
+
+/** Such a refusal names the limit, and often also the larger number that was asked for. */
+function outputLimitIn(detail: string): number | undefined {
+  const numbers = (detail.match(/(?<![\w-])\d{4,6}(?![\w-])/g) ?? []).map(Number).filter((tokens) => tokens > 1024);
+  return numbers.length > 0 ? Math.min(...numbers) : undefined;
+}
 
 /** For chat templates that want user and assistant strictly in turn. */
 function alternate(messages: readonly Message[]): Message[] {
@@ -36,9 +43,29 @@ function alternate(messages: readonly Message[]): Message[] {
   return turns;
 }
 
+const fewestAffordableTokens = 256;
+const mostAmendments = 2;
+
+/** Changes one request after a refusal that says nothing about later ones. Gives nothing if no change would help. */
+export function amend(prompt: Prompt, { trouble, detail }: Diagnosis, amendments: number): Prompt | undefined {
+  if (amendments >= mostAmendments) return undefined;
+  const affordable = trouble === 'credit' ? Number(/can only afford (\d+)/.exec(detail)?.[1]) : 0;
+  if (affordable >= fewestAffordableTokens) return { ...prompt, maxOutputTokens: affordable };
+  if (trouble !== 'badCall') return undefined;
+  // The server drops the reply, so this is all that the model learns of its mistake.
+  const reason = /"(?:message|error)":\s*("(?:[^"\\]|\\.){1,400}")/.exec(detail)?.[1] ?? 'It could not be read.';
+  const advice = prompt.tools?.length
+    ? 'Call only the tools on offer, with JSON arguments that fit their schemas.'
+    : 'No tools are on offer, so answer in text.';
+  const text = `[The server refused your tool call, and nothing was run: ${reason} ${advice}]`;
+  return { ...prompt, messages: [...prompt.messages, { role: 'user', text }] };
+}
+
 /** What one model has refused so far. */
 export class Workarounds {
   quirks: ReadonlySet<Quirk> = new Set();
+  /** The output limit that a refusal has named. */
+  outputTokens?: number;
   readonly #efforts = new Set<Effort>();
   readonly #imagePaths = new Set<string>();
   readonly #replays = new WeakSet<object>();
@@ -62,6 +89,7 @@ export class Workarounds {
 
     const quirk = quirkWordings.find(([known, wording]) => !quirks.has(known) && wording.test(detail))?.[0];
     if (quirk) {
+      if (quirk === 'no-output-limit') this.outputTokens = outputLimitIn(detail);
       this.quirks = new Set([...this.quirks, quirk]);
       return quirk;
     }

@@ -7,7 +7,10 @@ import { connect } from './setup.ts';
 const reply = 'data: {"choices":[{"delta":{"content":"你好"}}]}\n\ndata: [DONE]\n\n';
 
 async function serving(listener: RequestListener) {
-  const server = createServer(listener);
+  const server = createServer((request, response) => {
+    if (request.method === 'POST') listener(request, response);
+    else response.writeHead(404, { connection: 'close' }).end();
+  });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => server.close().closeAllConnections());
   const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1?api-version=1`;

@@ -63,6 +63,9 @@ export type Answer =
 
 export type Handler = (request: SeenRequest) => Answer | Promise<Answer>;
 
+/** With `top_provider` it is OpenRouter's, on an account too small for the model's longest reply. */
+type ListedModel = { id: string; [field: string]: unknown };
+
 export interface ModelStandIn {
   readonly baseUrl: string;
   readonly apiKey: string;
@@ -71,6 +74,8 @@ export interface ModelStandIn {
   /** Why each of the others was refused. A handler that throws is listed too. */
   readonly violations: string[];
   respond(handler: Handler): void;
+  /** Lists these models, and refuses all others. Until then it lists none and answers to any name. */
+  list(models: ListedModel[]): void;
   /** Sets what any audio is heard to say. */
   hear(transcript: string): void;
   close(): Promise<void>;
@@ -205,6 +210,7 @@ export async function startModel({ record = true, port = 0 } = {}): Promise<Mode
   const violations: string[] = [];
   let handler: Handler = () => 'ok';
   let transcript = 'ok';
+  let listed: ListedModel[] = [];
 
   function refuse(response: ServerResponse, status: number, message: string): void {
     violations.push(message);
@@ -213,7 +219,7 @@ export async function startModel({ record = true, port = 0 } = {}): Promise<Mode
 
   async function serve({ url, headers }: IncomingMessage, content: Buffer, response: ServerResponse): Promise<void> {
     if (headers.authorization !== `Bearer ${apiKey}`) return refuse(response, 401, 'Incorrect API key provided');
-    if (url === '/v1/models') return sendJson(response, 200, { data: [{ id: 'test', object: 'model' }] });
+    if (url === '/v1/models') return sendJson(response, 200, { object: 'list', data: listed });
     if (url === '/v1/audio/transcriptions') {
       const form = await new Response(content, {
         headers: { 'content-type': `${headers['content-type']}` },
@@ -229,6 +235,10 @@ export async function startModel({ record = true, port = 0 } = {}): Promise<Mode
     const body: WireBody = JSON.parse(raw);
     const broken = brokenRule(body);
     if (broken) return refuse(response, 400, broken);
+    const model = listed.find(({ id }) => id === body.model);
+    if (listed.length > 0 && !model) return refuse(response, 404, `The model ${body.model} does not exist`);
+    if (model?.top_provider && !body.max_tokens) return refuse(response, 402, 'This request requires more credits');
+    if (model?.id.startsWith('anthropic/') && !raw.includes('"cache_control"')) violations.push('nothing is cached');
     const request = digest(body, raw, content.length);
     if (record) requests.push(request);
     await send(response, await handler(request), request);
@@ -250,6 +260,9 @@ export async function startModel({ record = true, port = 0 } = {}): Promise<Mode
     violations,
     respond(next) {
       handler = next;
+    },
+    list(models) {
+      listed = models;
     },
     hear(next) {
       transcript = next;

@@ -1,7 +1,8 @@
-import { changeSetting, resetSettings } from '../../authority/setting-changes/change.ts';
+import { changeable, changeSetting, resetSettings } from '../../authority/setting-changes/change.ts';
 import type { SettingValues } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';
 import type { Command } from '../../feature.ts';
+import { someOf } from '../../model/facts/verify.ts';
 import { model } from '../../session/settings.ts';
 import { lines, type Text } from '../../util/text.ts';
 
@@ -22,12 +23,16 @@ export function modelCommand(core: Core): Command {
     usage: '[MODEL | reset]',
     help: { en: "Show or change this chat's model", zh: '查看或更换本聊天的模型' },
     risk: 'safe',
-    run(args, { person, chat, settings }) {
+    async run(args, { person, chat, settings }) {
       const editor = { people: [person], session: chat, layer: 'session' } as const;
       if (/^(reset|default|inherit|重置)$/i.test(args)) return resetSettings(core, editor, model.key);
       if (args) return changeSetting(core, editor, model.key, args);
       const { providers, modelAliases } = core.config.values;
-      const choices = [...Object.keys(providers).map((id) => `${id}/…`), ...Object.keys(modelAliases)];
+      // Only someone who may choose a model makes Errand ask the providers.
+      const mayChoose = (await changeable(core, editor)).includes(model);
+      const offer = async (id: string): Promise<string[]> => someOf(id, mayChoose ? await core.models.list(id) : []);
+      const listed = await Promise.all(Object.keys(providers).map(offer));
+      const choices = [...listed.flat(), ...Object.keys(modelAliases)];
       return { reply: lines(showModel(settings), choices.length > 0 && howToChange(choices)) };
     },
   };

@@ -3,9 +3,13 @@ import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { endlessMessage, openRequest } from '../../util/http.ts';
 import { parseJson } from '../../util/json.ts';
 import type { ProviderConfig } from '../model.ts';
-import { type Attempt, type Audio, type Provider, ProviderError } from '../provider.ts';
+import { type Attempt, type Audio, type Prompt, type Provider, ProviderError, type Target } from '../provider.ts';
+import { type Prefix, startPrefix } from '../wire.ts';
+import { commonHeaders, endpointUrl } from './endpoint.ts';
+import { encodeOllamaRequest, ollamaTranslator } from './ollama.ts';
 import { encodeRequest } from './request.ts';
 import { ResponseReader } from './response.ts';
+import { extractCalls, previewWithoutCalls } from './text-calls.ts';
 
 const mostCharacters = 100_000_000;
 const longestErrorBody = 20_000;
@@ -78,22 +82,40 @@ function audioFile({ content, mediaType }: Audio): File {
   return new File([content], `audio.${audioExtensions[format] ?? format}`, { type: mediaType });
 }
 
-export function compatibleProvider({ baseUrl = '', apiKey, headers }: ProviderConfig): Required<Provider> {
-  const key = apiKey?.trim();
-  const commonHeaders = { 'user-agent': 'errand', ...(key && { authorization: `Bearer ${key}` }), ...headers };
+export function compatibleProvider(config: ProviderConfig): Required<Provider> {
+  /** Ollama loads the model again for each new context, so side requests keep the last one. */
+  let chosenContext = 0;
+  /** The model's thoughts come without an opening tag, so a preview would show them. */
+  let thinksAloud = false;
 
   function postTo(path: string, contentType: string, body: Post['body']): Post {
-    // People paste the whole endpoint as often as its root.
-    const url = new URL(baseUrl.trim().replace(/\/*(?:chat\/completions\/*)?(\?.*)?$/, `/${path}$1`));
-    return { url, headers: { 'content-type': contentType, ...commonHeaders }, body };
+    const headers = { 'content-type': contentType, ...commonHeaders(config) };
+    return { url: endpointUrl(config.baseUrl ?? '', path), headers, body };
+  }
+
+  async function chat(target: Target, prompt: Prompt, attempt: Attempt, reader: ResponseReader): Promise<Prefix> {
+    if (target.facts.server !== 'ollama') {
+      const { body, prefix } = await encodeRequest(target, prompt);
+      await post(postTo('chat/completions', 'application/json', body), attempt, (text) => reader.feed(text));
+      return prefix;
+    }
+    chosenContext = prompt.contextTokens ?? chosenContext;
+    const body = await encodeOllamaRequest(target, prompt, chosenContext || target.facts.contextTokens);
+    const translate = ollamaTranslator();
+    await post(postTo('/api/chat', 'application/json', body), attempt, (text) => reader.feed(translate(text)));
+    reader.feed(translate('\n'));
+    return startPrefix();
   }
 
   return {
     async generate(target, prompt, attempt) {
-      const { body, prefix } = await encodeRequest(target, prompt);
-      const reader = new ResponseReader(prompt.onText, attempt.onProgress);
-      await post(postTo('chat/completions', 'application/json', body), attempt, (text) => reader.feed(text));
-      return reader.end(target.model, prefix);
+      const { tools = [], onText } = prompt;
+      const preview = onText && !thinksAloud ? previewWithoutCalls(onText) : undefined;
+      const reader = new ResponseReader(preview, attempt.onProgress);
+      const reply = reader.end(target.model, await chat(target, prompt, attempt, reader));
+      thinksAloud ||= reader.hadUnopenedThoughts;
+      // Where the server has parsed calls, it can parse them, and what it left is text.
+      return tools.length > 0 && reply.calls.length === 0 ? { ...reply, ...extractCalls(reply.text, tools) } : reply;
     },
 
     async transcribe({ modelId }, audio, attempt) {

@@ -1,8 +1,9 @@
 // Writes a chat completion request.
 import type { Json } from '../../util/json.ts';
 import type { AssistantMessage, Message, UserMessage } from '../model.ts';
-import type { Prompt, Target } from '../provider.ts';
+import { outputLimit, type Prompt, type Target } from '../provider.ts';
 import {
+  cachePoints,
   fingerprint,
   legalArguments,
   legalName,
@@ -72,12 +73,27 @@ function textMessage(message: Message, target: Target, prefix: Prefix): object {
   return { role: message.role, tool_call_id: answers, content: legalText(message) };
 }
 
-export async function encodeRequest(target: Target, prompt: Prompt): Promise<{ body: string; prefix: Prefix }> {
-  const { modelId, quirks } = target;
-  const tools = (prompt.tools ?? []).map(({ name, description, parameters }) => ({
+export function encodeTools({ tools = [] }: Prompt): object[] {
+  return tools.map(({ name, description, parameters }) => ({
     type: 'function',
     function: { name: legalName(name), description, parameters },
   }));
+}
+
+/** Claude caches only what is marked, and a mark goes on a part of a message. */
+function markForCache(messages: { role?: unknown; content?: unknown }[]): object[] {
+  const marked = cachePoints(messages);
+  return messages.map((message, index) => {
+    const { content } = message;
+    if (!marked.includes(index) || !content) return message;
+    const parts = Array.isArray(content) ? content : [{ type: 'text', text: content }];
+    return { ...message, content: parts.with(-1, { ...parts.at(-1), cache_control: { type: 'ephemeral' } }) };
+  });
+}
+
+export async function encodeRequest(target: Target, prompt: Prompt): Promise<{ body: string; prefix: Prefix }> {
+  const { modelId, quirks } = target;
+  const tools = encodeTools(prompt);
   const messages: object[] = prompt.system ? [{ role: 'system', content: prompt.system }] : [];
   // Stored signatures name the hash of exactly these bytes.
   const prefix = startPrefix(...(tools.length > 0 ? ['"tools":', tools, ','] : []), ...messages);
@@ -87,15 +103,18 @@ export async function encodeRequest(target: Target, prompt: Prompt): Promise<{ b
     messages.push(sent);
     prefix.add(sent);
   }
+  // Left unsaid, OpenRouter sets aside the price of the model's longest reply, which a small balance cannot cover.
+  const maxTokens = prompt.maxOutputTokens ?? (target.facts.server === 'openrouter' ? outputLimit(target) : undefined);
+  const needsMarks = /^~?anthropic\//.test(modelId) && !quirks.has('no-cache-marks');
   const body = toJson({
     model: modelId,
     stream: true,
     stream_options: quirks.has('no-stream-options') ? undefined : { include_usage: true },
     reasoning_effort: prompt.effort,
-    [quirks.has('max-completion-tokens') ? 'max_completion_tokens' : 'max_tokens']: prompt.maxOutputTokens,
+    [quirks.has('max-completion-tokens') ? 'max_completion_tokens' : 'max_tokens']: maxTokens,
     tools: tools.length > 0 ? tools : undefined,
     // Messages go last, so that each request begins with the bytes of the one before.
-    messages,
+    messages: needsMarks ? markForCache(messages) : messages,
   });
   return { body, prefix };
 }

@@ -76,6 +76,7 @@ interface WireUsage {
   prompt_tokens_details?: { cached_tokens?: unknown; cache_write_tokens?: unknown } | null;
   prompt_cache_hit_tokens?: unknown;
   cached_tokens?: unknown;
+  cost?: unknown;
 }
 
 interface Chunk {
@@ -107,6 +108,7 @@ function toUsage(usage: WireUsage): Usage {
     output: Math.max(count(usage.completion_tokens), count(usage.total_tokens) - input),
     cacheRead: count(details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens),
     cacheWrite: count(details?.cache_write_tokens),
+    ...(typeof usage.cost === 'number' && usage.cost >= 0 && { cost: usage.cost }),
   };
 }
 
@@ -159,6 +161,11 @@ export class ResponseReader {
   constructor(onText?: (text: string) => void, onProgress?: Attempt['onProgress']) {
     this.#onProgress = onProgress;
     this.#onText = onText;
+  }
+
+  /** Whether thoughts came with only their closing tag, and so could not be told from the answer while streaming. */
+  get hadUnopenedThoughts(): boolean {
+    return this.#text.wasUnopened;
   }
 
   /** Returns true once the stream has said that it is done. */

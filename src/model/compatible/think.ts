@@ -1,11 +1,17 @@
 // A server without a reasoning parser leaves the model's thoughts at the start of its text, between tags.
+import { isQuoted } from './quoted.ts';
 
 const tags = ['think', 'thinking', 'thought'];
+const openingTag = new RegExp(`<(${tags.join('|')})>`);
+/** After a space and before more of its sentence, a tag is only being talked about. */
+const closingTag = new RegExp(`(?<! )</(${tags.join('|')})>|</(${tags.join('|')})>(?=\\n)`, 'g');
+const mostClosingTags = 20;
 
 /** Separates those thoughts from the answer as text arrives, without rereading what came before. */
 export class ThinkSplitter {
   thoughts = '';
   answer = '';
+  wasUnopened = false;
   #state: 'start' | 'thinking' | 'answering' = 'start';
   #closingTag = '';
   /** Text that may be the first half of a tag. */
@@ -20,12 +26,29 @@ export class ThinkSplitter {
   }
 
   end(): void {
-    if (this.#state === 'thinking') this.thoughts += this.#held + this.#closingTag;
+    if (this.#state === 'thinking') this.#endUnclosed(this.thoughts + this.#held);
     else this.answer += this.#held;
-    // Some templates put the opening tag in the prompt, so only the closing one is seen.
-    const end = this.thoughts ? null : /(^|\n)<\/think>\n\s*/.exec(this.answer);
-    if (!end || /<think>|```/.test(this.answer.slice(0, end.index))) return;
-    this.answer = this.answer.slice(end.index + end[0].length);
+    if (!this.thoughts) this.#dropUnopened();
+  }
+
+  /** Some models go from their thoughts straight to a call. */
+  #endUnclosed(text: string): void {
+    const call = text.lastIndexOf('\n<tool_call>');
+    const endsInCall = call >= 0 && text.trimEnd().endsWith('</tool_call>') && !isQuoted(text.slice(0, call + 1));
+    this.thoughts = (endsInCall ? text.slice(0, call) : text) + this.#closingTag;
+    if (endsInCall) this.answer = text.slice(call + 1);
+  }
+
+  /** Some templates put the opening tag in the prompt, so only the closing one is seen. */
+  #dropUnopened(): void {
+    for (const { 0: tag, index } of [...this.answer.matchAll(closingTag)].slice(0, mostClosingTags)) {
+      const before = this.answer.slice(0, index);
+      if (openingTag.test(before)) return;
+      if (isQuoted(before)) continue;
+      this.answer = this.answer.slice(index + tag.length).trimStart();
+      this.wasUnopened = true;
+      return;
+    }
   }
 
   #start(unread: string): void {

@@ -4,7 +4,7 @@ import { boundedFetch } from '../../util/http.ts';
 import type { Json } from '../../util/json.ts';
 import { compatibleProvider } from '../compatible/provider.ts';
 import type { ProviderConfig } from '../model.ts';
-import { type Attempt, type Provider, ProviderError, type RawReply, signalOf } from '../provider.ts';
+import { type Attempt, outputLimit, type Provider, ProviderError, type RawReply, signalOf } from '../provider.ts';
 import { type Block, encodePrompt } from './request.ts';
 import { StreamReader } from './response.ts';
 import { vendors } from './vendors.ts';
@@ -44,10 +44,14 @@ export async function sdkProvider(type: keyof typeof vendors, config: ProviderCo
     }
   }
 
-  const generate: Provider['generate'] = async ({ model, modelId }, prompt, attempt) => {
+  const generate: Provider['generate'] = async (target, prompt, attempt) => {
+    const { model, modelId } = target;
     const { prefix, ...encoded } = await encodePrompt(model, prompt, vendor);
     const providerOptions = vendor.options(modelId, prompt.effort);
-    const options = { ...encoded, providerOptions, maxOutputTokens: prompt.maxOutputTokens };
+    // The SDK knows Claude's limits, and would hold any other model to 4,096 tokens.
+    const isGuest = type === 'anthropic' && !modelId.includes('claude-');
+    const maxOutputTokens = prompt.maxOutputTokens ?? (isGuest ? outputLimit(target) : undefined);
+    const options = { ...encoded, providerOptions, maxOutputTokens };
     const { blocks, ...raw } = await stream(modelId, options, attempt, prompt.onText);
     const isPlain = blocks.every((block) => !block.options);
     return isPlain ? raw : { ...raw, replay: { model, prefix: prefix.hash(), blocks } as Json };

@@ -8,6 +8,7 @@ import type {
 import type { AssistantMessage, Message, ToolCall } from '../model.ts';
 import type { Prompt } from '../provider.ts';
 import {
+  cachePoints,
   legalArguments,
   legalName,
   legalText,
@@ -89,12 +90,8 @@ function groupResults(messages: LanguageModelV3Message[]): LanguageModelV3Messag
   return grouped;
 }
 
-/**
- * Puts cache marks on the system prompt, the last message, and the end of the previous request. The provider looks only
- * a short way back from a mark, and might otherwise miss that one.
- */
 function markForCache(messages: LanguageModelV3Message[], mark: Vendor['cacheMark']): LanguageModelV3Message[] {
-  const marked = [0, messages.findLastIndex(({ role }) => role === 'assistant') - 1, messages.length - 1];
+  const marked = cachePoints(messages);
   return messages.map((message, index) => (marked.includes(index) ? { ...message, providerOptions: mark } : message));
 }
 

@@ -1,5 +1,6 @@
 // All that differs between the vendors reached through the AI SDK. Each package is imported on first use.
 import type { LanguageModelV3, SharedV3ProviderOptions } from '@ai-sdk/provider';
+import { withVersion } from '../facts/ask-server.ts';
 import type { Effort } from '../model.ts';
 
 export interface Vendor {
@@ -29,9 +30,10 @@ export const vendors: Record<'openai' | 'anthropic' | 'google', Vendor> = {
   },
   anthropic: {
     async load({ baseURL, ...settings }) {
-      // Anthropic's own clients add /v1, so that is how gateways publish their address.
-      const versioned = baseURL && !/\/v\d+\w*\/?$/.test(baseURL) ? `${baseURL}/v1` : baseURL;
-      return (await import('@ai-sdk/anthropic')).createAnthropic({ ...settings, baseURL: versioned });
+      return (await import('@ai-sdk/anthropic')).createAnthropic({
+        ...settings,
+        baseURL: baseURL && withVersion(baseURL),
+      });
     },
     options(modelId, effort) {
       if (!effort) return { anthropic: {} };

@@ -1,0 +1,46 @@
+// The side requests with which Errand asks a model server about itself.
+import { boundedFetch } from '../../util/http.ts';
+import { parseJson } from '../../util/json.ts';
+import { commonHeaders, endpointUrl } from '../compatible/endpoint.ts';
+import type { ProviderConfig } from '../model.ts';
+
+const patienceMs = 5000;
+
+const vendorRoots: Partial<Record<ProviderConfig['type'], string>> = {
+  openai: 'https://api.openai.com/v1',
+  anthropic: 'https://api.anthropic.com/v1',
+  google: 'https://generativelanguage.googleapis.com/v1beta',
+};
+
+/** Anthropic's own clients add /v1, so that is how gateways publish their address. */
+export const withVersion = (baseUrl: string): string => (/\/v\d+\w*\/?$/.test(baseUrl) ? baseUrl : `${baseUrl}/v1`);
+
+export function rootOf({ type, baseUrl }: ProviderConfig): string {
+  if (!baseUrl) return vendorRoots[type] ?? '';
+  return type === 'anthropic' ? withVersion(baseUrl) : baseUrl;
+}
+
+function headersFor(config: ProviderConfig): Record<string, string> {
+  const { type, apiKey = '', headers } = config;
+  if (type === 'anthropic') return { 'x-api-key': apiKey, 'anthropic-version': '2023-06-01', ...headers };
+  return type === 'google' ? { 'x-goog-api-key': apiKey, ...headers } : commonHeaders(config);
+}
+
+/** Gives nothing if the server has no such path. Throws if it cannot answer now, so that it is asked again later. */
+export async function askServer<Answer>(
+  config: ProviderConfig,
+  path: string,
+  body?: object,
+): Promise<Partial<Answer> | undefined> {
+  const response = await boundedFetch(endpointUrl(rootOf(config), path), {
+    method: body ? 'POST' : 'GET',
+    headers: { 'content-type': 'application/json', ...headersFor(config) },
+    body: body && JSON.stringify(body),
+    // A redirect would take the key to another host.
+    redirect: 'manual',
+    signal: AbortSignal.timeout(patienceMs),
+  });
+  const text = await response.text();
+  if ([429, 502, 503, 504].includes(response.status)) throw new Error(`The server answered ${response.status}.`);
+  return response.ok ? Object(parseJson(text)) : undefined;
+}
