@@ -16,6 +16,7 @@ export const model: Setting<string> = {
   help: { en: 'The model, as provider/model', zh: '模型，写作 提供方/模型' },
   expand: (value, { unalias }) => unalias(value),
   check: (value, { models }) => models.check(value),
+  verify: (value, models) => models.verify(value, { tools: true }),
 };
 
 export const fallbackModels: Setting<readonly string[]> = {
@@ -28,6 +29,7 @@ export const fallbackModels: Setting<readonly string[]> = {
   check(values, { models }) {
     for (const value of values) models.check(value);
   },
+  verify: (values, models) => Promise.all(values.map((value) => models.verify(value, { tools: true }))),
 };
 
 export const effort: Setting<Effort | ''> = {
@@ -45,6 +47,8 @@ export const contextTokens: Setting<number> = {
   key: 'contextTokens',
   type: number({ min: 4000, whole: true }),
   default: 128_000,
+  defaultIs: "the model's own, or 128000 if that is unknown",
+  learned: (get, models) => models.factsOf(get(model)).contextTokens,
   appliesTo: 'all',
   // It describes the model, which a subtask keeps.
   fixedAtCreation: true,

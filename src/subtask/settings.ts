@@ -111,6 +111,7 @@ export const subtaskModel: Setting<string> = {
   check(value, { models }) {
     if (value) models.check(value);
   },
+  verify: async (value, models) => value && models.verify(value, { tools: true }),
 };
 
 export const subtaskSettings: readonly Setting[] = [

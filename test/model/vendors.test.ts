@@ -28,6 +28,7 @@ async function withMock(type: Type) {
   /** Each changes one streamed answer. Returning nothing leaves it hanging. */
   const edits: ((stream: string) => string | undefined)[] = [];
   const relay = createServer(async (request, response) => {
+    if (request.method === 'GET') return void response.writeHead(404).end();
     const body = await readText(request);
     bodies.push(body);
     const headers = { 'content-type': `${request.headers['content-type']}` };

@@ -220,6 +220,8 @@ export async function startModel({ record = true, port = 0 } = {}): Promise<Mode
   async function serve({ url, headers }: IncomingMessage, content: Buffer, response: ServerResponse): Promise<void> {
     if (headers.authorization !== `Bearer ${apiKey}`) return refuse(response, 401, 'Incorrect API key provided');
     if (url === '/v1/models') return sendJson(response, 200, { object: 'list', data: listed });
+    // Errand asks whether this is Ollama.
+    if (url === '/api/show') return sendJson(response, 404, {});
     if (url === '/v1/audio/transcriptions') {
       const form = await new Response(content, {
         headers: { 'content-type': `${headers['content-type']}` },

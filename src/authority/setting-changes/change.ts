@@ -138,6 +138,7 @@ export async function checkSetting(
     target: editor.session,
     byOwner: rank === ownerRank,
   });
+  await services.settings.verify(setting, value);
   if (setting === permissionMode && rank < ownerRank) {
     const current = (await services.settings.of(editor.session)).get(permissionMode);
     if (stricter(current, value as typeof current) !== value) throw new UserError(texts.onlyOwnerLoosens);

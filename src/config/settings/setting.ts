@@ -37,6 +37,8 @@ export interface Setting<Value extends Json = Json> {
   defaultIs?: string;
   /** For a default that depends on where the session is. */
   defaultAt?(address: Address): Value | undefined;
+  /** For a default that Errand finds out, given the session's other settings. It is never copied to a subtask. */
+  learned?(get: <Other extends Json>(setting: Setting<Other>) => Other, models: Models): Value | undefined;
   /** A subtask follows its parent in those that apply to `all` or to `subtasks`, unless it has a value of its own. */
   appliesTo: 'all' | 'chats' | 'groups' | 'subtasks';
   /** A subtask does not follow its parent, but keeps the value that it was created with. */
@@ -56,6 +58,8 @@ export interface Setting<Value extends Json = Json> {
   expand?(value: Value, context: SettingContext): Value;
   /** Throws a `UserError` for a well-formed value that cannot be used here. */
   check?(value: Value, context: SettingContext): void;
+  /** Like `check`, but may ask a service, so it is left out for the config file. */
+  verify?(value: Value, models: Models): Promise<unknown>;
 }
 
 /** Whether a child takes this setting from its parent as it stands at the time. */

@@ -172,6 +172,12 @@ export class Settings {
     return expanded;
   }
 
+  /** Asks the service that a parsed value names. A model that the config itself names is taken on the owner's word. */
+  async verify(setting: Setting, value: Json): Promise<void> {
+    const named: unknown[] = [...Object.values(this.#config.values.modelAliases), this.#global.get(setting.key)];
+    if (!named.includes(value)) await setting.verify?.(value, this.#models);
+  }
+
   /** The global layer alone, for what belongs to no session. */
   get global(): SettingValues {
     return this.#resolve([]);
@@ -213,7 +219,9 @@ export class Settings {
     return this.declared.flatMap((setting) => {
       const { key, fixedAtCreation } = setting;
       const value = given[key] ?? parent.get(setting);
-      const needsRow = fixedAtCreation ? value !== defaults.get(setting) : key in given;
+      const isSet = key in given || parent.sourceOf(setting) !== 'default';
+      const differs = setting.learned ? isSet : value !== defaults.get(setting);
+      const needsRow = fixedAtCreation ? differs : key in given;
       return needsRow && appliesTo(setting, child) ? storeSetting('session', child, key, value) : [];
     });
   }
@@ -250,9 +258,13 @@ export class Settings {
       } else if (row) return { value: row.value, source: layerOf(row.scope) };
       return { value: global.get(setting.key), source: global.has(setting.key) ? 'global' : 'default' };
     };
+    const get = <Value extends Json>(setting: Setting<Value>): Value =>
+      (find(setting).value ??
+        (target && setting.defaultAt?.(target.address)) ??
+        setting.learned?.(get, this.#models) ??
+        setting.default) as Value;
     return {
-      get: <Value extends Json>(setting: Setting<Value>) =>
-        (find(setting).value ?? (target && setting.defaultAt?.(target.address)) ?? setting.default) as Value,
+      get,
       sourceOf: (setting) => find(setting).source,
       setterOf: ({ key }) => strongest.get(key)?.set_by || undefined,
     };

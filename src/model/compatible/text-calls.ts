@@ -94,10 +94,10 @@ export function extractCalls(text: string, tools: readonly ToolSpec[]): { text: 
     calls.push(...found);
     said += text.slice(position, index);
     position = Number(end) + (closedAt < 0 ? 0 : closing.length);
+    // Qwen often closes a function with a tag that it never opened.
+    position += /^\s*<\/tool_call>/.exec(text.slice(position))?.[0].length ?? 0;
   }
-  // Qwen often writes the closing tag around a function without the opening one.
-  const rest = text.slice(position).replace(/^\s*<\/tool_call>/, '');
-  return { text: calls.length > 0 ? (said + rest).trim() : text, calls };
+  return { text: calls.length > 0 ? (said + text.slice(position)).trim() : text, calls };
 }
 
 /** Wraps `onText`, so that a preview stops before anything that may turn out to be a call. */
