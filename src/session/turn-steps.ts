@@ -2,6 +2,7 @@
 
 import type { Message, ModelReply } from '../model/model.ts';
 import { topic } from '../store/store.ts';
+import { unlessAborted } from '../util/async.ts';
 import { UserError } from '../util/errors.ts';
 import { collect, loggingFailure } from './combine.ts';
 import { needAfterFailure, needBeforeRequest } from './compaction.ts';
@@ -12,7 +13,7 @@ import { type Envelope, type Input, take } from './inbox.ts';
 import type { Kernel } from './kernel.ts';
 import { next } from './next.ts';
 import type { Effect, Scope } from './scope.ts';
-import { effort, fallbackModels, maxSteps, model } from './settings.ts';
+import { contextTokens, effort, fallbackModels, maxSteps, model } from './settings.ts';
 import { turnTexts } from './texts.ts';
 import { listedSpecs } from './toolbox.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
@@ -24,7 +25,14 @@ export const forkPrefix = variable<Prefix>('fork.prefix');
 /** The text so far of a reply that is still being written. */
 export const streamed = topic<{ sessionId: string; text: string }>('session.streamed', 'local');
 
+/** How much of an input is shown, and when history is compacted, depend on the model's context. */
+function learnModel({ kernel, settings, signal }: UnitOfWork): Promise<void> | undefined {
+  const learning = kernel.models.learn(settings.get(model));
+  return learning && unlessAborted(learning, signal);
+}
+
 export async function takeInput(unit: UnitOfWork, envelopes: readonly Envelope<Input>[]): Promise<void> {
+  await learnModel(unit);
   const inputs = envelopes.map((envelope) => envelope.mail);
   if (!unit.state.turn) {
     unit.add([{ type: 'opened', at: unit.now, alone: inputs.some((input) => input.joins === 'none') }]);
@@ -40,6 +48,7 @@ export async function ask(unit: UnitOfWork): Promise<void> {
     return;
   }
   if (!settings.get(model)) throw new UserError(turnTexts.noModel);
+  await learnModel(unit);
 
   const prefix = await prefixOf(kernel, unit);
   const answers = await collect(kernel.features, (feature) => feature.beforeModel && answerOf(feature, unit, prefix));
@@ -101,6 +110,7 @@ function generate(unit: UnitOfWork, prefix: Prefix, messages: readonly Message[]
     model: settings.get(model),
     fallbacks: settings.get(fallbackModels),
     effort: settings.get(effort) || undefined,
+    contextTokens: settings.sourceOf(contextTokens) === 'default' ? 0 : settings.get(contextTokens),
     messages,
     signal: unit.signal,
     onText: (text) => kernel.store.announce(streamed({ sessionId: unit.session.id, text })),
