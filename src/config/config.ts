@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import type { UserError } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
+import { parseProxy, proxyForm } from '../util/proxies.ts';
 import { isSection, type Problem } from './document.ts';
 import {
   baseUrl,
@@ -42,6 +43,11 @@ const providers = named(provider).superRefine((byId, context) => {
     context.addIssue({ code: 'custom', path: [id], message: 'expected a provider id with no slash or space.' });
   }
 });
+
+const proxy = z
+  .preprocess((value) => (value === false ? 'off' : value), text(`off, or ${proxyForm}`))
+  .transform((value) => (/^(off|none|false|no|direct)$/i.test(value) ? 'off' : value))
+  .refine((value) => value === 'off' || (/:/.test(value) && parseProxy(value)), expected(`off, or ${proxyForm}`));
 
 const bot = section({ token: text("the bot's token"), apiRoot: optional(baseUrl) });
 
@@ -134,6 +140,7 @@ const config = section({
   owners: list(owner),
   dataDir: text('a folder').default('data'),
   database: optional(text('a URL that starts with postgres://', /^postgres(ql)?:\/\//)),
+  proxy: optional(proxy),
   providers,
   modelAliases: named(text('<provider id>/<model id>', /^[^\s/]+\/\S/)),
   adapters: section({

@@ -3,7 +3,9 @@ import { dirname, join, resolve } from 'node:path';
 import { Low } from 'lowdb';
 import pLimit from 'p-limit';
 import type { Document } from 'yaml';
+import { setUpConnections } from '../util/connections.ts';
 import { UserError } from '../util/errors.ts';
+import { type Proxies, proxyEnvironment, readProxies } from '../util/proxies.ts';
 import { type Config, type ConfigFile, checkConfig } from './config.ts';
 import {
   addOwner,
@@ -33,6 +35,7 @@ interface Loaded {
   /** What `.env` holds. Its secrets are masked whether the config refers to them or not. */
   dotEnv: Env;
   values: Config;
+  proxies: Proxies;
   secrets: readonly string[];
 }
 
@@ -49,11 +52,13 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
   // Compose files and CI pass unset variables on as empty ones, which must not hide a line of `.env`.
   const given = Object.entries(env).filter(([name, value]) => value || !(name in dotEnv));
   let loaded = evaluate(source ?? parseYamlFile(path, ''), { ...dotEnv, ...Object.fromEntries(given) }, dotEnv);
+  await setUpConnections(loaded.proxies);
   const oneAtATime = pLimit(1);
 
   function update(write: () => Promise<Loaded>): Promise<void> {
     return oneAtATime(async () => {
       loaded = await write();
+      await setUpConnections(loaded.proxies);
     });
   }
 
@@ -101,7 +106,9 @@ function evaluate(source: YamlFile, env: Env, dotEnv: Env): Loaded {
   const checked = checkConfig(data);
   if ('problems' in checked) throw errorIn(source, checked.problems);
   const values = withAbsolutePaths(dirname(source.path), withProvidersFrom(env, checked.config));
-  return { source, env, dotEnv, values, secrets: collectSecrets(values, { ...dotEnv, ...used }) };
+  const proxies = readProxies(values.proxy, env);
+  const secrets = collectSecrets(values, { ...dotEnv, ...used, ...proxyEnvironment(proxies) });
+  return { source, env, dotEnv, values, proxies, secrets };
 }
 
 function withAbsolutePaths(dir: string, config: Config): Config {

@@ -1,9 +1,16 @@
 // Every outgoing request is made here, and `connectionOptions` alone decides how a connection is opened.
 // It is built on node:http, since `fetch` costs more memory and start-up time and cannot check where it connects to.
-import { type ClientRequest, request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import {
+  type Agent,
+  type ClientRequest,
+  request as httpRequest,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+} from 'node:http';
 import type { LookupFunction } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
 import { errorCode } from './errors.ts';
+import { proxyAgentFor } from './proxies.ts';
 
 export interface RequestOptions {
   method?: string;
@@ -22,7 +29,12 @@ const mostRedirects = 20;
 const statusesWithoutBody = [204, 205, 304];
 
 /** The options with which a request or a WebSocket connects to `url`. */
-export function connectionOptions(_url: URL, lookup?: LookupFunction): { agent?: false; lookup?: LookupFunction } {
+export function connectionOptions(
+  url: URL,
+  lookup?: LookupFunction,
+): { agent?: Agent | false; lookup?: LookupFunction } {
+  const agent = proxyAgentFor(url, lookup);
+  if (agent) return { agent };
   // A pooled connection would skip `lookup`.
   return lookup ? { agent: false, lookup } : {};
 }

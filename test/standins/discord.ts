@@ -15,7 +15,11 @@ const token = 'stand-in.discord.token';
 export async function startDiscord() {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  let host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  // Its links use the name that it is called by, which is another behind a proxy.
+  server.prependListener('request', ({ headers }) => {
+    host = headers.host ?? host;
+  });
   const knobs = {
     contentIntent: true,
     auditLog: true,

@@ -17,7 +17,9 @@ import { printable } from '../../util/printable.ts';
 import { localTime } from '../../util/time.ts';
 import { assembleOffline } from '../offline.ts';
 import { type Check, type Finding, failure, findingsOf, ok, type Verdict, warning } from './finding.ts';
-import { checkConfigFiles, checkConsole, checkDatabase, checkDataFolder, checkGit, checkSandbox } from './machine.ts';
+import { checkConfigFiles, checkConsole, checkDatabase, checkDataFolder, checkGit } from './machine.ts';
+import { checkProxies } from './proxies.ts';
+import { checkSandbox } from './sandbox.ts';
 import { tryDiscord, tryKoishi, tryMcpServer, tryModel, trySearch, tryTelegram } from './services.ts';
 
 type Checks = [subject: string, check: Check | undefined][];
@@ -80,6 +82,7 @@ function checksFor(core: Core): Checks {
     ['config', () => [...checkConfigFiles(config), ...idleRules(core).map(warning)]],
     ['data', () => checkDataFolder(config)],
     ['database', () => checkDatabase(core)],
+    ['proxy', checkProxies],
     ...modelChecks(core),
     ...platformChecks(config),
     ['time zone', () => checkTimeZone(core)],

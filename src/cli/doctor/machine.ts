@@ -11,7 +11,6 @@ import { ConsoleUnreachable, callConsole, findConsole } from '../../console/clie
 import { whyNotListening } from '../../console/server.ts';
 import type { Overview } from '../../console/shapes.ts';
 import type { Core } from '../../core.ts';
-import { sandboxProblem } from '../../features/shell/sandbox.ts';
 import { refuseNewer } from '../../store/migrate.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { runProgram } from '../../util/isolation.ts';
@@ -80,17 +79,6 @@ export async function checkDatabase(core: Core): Promise<Finding[]> {
     schemasOf(core),
   );
   return problems.length > 0 ? problems.map(failure) : [ok('PostgreSQL answers.')];
-}
-
-export async function checkSandbox({ values }: ConfigFile): Promise<Finding[]> {
-  if (values.shell.sandbox === 'off')
-    return [warning('Commands run unconfined. Remove "shell.sandbox: off" to end that.')];
-  const problem = await sandboxProblem();
-  if (!problem) return [ok('Commands run inside bubblewrap.')];
-  const cure = /not found|ENOENT/.test(problem)
-    ? 'On Linux, install the package bubblewrap.'
-    : 'It needs bubblewrap 0.8 or later, and user namespaces.';
-  return [warning(`Without a sandbox, every command needs its own approval. ${cure}\nIn detail: ${problem}`)];
 }
 
 export function checkGit(): Promise<Finding[]> {

@@ -16,6 +16,7 @@ import { messageOf } from '../../util/errors.ts';
 import { boundedFetch } from '../../util/http.ts';
 import { cleanEnvironment } from '../../util/isolation.ts';
 import type { Json } from '../../util/json.ts';
+import { proxyEnvironment } from '../../util/proxies.ts';
 import { oneLine } from '../../util/strings.ts';
 import { dayMs } from '../../util/time.ts';
 import { closeMs, StdioTransport } from './stdio.ts';
@@ -63,7 +64,7 @@ export class Link {
       this.#client.onerror = () => events.failed();
     } else {
       const { command, args = [], cwd = home } = config;
-      const env = { ...getDefaultEnvironment(), ...cleanEnvironment(), ...config.env };
+      const env = { ...getDefaultEnvironment(), ...cleanEnvironment(), ...proxyEnvironment(), ...config.env };
       this.#transport = new StdioTransport({ argv: [command, ...args], cwd, env });
     }
   }

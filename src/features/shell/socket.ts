@@ -1,7 +1,7 @@
 import type { LookupFunction } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { WebSocket } from 'ws';
-import { publicLookup, refusePrivateLiteral } from '../../util/addresses.ts';
+import { publicLookupFor } from '../../util/addresses.ts';
 import { connectionOptions } from '../../util/http.ts';
 import type { JobHandle, Opener } from './handle.ts';
 import { jobEnds } from './prompts.ts';
@@ -11,8 +11,8 @@ const normalClosure = 1000;
 
 /** Throws at once for an address that is plainly private. A name is judged when it is resolved. */
 export function socketTo(url: URL, allowPrivate: boolean): Opener {
-  if (!allowPrivate) refusePrivateLiteral(url);
-  return async () => connect(url, allowPrivate ? undefined : publicLookup);
+  const lookup = allowPrivate ? undefined : publicLookupFor(url);
+  return async () => connect(url, lookup);
 }
 
 /** Each message becomes a line of output. Redirects are not followed. */

@@ -1,6 +1,6 @@
 // Gets what is at an address that a model chose. Every hop is checked, and connects to the address that was checked.
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
-import { publicLookup, refusePrivateLiteral } from '../../util/addresses.ts';
+import { publicLookupFor } from '../../util/addresses.ts';
 import { UserError } from '../../util/errors.ts';
 import { redirectStatuses } from '../../util/http.ts';
 import { bodyOf, causeOf, get } from './http.ts';
@@ -35,8 +35,7 @@ export function parseUrl(typed: string): URL {
 
 function open(url: URL, privateHosts: readonly string[], signal: AbortSignal): Promise<IncomingMessage> {
   if (isAmong(url, privateHosts)) return get(url, { headers, signal });
-  refusePrivateLiteral(url);
-  return get(url, { headers, signal, lookup: publicLookup });
+  return get(url, { headers, signal, lookup: publicLookupFor(url) });
 }
 
 export async function download(
