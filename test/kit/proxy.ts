@@ -33,7 +33,7 @@ export async function startProxy() {
   for (const [name, text] of Object.entries(files)) writeFileSync(join(dir, name), text);
   const shown = ['hosts', 'nsswitch.conf'].flatMap((name) => ['--ro-bind', join(dir, name), `/etc/${name}`]);
   const command = ['tinyproxy', '-d', '-c', join(dir, 'config')];
-  const child = spawn('bwrap', ['--die-with-parent', '--ro-bind', '/', '/', '--dev', '/dev', ...shown, ...command]);
+  const child = spawn('bwrap', ['--die-with-parent', '--dev-bind', '/', '/', ...shown, ...command]);
   let log = '';
   for (const output of [child.stdout, child.stderr]) output.on('data', (text) => (log += text));
   onTestFinished(() => {
