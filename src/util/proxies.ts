@@ -14,6 +14,9 @@ type AgentFor = (proxy: URL, url: URL, lookup?: LookupFunction) => Agent;
 
 const loopback = ['localhost', '127.0.0.0/8', '::1'];
 
+/** A proxy opened no tunnel, so nothing was sent. */
+export class ProxyFailure extends Error {}
+
 export const proxyForm = 'a proxy such as http://127.0.0.1:7890 or socks5://127.0.0.1:1080';
 
 let proxies: Proxies = { except: [] };

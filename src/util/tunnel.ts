@@ -6,7 +6,7 @@ import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import { unescape as decode } from 'node:querystring';
 import { targetBehindProxy } from './addresses.ts';
 import { errorCode, messageOf } from './errors.ts';
-import { hostOf, nameOfProxy, portOf, proxyFor } from './proxies.ts';
+import { hostOf, nameOfProxy, ProxyFailure, portOf, proxyFor } from './proxies.ts';
 
 const timeoutMs = 15_000;
 
@@ -60,7 +60,7 @@ export async function tunnelThrough(proxy: URL, url: URL, lookup?: LookupFunctio
   } catch (error) {
     // The error of the SOCKS library holds the password, so it is not kept as the cause.
     const reason = messageOf(error) || errorCode(error);
-    throw new Error(`the proxy ${nameOfProxy(proxy)} did not connect to ${url.host} (${reason})`);
+    throw new ProxyFailure(`the proxy ${nameOfProxy(proxy)} did not connect to ${url.host} (${reason})`);
   }
 }
 

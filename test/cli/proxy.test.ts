@@ -67,7 +67,7 @@ describe.skipIf(lacksProxy)('through tinyproxy', () => {
     const { doctor, proxy, configDir } = await behindProxy({}, { mcpServers: { files } });
     const out = await doctor();
     expect(out).toMatch(/ok +proxy +http:\/\/127.0.0.1:\d+ serves every connection/);
-    expect(out).toContain('No check failed');
+    expect(out).toMatch(/mcp +files offers.*No check failed/s);
     expect(out).not.toContain('open-sesame');
     expect(proxy.requests().join()).toContain('GET http://search.errand.test');
     expect(readFileSync(join(configDir, 'seen'), 'utf8').trim()).toBe(proxy.url);

@@ -3,6 +3,7 @@
 import { Api, GrammyError, HttpError, type Transformer } from 'grammy/web';
 import type { TelegramConfig } from '../../config/config.ts';
 import { messageOf } from '../../util/errors.ts';
+import { ProxyFailure } from '../../util/proxies.ts';
 import { DeliveryError, type DeliveryFailure } from '../adapter.ts';
 import type { ConnectionFailure } from '../reconnect.ts';
 import { type Call, post, Unanswered } from './transport.ts';
@@ -40,6 +41,7 @@ export function isRefusal(error: unknown, description: RegExp): boolean {
 export function describe(error: unknown): string {
   if (error instanceof GrammyError) return `Telegram answered ${error.error_code}: ${error.description}`;
   if (!(error instanceof HttpError)) return messageOf(error);
+  if (error.error instanceof ProxyFailure) return `Telegram could not be reached (${error.error.message})`;
   const { code } = error.error as { code?: string };
   const reason =
     code ?? (error.error instanceof SyntaxError ? 'the answer was not from the Bot API' : 'no answer in time');
