@@ -12,7 +12,7 @@ import { accessTo, allTools } from '../session/toolbox.ts';
 import type { Text } from '../util/text.ts';
 import { dayMs } from '../util/time.ts';
 import { approvalText, audienceOf, type Batch, isEscalated, needsOf } from './cards/approval.ts';
-import { type Answer, cardId } from './cards/card.ts';
+import { type Answer, type Audience, type Card, cardId } from './cards/card.ts';
 import { cardTexts } from './cards/texts.ts';
 import { insertGrants } from './grants/grants.ts';
 import { distinctNeeds, spellNeed } from './grants/needs.ts';
@@ -43,6 +43,43 @@ export function needsHuman(tool: string, isOffered = false): Effect {
   return { type: 'ending', ending: { outcome: 'failed', reason: texts.failed(tool, isOffered) } };
 }
 
+/** What unattended work lacks, and the card that offers it to a cron job. */
+interface Want {
+  name: string;
+  needs: Need[];
+  audience: Audience;
+  /** Whoever answers takes no part in the job. */
+  escalated: boolean;
+  describe(heading: Text): Promise<Pick<Card, 'text' | 'attachment'>>;
+}
+
+export async function failForWantOf(
+  services: Pick<Services, 'sessions' | 'cards'>,
+  { routine: job, people }: Actor,
+  { name, needs, audience, escalated, describe }: Want,
+): Promise<Effect[]> {
+  const home = job && (await services.sessions.get(job.sessionId));
+  if (!job || !home) return [needsHuman(name)];
+
+  const id = cardId(home, `job ${job.id}`);
+  const failure = needsHuman(name, true);
+  if (await services.cards.get(id)) return [failure];
+  const opening = await services.cards.open(home, {
+    id,
+    kind: 'approval',
+    audience: audience.who === 'capable' ? { ...audience, privately: true } : audience,
+    askers: people,
+    ...(await describe(texts.heading)),
+    choices: [
+      { id: 'approve', label: texts.button },
+      { id: 'deny', label: cardTexts.choices.deny },
+    ],
+    mail: [offerAnswered.mail({ job: job.id, needs, askers: escalated ? people[0]?.id : undefined })],
+    lifeMs: offerLifeMs,
+  });
+  return [failure, ...opening];
+}
+
 export async function failUnattended(
   services: Services,
   scope: Scope,
@@ -50,29 +87,15 @@ export async function failUnattended(
   batch: Batch,
 ): Promise<Effect[]> {
   const [first] = batch;
-  const { routine: job, people } = first.actor;
-  const home = job && !batch.some(({ caution }) => caution?.alwaysAsk) && (await services.sessions.get(job.sessionId));
-  if (!job || !home) return [needsHuman(first.call.name)];
-
-  const id = cardId(home, `job ${job.id}`);
-  const failure = needsHuman(first.call.name, true);
-  if (await services.cards.get(id)) return [failure];
+  if (batch.some(({ caution }) => caution?.alwaysAsk)) return [needsHuman(first.call.name)];
   const needs = distinctNeeds(batch.flatMap((each) => needsOf(each, 'call')));
-  const audience = audienceOf(batch);
-  const opening = await services.cards.open(home, {
-    id,
-    kind: 'approval',
-    audience: audience.who === 'capable' ? { ...audience, privately: true } : audience,
-    askers: people,
-    ...(await approvalText(services, scope, standing, batch, { heading: texts.heading, granted: needs })),
-    choices: [
-      { id: 'approve', label: texts.button },
-      { id: 'deny', label: cardTexts.choices.deny },
-    ],
-    mail: [offerAnswered.mail({ job: job.id, needs, askers: isEscalated(first) ? people[0]?.id : undefined })],
-    lifeMs: offerLifeMs,
+  return failForWantOf(services, first.actor, {
+    name: first.call.name,
+    needs,
+    audience: audienceOf(batch),
+    escalated: isEscalated(first),
+    describe: (heading) => approvalText(services, scope, standing, batch, { heading, granted: needs }),
   });
-  return [failure, ...opening];
 }
 
 export const offerHandler = offerAnswered.handledBy((scope, { choice, by, job, needs, askers }) => {

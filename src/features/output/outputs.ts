@@ -3,7 +3,7 @@
 import { mkdir, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Permission } from '../../authority/authority.ts';
-import { unknownOrigin } from '../../session/origin.ts';
+import { type Origin, unknownOrigin } from '../../session/origin.ts';
 import type { Session } from '../../session/records.ts';
 import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
@@ -35,6 +35,11 @@ export function shareOutput(readerId: string, path: string, need: Permission, or
     INSERT INTO outputs (session_id, path, need, origin)
     SELECT id, ${path}, ${JSON.stringify(need)}, ${JSON.stringify(origin)} FROM sessions WHERE id = ${readerId}
     ON CONFLICT DO NOTHING`;
+}
+
+/** For a file that takes in new words while it is shared. */
+export function setOutputOrigin(path: string, origin: Origin): Change {
+  return sql`UPDATE outputs SET origin = ${JSON.stringify(origin)} WHERE path = ${path}`;
 }
 
 export function unshareOutput(readerId: string, path: string): Change {

@@ -3,22 +3,37 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Core } from '../../core.ts';
 import { messageOf } from '../../util/errors.ts';
+import { cleanEnvironment } from '../../util/isolation.ts';
+import { proxyEnvironment } from '../../util/proxies.ts';
 import type { Workspace } from '../workspace/paths.ts';
 import { adminOf, worktreeAt } from '../workspace/worktrees.ts';
+import { openEgress } from './egress.ts';
 import type { Opener } from './handle.ts';
 import { PrivateGit } from './private-git.ts';
 import { startCommand } from './process.ts';
+import type { Doorkeeper } from './proxy.ts';
 import { type Binding, inSandbox } from './sandbox.ts';
 
 export async function confinedOpener(
   { config, log }: Core,
   { root, attachments, worktrees, readOnly }: Workspace,
-  command: { argv: readonly string[]; network: boolean },
+  argv: readonly string[],
+  /** Without one, the command has this machine's whole network. */
+  keeper?: Doorkeeper,
 ): Promise<Opener> {
-  const start = (lifeMs: number, more: Binding[] = []): ReturnType<Opener> => {
+  const start = async (lifeMs: number, more: Binding[] = []): ReturnType<Opener> => {
     const shown = [attachments, worktrees, ...readOnly].filter((path) => existsSync(path)).map((path) => ({ path }));
-    const bindings = [{ path: root, writable: true }, ...shown, ...more];
-    return inSandbox(config, { ...command, root, bindings }, (program) => startCommand(program, lifeMs));
+    const egress = keeper && (await openEgress(keeper));
+    const bindings = [{ path: root, writable: true }, ...shown, ...more, ...(egress?.bindings ?? [])];
+    const confined = { argv: [...(egress?.argv ?? []), ...argv], root, bindings, network: !egress };
+    const env = { ...cleanEnvironment(), ...(egress?.env ?? proxyEnvironment()) };
+    try {
+      const handle = await inSandbox(config, confined, (program) => startCommand({ ...program, env }, lifeMs));
+      return { ...handle, ended: handle.ended.finally(egress?.close) };
+    } catch (error) {
+      await egress?.close();
+      throw error;
+    }
   };
   const worktree = await worktreeAt(config, root);
   if (!worktree || !existsSync(join(worktree.gitDir, 'objects'))) return start;

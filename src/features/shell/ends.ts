@@ -5,6 +5,7 @@ import type { Handler } from '../../session/actions.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import type { Change } from '../../store/store.ts';
 import { slackMs } from '../../util/clock.ts';
+import { cancelHostCards } from './host-card.ts';
 import { tailOf } from './output.ts';
 import { jobEnds, shellPrompts } from './prompts.ts';
 import {
@@ -45,7 +46,8 @@ export function endHandlers(core: Core, runner: JobRunner): Handler[] {
   return [
     jobEnded.handledBy(async (scope, { id, end }) => {
       const job = await jobById(core.store, id);
-      return job && [whileRunning(job), ...(await conclude(core, scope, job, end))];
+      const cancelled = await cancelHostCards(core, scope, id);
+      return job ? [...cancelled, whileRunning(job), ...(await conclude(core, scope, job, end))] : cancelled;
     }),
     stopRequested.handledBy(async (_, { id }) => {
       const job = await jobById(core.store, id);
@@ -58,7 +60,8 @@ export function endHandlers(core: Core, runner: JobRunner): Handler[] {
       if (runner.has(id)) return renewLease(job, scope.now + leaseMs);
       // A lease that ends far ahead dates from a wrong clock, and a live process would have renewed it since.
       if (job.leaseUntil > scope.now && job.leaseUntil < scope.now + slackMs) return watchLease(job, job.leaseUntil);
-      return [whileUnrenewed(job), ...(await conclude(core, scope, job, { summary: jobEnds.lost }))];
+      const cancelled = await cancelHostCards(core, scope, id);
+      return [...cancelled, whileUnrenewed(job), ...(await conclude(core, scope, job, { summary: jobEnds.lost }))];
     }),
   ];
 }

@@ -2,6 +2,7 @@ import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { workHalted } from '../../session/work.ts';
 import { endHandlers, isAwaited, stopJob } from './ends.ts';
+import { hostHandlers } from './host-card.ts';
 import { Launcher } from './launcher.ts';
 import { jobsAsWork, jobsOf, jobsTable } from './records.ts';
 import { JobRunner } from './runner.ts';
@@ -16,7 +17,7 @@ export function shellFeature(core: Core): Feature {
     schema: [jobsTable, jobsAsWork],
     settings: [maxJobs, endsWithTurn, network, privateAddresses],
     tools: [bashTool(core, launcher), monitorTool(launcher)],
-    handlers: endHandlers(core, runner),
+    handlers: [...endHandlers(core, runner), ...hostHandlers(core)],
     start: () => runner.start(),
     stop: () => runner.stop(),
     async turnEnded(scope) {

@@ -2,23 +2,40 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Core } from '../../core.ts';
+import { resultOrigin } from '../../session/context.ts';
+import { noOrigin, outside } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import type { CallScope, Caution } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
 import { stableId } from '../../util/ids.ts';
+import { cleanEnvironment } from '../../util/isolation.ts';
+import { proxyEnvironment } from '../../util/proxies.ts';
 import { oneLine } from '../../util/strings.ts';
 import { outputFolder } from '../output/outputs.ts';
 import { shareForAWhile } from '../output/spills.ts';
 import { enterWorkspace } from '../workspace/paths.ts';
 import type { Opener } from './handle.ts';
+import type { Doorkeeper } from './proxy.ts';
 import { insertJob, type Job, jobsOf } from './records.ts';
-import { jobAccepted, type Launch } from './runner.ts';
+import { jobAccepted } from './runner.ts';
 import { maxJobs, network } from './settings.ts';
 
 export interface Confinement {
   /** As it was when the call was judged. */
   sandboxed?: boolean;
+}
+
+type Command = Confinement & { command: string };
+/** Where a job's output comes from. */
+export type Source = Command | { url: URL };
+
+const nameOf = (source: Source): string => ('url' in source ? source.url.href : source.command);
+
+async function socketOpener(scope: Scope, url: URL, keeper?: Doorkeeper): Promise<Opener> {
+  const lookup = (await import('./network.ts')).guardFor(scope, url);
+  const { openSocket } = await import('./socket.ts');
+  return async () => openSocket(url, keeper?.admit(url) ?? Promise.resolve(lookup));
 }
 
 export class Launcher {
@@ -52,13 +69,49 @@ export class Launcher {
       );
   }
 
-  async commandOpener(scope: Scope, command: string, { sandboxed }: Confinement): Promise<Opener> {
-    const { config } = this.#core;
-    const workspace = await enterWorkspace(config, scope);
+  /** The hosts that a call still has to be granted. One that has the whole network needs none. */
+  async needsOf(scope: CallScope, source: Source, needs: string[] = []): Promise<string[]> {
+    const wanted = 'url' in source ? [...needs, `network(${source.url.host})`] : needs;
+    if (wanted.length === 0 || (await this.#hasWholeNetwork(scope, source))) return [];
+    return (await import('./network.ts')).missingNeeds(this.#core, scope, wanted, nameOf(source));
+  }
+
+  /** Nothing runs until the effects are committed. */
+  async accept(
+    scope: CallScope,
+    tool: Job['tool'],
+    source: Source,
+    timeoutMs?: number,
+  ): Promise<{ job: Job; effects: Change[] }> {
+    await this.checkRoom(scope);
+    const { config, mask, clock } = this.#core;
+    const { session, call, actor } = scope;
+    const id = stableId('job', session.id, call.id, String(session.createdAt));
+    const path = join(outputFolder(config.values.dataDir, session), `${id}.output`);
+    const isOpen = await this.#hasWholeNetwork(scope, source);
+    const origin = resultOrigin(call, { origin: { ...(isOpen ? outside('web') : noOrigin), byModel: true } });
+    const name = oneLine(mask(nameOf(source)));
+    const job = { id, sessionId: session.id, tool, call: call.id, name, path, actor, origin, startedAt: clock.now() };
+
+    const access = isOpen
+      ? undefined
+      : new (await import('./hosts.ts')).HostAccess(this.#core, scope, job, nameOf(source));
+    const start = await ('url' in source
+      ? socketOpener(scope, source.url, access)
+      : this.#commandOpener(scope, source, access));
+    const open: Opener = access ? async (lifeMs) => access.watch(await start(lifeMs)) : start;
+    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await writeFile(path, '', { mode: 0o600, flag: 'a' });
+    const share = shareForAWhile(scope, path, { capability: `tool:${tool}`, risk: 'dangerous' }, origin);
+    return { job, effects: [...insertJob(job), ...share, jobAccepted({ job, open, timeoutMs })] };
+  }
+
+  async #commandOpener(scope: Scope, { command, sandboxed }: Command, keeper?: Doorkeeper): Promise<Opener> {
+    const workspace = await enterWorkspace(this.#core.config, scope);
     const argv = ['bash', '--norc', '-c', '--', command];
     if (await this.#isSandboxed()) {
       const { confinedOpener } = await import('./confinement.ts');
-      return confinedOpener(this.#core, workspace, { argv, network: scope.settings.get(network) });
+      return confinedOpener(this.#core, workspace, argv, keeper);
     }
     // Another worker, or this one before a restart, had a sandbox when the call was allowed.
     if (sandboxed)
@@ -66,25 +119,12 @@ export class Launcher {
         'Not run: it was allowed to run in a sandbox, and there is none here now. Call again to ask for it without one.',
       );
     const { startCommand } = await import('./process.ts');
-    return (lifeMs) => startCommand({ argv, cwd: workspace.root }, lifeMs);
+    const env = { ...cleanEnvironment(), ...proxyEnvironment() };
+    return (lifeMs) => startCommand({ argv, cwd: workspace.root, env }, lifeMs);
   }
 
-  /** Nothing runs until the effects are committed. */
-  async accept(
-    scope: CallScope,
-    { tool, name, ...launch }: Pick<Job, 'tool' | 'name'> & Omit<Launch, 'job'>,
-  ): Promise<{ job: Job; effects: Change[] }> {
-    await this.checkRoom(scope);
-    const { config, mask } = this.#core;
-    const { session, call, actor } = scope;
-    const id = stableId('job', session.id, call.id, String(session.createdAt));
-    const path = join(outputFolder(config.values.dataDir, session), `${id}.output`);
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeFile(path, '', { mode: 0o600, flag: 'a' });
-    const startedAt = this.#core.clock.now();
-    const job = { id, sessionId: session.id, tool, call: call.id, name: oneLine(mask(name)), path, actor, startedAt };
-    const share = shareForAWhile(scope, path, { capability: `tool:${tool}`, risk: 'dangerous' });
-    return { job, effects: [...insertJob(job), ...share, jobAccepted({ ...launch, job })] };
+  async #hasWholeNetwork({ settings }: Scope, source: Source): Promise<boolean> {
+    return settings.get(network) || ('command' in source && !(await this.#isSandboxed()));
   }
 
   async #isSandboxed(): Promise<boolean> {
@@ -97,7 +137,7 @@ export class Launcher {
     const problem = await (await import('./sandbox.ts')).sandboxProblem();
     if (!problem) return true;
     this.#core.log.warn(
-      `Commands cannot be sandboxed (${problem}), so each needs its own approval. Install bubblewrap, allow it user namespaces, and restart.`,
+      `Commands cannot be sandboxed (${problem}), so each needs its own approval. "errand doctor" gives the cure.`,
     );
     return false;
   }

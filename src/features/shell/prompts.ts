@@ -15,6 +15,25 @@ export const jobEnds = {
     `Stopped: a flood of over ${events} events or ${chars} characters in a minute. Filter it more tightly.`,
 };
 
+const unanswered: Readonly<Record<string, string>> = {
+  deny: 'the owner denied it. Do not try another way to reach it.',
+  expired: 'the owner was asked, and did not answer in time.',
+  unattended: 'it is not granted, and nobody attends this work.',
+  limited: 'it is not granted, and too many cards were raised just now.',
+};
+
+export const hostPrompts = {
+  notReached: (host: string, reason: string): string => `Network: ${host} was blocked or not reached: ${reason}`,
+  notAsked: 'it is not granted, and the owner was not asked. Name it in needs.',
+  refused: (choice: string, reason?: string): string =>
+    (unanswered[choice] ?? 'its card was cancelled.') + (reason ? ` The reason given: ${reason}` : ''),
+  allowed(host: string, lasts: boolean, late: boolean): string {
+    const again = lasts ? 'Run it again.' : 'Run it again with that host in needs.';
+    const outcome = `Network: ${host} was blocked, and the owner then allowed it${lasts ? '' : ' for this command'}.`;
+    return late ? `${outcome} The command had given up by then. ${again}` : outcome;
+  },
+};
+
 interface Named {
   id: string;
   name: string;

@@ -4,9 +4,18 @@ import { defineAction } from '../../session/actions.ts';
 import type { Actor } from '../../session/actor.ts';
 import { post, withdraw } from '../../session/inbox.ts';
 import type { Origin } from '../../session/origin.ts';
-import { dropWork, jsonField, type StopRequest, startWork, type WorkReport, workHalted } from '../../session/work.ts';
+import {
+  dropWork,
+  jsonField,
+  type StopRequest,
+  setWorkOrigin,
+  startWork,
+  type WorkReport,
+  workHalted,
+} from '../../session/work.ts';
 import { guarded, type Query, sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
+import { setOutputOrigin } from '../output/outputs.ts';
 
 export const jobsTable = `CREATE TABLE jobs (
   id TEXT PRIMARY KEY,
@@ -45,6 +54,8 @@ export interface JobEnd {
   ok?: boolean;
   /** Somebody ended it on purpose. */
   stopped?: boolean;
+  /** That of the job's output, for the call that waits for it. */
+  origin?: Origin;
 }
 
 export const leaseMs = 12_000;
@@ -97,16 +108,25 @@ export function whileUnrenewed({ id, leaseUntil }: LeasedJob): Change {
   return guarded`UPDATE jobs SET lease_until = lease_until WHERE id = ${id} AND lease_until = ${leaseUntil}`;
 }
 
+/** Has everything through which the job's output is read carry this origin. Fails its commit if the job has ended. */
+export function setOrigin(job: Job, origin: Origin): Change[] {
+  return [
+    guarded`UPDATE jobs SET job = ${JSON.stringify({ ...job, origin })} WHERE id = ${job.id}`,
+    setWorkOrigin(job.id, origin),
+    setOutputOrigin(job.path, origin),
+  ];
+}
+
 export function reportEnd({ id, sessionId }: Job, end: JobEnd): Change[] {
   return [withdraw(sessionId, leaseKey(id)), ...jobEnded.post(sessionId, { id, end })];
 }
 
 /** Ends a job, and has whichever process has it kill it. If its call still waits, that gets `end`. */
-export function dropJob({ id, sessionId, call }: Job, end: JobEnd, notice?: WorkReport): Change[] {
+export function dropJob({ id, sessionId, call, origin }: Job, end: JobEnd, notice?: WorkReport): Change[] {
   return [
     sql`DELETE FROM jobs WHERE id = ${id}`,
     withdraw(sessionId, leaseKey(id)),
-    ...post(sessionId, { type: 'resume', call, payload: end }),
+    ...post(sessionId, { type: 'resume', call, payload: { ...end, origin } }),
     ...dropWork({ id, sessionId }, notice),
     workHalted(id),
   ];

@@ -26,7 +26,10 @@ export const endsWithTurn: Setting<boolean> = {
 export const network: Setting<boolean> = {
   ...offByDefault,
   key: 'shell.network',
-  help: { en: 'Let sandboxed commands and monitors use the network', zh: '允许沙箱中的命令和监视器联网' },
+  help: {
+    en: 'Give sandboxed commands and monitors the whole network, not only granted hosts',
+    zh: '让沙箱中的命令和监视器使用整个网络，而不限于已授权的主机',
+  },
   leavesOut: unaffectedJobs,
 };
 
@@ -34,8 +37,8 @@ export const privateAddresses: Setting<boolean> = {
   ...offByDefault,
   key: 'shell.privateAddresses',
   help: {
-    en: 'Let WebSocket monitors reach private and local addresses',
-    zh: '允许 WebSocket 监视器连接内网和本机地址',
+    en: 'Let commands and monitors reach granted hosts at private and local addresses',
+    zh: '允许命令和监视器连接位于内网和本机地址的已授权主机',
   },
   leavesOut: unaffectedJobs,
 };

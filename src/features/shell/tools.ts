@@ -1,18 +1,17 @@
 import * as z from 'zod';
+import { needsInput } from '../../authority/grants/needs.ts';
 import type { Core } from '../../core.ts';
-import type { Scope } from '../../session/scope.ts';
+import { unknownOrigin } from '../../session/origin.ts';
 import { abandon } from '../../session/step.ts';
-import { type Outcome, type Tool, timedOut, tool } from '../../session/tool.ts';
+import { type CallScope, type Intent, type Outcome, type Tool, timedOut, tool } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
 import { unshareOutput } from '../output/outputs.ts';
 import { stopJob } from './ends.ts';
-import type { Opener } from './handle.ts';
-import type { Confinement, Launcher } from './launcher.ts';
+import type { Confinement, Launcher, Source } from './launcher.ts';
 import { outputSpent, tailOf } from './output.ts';
 import { shellPrompts } from './prompts.ts';
 import { type Job, type JobEnd, jobById } from './records.ts';
-import { network, privateAddresses } from './settings.ts';
 
 const resultChars = 10_000;
 
@@ -27,9 +26,11 @@ const timeout_seconds = z.coerce.number().min(0).optional();
 
 const commandGrant: Tool['grant'] = { name: 'bash', pattern: 'command', words: { en: 'run commands', zh: '运行命令' } };
 
-const bashInput = z.object({ command, timeout_seconds, background: z.boolean().optional() });
+const needs = needsInput.describe('Hosts that it connects to, e.g. ["network(registry.npmjs.org)"].');
+
+const bashInput = z.object({ command, needs, timeout_seconds, background: z.boolean().optional() });
 const monitorInput = z
-  .object({ command: command.optional(), url: z.string().optional(), timeout_seconds })
+  .object({ command: command.optional(), url: z.string().optional(), needs, timeout_seconds })
   .refine((input) => !input.command !== !input.url, 'Give either command or url.');
 
 const timeoutMs = (seconds: number | undefined, usual: number, most: number): number =>
@@ -39,11 +40,17 @@ const handle = ({ id, path }: Job): { id: string; output: string } => ({ id, out
 
 const discardOutput = ({ sessionId, path }: Job): Change[] => [unshareOutput(sessionId, path), outputSpent(path)];
 
+async function intentOf(launcher: Launcher, scope: CallScope, source: Source, hosts?: string[]): Promise<Intent> {
+  const needs = await launcher.needsOf(scope, source, hosts);
+  if ('url' in source) return { target: { type: 'name', value: source.url.href }, sendsTo: [source.url], needs };
+  return { target: { type: 'command', value: source.command }, needs };
+}
+
 export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
-  async function finished(job: Job, { summary, ok }: JobEnd): Promise<Outcome> {
+  async function finished(job: Job, { summary, ok, origin = unknownOrigin }: JobEnd): Promise<Outcome> {
     const { text, whole } = await tailOf(job.path, resultChars, mask);
-    if (!whole) return { result: shellPrompts.cut(summary, text, job.path), isError: !ok };
-    return { result: shellPrompts.whole(summary, text), isError: !ok, effects: discardOutput(job) };
+    if (!whole) return { result: shellPrompts.cut(summary, text, job.path), isError: !ok, origin };
+    return { result: shellPrompts.whole(summary, text), isError: !ok, origin, effects: discardOutput(job) };
   }
 
   return tool<z.infer<typeof bashInput> & Confinement>({
@@ -53,15 +60,14 @@ export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
     input: bashInput,
     risk: 'dangerous',
     grant: commandGrant,
-    intent: ({ command }) => ({ target: { type: 'command', value: command } }),
+    intent: (input, scope) => intentOf(launcher, scope, input, input.needs),
     // It acts only through its effects: the command starts once they are committed.
     repeatable: true,
     pin: (input) => launcher.pin(input),
     caution: () => launcher.caution(),
     check: (_input, scope) => launcher.checkRoom(scope),
     async run(input, scope) {
-      const open = await launcher.commandOpener(scope, input.command, input);
-      const { job, effects } = await launcher.accept(scope, { tool: 'bash', name: input.command, open });
+      const { job, effects } = await launcher.accept(scope, 'bash', input);
       if (input.background) return { result: handle(job), effects };
       const deadline = job.startedAt + timeoutMs(input.timeout_seconds, 120, 600);
       return { park: job, deadline, blocking: true, effects };
@@ -83,15 +89,12 @@ export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
   });
 }
 
-async function socketOpener({ settings }: Scope, address: string): Promise<Opener> {
+function sourceOf({ command = '', url: address, sandboxed }: z.infer<typeof monitorInput> & Confinement): Source {
+  if (!address) return { command, sandboxed };
   const url = URL.parse(address.trim());
   if (url?.protocol !== 'ws:' && url?.protocol !== 'wss:')
     throw new UserError('url must be a WebSocket address, such as wss://example.com/feed.');
-  if (!settings.get(network))
-    throw new UserError('The network is off here. An owner can turn it on with /session.set shell.network on.');
-  const allowPrivate = settings.get(privateAddresses);
-  const { socketTo } = await import('./socket.ts');
-  return socketTo(url, allowPrivate);
+  return { url };
 }
 
 export function monitorTool(launcher: Launcher): Tool {
@@ -103,23 +106,18 @@ export function monitorTool(launcher: Launcher): Tool {
     input: monitorInput,
     risk: 'dangerous',
     grant: commandGrant,
-    intent: ({ command, url = '' }) => ({
-      target: command ? { type: 'command', value: command } : { type: 'name', value: url },
-    }),
+    intent: (input, scope) => intentOf(launcher, scope, sourceOf(input), input.needs),
     repeatable: true,
     pin: (input) => (input.url ? input : launcher.pin(input)),
     caution: ({ url }) => (url ? undefined : launcher.caution()),
-    async check({ url }, scope) {
-      if (url) await socketOpener(scope, url);
+    async check(input, scope) {
+      const source = sourceOf(input);
+      if ('url' in source) (await import('./network.ts')).guardFor(scope, source.url);
       await launcher.checkRoom(scope);
     },
-    async run({ command: script = '', url, timeout_seconds: seconds, sandboxed }, scope) {
-      const { job, effects } = await launcher.accept(scope, {
-        tool: 'monitor',
-        name: url || script,
-        open: await (url ? socketOpener(scope, url) : launcher.commandOpener(scope, script, { sandboxed })),
-        timeoutMs: timeoutMs(seconds, 300, 1800),
-      });
+    async run(input, scope) {
+      const lifeMs = timeoutMs(input.timeout_seconds, 300, 1800);
+      const { job, effects } = await launcher.accept(scope, 'monitor', sourceOf(input), lifeMs);
       return { result: handle(job), effects };
     },
   });

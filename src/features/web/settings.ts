@@ -1,6 +1,7 @@
 import type { Setting } from '../../config/settings/setting.ts';
 import { list } from '../../config/settings/value-types.ts';
 import { UserError } from '../../util/errors.ts';
+import { portOf } from '../../util/proxies.ts';
 import { oneLine } from '../../util/strings.ts';
 
 /** No wildcards: `10.*` would also match `10.example.com`, which anyone can point anywhere. */
@@ -11,7 +12,7 @@ function readHost(entry: string): { hostname: string; port?: string } | undefine
 }
 
 export function isAmong(url: URL, hosts: readonly string[]): boolean {
-  const port = url.port || (url.protocol === 'https:' ? '443' : '80');
+  const port = String(portOf(url));
   return hosts.map(readHost).some((host) => host?.hostname === url.hostname && (host.port ?? port) === port);
 }
 
@@ -21,8 +22,8 @@ export const privateHosts: Setting<readonly string[]> = {
   default: [],
   appliesTo: 'all',
   help: {
-    en: 'Private or local hosts that web_fetch may read, each as HOST or HOST:PORT',
-    zh: '允许 web_fetch 读取的内网或本机主机，每项写作 HOST 或 HOST:PORT',
+    en: 'Private or local hosts that web_fetch, and commands with a grant, may reach, each as HOST or HOST:PORT',
+    zh: '允许 web_fetch 和已获授权的命令访问的内网或本机主机，每项写作 HOST 或 HOST:PORT',
   },
   check(hosts) {
     const wrong = hosts.find((entry) => !readHost(entry));

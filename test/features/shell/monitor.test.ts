@@ -30,7 +30,7 @@ test('a monitor is stopped by its time limit, and by a flood', async () => {
   await dm.sees('a flood', { times: 1 });
 });
 
-test("a WebSocket needs the network, and a private one the owner's leave", async () => {
+test("a WebSocket needs a granted host or the network, and a private one the owner's leave", async () => {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
   onTestFinished(() => server.close());
   await once(server, 'listening');
@@ -46,7 +46,9 @@ test("a WebSocket needs the network, and a private one the owner's leave", async
 
   expect(await dm.asks(call('monitor', {}))).toContain('either command or url');
   expect(await dm.asks(call('monitor', { url: 'feed' }))).toContain('WebSocket address');
-  expect(await watch('127.0.0.1')).toContain('shell.network');
+  await dm.says(call('monitor', { url: `ws://localhost:${port}` }));
+  await dm.card(`wants to connect to localhost:${port}`).deny();
+  await dm.sees('the owner denied it');
   await dm.asks('/session.set shell.network on');
   expect(await watch('127.0.0.1')).toContain('private or local');
   await watch('localhost');
