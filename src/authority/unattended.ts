@@ -6,6 +6,7 @@ import { type Actor, unattended } from '../session/actor.ts';
 import { contextOrigin } from '../session/context.ts';
 import { notice } from '../session/frame.ts';
 import type { Input } from '../session/inbox.ts';
+import { noOrigin } from '../session/origin.ts';
 import type { Effect, Scope } from '../session/scope.ts';
 import type { Need } from '../session/tool.ts';
 import { accessTo, allTools } from '../session/toolbox.ts';
@@ -132,5 +133,5 @@ export async function briefUnattended(
   const granted = (await grantsFor(services, standing, { actor })).map(({ need }) => spellNeed(need));
   const tools = [...new Set([...granted, ...usable])].join(', ') || 'no tools';
   const text = `Nobody attends the next turn: it cannot ask a question or get an approval, and trying ends it. It may use: ${tools}.`;
-  return [{ type: 'note', text: notice('unattended', text) }];
+  return [{ type: 'note', text: notice('unattended', text), origin: noOrigin }];
 }

@@ -64,13 +64,13 @@ describe.skipIf(lacksProxy)('through tinyproxy', () => {
   test('doctor takes the same routes, and an MCP server is told of them', async () => {
     const script = `echo "$https_proxy" >seen; exec "${join(process.cwd(), 'node_modules/.bin/mcp-server-filesystem')}" .`;
     const files = { command: 'sh', args: ['-c', script], cwd: '.' };
-    const { doctor, proxy, configDir } = await behindProxy({}, { mcpServers: { files } });
+    const { doctor, proxy, dir } = await behindProxy({}, { mcpServers: { files } });
     const out = await doctor();
     expect(out).toMatch(/ok +proxy +http:\/\/127.0.0.1:\d+ serves every connection/);
     expect(out).toMatch(/mcp +files offers.*No check failed/s);
     expect(out).not.toContain('open-sesame');
     expect(proxy.requests().join()).toContain('GET http://search.errand.test');
-    expect(readFileSync(join(configDir, 'seen'), 'utf8').trim()).toBe(proxy.url);
+    expect(readFileSync(join(dir, 'seen'), 'utf8').trim()).toBe(proxy.url);
   });
 
   test("the config's proxy comes first, and its refusal is not blamed on the service", async () => {

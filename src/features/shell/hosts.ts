@@ -86,7 +86,7 @@ export class HostAccess implements Doorkeeper {
 
   async #enter(host: string, changes: Change[] = []): Promise<void> {
     if (this.#admitted.has(host)) return;
-    await this.#addOrigin(outside('web'), changes);
+    await this.#addOrigin(outside('tool'), changes);
     this.#admitted.add(host);
   }
 

@@ -89,7 +89,7 @@ export class Launcher {
     const id = stableId('job', session.id, call.id, String(session.createdAt));
     const path = join(outputFolder(config.values.dataDir, session), `${id}.output`);
     const isOpen = await this.#hasWholeNetwork(scope, source);
-    const origin = resultOrigin(call, { origin: { ...(isOpen ? outside('web') : noOrigin), byModel: true } });
+    const origin = resultOrigin(call, { origin: { ...(isOpen ? outside('tool') : noOrigin), byModel: true } });
     const name = oneLine(mask(nameOf(source)));
     const job = { id, sessionId: session.id, tool, call: call.id, name, path, actor, origin, startedAt: clock.now() };
 

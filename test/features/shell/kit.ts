@@ -12,7 +12,8 @@ export const held = 'until [ -e go ]; do sleep 0.02; done';
 export const unsandboxed = { ...noCards, shell: { sandbox: 'off' } };
 
 export async function openShell(options: WorldOptions = {}) {
-  const settings = { workspace: 'desk', ...options.settings };
+  // What an unsandboxed command prints is from outside, so the next call would need a card.
+  const settings = { workspace: 'desk', ...(!options.config && { permissionMode: 'auto' }), ...options.settings };
   const world = await openWorld({ config: unsandboxed, ...options, settings });
   const desk = join(world.dir, settings.workspace);
   mkdirSync(desk, { recursive: true });

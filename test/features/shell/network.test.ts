@@ -137,7 +137,7 @@ describe.skipIf(lacksSandbox)('network by host', () => {
     expect(await audited('requested')).toEqual([]);
     await run(curl, {}, 'Approve');
     await dm.says(call('bash', { command: 'echo three' }));
-    expect((await dm.card('echo three').find()).text).toContain('a web page');
+    expect((await dm.card('echo three').find()).text).toContain("a tool's result");
   });
 
   test('the model hears of an answer that came after the command gave up, and a stop closes the card', async () => {
