@@ -2,7 +2,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Core } from '../../core.ts';
-import { resultOrigin } from '../../session/context.ts';
+import { resultOrigin } from '../../session/clearance.ts';
 import { noOrigin, outside } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import type { CallScope, Caution } from '../../session/tool.ts';
