@@ -81,3 +81,10 @@ test.for(['Greet.</think>Hi', 'Try:\n```\nx\n```\n</thinking>\nHi', `Maybe ${tag
     await ask({ onText: (preview) => expect.unreachable(preview) });
   },
 );
+
+test.for(['Hi\n<think>Was that', 'Hi\n<think>Enough.</think>\n'])(
+  'the later thoughts in %j are dropped',
+  async (text) => {
+    expect((await replyTo(text)).text).toBe('Hi');
+  },
+);

@@ -28,7 +28,17 @@ export class ThinkSplitter {
   end(): void {
     if (this.#state === 'thinking') this.#endUnclosed(this.thoughts + this.#held);
     else this.answer += this.#held;
-    if (!this.thoughts) this.#dropUnopened();
+    if (this.thoughts) return;
+    this.#dropUnopened();
+    this.#dropAfterthoughts();
+  }
+
+  /** Some models begin to think after their first words, and may never close the tag. */
+  #dropAfterthoughts(): void {
+    const found = /(?<=\n)<think>.*?(<\/think>\s*|$)/s.exec(this.answer);
+    if (!found) return;
+    const before = this.answer.slice(0, found.index);
+    if (!isQuoted(before)) this.answer = (before + this.answer.slice(found.index + found[0].length)).trimEnd();
   }
 
   /** Some models go from their thoughts straight to a call. */
