@@ -31,8 +31,8 @@ const texts = {
     zh: `人设文件“${name}”是空的或不是文本。请写入人设并以 UTF-8 保存。`,
   }),
   notACard: (name: string): Text => ({
-    en: `"${name}" holds no character card. Export it again as JSON or PNG. A picture loses its card when it is edited or sent as a photo.`,
-    zh: `“${name}”里没有角色卡。请重新导出为 JSON 或 PNG。图片经过编辑或作为照片发送后会丢失角色卡。`,
+    en: `"${name}" holds no character card, or its JSON is broken. Export it again as JSON or PNG. A picture loses its card when it is edited or sent as a photo.`,
+    zh: `“${name}”里没有角色卡，或其 JSON 已损坏。请重新导出为 JSON 或 PNG。图片经过编辑或作为照片发送后会丢失角色卡。`,
   }),
 };
 

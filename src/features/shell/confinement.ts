@@ -5,6 +5,7 @@ import type { Core } from '../../core.ts';
 import { messageOf } from '../../util/errors.ts';
 import { cleanEnvironment } from '../../util/isolation.ts';
 import { proxyEnvironment } from '../../util/proxies.ts';
+import { skillMounts } from '../skills/mounts.ts';
 import type { Workspace } from '../workspace/paths.ts';
 import { adminOf, worktreeAt } from '../workspace/worktrees.ts';
 import { openEgress } from './egress.ts';
@@ -15,16 +16,19 @@ import type { Doorkeeper } from './proxy.ts';
 import { type Binding, inSandbox } from './sandbox.ts';
 
 export async function confinedOpener(
-  { config, log }: Core,
+  core: Core,
   { root, attachments, worktrees, readOnly }: Workspace,
   argv: readonly string[],
   /** Without one, the command has this machine's whole network. */
   keeper?: Doorkeeper,
 ): Promise<Opener> {
+  const { config, log } = core;
+  // A skill's folder may itself be the workspace, which must stay writable.
+  const skills = (await skillMounts(core)).filter(({ path }) => path !== root);
   const start = async (lifeMs: number, more: Binding[] = []): ReturnType<Opener> => {
     const shown = [attachments, worktrees, ...readOnly].filter((path) => existsSync(path)).map((path) => ({ path }));
     const egress = keeper && (await openEgress(keeper));
-    const bindings = [{ path: root, writable: true }, ...shown, ...more, ...(egress?.bindings ?? [])];
+    const bindings = [{ path: root, writable: true }, ...shown, ...skills, ...more, ...(egress?.bindings ?? [])];
     const confined = { argv: [...(egress?.argv ?? []), ...argv], root, bindings, network: !egress };
     const env = { ...cleanEnvironment(), ...(egress?.env ?? proxyEnvironment()) };
     try {
