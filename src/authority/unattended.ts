@@ -18,6 +18,7 @@ import { cardTexts } from './cards/texts.ts';
 import { insertGrants } from './grants/grants.ts';
 import { distinctNeeds, spellNeed } from './grants/needs.ts';
 import { grantsFor, permissionOf, rule, type Standing, standingOf } from './judgement.ts';
+import { authorityPrompts } from './prompts.ts';
 import type { AuthorityServices } from './services.ts';
 import { unattendedSession } from './settings.ts';
 
@@ -88,6 +89,15 @@ export async function failUnattended(
   batch: Batch,
 ): Promise<Effect[]> {
   const [first] = batch;
+  // A client's call belongs to no turn, so only that call fails.
+  if (first.call.answerTo)
+    return batch.map(({ call }) => ({
+      type: 'result',
+      call: call.id,
+      text: authorityPrompts.clientNeedsHuman(call.name),
+      isError: true,
+      refused: true,
+    }));
   if (batch.some(({ caution }) => caution?.alwaysAsk)) return [needsHuman(first.call.name)];
   const needs = distinctNeeds(batch.flatMap((each) => needsOf(each, 'call')));
   return failForWantOf(services, first.actor, {

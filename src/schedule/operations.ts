@@ -2,6 +2,7 @@
 
 import * as z from 'zod';
 import type { Permission } from '../authority/authority.ts';
+import { deletingOwn } from '../authority/ownership.ts';
 import type { Person } from '../chat.ts';
 import type { Risk } from '../config/config.ts';
 import type { Core } from '../core.ts';
@@ -137,8 +138,10 @@ export function deleteTool({ store }: Core): Tool {
     risk: 'safe',
     riskOf: () => deletingRisk(false),
     async intent({ id }, scope) {
-      const { person, target = person } = await find(scope, id);
-      return { owners: [person.id, target.id] };
+      const schedules = await visibleFrom(store, scope.session);
+      const { person, target = person, text } = findSchedule(schedules, id);
+      const isOnly = schedules.filter((each) => isOwn(each, person)).length === 1;
+      return deletingOwn(scope, { owners: [person.id, target.id], label: `${id} ${text}`, isOnly });
     },
     repeatable: true,
     group: toolGroup,

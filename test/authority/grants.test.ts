@@ -170,12 +170,15 @@ test("a job's needs cover every firing, and a missing one is offered to its crea
 });
 
 test("one member's words cannot delete another's reminder, and she can approve it herself", async () => {
-  const { alice, bob, group, bot } = await openTeam();
+  const { alice, bob, group, bot, model } = await openTeam();
   const [id] = /t_\w+/.exec(await bob.in(group).asks(`@bot ${call('remind', { text: 'tea', at: 'in 1h' })}`));
-  await bob.in(group).says(`@bot ${call('cron_delete', { id })}`);
+  model.respond(({ results }) =>
+    results.length > 0 ? 'It is gone' : { calls: [{ name: 'cron_delete', input: { id } }] },
+  );
+  await bob.in(group).says('@bot good morning');
   expect(await alice.in(group).card().approve()).toContain('not yours');
   await bob.in(group).card().approve();
-  await group.sees('cron_delete gave');
+  await group.sees('It is gone');
   expect(await bot.rows('SELECT 1 FROM schedules')).toEqual([]);
 });
 

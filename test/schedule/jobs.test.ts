@@ -142,7 +142,7 @@ test('a fired prompt that reads like a request sets nothing new, and is never a 
   expect(await stored(world)).toEqual([]);
 });
 
-test('a job raises no card: its creator is told, and the chat carries on', async () => {
+test('a job waits for no card: its creator is told, and the chat carries on', async () => {
   const { owner, group, bot } = await openWorld({
     config: { authority: { restrictedPolicy: { allow: ['tool:cron_*'] } } },
   });
@@ -151,7 +151,7 @@ test('a job raises no card: its creator is told, and the chat carries on', async
     .asks(`@bot ${call('cron_create', { at: 'in 1m', prompt: call('create_subtask', { task: 'x' }) })}`);
   await bot.advance(2 * minuteMs);
   expect((await group.sees('⚠️')).pinged).toEqual([owner.account.id]);
-  expect(owner.dm.texts).toEqual([]);
+  expect(owner.dm.texts).toEqual([expect.stringContaining('A scheduled job stopped')]);
   expect(await owner.in(group).asks('@bot hello')).toContain('hello');
 });
 

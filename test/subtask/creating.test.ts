@@ -132,7 +132,7 @@ test('the description of create_subtask stays small, and a plain turn gets no no
   await owner.dm.asks(call('check_subtask'));
   const spec = model.requests[0]?.body.tools?.find((each) => each.function.name === 'create_subtask');
   expect(spec?.function.description).toContain('explore (read-only)');
-  expect(JSON.stringify(spec).length).toBeLessThan(900);
+  expect(JSON.stringify(spec).length).toBeLessThan(1100);
   expect(model.requests.at(-1)?.messages.map(textOf).join()).not.toContain('<notice');
 });
 

@@ -21,7 +21,7 @@ test('/tasks shows a subtask and its ancestors as waiting for approval, with job
   expect(owner.dm.messages.flatMap(({ buttons }) => buttons)).toEqual([]);
 });
 
-test('"Allow for this task" covers descendants and ends with the run', async () => {
+test('"Allow for this task" covers descendants and her own follow-ups, and no other subtask', async () => {
   const { owner, bot, named, idOf, release } = await open({ config: delegationOnly });
   await owner.dm.asks(create('a', together(call('launch'), hold)));
   await owner.dm.card('launch').press('Allow for this task');
@@ -30,7 +30,9 @@ test('"Allow for this task" covers descendants and ends with the run', async () 
   expect((await named('b')).report.result).toBe('launch gave: launched');
   await release('a');
   await owner.dm.asks(`/task ${await idOf('a')} say ${call('launch')}`);
-  await owner.dm.card('launch').find();
+  expect((await named('a')).report.result).toBe('launch gave: launched');
+  await owner.dm.asks(create('c', call('launch')));
+  await owner.dm.card('Subtask: c').find();
 });
 
 test("a subtask obeys its root's current mode", async () => {
@@ -84,7 +86,7 @@ test('a note to main reaches the parent with its sender, and a subtask reaches n
 async function twoChats() {
   const world = await open();
   await world.alice.in(world.group).asks('@bot hello');
-  const [{ id: to }] = (await world.use('list_sessions')).chats;
+  const [{ id: to }] = await world.bot.rows('SELECT id FROM sessions');
   const wakings = () => world.chatRequests().filter(({ fresh }) => fresh.includes('chat-idle'));
   return { ...world, to, wakings };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { deletingOwn } from '../../authority/ownership.ts';
 import type { Core } from '../../core.ts';
 import { type CallScope, type Tool, tool } from '../../session/tool.ts';
 import { UserError } from '../../util/errors.ts';
@@ -59,10 +60,13 @@ export function forget(core: Core): Tool {
     repeatable: true,
     check: async ({ id }, scope) => void (await noteFor(id, scope)),
     riskOf: () => 'restricted',
-    async intent({ id }, { session, call }) {
-      const authors = findNote(await notesOf(store, session.rootId), id)?.authors;
-      const owners = session.address.type === 'dm' || !authors ? call.actor.people : authors;
-      return { owners: owners.map((person) => person.id) };
+    async intent({ id }, scope) {
+      const { session, call } = scope;
+      const notes = await notesOf(store, session.rootId);
+      const note = findNote(notes, id);
+      const owners = session.address.type === 'dm' || !note ? call.actor.people : note.authors;
+      const isOnly = notes.filter((each) => owners.some((person) => isAuthor(each, person))).length === 1;
+      return deletingOwn(scope, { owners: owners.map((person) => person.id), label: `${id} ${note?.text}`, isOnly });
     },
     async run({ id }, scope) {
       const { rootId, parentId } = scope.session;

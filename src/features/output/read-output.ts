@@ -4,6 +4,7 @@ import type { Permission } from '../../authority/authority.ts';
 import { type Requirement, riskOfRank } from '../../authority/decide.ts';
 import type { Risk } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
+import { passagesOf } from '../../session/context.ts';
 import { type Origin, storedOrigin } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import { contextTokens } from '../../session/settings.ts';
@@ -69,6 +70,14 @@ export const pageBytes = ({ settings }: Scope): number => Math.min(32_000, setti
 /** Reading does nothing new, so an owner is not asked to confirm each page. */
 const riskFor = ({ rank, confirm }: Requirement): Risk => (confirm ? 'owner' : riskOfRank(rank));
 
+/** The rest of a private result that this turn or subtask was allowed to have takes no second card. */
+function wasHandedOver({ session, state }: Scope, path: string): boolean {
+  const history = state.history.slice(session.parentId ? 0 : state.turnStarts.at(-1));
+  return passagesOf({ ...state, history }).some(
+    ({ text, origin, ownWords }) => origin.private && !ownWords && text.includes(path),
+  );
+}
+
 export function readOutput(core: Core): Tool {
   /** Reading a file needs the rights that the call which made it would need today, and those that its text needs. */
   async function lookUp(path: string, { session }: Scope): Promise<{ risk: Risk; origin: Origin }> {
@@ -78,7 +87,7 @@ export function readOutput(core: Core): Tool {
     if (!row) throw new UserError(prompts.unknown);
     const requirement = core.authority.requirementOf(JSON.parse(row.need) as Permission);
     if (requirement.denied) throw new UserError(prompts.denied);
-    const origin = (await core.refreshOutput(path)) ?? storedOrigin(row.origin);
+    const origin = storedOrigin(row.origin);
     return { risk: riskFor({ ...requirement, rank: Math.max(requirement.rank, origin.private?.rank ?? 0) }), origin };
   }
 
@@ -94,10 +103,11 @@ export function readOutput(core: Core): Tool {
     concurrent: true,
     nature: 'reads',
     grant: { words: { en: 'read a saved result', zh: '读取保存的结果' } },
+    intent: ({ path }, scope) => (wasHandedOver(scope, path) ? { nature: 'steers' } : {}),
     check: async ({ path }, scope) => void (await lookUp(path, scope)),
     riskOf: async ({ path }, scope) => (await lookUp(path, scope)).risk,
     async run({ path, offset = 0 }, scope) {
-      const { origin } = await lookUp(path, scope);
+      const origin = (await core.refreshOutput(path)) ?? (await lookUp(path, scope)).origin;
       const { text, start, end, size } = await readPage(path, offset, pageBytes(scope), core.mask).catch((error) => {
         throw error.code === 'ENOENT' ? new UserError(prompts.gone) : error;
       });

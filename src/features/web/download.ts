@@ -1,5 +1,6 @@
 // Gets what is at an address that a model chose. Every hop is checked, and connects to the address that was checked.
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import { matchesHost } from '../../authority/grants/patterns.ts';
 import { publicLookupFor } from '../../util/addresses.ts';
 import { UserError } from '../../util/errors.ts';
 import { redirectStatuses } from '../../util/http.ts';
@@ -38,9 +39,10 @@ function open(url: URL, privateHosts: readonly string[], signal: AbortSignal): P
   return get(url, { headers, signal, lookup: publicLookupFor(url) });
 }
 
+/** With `only`, the address may hold private data, so no redirect may carry it to any other host. */
 export async function download(
   first: URL,
-  privateHosts: readonly string[],
+  { privateHosts, only }: { privateHosts: readonly string[]; only?: readonly string[] },
   signal: AbortSignal,
   makeRoom?: () => Promise<void>,
 ): Promise<Download> {
@@ -58,6 +60,11 @@ export async function download(
       }
       // Node reads headers as Latin-1, and browsers read this one as UTF-8.
       url = webUrl(Buffer.from(location, 'latin1').toString(), url);
+      const { host, href } = url;
+      if (only && !only.some((pattern) => matchesHost(host, pattern)))
+        throw new UserError(
+          `It redirects to another host, which was not followed: ${href}. Fetch that if you need it.`,
+        );
     }
   } catch (error) {
     throw error instanceof UserError

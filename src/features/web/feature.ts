@@ -31,8 +31,10 @@ function webFetch(core: Core): Tool {
       properties: { url: { type: 'string' }, whole: { type: 'boolean' } },
       required: ['url'],
     },
+    grant: { words: { en: 'fetch a page', zh: '获取网页' } },
+    intent: async ({ url }) => ({ sendsTo: [(await import('./download.ts')).parseUrl(url)] }),
     async run({ url, whole, ...part }, scope) {
-      const { settings, signal } = scope;
+      const { call, settings, signal } = scope;
       const { download, parseUrl } = await import('./download.ts');
       const { withRoom } = await import('./http.ts');
       const { readable } = await import('./readable.ts');
@@ -40,7 +42,12 @@ function webFetch(core: Core): Tool {
         new UserError(`The page did not arrive within ${downloadSeconds} s. Try another source.`);
       return withRoom(async (makeRoom) => {
         const page = await within({ clock, signal, ms: downloadSeconds * 1000, late }, (limit) =>
-          download(parseUrl(url), settings.get(privateHosts), limit, makeRoom),
+          download(
+            parseUrl(url),
+            { privateHosts: settings.get(privateHosts), only: call.clearance?.hosts },
+            limit,
+            makeRoom,
+          ),
         );
         const {
           title = '',

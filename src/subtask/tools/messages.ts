@@ -6,7 +6,7 @@ import { standingOf } from '../../authority/judgement.ts';
 import type { Core } from '../../core.ts';
 import { type Framed, frame, nest, plain } from '../../session/frame.ts';
 import { type Input, post } from '../../session/inbox.ts';
-import { mergeOrigins, outside } from '../../session/origin.ts';
+import { mergeOrigins, outside, saidAloud } from '../../session/origin.ts';
 import { type Session, selectSessions } from '../../session/records.ts';
 import type { Scope } from '../../session/scope.ts';
 import { type CallScope, type Tool, tool } from '../../session/tool.ts';
@@ -88,7 +88,8 @@ async function toChat(core: Core, { to, message, notify_when_idle }: Send, scope
     type: 'input',
     source: 'chat-note',
     text: noteFromChat(session, message ?? ''),
-    origin: scope.origin,
+    // The owner asked for it, or approved it, so it is no longer private.
+    origin: saidAloud(scope.origin),
     joins: 'same',
   };
   return [

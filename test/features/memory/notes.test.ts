@@ -8,7 +8,7 @@ test('a note is found, listed and erased with its author', async () => {
   expect(await remember(alice.in(group), 'The wifi is called 蜂巢')).toBe(id);
   expect(await use(bob.in(group), 'recall', { query: '蜂巢' })).toContain(`<quote note="${id}" from="Alice"`);
   expect((await bob.in(group).asks('/memory')).match(/^.* · Alice · .*蜂巢$/gm)).toHaveLength(1);
-  expect(await use(alice.in(group), 'forget', { id })).toBe('Erased.');
+  expect(await use(alice.in(group), 'forget', { id }, 'forget that')).toBe('Erased.');
   expect(await bob.in(group).asks('/memory')).toContain('no notes');
 });
 
@@ -20,7 +20,7 @@ test("erasing someone else's note needs level 2, by tool or by command", async (
   expect(await bob.in(group).asks('/memory forget all')).toContain('level 2');
   expect(await bob.in(group).asks('/memory forget mine nope')).toContain('no note "nope"');
   expect(await bob.in(group).asks('/memory forget mine')).toBe('Erased 1 note.');
-  expect(await use(admin.in(group), 'forget', { id: one })).toBe('Erased.');
+  expect(await use(admin.in(group), 'forget', { id: one }, 'erase note one')).toBe('Erased.');
   expect(await admin.in(group).asks(`/memory Delete #${two.toUpperCase()}`)).toBe('Erased 1 note.');
   expect(await admin.in(group).asks('/memory forget')).toContain('/memory [forget');
 });

@@ -9,11 +9,11 @@ function discreet(request) {
 export async function openMemory(options = {}) {
   const world = await openWorld({ ...options, model: discreet });
   /** Gives the result of one call. The message that asks for it does not hold its arguments. */
-  const use = async (seat, name, input = {}) => {
+  const use = async (seat, name, input = {}, words = 'go') => {
     world.model.respond((request) => (request.results.length > 0 ? 'Fine' : { calls: [{ name, input }] }));
     // Keeps a member under the limit on turns.
     world.bot.clock.jump(10_000);
-    await seat.asks('@bot go');
+    await seat.asks(`@bot ${words}`);
     world.model.respond(discreet);
     return world.model.requests.at(-1).results[0].text;
   };

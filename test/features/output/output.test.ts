@@ -44,23 +44,24 @@ test('a long result becomes a preview, and its pages add up to the whole', async
 test('reading takes the rights of the call, and works in its own chat alone', async () => {
   const { owner, admin, trusted, alice, group, use, configFile } = await open({ config: noCards });
   const path = pathIn(await use(trusted.in(group), 'dump'));
-  expect(await use(alice.in(group), 'read_output', { path })).toContain('needs level 1');
   expect(await use(trusted.in(group), 'read_output', { path })).toContain('第1行');
+  expect(await use(alice.in(group), 'read_output', { path })).toContain('needs level 1');
   expect(await use(owner.dm, 'read_output', { path })).toContain('no such output');
   expect(await use(owner.dm, 'read_output', { path: configFile })).toContain('no such output');
 
-  const raided = { path: pathIn(await use(owner.in(group), 'raid')) };
-  expect(await use(admin.in(group), 'read_output', raided)).toContain('only an owner');
-  expect(await use(owner.in(group), 'read_output', raided)).toContain('第1行');
+  const topic = group.topic('7');
+  const raided = { path: pathIn(await use(owner.in(topic), 'raid')) };
+  expect(await use(owner.in(topic), 'read_output', raided)).toContain('第1行');
+  expect(await use(admin.in(topic), 'read_output', raided)).toContain('only an owner');
 });
 
 test('thresholds count, whether they raise or lower', async () => {
   const thresholds = { 'tool:dump': 2, 'tool:raid': { level: 1, confirm: false } };
   const { admin, trusted, group, use } = await open({ config: { authority: { thresholds } } });
   const dumped = { path: pathIn(await use(admin.in(group), 'dump')) };
-  const raided = { path: pathIn(await use(admin.in(group), 'raid')) };
+  const raided = { path: pathIn(await use(admin.in(group.topic('7')), 'raid')) };
   expect(await use(trusted.in(group), 'read_output', dumped)).toContain('needs level 2');
-  expect(await use(trusted.in(group), 'read_output', raided)).toContain('第1行');
+  expect(await use(trusted.in(group.topic('7')), 'read_output', raided)).toContain('第1行');
 });
 
 test('a large file is brought up to date, and read from its end as it grows', async () => {

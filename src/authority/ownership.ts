@@ -1,0 +1,30 @@
+// Deleting one's own reminder or note is an effect that another member could not cause, so that member's words must not
+// be able to bring it about. Yet a person who asks for it herself should not have to answer a card.
+import { passagesOf } from '../session/context.ts';
+import type { CallScope, Intent } from '../session/tool.ts';
+
+const removal = /\b(cancel|delete|remove|forget|erase|drop|stop|scrap|undo)|_delete|取消|删|忘|去掉|清除|不用|别再/i;
+
+/** Words of three letters or more, and pairs of characters in scripts without spaces. */
+function wordsOf(text: string): string[] {
+  const lower = text.toLowerCase();
+  const pairs = [...lower.matchAll(/(?=(\p{sc=Han}{2}))/gu)].map(([, pair = '']) => pair);
+  return [...(lower.match(/[\p{L}\d_]{3,}/gu) ?? []), ...pairs];
+}
+
+/**
+ * The intent of a call that deletes something of these `owners`. Other voices do not count if a participant who may
+ * delete it asked, in this turn and in her own words, for a removal, and named the thing or has no other.
+ */
+export function deletingOwn(
+  { state, call }: CallScope,
+  { owners, label, isOnly }: { owners: readonly string[]; label: string; isOnly: boolean },
+): Intent {
+  const names = new Set(wordsOf(label));
+  const turn = passagesOf({ ...state, history: state.history.slice(state.turnStarts.at(-1)) });
+  const isAsked = turn.some(({ text, origin: { voices, byModel } }) => {
+    const isHers = !byModel && voices.length === 1 && call.actor.people.some(({ id }) => id === voices[0]);
+    return isHers && removal.test(text) && (isOnly || wordsOf(text).some((word) => names.has(word)));
+  });
+  return { owners, ...(isAsked && { nature: 'steers' }) };
+}
