@@ -103,12 +103,16 @@ export class Workarounds {
     return 'no earlier thinking';
   }
 
-  /** A refused image that was just sent fails this request, so that its sender is told. Later requests leave it out. */
+  /**
+   * A refused image that a person just sent fails this request, so that they are told. Later requests leave it out.
+   * One that a tool gave is left out at once, so that the turn goes on.
+   */
   #learnImages(messages: readonly Message[]): string | undefined {
     const fresh = imagesIn(freshMessages(messages));
     if (this.#imagePaths.size > mostRefusedImages) this.#imagePaths.clear();
     for (const { path } of fresh.length > 0 ? fresh : imagesIn(messages)) this.#imagePaths.add(path);
-    return fresh.length > 0 ? undefined : 'no earlier images';
+    if (fresh.length === 0) return 'no earlier images';
+    return freshMessages(messages).some(({ role }) => role === 'tool') ? 'no images from tools' : undefined;
   }
 
   #adaptEffort(effort: Effort | undefined): Effort | undefined {

@@ -13,6 +13,7 @@ export const helperModel: Omit<Setting<string>, 'key' | 'help'> = {
 export const visionModel: Setting<string> = {
   ...helperModel,
   key: 'vision.model',
+  verify: async (value, models) => value && models.verify(value),
   help: { en: 'The model that describes images to one that cannot see', zh: '为看不了图片的模型描述图片的模型' },
   unset: { en: "images go to the chat's model", zh: '图片直接交给本聊天的模型' },
 };

@@ -59,6 +59,16 @@ test('read_file shows the model a picture', async () => {
   expect(world.model.requests.at(-1).images).toHaveLength(1);
 });
 
+test('a model that cannot see goes on without the picture that a tool gave', async () => {
+  const { owner, model } = await withWorkspace({ 'a.png': png });
+  const refusal = { status: 400, body: { error: { message: 'This model does not support image input' } } };
+  model.respond(({ images, results }) => {
+    if (images.length > 0) return refusal;
+    return results.length > 0 ? 'Still here' : { calls: [{ name: 'read_file', input: { path: 'a.png' } }] };
+  });
+  expect(await owner.dm.asks('look')).toContain('Still here');
+});
+
 test('vision.model describes what read_file would show', async () => {
   const { owner, model } = await withWorkspace({ 'a.png': png }, { settings: { 'vision.model': 'local/eyes' } });
   model.respond(({ model: name, results }) =>

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { gzipSync } from 'node:zlib';
+import { burn } from '@kenjiuno/msgreader/lib/Burner.js';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { defaultLimits } from '../../../src/features/documents/document-limits.js';
 import { readDocument } from '../../../src/features/documents/read.ts';
@@ -277,4 +278,14 @@ test('reading stops at each limit, and says which', async () => {
   await expect(read(long, {}, { ms: 1 })).rejects.toThrow('limit of 0.001 s');
   await expect(read(pdf(['small'], 200 * 2 ** 20), {}, { memoryMiB: 200 })).rejects.toThrow('200 MB of memory');
   await expect(read(gzipSync(Buffer.alloc(2 ** 21)), {}, { unpackedMiB: 1 })).rejects.toThrow('limit of 1 MB');
+});
+
+// No program on Linux saves Outlook's format, so its container is written by the library.
+test("Outlook's e-mail is read too", async () => {
+  const streams = Object.entries({ '0037': 'Ausflug', '0C1A': 'Zoë', '1000': 'Bring 12 €' }).map(([tag, text]) => {
+    const content = new Uint8Array(Buffer.from(text, 'utf16le'));
+    return { name: `__substg1.0_${tag}001F`, type: 2, length: content.length, binaryProvider: () => content };
+  });
+  const mail = burn([{ name: 'Root Entry', type: 5, length: 0, children: [1, 2, 3] }, ...streams]);
+  expect(await textOf(mail)).toBe('From: Zoë\nSubject: Ausflug\n\nBring 12 €');
 });

@@ -18,7 +18,7 @@ export async function make(sources: Record<string, string | Buffer>, script: str
   try {
     for (const [name, content] of Object.entries(sources)) await writeFile(join(cwd, name), content);
     const env = { PATH: process.env.PATH, HOME: join(cwd, 'home'), LANG: 'C.UTF-8' };
-    await promisify(execFile)('bash', ['-ec', `mkdir home\n${script}`], { cwd, env });
+    await promisify(execFile)('bash', ['--norc', '-ec', `mkdir home\n${script}`], { cwd, env });
     const files = (await readdir(cwd, { withFileTypes: true })).filter((entry) => entry.isFile());
     return Object.fromEntries(
       await Promise.all(files.map(async ({ name }) => [name, await readFile(join(cwd, name))])),
