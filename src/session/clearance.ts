@@ -37,13 +37,15 @@ export interface Clearance {
 
 /**
  * A result may repeat its call's arguments, so it has their voices and is as private as they are.
- * Unless its tool says whose words it brings in, the model may also have shaped it.
+ * Unless its tool says whose words it brings in, the model may also have shaped it. So it may an error, and the
+ * answer to an address that it made up.
  */
 export function resultOrigin(
   call: { origin: Origin; actor: Actor; clearance?: Clearance },
-  result: { origin?: Origin; refused?: boolean },
+  result: { origin?: Origin; refused?: boolean; isError?: boolean },
 ): Origin {
-  const { byModel: _, ...ofArguments } = call.origin;
+  const { byModel: _, ...copied } = call.origin;
+  const ofArguments = result.isError || call.clearance?.hosts ? call.origin : copied;
   const rank = result.refused ? undefined : call.clearance?.resultRank;
   return mergeOrigins([ofArguments, result.origin ?? { voices: [], byModel: true }, privateAt(rank, call.actor)]);
 }
