@@ -113,7 +113,7 @@ export function compatibleProvider(config: ProviderConfig): Required<Provider> {
       const preview = onText && !thinksAloud ? previewWithoutCalls(onText) : undefined;
       const reader = new ResponseReader(preview, attempt.onProgress);
       const reply = reader.end(target.model, await chat(target, prompt, attempt, reader));
-      thinksAloud ||= reader.hadUnopenedThoughts;
+      thinksAloud = reader.hadUnopenedThoughts;
       // Where the server has parsed calls, it can parse them, and what it left is text.
       return tools.length > 0 && reply.calls.length === 0 ? { ...reply, ...extractCalls(reply.text, tools) } : reply;
     },
