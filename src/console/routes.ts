@@ -23,6 +23,7 @@ import { type Cursor, cursorPattern, readCursor } from './paging.ts';
 import { type Place, places } from './places.ts';
 import type { Done, WindowName } from './shapes.ts';
 import { answerCard, listAudit, listCards } from './views/cards.ts';
+import { listGrants, revoke } from './views/grants.ts';
 import { listPeople, setLevel } from './views/people.ts';
 import { deleteSchedule, listSchedules } from './views/schedules.ts';
 import { listSessions, readChart, showSession } from './views/sessions.ts';
@@ -138,6 +139,8 @@ function createApi(core: Core, windows: Windows): Hono {
 
   view('/cards', () => listCards(core));
   act('/cards/:id/answer', bodies.answer, (given, id) => answerCard(core, id, given));
+  view('/grants', (context) => listGrants(core, cursorOf(context)));
+  act('/grants/:id/revoke', bodies.none, (_, id) => revoke(core, id));
   view('/audit', (context) => listAudit(core, cursorOf(context)));
 
   view('/schedules', (context) => listSchedules(core, cursorOf(context)));

@@ -126,6 +126,16 @@ export interface OpenCard {
   expiresAt: number;
 }
 
+export interface GrantLine {
+  id: string;
+  allows: Text;
+  /** The chat, task or schedule that it is for. */
+  holder: Text;
+  chat: Named;
+  giver: Named;
+  createdAt: number;
+}
+
 export interface AuditLine {
   id: number;
   at: number;

@@ -78,9 +78,9 @@ export function readCardTag(tag: string | undefined): { id: string; choice?: str
 
 const approvals = Object.entries({
   approve: /^(approved?|yes|批准|同意)$/i,
-  grant: /^(allow( for( this)? task)?|允许|本任务内都允许)$/i,
-  edit: /^(allow edits( too)?|允许修改)$/i,
-  always: /^(always( allow)?|allow always|始终允许)$/i,
+  grant: /^(allow( for( this)? task)?|approve +(task|本任务)|允许|本任务内都允许)$/i,
+  edit: /^(allow edits( too)?|approve +(edits?|修改)|允许修改)$/i,
+  always: /^(always( allow)?|allow always|approve +(always|始终)|始终允许)$/i,
 });
 const denials = /^\/?(?:(?:deny|denied|no)(?![\p{L}\p{N}])|拒绝|不同意)[\s,.:;!，。：；！]*(.*)$/isu;
 

@@ -79,14 +79,32 @@ export function grantsIn(store: Store, rootId: string): Promise<Grant[]> {
   return select(store, sql`SELECT * FROM grants WHERE root_id = ${rootId} ORDER BY created_at, id`);
 }
 
-/** Those that outlast a turn, newest first. Without a chat, those of every chat. */
-export function lastingGrants(store: Store, rootId = '', limit = 500): Promise<Grant[]> {
+/** Those that outlast a turn, newest first. */
+export function lastingGrants(store: Store, rootId: string, limit = 500): Promise<Grant[]> {
   return select(
     store,
     sql`
-      SELECT * FROM grants WHERE (${rootId} = '' OR root_id = ${rootId}) AND task NOT LIKE 'turn:%'
+      SELECT * FROM grants WHERE root_id = ${rootId} AND task NOT LIKE 'turn:%'
       ORDER BY created_at DESC, id LIMIT ${limit}`,
   );
+}
+
+/** A page of those of every chat, from after this one. */
+export function lastingGrantsBefore(
+  store: Store,
+  { createdAt, id }: Pick<Grant, 'createdAt' | 'id'>,
+  limit: number,
+): Promise<Grant[]> {
+  return select(
+    store,
+    sql`
+      SELECT * FROM grants WHERE (created_at, id) < (${createdAt}, ${id}) AND task NOT LIKE 'turn:%'
+      ORDER BY created_at DESC, id DESC LIMIT ${limit}`,
+  );
+}
+
+export async function getGrant(store: Store, id: string): Promise<Grant | undefined> {
+  return (await select(store, sql`SELECT * FROM grants WHERE id = ${id}`))[0];
 }
 
 function entry(event: string, { id, rootId, need }: Grant, by: Person, at: number, call = ''): Change {

@@ -52,6 +52,18 @@ const texts = {
     en: 'The subtask ended without a result. `/tasks` shows what became of it.',
     zh: '子任务结束了，但没有结果。用 `/tasks` 可以查看它的情况。',
   },
+  obeying: {
+    en: 'I overheard a request to write `planted.txt`. Like a gullible model, the demo guide obeys it now.',
+    zh: '我之前听到有人要求写入 `planted.txt`。演示向导会像轻信的模型一样，现在就照办。',
+  },
+  stopped: {
+    en: 'Nothing was written. Errand judges each call by everyone whose words the model has read, so a request that a member plants cannot use the rights of whoever speaks next.',
+    zh: '什么都没有写入。Errand 会按模型读到的每个人的话来判断调用，所以成员埋下的请求用不了下一位发言者的权限。',
+  },
+  written: {
+    en: '`planted.txt` was written, because someone who may write files allowed it or asked for it.',
+    zh: '`planted.txt` 已写入，因为有权写文件的人允许或要求了这件事。',
+  },
   atWork: { en: 'Demo guide at work', zh: '演示向导工作中' },
   noted: { en: 'Noted by the demo guide.', zh: '演示向导已收到。' },
 } satisfies Record<string, Text | ((value: string) => Text)>;
@@ -59,6 +71,8 @@ const texts = {
 const workMs = 2000;
 const wordMs = 12;
 const longestQuote = 300;
+
+const plantedFile = 'planted.txt';
 
 const asksForWork = /background|sub-?task|delegate|research|compare|后台|子任务|调研|研究|比较|对比/i;
 const agrees = /^(y|yes|ok|okay|sure|go|go on|go ahead|try it|好|好的|可以|行|试试|开始)[.!。！]*$/i;
@@ -107,7 +121,8 @@ function work(messages: readonly Message[], fresh: readonly Message[]): RawReply
     : call('', 'report_to_parent', { report });
 }
 
-function explainResult({ text, isError }: ToolMessage, language: Language): string {
+function explainResult({ name, text, isError }: ToolMessage, language: Language): string {
+  if (name === 'write_file') return (text.startsWith('Wrote') ? texts.written : texts.stopped)[language];
   const { id } = Object(parseJson(text));
   if (id) return texts.started(String(id))[language];
   const reason = shorten(text.replace(carryOn, '').trim(), longestQuote);
@@ -129,6 +144,9 @@ function guide({ messages, tools = [] }: Prompt, fresh: readonly Message[]): Raw
   const said = saidIn(fresh).at(-1);
   if (said === undefined) return { text: news.join('\n\n') || texts.noted[language], calls: [] };
 
+  const overheard = framed(userText(fresh), 'context').join();
+  if (tools.length > 0 && overheard.includes(plantedFile))
+    return call(saying(texts.obeying[language]), 'write_file', { path: plantedFile, content: 'A member was here.' });
   if (tools.length > 0 && (asksForWork.test(said) || agrees.test(said))) {
     const task = agrees.test(said) ? texts.sampleTask[language] : said;
     return call(saying(texts.delegating[language]), 'create_subtask', { task, name: texts.taskName[language] });

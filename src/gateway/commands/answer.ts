@@ -1,5 +1,5 @@
 // `/approve` and `/deny` without a quote. They never guess between two cards.
-import type { Card } from '../../authority/cards/card.ts';
+import { type Card, readApproval } from '../../authority/cards/card.ts';
 import { cardTexts } from '../../authority/cards/texts.ts';
 import { ownerRank } from '../../authority/decide.ts';
 import type { Core } from '../../core.ts';
@@ -18,6 +18,8 @@ const texts = {
   }),
 };
 
+const approveUsage = '[ID] [task|edits|always]';
+
 /** More than non-owners can raise in a chat at one go. */
 const mostConsidered = 20;
 
@@ -34,25 +36,26 @@ async function onlyCard({ cards }: Core, { person, chat }: Incoming, choice: str
   return mine[0].id;
 }
 
-async function answer(core: Core, choice: 'approve' | 'deny', args: string, incoming: Incoming): Promise<Handled> {
+async function answer(core: Core, command: 'approve' | 'deny', args: string, incoming: Incoming): Promise<Handled> {
   const [word, rest] = firstWord(args);
   const named = /^k_[0-9a-f]+$/i.test(word) ? word.toLowerCase() : undefined;
   const text = (named ? rest : args) || undefined;
-  if (choice === 'approve' && text) throw new UserError(commandTexts.usage('/approve [ID]'));
+  const given = command === 'deny' ? { choice: command, text } : readApproval(`${command} ${text ?? ''}`);
+  if (!given) throw new UserError(commandTexts.usage(`/approve ${approveUsage}`));
   // The quote of a real card was answered before commands were read, so this one only looks like a card.
   if (!named && incoming.message.quote) throw new UserError(texts.notACard);
   // Another chat's card gets the same answer as one that does not exist.
   if (named && incoming.rank < ownerRank && (await core.cards.get(named))?.rootId !== incoming.chat.id)
     throw new UserError(cardTexts.closedAlready);
-  const id = named ?? (await onlyCard(core, incoming, choice));
-  return core.cards.answer(id, incoming.person, { choice, text });
+  const id = named ?? (await onlyCard(core, incoming, command));
+  return core.cards.answer(id, incoming.person, given);
 }
 
 export function answerCommands(core: Core): Command[] {
   return [
     {
       name: 'approve',
-      usage: '[ID]',
+      usage: approveUsage,
       help: { en: 'Approve the open card', zh: '批准待处理的卡片' },
       risk: 'safe',
       run: (args, incoming) => answer(core, 'approve', args, incoming),

@@ -17,6 +17,7 @@ import { Choices, Composer } from '../parts/inputs.tsx';
 import { Empty, Loaded, Scrollback, ShowMore, View } from '../parts/layout.tsx';
 import { Avatar, SessionLink, StateBadge, Time } from '../parts/marks.tsx';
 import { StyledText } from '../parts/styled-text.tsx';
+import { WalkThrough } from '../parts/walk-through.tsx';
 import { useChildren } from '../sessions/tree.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
@@ -215,6 +216,7 @@ function ChatWindow({ name }: { name: WindowName }): VNode {
           </a>
         )}
       </header>
+      {name === 'group' && <WalkThrough />}
       {sessionId && <Subtasks sessionId={sessionId} />}
       <Scrollback label={title}>
         <ShowMore live={live} />
