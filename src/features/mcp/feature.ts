@@ -1,26 +1,25 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import type { Tool } from '../../session/tool.ts';
-import type { Toolset } from './toolset.ts';
+import { mcpCommand, pastedSignIn } from './command.ts';
+import { Servers } from './servers.ts';
 
 export function mcpFeature(core: Core): Feature {
-  const servers = Object.entries(core.config.values.mcpServers).filter(([, { disabled }]) => !disabled);
-  let toolsets: Toolset[] = [];
+  const servers = new Servers(core);
   return {
     name: 'mcp',
     schema: ['CREATE TABLE mcp_tools (server TEXT PRIMARY KEY, tools TEXT NOT NULL)'],
+    commands: [mcpCommand(core, servers)],
+    // Sorted, so that restarting a server does not change the requests.
     get tools(): Tool[] {
-      return toolsets.flatMap(({ tools }) => tools);
+      return [...servers.running].sort(([a], [b]) => (a < b ? -1 : 1)).flatMap(([, { tools }]) => tools);
     },
-    toolAccess: (_, tool) => (toolsets.some((set) => set.connector === tool && set.isListed) ? 'hidden' : undefined),
+    toolAccess: (_, tool) =>
+      [...servers.running.values()].some((set) => set.connector === tool && set.isListed) ? 'hidden' : undefined,
+    decline: (incoming) => pastedSignIn(core, servers, incoming),
     async start() {
-      if (servers.length === 0) return;
-      const { Toolset } = await import('./toolset.ts');
-      toolsets = servers.map(([id, config]) => new Toolset(core, id, config));
-      await Promise.all(toolsets.map((set) => set.start()));
+      await Promise.all(Object.keys(core.config.values.mcpServers).map((id) => servers.start(id)));
     },
-    async stop() {
-      await Promise.all(toolsets.map((set) => set.stop()));
-    },
+    stop: () => servers.stopAll(),
   };
 }

@@ -1,8 +1,6 @@
 // Speaks MCP with a local program. It stands in for the SDK's transport, which would start the process by itself.
 import { once } from 'node:events';
-import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
+import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client';
 import { waitAtMost } from '../../util/async.ts';
 import { type Program, type Subprocess, startProcess } from '../../util/isolation.ts';
 
