@@ -52,6 +52,12 @@ export async function privateRoutes(
     : ownerRoutes(services, origin, []);
 }
 
+/** Each owner's DM, and the terminal if it is open. */
+export function ownersDms(services: Services): Promise<Route[]> {
+  const terminal = services.platforms.has('terminal') ? ['terminal:owner'] : [];
+  return routesTo(services, [...reachableOwners(services), ...terminal].map(dmOf));
+}
+
 /** The owners' other DMs, for when a card has failed to arrive. */
 export function untriedRoutes(services: Services, tried: readonly Route[]): Promise<Route[]> {
   const keys = tried.map(({ address }) => addressKey(address));

@@ -1,15 +1,15 @@
 // What the config says about each of a server's tools. The server has no say in this unless the config gives it one.
 import type { Risk } from '../../config/config.ts';
 import type { McpServerConfig } from '../../config/mcp-servers.ts';
-import { escapeRegExp } from '../../util/strings.ts';
+import { matchesGlob } from '../../util/glob.ts';
 import type { RemoteTool } from './remote-tools.ts';
 
 export function isOffered({ includeTools = ['*'], excludeTools = [] }: McpServerConfig, name: string): boolean {
-  return isAmong(includeTools, name) && !isAmong(excludeTools, name);
+  return matchesGlob(name, includeTools) && !matchesGlob(name, excludeTools);
 }
 
 export function isTrustedReader(config: McpServerConfig, { name, readOnly }: RemoteTool): boolean {
-  return isAmong(config.readOnlyTools ?? [], name) || (readOnly && config.trustReadOnlyHints === true);
+  return matchesGlob(name, config.readOnlyTools ?? []) || (readOnly && config.trustReadOnlyHints === true);
 }
 
 /** Reading is `sensitive`, except on a server that is open to all or kept for the owner. */
@@ -22,14 +22,9 @@ export function riskOf(config: McpServerConfig, tool: RemoteTool): Risk {
 /** The names under each key of the config that fit none of these tools. */
 export function unknownNames(config: McpServerConfig, tools: readonly RemoteTool[]): [string, string[]][] {
   const { toolRisks = {}, readOnlyTools = [], includeTools = [], excludeTools = [] } = config;
-  const isUnknown = (pattern: string): boolean => !tools.some(({ name }) => isAmong([pattern], name));
+  const isUnknown = (pattern: string): boolean => !tools.some(({ name }) => matchesGlob(name, [pattern]));
   return Object.entries({ readOnlyTools, includeTools, excludeTools })
     .map(([key, patterns]): [string, string[]] => [key, patterns.filter(isUnknown)])
     .concat([['toolRisks', Object.keys(toolRisks).filter((key) => !tools.some(({ name }) => name === key))]])
     .filter(([, unknown]) => unknown.length > 0);
-}
-
-/** A `*` stands for any characters. */
-function isAmong(patterns: readonly string[], name: string): boolean {
-  return patterns.some((pattern) => new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's').test(name));
 }

@@ -10,6 +10,7 @@ import { type Tool, tool } from '../../session/tool.ts';
 import { sql } from '../../store/database.ts';
 import { messageOf } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
+import { addressesIn } from './addresses.ts';
 import type { RemoteTool } from './remote-tools.ts';
 import { textOf } from './results.ts';
 import { isOffered, isTrustedReader, riskOf, unknownNames } from './rights.ts';
@@ -99,7 +100,8 @@ export class Toolset {
 
   #toolFor(remote: RemoteTool): Tool {
     const { name, description, parameters } = remote;
-    const readOnly = remote.readOnly || isTrustedReader(this.#config, remote);
+    const isReader = isTrustedReader(this.#config, remote);
+    const readOnly = remote.readOnly || isReader;
     return tool({
       name: `${this.#group.name}__${legal(name)}`,
       description: plain(description),
@@ -107,6 +109,8 @@ export class Toolset {
       parameters: JSON.parse(plain(JSON.stringify(parameters))),
       group: this.#group,
       risk: riskOf(this.#config, remote),
+      nature: isReader ? 'reads' : undefined,
+      intent: (input) => ({ sendsTo: addressesIn(input) }),
       readOnly,
       repeatable: readOnly,
       concurrent: readOnly,

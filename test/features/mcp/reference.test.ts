@@ -13,8 +13,8 @@ async function connectedTo(server: object) {
   return { ...world, run: (name, input = {}) => use(world, world.owner.dm, name, input) };
 }
 
-test.each(['stdio', 'HTTP'])('the everything server works over %s', async (transport) => {
-  const server = transport === 'stdio' ? everything : { type: 'http', url: (await everythingOverHttp()).url };
+test.each(['stdio', 'HTTP', 'SSE'])('the everything server works over %s', async (transport) => {
+  const server = transport === 'stdio' ? everything : { url: (await everythingOverHttp(0, transport === 'SSE')).url };
   const { run, model, dataDir, bot } = await connectedTo({ ...server, description: 'test tools' });
 
   const described = await run('more_tools', { describe: 'mcp__all' });
@@ -30,7 +30,12 @@ test.each(['stdio', 'HTTP'])('the everything server works over %s', async (trans
   expect(await run('mcp__all__get-resource-links', { count: 1 })).toContain('demo://resource');
   expect(await run('mcp__all__get-resource-reference')).toContain('plaintext resource');
 
-  const [path] = /attachments\/mcp_\w+\.png/.exec(await run('mcp__all__get-tiny-image'));
+  const [uri] = /demo:[^"]+\.md/.exec(await run('mcp__all__list-resources'));
+  expect(await run('mcp__all__read-resource', { uri })).toContain('Everything Server');
+  expect(await run('mcp__all__list-prompts')).toContain('"name":"args-prompt"');
+  expect(await run('mcp__all__get-prompt', { name: 'args-prompt', arguments: { city: 'Kyoto' } })).toContain('Kyoto');
+
+  const [path] = /attachments\/\w+-mcp\.png/.exec(await run('mcp__all__get-tiny-image'));
   const saved = readdirSync(dataDir, { recursive: true }).find((file) => file.endsWith(path));
   expect(saved).toMatch(/^output\//);
   expect(readFileSync(join(dataDir, saved), 'latin1')).toMatch(/^\x89PNG/);

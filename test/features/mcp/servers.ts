@@ -12,6 +12,7 @@ const node = (...args: string[]) => ({ command: process.execPath, args });
 
 export const everything = node(reference('everything'), 'stdio');
 export const filesystem = (folder: string) => node(reference('filesystem'), folder);
+export const newest = node(join(import.meta.dirname, 'newest-server.js'));
 export const moody = node(join(import.meta.dirname, 'moody-server.js'));
 
 /** The server has no option for its address, nor does it tell the port that it was given. */
@@ -22,16 +23,16 @@ const onLoopback = `
     return listen.call(this, Number(port), '127.0.0.1', () => process.send(this.address().port));
   };`;
 
-export async function everythingOverHttp(wantedPort = 0) {
+export async function everythingOverHttp(wantedPort = 0, sse = false) {
   const preload = `data:text/javascript,${encodeURIComponent(onLoopback)}`;
-  const child = spawn(process.execPath, ['--import', preload, reference('everything'), 'streamableHttp'], {
+  const child = spawn(process.execPath, ['--import', preload, reference('everything'), sse ? 'sse' : 'streamableHttp'], {
     env: { PORT: `${wantedPort}` },
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   });
   const kill = async () => void (child.kill('SIGKILL') && (await once(child, 'exit')));
   onTestFinished(kill);
   const [port] = await once(child, 'message');
-  return { port, url: `http://127.0.0.1:${port}/mcp`, kill };
+  return { port, url: `http://127.0.0.1:${port}/${sse ? 'sse' : 'mcp'}`, kill };
 }
 
 export async function toolListed({ bot }: World, name: string): Promise<void> {
