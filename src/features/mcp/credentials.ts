@@ -10,14 +10,23 @@ import { readText, writeText } from '../../config/private-file.ts';
 import { stableId } from '../../util/ids.ts';
 import { parseJson } from '../../util/json.ts';
 
+export interface PendingSignIn {
+  state: string;
+  verifier: string;
+  link: string;
+  /** The owner has been sent the link. */
+  isSent?: boolean;
+}
+
 export interface Credentials {
   client?: StoredOAuthClientInformation;
   tokens?: StoredOAuthTokens;
   discovery?: OAuthDiscoveryState;
   /** The scopes that the server has asked for. */
   scope?: string;
-  /** The sign-in whose link the owner has been given. */
-  pending?: { state: string; verifier: string };
+  pending?: PendingSignIn;
+  /** The `state` of the last sign-in that succeeded, whose answer may be handled again after a crash. */
+  finished?: string;
 }
 
 /** Tokens that were replaced may stay valid for a while, so the latest few are masked. */

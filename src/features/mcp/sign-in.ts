@@ -14,7 +14,7 @@ import type { McpServerConfig, RemoteMcpServer } from '../../config/mcp-servers.
 import { messageOf } from '../../util/errors.ts';
 import { boundedFetch } from '../../util/http.ts';
 import { oneLine } from '../../util/strings.ts';
-import { CredentialsFile } from './credentials.ts';
+import { CredentialsFile, type PendingSignIn } from './credentials.ts';
 
 const defaultRedirect = 'http://127.0.0.1:7451/callback';
 const requestMs = 20_000;
@@ -76,23 +76,26 @@ export class SignIn implements AuthProvider {
   /** Gives a new link, which replaces any earlier one. */
   begin(): Promise<string> {
     return this.#oneAtATime(async () => {
-      const { link = '', pending } = await this.#authorize({ forceReauthorization: true });
-      await this.#file.update({ pending });
-      return link;
+      const pending = await this.#authorize({ forceReauthorization: true });
+      await this.#file.update({ pending: { ...pending, isSent: true } });
+      return pending.link;
     });
   }
 
   async isWaitingFor(answer: URLSearchParams): Promise<boolean> {
-    return (await this.#file.read()).pending?.state === answer.get('state');
+    const { pending, finished } = await this.#file.read();
+    return [pending?.state, finished].includes(answer.get('state') ?? '');
   }
 
   /** `answer` is the query of the address that the browser was sent back to. */
   finish(answer: URLSearchParams): Promise<void> {
     return this.#oneAtATime(async () => {
+      const state = answer.get('state') ?? '';
+      if ((await this.#file.read()).finished === state) return;
       const authorizationCode = answer.get('code');
       if (!authorizationCode) throw new SignInFailed(oneLine(answer.get('error') ?? 'no code was given', 100));
       await this.#authorize({ authorizationCode, iss: answer.get('iss') ?? undefined });
-      await this.#file.update({ pending: undefined });
+      await this.#file.update({ finished: state });
     });
   }
 
@@ -101,27 +104,29 @@ export class SignIn implements AuthProvider {
   }
 
   forget(): Promise<void> {
-    return this.#oneAtATime(() => this.#file.update({ tokens: undefined, pending: undefined }));
+    return this.#oneAtATime(() => this.#file.update({ tokens: undefined, pending: undefined, finished: undefined }));
   }
 
   /** The owner is asked once. Her link stays good however many calls fail meanwhile. */
   async #renew(options: Partial<AuthOptions>): Promise<void> {
-    const { link, pending } = await this.#authorize(options);
-    if (!link) return;
-    if (this.#ask && !(await this.#file.read()).pending) {
-      await this.#file.update({ pending });
-      await this.#ask(link);
+    const fresh = await this.#authorize(options);
+    if (!fresh.link) return;
+    const { pending = fresh } = await this.#file.read();
+    if (this.#ask && !pending.isSent) {
+      await this.#file.update({ pending, finished: undefined });
+      await this.#ask(pending.link);
+      await this.#file.update({ pending: { ...pending, isSent: true } });
     }
     throw new SignInNeeded();
   }
 
-  /** Gives a link unless it got tokens. */
-  async #authorize(options: Partial<AuthOptions>): Promise<Attempt> {
+  /** The link is empty if it got tokens. */
+  async #authorize(options: Partial<AuthOptions>): Promise<PendingSignIn> {
     const stored = await this.#file.read();
     const scope = this.#oauth.scopes?.join(' ') || computeScopeUnion(stored.scope, options.scope);
-    const attempt: Attempt = { pending: { state: randomUUID(), verifier: '' }, isExchange: 'authorizationCode' in options };
+    const attempt = { state: randomUUID(), verifier: '', link: '' };
     try {
-      await auth(this.#provider(attempt), {
+      await auth(this.#provider(attempt, 'authorizationCode' in options), {
         ...options,
         scope,
         serverUrl: this.#url,
@@ -134,7 +139,7 @@ export class SignIn implements AuthProvider {
     return attempt;
   }
 
-  #provider(attempt: Attempt): OAuthClientProvider {
+  #provider(attempt: PendingSignIn, isExchange: boolean): OAuthClientProvider {
     const file = this.#file;
     const { clientId, clientSecret } = this.#oauth;
     return {
@@ -148,7 +153,7 @@ export class SignIn implements AuthProvider {
       },
       // The SDK would print to the terminal, where secrets are not masked.
       sdkLogger: {},
-      state: () => attempt.pending.state,
+      state: () => attempt.state,
       clientInformation: async () => {
         const { client } = await file.read();
         if (!clientId) return client;
@@ -157,12 +162,12 @@ export class SignIn implements AuthProvider {
       },
       saveClientInformation: (client) => file.update({ client }),
       tokens: async () => (await file.read()).tokens,
-      saveTokens: (tokens) => file.update({ tokens }),
+      saveTokens: (tokens) => file.update({ tokens, pending: undefined }),
       discoveryState: async () => (await file.read()).discovery,
       saveDiscoveryState: (discovery) => file.update({ discovery }),
       codeVerifier: async () => (await file.read()).pending?.verifier ?? '',
       saveCodeVerifier(verifier) {
-        attempt.pending.verifier = verifier;
+        attempt.verifier = verifier;
       },
       redirectToAuthorization(link) {
         if (!/^https?:$/.test(link.protocol)) throw new Error('its sign-in page is not a web address');
@@ -171,14 +176,8 @@ export class SignIn implements AuthProvider {
       async invalidateCredentials(what) {
         if (what === 'client') await file.update({ client: undefined, pending: undefined });
         // A code that was refused says nothing about the tokens of an earlier sign-in.
-        else if (what === 'tokens' && !attempt.isExchange) await file.update({ tokens: undefined });
+        else if (what === 'tokens' && !isExchange) await file.update({ tokens: undefined });
       },
     };
   }
-}
-
-interface Attempt {
-  pending: { state: string; verifier: string };
-  isExchange?: boolean;
-  link?: string;
 }
