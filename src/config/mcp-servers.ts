@@ -10,12 +10,12 @@ import {
   named,
   oneOf,
   optional,
-  problemsOf,
   section,
   text,
   verbatim,
   wholeNumber,
 } from './fields.ts';
+import { problemsOf } from './problems.ts';
 import { risks } from './risks.ts';
 
 const risk = choice(risks);

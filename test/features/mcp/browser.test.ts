@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { chromiumPath, lacksChromium } from '../../console/browser.ts';
+import { executablePath, lacksChromium } from '../../console/browser.ts';
 import { noCards, openWorld, use } from '../../kit/index.ts';
 import { startSite } from '../web/site.ts';
 import { toolListed } from './servers.ts';
@@ -16,7 +16,7 @@ test.skipIf(lacksChromium)('the model opens a page, clicks and takes a screensho
   const flags = ['--headless', '--isolated', '--no-sandbox', '--proxy-server', site.url];
   const browser = {
     command: process.execPath,
-    args: [program, ...flags, '--executable-path', chromiumPath],
+    args: [program, ...flags, '--executable-path', executablePath],
     readOnlyTools: ['browser_snapshot', 'browser_take_screenshot'],
     excludeTools: ['browser_run_code*', 'browser_file_upload'],
   };
