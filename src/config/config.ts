@@ -9,7 +9,6 @@ import {
   choice,
   expected,
   flag,
-  httpUrl,
   list,
   named,
   oneOf,
@@ -19,9 +18,10 @@ import {
   verbatim,
   wholeNumber,
 } from './fields.ts';
+import { mcpServers } from './mcp-servers.ts';
+import { problemsOf } from './problems.ts';
+import type { risks } from './risks.ts';
 
-/** `safe` needs level 0, `sensitive` 1, `restricted` 2, and `dangerous` 2 with the owner's confirmation. */
-export const risks = ['safe', 'sensitive', 'restricted', 'dangerous', 'owner'] as const;
 export type Risk = (typeof risks)[number];
 
 const owner = text('<platform>:<id> with no space, such as telegram:1001', /^[a-z][\w-]*:[^\s,@][^\s,]*$/i)
@@ -85,33 +85,6 @@ const authority = section({
   deny: list(capabilityGlob),
 });
 
-const risk = choice(risks);
-const mcpCommon = {
-  description: optional(text('a few words on what the server is for')),
-  risk: optional(risk),
-  toolRisks: optional(named(risk)),
-  timeoutSeconds: optional(wholeNumber(1, 3600)),
-  disabled: optional(flag),
-};
-const mcpCommand = section({
-  type: optional(choice(['stdio'])),
-  command: text('a command to run, or a url instead'),
-  args: list(verbatim),
-  env: named(verbatim),
-  cwd: optional(text('a folder')),
-  ...mcpCommon,
-});
-const mcpRemote = section({
-  type: optional(choice(['http', 'streamable-http', 'streamablehttp', 'streamable_http'])),
-  url: httpUrl,
-  headers: named(verbatim),
-  ...mcpCommon,
-});
-const mcpServer = oneOf<z.output<typeof mcpRemote | typeof mcpCommand>>((value) =>
-  isSection(value) && ('url' in value || /http|sse/i.test(String(value.type))) ? mcpRemote : mcpCommand,
-).transform(({ type: _, ...server }) => server);
-export type McpServerConfig = z.output<typeof mcpServer>;
-
 const searxng = section({ type: choice(['searxng', 'brave']).transform(() => 'searxng' as const), baseUrl });
 const brave = section({ type: choice(['brave']), apiKey: text('a Brave Search key'), baseUrl: optional(baseUrl) });
 export type SearchConfig = z.output<typeof searxng | typeof brave>;
@@ -164,7 +137,7 @@ const config = section({
     chats: wholeNumber(1, 10_000).default(64),
     background: wholeNumber(1, 10_000).default(32),
   }).prefault({}),
-  mcpServers: named(mcpServer),
+  mcpServers,
   plugins: list(text('a path or a package name')),
   // The global layer by dotted key. The features' declarations check the values.
   settings: settings.prefault({}),
@@ -179,16 +152,7 @@ export type AuthorityConfig = Config['authority'];
 
 export function checkConfig(data: unknown): { config: Config } | { problems: Problem[] } {
   const result = config.safeParse(data);
-  if (result.success) return { config: result.data };
-  const problems = result.error.issues.map((issue) => ({
-    key: [
-      ...(issue.path as (string | number)[]),
-      ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : []),
-    ],
-    text: issue.message,
-  }));
-  // Only the first problem of each key is kept, because later ones follow from it.
-  return { problems: [...new Map(problems.toReversed().map((each) => [String(each.key), each])).values()].reverse() };
+  return result.success ? { config: result.data } : { problems: problemsOf(result.error) };
 }
 
 export interface ConfigFile {
@@ -204,6 +168,8 @@ export interface ConfigFile {
   readonly settingsBeneath?: Config['settings'];
   /** Every key, token and password that the config holds or refers to. */
   readonly secrets: readonly string[];
+  /** Adds secrets that were learnt elsewhere, in place of those that `source` gave before. */
+  setSecrets(source: string, secrets: readonly string[]): void;
   /** An error that names file, line and key, such as `['settings', 'subtask.enabled']`, however it was nested. */
   errorAt(key: readonly (string | number)[], problem: string): UserError;
   /** Resolves a path like those in the config, expanding `~` and making a relative one absolute. */

@@ -51,7 +51,7 @@ export function expandReferences(data: unknown, env: Env): Expansion {
       const found = Object.hasOwn(env, name) ? env[name] : undefined;
       const value = found || (fallback ?? found);
       if (value !== undefined) used[name] = value;
-      else if (!inDisabledServer(data, key)) problems.push({ key, text: explainUnset(name, env) });
+      else problems.push({ key, text: explainUnset(name, env) });
       return value ?? whole;
     }),
   );
@@ -70,11 +70,6 @@ export function mapTexts(value: unknown, change: (text: string, key: KeyPath) =>
   return Object.fromEntries(
     Object.entries(value).map(([name, item]) => [name, mapTexts(item, change, [...key, name])]),
   );
-}
-
-function inDisabledServer(data: unknown, [section, id = '']: KeyPath): boolean {
-  const server = section === 'mcpServers' && isSection(data) && isSection(data.mcpServers) && data.mcpServers[id];
-  return isSection(server) && server.disabled === true;
 }
 
 function explainUnset(name: string, env: Env): string {

@@ -20,7 +20,9 @@ import {
 import { type Env, escapeReferences, expandReferences, readEnvFile, writeEnvEntry } from './env.ts';
 import { withProvidersFrom } from './known-providers.ts';
 import { defaultConfigPath, expandTilde, resolveFrom } from './location.ts';
-import { collectSecrets } from './secrets.ts';
+import { isAboutMcpServer, withProblems } from './mcp-servers.ts';
+import { withOwnMcpSpellings } from './mcp-spellings.ts';
+import { collectSecrets, worthMasking } from './secrets.ts';
 
 export interface LoadOptions {
   file?: string;
@@ -54,10 +56,18 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
   let loaded = evaluate(source ?? parseYamlFile(path, ''), { ...dotEnv, ...Object.fromEntries(given) }, dotEnv);
   await setUpConnections(loaded.proxies);
   const oneAtATime = pLimit(1);
+  const learnt = new Map<string, readonly string[]>();
+  // Masks are cached by this list, so it is replaced only when it may have changed.
+  let { secrets } = loaded;
+
+  function gatherSecrets(): void {
+    secrets = worthMasking([loaded.secrets, ...learnt.values()].flat());
+  }
 
   function update(write: () => Promise<Loaded>): Promise<void> {
     return oneAtATime(async () => {
       loaded = await write();
+      gatherSecrets();
       await setUpConnections(loaded.proxies);
     });
   }
@@ -83,7 +93,11 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
       return loaded.values;
     },
     get secrets() {
-      return loaded.secrets;
+      return secrets;
+    },
+    setSecrets(from, given) {
+      learnt.set(from, given);
+      gatherSecrets();
     },
     errorAt: (key, text) => errorIn(loaded.source, [{ key, text }]),
     resolvePath: (relative) => resolveFrom(dir, relative),
@@ -101,11 +115,14 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
 }
 
 function evaluate(source: YamlFile, env: Env, dotEnv: Env): Loaded {
-  const { data, used, problems } = expandReferences(dataOf(source), env);
-  if (problems.length > 0) throw errorIn(source, problems);
+  const written = withOwnMcpSpellings(dataOf(source), resolveFrom(dirname(source.path), '.'));
+  const { data, used, problems } = expandReferences(written, env);
+  const fatal = problems.filter((problem) => !isAboutMcpServer(problem));
+  if (fatal.length > 0) throw errorIn(source, fatal);
   const checked = checkConfig(data);
   if ('problems' in checked) throw errorIn(source, checked.problems);
-  const values = withAbsolutePaths(dirname(source.path), withProvidersFrom(env, checked.config));
+  const mcpServers = withProblems(checked.config.mcpServers, problems);
+  const values = withAbsolutePaths(dirname(source.path), withProvidersFrom(env, { ...checked.config, mcpServers }));
   const proxies = readProxies(values.proxy, env);
   const secrets = collectSecrets(values, { ...dotEnv, ...used, ...proxyEnvironment(proxies) });
   return { source, env, dotEnv, values, proxies, secrets };

@@ -2,19 +2,7 @@
 import * as z from 'zod';
 import { nearest } from '../util/nearest.ts';
 import { isSection, type Problem } from './document.ts';
-import {
-  choice,
-  flag,
-  httpUrl,
-  list,
-  named,
-  oneOf,
-  optional,
-  section,
-  text,
-  verbatim,
-  wholeNumber,
-} from './fields.ts';
+import { choice, flag, httpUrl, list, named, oneOf, optional, section, text, verbatim, wholeNumber } from './fields.ts';
 import { problemsOf } from './problems.ts';
 import { risks } from './risks.ts';
 

@@ -46,18 +46,28 @@ function secretsInArguments(args: readonly string[]): string[] {
   });
 }
 
-/** Longest first, so that masking one never leaves part of another. */
+export function secretsInVariables(variables: Env): string[] {
+  return Object.entries(variables).flatMap(([name, value]) => secretsIn(name, value ?? ''));
+}
+
 export function collectSecrets(config: Config, variables: Env): string[] {
   const { providers, adapters, database, search, mcpServers } = config;
+  const servers = Object.values(mcpServers)
+    .map((entry) => Object('written' in entry ? entry.written : entry))
+    .map(({ toolRisks: _, ...server }) => server);
   const found = [
-    ...Object.entries(variables).flatMap(([name, value]) => secretsIn(name, value ?? '')),
-    ...Object.values(mcpServers).flatMap((server) => ('args' in server ? secretsInArguments(server.args) : [])),
+    ...secretsInVariables(variables),
+    ...servers.flatMap(({ args }) => (Array.isArray(args) ? secretsInArguments(args.map(String)) : [])),
   ];
-  const servers = Object.values(mcpServers).map(({ toolRisks: _, ...server }) => server);
   mapTexts({ providers, adapters, database, search, servers }, (value, key) => {
     found.push(...secretsIn(String(key.at(-1)), value));
     return value;
   });
+  return worthMasking(found);
+}
+
+/** Longest first, so that masking one never leaves part of another. */
+export function worthMasking(found: readonly string[]): string[] {
   return [...new Set(found.map((secret) => secret.trim()))]
     .filter((secret) => secret.length >= minLength && !placeholders.has(secret))
     .sort((a, b) => b.length - a.length);

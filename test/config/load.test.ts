@@ -219,8 +219,6 @@ describe('a bad config', () => {
     ['authority:\n  deny: [web_*]', ':2: authority.deny[0]: expected a capability'],
     ['authority:\n  thresholds:\n    bash: 1', ':3: authority.thresholds.bash: expected a capability'],
     ['authority:\n  thresholds:\n    tool:x: { level: 3 }', 'tool:x.level: expected a level: 0, 1, 2 or owner.'],
-    ['mcpServers:\n  a:\n    comand: x', ':3: mcpServers.a.comand: unknown key. Did you mean "command"?'],
-    ['mcpServers:\n  a: { type: sse, url: "http://a.test" }', 'mcpServers.a.type: expected one of http,'],
     ['search: { type: bing }', 'search.type: expected one of searxng, brave.'],
     ['settings:\n  a.b: 1\n  a: { b: 2 }', 'settings.a.b: is set twice'],
     ['\ndatabase: ${DATABASE_URL}', ':2: database: the variable DATABASE_URL is not set.'],

@@ -87,5 +87,8 @@ test("no entry stops the start, and no other client's key gives a right", () => 
     const { risk, toolRisks, readOnlyTools, trustReadOnlyHints } = config.mcpServers.tea ?? {};
     expect(risk ?? toolRisks ?? readOnlyTools ?? trustReadOnlyHints).toBeUndefined();
   };
-  fc.assert(fc.property(fc.dictionary(fc.constantFrom(...keys.split(' ')), values), isLoadable), { seed: 1, numRuns: 300 });
+  fc.assert(fc.property(fc.dictionary(fc.constantFrom(...keys.split(' ')), values), isLoadable), {
+    seed: 1,
+    numRuns: 300,
+  });
 });

@@ -100,7 +100,9 @@ const promptTools: Extra[] = [
     readOnly: true,
     async run(client, _, options) {
       const { prompts } = await client.listPrompts(undefined, options);
-      return asLines(prompts.map(({ name, description, arguments: takes }) => ({ name, description, arguments: takes })));
+      return asLines(
+        prompts.map(({ name, description, arguments: takes }) => ({ name, description, arguments: takes })),
+      );
     },
   },
   {
@@ -114,7 +116,10 @@ const promptTools: Extra[] = [
     readOnly: true,
     async run(client, { name = '', arguments: given }, options) {
       const filled = Object.entries(isSection(given) ? given : {}).map(([key, value]) => [key, String(value)]);
-      const { messages } = await client.getPrompt({ name: String(name), arguments: Object.fromEntries(filled) }, options);
+      const { messages } = await client.getPrompt(
+        { name: String(name), arguments: Object.fromEntries(filled) },
+        options,
+      );
       return { content: messages.map(({ content }) => content) };
     },
   },

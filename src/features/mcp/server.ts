@@ -145,7 +145,9 @@ export class McpServer {
 
   async #signedOut(link: Link): Promise<UserError> {
     if (this.#ended.is !== 'signedOut')
-      this.#host.warn(`The MCP server ${this.#id} needs a sign-in. Send "/mcp login ${this.#id}" to the bot in your DM.`);
+      this.#host.warn(
+        `The MCP server ${this.#id} needs a sign-in. Send "/mcp login ${this.#id}" to the bot in your DM.`,
+      );
     this.#ended = { is: 'signedOut' };
     await this.#drop(link);
     return this.#signInNeeded();

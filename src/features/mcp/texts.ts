@@ -2,7 +2,10 @@ import type { Text } from '../../util/text.ts';
 
 export const texts = {
   help: { en: 'MCP servers: their state, tools and sign-in', zh: '查看 MCP 服务器的状态和工具，或登录' },
-  none: { en: 'No MCP server is set up. Add one under mcpServers in the config.', zh: '尚未配置 MCP 服务器。请在配置的 mcpServers 下添加。' },
+  none: {
+    en: 'No MCP server is set up. Add one under mcpServers in the config.',
+    zh: '尚未配置 MCP 服务器。请在配置的 mcpServers 下添加。',
+  },
   usage: {
     en: '/mcp NAME lists its tools. Also: /mcp restart NAME, /mcp login NAME, /mcp logout NAME.',
     zh: '/mcp 名称 可列出其工具。另有：/mcp restart 名称、/mcp login 名称、/mcp logout 名称。',
@@ -42,5 +45,8 @@ export const texts = {
     zh: `登录 ${id} 失败：${cause}。/mcp login ${id} 可获取新链接。`,
   }),
   signedIn: (id: string): Text => ({ en: `Signed in to ${id}.`, zh: `已登录 ${id}。` }),
-  signedOut: (id: string): Text => ({ en: `Errand has forgotten its tokens for ${id}.`, zh: `Errand 已删除 ${id} 的令牌。` }),
+  signedOut: (id: string): Text => ({
+    en: `Errand has forgotten its tokens for ${id}.`,
+    zh: `Errand 已删除 ${id} 的令牌。`,
+  }),
 };

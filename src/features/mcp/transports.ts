@@ -16,6 +16,7 @@ import type { LocalMcpServer, McpServerConfig, RemoteMcpServer } from '../../con
 import { secretsInVariables } from '../../config/secrets.ts';
 import { boundedFetch } from '../../util/http.ts';
 import { cleanEnvironment } from '../../util/isolation.ts';
+import { proxyEnvironment } from '../../util/proxies.ts';
 import { StdioTransport } from './stdio.ts';
 
 /** Revisions up to 2025 begin with `initialize`, and later ones with `discover`. `sse` is the older HTTP transport. */
@@ -42,7 +43,7 @@ export async function localTransport(config: ConfigFile, server: LocalMcpServer)
   const { command, args, envFile, cwd = config.resolvePath('.') } = server;
   const fromFile = envFile ? await readEnvFile(config.resolvePath(envFile)) : {};
   if (envFile) config.setSecrets(envFile, secretsInVariables(fromFile));
-  const env = { ...getDefaultEnvironment(), ...cleanEnvironment(), ...fromFile, ...server.env };
+  const env = { ...getDefaultEnvironment(), ...cleanEnvironment(), ...proxyEnvironment(), ...fromFile, ...server.env };
   return new StdioTransport({ argv: [command, ...args], cwd, env });
 }
 

@@ -8,7 +8,9 @@ import { toolListed } from './servers.ts';
 const tools = [{ name: 'look', annotations: { readOnlyHint: true } }, { name: 'list' }, { name: 'wipe' }];
 
 async function open(entry: object, answer?, settings = {}) {
-  const world = await openWorld({ config: { settings, mcpServers: { s: { url: await serve(tools, answer), ...entry } } } });
+  const world = await openWorld({
+    config: { settings, mcpServers: { s: { url: await serve(tools, answer), ...entry } } },
+  });
   await toolListed(world, 'mcp__s__look');
   return world;
 }
@@ -52,8 +54,14 @@ test.each([
 
 test("a result's files count against the member's quota, and expire", async () => {
   let fill = 0;
-  const file = () => ({ uri: 'x://y', mimeType: 'application/zip', blob: Buffer.alloc(600_000, fill++).toString('base64') });
-  const world = await open({ risk: 'safe' }, () => [{ type: 'resource', resource: file() }], { 'attachments.personMB': 1 });
+  const file = () => ({
+    uri: 'x://y',
+    mimeType: 'application/zip',
+    blob: Buffer.alloc(600_000, fill++).toString('base64'),
+  });
+  const world = await open({ risk: 'safe' }, () => [{ type: 'resource', resource: file() }], {
+    'attachments.personMB': 1,
+  });
   const look = () => use(world, world.alice.in(world.group), 'mcp__s__look');
   const [, path] = /saved as ([^\]]+)/.exec(await look());
   expect(await look()).toContain('not saved. Your files would take more than 1 MB');

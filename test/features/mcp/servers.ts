@@ -25,10 +25,14 @@ const onLoopback = `
 
 export async function everythingOverHttp(wantedPort = 0, sse = false) {
   const preload = `data:text/javascript,${encodeURIComponent(onLoopback)}`;
-  const child = spawn(process.execPath, ['--import', preload, reference('everything'), sse ? 'sse' : 'streamableHttp'], {
-    env: { PORT: `${wantedPort}` },
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  });
+  const child = spawn(
+    process.execPath,
+    ['--import', preload, reference('everything'), sse ? 'sse' : 'streamableHttp'],
+    {
+      env: { PORT: `${wantedPort}` },
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    },
+  );
   const kill = async () => void (child.kill('SIGKILL') && (await once(child, 'exit')));
   onTestFinished(kill);
   const [port] = await once(child, 'message');
