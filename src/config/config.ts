@@ -20,8 +20,9 @@ import {
 } from './fields.ts';
 import { mcpServers } from './mcp-servers.ts';
 import { problemsOf } from './problems.ts';
-import type { risks } from './risks.ts';
+import { risks } from './risks.ts';
 
+export { risks };
 export type Risk = (typeof risks)[number];
 
 const owner = text('<platform>:<id> with no space, such as telegram:1001', /^[a-z][\w-]*:[^\s,@][^\s,]*$/i)

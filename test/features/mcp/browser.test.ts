@@ -20,7 +20,10 @@ test.skipIf(lacksChromium)('the model opens a page, clicks and takes a screensho
     readOnlyTools: ['browser_snapshot', 'browser_take_screenshot'],
     excludeTools: ['browser_run_code*', 'browser_file_upload'],
   };
-  const world = await openWorld({ config: { ...noCards, mcpServers: { browser } } });
+  const world = await openWorld({
+    config: { ...noCards, mcpServers: { browser } },
+    settings: { permissionMode: 'auto' },
+  });
   const run = (name, input = {}) => use(world, world.owner.dm, `mcp__browser__browser_${name}`, input);
   await toolListed(world, 'mcp__browser__browser_navigate');
   expect(world.bot.logs.join()).not.toContain('has no tool');

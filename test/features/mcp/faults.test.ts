@@ -15,8 +15,9 @@ function isAlive(pid: number): boolean {
   }
 }
 
-async function openMoody(files = {}, config: object = noCards) {
-  const world = await openWorld({ config: { ...config, mcpServers: { moody } }, files });
+/** A safe server needs no card, even for a call that follows one of its results. */
+async function openMoody(files = {}, config: object = {}, risk = 'safe') {
+  const world = await openWorld({ config: { ...config, mcpServers: { moody: { ...moody, risk } } }, files });
   const run = (name) => use(world, world.owner.dm, `mcp__moody__${name}`);
   return {
     ...world,
@@ -111,7 +112,7 @@ test('/stop cancels a call, and a shutdown ends even a frozen server', async () 
 });
 
 test("a server's new tools are picked up, and rules bind them", async () => {
-  const world = await openMoody({}, { authority: { ...noCards.authority, deny: ['tool:mcp__moody__files*'] } });
+  const world = await openMoody({}, { authority: { deny: ['tool:mcp__moody__files*'] } });
   await world.ready();
   await world.run('grow');
   await toolListed(world, 'mcp__moody__grown');
@@ -120,7 +121,7 @@ test("a server's new tools are picked up, and rules bind them", async () => {
 });
 
 test('a card can be approved after a restart, while the server is still starting', async () => {
-  const { owner, bot, ready, dir } = await openMoody({}, {});
+  const { owner, bot, ready, dir } = await openMoody({}, {}, 'dangerous');
   await ready();
   await owner.dm.says(call('mcp__moody__files_write'));
   await owner.dm.card().find();

@@ -8,7 +8,7 @@ import { serve } from './plain-server.ts';
 import { everythingOverHttp, newest, toolListed } from './servers.ts';
 
 async function open(mcpServers: object, tool: string) {
-  const world = await openWorld({ config: { ...noCards, mcpServers } });
+  const world = await openWorld({ config: { ...noCards, mcpServers }, settings: { permissionMode: 'auto' } });
   await toolListed(world, tool);
   return { ...world, run: (name, input = {}) => use(world, world.owner.dm, name, input) };
 }

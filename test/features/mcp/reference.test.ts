@@ -8,7 +8,7 @@ import { startSite } from '../web/site.ts';
 import { everything, everythingOverHttp, filesystem, toolListed } from './servers.ts';
 
 async function connectedTo(server: object) {
-  const world = await openWorld({ config: { ...noCards, mcpServers: { all: server } } });
+  const world = await openWorld({ config: { ...noCards, mcpServers: { all: { ...server, risk: 'safe' } } } });
   await toolListed(world, 'mcp__all__echo');
   return { ...world, run: (name, input = {}) => use(world, world.owner.dm, name, input) };
 }

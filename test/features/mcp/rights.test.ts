@@ -9,7 +9,8 @@ const tools = [{ name: 'look', annotations: { readOnlyHint: true } }, { name: 'l
 
 async function open(entry: object, answer?, settings = {}) {
   const world = await openWorld({
-    config: { settings, mcpServers: { s: { url: await serve(tools, answer), ...entry } } },
+    settings,
+    config: { mcpServers: { s: { url: await serve(tools, answer), ...entry } } },
   });
   await toolListed(world, 'mcp__s__look');
   return world;

@@ -3,7 +3,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkMcpServer } from '../../../src/features/mcp/server.ts';
-import { call, crashAtEveryCommit, noCards, openWorld, use } from '../../kit/index.ts';
+import { call, crashAtEveryCommit, openWorld, use } from '../../kit/index.ts';
 import { startSite } from '../web/site.ts';
 import { bodyOf, plainServer } from './plain-server.ts';
 import { toolListed } from './servers.ts';
@@ -49,14 +49,14 @@ async function guardedServer({ registers = true } = {}) {
   });
   // This site holds the port, as if the browser were on another machine.
   const oauth = { redirectUri: `${site.url}/callback` };
-  return { state, entry: { url: `${site.url}/mcp`, oauth } };
+  return { state, entry: { url: `${site.url}/mcp`, oauth, risk: 'safe' } };
 }
 
 /** Follows the link in a message, and gives the address that the browser ends on. */
 const consent = async (message: string) => (await fetch(/http\S+/.exec(message)[0])).json();
 
 async function open(entry: object) {
-  const world = await openWorld({ config: { ...noCards, mcpServers: { notes: entry } } });
+  const world = await openWorld({ config: { mcpServers: { notes: entry } } });
   const invitation = async () => (await world.owner.dm.sees('needs you to sign in')).text;
   return { ...world, invitation, run: (name) => use(world, world.owner.dm, `mcp__notes__${name}`) };
 }
@@ -129,7 +129,7 @@ test('a server that registers no clients takes the client id of the config', asy
 
 test('a sign-in is kept, wherever a crash falls', { timeout: 300_000 }, async () => {
   const { entry } = await guardedServer();
-  await crashAtEveryCommit({ config: { ...noCards, mcpServers: { notes: entry } } }, async (world) => {
+  await crashAtEveryCommit({ config: { mcpServers: { notes: entry } } }, async (world) => {
     const { owner } = world;
     await owner.dm.says(`/mcp ${await consent((await owner.dm.sees('needs you to sign in')).text)}`);
     await owner.dm.sees('Signed in to notes.', { times: 1 });
