@@ -5,6 +5,11 @@ const inText = /\b(?:(?:https?|wss?|ftp):|[a-z][\w+.-]{0,30}:\/\/)[^\s"<>]+/gi;
 /** Browsers and fetchers add the scheme to what they are given under such a name. */
 const addressKey = /(?:ur[li]|link|href|website|domain|host(?:name)?)s?$/i;
 
+/** A resource's URI names something inside its server, unless it is a web address. */
+export function addressesOfCall(tool: string, input: unknown): URL[] {
+  return addressesIn(input).filter(({ protocol }) => tool !== 'read-resource' || /^https?:$/.test(protocol));
+}
+
 export function addressesIn(input: unknown): URL[] {
   const found: string[] = [];
   mapTexts(input, (value, path) => {

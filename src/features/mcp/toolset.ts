@@ -4,15 +4,15 @@
 import * as z from 'zod';
 import type { McpServerConfig } from '../../config/mcp-servers.ts';
 import type { Core } from '../../core.ts';
-import { frame, plain } from '../../session/frame.ts';
+import { plain } from '../../session/frame.ts';
 import { outside } from '../../session/origin.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { sql } from '../../store/database.ts';
 import { messageOf } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
-import { addressesIn } from './addresses.ts';
+import { addressesOfCall } from './addresses.ts';
 import type { RemoteTool } from './remote-tools.ts';
-import { textOf } from './results.ts';
+import { outcomeOf } from './results.ts';
 import { isOffered, isTrustedReader, riskOf, unknownNames } from './rights.ts';
 import { McpServer } from './server.ts';
 import type { AskOwner } from './sign-in.ts';
@@ -110,16 +110,13 @@ export class Toolset {
       group: this.#group,
       risk: riskOf(this.#config, remote),
       nature: isReader ? 'reads' : undefined,
-      intent: (input) => ({ sendsTo: addressesIn(input) }),
+      intent: (input) => ({ sendsTo: addressesOfCall(name, input) }),
       readOnly,
       repeatable: readOnly,
       concurrent: readOnly,
       origin: outside('tool'),
-      run: async (input, scope) => {
-        const result = await this.server.call(name, input, scope.signal);
-        const text = await textOf(this.#core, scope, result);
-        return { result: frame('result', { from: `MCP server ${this.#id}` }, text), isError: result.isError };
-      },
+      run: async (input, scope) =>
+        outcomeOf(this.#core, scope, this.#id, await this.server.call(name, input, scope.signal)),
     });
   }
 

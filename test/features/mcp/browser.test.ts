@@ -35,4 +35,5 @@ test.skipIf(lacksChromium)('the model opens a page, clicks and takes a screensho
 
   const [, path] = /image\/png, saved as ([^\]]+)/.exec(await run('take_screenshot', { type: 'png' }));
   expect(readFileSync(path, 'latin1')).toMatch(/^\x89PNG/);
+  expect(world.model.requests.at(-1).raw).toContain('data:image/png;base64,');
 });

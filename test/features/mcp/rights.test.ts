@@ -42,6 +42,17 @@ test('after a result, reading goes on, but an effect or a made-up address needs 
   await owner.dm.card('elsewhere.test').find();
 });
 
+test('Always allow grants that one tool', async () => {
+  const world = await open({});
+  const { owner } = world;
+  await owner.dm.says(call('mcp__s__look'));
+  await owner.dm.card('mcp__s__look').press('Always allow');
+  await owner.dm.sees('ran look');
+  expect(await use(world, owner.dm, 'mcp__s__look')).toContain('ran look');
+  await owner.dm.says(call('mcp__s__wipe'));
+  await owner.dm.card('mcp__s__wipe').find();
+});
+
 test.each([
   [{ a: [{ b: 'See [this](https://a.test/x), or wss://b.test.' }] }, ['https://a.test/x', 'wss://b.test/']],
   [{ url: 'a.test/?q=1', name: 'notes.txt' }, ['https://a.test/?q=1']],
@@ -65,7 +76,7 @@ test("a result's files count against the member's quota, and expire", async () =
   });
   const look = () => use(world, world.alice.in(world.group), 'mcp__s__look');
   const [, path] = /saved as ([^\]]+)/.exec(await look());
-  expect(await look()).toContain('not saved. Your files would take more than 1 MB');
+  expect(await look()).toContain('not saved.] Your files would take more than 1 MB');
   expect(existsSync(path)).toBe(true);
   world.bot.clock.jump(31 * 24 * 3_600_000);
   await expect.poll(() => existsSync(path)).toBe(false);
