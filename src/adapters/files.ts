@@ -2,6 +2,7 @@
 
 import { readFile, stat } from 'node:fs/promises';
 import type { OutgoingMessage } from '../chat.ts';
+import { abilitiesOf } from '../config/adapters.ts';
 import { messageOf } from '../util/errors.ts';
 import { httpFetch } from '../util/http.ts';
 import { minuteMs } from '../util/time.ts';
@@ -12,12 +13,8 @@ export const uploadDeadlineMs = 10 * minuteMs;
 
 export type OutgoingFile = NonNullable<OutgoingMessage['file']>;
 
-const uploadMiB: Record<string, number> = { telegram: 50, discord: 10 };
-const otherUploadMiB = 30;
-
-/** The limit is kept outside the adapters, because a worker process needs it and loads none of them. */
 export function maxUploadBytes(platform: string): number {
-  return (uploadMiB[platform] ?? otherUploadMiB) * 2 ** 20;
+  return abilitiesOf(platform).uploadMiB * 2 ** 20;
 }
 
 /** Only the formats that models can read count as images. */

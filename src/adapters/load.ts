@@ -1,4 +1,9 @@
 import type { OutgoingMessage } from '../chat.ts';
+import { type AdapterConfigs, type AdapterName, adapterNames } from '../config/adapters.ts';
+import type { Driver } from './driver.ts';
+import { driver as discord } from './discord/driver.ts';
+import { driver as koishi } from './koishi/driver.ts';
+import { driver as telegram } from './telegram/driver.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
@@ -8,25 +13,23 @@ import { openingOf } from './markdown/excerpt.ts';
 const longestReply = 12_000;
 const openingLength = 600;
 
-/** Loads only the adapters that the config names. One that cannot be loaded does not stop the others. */
+/** The code for each adapter that src/config/adapters.ts describes. A driver loads its libraries only when it is used. */
+export const drivers: { [Name in AdapterName]: Driver<AdapterConfigs[Name]> } = { telegram, discord, koishi };
+
+/** Makes the adapters of one section of the config. Gives none if the section is absent, or cannot be loaded. */
+export async function loadAdapter<Name extends AdapterName>(name: Name, config: ConfigFile, log: Log): Promise<Adapter[]> {
+  const section: AdapterConfigs[Name] | undefined = config.values.adapters[name];
+  try {
+    const adapters = section ? [await drivers[name].create(section, config.dir)].flat() : [];
+    return adapters.map((adapter) => ({ ...adapter, split: (message) => adapter.split(withFileIfLong(message)) }));
+  } catch (error) {
+    log.error(`${name} cannot start. ${messageOf(error)}`);
+    return [];
+  }
+}
+
 export async function loadAdapters(config: ConfigFile, log: Log): Promise<Adapter[]> {
-  const { telegram, discord, koishi } = config.values.adapters;
-  const loading: Record<string, Promise<Adapter | Adapter[]> | undefined> = {
-    telegram: telegram && import('./telegram/adapter.ts').then((module) => module.createTelegramAdapter(telegram)),
-    discord: discord && import('./discord/adapter.ts').then((module) => module.createDiscordAdapter(discord)),
-    koishi: koishi && import('./koishi/adapter.ts').then((module) => module.createKoishiAdapters(koishi, config.dir)),
-  };
-  const loaded = Object.entries(loading).map(async ([name, adapters]) => {
-    try {
-      return (await adapters) ?? [];
-    } catch (error) {
-      log.error(`${name} cannot start. ${messageOf(error)}`);
-      return [];
-    }
-  });
-  return (await Promise.all(loaded))
-    .flat()
-    .map((adapter) => ({ ...adapter, split: (message) => adapter.split(withFileIfLong(message)) }));
+  return (await Promise.all(adapterNames.map((name) => loadAdapter(name, config, log)))).flat();
 }
 
 /** A reply that would flood the chat is sent as a file, with only its opening as text. */

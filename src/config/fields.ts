@@ -79,6 +79,8 @@ function withoutEmpty(value: unknown, applies: (name: string) => boolean): unkno
 
 const aSection = expected('a section of "key: value" lines');
 
+export const anySection = z.record(z.string(), z.unknown(), aSection);
+
 /** A section whose keys the owner chooses. */
 export function named<T>(entry: z.ZodType<T>): z.ZodType<Record<string, T>> {
   return z.preprocess((value) => withoutEmpty(value, () => true), z.record(z.string(), entry, aSection)).prefault({});

@@ -91,6 +91,7 @@ describe.skipIf(lacksTmux && !process.env.CI)('on a real terminal (needs tmux)',
     await type('Keep this Discord bot');
     await type('Discord bot token', discord.adapterConfig.discord.token);
     await shows(/https:\/\/discord.com\/oauth2\/authorize\?client_id=\d+/);
+    await type('Connect another');
     await type('Time zone', 'Mars');
     await shows(/Give a zone such as/);
     await type('Time zone', 'new york');
@@ -125,6 +126,7 @@ describe.skipIf(lacksTmux && !process.env.CI)('on a real terminal (needs tmux)',
       'Keep the model',
       'Keep this Telegram',
       'Keep this Discord',
+      'Connect another',
       'Time zone',
       'Keep this web',
       'Who may',
@@ -149,11 +151,22 @@ describe.skipIf(lacksTmux && !process.env.CI)('on a real terminal (needs tmux)',
     await type('Keep the model deepseek/deepseek-chat');
     await pick('Connect Telegram', 'No');
     await type('Connect Discord');
+    await pick('Connect another', 'QQ');
+    await type('Access token', 'my-onebot-token');
+    await type("The bot's QQ number", 'errand');
+    await shows(/Write it like 123456789/);
+    await type("The bot's QQ number", '9000');
+    await type("The WebSocket server's address");
+    await shows(/The plugin for onebot loads/);
+    await type('Connect another');
     await type('Time zone');
     await type('Web search');
     await pick('Who may', 'Trusted people');
     await shows(/deepseek-chat answers.*exit 0/s);
     const written = readFileSync(configFile, 'utf8');
+    expect(parse(written).adapters.koishi.plugins).toEqual({
+      'adapter-onebot': { token: `\${ONEBOT_TOKEN}`, selfId: '9000', endpoint: 'ws://127.0.0.1:3001' },
+    });
     expect(written).toContain('# telegram: { token:');
     expect(parse(written)).toMatchObject({
       providers: { deepseek: { baseUrl: model.baseUrl, apiKey: '${DEEPSEEK_API_KEY}' } },

@@ -82,6 +82,12 @@ export async function startSatori() {
     socket?.send(JSON.stringify({ op: event, body }));
   }
 
+  function quoteOf(id?: string) {
+    if (!id) return '';
+    const { user, content } = messages.get(id);
+    return `<quote id="${id}"><user id="${user.id}"/>${content}</quote>`;
+  }
+
   function say(from: Account, room: Room, words: string, options: SayOptions = {}) {
     const attached = (options.files ?? []).map(({ kind, name, content }) => {
       files.set(`/files/${++count}`, content);
@@ -90,7 +96,7 @@ export async function startSatori() {
     const content = h.escape(words).replace(/@bot\b/g, `<at id="${login.user.id}"/>`) + attached.join('');
     const id = `m${++count}`;
     messages.set(id, { id, content, user: from });
-    push('message-created', from, room, { message: { id, content, quote: messages.get(options.quote) } });
+    push('message-created', from, room, { message: { id, content: quoteOf(options.quote) + content } });
     return id;
   }
 

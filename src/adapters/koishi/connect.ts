@@ -63,13 +63,16 @@ async function serve(context: Context, platform: KoishiPlatform, options: Option
   });
   const connection: Connection = { log: host.log, signal, online, fail, hear: hearing(platform, options, signal) };
   const isOwn = (bot: Bot): boolean => bot.adapterName === adapterName && !bot.hidden;
-  let served: Bot | undefined;
   let deadline: NodeJS.Timeout | undefined;
+
+  function chosen(): Bot | undefined {
+    const bots = context.bots.filter(isOwn);
+    return dialect.choose ? dialect.choose(bots) : bots[0];
+  }
 
   function review(): void {
     if (signal.aborted) return;
-    const bots = context.bots.filter(isOwn);
-    served = dialect.choose ? dialect.choose(bots) : bots[0];
+    const served = chosen();
     const isOnline = served?.status === Universal.Status.ONLINE;
     useBot(isOnline ? served : undefined);
     if (isOnline) {
@@ -99,8 +102,8 @@ async function serve(context: Context, platform: KoishiPlatform, options: Option
     context.on('bot-status-updated', reviewSoon),
     context.on('bot-removed', reviewSoon),
     context.on('internal/session', (session) => {
-      if (dialect.readsEvents || !isOwn(session.bot)) return;
-      const read = async () => (session.bot.sid === served?.sid ? session : undefined);
+      if (dialect.readsEvents || !isOwn(session.bot) || session.type?.startsWith('login-')) return;
+      const read = async () => (!signal.aborted && session.bot.sid === chosen()?.sid ? session : undefined);
       // The queue has logged an event that it gave up.
       connection.hear(session, read).catch(() => {});
     }),

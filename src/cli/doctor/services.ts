@@ -1,7 +1,8 @@
 // Checks of the services that the config names. Setup runs the same checks before it saves an answer.
 
-import { discordTexts } from '../../adapters/discord/texts.ts';
-import type { ConfigFile, DiscordConfig, KoishiConfig, SearchConfig, TelegramConfig } from '../../config/config.ts';
+import { drivers } from '../../adapters/load.ts';
+import type { AdapterConfigs, AdapterName } from '../../config/adapters.ts';
+import type { ConfigFile, SearchConfig } from '../../config/config.ts';
 import { demoProvider } from '../../features/demo/provider.ts';
 import { ModelError } from '../../model/errors.ts';
 import type { Models } from '../../model/model.ts';
@@ -42,30 +43,9 @@ export async function tryModel(providers: Models['providers'], model: string, wi
   }
 }
 
-export async function tryTelegram(config: TelegramConfig): Promise<Finding[]> {
-  const { username, advice } = await (await import('../../adapters/telegram/check.ts')).checkTelegram(config);
-  const found = ok(`The bot is @${username}: https://t.me/${username}`);
-  return advice ? [found, warning(advice.en)] : [found];
-}
-
-export async function tryDiscord(config: DiscordConfig): Promise<Finding[]> {
-  const { name, inviteLink, contentIntent } = await (await import('../../adapters/discord/check.ts')).checkDiscord(
-    config,
-  );
-  const found = ok(`The bot is ${oneLine(name)}. This link invites it to a server:\n${inviteLink}`);
-  return contentIntent ? [found] : [found, warning(discordTexts.contentIntentOff.en)];
-}
-
-/** It does not connect: whatever arrived on that connection would be lost to the bot. */
-export async function tryKoishi(config: KoishiConfig, configDir: string): Promise<Finding[]> {
-  const { findPlatforms } = await import('../../adapters/koishi/platforms.ts');
-  const { platforms, broken } = await findPlatforms(config, configDir);
-  return [
-    ...platforms.map(({ name }) =>
-      ok(`The plugin for ${name} loads. Only a running bot can tell whether it connects.`),
-    ),
-    ...broken.map(({ problem }) => failure(problem.message)),
-  ];
+export async function tryAdapter<Name extends AdapterName>(name: Name, section: AdapterConfigs[Name], configDir: string): Promise<Finding[]> {
+  const { found, advice = [], problems = [] } = await drivers[name].check(section, configDir);
+  return [...found.map(ok), ...advice.map(warning), ...problems.map(failure)];
 }
 
 export async function trySearch(config: SearchConfig): Promise<Finding[]> {

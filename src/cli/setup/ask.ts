@@ -80,7 +80,7 @@ export async function passes(check: Check, secrets: readonly string[]): Promise<
 }
 
 export interface Answer {
-  secret: string;
+  secret: string | string[];
   check: Check;
   save(): Promise<void>;
 }
@@ -89,7 +89,7 @@ export interface Answer {
 export async function askUntilItWorks(ask: () => Promise<Answer | undefined>): Promise<void> {
   const answer = await ask();
   if (!answer) return;
-  if (await passes(answer.check, [answer.secret])) return answer.save();
+  if (await passes(answer.check, [answer.secret].flat())) return answer.save();
   const next = await choose('That did not work. What now?', {
     again: { label: 'Answer again' },
     save: { label: 'Save it anyway', hint: '"errand doctor" tries it later' },

@@ -4,7 +4,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { intro, log, outro } from '@clack/prompts';
 import { delegationOf, delegations, setDelegation } from '../../authority/delegation.ts';
-import { accountsOn } from '../../chat.ts';
+import { ownerlessPlatforms } from '../../config/platform-setups.ts';
+import { setUpPlatforms } from './platforms.ts';
 import type { ConfigFile, SearchConfig } from '../../config/config.ts';
 import { loadConfig } from '../../config/load.ts';
 import { errand, packageRoot } from '../../config/location.ts';
@@ -12,52 +13,12 @@ import { writeText } from '../../config/private-file.ts';
 import { timezone } from '../../session/settings.ts';
 import { UserError } from '../../util/errors.ts';
 import { localTime } from '../../util/time.ts';
-import { tryDiscord, trySearch, tryTelegram } from '../doctor/services.ts';
+import { trySearch } from '../doctor/services.ts';
 import { assembleOffline } from '../offline.ts';
 import { askAddress, askSecret, askText, askUntilItWorks, choose, confirm, passes, saveSecret } from './ask.ts';
 import { setUpModel } from './model.ts';
 
 const example = join(packageRoot, 'config', 'errand.example.yaml');
-
-const platforms = [
-  {
-    key: 'telegram',
-    name: 'Telegram',
-    where: 'Send /newbot to https://t.me/BotFather, and it gives you a token.',
-    trial: tryTelegram,
-  },
-  {
-    key: 'discord',
-    name: 'Discord',
-    where:
-      'Create an application at https://discord.com/developers/applications.\n' +
-      'Under Bot, turn on Message Content Intent and press Reset Token.',
-    trial: tryDiscord,
-  },
-] as const;
-
-async function setUpPlatform(
-  config: ConfigFile,
-  { key, name, where, trial }: (typeof platforms)[number],
-): Promise<void> {
-  const before = config.values.adapters[key];
-  if (before) {
-    const works = await passes(() => trial(before), config.secrets);
-    if (await confirm(`Keep this ${name} bot?`, works)) return;
-  } else if (!(await confirm(`Connect ${name}?`, key === 'telegram'))) return;
-
-  log.info(where);
-  await askUntilItWorks(async () => {
-    const token = await askSecret(`${name} bot token`, 'skips');
-    if (!token) return undefined;
-    const variable = `${key.toUpperCase()}_BOT_TOKEN`;
-    return {
-      secret: token,
-      check: () => trial({ ...before, token }),
-      save: async () => config.set(['adapters', key, 'token'], await saveSecret(config, variable, token)),
-    };
-  });
-}
 
 async function setUpTimeZone(config: ConfigFile): Promise<void> {
   const before = timezone.type.parse(config.values.settings[timezone.key]);
@@ -108,7 +69,7 @@ async function setUpDelegation(config: ConfigFile): Promise<void> {
 }
 
 function nextSteps({ path, values }: ConfigFile, isDefault: boolean): string {
-  const ownerless = platforms.some(({ key }) => values.adapters[key] && accountsOn(key, values.owners).length === 0);
+  const ownerless = ownerlessPlatforms(values).length > 0;
   const claim = ownerless ? '\n   It prints a /claim code. Send that to the bot in a DM, and you are its owner.' : '';
   return `Saved in ${path}\n   Next: ${errand} start${isDefault ? '' : ` --config "${path}"`}${claim}`;
 }
@@ -123,7 +84,7 @@ export async function setup({ config: file }: { config?: string }): Promise<void
 
   intro('Errand setup');
   await setUpModel(config);
-  for (const platform of platforms) await setUpPlatform(config, platform);
+  await setUpPlatforms(config);
   await setUpTimeZone(config);
   await setUpSearch(config);
   await setUpDelegation(config);

@@ -1,6 +1,7 @@
 // Checks what a plugin returned, so that a slip shows at the start and not in the middle of someone's turn.
 import * as z from 'zod';
 import { localPlatforms } from '../../chat.ts';
+import { ownPlatforms } from '../../config/adapters.ts';
 import { risks } from '../../config/config.ts';
 import { spellKey } from '../../config/document.ts';
 import { expected } from '../../config/fields.ts';
@@ -61,7 +62,7 @@ const parts = {
 const hooks = { start: method.optional(), stop: method.optional(), prompt: method.optional() };
 const feature = z.object({ ...parts, ...hooks }, expected('its function to return an object with a name'));
 
-const ownPlatforms = [...localPlatforms, 'telegram', 'discord'];
+const builtInPlatforms = [...localPlatforms, ...ownPlatforms];
 
 function namesIn({ name, tools = [], commands = [], settings = [], adapters = [] }: Feature): string[] {
   return [
@@ -91,7 +92,7 @@ export function checkFeature(given: unknown, others: readonly Feature[]): Featur
     const meant = nearest(key, Object.keys(parts));
     if (meant) throw new UserError(`${key}: unknown key. Did you mean "${meant}"?`);
   }
-  const taken = new Set([...others.flatMap(namesIn), ...ownPlatforms.map((name) => `platform ${name}`)]);
+  const taken = new Set([...others.flatMap(namesIn), ...builtInPlatforms.map((name) => `platform ${name}`)]);
   for (const name of namesIn(given as Feature)) {
     if (taken.has(name)) throw new UserError(`there already is a ${name}. Give it another name.`);
     taken.add(name);

@@ -3,6 +3,8 @@
 
 import { peopleByHandle, personById } from '../../authority/people.ts';
 import { isLocal, type Person, splitPersonId } from '../../chat.ts';
+import { isAccountId } from '../../config/adapters.ts';
+import { isConnected, offers } from '../../config/platform-setups.ts';
 import type { Core } from '../../core.ts';
 import type { Incoming } from '../../feature.ts';
 import { UserError } from '../../util/errors.ts';
@@ -19,9 +21,7 @@ const texts = {
 /** The platforms that are known to be in use, the asker's first. */
 function platformsOf({ authority, platforms, config }: Core, here: string): string[] {
   const connected = platforms.connections.map(({ adapter }) => adapter.platform);
-  const configured = Object.entries(config.values.adapters).flatMap(([name, on]) =>
-    on && name !== 'koishi' ? name : [],
-  );
+  const configured = offers.filter((offer) => isConnected(config.values, offer)).map(({ platform }) => platform);
   const ofOwners = authority.owners.map((id) => splitPersonId(id).platform);
   return [...new Set([here, ...connected, ...configured, ...ofOwners])];
 }
@@ -33,10 +33,9 @@ export function readId(core: Core, typed: string, here: string): string | undefi
   const implied = isLocal(here) && real.length === 1 ? real[0] : here;
   const plain = typed.normalize('NFKC').replace(/^<@!?(\d+)>$/, '$1');
   if (/^-?\d+$/.test(plain)) return implied && !isLocal(implied) ? `${implied}:${plain}` : undefined;
-  const [, prefix = '', account = ''] = /^([\w-]+):\s?([^\s,@]+)$/.exec(plain) ?? [];
+  const [, prefix = '', account = ''] = /^([\w-]+):\s?(\S+)$/.exec(plain) ?? [];
   const platform = prefix.toLowerCase();
-  const malformed = /^(telegram|discord)$/.test(platform) && !/^-?\d+$/.test(account);
-  return known.includes(platform) && !malformed ? `${platform}:${account}` : undefined;
+  return known.includes(platform) && isAccountId(platform, account) ? `${platform}:${account}` : undefined;
 }
 
 /** With nothing typed, it is the author of the quoted message. */

@@ -1,0 +1,62 @@
+// The steps of `errand setup` that connect platforms. It asks what the adapters' descriptions say.
+import { log } from '@clack/prompts';
+import type { AdapterConfigs, AdapterName } from '../../config/adapters.ts';
+import type { ConfigFile } from '../../config/config.ts';
+import { type Answers, faultIn, isConnected, type Offer, offers, saveAnswers, sectionWith } from '../../config/platform-setups.ts';
+import type { Finding } from '../doctor/finding.ts';
+import { tryAdapter } from '../doctor/services.ts';
+import { askSecret, askText, askUntilItWorks, choose, confirm, passes, saveSecret } from './ask.ts';
+
+function trial({ values, dir }: ConfigFile, offer: Offer, answers: Answers = {}): Promise<Finding[]> {
+  return tryAdapter(offer.adapter, sectionWith(values, offer, answers) as AdapterConfigs[AdapterName], dir);
+}
+
+/** Gives nothing if a secret is left empty. */
+async function ask({ questions }: Offer): Promise<Answers | undefined> {
+  const answers: Answers = {};
+  for (const question of questions) {
+    const { key, label, variable, usual = '' } = question;
+    const answer = await (variable ? askSecret(label.en, 'skips') : askText(label.en, usual, (typed) => faultIn(question, typed)));
+    if (!answer) return undefined;
+    answers[key] = answer;
+  }
+  return answers;
+}
+
+async function connect(config: ConfigFile, offer: Offer): Promise<void> {
+  const { instructions, packages, questions } = offer;
+  log.info(instructions.en);
+  if (packages) log.info(`It needs a plugin. In another terminal, run:\nnpm install --prefix "${config.dir}" ${packages.join(' ')}`);
+  await askUntilItWorks(async () => {
+    const answers = await ask(offer);
+    if (!answers) return undefined;
+    return {
+      secret: questions.flatMap(({ key, variable }) => (variable && answers[key]) || []),
+      check: () => trial(config, offer, answers),
+      async save() {
+        const written = { ...answers };
+        for (const { key, variable } of questions) if (variable) written[key] = await saveSecret(config, variable, answers[key] ?? '');
+        await saveAnswers(config, offer, written);
+      },
+    };
+  });
+}
+
+async function wantsNew(config: ConfigFile, offer: Offer): Promise<boolean> {
+  const { label, suggested } = offer;
+  if (!isConnected(config.values, offer)) return suggested !== undefined && confirm(`Connect ${label}?`, suggested);
+  return !(await confirm(`Keep this ${label} bot?`, await passes(() => trial(config, offer), config.secrets)));
+}
+
+export async function setUpPlatforms(config: ConfigFile): Promise<void> {
+  for (const offer of offers) if (await wantsNew(config, offer)) await connect(config, offer);
+  for (;;) {
+    const others = offers.filter((offer) => offer.suggested === undefined && !isConnected(config.values, offer));
+    if (others.length === 0) return;
+    const choices = Object.fromEntries(others.map(({ platform, label }) => [platform, { label }]));
+    const chosen = await choose<string>('Connect another platform?', { none: { label: 'No' }, ...choices });
+    const offer = others.find(({ platform }) => platform === chosen);
+    if (!offer) return;
+    await connect(config, offer);
+  }
+}
