@@ -1,14 +1,14 @@
 import type { OutgoingMessage } from '../chat.ts';
 import { type AdapterConfigs, type AdapterName, adapterNames } from '../config/adapters.ts';
-import type { Driver } from './driver.ts';
-import { driver as discord } from './discord/driver.ts';
-import { driver as koishi } from './koishi/driver.ts';
-import { driver as telegram } from './telegram/driver.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
 import type { Adapter } from './adapter.ts';
+import { driver as discord } from './discord/driver.ts';
+import type { Driver } from './driver.ts';
+import { driver as koishi } from './koishi/driver.ts';
 import { openingOf } from './markdown/excerpt.ts';
+import { driver as telegram } from './telegram/driver.ts';
 
 const longestReply = 12_000;
 const openingLength = 600;
@@ -17,7 +17,11 @@ const openingLength = 600;
 export const drivers: { [Name in AdapterName]: Driver<AdapterConfigs[Name]> } = { telegram, discord, koishi };
 
 /** Makes the adapters of one section of the config. Gives none if the section is absent, or cannot be loaded. */
-export async function loadAdapter<Name extends AdapterName>(name: Name, config: ConfigFile, log: Log): Promise<Adapter[]> {
+export async function loadAdapter<Name extends AdapterName>(
+  name: Name,
+  config: ConfigFile,
+  log: Log,
+): Promise<Adapter[]> {
   const section: AdapterConfigs[Name] | undefined = config.values.adapters[name];
   try {
     const adapters = section ? [await drivers[name].create(section, config.dir)].flat() : [];

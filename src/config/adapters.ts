@@ -64,7 +64,13 @@ const telegram = {
         en: 'Send /newbot to https://t.me/BotFather, and it gives you a token.',
         zh: '向 https://t.me/BotFather 发送 /newbot，即可得到令牌。',
       },
-      questions: [{ key: 'token', label: { en: 'Telegram bot token', zh: 'Telegram 机器人令牌' }, variable: 'TELEGRAM_BOT_TOKEN' }],
+      questions: [
+        {
+          key: 'token',
+          label: { en: 'Telegram bot token', zh: 'Telegram 机器人令牌' },
+          variable: 'TELEGRAM_BOT_TOKEN',
+        },
+      ],
     },
   ],
 } satisfies AdapterDescription;
@@ -82,7 +88,9 @@ const discord = {
         en: 'Create an application at https://discord.com/developers/applications.\nUnder Bot, turn on Message Content Intent and press Reset Token.',
         zh: '在 https://discord.com/developers/applications 创建应用。\n在 Bot 页开启 Message Content Intent，再点击 Reset Token。',
       },
-      questions: [{ key: 'token', label: { en: 'Discord bot token', zh: 'Discord 机器人令牌' }, variable: 'DISCORD_BOT_TOKEN' }],
+      questions: [
+        { key: 'token', label: { en: 'Discord bot token', zh: 'Discord 机器人令牌' }, variable: 'DISCORD_BOT_TOKEN' },
+      ],
     },
   ],
 } satisfies AdapterDescription;
@@ -109,7 +117,11 @@ const koishi = {
       },
       questions: [
         { key: 'token', label: { en: 'Access token', zh: '访问令牌' }, variable: 'ONEBOT_TOKEN' },
-        { key: 'selfId', label: { en: "The bot's QQ number", zh: '机器人的 QQ 号' }, form: { pattern: '^\\d+$', example: '123456789' } },
+        {
+          key: 'selfId',
+          label: { en: "The bot's QQ number", zh: '机器人的 QQ 号' },
+          form: { pattern: '^\\d+$', example: '123456789' },
+        },
         {
           key: 'endpoint',
           label: { en: "The WebSocket server's address", zh: 'WebSocket 服务器地址' },
@@ -128,7 +140,11 @@ const koishi = {
         zh: '在 https://api.slack.com/apps 创建应用，开启 Socket Mode 和 Interactivity。\n所需的权限和事件见 docs/qq.md。',
       },
       questions: [
-        { key: 'token', label: { en: 'App-level token (xapp-)', zh: '应用级令牌（xapp-）' }, variable: 'SLACK_APP_TOKEN' },
+        {
+          key: 'token',
+          label: { en: 'App-level token (xapp-)', zh: '应用级令牌（xapp-）' },
+          variable: 'SLACK_APP_TOKEN',
+        },
         { key: 'botToken', label: { en: 'Bot token (xoxb-)', zh: '机器人令牌（xoxb-）' }, variable: 'SLACK_BOT_TOKEN' },
       ],
     },
@@ -165,9 +181,23 @@ const koishi = {
       questions: [
         { key: 'asToken', label: same('as_token'), variable: 'MATRIX_AS_TOKEN' },
         { key: 'hsToken', label: same('hs_token'), variable: 'MATRIX_HS_TOKEN' },
-        { key: 'id', label: { en: "The bot's user name", zh: '机器人的用户名' }, usual: 'errand', form: { pattern: '^[a-z0-9._=+/-]+$', example: 'errand' } },
-        { key: 'host', label: { en: "The server's name", zh: '服务器名称' }, form: { pattern: '^[^\\s/@]+$', example: 'example.org' } },
-        { key: 'endpoint', label: { en: "The homeserver's address", zh: 'homeserver 地址' }, usual: 'http://127.0.0.1:8008', form: httpAddress('https://matrix.example.org') },
+        {
+          key: 'id',
+          label: { en: "The bot's user name", zh: '机器人的用户名' },
+          usual: 'errand',
+          form: { pattern: '^[a-z0-9._=+/-]+$', example: 'errand' },
+        },
+        {
+          key: 'host',
+          label: { en: "The server's name", zh: '服务器名称' },
+          form: { pattern: '^[^\\s/@]+$', example: 'example.org' },
+        },
+        {
+          key: 'endpoint',
+          label: { en: "The homeserver's address", zh: 'homeserver 地址' },
+          usual: 'http://127.0.0.1:8008',
+          form: httpAddress('https://matrix.example.org'),
+        },
       ],
     },
     {
@@ -175,10 +205,17 @@ const koishi = {
       label: 'Satori',
       path: ['plugins', 'adapter-satori'],
       packages: ['@satorijs/adapter-satori'],
-      instructions: { en: 'Start a server of the Satori protocol, with a token.', zh: '启动 Satori 协议的服务端，并设置令牌。' },
+      instructions: {
+        en: 'Start a server of the Satori protocol, with a token.',
+        zh: '启动 Satori 协议的服务端，并设置令牌。',
+      },
       questions: [
         { key: 'token', label: { en: "The server's token", zh: '服务端令牌' }, variable: 'SATORI_TOKEN' },
-        { key: 'endpoint', label: { en: "The server's address", zh: '服务端地址' }, form: httpAddress('http://127.0.0.1:5140/satori') },
+        {
+          key: 'endpoint',
+          label: { en: "The server's address", zh: '服务端地址' },
+          form: httpAddress('http://127.0.0.1:5140/satori'),
+        },
       ],
     },
   ],

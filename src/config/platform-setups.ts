@@ -48,7 +48,9 @@ export function sectionWith({ adapters }: Config, { adapter, path, needs = [] }:
 /** A secret among the answers must already be a reference to `.env`. Keys that were not asked for stay as written. */
 export async function saveAnswers(config: ConfigFile, offer: Offer, answers: Answers): Promise<void> {
   const { adapter, path, needs = [] } = offer;
-  const set = (within: readonly string[], value: Json): Promise<void> => config.set(['adapters', adapter, ...within], value);
-  for (const need of needs) if (!sectionAt(config.values.adapters[adapter], need.path)) await set(need.path, need.value);
+  const set = (within: readonly string[], value: Json): Promise<void> =>
+    config.set(['adapters', adapter, ...within], value);
+  for (const need of needs)
+    if (!sectionAt(config.values.adapters[adapter], need.path)) await set(need.path, need.value);
   for (const [key, answer] of Object.entries(answers)) await set([...path, key], answer);
 }

@@ -1,7 +1,9 @@
 // A strict OneBot v11 implementation on loopback. It listens for the bot, or with `reverse` it dials the bot.
 import { EventEmitter, once } from 'node:events';
+import { existsSync, writeFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { WebSocket, WebSocketServer } from 'ws';
 import { freePort } from '../kit/ports.ts';
 import type { Account, PlatformStandIn, Room, SayOptions, Seen } from './platform.ts';
@@ -56,6 +58,10 @@ export async function startOneBot({ reverse = false } = {}) {
     /** Ids are int32, may be negative, and come round again. */
     nextMessageId: -2_000_000_000,
     refuseConnections: false,
+    /** Like Lagrange, `get_msg` names no group. */
+    omitsGroups: false,
+    /** Like LLOneBot by default, `get_record` gives only the path of a file, which it writes to this folder. */
+    recordsFolder: undefined as string | undefined,
   };
   const violations: string[] = [];
   const events = new EventEmitter().setMaxListeners(0);
@@ -139,7 +145,7 @@ export async function startOneBot({ reverse = false } = {}) {
     get_login_info: () => ({ user_id: selfId, nickname: 'Errand' }),
     get_msg({ message_id = 0 }) {
       if (!messages.has(message_id)) throw new Failure(100, 'No such message');
-      return messages.get(message_id);
+      return { ...messages.get(message_id), ...(knobs.omitsGroups && { group_id: undefined }) };
     },
     send_private_msg: (params) => send(target('dm', params.user_id), params),
     send_group_msg: (params) => send(target('group', params.group_id), params),
@@ -147,7 +153,12 @@ export async function startOneBot({ reverse = false } = {}) {
     upload_group_file: (params) => upload(target('group', params.group_id), params),
     get_private_file_url: ({ file_id = '' }) => ({ url: urlOf(file_id) }),
     get_group_file_url: ({ file_id = '' }) => ({ url: urlOf(file_id) }),
-    get_record: ({ file = '' }) => ({ file: `/records/${file}.mp3`, base64: files.get(file)?.toString('base64') }),
+    get_record({ file = '' }) {
+      const path = join(knobs.recordsFolder ?? '/records', `${file}.mp3`);
+      if (!knobs.recordsFolder) return { file: path, base64: files.get(file)?.toString('base64') };
+      if (existsSync(knobs.recordsFolder)) writeFileSync(path, files.get(file) ?? '');
+      return { file: path };
+    },
   };
 
   function perform(action: string, params: Params) {

@@ -54,8 +54,9 @@ async function serve(context: Context, platform: KoishiPlatform, options: Option
   const advice = dialect.advice ?? `Check adapters.koishi.plugins.${plugin.name} and the network.`;
   const ending = new AbortController();
   const signal = AbortSignal.any([stop, ending.signal]);
+  // A `TypeError` is a plugin stumbling over a request that got no response, and tells the owner nothing.
   const explain = (error?: unknown): string =>
-    `No connection to ${name}${error ? ` (${messageOf(error)})` : ''}. ${advice}`;
+    `No connection to ${name}${error && !(error instanceof TypeError) ? ` (${messageOf(error)})` : ''}. ${advice}`;
   const fail = (error?: unknown): void => ending.abort(error instanceof UserError ? error : new Error(explain(error)));
   let cameOnline = (): void => {};
   const online = new Promise<void>((resolve) => {

@@ -7,7 +7,9 @@ export const driver: Driver<KoishiConfig> = {
   async check(config, configDir) {
     const { platforms, broken } = await (await import('./platforms.ts')).findPlatforms(config, configDir);
     return {
-      found: platforms.map(({ name }) => `The plugin for ${name} loads. Only a running bot can tell whether it connects.`),
+      found: platforms.map(
+        ({ name }) => `The plugin for ${name} loads. Only a running bot can tell whether it connects.`,
+      ),
       problems: broken.map(({ problem }) => problem.message),
     };
   },

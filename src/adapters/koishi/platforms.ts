@@ -23,18 +23,21 @@ export interface BrokenPlugin {
   problem: UserError;
 }
 
+const isServer = ({ name }: LoadedPlugin): boolean => /\bserver\b/.test(name);
+
 /** `services` are the plugins without a bot, such as `server`, which run in `shared`. */
 async function platformOf(plugin: LoadedPlugin, services: LoadedPlugin[], shared: Runtime): Promise<KoishiPlatform> {
   const known = setUpKnown(plugin);
   if (known) {
     const { platform: name, options, dialect, needsServer, runsAlone } = known;
-    if (needsServer && !services.some((service) => /\bserver\b/.test(service.name) && service.options.port)) {
+    if (needsServer && !services.some((service) => isServer(service) && service.options.port)) {
       throw new UserError(
         `The Koishi plugin ${plugin.name} needs a port to listen on. Add "server: { port: 5141 }" under adapters.koishi.plugins and restart Errand.`,
       );
     }
     checkOptions({ ...plugin, options });
-    const runtime = runsAlone ? new Runtime([]) : shared;
+    // A busy port must not stop a platform that does not use it.
+    const runtime = needsServer ? shared : new Runtime(runsAlone ? [] : services.filter((each) => !isServer(each)));
     return { name, adapterName: name, plugin: { ...plugin, options }, runtime, dialect };
   }
   const { context, stop } = await embed([...services, plugin]);

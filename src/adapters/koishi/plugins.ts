@@ -106,6 +106,10 @@ export async function embed(plugins: readonly LoadedPlugin[], { start = false } 
   const context = new Context();
   // Koishi takes options for its WebSockets. Its other requests always use the global `fetch`.
   context.on('http/websocket-init', (url, options) => void Object.assign(options, connectionOptions(url)));
+  // Plugins such as Matrix's were written for a Koishi in which every bot had a user from the start.
+  context.on('bot-added', (bot) => {
+    bot.user ??= { id: '' };
+  });
   const http = { name: 'http', exports: ownRequire('@koishijs/plugin-http'), options: { timeout: requestDeadlineMs } };
   const forks = [http, ...plugins].map((plugin) => ({ plugin, fork: apply(context, plugin) }));
   await (start ? context.start() : context.lifecycle.flush());

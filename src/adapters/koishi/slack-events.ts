@@ -43,6 +43,7 @@ type Envelope = { envelope_id?: string } & (
 
 /** The other subtypes are edits, deletions and Slack's own notices. */
 const spoken = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
+const pingEveryMs = 30_000;
 const entities: Record<string, string> = { '&lt;': '<', '&gt;': '>', '&amp;': '&' };
 
 const timeOf = (ts: string): number => Math.floor(Number(ts) * 1000);
@@ -59,6 +60,20 @@ function readMark(mark: string): Element {
   // Slack makes a link of a bare host name or mail address, and keeps what was typed as its label.
   const wasTyped = !label || [label, `http://${label}`, `mailto:${label}`].includes(target);
   return h.text(wasTyped ? (label ?? target) : `${label} (${target})`);
+}
+
+/** The plugin does not notice a connection that died without closing. */
+function closeWhenSilent(socket: WebSocket): void {
+  let hasAnswered = true;
+  const timer = setInterval(() => {
+    if (hasAnswered) socket.ping();
+    else socket.terminate();
+    hasAnswered = false;
+  }, pingEveryMs);
+  socket.on('pong', () => {
+    hasAnswered = true;
+  });
+  socket.on('close', () => clearInterval(timer));
 }
 
 /** Gives the function that serves each socket that the plugin opens. */
@@ -142,6 +157,7 @@ export function slackEvents(): (socket: WebSocket, bot: Bot, connection: Connect
       if (envelope_id) socket.send(JSON.stringify({ envelope_id }));
       if (envelope.type === 'interactive') await onPress(bot, connection, envelope.payload);
     }
+    closeWhenSilent(socket);
     socket.on('message', (frame) => {
       receive(String(frame)).catch((error) => connection.log.warn(`A Slack event failed: ${messageOf(error)}`));
     });

@@ -43,7 +43,11 @@ export async function tryModel(providers: Models['providers'], model: string, wi
   }
 }
 
-export async function tryAdapter<Name extends AdapterName>(name: Name, section: AdapterConfigs[Name], configDir: string): Promise<Finding[]> {
+export async function tryAdapter<Name extends AdapterName>(
+  name: Name,
+  section: AdapterConfigs[Name],
+  configDir: string,
+): Promise<Finding[]> {
   const { found, advice = [], problems = [] } = await drivers[name].check(section, configDir);
   return [...found.map(ok), ...advice.map(warning), ...problems.map(failure)];
 }

@@ -2,7 +2,15 @@
 import { log } from '@clack/prompts';
 import type { AdapterConfigs, AdapterName } from '../../config/adapters.ts';
 import type { ConfigFile } from '../../config/config.ts';
-import { type Answers, faultIn, isConnected, type Offer, offers, saveAnswers, sectionWith } from '../../config/platform-setups.ts';
+import {
+  type Answers,
+  faultIn,
+  isConnected,
+  type Offer,
+  offers,
+  saveAnswers,
+  sectionWith,
+} from '../../config/platform-setups.ts';
 import type { Finding } from '../doctor/finding.ts';
 import { tryAdapter } from '../doctor/services.ts';
 import { askSecret, askText, askUntilItWorks, choose, confirm, passes, saveSecret } from './ask.ts';
@@ -16,7 +24,9 @@ async function ask({ questions }: Offer): Promise<Answers | undefined> {
   const answers: Answers = {};
   for (const question of questions) {
     const { key, label, variable, usual = '' } = question;
-    const answer = await (variable ? askSecret(label.en, 'skips') : askText(label.en, usual, (typed) => faultIn(question, typed)));
+    const answer = await (variable
+      ? askSecret(label.en, 'skips')
+      : askText(label.en, usual, (typed) => faultIn(question, typed)));
     if (!answer) return undefined;
     answers[key] = answer;
   }
@@ -26,7 +36,10 @@ async function ask({ questions }: Offer): Promise<Answers | undefined> {
 async function connect(config: ConfigFile, offer: Offer): Promise<void> {
   const { instructions, packages, questions } = offer;
   log.info(instructions.en);
-  if (packages) log.info(`It needs a plugin. In another terminal, run:\nnpm install --prefix "${config.dir}" ${packages.join(' ')}`);
+  if (packages)
+    log.info(
+      `It needs a plugin. In another terminal, run:\nnpm install --prefix "${config.dir}" ${packages.join(' ')}`,
+    );
   await askUntilItWorks(async () => {
     const answers = await ask(offer);
     if (!answers) return undefined;
@@ -35,7 +48,8 @@ async function connect(config: ConfigFile, offer: Offer): Promise<void> {
       check: () => trial(config, offer, answers),
       async save() {
         const written = { ...answers };
-        for (const { key, variable } of questions) if (variable) written[key] = await saveSecret(config, variable, answers[key] ?? '');
+        for (const { key, variable } of questions)
+          if (variable) written[key] = await saveSecret(config, variable, answers[key] ?? '');
         await saveAnswers(config, offer, written);
       },
     };

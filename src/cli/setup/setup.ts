@@ -4,11 +4,10 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { intro, log, outro } from '@clack/prompts';
 import { delegationOf, delegations, setDelegation } from '../../authority/delegation.ts';
-import { ownerlessPlatforms } from '../../config/platform-setups.ts';
-import { setUpPlatforms } from './platforms.ts';
 import type { ConfigFile, SearchConfig } from '../../config/config.ts';
 import { loadConfig } from '../../config/load.ts';
 import { errand, packageRoot } from '../../config/location.ts';
+import { ownerlessPlatforms } from '../../config/platform-setups.ts';
 import { writeText } from '../../config/private-file.ts';
 import { timezone } from '../../session/settings.ts';
 import { UserError } from '../../util/errors.ts';
@@ -17,6 +16,7 @@ import { trySearch } from '../doctor/services.ts';
 import { assembleOffline } from '../offline.ts';
 import { askAddress, askSecret, askText, askUntilItWorks, choose, confirm, passes, saveSecret } from './ask.ts';
 import { setUpModel } from './model.ts';
+import { setUpPlatforms } from './platforms.ts';
 
 const example = join(packageRoot, 'config', 'errand.example.yaml');
 

@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
+import { scratchFolder } from '../../kit/scratch.ts';
 import { deliver, eventually } from '../fake-host.ts';
 import { alice, connected, dm, group, inDm, inGroup } from './setup.ts';
 
@@ -163,4 +164,26 @@ describe('outbound', () => {
     qq.disconnect();
     await expect(sending).rejects.toMatchObject({ failure: { kind: 'unconfirmed' } });
   });
+});
+
+test('where get_msg names no group, a quote is read only if it was seen in this chat', async () => {
+  const { qq, adapter, gateway } = await connected();
+  qq.knobs.omitsGroups = true;
+  const here = qq.say(alice, group, 'here');
+  const elsewhere = qq.say(alice, { ...group, id: '7' }, 'elsewhere');
+  const [own] = await deliver(adapter, inGroup, { text: 'mine' });
+  const quoted = async (room, quote) => (await gateway.message(qq.say(alice, room, 'what?', { quote }))).quote?.text;
+  expect([await quoted(group, here), await quoted(group, own)]).toEqual(['here', 'mine']);
+  expect([await quoted(group, elsewhere), await quoted(dm, here), await quoted(dm, own)]).toEqual(['', '', '']);
+});
+
+test('a recording that comes as a path is read, or the cure is named', async () => {
+  const { qq, gateway } = await connected();
+  const files = [{ kind: 'voice', name: 'v', mediaType: 'audio/silk', content: Buffer.from('sound') }];
+  const { attachments } = await gateway.message(qq.say(alice, dm, '', { files }));
+  const download = () => attachments[0].download(new AbortController().signal);
+  qq.knobs.recordsFolder = scratchFolder();
+  expect(String(await buffer(await download()))).toBe('sound');
+  qq.knobs.recordsFolder += '/on-another-machine';
+  await expect(download()).rejects.toThrow('enableLocalFile2Url');
 });
