@@ -1,10 +1,13 @@
 // Declares each key of the config file once. Validation, defaults and the `Config` type all come from this schema.
 import * as z from 'zod';
+import { splitPersonId } from '../chat.ts';
 import type { UserError } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
 import { parseProxy, proxyForm } from '../util/proxies.ts';
+import { type AdapterConfigs, abilitiesOf, adaptersSection, isAccountId } from './adapters.ts';
 import { isSection, type Problem } from './document.ts';
 import {
+  anySection,
   baseUrl,
   choice,
   expected,
@@ -25,9 +28,14 @@ import { risks } from './risks.ts';
 export { risks };
 export type Risk = (typeof risks)[number];
 
-const owner = text('<platform>:<id> with no space, such as telegram:1001', /^[a-z][\w-]*:[^\s,@][^\s,]*$/i)
+const owner = text('<platform>:<id> with no space, such as telegram:1001', /^[a-z][\w-]*:[^\s,]+$/i)
   .transform((id) => id.replace(/^[^:]+/, (platform) => platform.toLowerCase()))
-  .refine((id) => !/^(telegram|discord):.*\D/.test(id), expected('the numeric account id, which /whoami shows'));
+  .superRefine((id, context) => {
+    const { platform, account } = splitPersonId(id);
+    const form = abilitiesOf(platform).hasNumericIds ? 'numeric account id' : 'account id';
+    const message = `expected the ${form}, which /whoami shows.`;
+    if (!isAccountId(platform, account) || /^-\d+$/.test(account)) context.addIssue({ code: 'custom', message });
+  });
 
 const provider = section({
   type: choice(['openai-compatible', 'openai', 'anthropic', 'google', 'demo']),
@@ -49,17 +57,6 @@ const proxy = z
   .preprocess((value) => (value === false ? 'off' : value), text(`off, or ${proxyForm}`))
   .transform((value) => (/^(off|none|false|no|direct)$/i.test(value) ? 'off' : value))
   .refine((value) => value === 'off' || (/:/.test(value) && parseProxy(value)), expected(`off, or ${proxyForm}`));
-
-const bot = section({ token: text("the bot's token"), apiRoot: optional(baseUrl) });
-
-const anySection = z.record(z.string(), z.unknown(), expected('a section of "key: value" lines'));
-
-// A plugin that is named with no options is still loaded.
-const koishiPlugins = z.record(
-  z.string(),
-  z.preprocess((options) => options ?? {}, anySection),
-  expected('a section of plugins by name'),
-);
 
 const level = oneOf<number | 'owner'>((value) =>
   /^owner$/i.test(String(value)) ? choice(['owner']) : wholeNumber(0, 2, 'a level: 0, 1, 2 or owner'),
@@ -117,11 +114,7 @@ const config = section({
   proxy: optional(proxy),
   providers,
   modelAliases: named(text('<provider id>/<model id>', /^[^\s/]+\/\S/)),
-  adapters: section({
-    telegram: optional(bot),
-    discord: optional(bot),
-    koishi: optional(section({ plugins: koishiPlugins.prefault({}) })),
-  }).prefault({}),
+  adapters: adaptersSection.prefault({}),
   console: section({
     enabled: flag.default(true),
     host: text('a host name or address').default('127.0.0.1'),
@@ -146,9 +139,9 @@ const config = section({
 
 /** The config as the rest of Errand sees it: checked, with references expanded and paths made absolute. */
 export type Config = z.output<typeof config>;
-export type TelegramConfig = z.output<typeof bot>;
-export type DiscordConfig = z.output<typeof bot>;
-export type KoishiConfig = NonNullable<Config['adapters']['koishi']>;
+export type TelegramConfig = AdapterConfigs['telegram'];
+export type DiscordConfig = AdapterConfigs['discord'];
+export type KoishiConfig = AdapterConfigs['koishi'];
 export type AuthorityConfig = Config['authority'];
 
 export function checkConfig(data: unknown): { config: Config } | { problems: Problem[] } {

@@ -3,10 +3,11 @@
 import { styleText } from 'node:util';
 import { delegationOf, delegations } from '../../authority/delegation.ts';
 import { idleRules } from '../../authority/rules.ts';
-import { accountsOn } from '../../chat.ts';
+import { adapterNames } from '../../config/adapters.ts';
 import type { Config, ConfigFile } from '../../config/config.ts';
 import { type LoadOptions, loadConfig } from '../../config/load.ts';
 import { errand } from '../../config/location.ts';
+import { ownerlessPlatforms } from '../../config/platform-setups.ts';
 import type { Core } from '../../core.ts';
 import { checkPlugins } from '../../features/plugins/load.ts';
 import { ownersSkills } from '../../features/skills/feature.ts';
@@ -20,7 +21,7 @@ import { type Check, type Finding, failure, findingsOf, ok, type Verdict, warnin
 import { checkConfigFiles, checkConsole, checkDatabase, checkDataFolder, checkGit } from './machine.ts';
 import { checkProxies } from './proxies.ts';
 import { checkSandbox } from './sandbox.ts';
-import { tryDiscord, tryKoishi, tryMcpServer, tryModel, trySearch, tryTelegram } from './services.ts';
+import { tryAdapter, tryMcpServer, tryModel, trySearch } from './services.ts';
 
 type Checks = [subject: string, check: Check | undefined][];
 
@@ -38,9 +39,9 @@ function modelChecks({ settings: { global }, config }: Core): Checks {
 }
 
 /** On PostgreSQL a claimed owner is in the database, so the file alone cannot tell. */
-function checkOwners({ owners, adapters, database }: Config): Finding[] {
-  const platforms = database ? [] : (['telegram', 'discord'] as const).filter((name) => adapters[name]);
-  const ownerless = platforms.filter((name) => accountsOn(name, owners).length === 0);
+function checkOwners(config: Config): Finding[] {
+  const { owners, database } = config;
+  const ownerless = database ? [] : ownerlessPlatforms(config);
   return [
     ...(owners.length > 0 ? [ok(owners.join(', '))] : []),
     ...ownerless.map((name) =>
@@ -50,13 +51,14 @@ function checkOwners({ owners, adapters, database }: Config): Finding[] {
 }
 
 function platformChecks({ values, dir }: ConfigFile): Checks {
-  const { telegram, discord, koishi } = values.adapters;
+  const adapters = adapterNames.flatMap((name): Checks => {
+    const section = values.adapters[name];
+    return section ? [[name, () => tryAdapter(name, section, dir)]] : [];
+  });
   const none = `None is connected, so the bot is only in the terminal and the console. "${errand} setup" adds one.`;
   return [
-    ['platforms', telegram || discord || koishi ? undefined : () => [warning(none)]],
-    ['telegram', telegram && (() => tryTelegram(telegram))],
-    ['discord', discord && (() => tryDiscord(discord))],
-    ['koishi', koishi && (() => tryKoishi(koishi, dir))],
+    ['platforms', adapters.length > 0 ? undefined : () => [warning(none)]],
+    ...adapters,
     ['owners', () => checkOwners(values)],
   ];
 }
