@@ -2,6 +2,7 @@
 import { ownersDms } from '../../authority/cards/routes.ts';
 import type { Core } from '../../core.ts';
 import { send } from '../../session/outbox.ts';
+import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import { inLanguage, type Text } from '../../util/text.ts';
 import { Callbacks } from './callback.ts';
@@ -13,32 +14,31 @@ export class Servers {
   readonly running = new Map<string, Toolset>();
   readonly #core: Core;
   readonly #callbacks: Callbacks;
+  readonly #changes = new KeyedMutex();
 
   constructor(core: Core) {
     this.#core = core;
     this.#callbacks = new Callbacks(core.clock, async (query) => (await this.finishSignIn(query)) ?? texts.noSignIn);
   }
 
-  /** Starts a server as the config now has it, and does not wait for its answer. */
-  async start(id: string): Promise<void> {
-    const { config, log } = this.#core;
-    await this.stop(id);
-    const entry = config.values.mcpServers[id];
-    if (!entry || entry.disabled) return;
-    if ('problems' in entry) return log.warn(problemWith(config, id, entry));
-    const remark = remarkOn(id, entry);
-    if (remark) log.info(remark);
-    // The SDK is large, so it is loaded only where there is a server.
-    const { Toolset } = await import('./toolset.ts');
-    const toolset = new Toolset(this.#core, id, entry, (link) => this.#askOwners(id, link));
-    this.running.set(id, toolset);
-    await toolset.start();
+  /** Starts a server as the config now has it, in place of one that runs. Does not wait for its answer. */
+  start(id: string): Promise<void> {
+    return this.#changes.run(id, async () => {
+      const next = await this.#build(id);
+      // Its tools stay on offer meanwhile, so that cards for them can still be approved.
+      await this.running.get(id)?.server.stop();
+      await next?.start();
+      if (next) this.running.set(id, next);
+      else this.running.delete(id);
+    });
   }
 
-  async stop(id: string): Promise<void> {
-    const toolset = this.running.get(id);
-    this.running.delete(id);
-    await toolset?.server.stop();
+  stop(id: string): Promise<void> {
+    return this.#changes.run(id, async () => {
+      const toolset = this.running.get(id);
+      this.running.delete(id);
+      await toolset?.server.stop();
+    });
   }
 
   async stopAll(): Promise<void> {
@@ -66,6 +66,18 @@ export class Servers {
       return texts.signedIn(id);
     }
     return undefined;
+  }
+
+  async #build(id: string): Promise<Toolset | undefined> {
+    const { config, log } = this.#core;
+    const entry = config.values.mcpServers[id];
+    if (!entry || entry.disabled) return undefined;
+    if ('problems' in entry) return void log.warn(problemWith(config, id, entry));
+    const remark = remarkOn(id, entry);
+    if (remark) log.info(remark);
+    // The SDK is large, so it is loaded only where there is a server.
+    const { Toolset } = await import('./toolset.ts');
+    return new Toolset(this.#core, id, entry, (link) => this.#askOwners(id, link));
   }
 
   async #askOwners(id: string, link: string): Promise<void> {
