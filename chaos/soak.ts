@@ -40,7 +40,7 @@ function answer({ tools, messages, fresh }: SeenRequest): Answer {
 
 const fleet = await Fleet.open({
   model: answer,
-  config: { authority: { restrictedPolicy: { allow: ['tool:*'] } }, shell: { sandbox: 'off' } },
+  config: { authority: { restrictedPolicy: { allow: ['tool:*'] } } },
   // With a small window and short-lived subtasks, a chat reaches its lasting size within the warm-up.
   settings: { contextTokens: 6000, 'subtask.idleDeleteHours': 0.002, 'limits.tokensPerDay': 0 },
 });

@@ -143,7 +143,9 @@ export class Workload {
     const { platform } = this.fleet;
     platform.onChange((_room, { id, text, buttons, edits }) => {
       const errand = this.errands[Number(/card-(\d+)\./.exec(text)?.[1])];
-      const button = buttons.find(({ label }) => label === errand?.card);
+      // A command needs a card only where the chat holds an earlier command's output.
+      const answer = errand?.card ?? (/effect-\d+\./.test(text) && 'Approve');
+      const button = buttons.find(({ label }) => label === answer);
       if (button && edits === 0) void platform.press(owner, dmOf(owner), id, button.data);
     });
   }

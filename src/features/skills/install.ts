@@ -6,6 +6,7 @@ import { expandTilde } from '../../config/location.ts';
 import { readText } from '../../config/private-file.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { cleanEnvironment, runProgram } from '../../util/isolation.ts';
+import { proxyEnvironment } from '../../util/proxies.ts';
 import { looseName } from '../../util/strings.ts';
 import { isWithin } from '../workspace/folders.ts';
 import { findSkills, parseSkill, type Skill } from './skill.ts';
@@ -53,8 +54,8 @@ async function clone(source: string, scratch: string): Promise<string> {
   const { url, branch, folder } = parseGitSource(source);
   // A skill with no name of its own takes its folder's.
   const into = join(scratch, basename(url).replace(/\.git$/, '') || 'skill');
-  const reach = Object.entries(process.env).filter(([name]) => /^(SSH_AUTH_SOCK|GIT_SSH\w*|\w+_proxy)$/i.test(name));
-  const env = { ...cleanEnvironment(), ...Object.fromEntries(reach), GIT_TERMINAL_PROMPT: '0' };
+  const reach = Object.entries(process.env).filter(([name]) => /^(SSH_AUTH_SOCK|GIT_SSH\w*)$/i.test(name));
+  const env = { ...cleanEnvironment(), ...proxyEnvironment(), ...Object.fromEntries(reach), GIT_TERMINAL_PROMPT: '0' };
   const options = ['--quiet', '--depth=1', '--config=core.symlinks=false', ...(branch ? [`--branch=${branch}`] : [])];
   await runProgram({ argv: ['git', 'clone', ...options, '--', url, into], env }).catch((error) => {
     throw new UserError(`git could not clone the repository: ${messageOf(error)}`);
