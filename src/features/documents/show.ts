@@ -1,13 +1,13 @@
 // Brings a document's pictures before the model: as they are, or in the words of `vision.model`.
 import { createHash } from 'node:crypto';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Core } from '../../core.ts';
 import type { MediaFile } from '../../model/model.ts';
 import type { Actor } from '../../session/actor.ts';
 import type { Scope } from '../../session/scope.ts';
 import type { Change } from '../../store/store.ts';
 import { keepPrivately, outputFolder } from '../output/outputs.ts';
-import { recordSpill } from '../output/spills.ts';
+import { dropOldest, recordSpill } from '../output/spills.ts';
 import { recordUsage } from '../usage/ledger.ts';
 import type { Document, Picture } from './read.ts';
 import { visionModel } from './settings.ts';
@@ -41,6 +41,8 @@ async function save({ config }: Core, { session }: Scope, { mediaType, content }
   const name = `picture_${createHash('sha256').update(content).digest('hex').slice(0, 32)}.${mediaType.split('/')[1]}`;
   const path = join(outputFolder(config.values.dataDir, session), name);
   await keepPrivately(path, content);
+  // A small file can make large pictures, which no quota counts.
+  await dropOldest(dirname(path), /^picture_/);
   return { path, mediaType };
 }
 

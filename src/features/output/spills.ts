@@ -29,11 +29,9 @@ const folderOf = ({ config }: Core, { session }: Scope): string => outputFolder(
 
 const mostBytes = 64 * 2 ** 20;
 
-/** Keeps a session's long texts within their limit. The rows of those that go are dropped when they grow old. */
-async function dropOldest(folder: string): Promise<void> {
-  const paths = (await readdir(folder))
-    .filter((name) => /^long_\w+\.txt$/.test(name))
-    .map((name) => join(folder, name));
+/** Keeps a session's long texts, or its files with these names, within their limit. The rows of those that go are dropped when they grow old. */
+export async function dropOldest(folder: string, names = /^long_\w+\.txt$/): Promise<void> {
+  const paths = (await readdir(folder)).filter((name) => names.test(name)).map((name) => join(folder, name));
   // Another call of the same reply may be dropping them too.
   const found = await Promise.allSettled(paths.map(async (path) => ({ path, stats: await stat(path) })));
   const files = found.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));

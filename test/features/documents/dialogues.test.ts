@@ -1,5 +1,5 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { crashAtEveryCommit, openWorld, use } from '../../kit/index.ts';
 import { document, filesIn, pdf, png } from '../media/files.ts';
@@ -32,6 +32,19 @@ test('a GIF reaches the model as JPEG with the path of the original, and both go
   expect(readFileSync(pathIn(model.requests[0]))).toEqual(gif);
   await owner.dm.asks('/clear');
   expect(filesIn(join(dataDir, 'output'))).toEqual([]);
+});
+
+test("a chat's oldest pictures make room for new ones", async () => {
+  const { owner, dataDir } = await openWorld({ model: () => 'ok' });
+  const pictures = () => filesIn(join(dataDir, 'output')).filter((path) => path.includes('picture_'));
+  await owner.dm.asks('look', { files: [document('a.gif', gif)] });
+  const [picture] = pictures();
+  const old = join(dirname(picture), 'picture_old.jpeg');
+  writeFileSync(old, '');
+  truncateSync(old, 64 * 2 ** 20);
+  utimesSync(old, 0, 0);
+  await owner.dm.asks('again', { files: [document('a.gif', gif)] });
+  expect(pictures()).toEqual([picture]);
 });
 
 describe.skipIf(lacks('zip'))('an archive (needs zip)', () => {
