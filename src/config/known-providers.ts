@@ -41,7 +41,7 @@ export const knownProviders: readonly KnownProvider[] = [
     defaultModel: 'gemini-flash-latest',
   },
   compatible('OpenRouter', 'https://openrouter.ai/api/v1', 'openrouter/auto'),
-  compatible('DeepSeek', 'https://api.deepseek.com/v1', 'deepseek-chat'),
+  compatible('DeepSeek', 'https://api.deepseek.com/v1', 'deepseek-flash'),
   compatible('Mistral', 'https://api.mistral.ai/v1', 'mistral-medium-latest'),
   compatible('Groq', 'https://api.groq.com/openai/v1', 'openai/gpt-oss-120b'),
 ];

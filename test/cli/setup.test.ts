@@ -139,16 +139,18 @@ describe.skipIf(lacksTmux && !process.env.CI)('on a real terminal (needs tmux)',
   test('from nothing, a key in the environment is offered, and Ctrl-C keeps the finished steps', async () => {
     const { configFile, configDir, model } = await buildProcessWorld();
     rmSync(configDir, { recursive: true });
+    model.list([{ id: 'deepseek-v4-pro' }, { id: 'deepseek-flash' }]);
     const first = runSetup(configFile, [`DEEPSEEK_API_KEY=${model.apiKey}`, `DEEPSEEK_BASE_URL=${model.baseUrl}`]);
     await first.type('Which provider');
     await first.type('API key \\(Enter');
+    await first.shows(/deepseek-flash.*deepseek-v4-pro/s);
     await first.type('Model');
     await first.asks('Connect Telegram');
     first.keys('C-c');
     await first.shows(/steps that you finished are saved.*exit 1/s);
 
     const { type, pick, shows } = runSetup(configFile);
-    await type('Keep the model deepseek/deepseek-chat');
+    await type('Keep the model deepseek/deepseek-flash');
     await pick('Connect Telegram', 'No');
     await type('Connect Discord');
     await pick('Connect another', 'QQ');
@@ -162,7 +164,7 @@ describe.skipIf(lacksTmux && !process.env.CI)('on a real terminal (needs tmux)',
     await type('Time zone');
     await type('Web search');
     await pick('Who may', 'Trusted people');
-    await shows(/deepseek-chat answers.*exit 0/s);
+    await shows(/deepseek-flash answers.*exit 0/s);
     const written = readFileSync(configFile, 'utf8');
     expect(parse(written).adapters.koishi.plugins).toEqual({
       'adapter-onebot': { token: `\${ONEBOT_TOKEN}`, selfId: '9000', endpoint: 'ws://127.0.0.1:3001' },

@@ -2,6 +2,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { tryModel } from '../../src/cli/doctor/services.ts';
 import { contextInCatalog } from '../../src/model/facts/catalog.ts';
 import { contextTokens } from '../../src/session/settings.ts';
 import { call, noCards, openWorld } from '../kit/index.ts';
@@ -174,4 +175,12 @@ test('contextTokens is what Ollama is asked for', async () => {
   const { owner } = await openWorld({ config: { providers: { local: config } }, settings: { model: 'local/qwen3' } });
   for (const line of ['One', '/session.set contextTokens 20000', 'Two']) await owner.dm.asks(line);
   expect(chats.map(({ options }) => options.num_ctx)).toEqual([32_768, 20_000]);
+});
+
+test('doctor warns of a small context', async () => {
+  const { config } = await startOllama({ parameters: 'num_ctx 4096' });
+  expect(await tryModel({ local: config }, 'local/qwen3')).toMatchObject([
+    { verdict: 'ok', text: expect.stringContaining('4096 tokens') },
+    { verdict: 'warning' },
+  ]);
 });

@@ -14,6 +14,7 @@ import { type Finding, failure, ok, warning } from './finding.ts';
 
 /** A local server may have to load the model first. */
 const modelTimeoutMs = 90_000;
+const roomyContext = 16_000;
 /** Offered so that a model which cannot take tools shows it now. */
 const idleTool = { name: 'wait', description: 'Does nothing.', parameters: { type: 'object', properties: {} } };
 
@@ -33,7 +34,11 @@ export async function tryModel(providers: Models['providers'], model: string, wi
       tools: withTools ? [idleTool] : undefined,
       signal: new AbortController().signal,
     });
-    return [ok(`${model} answers.`)];
+    const { contextTokens } = models.factsOf(model);
+    if (!contextTokens) return [ok(`${model} answers.`)];
+    const found = ok(`${model} answers. Its context is ${contextTokens} tokens.`);
+    const advice = `That leaves little room beside Errand's prompt and tools. Give it ${roomyContext} or more in its server.`;
+    return withTools && contextTokens < roomyContext ? [found, warning(advice)] : [found];
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
     // The cures are worded for a chat, which has /model and may not be told the server's own words.

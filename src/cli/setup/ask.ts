@@ -26,6 +26,13 @@ export async function choose<Value extends string>(
   return answered<string>(await prompts.select<string>({ message, options, initialValue })) as Value;
 }
 
+/** Picks from a long list, which typing narrows. */
+export async function search(message: string, values: readonly string[]): Promise<string> {
+  const options = values.map((value) => ({ value }));
+  const validate = (picked: unknown): string | undefined => (picked ? undefined : 'Choose one from the list.');
+  return answered<string>(await prompts.autocomplete<string>({ message, options, maxItems: 12, validate }));
+}
+
 export async function confirm(message: string, initialValue: boolean): Promise<boolean> {
   return answered<boolean>(await prompts.confirm({ message, initialValue }));
 }

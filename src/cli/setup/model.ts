@@ -1,5 +1,6 @@
 import type { ConfigFile } from '../../config/config.ts';
 import { endpointOf, type KnownProvider, knownProviders } from '../../config/known-providers.ts';
+import { findListed, listModels } from '../../model/facts/listing.ts';
 import type { ProviderConfig } from '../../model/model.ts';
 import { splitModel } from '../../model/models.ts';
 import { model as modelSetting } from '../../session/settings.ts';
@@ -14,6 +15,7 @@ import {
   confirm,
   passes,
   saveSecret,
+  search,
 } from './ask.ts';
 
 const anyServer: KnownProvider = {
@@ -43,6 +45,16 @@ async function askProvider(known: KnownProvider, before: ProviderConfig | undefi
   return { ...provider, apiKey: typed || provider.apiKey || process.env[variable ?? '']?.trim() };
 }
 
+async function askModelId(provider: ProviderConfig, usual: string): Promise<string> {
+  // The check that follows explains a server that cannot be reached.
+  const listed = await listModels(provider).catch(() => []);
+  const ids = listed.filter(({ callsTools }) => callsTools !== false).map(({ id }) => id);
+  if (ids.length > 0) return search('Model', findListed(listed, usual) ? [...new Set([usual, ...ids])] : ids);
+  return askText('Model', usual, (typed) =>
+    /^\S+$/.test(typed) ? undefined : 'Give its id as the server lists it, such as qwen3:8b',
+  );
+}
+
 async function askModel(config: ConfigFile, tried: Map<string, ProviderConfig>): Promise<Answer | undefined> {
   const offered = [...knownProviders, anyServer];
   const current = splitModel(currentModel(config));
@@ -60,9 +72,7 @@ async function askModel(config: ConfigFile, tried: Map<string, ProviderConfig>):
   tried.delete(id);
   tried.set(id, provider);
   const usual = current.providerId === id ? current.modelId : known.defaultModel;
-  const validate = (typed: string): string | undefined =>
-    /^\S+$/.test(typed) ? undefined : 'Give its id as the server lists it, such as qwen3:8b';
-  const model = `${id}/${await askText('Model', usual, validate)}`;
+  const model = `${id}/${await askModelId(provider, usual)}`;
   return {
     secret: provider.apiKey ?? '',
     check: () => tryModel({ [id]: provider }, model),
