@@ -86,6 +86,7 @@ export function mcpCommand(core: Core, servers: Servers): Command {
 
   return {
     name: 'mcp',
+    usage: '[NAME] [restart | login | logout NAME]',
     help: texts.help,
     risk: 'owner',
     complete: () => [...ids(), ...Object.keys(actions)],

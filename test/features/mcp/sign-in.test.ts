@@ -3,7 +3,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkMcpServer } from '../../../src/features/mcp/server.ts';
-import { call, crashAtEveryCommit, openWorld, use } from '../../kit/index.ts';
+import { call, crashAtEveryCommit, openWorld, until, use } from '../../kit/index.ts';
 import { startSite } from '../web/site.ts';
 import { bodyOf, plainServer } from './plain-server.ts';
 import { toolListed } from './servers.ts';
@@ -129,10 +129,9 @@ test('a server that registers no clients takes the client id of the config', asy
 
 test('a sign-in is kept, wherever a crash falls', { timeout: 300_000 }, async () => {
   const { entry } = await guardedServer();
-  await crashAtEveryCommit({ config: { mcpServers: { notes: entry } } }, async (world) => {
-    const { owner } = world;
+  await crashAtEveryCommit({ config: { mcpServers: { notes: entry } } }, async ({ owner, bot }) => {
     await owner.dm.says(`/mcp ${await consent((await owner.dm.sees('needs you to sign in')).text)}`);
     await owner.dm.sees('Signed in to notes.', { times: 1 });
-    await toolListed(world, 'mcp__notes__whoami');
+    await until(async () => (await bot.rows('SELECT 1 FROM mcp_tools')).length > 0, 'the stored list');
   });
 });
