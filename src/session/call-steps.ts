@@ -9,7 +9,7 @@ import { maskedJson } from '../util/secrets.ts';
 import { resultOrigin } from './clearance.ts';
 import { type CheckedCall, callScope } from './hooks.ts';
 import { post } from './inbox.ts';
-import type { Origin } from './origin.ts';
+import { mergeOrigins, noOrigin, type Origin, QuotingError } from './origin.ts';
 import { callPrompts } from './prompts.ts';
 import { isSameCall, resultsOf } from './repeats.ts';
 import type { Effect } from './scope.ts';
@@ -178,5 +178,6 @@ async function effectsOf(unit: UnitOfWork, scope: CallScope, tool: Tool, outcome
 function failure(unit: UnitOfWork, call: OpenCall, error: unknown, origin?: Origin): Effect {
   if (unit.signal.aborted || error instanceof StoreUnavailable) throw error;
   if (!(error instanceof UserError)) unit.kernel.log.warn(`The tool ${call.name} failed: ${messageOf(error)}`);
-  return { type: 'result', call: call.id, text: messageOf(error), isError: true, origin };
+  const whose = error instanceof QuotingError ? mergeOrigins([error.origin, origin ?? noOrigin]) : origin;
+  return { type: 'result', call: call.id, text: messageOf(error), isError: true, origin: whose };
 }

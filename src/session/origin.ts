@@ -1,6 +1,9 @@
 // Every piece of a context records whose words it holds and who may read it. A model may obey anything that it reads,
 // so whatever it writes gets the origin of the whole context that it wrote from.
 
+import { UserError } from '../util/errors.ts';
+import type { Text } from '../util/text.ts';
+
 export type Origin = {
   /** The ids of the people whose words are in it, and an `outside` voice for each other source. */
   voices: readonly string[];
@@ -59,4 +62,14 @@ export interface Reader {
 
 export function mayRead({ private: limit }: Origin, reader: Reader): boolean {
   return !limit || reader.rank >= limit.rank || (reader.rank >= 0 && limit.to.includes(reader.id));
+}
+
+/** A refusal that repeats other people's words, and so brings their voices into the context of a model that gets it. */
+export class QuotingError extends UserError {
+  readonly origin: Origin;
+
+  constructor(text: Text | string, origin: Origin) {
+    super(text);
+    this.origin = origin;
+  }
 }
