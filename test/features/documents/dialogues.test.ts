@@ -26,11 +26,13 @@ test('the sender and the model are both told why a file cannot be read, and it i
 });
 
 test('a GIF reaches the model as JPEG with the path of the original, and both go with /clear', async () => {
-  const { owner, model, dataDir } = await openWorld({ model: () => 'ok' });
+  const { owner, model, bot, dataDir } = await openWorld({ model: () => 'ok' });
   await owner.dm.asks('look', { files: [{ kind: 'image', name: 'a.gif', mediaType: 'image/gif', content: gif }] });
   expect(model.requests[0].raw).toContain('data:image/jpeg');
   expect(readFileSync(pathIn(model.requests[0]))).toEqual(gif);
-  await owner.dm.asks('/clear');
+  await owner.dm.says('/clear');
+  await owner.dm.card().approve();
+  await bot.settle();
   expect(filesIn(join(dataDir, 'output'))).toEqual([]);
 });
 
