@@ -81,6 +81,8 @@ export interface Tool<Input = unknown> {
     words: Text;
     /** The grant that comes with this one when it is among a call's `needs`. */
     implies?: string;
+    /** Grants that give nothing beyond what this one does without a pattern. Allow for this task includes them. */
+    subsumes?: readonly string[];
   };
   /** Its arguments as a card shows them, where that is not simply the input. It must leave nothing out. */
   present?(input: Input): Awaitable<Record<string, unknown>>;

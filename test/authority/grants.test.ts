@@ -33,7 +33,13 @@ test("a member's words make the owner's write wait for a card, which says why", 
   await owner.in(group).says(`@bot ${writing('a.md')}`);
   const card = await owner.in(group).card('write_file: change files').find();
   expect(card.text).toContain('this chat holds words from one member');
-  expect(card.buttons.map(({ label }) => label)).toEqual(['Approve', 'Allow for this task', 'Always allow', 'Deny']);
+  expect(card.buttons.map(({ label }) => label)).toEqual([
+    'Approve',
+    'Allow for this task',
+    'Allow reading too',
+    'Always allow',
+    'Deny',
+  ]);
   expect(has('a.md')).toBe(false);
   await owner.in(group).card().approve();
   await group.sees('Wrote 1 bytes');

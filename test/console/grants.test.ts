@@ -9,7 +9,7 @@ test('the console lists a grant, and revoking it brings the card back', async ()
   const seat = owner.in(group);
   await alice.in(group).says('nice weather');
   await seat.asks(writing('src/a.md'));
-  expect(await seat.asks('/approve forever')).toContain('[task|edits|always]');
+  expect(await seat.asks('/approve forever')).toContain('[task|always]');
   await seat.asks('/approve always');
   const [grant] = await api.list('/grants');
   expect(grant).toMatchObject({

@@ -17,8 +17,8 @@ export type Asking = Judgement & { ruling: Question };
 /** Calls that share a card, with the one that needs the highest rank first. */
 export type Batch = readonly [Asking, ...Asking[]];
 
-/** What each choice beyond Approve grants. `grant` and `edit` last for the task, and `always` for the chat. */
-export type Offers = Partial<Record<'grant' | 'edit' | 'always', Need[]>>;
+/** What each choice beyond Approve grants. `always` lasts for the chat, and the others for the task. */
+export type Offers = Partial<Record<'grant' | 'edit' | 'read' | 'always', Need[]>>;
 
 /** Leaves room for the rest of the card in the shortest message that a platform takes. */
 const longest = { calls: 900, needs: 300, always: 200 };
@@ -37,13 +37,22 @@ export async function offersOf(services: JudgeServices, { root }: Standing, batc
   const [first] = batch;
   if (first.caution?.alwaysAsk || first.intent.owners) return {};
   const all = (breadth: 'tool' | 'call'): Need[] => distinctNeeds(batch.flatMap((each) => needsOf(each, breadth)));
-  const grant = all('tool');
+  const asGrants = (names: readonly string[]): Need[] => names.map((tool) => ({ tool }));
+  const grant = distinctNeeds([...all('tool'), ...asGrants(batch.flatMap(({ tool }) => tool.grant?.subsumes ?? []))]);
   // A job that starts by reading usually goes on to edit, and should not take a second card for that.
   const editor = allTools(services.features).find((tool) => grant.some((need) => need.tool === tool.grant?.implies));
   const ranks = await Promise.all(first.actor.people.map((person) => services.authority.rankOf(person, root.address)));
   const mayEdit = editor && ranks.some((rank) => services.authority.allows(rank, permissionOf(editor)));
   const edit = mayEdit ? distinctNeeds([...grant, { tool: grantNameOf(editor) }]) : grant;
-  return { grant, ...(edit.length > grant.length && { edit }), ...(!isEscalated(first) && { always: all('call') }) };
+  // One that starts by writing goes on to read, which takes a card only in a group.
+  const implied = root.address.type === 'group' ? batch.flatMap(({ tool }) => tool.grant?.implies ?? []) : [];
+  const read = distinctNeeds([...grant, ...asGrants(implied)]);
+  return {
+    grant,
+    ...(edit.length > grant.length && { edit }),
+    ...(read.length > grant.length && { read }),
+    ...(!isEscalated(first) && { always: all('call') }),
+  };
 }
 
 export function choicesOf(offers: Offers): Choice[] {

@@ -21,19 +21,21 @@ export const cardTexts = {
     approve: { en: 'Approve', zh: '批准' },
     grant: { en: 'Allow for this task', zh: '本任务内都允许' },
     edit: { en: 'Allow edits too', zh: '本任务内也允许修改' },
+    read: { en: 'Allow reading too', zh: '本任务内也允许读取' },
     always: { en: 'Always allow', zh: '始终允许' },
     deny: { en: 'Deny', zh: '拒绝' },
   },
   typedChoices: {
     grant: { en: '"allow" for this task', zh: '“允许”（本任务）' },
     edit: { en: '"allow edits"', zh: '“允许修改”' },
+    read: { en: '"allow reading"', zh: '“允许读取”' },
     always: { en: '"always"', zh: '“始终允许”' },
   } as Partial<Record<string, Text>>,
   closed({ choice, by, text }: { choice: string; by?: string; text?: string }): Text {
     if (choice === 'approve') return { en: `✅ Approved by ${by}`, zh: `✅ ${by} 已批准` };
     if (choice === 'grant') return { en: `✅ Allowed for this task by ${by}`, zh: `✅ ${by} 已允许本任务使用` };
-    if (choice === 'edit')
-      return { en: `✅ Allowed for this task, with edits, by ${by}`, zh: `✅ ${by} 已允许本任务读取和修改` };
+    if (choice === 'edit' || choice === 'read')
+      return { en: `✅ Allowed to read and edit for this task by ${by}`, zh: `✅ ${by} 已允许本任务读取和修改` };
     if (choice === 'always')
       return { en: `✅ Always allowed by ${by}. /grants can revoke it`, zh: `✅ ${by} 已始终允许，可用 /grants 撤销` };
     if (choice === 'deny')

@@ -24,7 +24,12 @@ const command = z
   );
 const timeout_seconds = z.coerce.number().min(0).optional();
 
-const commandGrant: Tool['grant'] = { name: 'bash', pattern: 'command', words: { en: 'run commands', zh: '运行命令' } };
+const commandGrant: Tool['grant'] = {
+  name: 'bash',
+  pattern: 'command',
+  words: { en: 'run commands', zh: '运行命令' },
+  subsumes: ['read_file', 'write_file'],
+};
 
 const needs = needsInput.describe('Hosts that it connects to, e.g. ["network(registry.npmjs.org)"].');
 

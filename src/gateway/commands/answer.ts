@@ -18,7 +18,7 @@ const texts = {
   }),
 };
 
-const approveUsage = '[ID] [task|edits|always]';
+const approveUsage = '[ID] [task|always]';
 
 /** More than non-owners can raise in a chat at one go. */
 const mostConsidered = 20;

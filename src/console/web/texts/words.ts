@@ -52,6 +52,7 @@ export const vocabulary = {
     approve: { en: 'Approved', zh: '批准' },
     grant: { en: 'Allowed for the task', zh: '任务内允许' },
     edit: { en: 'Allowed for the task, with edits', zh: '任务内允许，含修改' },
+    read: { en: 'Allowed for the task, with reading', zh: '任务内允许，含读取' },
     always: { en: 'Always allowed', zh: '始终允许' },
     granted: { en: 'Grant given', zh: '给出授权' },
     used: { en: 'Grant used', zh: '使用授权' },

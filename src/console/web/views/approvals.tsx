@@ -31,6 +31,7 @@ const tones: Readonly<Record<string, Tone>> = {
   approve: 'completed',
   grant: 'completed',
   edit: 'completed',
+  read: 'completed',
   always: 'completed',
   granted: 'completed',
   used: 'completed',
