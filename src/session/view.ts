@@ -5,7 +5,16 @@ import { contextOrigin, originOf, promptOrigin } from './context.ts';
 import { type Entry, entryOf } from './entry.ts';
 import { notice } from './frame.ts';
 import type { Gate } from './hooks.ts';
-import { mayRead, mergeOrigins, noOrigin, type Origin, type Reader, saidAloud, unknownOrigin } from './origin.ts';
+import {
+  mayRead,
+  mergeOrigins,
+  noOrigin,
+  type Origin,
+  outsideSourceOf,
+  type Reader,
+  saidAloud,
+  unknownOrigin,
+} from './origin.ts';
 import type { Scope } from './scope.ts';
 import type { SessionState } from './state.ts';
 import type { CallScope } from './tool.ts';
@@ -46,13 +55,28 @@ export async function viewOf(gate: Ranks, scope: Scope): Promise<readonly Entry[
 
   const participants = idsOf(turn?.actor);
   const earlier = guardedUpTo(scope);
-  const voices = earlier > 0 ? contextOrigin(scope.state).voices : [];
+  const arrivals = arrivalsIn(scope);
+  const voices = earlier > 0 || arrivals.size > 0 ? contextOrigin(scope.state).voices : [];
   const everyone = await readersOf(gate, scope, [...participants, ...voices]);
   const present = everyone.filter(({ id }) => participants.includes(id));
   return history.map((entry, index) => {
-    const readers = index < earlier ? everyone : present;
+    const cameLater = ({ id }: Reader): boolean => entry.role !== 'user' && (arrivals.get(id) ?? -1) > index;
+    const readers = index < earlier ? everyone : [...present, ...everyone.filter(cameLater)];
     return readers.every((reader) => mayRead(originOf(entry), reader)) ? entry : withoutPrivate(scope, entry);
   });
+}
+
+/**
+ * Where each person's words first enter a group's history. A call was judged without those who came after it,
+ * as by a search of the chat, so its result is guarded from them within its own turn too.
+ */
+function arrivalsIn({ session, state }: Scope): Map<string, number> {
+  const arrivals = new Map<string, number>();
+  if (session.address.type !== 'group' || session.parentId) return arrivals;
+  for (const [index, entry] of state.history.entries())
+    for (const voice of originOf(entry).voices)
+      if (!arrivals.has(voice) && !outsideSourceOf(voice)) arrivals.set(voice, index);
+  return arrivals;
 }
 
 /**
