@@ -1,5 +1,7 @@
 // Who speaks, and where: the words that adapters, the gateway and sessions share.
 
+import type { Language } from './util/text.ts';
+
 export interface Person {
   /** `<platform>:<id>`. Rights hang on this and on nothing else. */
   id: string;
@@ -9,6 +11,8 @@ export interface Person {
   handle?: string;
   /** Posts as a group or channel, so nobody knows who it is. */
   anonymous?: boolean;
+  /** The language of their app, where the platform tells it. */
+  language?: Language;
 }
 
 /** A window: a DM, group, channel, thread or topic. */

@@ -137,6 +137,8 @@ export interface Adapter<Chunk = unknown> {
   /** Replaces text and buttons. An edit that changes nothing succeeds. */
   edit?(address: Address, messageId: string, chunk: Chunk): Promise<void>;
   remove?(address: Address, messageId: string): Promise<void>;
+  /** Sets an emoji on a message. Where the platform lacks that emoji, it throws a `DeliveryError`. */
+  react?(address: Address, messageId: string, emoji: string): Promise<void>;
   /** Shows typing for about five seconds. */
   typing?(address: Address): Promise<void>;
   preview?(address: Address): Preview;

@@ -43,8 +43,10 @@ export const outboxSchema: Schema = {
 
 export type Parcel =
   | { action: 'send'; message: OutgoingMessage }
-  /** Where the platform cannot edit, `otherwise` is sent as a reply to the message instead. */
-  | { action: 'edit'; message: OutgoingMessage; otherwise?: string };
+  /** Where the platform cannot edit, `otherwise` is sent instead: a string as a reply to the message. */
+  | { action: 'edit'; message: OutgoingMessage; otherwise?: string | OutgoingMessage }
+  /** The text is an emoji for the message `replyTo`. Where it cannot be set as a reaction, it is sent as a reply. */
+  | { action: 'react'; message: OutgoingMessage };
 
 export const queued = topic<{ platform: string; chatKey: string }>('outbox.queued', 'shared');
 /** A message was sent, or has failed for good. */
@@ -107,8 +109,17 @@ export function dropAnswersIn(address: Address, { asker, others }: { asker: stri
 }
 
 /** Does nothing if the message with that tag never arrived. */
-export function edit(address: Address, tag: string, message: OutgoingMessage, otherwise?: string): Change[] {
+export function edit(
+  address: Address,
+  tag: string,
+  message: OutgoingMessage,
+  otherwise?: string | OutgoingMessage,
+): Change[] {
   return enqueue(address, { action: 'edit', message, otherwise }, tag);
+}
+
+export function react(address: Address, messageId: string, emoji: string): Change[] {
+  return enqueue(address, { action: 'react', message: { text: emoji, replyTo: messageId } }, undefined);
 }
 
 /** Keeps all but urgent messages waiting, in order, until `release`. */

@@ -1,5 +1,6 @@
-import { isLocal } from '../chat.ts';
+import { isLocal, type Person } from '../chat.ts';
 import type { Setting } from '../config/settings/setting.ts';
+import type { SettingValues } from '../config/settings/settings.ts';
 import { choice, list, number, text, zone } from '../config/settings/value-types.ts';
 import { builtInModel, type Effort, efforts } from '../model/model.ts';
 import { type Language, languages } from '../util/text.ts';
@@ -71,10 +72,16 @@ export const language: Setting<Language> = {
   key: 'language',
   type: choice(...languages),
   default: 'en',
+  defaultIs: "that of the person's app where the platform tells it, or else en",
   appliesTo: 'all',
   level: 1,
   help: { en: "The language of Errand's own texts", zh: 'Errand 自身文字所用的语言' },
 };
+
+/** The language of a text for this person: the one that was set, or else that of their app. */
+export function languageFor(settings: SettingValues, person: Person | undefined): Language {
+  return (settings.sourceOf(language) === 'default' && person?.language) || settings.get(language);
+}
 
 export const timezone: Setting<string> = {
   key: 'timezone',

@@ -3,6 +3,9 @@
 export const languages = ['en', 'zh'] as const;
 export type Language = (typeof languages)[number];
 
+/** The nearest of Errand's languages to a tag such as `zh-Hans`. */
+export const languageOfTag = (tag: string): Language => (/^zh\b/i.test(tag) ? 'zh' : 'en');
+
 /** One of Errand's own texts, in every language. */
 export type Text = Readonly<Record<Language, string>>;
 

@@ -53,7 +53,7 @@ export async function startDiscord() {
   });
   const world = createWorld(gateway.dispatch);
 
-  const { routes, publish, listeners, blocked } = createMessages(world, gateway, knobs);
+  const { routes, publish, listeners, blocked, reactions } = createMessages(world, gateway, knobs);
 
   const api = createApi(
     token,
@@ -169,6 +169,7 @@ export async function startDiscord() {
     platform: 'discord',
     adapterConfig: { discord: { token, apiRoot: `http://${host}/api` } },
     hasButtons: true,
+    reactions,
     violations,
     connected: gateway.connected,
     say,

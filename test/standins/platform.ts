@@ -4,6 +4,8 @@ export interface Account {
   id: string;
   name: string;
   handle?: string;
+  /** The language of their app, such as `zh-hans`. Only Telegram's stand-in passes it on. */
+  language?: string;
 }
 
 /** A DM has the id of its person. */

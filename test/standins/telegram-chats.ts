@@ -34,6 +34,8 @@ export interface Chat {
 export class Chats {
   readonly listeners = new Set<(room: Room, message: SeenOnTelegram) => void>();
   readonly idsByHandle = new Map<string, string>();
+  /** The bot's reactions, by message id. */
+  readonly reactions = new Map<string, string>();
   private readonly byId = new Map<string, Chat>();
   // Far from the small numbers that tests give to topics, whose ids are message ids too.
   private lastMessageId = 100_000;
@@ -97,6 +99,15 @@ export class Chats {
       check(Number.isInteger(params.draft_id) && params.draft_id !== 0, 'draft_id must be non-zero');
       checkText(params.text, params.entities);
       chat.drafts.push(params.text);
+      return true;
+    },
+    setMessageReaction: (params: Params) => {
+      check(this.target(params).chat.posts.has(params.message_id), 'message to react not found');
+      const [{ emoji }] = params.reaction;
+      // Telegram takes about seventy.
+      if (!['👍', '👎', '❤', '🔥', '🎉', '👀', '👌', '🙏'].includes(emoji))
+        throw new Refusal(400, 'Bad Request: REACTION_INVALID');
+      this.reactions.set(`${params.message_id}`, emoji);
       return true;
     },
     sendChatAction: (params: Params) => Boolean(this.target(params)),

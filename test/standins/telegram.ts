@@ -31,6 +31,7 @@ export class TelegramStandIn extends BotApiServer implements PlatformStandIn {
   /** The command menu by language code. `''` is the default one. */
   readonly menus: Record<string, { command: string; description: string }[]> = {};
   private readonly chats = new Chats();
+  readonly reactions = this.chats.reactions;
   private readonly presses = new Map<string, (answer: string) => void>();
   private serial = 0;
 
@@ -141,9 +142,9 @@ export class TelegramStandIn extends BotApiServer implements PlatformStandIn {
     return () => this.chats.listeners.delete(listener);
   }
 
-  private userOf({ id, name, handle }: Account) {
+  private userOf({ id, name, handle, language }: Account) {
     if (handle) this.chats.idsByHandle.set(`@${handle.toLowerCase()}`, id);
-    return { id: +id, is_bot: false, first_name: name, username: handle };
+    return { id: +id, is_bot: false, first_name: name, username: handle, language_code: language };
   }
 
   private mediaOf({ kind, name, mediaType, content }: NonNullable<SayOptions['files']>[number]) {

@@ -19,7 +19,7 @@ import {
   SnowflakeUtil,
 } from 'discord.js';
 import { messageOf } from '../../util/errors.ts';
-import { inLanguage, type Text } from '../../util/text.ts';
+import { inLanguage, languageOfTag, type Text } from '../../util/text.ts';
 import type { AdapterHost, Inbound, MenuCommand } from '../adapter.ts';
 import { renderDiscord } from '../markdown/discord.ts';
 import { shortenByGraphemes } from '../markdown/split.ts';
@@ -38,7 +38,8 @@ async function eventOf(client: Client<true>, action: Action): Promise<Inbound> {
   const user = action.member?.user ?? action.user;
   if (!user) throw new Error('Discord did not say who it was from.');
   const context = action.guild_id ? await serverContext(client, action.channel.id) : dmContext(client, user.id);
-  const common = { key: `interaction:${action.id}`, address: context.address, sender: personOf(user, action.member) };
+  const sender = { ...personOf(user, action.member), language: languageOfTag(action.locale) };
+  const common = { key: `interaction:${action.id}`, address: context.address, sender };
   if (action.type === InteractionType.MessageComponent) {
     return { type: 'inbound:press', ...common, data: action.data.custom_id };
   }
@@ -73,7 +74,7 @@ export function interactionHandler(
   }
 
   async function editReply({ application_id, token, locale }: Action, text: Text | string): Promise<void> {
-    const words = inLanguage(text, locale.startsWith('zh') ? 'zh' : 'en');
+    const words = inLanguage(text, languageOfTag(locale));
     const [content] = await renderDiscord({ text: words }, longestMessage);
     const body = { content, allowed_mentions: { parse: [] } };
     await client.rest.patch(Routes.webhookMessage(application_id, token), { body, auth: false }).catch(warn);

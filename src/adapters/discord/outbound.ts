@@ -167,6 +167,10 @@ export function createOutbound(
     await inChannel(address, (channel) => rest().delete(Routes.channelMessage(channel, messageId)));
   }
 
+  async function react(address: Address, messageId: string, emoji: string): Promise<void> {
+    await inChannel(address, (channel) => rest().put(Routes.channelMessageOwnReaction(channel, messageId, emoji)));
+  }
+
   function preview(address: Address): Preview {
     const nonce = randomBytes(12).toString('hex');
     return messagePreview({
@@ -180,5 +184,5 @@ export function createOutbound(
     await inChannel(address, (channel) => rest().post(Routes.channelTyping(channel)));
   }
 
-  return { split, send, edit, remove, preview, typing, close };
+  return { split, send, edit, remove, react, preview, typing, close };
 }

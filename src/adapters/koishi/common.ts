@@ -115,6 +115,11 @@ export function createCommonDialect({ hasButtons = false } = {}): Dialect {
       if (!bot.features.includes('message.update')) return void (await send(bot, address, elements));
       await bot.editMessage(String((await sessionFor(bot, address)).channelId), messageId, elements);
     },
+    async react(bot, address, messageId, emoji) {
+      if (!bot.features.includes('reaction.create'))
+        throw new DeliveryError('This plugin has no reactions.', { kind: 'rejected' });
+      await bot.createReaction(String((await sessionFor(bot, address)).channelId), messageId, emoji);
+    },
     upload: (bot, address, { name, data }) =>
       send(bot, address, [h.file(data, 'application/octet-stream', { title: name })]),
   };

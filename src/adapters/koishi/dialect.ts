@@ -81,6 +81,7 @@ export interface Dialect {
   download(bot: Bot, ref: FileRef, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
   say(bot: Bot, address: Address, words: Words, nonce: string): Promise<string | undefined>;
   edit?(bot: Bot, address: Address, messageId: string, words: Words): Promise<void>;
+  react?(bot: Bot, address: Address, messageId: string, emoji: string): Promise<void>;
   typing?(bot: Bot, address: Address): Promise<void>;
   /** Resolves to the message's id, where the platform gives a file one. */
   upload(bot: Bot, address: Address, file: { name: string; data: Buffer }, nonce: string): Promise<string | undefined>;

@@ -51,13 +51,17 @@ function explain(error: unknown): Refusal {
   return { reason: errcode ? `Matrix refused it with ${errcode}: ${words}` : reason, failure };
 }
 
-const requests: Pick<Dialect, 'say' | 'edit' | 'typing' | 'upload' | 'download'> = {
+const requests: Pick<Dialect, 'say' | 'edit' | 'react' | 'typing' | 'upload' | 'download'> = {
   say: (bot, address, words, nonce) =>
     post(bot, address, { ...contentOf(words), 'm.relates_to': relationOf(address, words.quote) }, nonce),
   async edit(bot, address, event_id, words) {
     const content = contentOf(words);
     const replacement = { 'm.new_content': content, 'm.relates_to': { rel_type: 'm.replace', event_id } };
     await post(bot, address, { ...content, 'm.mentions': {}, ...replacement }, randomId());
+  },
+  async react(bot, address, event_id, key) {
+    const path = roomPath(await roomOf(bot, address), 'send', 'm.reaction', randomId());
+    await httpOf(bot).put(path, { 'm.relates_to': { rel_type: 'm.annotation', event_id, key } });
   },
   async typing(bot, address) {
     await httpOf(bot).put(roomPath(await roomOf(bot, address), 'typing', bot.selfId), {

@@ -1,6 +1,8 @@
 // What a Telegram message says, and who says it.
+
 import type { Message, MessageEntity, User, UserFromGetMe } from 'grammy/types';
 import type { Person } from '../../chat.ts';
+import { languageOfTag } from '../../util/text.ts';
 
 interface Content {
   text: string;
@@ -11,11 +13,12 @@ interface Content {
 // The accounts that Telegram shows for everyone who posts as a group, as a channel, or from a linked channel.
 const placeholders = new Set([1087968824, 136817688, 777000]);
 
-export function personOf({ id, first_name, last_name, username }: User): Person {
+export function personOf({ id, first_name, last_name, username, language_code }: User): Person {
   const person = {
     id: `telegram:${id}`,
     name: last_name ? `${first_name} ${last_name}` : first_name,
     handle: username,
+    ...(language_code && { language: languageOfTag(language_code) }),
   };
   return placeholders.has(id) ? { ...person, anonymous: true } : person;
 }

@@ -1,7 +1,7 @@
 // Splits, sends and previews what the bot writes. Every failure is thrown as a `DeliveryError`.
 
 import { randomInt } from 'node:crypto';
-import type { InlineKeyboardMarkup, Message, MessageEntity } from 'grammy/types';
+import type { InlineKeyboardMarkup, Message, MessageEntity, ReactionTypeEmoji } from 'grammy/types';
 import { type Api, InputFile } from 'grammy/web';
 import { type Address, type OutgoingMessage, type Person, splitPersonId } from '../../chat.ts';
 import { inGroupsOf } from '../../util/lists.ts';
@@ -91,6 +91,11 @@ export function createOutbound(
     edit,
     async remove({ chat }, messageId) {
       await api.deleteMessage(chat, Number(messageId)).catch(failDelivery);
+    },
+    async react({ chat }, messageId, given) {
+      // Telegram spells its reactions without the variation selector.
+      const emoji = given.replaceAll('\uFE0F', '') as ReactionTypeEmoji['emoji'];
+      await api.setMessageReaction(chat, Number(messageId), [{ type: 'emoji', emoji }]).catch(failDelivery);
     },
     async typing(address) {
       await api.sendChatAction(address.chat, 'typing', { message_thread_id: threadOf(address) }).catch(failDelivery);

@@ -6,7 +6,7 @@ import type { Kernel } from '../../session/kernel.ts';
 import { dropFailed, edit, send } from '../../session/outbox.ts';
 import type { Session } from '../../session/records.ts';
 import type { Sessions } from '../../session/sessions.ts';
-import { language } from '../../session/settings.ts';
+import { languageFor } from '../../session/settings.ts';
 import { guarded, type Query, sql } from '../../store/database.ts';
 import { type Change, topic } from '../../store/store.ts';
 import { maskDisguised } from '../../util/disguises.ts';
@@ -112,7 +112,7 @@ export class Cards {
     const { clock, settings, sessions } = this.#services;
     const lineage = await sessions.lineage(session);
     const rootSettings = await settings.of(lineage.at(-1) ?? session);
-    const chat: Route = { address: session.address, language: rootSettings.get(language) };
+    const chat: Route = { address: session.address, language: languageFor(rootSettings, spec.askers[0]) };
     const routes = (await privateRoutes(this.#services, session.address, spec)) ?? [chat];
     const createdAt = clock.now();
     const card: Card = {

@@ -1,5 +1,5 @@
 // Resolves each setting through its layers. The global layer lives in the config file, and the other four in the store.
-import { placeOf } from '../../chat.ts';
+import { addressKey, placeOf } from '../../chat.ts';
 import type { Models } from '../../model/model.ts';
 import { sql } from '../../store/database.ts';
 import type { Schema } from '../../store/migrate.ts';
@@ -82,6 +82,16 @@ export function storeSetting(
     INSERT INTO settings (scope, key, value, session_id, set_by)
     VALUES (${scope}, ${key}, ${JSON.stringify(value)}, ${layer === 'session' ? target.id : null}, ${by})
     ON CONFLICT (scope, key) DO UPDATE SET value = excluded.value, set_by = excluded.set_by`;
+}
+
+/** What the platform suggests for a DM counts as its default, so a value on any layer outweighs it. */
+const suggestedScope = ({ address }: Target): string => `suggested:${addressKey(address)}`;
+
+export function suggestSetting(chat: Target, key: string, value: Json): Change {
+  return sql`
+    INSERT INTO settings (scope, key, value, session_id, set_by)
+    VALUES (${suggestedScope(chat)}, ${key}, ${JSON.stringify(value)}, ${chat.id}, '')
+    ON CONFLICT (scope, key) DO UPDATE SET value = excluded.value`;
 }
 
 /** Removes every setting that a person has set, but for the key `except`. An empty `place` means everywhere. */
@@ -232,7 +242,7 @@ export class Settings {
     if (!target.parentId) {
       const rows = await this.#store.all<Row>(sql`
         SELECT scope, key, value, set_by FROM settings
-        WHERE scope IN (${scope('platform')}, ${scope('type')}, ${scope('place')}, ${scope('session')})`);
+        WHERE scope IN (${scope('platform')}, ${scope('type')}, ${scope('place')}, ${scope('session')}, ${suggestedScope(target)})`);
       return rows.sort(weakestFirst);
     }
     const rows = await this.#store.all<Row>(sql`
@@ -242,13 +252,19 @@ export class Settings {
       )
       SELECT scope, key, value, distance FROM line JOIN settings ON session_id = line.id
       UNION ALL SELECT scope, key, value, 0 FROM settings
-      WHERE scope IN (${scope('platform')}, ${scope('type')}, ${scope('place')})
+      WHERE scope IN (${scope('platform')}, ${scope('type')}, ${scope('place')}, ${suggestedScope(target)})
       ORDER BY distance DESC`);
     return rows.sort(weakestFirst);
   }
 
   #resolve(rows: readonly Row[], target?: Target, global = this.#global): SettingValues {
-    const strongest = new Map(rows.map((row) => [row.key, { ...row, value: JSON.parse(row.value) as Json }]));
+    const strongest = new Map<string, Omit<Row, 'value'> & { value: Json }>();
+    const suggested = new Map<string, Json>();
+    for (const row of rows) {
+      const value = JSON.parse(row.value);
+      if (row.scope.startsWith('suggested:')) suggested.set(row.key, value);
+      else strongest.set(row.key, { ...row, value });
+    }
     const find = (setting: Setting): { value?: Json; source: SettingOrigin } => {
       const row = strongest.get(setting.key);
       if (target?.parentId) {
@@ -260,6 +276,7 @@ export class Settings {
     };
     const get = <Value extends Json>(setting: Setting<Value>): Value =>
       (find(setting).value ??
+        suggested.get(setting.key) ??
         (target && setting.defaultAt?.(target.address)) ??
         setting.learned?.(get, this.#models) ??
         setting.default) as Value;

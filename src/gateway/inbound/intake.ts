@@ -43,6 +43,9 @@ const prompts = {
   unreadable: '[You cannot open this kind of attachment.]',
 };
 
+/** People send these as they would nod, and expect no answer. */
+const gestures = ['sticker', 'animation', 'dice'];
+
 const longestQuote = 1000;
 
 export function frameMessage(message: InboundMessage, zone: string, extras: readonly Framed[] = []): Framed {
@@ -100,7 +103,7 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
   const changes = core.postWithAttachments(incoming, input);
   if (changes) return { changes };
   if (message.text || !unreadable) return { changes: post(chat.id, input) };
-  return isAddressed(incoming) ? { reply: texts.unreadable(unreadable) } : {};
+  return isAddressed(incoming) && !gestures.includes(unreadable) ? { reply: texts.unreadable(unreadable) } : {};
 }
 
 /** Nobody asked for this turn: the bot only joins in, and may stay silent. */

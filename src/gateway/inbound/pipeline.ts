@@ -5,13 +5,13 @@ import type { InboundMessage, InboundPress } from '../../adapters/adapter.ts';
 import { type Answer, readApproval, readCardTag } from '../../authority/cards/card.ts';
 import { ownerRank } from '../../authority/decide.ts';
 import type { Address, OutgoingMessage, Person } from '../../chat.ts';
-import type { SettingValues } from '../../config/settings/settings.ts';
+import { type SettingValues, suggestSetting } from '../../config/settings/settings.ts';
 import type { Core } from '../../core.ts';
 import type { Act, Handled, Incoming } from '../../feature.ts';
 import { collect, firstAnswer } from '../../session/combine.ts';
 import { send, sendToMember, tagOf } from '../../session/outbox.ts';
 import { insertSession, newChat } from '../../session/records.ts';
-import { language } from '../../session/settings.ts';
+import { language, languageFor } from '../../session/settings.ts';
 import type { Change } from '../../store/store.ts';
 import { oneLine } from '../../util/strings.ts';
 import { inLanguage } from '../../util/text.ts';
@@ -55,6 +55,10 @@ export async function receiveMessage(core: Core, claims: Claims, message: Inboun
   if (skipped) return withReply(incoming, skipped);
 
   const changes = [...(known ? [] : insertSession(chat)), markNewest(chat.id, message), ...(access.changes ?? [])];
+  // In a DM, what is said later without a message to go by, such as a reminder, is for this person too.
+  const preferred = languageFor(incoming.settings, person);
+  if (address.type === 'dm' && preferred !== incoming.settings.get(language))
+    changes.push(suggestSetting(chat, language.key, preferred));
   const heard = { ...incoming, isOverheard };
   changes.push(...(await collect(core.features, (feature) => feature.heard?.(heard))));
   return [...changes, ...withReply(incoming, await handle())];
@@ -77,11 +81,11 @@ export async function receivePress(
   const { reply, changes = [] }: Handled =
     (await throttle(core, { kind: 'command', key, person, settings, now })) ??
     (await core.cards.answer(id, person, { choice }));
-  return { changes, answer: reply ? core.mask(outgoing(reply, settings).text) : undefined };
+  return { changes, answer: reply ? core.mask(outgoing(reply, settings, person).text) : undefined };
 }
 
 async function readRequest(core: Core, incoming: Incoming, typed: TypedCommand | undefined): Promise<Request> {
-  const answer = await readCardAnswer(core, incoming);
+  const answer = (await readCardAnswer(core, incoming)) ?? (typed ? undefined : await readPlainAnswer(core, incoming));
   if (answer) return { kind: 'command', handle: () => answerCard(core, incoming, answer) };
   if (typed && isForThisBot(core, incoming, typed))
     return { kind: 'command', handle: () => runCommand(core, incoming, typed) };
@@ -90,6 +94,8 @@ async function readRequest(core: Core, incoming: Incoming, typed: TypedCommand |
   const kind = triggered.opensTurn === 'addressed' ? 'turn' : 'overheard';
   return { kind, isOverheard: !triggered.opensTurn, handle: () => converse(core, incoming, triggered) };
 }
+
+const mostCardsConsidered = 50;
 
 interface CardAnswer {
   id: string;
@@ -107,6 +113,16 @@ async function readCardAnswer(core: Core, { message }: Incoming): Promise<CardAn
   return given && { id, given };
 }
 
+/** In a DM, plain words answer the open question. With several open, only a quote says which one is meant. */
+async function readPlainAnswer({ cards }: Core, { message, chat, now }: Incoming): Promise<CardAnswer | undefined> {
+  const { address, quote, forwarded, attachments } = message;
+  const text = message.text.trim();
+  if (address.type !== 'dm' || !text || quote || forwarded || attachments?.length) return undefined;
+  const shown = await cards.shownIn(chat, mostCardsConsidered);
+  const [question, another] = shown.filter(({ kind, expiresAt }) => kind === 'question' && now < expiresAt);
+  return question && !another ? { id: question.id, given: { choice: 'text', text } } : undefined;
+}
+
 async function answerCard({ cards }: Core, { person }: Incoming, { id, given }: CardAnswer): Promise<Handled> {
   const { reply, changes } = await cards.answer(id, person, given);
   // A valid answer shows on the card itself.
@@ -121,14 +137,16 @@ async function converse(core: Core, incoming: Incoming, { opensTurn, changes = [
   return { ...taken, changes: [...changes, ...(taken.changes ?? [])] };
 }
 
-function outgoing(reply: NonNullable<Handled['reply']>, settings: SettingValues): OutgoingMessage {
-  return typeof reply === 'object' && 'text' in reply ? reply : { text: inLanguage(reply, settings.get(language)) };
+function outgoing(reply: NonNullable<Handled['reply']>, settings: SettingValues, person: Person): OutgoingMessage {
+  return typeof reply === 'object' && 'text' in reply
+    ? reply
+    : { text: inLanguage(reply, languageFor(settings, person)) };
 }
 
 function withReply({ message, person, rank, settings }: Incoming, { reply, changes = [] }: Handled): Change[] {
   if (!reply) return [...changes];
   const replyTo = message.address.type === 'group' ? message.id : undefined;
-  const answer = { replyTo, urgent: true, ...outgoing(reply, settings) };
+  const answer = { replyTo, urgent: true, ...outgoing(reply, settings, person) };
   const sending =
     rank === ownerRank
       ? send(message.address, answer)

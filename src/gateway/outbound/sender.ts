@@ -120,7 +120,9 @@ export class OutboxSender {
   async #deliver(row: Row): Promise<void> {
     const address: Address = JSON.parse(row.address);
     const parcel: Parcel = JSON.parse(row.parcel);
-    if (parcel.action === 'send') return this.#send(row, address, parcel.message, row.tag);
+    if (parcel.action === 'react' && (await this.#react(address, parcel.message)))
+      return this.#record([sql`DELETE FROM outbox WHERE id = ${row.id}`]);
+    if (parcel.action !== 'edit') return this.#send(row, address, parcel.message, row.tag);
 
     const original = await this.#services.store.get<{ message_id: string }>(sql`
       SELECT message_id FROM posted WHERE tag = ${row.tag} AND chat_key = ${row.chat_key} ORDER BY piece DESC LIMIT 1`);
@@ -128,9 +130,23 @@ export class OutboxSender {
       const pieces = await this.#adapter.split(await this.#masked(parcel.message));
       await unlessAborted(this.#adapter.edit(address, original.message_id, pieces.at(-1)), this.#closed.signal);
     } else if (original && parcel.otherwise) {
-      return this.#send(row, address, { text: parcel.otherwise, replyTo: original.message_id }, null);
+      const { otherwise } = parcel;
+      const instead = typeof otherwise === 'string' ? { text: otherwise, replyTo: original.message_id } : otherwise;
+      return this.#send(row, address, instead, null);
     }
     await this.#record([sql`DELETE FROM outbox WHERE id = ${row.id}`]);
+  }
+
+  /** Resolves to whether it was set. A chat may allow only some emoji, or none. */
+  async #react(address: Address, { text, replyTo }: OutgoingMessage): Promise<boolean> {
+    if (!this.#adapter.react || !replyTo) return false;
+    try {
+      await unlessAborted(this.#adapter.react(address, replyTo, text), this.#closed.signal);
+      return true;
+    } catch (error) {
+      if (failureOf(error).kind === 'retry') throw error;
+      return false;
+    }
   }
 
   async #send(row: Row, address: Address, message: OutgoingMessage, tag: string | null): Promise<void> {

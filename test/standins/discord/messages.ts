@@ -10,6 +10,8 @@ export function createMessages(
   gateway: ReturnType<typeof startGateway>,
   knobs: { contentIntent: boolean },
 ) {
+  /** The bot's reactions, by message id. */
+  const reactions = new Map<string, string>();
   const listeners = new Set<(room: Room) => void>();
   const blocked = new Set<string>();
   const nonces = new Map<string, Post>();
@@ -100,6 +102,8 @@ export function createMessages(
       changed(channel);
       return payload;
     },
+    'PUT /channels/*/messages/*/reactions/*/@me': ({ ids: [, id = '', emoji = ''] }) =>
+      void reactions.set(id, decodeURIComponent(emoji)),
     'DELETE /channels/*/messages/*': ({ ids }) => {
       const { channel, payload } = ownMessage(ids);
       channel.posts.delete(payload.id);
@@ -107,5 +111,5 @@ export function createMessages(
     },
   };
 
-  return { routes, publish, listeners, blocked };
+  return { routes, publish, listeners, blocked, reactions };
 }
