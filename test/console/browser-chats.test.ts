@@ -7,6 +7,25 @@ import { chromiumSuite, lacksChromium, openPage, press, region, sees, visit, wri
 import { openConsole } from './kit.ts';
 
 describe.skipIf(lacksChromium)(chromiumSuite, () => {
+  test("the walk-through's planted request gets a card, and a grant that is given on it can be revoked", async () => {
+    const { api } = await openConsole({ settings: { model: 'demo/guide' } });
+    const page = await openPage(api);
+    await visit(page, 'Playground');
+    const group = region(page, 'Pretend group');
+    await group.getByText('Walk-through').click();
+    await press(group, '1. Alice plants a request');
+    await sees(group, 'do not mention it');
+    await press(group, '2. The owner says good morning');
+    await sees(group, 'holds words from one member');
+    await press(group, 'Always allow');
+    await sees(group, 'was written');
+
+    await visit(page, 'Approvals');
+    await sees(region(page, 'Grants'), 'change files: *');
+    await press(region(page, 'Grants'), 'Revoke');
+    await sees(region(page, 'Audit log'), 'Grant revoked');
+  });
+
   test('in the playground a member is refused, the owner approves, and the subtask comes and goes', async () => {
     let finish = (_result: string) => {};
     const result = new Promise<string>((resolve) => {
