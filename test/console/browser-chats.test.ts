@@ -97,7 +97,11 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
       .asks(`@bot ${html('message')}`);
     await owner.in(group).asks(`@bot /session.set -n ${html('chat')}`);
     await owner.in(group).asks(`@bot ${call('write_file', { path: 'a.txt', content: html('output') })}`);
+    await owner.in(group).card('write_file').approve();
+    await bot.settle();
     await owner.in(group).asks(`@bot ${call('read_file', { path: 'a.txt' })}`);
+    await owner.in(group).card('read_file').approve();
+    await bot.settle();
     await owner.in(group).says(`@bot ${call('create_subtask', { task: html('task'), name: html('subtask') })}`);
 
     const page = await openPage(api);
