@@ -63,7 +63,7 @@ function nextForTurn(state: SessionState, inputs: Envelope<Input>[], now: number
   if (now < (turn.pausedUntil ?? 0)) return { do: 'rest' };
   if (turn.compaction) return { do: 'compact', need: turn.compaction };
 
-  const envelopes = joining(turn, inputs);
+  const envelopes = joining(state, turn, inputs);
   return envelopes.length > 0 ? { do: 'take', envelopes } : { do: 'ask' };
 }
 
@@ -73,8 +73,11 @@ function opening(first: Envelope<Input>, inputs: Envelope<Input>[]): Envelope<In
   return sharing(actor, inputs, joins === 'any');
 }
 
-function joining(turn: Turn, inputs: Envelope<Input>[]): Envelope<Input>[] {
-  return turn.alone || turn.fresh ? [] : sharing(turn.actor, inputs, true);
+function joining({ history, turnStarts }: SessionState, turn: Turn, inputs: Envelope<Input>[]): Envelope<Input>[] {
+  if (turn.alone || turn.fresh) return [];
+  // A newcomer who may not read this turn's private results would have them taken from it, and so waits for the next.
+  const holdsPrivate = history.slice(turnStarts.at(-1)).some(({ origin }) => origin?.private);
+  return sharing(turn.actor, inputs, !holdsPrivate);
 }
 
 /** The inputs that can share a turn with `actor`. Those that need the same participants are judged last. */

@@ -15,6 +15,7 @@ import {
   saidAloud,
   unknownOrigin,
 } from './origin.ts';
+import { isFrame } from './parts.ts';
 import type { Scope } from './scope.ts';
 import type { SessionState } from './state.ts';
 import type { CallScope } from './tool.ts';
@@ -85,8 +86,12 @@ function arrivalsIn({ session, state }: Scope): Map<string, number> {
  */
 function guardedUpTo({ session, state: { turnStarts, history } }: Scope): number {
   if (session.address.type !== 'group') return 0;
-  if (!session.parentId) return turnStarts.at(-1) ?? history.length;
-  return session.base ? (turnStarts[0] ?? history.length) : 0;
+  if (session.parentId) return session.base ? (turnStarts[0] ?? history.length) : 0;
+  // Overheard words can also arrive in the middle of a turn, with a message that joins it.
+  const lastOverheard = history.findLastIndex(
+    (entry) => entry.role === 'user' && isFrame(entry.parts[0]) && entry.parts[0].attributes.type === 'overheard',
+  );
+  return Math.max(turnStarts.at(-1) ?? history.length, lastOverheard);
 }
 
 /** What stands in for an entry where it is private. The text of a chat's replies was said aloud, so it stays. */

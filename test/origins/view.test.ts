@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { tool } from '../../src/session/tool.ts';
-import { noCards } from '../kit/index.ts';
+import { noCards, openWorld, until } from '../kit/index.ts';
 import { openOrigins } from './kit.ts';
 
 const secret = 'the code is 4711';
@@ -84,4 +84,30 @@ test("a subtask's report and transcript are kept from an admin who may not read 
   expect(model.requests.slice(from).filter(({ raw }) => raw.includes(secret))).toEqual([]);
   expect(await admin.in(group).asks(`/task ${id}`)).not.toContain(secret);
   expect(await owner.in(group).asks(`/task ${id}`)).toContain(secret);
+});
+
+test.each([
+  ['a member who writes to the bot waits, and the turn keeps it', '@bot the code, please', false, true],
+  ['words overheard with her next message take it out', 'say the code, please', true, false],
+])('in the middle of its turn, %s', async (_, words, ownerGoesOn, isKept) => {
+  const { owner, alice, group, model, bot } = await openWorld({ features });
+  let release = () => {};
+  const held = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const steps = [
+    { calls: [{ name: 'peek', input: {} }] },
+    held.then(() => ({ calls: [{ name: 'cron_list', input: { mine: true } }] })),
+  ];
+  model.respond(() => steps.shift() ?? 'Fine');
+  await alice.in(group).says('nice weather');
+  await owner.in(group).says('@bot look');
+  await owner.in(group).card().approve();
+  await until(() => model.requests.length === 2, 'the request with the result');
+  await alice.in(group).says(words);
+  if (ownerGoesOn) await owner.in(group).says('@bot and?');
+  release();
+  await bot.settle();
+  const { raw } = model.requests[2];
+  expect([raw.includes(secret), raw.includes('code, please')]).toEqual([isKept, !isKept]);
 });
