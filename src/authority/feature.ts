@@ -20,7 +20,7 @@ import { idleRules } from './rules.ts';
 import type { AuthorityServices } from './services.ts';
 import { dropCopies } from './setting-changes/reach.ts';
 import { cardTimeoutMinutes, escalate, permissionMode, unattendedSession } from './settings.ts';
-import { briefUnattended, offerHandler } from './unattended.ts';
+import { briefUnattended, offerHandlers } from './unattended.ts';
 
 export function authorityFeature(core: AuthorityServices): Feature {
   const directory = new Directory(core.store);
@@ -52,7 +52,7 @@ export function authorityFeature(core: AuthorityServices): Feature {
     commands: [grantsCommand(core)],
     handlers: [
       ...banHandlers(core),
-      offerHandler,
+      ...offerHandlers(core),
       cardExpiry.handledBy(async (_, id) => {
         const card = await core.cards.get(id);
         return card && core.cards.close(card, { choice: 'expired' });

@@ -1,21 +1,21 @@
 // Work that nobody attends cannot wait for a card. It is told beforehand what it may use, and fails where it would
 // have had to ask. A cron job's creator is then offered the missing grant.
 
-import { defineAction } from '../session/actions.ts';
+import { defineAction, type Handler } from '../session/actions.ts';
 import { type Actor, unattended } from '../session/actor.ts';
 import { contextOrigin } from '../session/context.ts';
 import { notice } from '../session/frame.ts';
-import type { Input } from '../session/inbox.ts';
+import { type Input, readInbox } from '../session/inbox.ts';
 import { noOrigin } from '../session/origin.ts';
+import type { Session } from '../session/records.ts';
 import type { Effect, Scope } from '../session/scope.ts';
-import type { Need } from '../session/tool.ts';
+import type { Need, Permit } from '../session/tool.ts';
 import { accessTo, allTools } from '../session/toolbox.ts';
 import type { Text } from '../util/text.ts';
 import { dayMs } from '../util/time.ts';
 import { approvalText, audienceOf, type Batch, isEscalated, needsOf } from './cards/approval.ts';
 import { type Answer, type Audience, type Card, cardId } from './cards/card.ts';
 import { cardTexts } from './cards/texts.ts';
-import { insertGrants } from './grants/grants.ts';
 import { distinctNeeds, spellNeed } from './grants/needs.ts';
 import { grantsFor, permissionOf, rule, type Standing, standingOf } from './judgement.ts';
 import { authorityPrompts } from './prompts.ts';
@@ -24,10 +24,32 @@ import { unattendedSession } from './settings.ts';
 
 type Services = Omit<AuthorityServices, 'gate' | 'compact'>;
 
-/** Runs the cron job with this id now. The feature that owns cron jobs handles it. */
-export const runJobAgain = defineAction<string>('job.run');
+/** Without `permits`, the card was denied or has expired. */
+export interface OfferOutcome {
+  job: string;
+  permits?: Permit[];
+}
+
+/** The feature that owns cron jobs handles it: if the job is still there, it grants the permits and runs it again. */
+export const offerClosed = defineAction<OfferOutcome>('job.offerClosed');
+
+/** The job with this id has gone, or is no longer what the card was raised for. */
+export const withdrawOffer = defineAction<string>('job.withdrawOffer');
+
+const offerId = (home: Session, job: string): string => cardId(home, `job ${job}`);
 
 const offerAnswered = defineAction<Partial<Answer> & { job: string; needs: Need[]; askers?: string }>('job.grant');
+
+/** Whether the job has an open card, or an answer to one that has not been acted on yet. */
+export async function hasOffer({ cards, store }: Services, { session, now }: Scope, job: string): Promise<boolean> {
+  if (await cards.get(offerId(session, job))) return true;
+  return (await readInbox(store, session.id, now)).some(
+    ({ mail }) =>
+      mail.type === 'action' &&
+      [offerAnswered.name, offerClosed.name].includes(mail.handler) &&
+      (mail.payload as OfferOutcome).job === job,
+  );
+}
 
 /** A job often fails while its creator sleeps, so this card outlasts the usual ones. */
 const offerLifeMs = 7 * dayMs;
@@ -63,7 +85,7 @@ export async function failForWantOf(
   const home = job && (await services.sessions.get(job.sessionId));
   if (!job || !home) return [needsHuman(name)];
 
-  const id = cardId(home, `job ${job.id}`);
+  const id = offerId(home, job.id);
   const failure = needsHuman(name, true);
   if (await services.cards.get(id)) return [failure];
   const opening = await services.cards.open(home, {
@@ -109,12 +131,18 @@ export async function failUnattended(
   });
 }
 
-export const offerHandler = offerAnswered.handledBy((scope, { choice, by, job, needs, askers }) => {
-  if (choice !== 'approve' || !by) return undefined;
-  const { id } = scope.session;
-  const permits = needs.map((need) => ({ need, giver: by, askers }));
-  return [...insertGrants(scope, { sessionId: id, task: job }, permits), ...runJobAgain.post(id, job)];
-});
+export function offerHandlers({ cards }: Pick<Services, 'cards'>): Handler[] {
+  return [
+    offerAnswered.handledBy(({ session }, { choice, by, job, needs, askers }) => {
+      const permits = choice === 'approve' && by ? needs.map((need) => ({ need, giver: by, askers })) : undefined;
+      return offerClosed.post(session.id, { job, permits });
+    }),
+    withdrawOffer.handledBy(async ({ session }, job) => {
+      const card = await cards.get(offerId(session, job));
+      return card && cards.close(card, { choice: 'cancelled' });
+    }),
+  ];
+}
 
 /** Tells a turn that nobody attends what it may use, since one call that needs a card would end it. */
 export async function briefUnattended(

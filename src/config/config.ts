@@ -121,6 +121,11 @@ const config = section({
     port: wholeNumber(0, 65535).default(7450),
     allowedHosts: list(text('a host name')),
   }).prefault({}),
+  hooks: section({
+    host: text('a host name or address').default('127.0.0.1'),
+    port: wholeNumber(1, 65535).default(7451),
+    publicUrl: optional(baseUrl),
+  }).prefault({}),
   authority: authority.prefault({}),
   shell: section({
     sandbox: z.preprocess((value) => (value === false ? 'off' : value), choice(['auto', 'off'])).default('auto'),

@@ -11,6 +11,7 @@ import { packageRoot } from '../config/location.ts';
 import { layers } from '../config/settings/setting.ts';
 import type { Core } from '../core.ts';
 import type { Handled } from '../feature.ts';
+import { controls } from '../schedule/editing.ts';
 import { commitDecision } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { oneLine } from '../util/strings.ts';
@@ -25,7 +26,7 @@ import type { Done, WindowName } from './shapes.ts';
 import { answerCard, listAudit, listCards } from './views/cards.ts';
 import { listGrants, revoke } from './views/grants.ts';
 import { listPeople, setLevel } from './views/people.ts';
-import { deleteSchedule, listSchedules } from './views/schedules.ts';
+import { changeSchedule, deleteSchedule, listSchedules, steerSchedule } from './views/schedules.ts';
 import { listSessions, readChart, showSession } from './views/sessions.ts';
 import { editorAt, showSettings } from './views/settings.ts';
 import {
@@ -62,6 +63,7 @@ const settingAt = { session: id.optional(), layer: z.enum(layers), key: id };
 const bodies = {
   none: z.strictObject({}),
   stop: z.strictObject({ turn: z.boolean().default(false) }),
+  edit: z.strictObject({ prompt: words.optional(), when: words.optional(), until: words.optional() }),
   followUp: z.strictObject({ message: words }),
   answer: z.strictObject({ choice: id, text: words.optional() }),
   level: z.strictObject({ person: id, level: z.literal([-1, 0, 1, 2, 'reset']), place: id.optional() }),
@@ -144,6 +146,9 @@ function createApi(core: Core, windows: Windows): Hono {
   view('/audit', (context) => listAudit(core, cursorOf(context)));
 
   view('/schedules', (context) => listSchedules(core, cursorOf(context)));
+  for (const control of controls)
+    act(`/schedules/:id/${control}`, bodies.none, (_, id) => steerSchedule(core, id, control));
+  act('/schedules/:id/edit', bodies.edit, (edit, id) => changeSchedule(core, id, edit));
   act('/schedules/:id/delete', bodies.none, (_, id) => deleteSchedule(core, id));
 
   view('/people', ({ req }) => listPeople(core, req.query('cursor') ?? '', req.query('search')?.trim() ?? ''));

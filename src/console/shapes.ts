@@ -167,9 +167,16 @@ export interface Tasks {
 
 export interface ScheduleLine {
   id: string;
-  kind: 'job' | 'loop' | 'reminder';
+  kind: 'job' | 'loop' | 'reminder' | 'watch' | 'hook';
   session: Named;
   text: string;
+  /** The address or command that a watch looks at. */
+  source?: string;
+  /** Its cron expression, interval or time, as an edit takes it. */
+  when?: string;
+  /** Absent if it runs once. */
+  until?: string;
+  paused: boolean;
   timing: Text;
   person: Named;
   nextAt?: number;

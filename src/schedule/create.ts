@@ -10,9 +10,11 @@ import { soleIdentity } from '../session/actor.ts';
 import { saidAloud } from '../session/origin.ts';
 import type { Session } from '../session/records.ts';
 import { type CallScope, type Outcome, type Tool, tool } from '../session/tool.ts';
+import type { Change } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { oneLine } from '../util/strings.ts';
 import type { Text } from '../util/text.ts';
+import { destinationOf, pinDestination, toInput } from './destination.ts';
 import { findPeople, membersOf } from './members.ts';
 import { insertSchedule, type Schedule, scheduleId, schedulesOf } from './records.ts';
 import { scheduleTexts as texts, toolGroup, zonedTime } from './texts.ts';
@@ -21,27 +23,38 @@ import { endOf, pinWhen, timingOf, type When } from './times.ts';
 const maxCronJobs = 50;
 /** For each person in each chat. They are counted apart from jobs, so members cannot use up the owner's room. */
 const maxReminders = { member: 5, trusted: 50 };
+const maxRecurringOfMember = 3;
 export const maxTextLength = 4000;
 
 const stringParameter = { type: 'string' };
-const words = z.string().trim().min(1).max(maxTextLength);
-const short = z.string().trim().max(400).optional();
+export const words = z.string().trim().min(1).max(maxTextLength);
+export const short = z.string().trim().max(400).optional();
 const when = { cron: short, at: short, until: short, timezone: short };
 
 export async function checkRoomForCronJob({ store }: Core, session: Session): Promise<void> {
-  const jobs = (await schedulesOf(store, session.id)).filter(({ kind }) => kind !== 'reminder');
+  const jobs = (await schedulesOf(store, session.id)).filter(({ kind }) => kind !== 'reminder' && kind !== 'watch');
   if (jobs.length >= maxCronJobs)
     throw new UserError({
-      en: `There are already ${maxCronJobs} jobs and loops here, which is the limit. Delete one first; /cron lists them.`,
-      zh: `这里已有 ${maxCronJobs} 个定时任务和循环，达到上限。请先删除一个；用 /cron 查看。`,
+      en: `There are already ${maxCronJobs} jobs, loops and hooks here, which is the limit. Delete one first; /cron lists them.`,
+      zh: `这里已有 ${maxCronJobs} 个定时任务、循环和网络钩子，达到上限。请先删除一个；用 /cron 查看。`,
     });
 }
 
-async function checkRoomForReminder({ store, authority }: Core, { person, chat }: Asker): Promise<void> {
-  const limit = (await authority.rankOf(person, chat.address)) >= 1 ? maxReminders.trusted : maxReminders.member;
+async function checkRoomForReminder(
+  { store, authority }: Core,
+  { person, chat }: Asker,
+  recurs: boolean,
+): Promise<void> {
+  const isMember = (await authority.rankOf(person, chat.address)) < 1;
+  const limit = isMember ? maxReminders.member : maxReminders.trusted;
   const own = (await schedulesOf(store, chat.id)).filter(
     (each) => each.kind === 'reminder' && each.person.id === person.id,
   );
+  if (isMember && recurs && own.filter(({ rule }) => rule.type !== 'once').length >= maxRecurringOfMember)
+    throw new UserError({
+      en: `The asker already has ${maxRecurringOfMember} recurring reminders here, which is the limit below level 1. Delete one first; /cron lists them.`,
+      zh: `请求者在这里已有 ${maxRecurringOfMember} 个重复提醒，达到 1 级以下的上限。请先删除一个；用 /cron 查看。`,
+    });
   if (own.length >= limit)
     throw new UserError({
       en: `The asker already has ${limit} reminders pending here, which is the limit. Delete one first; /cron lists them.`,
@@ -49,7 +62,7 @@ async function checkRoomForReminder({ store, authority }: Core, { person, chat }
     });
 }
 
-function refuseUnattended({ call }: CallScope): void {
+export function refuseUnattended({ call }: CallScope): void {
   // Whatever a fired job starts is unattended too, so it cannot get around this through a subtask.
   if (call.actor.unattended)
     throw new UserError(
@@ -57,26 +70,28 @@ function refuseUnattended({ call }: CallScope): void {
     );
 }
 
+/** The schedule that this call makes, which has the voices that the call carries on. */
+export function newSchedule(scope: CallScope, what: Omit<Schedule, 'id' | 'sessionId' | 'createdAt'>): Schedule {
+  const { session, call, now } = scope;
+  // A reminder's text is posted in the chat.
+  const origin = what.kind === 'reminder' ? saidAloud(scope.origin) : scope.origin;
+  return { id: scheduleId(session, call.id), sessionId: session.id, createdAt: now, origin, ...what };
+}
+
+/** Stores it, with the needs that were approved. */
+export function saveSchedule(scope: CallScope, schedule: Schedule): Change[] {
+  return [...insertSchedule(schedule), ...grantNeeds(scope, { sessionId: schedule.sessionId, task: schedule.id })];
+}
+
 async function create(
   scope: CallScope,
   pinned: When,
-  what: Pick<Schedule, 'kind' | 'text' | 'person' | 'target'>,
+  what: Pick<Schedule, 'kind' | 'text' | 'person' | 'target' | 'fresh' | 'to'>,
 ): Promise<Outcome> {
-  const { session, call, now } = scope;
-  const id = scheduleId(session, call.id);
-  // A reminder's text is posted in the chat.
-  const origin = what.kind === 'reminder' ? saidAloud(scope.origin) : scope.origin;
-  const schedule: Schedule = {
-    id,
-    sessionId: session.id,
-    createdAt: now,
-    origin,
-    ...what,
-    ...(await timingOf(pinned, now)),
-  };
+  const schedule = newSchedule(scope, { ...what, ...(await timingOf(pinned, scope.now)) });
   return {
     result: `Set ${schedule.id}${schedule.target ? ` for ${schedule.target.id}` : ''}: ${texts.timing(schedule).en}. Tell the asker these times, with the zone.`,
-    effects: [...insertSchedule(schedule), ...grantNeeds(scope, { sessionId: session.id, task: id })],
+    effects: saveSchedule(scope, schedule),
   };
 }
 
@@ -92,21 +107,33 @@ export function createTool(core: Core): Tool {
   return tool({
     name: 'cron_create',
     description:
-      'Run a prompt here later, as a turn that nobody attends and that can get no approval, so list its needs. Write it to stand alone. ' +
+      'Run a prompt later, unattended: it can get no approval, so list its needs. Write it to stand alone: a recurring job sees only saved notes and its last result, unless in_chat. It may stay silent. ' +
       'Give at ("in 2h", "2030-01-31 09:00") for once, or cron (5 fields, "0 9 * * 1-5"; recurring: false for its next time only). ' +
       "Times are in the chat's zone unless timezone names another: do not convert them. " +
       'A recurring job ends after 7 days unless until is a date or "never", which suits a lasting routine. To only post a text, use remind.',
-    input: z.object({ prompt: words, ...when, recurring: z.boolean().optional(), needs: needsInput }),
+    input: z.object({
+      prompt: words,
+      ...when,
+      recurring: z.boolean().optional(),
+      in_chat: z.boolean().optional(),
+      to: toInput,
+      needs: needsInput,
+    }),
     risk: 'dangerous',
     nature: 'steers',
     grant: { words: { en: 'schedule a job', zh: '创建定时任务' } },
-    intent: ({ needs }) => ({ needs }),
+    intent: ({ needs, to }) => ({ needs, ...(to && { nature: undefined }) }),
+    offered: ({ session }) => session.kind !== 'run',
     repeatable: true,
     once: true,
     group: toolGroup,
     async pin(input, scope) {
       refuseUnattended(scope);
-      return { prompt: input.prompt, ...(await pinWhen(input, scope)), needs: input.needs };
+      const { prompt, in_chat, needs } = input;
+      const destination = await pinDestination(core, scope, input.to);
+      if (destination.to && in_chat)
+        throw new UserError('A job that runs in this chat answers here. Give to or in_chat, not both.');
+      return { prompt, ...(await pinWhen(input, scope)), in_chat, ...destination, needs };
     },
     check: (_, { session }) => checkRoomForCronJob(core, session),
     caution: (input, { now }) => ({
@@ -116,7 +143,10 @@ export function createTool(core: Core): Tool {
     }),
     async run(input, scope) {
       await checkRoomForCronJob(core, scope.session);
-      return create(scope, input, { kind: 'job', text: input.prompt, person: soleIdentity(scope.actor) });
+      const to = await destinationOf(core, scope, input);
+      // A subtask's job reports to its parent, so it runs in that subtask.
+      const fresh = !scope.session.parentId && !input.in_chat && Boolean(input.cron || to);
+      return create(scope, input, { kind: 'job', text: input.prompt, person: soleIdentity(scope.actor), fresh, to });
     },
   });
 }
@@ -164,7 +194,8 @@ export function remindTool(core: Core): Tool {
     },
     input: z.object({ text: words, ...when, for: short, by: short }),
     risk: 'safe',
-    riskOf: ({ cron }) => (cron ? 'sensitive' : 'safe'),
+    // Once the input is pinned, `by` is there only if it reminds someone else.
+    riskOf: ({ cron, by }) => (cron && by ? 'sensitive' : 'safe'),
     nature: 'steers',
     repeatable: true,
     once: true,
@@ -178,7 +209,7 @@ export function remindTool(core: Core): Tool {
     },
     async run(input, scope) {
       const { person, target } = await peopleOfReminder(core, scope, input);
-      await checkRoomForReminder(core, { person, chat: scope.session });
+      await checkRoomForReminder(core, { person, chat: scope.session }, Boolean(input.cron));
       return create(scope, input, { kind: 'reminder', text: input.text, person, target });
     },
   });

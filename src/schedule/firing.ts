@@ -1,60 +1,52 @@
 // What happens when a schedule's timer is due. The run and the next timer are one commit, so each run fires once.
 
-import { dropGrants } from '../authority/grants/grants.ts';
+import { insertGrants } from '../authority/grants/grants.ts';
+import { hasOffer, type OfferOutcome } from '../authority/unattended.ts';
 import type { Core } from '../core.ts';
 import { isWelcome } from '../gateway/inbound/access.ts';
 import { isMuted } from '../gateway/inbound/trigger.ts';
-import { type Framed, frame, nest, notice, plain } from '../session/frame.ts';
-import { type Input, post } from '../session/inbox.ts';
+import { type Framed, frame, nest, plain } from '../session/frame.ts';
+import { type Input, isInput, post, readInbox } from '../session/inbox.ts';
 import { send } from '../session/outbox.ts';
 import type { Scope } from '../session/scope.ts';
 import { language } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
-import { runningWork } from '../session/work.ts';
+import { dropWork, runningWork } from '../session/work.ts';
 import type { Change } from '../store/store.ts';
 import { suspectMs } from '../util/clock.ts';
 import { oneLine, shorten } from '../util/strings.ts';
 import { lines, type Text } from '../util/text.ts';
 import { hourMs, localTime, minuteMs } from '../util/time.ts';
+import { dropHeldEvents, eventsWaiting, releaseHeldEvents } from './events.ts';
+import { type FiredData, firedInput } from './prompts.ts';
 import {
-  actorOf,
+  armAt,
   finishSchedule,
   firedKey,
   getSchedule,
-  guardExists,
+  guardUnchanged,
   nextRun,
   offsetMs,
   type Schedule,
   scheduleOrigin,
+  timerOf,
   updateSchedule,
 } from './records.ts';
+import { tellChat } from './results.ts';
+import { runOf, startRun } from './runs.ts';
 import { scheduleTexts as texts } from './texts.ts';
 import { runAfter } from './times.ts';
-
-/** The `data` of an input whose source is `schedule`. */
-type FiredData = { id: string; paced: boolean };
+import { requestCheck } from './watch/checker.ts';
 
 export const reminderSource = 'reminder';
 
 const lateAfterMs = minuteMs;
 
-export const firedNotice = notice(
-  'schedule',
-  'A <message> with a fired attribute is a stored prompt whose time has come; nobody has just written it. ' +
-    'Do what it says now, once. It is already scheduled, so set no job or reminder for it.',
-);
+/** How long a schedule that has no run left waits before it looks again whether the last one is over. */
+const lingerMs = 5 * minuteMs;
 
 export function firedIn(inputs: Readonly<Turn['inputs']> | undefined): FiredData | undefined {
   return inputs?.[0]?.source === 'schedule' ? (inputs[0].data as FiredData) : undefined;
-}
-
-export function tellChat({ session, settings }: Scope, text: Text): Change[] {
-  return send(session.address, { text: text[settings.get(language)] });
-}
-
-function firedMessage({ id, person, zone, text: prompt }: Schedule, now: number, missedAt: number | undefined): Framed {
-  const late = missedAt && `was due ${localTime(missedAt, zone)}`;
-  return frame('message', { fired: id, set_by: oneLine(person.name), time: localTime(now, zone), late }, prompt);
 }
 
 const reminderText = ({ text, zone, person, target }: Schedule, missedAt: number | undefined): Text =>
@@ -73,9 +65,9 @@ const reminderNotice = ({ person, target = person, zone, text: posted }: Schedul
     frame('result', {}, shorten(posted, 300)),
   ]);
 
-function deliver(scope: Scope, schedule: Schedule, dueAt: number): Change[] {
+async function deliver(core: Core, scope: Scope, schedule: Schedule, dueAt: number): Promise<Change[]> {
   const { session, settings, now } = scope;
-  const { id, kind, rule, person, target = person } = schedule;
+  const { id, kind, person, target = person } = schedule;
   const missedAt = now - dueAt - offsetMs(schedule) > lateAfterMs ? dueAt : undefined;
   // The key makes a newer run replace one that still waits.
   const key = firedKey(id);
@@ -92,56 +84,94 @@ function deliver(scope: Scope, schedule: Schedule, dueAt: number): Change[] {
     const mention = target.anonymous ? undefined : target;
     return [...send(session.address, { text, mention }), ...post(session.id, note, { key, wakeAt: 'never' })];
   }
-  const data: FiredData = { id, paced: rule.type === 'paced' };
-  const text = firedMessage(schedule, now, missedAt);
-  const actor = actorOf(schedule);
-  return post(
-    session.id,
-    { type: 'input', source: 'schedule', text, origin, actor, joins: 'none', urgent: true, data },
-    { key },
-  );
+  const input = firedInput(schedule, now, missedAt);
+  return schedule.fresh ? startRun(core, scope, schedule, input) : post(session.id, input, { key });
 }
 
-async function isStillRunning(core: Core, { session, state }: Scope, { id, started = [] }: Schedule): Promise<boolean> {
+async function isStillRunning(core: Core, { session, state }: Scope, schedule: Schedule): Promise<boolean> {
+  const { id, fresh, started = [] } = schedule;
+  if (fresh) return (await runOf(core.store, schedule)) !== undefined;
   if (firedIn(state.turn?.inputs)?.id === id) return true;
   return started.length > 0 && (await runningWork(core.store, session)).some((work) => started.includes(work.id));
 }
 
+/** Whether anything may still act under the schedule's grants: a run, its work, or a report that is yet to be read. */
+async function isInUse(core: Core, scope: Scope, schedule: Schedule): Promise<boolean> {
+  const { session, state } = scope;
+  const mail = (await readInbox(core.store, session.id, Number.MAX_SAFE_INTEGER)).filter(isInput);
+  const work = (await runningWork(core.store, session)).filter(({ kind }) => kind !== 'timer');
+  const users = [
+    state.turn,
+    ...state.calls,
+    ...work,
+    ...mail.flatMap((each) => (each.wakeAt === undefined ? [] : each.mail)),
+  ];
+  return users.some((user) => user?.actor?.routine?.id === schedule.id);
+}
+
+async function end(core: Core, scope: Scope, schedule: Schedule, welcome: boolean): Promise<Change[]> {
+  const { now } = scope;
+  const { id, endsAt = now, keptUntil, spent } = schedule;
+  // An end that is long past suggests a wrong clock, so the schedule is kept for an hour in case it is corrected.
+  if (keptUntil === undefined && now - endsAt > suspectMs)
+    return updateSchedule({ ...schedule, keptUntil: now + hourMs });
+  const isRunning = schedule.kind !== 'loop' && (await isInUse(core, scope, schedule));
+  if (isRunning || (spent && (await hasOffer(core, scope, id)))) return armAt(schedule, now + lingerMs);
+  return [...finishSchedule(schedule), ...(welcome && !spent ? tellChat(scope, texts.ended(schedule)) : [])];
+}
+
+function afterRun(schedule: Schedule, nextAt: number | undefined, now: number): Change[] {
+  if (schedule.rule.type !== 'once') return updateSchedule({ ...schedule, nextAt });
+  if (schedule.kind === 'reminder') return finishSchedule(schedule);
+  const spent = { ...schedule, nextAt, spent: true };
+  return [...updateSchedule(spent), ...dropWork(spent), ...armAt(spent, now + lingerMs)];
+}
+
 async function runOrEnd(core: Core, scope: Scope, schedule: Schedule): Promise<Change[]> {
   const { session, now } = scope;
+  const timer = schedule.spent ? now : timerOf(schedule);
+  if (timer === undefined || timer > now) return armAt(schedule, timer);
   const chat = (await core.sessions.get(session.rootId)) ?? session;
   const welcome = await isWelcome(core, { person: schedule.person, chat });
   const dueAt = nextRun(schedule);
-  const { endsAt = now, keptUntil } = schedule;
-  // An end that is long past suggests a wrong clock, so the schedule is kept for an hour in case it is corrected.
-  if (dueAt === undefined && keptUntil === undefined && now - endsAt > suspectMs)
-    return updateSchedule({ ...schedule, keptUntil: now + hourMs });
-  if (dueAt === undefined)
-    return [
-      ...finishSchedule(schedule),
-      dropGrants({ sessionId: session.id, task: schedule.id }),
-      ...(welcome ? tellChat(scope, texts.ended(schedule)) : []),
-    ];
+  if (dueAt === undefined) return end(core, scope, schedule, welcome);
 
   const nextAt = await runAfter(schedule, now);
-  const moveOn = schedule.rule.type === 'once' ? finishSchedule(schedule) : updateSchedule({ ...schedule, nextAt });
-  const run = [...deliver(scope, schedule, dueAt), ...moveOn];
   const overlaps = await isStillRunning(core, scope, schedule);
   // A run is skipped only if another follows it. A last run in a muted chat waits for the mute to end.
-  if (nextAt !== undefined) return !welcome || overlaps || (await isMuted(core, chat)) ? moveOn : run;
+  if (nextAt !== undefined && (!welcome || overlaps || (await isMuted(core, chat))))
+    return afterRun(schedule, nextAt, now);
   if (!welcome) return finishSchedule(schedule);
-  return overlaps ? updateSchedule({ ...schedule, nextAt: now + minuteMs }) : run;
+  if (overlaps) return updateSchedule({ ...schedule, nextAt: now + minuteMs });
+  if (schedule.kind === 'watch') return requestCheck(schedule, now);
+  return [...(await deliver(core, scope, schedule, dueAt)), ...afterRun(schedule, nextAt, now)];
 }
 
 export async function fire(core: Core, scope: Scope, id: string): Promise<Change[]> {
   const schedule = await getSchedule(core.store, id);
-  return schedule ? [guardExists(schedule), ...(await runOrEnd(core, scope, schedule))] : [];
+  return schedule ? [guardUnchanged(schedule), ...(await runOrEnd(core, scope, schedule))] : [];
 }
 
-/** An extra run, which moves no timer. */
-export async function fireNow({ store }: Core, scope: Scope, id: string): Promise<Change[]> {
-  const schedule = await getSchedule(store, id);
-  return schedule ? deliver(scope, schedule, scope.now) : [];
+/** An extra run, which moves no timer. It is left out while a run in a session of its own is under way. */
+export async function fireNow(core: Core, scope: Scope, schedule: Schedule): Promise<Change[]> {
+  if (schedule.kind === 'watch') return requestCheck(schedule, scope.now);
+  return (await runOf(core.store, schedule)) ? [] : deliver(core, scope, schedule, scope.now);
+}
+
+/** Acts on the answer to "Allow and run again". A watch or a hook runs again for the events at which it failed. */
+export async function afterOffer(core: Core, scope: Scope, { job, permits }: OfferOutcome): Promise<Change[]> {
+  const schedule = await getSchedule(core.store, job);
+  if (!schedule) return [];
+  const { id, sessionId, kind } = schedule;
+  if (!permits) return [dropHeldEvents(id), ...armAt(schedule, scope.now)];
+  const hasEvents = kind === 'watch' || kind === 'hook';
+  return [
+    guardUnchanged(schedule),
+    ...insertGrants(scope, { sessionId, task: id }, permits),
+    ...(hasEvents
+      ? [releaseHeldEvents(id), ...eventsWaiting.post(sessionId, id)]
+      : await fireNow(core, scope, schedule)),
+  ];
 }
 
 /** Notes what a fired turn leaves running, so that the next run does not overlap it. */
@@ -152,7 +182,7 @@ export async function noteStartedWork(
   turn: Turn,
 ): Promise<Change[]> {
   const started = (await runningWork(core.store, session))
-    .filter(({ kind, startedAt }) => kind !== 'timer' && startedAt >= turn.startedAt)
+    .filter(({ kind, startedAt }) => kind !== 'timer' && kind !== 'run' && startedAt >= turn.startedAt)
     .map(({ id }) => id);
   return started.length > 0 || schedule.started?.length ? updateSchedule({ ...schedule, started }) : [];
 }

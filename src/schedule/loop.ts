@@ -18,19 +18,22 @@ import { randomId } from '../util/ids.ts';
 import { lines } from '../util/text.ts';
 import { minuteMs } from '../util/time.ts';
 import { checkRoomForCronJob, maxTextLength } from './create.ts';
-import { firedIn, tellChat } from './firing.ts';
+import { firedIn } from './firing.ts';
 import { deleteSchedules, deleteVerb, isOwn } from './operations.ts';
 import {
   actorOf,
   cancelSchedule,
   insertSchedule,
+  lifetimeDays,
+  lifetimeMs,
   type Schedule,
   scheduleId,
   schedulesOf,
   updateSchedule,
 } from './records.ts';
+import { tellChat } from './results.ts';
 import { scheduleTexts as texts, toolGroup } from './texts.ts';
-import { lifetimeDays, lifetimeMs, readZone } from './times.ts';
+import { readZone } from './times.ts';
 
 const needToLoop: Permission = { capability: 'tool:cron_create', risk: 'dangerous' };
 

@@ -1,4 +1,4 @@
-// Lists and deletes schedules, by the same rules for `/cron`, the tools and the console.
+// Finds, lists and deletes schedules, by the same rules for `/cron`, the tools and the console.
 
 import * as z from 'zod';
 import type { Permission } from '../authority/authority.ts';
@@ -6,36 +6,33 @@ import { deletingOwn } from '../authority/ownership.ts';
 import type { Person } from '../chat.ts';
 import type { Risk } from '../config/config.ts';
 import type { Core } from '../core.ts';
-import type { Asker, Command, Handled } from '../feature.ts';
-import { listedWords, pick } from '../gateway/commands/picking.ts';
-import { commandTexts } from '../gateway/commands/texts.ts';
+import type { Asker, Handled } from '../feature.ts';
+import { pick } from '../gateway/commands/picking.ts';
 import { mayRead, mergeOrigins, noOrigin } from '../session/origin.ts';
 import { type CallScope, type Tool, tool } from '../session/tool.ts';
 import { readableBy } from '../session/view.ts';
 import { UserError } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
-import { firstWord, oneLine, shorten } from '../util/strings.ts';
+import { oneLine, shorten } from '../util/strings.ts';
 import { lines } from '../util/text.ts';
 import { cancelSchedule, type Schedule, scheduleOrigin, visibleFrom } from './records.ts';
-import { scheduleTexts as texts, toolGroup } from './texts.ts';
+import { subjectOf, scheduleTexts as texts, toolGroup } from './texts.ts';
 
-const noneHere = { en: 'Nothing is scheduled for you here.', zh: '这里没有你的定时安排。' };
-
-const howToCreate = {
-  en: 'To set one, just ask me: "remind me at 18:00 to call Sam".',
-  zh: '想添加的话直接告诉我，比如“18:00 提醒我给小王打电话”。',
-};
+export const noneHere = { en: 'Nothing is scheduled for you here.', zh: '这里没有你的定时安排。' };
 
 /** Whoever is to be reminded may see and delete the reminder too. */
 export const isOwn = ({ person, target }: Schedule, { id }: Person): boolean => person.id === id || target?.id === id;
 const listingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'sensitive');
-const deletingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'restricted');
+export const deletingRisk = (ownOnly: boolean): Risk => (ownOnly ? 'safe' : 'restricted');
 
 /** For someone who may not read what its text was made from. */
-const withoutText = (schedule: Schedule): Schedule => ({ ...schedule, text: '…', origin: noOrigin });
+const withoutText = (schedule: Schedule): Schedule => ({ ...schedule, text: '…', source: undefined, origin: noOrigin });
+
+export const shownAloud = (schedule: Schedule): Schedule =>
+  schedule.origin?.private ? withoutText(schedule) : schedule;
 
 /** Takes an id in any case, with or without its prefix, or enough of its start to tell it from the others. */
-function findSchedule(schedules: readonly Schedule[], typed: string): Schedule {
+export function findSchedule(schedules: readonly Schedule[], typed: string): Schedule {
   const start = `t_${typed.toLowerCase().replace(/^\W*(t_)?|\b\W+$/g, '')}`;
   const [found, another] = schedules.filter(({ id }) => id.startsWith(start));
   if (!found || another || start.length < 6)
@@ -47,7 +44,7 @@ function findSchedule(schedules: readonly Schedule[], typed: string): Schedule {
 }
 
 /** The chat's schedules, or only the asker's own if she may not see the rest. */
-async function listSchedules({ authority, store }: Core, { person, chat }: Asker): Promise<Schedule[]> {
+export async function listSchedules({ authority, store }: Core, { person, chat }: Asker): Promise<Schedule[]> {
   const need = (ownOnly: boolean): Permission => ({ capability: 'tool:cron_list', risk: listingRisk(ownOnly) });
   await authority.demand(person, chat.address, need(true), '/cron');
   const rank = await authority.rankOf(person, chat.address);
@@ -64,36 +61,11 @@ export async function deleteSchedules(core: Core, { person, chat }: Asker, which
   const chosen = pick(schedules, which, { isMine, find: (id) => findSchedule(schedules, id) });
   const need = { capability: 'tool:cron_delete', risk: deletingRisk(chosen.every(isMine)) };
   await core.authority.demand(person, chat.address, need, `/cron delete ${oneLine(which.join(' '))}`);
-  const reply = chosen.length > 0 ? lines(...chosen.map(texts.deleted)) : noneHere;
+  const reply = chosen.length > 0 ? lines(...chosen.map(shownAloud).map(texts.deleted)) : noneHere;
   return { reply, changes: chosen.flatMap(cancelSchedule) };
 }
 
-const cronUsage = '[delete ID… | mine | all]';
 export const deleteVerb = /^(delete|del|remove|rm|cancel|stop|删除|取消|停止)$/i;
-
-export function cronCommand(core: Core): Command {
-  return {
-    name: 'cron',
-    usage: cronUsage,
-    help: { en: 'See and delete reminders, jobs and loops', zh: '查看和删除提醒、定时任务和循环' },
-    risk: 'safe',
-    complete: () => ['delete'],
-    async run(args, incoming) {
-      const [verb, rest] = firstWord(args);
-      const which = listedWords(rest);
-      if (deleteVerb.test(verb) && which.length > 0) return deleteSchedules(core, incoming, which);
-      if (!/^(list|ls|show|列表)?$/i.test(args))
-        throw new UserError(lines(commandTexts.usage(`/cron ${cronUsage}`), howToCreate));
-      const rows = (await listSchedules(core, incoming)).map(texts.line);
-      return {
-        reply:
-          rows.length > 0
-            ? lines(...rows, '', { en: 'To delete one: /cron delete ID', zh: '删除：/cron delete ID' })
-            : lines(noneHere, howToCreate),
-      };
-    },
-  };
-}
 
 const asJson = (schedule: Schedule): Json => ({
   id: schedule.id,
@@ -101,13 +73,14 @@ const asJson = (schedule: Schedule): Json => ({
   by: schedule.person.id,
   for: schedule.target?.id,
   when: texts.timing(schedule).en,
-  text: shorten(schedule.text, 300),
+  text: shorten(subjectOf(schedule), 300),
 });
 
 export function listTool({ store, gate }: Core): Tool {
   return tool({
     name: 'cron_list',
-    description: "List this chat's jobs, loops and reminders. Anyone may list their own, with mine: true.",
+    description:
+      "List this chat's jobs, loops, watches, hooks and reminders. Anyone may list their own, with mine: true.",
     input: z.object({ mine: z.boolean().optional() }),
     risk: 'safe',
     riskOf: ({ mine = false }) => listingRisk(mine),
@@ -133,15 +106,16 @@ export function deleteTool({ store }: Core): Tool {
     findSchedule(await visibleFrom(store, session), id);
   return tool({
     name: 'cron_delete',
-    description: 'Delete a job, loop or reminder by id. Anyone may delete their own.',
+    description: 'Delete a job, loop, watch, hook or reminder by id. Anyone may delete their own.',
     input: z.object({ id: z.string().trim().max(100) }),
     risk: 'safe',
     riskOf: () => deletingRisk(false),
     async intent({ id }, scope) {
       const schedules = await visibleFrom(store, scope.session);
-      const { person, target = person, text } = findSchedule(schedules, id);
+      const schedule = findSchedule(schedules, id);
+      const { person, target = person } = schedule;
       const isOnly = schedules.filter((each) => isOwn(each, person)).length === 1;
-      return deletingOwn(scope, { owners: [person.id, target.id], label: `${id} ${text}`, isOnly });
+      return deletingOwn(scope, { owners: [person.id, target.id], label: `${id} ${subjectOf(schedule)}`, isOnly });
     },
     repeatable: true,
     group: toolGroup,
@@ -149,7 +123,7 @@ export function deleteTool({ store }: Core): Tool {
     caution: async ({ id }, scope) => ({ text: texts.line(await find(scope, id)) }),
     async run({ id }, scope) {
       const schedule = await find(scope, id);
-      const shown = schedule.origin?.private ? withoutText(schedule) : schedule;
+      const shown = shownAloud(schedule);
       return { result: texts.deleted(shown).en, origin: scheduleOrigin(shown), effects: cancelSchedule(schedule) };
     },
   });

@@ -5,7 +5,7 @@ import type { Timer } from '../session/timers.ts';
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { slackMs } from '../util/clock.ts';
-import { dueKey, getSchedule, guardExists, type Schedule, updateSchedule } from './records.ts';
+import { dueKey, getSchedule, type Schedule, updateSchedule } from './records.ts';
 import { runAfter } from './times.ts';
 
 const correction = defineAction<string>('schedule.recall');
@@ -42,6 +42,6 @@ export function correctionHandler(store: Store): Handler {
   return correction.handledBy(async ({ now }, id) => {
     const stored = await getSchedule(store, id);
     const schedule = stored && (await corrected(stored, now));
-    return schedule && schedule !== stored ? [guardExists(schedule), ...updateSchedule(schedule)] : undefined;
+    return schedule && schedule !== stored ? updateSchedule(schedule) : undefined;
   });
 }

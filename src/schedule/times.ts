@@ -9,7 +9,7 @@ import { UserError } from '../util/errors.ts';
 import { oneLine } from '../util/strings.ts';
 import { dayMs, fromWall, hourMs, localDate, localTime, minuteMs, offsetAt } from '../util/time.ts';
 import { nextOccurrence, readCron } from './cron.ts';
-import type { Schedule } from './records.ts';
+import { lifetimeDays, lifetimeMs, type Schedule } from './records.ts';
 import { zonedTime } from './texts.ts';
 
 /** With no zone given, the machine's is named, so that workers on other machines mean the same one. */
@@ -79,9 +79,6 @@ export function exactTime(time: number, zone: string): string {
   return `${wall}${offset < 0 ? '-' : '+'}${new Date(Math.abs(offset)).toISOString().slice(11, 16)}`;
 }
 
-export const lifetimeDays = 7;
-export const lifetimeMs = lifetimeDays * dayMs;
-
 export interface When {
   at?: string;
   cron?: string;
@@ -92,7 +89,7 @@ export interface When {
 
 type Timing = Pick<Schedule, 'rule' | 'zone' | 'nextAt' | 'endsAt'>;
 
-function pinTime(field: 'at' | 'until', given: string, zone: string, now: number): string {
+export function pinTime(field: 'at' | 'until', given: string, zone: string, now: number): string {
   const time = readTime(field, given, zone, now);
   if (time <= now) throw new UserError(`${field}: ${localTime(time, zone)} has passed. ${examples(field, now, zone)}`);
   return exactTime(time, zone);
@@ -141,6 +138,26 @@ export async function timingOf(when: When, now: number): Promise<Timing> {
       `It would end before its first run, ${zonedTime(nextAt, zone)}. Give a later until, or "never".`,
     );
   return { rule: { type: 'cron', cron }, zone, nextAt, endsAt };
+}
+
+const interval = new RegExp(`^(?:every |每隔?)?${durationPattern}$`, 'i');
+const namedIntervals: Readonly<Record<string, string>> = { hourly: '1h', daily: '1d', weekly: '1w' };
+
+export function readInterval(given: string): number {
+  const typed = oneLine(given.normalize('NFKC'));
+  const text = namedIntervals[typed.toLowerCase()] ?? typed;
+  const everyMs = interval.test(text) ? durationMs(text) : Number.NaN;
+  if (!(everyMs <= furthestMs))
+    throw new UserError({
+      en: `"${typed}" is not an interval. Write it like "10m", "2h" or "1d".`,
+      zh: `“${typed}”不是时间间隔。请写成“10m”、“2h”或“1d”。`,
+    });
+  if (everyMs < minuteMs)
+    throw new UserError({
+      en: `"${typed}" is too often. The shortest interval is one minute, "1m".`,
+      zh: `“${typed}”太频繁了。最短间隔是一分钟，即“1m”。`,
+    });
+  return everyMs;
 }
 
 /** The run after `now`, however many were missed. Gives nothing where the rule sets none. */

@@ -4,6 +4,7 @@
 import type { SettingValues } from '../config/settings/settings.ts';
 import { guarded } from '../store/database.ts';
 import { type Change, commitPatiently } from '../store/store.ts';
+import { maskIssued } from '../util/secrets.ts';
 import { resultOrigin } from './clearance.ts';
 import type { Framed } from './frame.ts';
 import { post, withdraw } from './inbox.ts';
@@ -114,7 +115,7 @@ export class UnitOfWork implements Scope {
 
   /** All that the model reads, beyond its own words and the system prompt, comes through here. */
   #masked(event: SessionEvent): SessionEvent {
-    const mask = (text: string): Framed => this.kernel.mask(text) as Framed;
+    const mask = (text: string): Framed => maskIssued(this.kernel.mask(text)) as Framed;
     if (event.type === 'took')
       return { ...event, inputs: event.inputs.map((input) => ({ ...input, text: mask(input.text) })) };
     return event.type === 'note' || event.type === 'result' ? { ...event, text: mask(event.text) } : event;

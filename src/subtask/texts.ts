@@ -12,6 +12,7 @@ type State = keyof typeof states;
 
 const kinds: Readonly<Record<string, Text>> = {
   job: { en: 'job', zh: '后台命令' },
+  run: { en: 'scheduled run', zh: '定时运行' },
   workflow: { en: 'workflow', zh: '工作流' },
 };
 

@@ -1,4 +1,4 @@
-import { hash, timingSafeEqual } from 'node:crypto';
+import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { escapeRegExp } from './strings.ts';
 
 export const secretMask = '[secret hidden]';
@@ -41,6 +41,12 @@ export function liveMask(source: { readonly secrets: readonly string[] }): (text
     return mask(text);
   };
 }
+
+/** A secret that Errand gives to a person. Its form lets it be hidden without being known. */
+export const issueSecret = (): string => `errand_secret_${randomBytes(24).toString('hex')}`;
+
+/** For what a model reads, where a person may have quoted or pasted such a secret. */
+export const maskIssued = (text: string): string => text.replace(/errand_secret_[\da-f]+/g, secretMask);
 
 /** JSON with each text in it masked. Masking it afterwards would miss an escaped secret, and could break its form. */
 export function maskedJson(value: unknown, mask: (text: string) => string): string {

@@ -1,18 +1,7 @@
 import { expect, test } from 'vitest';
 import { dayMs, hourMs, localTime, minuteMs } from '../../src/util/time.ts';
 import { call, crashAtEveryCommit, noCards, openWorld, puppet, until } from '../kit/index.ts';
-import { advanceTo, firings, idIn, stored } from './kit.ts';
-
-const inUtc = { timezone: 'UTC' };
-const quietly = { config: noCards, settings: inUtc };
-const hourly = (prompt: string, more = {}) => call('cron_create', { cron: '0 * * * *', prompt, ...more });
-
-/** Halfway through an hour, so that nothing hourly fires before the test moves the clock. */
-async function openAtHalfPast(options: Parameters<typeof openWorld>[0] = quietly) {
-  const world = await openWorld(options);
-  await advanceTo(world, hourMs, 30 * minuteMs);
-  return world;
-}
+import { advanceTo, firings, hourly, idIn, inUtc, openAtHalfPast, quietly, stored } from './kit.ts';
 
 test("a job runs at the chat's local time, which the card and the reply state", async () => {
   const world = await openWorld({ settings: { timezone: 'Etc/GMT+8' } });
@@ -86,7 +75,7 @@ test('a job ends after seven days and the chat is told, unless it was made for e
   await owner.dm.sees('You said: lasting', { times: 2 });
 });
 
-test('a job that is slower than its period neither overlaps nor piles up', async () => {
+test('a job in the chat that is slower than its period neither overlaps nor piles up', async () => {
   let release = () => {};
   const held = new Promise<void>((resolve) => {
     release = resolve;
@@ -95,7 +84,7 @@ test('a job that is slower than its period neither overlaps nor piles up', async
     ...quietly,
     model: async (request) => (request.fresh.includes('fired=') ? held.then(() => 'slow answer') : puppet(request)),
   });
-  await world.owner.dm.asks(hourly('slow'));
+  await world.owner.dm.asks(hourly('slow', { in_chat: true }));
   world.bot.clock.jump(hourMs);
   await until(() => firings(world).length === 1, 'the first run');
   for (let hour = 0; hour < 4; hour++) world.bot.clock.jump(hourMs);
@@ -118,7 +107,7 @@ test("a job's child reports to the job's chat, and the job does not run again me
   });
   const { owner, group, bot } = world;
   const topic = group.topic('7');
-  await owner.in(topic).asks(`@bot ${hourly(call('create_subtask', { task: 'count' }))}`);
+  await owner.in(topic).asks(`@bot ${hourly(call('create_subtask', { task: 'count' }), { in_chat: true })}`);
   bot.clock.jump(hourMs);
   await topic.sees('create_subtask gave');
   bot.clock.jump(hourMs);

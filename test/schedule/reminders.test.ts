@@ -27,14 +27,17 @@ test('a reminder pings its asker with no model call, and the next turn knows of 
   expect(model.requests.at(-1)?.fresh).toContain('<result>**remind me** to stretch</result>');
 });
 
-test('a member may have five pending, and none that recur', async () => {
+test('a member may have five pending, of which three may recur, and only for herself', async () => {
   const world = await openWorld();
   const { alice, bob, group } = world;
   const six = await alice.in(group).asks(Array.from({ length: 6 }, (_, index) => remind(`r${index}`)).join('\n'));
   expect(six).toContain('already has 5 reminders');
-  expect(await bob.in(group).asks(daily('pills'))).toContain('needs level 1');
+  const nagging = call('remind', { cron: '0 9 * * *', text: 'dishes', for: 'Alice' });
+  expect(await bob.in(group).asks(`@bot ${nagging}`)).toContain('needs level 1');
+  for (const text of ['pills', 'plants', 'post']) expect(await bob.in(group).asks(daily(text))).toContain('Set t_');
+  expect(await bob.in(group).asks(daily('more'))).toContain('already has 3 recurring reminders');
   expect(await bob.in(group).asks(remind('his own'))).toContain('Set t_');
-  expect(await stored(world)).toHaveLength(6);
+  expect(await stored(world)).toHaveLength(9);
 });
 
 test('daily reminders at 01:30 and 02:30 in New York come once each day across both clock changes', async () => {

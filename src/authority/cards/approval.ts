@@ -71,9 +71,9 @@ export function audienceOf(batch: Batch): Audience {
 
 async function showCall({ tool, call }: Asking): Promise<Text> {
   const shown = (await tool.present?.(call.input)) ?? call.input ?? {};
-  const fields = Object.entries(shown).map(
-    ([key, value]) => `• ${indented(`${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)}`,
-  );
+  const fields = Object.entries(shown)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => `• ${indented(`${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)}`);
   return lines(texts.call(call.name, tool.grant?.words), ...fields);
 }
 

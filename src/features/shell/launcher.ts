@@ -72,7 +72,7 @@ export class Launcher {
   /** The hosts that a call still has to be granted. One that has the whole network needs none. */
   async needsOf(scope: CallScope, source: Source, needs: string[] = []): Promise<string[]> {
     const wanted = 'url' in source ? [...needs, `network(${source.url.host})`] : needs;
-    if (wanted.length === 0 || (await this.#hasWholeNetwork(scope, source))) return [];
+    if (wanted.length === 0 || (await this.hasWholeNetwork(scope, source))) return [];
     return (await import('./network.ts')).missingNeeds(this.#core, scope, wanted, nameOf(source));
   }
 
@@ -88,7 +88,7 @@ export class Launcher {
     const { session, call, actor } = scope;
     const id = stableId('job', session.id, call.id, String(session.createdAt));
     const path = join(outputFolder(config.values.dataDir, session), `${id}.output`);
-    const isOpen = await this.#hasWholeNetwork(scope, source);
+    const isOpen = await this.hasWholeNetwork(scope, source);
     const origin = resultOrigin(call, { origin: { ...(isOpen ? outside('tool') : noOrigin), byModel: true } });
     const name = oneLine(mask(nameOf(source)));
     const job = { id, sessionId: session.id, tool, call: call.id, name, path, actor, origin, startedAt: clock.now() };
@@ -98,7 +98,7 @@ export class Launcher {
       : new (await import('./hosts.ts')).HostAccess(this.#core, scope, job, nameOf(source));
     const start = await ('url' in source
       ? socketOpener(scope, source.url, access)
-      : this.#commandOpener(scope, source, access));
+      : this.commandOpener(scope, source, access));
     const open: Opener = access ? async (lifeMs) => access.watch(await start(lifeMs)) : start;
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     await writeFile(path, '', { mode: 0o600, flag: 'a' });
@@ -106,7 +106,11 @@ export class Launcher {
     return { job, effects: [...insertJob(job), ...share, jobAccepted({ job, open, timeoutMs })] };
   }
 
-  async #commandOpener(scope: Scope, { command, sandboxed }: Command, keeper?: Doorkeeper): Promise<Opener> {
+  async commandOpener(
+    scope: Pick<Scope, 'session' | 'settings'>,
+    { command, sandboxed }: Command,
+    keeper?: Doorkeeper,
+  ): Promise<Opener> {
     const workspace = await enterWorkspace(this.#core.config, scope);
     const argv = ['bash', '--norc', '-c', '--', command];
     if (await this.#isSandboxed()) {
@@ -123,7 +127,7 @@ export class Launcher {
     return (lifeMs) => startCommand({ argv, cwd: workspace.root, env }, lifeMs);
   }
 
-  async #hasWholeNetwork({ settings }: Scope, source: Source): Promise<boolean> {
+  async hasWholeNetwork({ settings }: Pick<Scope, 'settings'>, source: Source): Promise<boolean> {
     return settings.get(network) || ('command' in source && !(await this.#isSandboxed()));
   }
 

@@ -12,7 +12,7 @@ import { oneLine } from '../../util/strings.ts';
 import { isAmong, privateHosts } from '../web/settings.ts';
 import { privateAddresses } from './settings.ts';
 
-const opens = (need: Need, host: string): boolean => covers(need, network, { type: 'host', value: host });
+export const opens = (need: Need, host: string): boolean => covers(need, network, { type: 'host', value: host });
 
 export function wasApprovedWith({ authority }: Core, { call }: CallScope, host: string): boolean {
   return call.clearance?.permits?.some(({ need, giver }) => opens(need, host) && authority.isOwner(giver)) ?? false;
@@ -45,6 +45,6 @@ export async function missingNeeds(core: Core, scope: CallScope, needs: string[]
 }
 
 /** Throws at once for an address that is plainly private. A name is judged when it is resolved. */
-export function guardFor({ settings }: Scope, url: URL): LookupFunction | undefined {
+export function guardFor({ settings }: Pick<Scope, 'settings'>, url: URL): LookupFunction | undefined {
   return settings.get(privateAddresses) || isAmong(url, settings.get(privateHosts)) ? undefined : publicLookupFor(url);
 }

@@ -17,6 +17,7 @@ export const vocabulary = {
     chat: { en: 'Chat', zh: '聊天' },
     subtask: { en: 'Subtask', zh: '子任务' },
     workflow: { en: 'Workflow', zh: '工作流' },
+    run: { en: 'Scheduled run', zh: '定时运行' },
     mcp: { en: 'MCP client', zh: 'MCP 客户端' },
     turn: { en: 'Turn', zh: '当前轮次' },
     job: { en: 'Shell job', zh: '后台命令' },
@@ -66,6 +67,8 @@ export const vocabulary = {
     job: { en: 'Job', zh: '定时任务' },
     loop: { en: 'Loop', zh: '循环' },
     reminder: { en: 'Reminder', zh: '提醒' },
+    watch: { en: 'Watch', zh: '监视' },
+    hook: { en: 'Hook', zh: '网络钩子' },
   },
   levels: {
     '-1': { en: 'Banned', zh: '已封禁' },
