@@ -68,7 +68,8 @@ export interface OutgoingMessage {
   urgent?: boolean;
   /** The only way to ping someone. */
   mention?: Person;
-  file?: { name: string; path: string } | { name: string; text: string };
+  /** A picture goes out as a picture. With `isVoice`, a recording goes out as a voice message where it can. */
+  file?: { name: string; path: string; isVoice?: boolean } | { name: string; text: string };
 }
 
 /** Errand's own windows. Only the owner can reach them, and she is the account `owner` in each. */

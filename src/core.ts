@@ -23,7 +23,7 @@ export interface Core extends Kernel {
   readonly cards: Cards;
   readonly platforms: Platforms;
   /** Posts a message that has files, to be read once they are downloaded. Gives nothing for one without. */
-  postWithAttachments(incoming: Incoming, input: Input): Change[] | undefined;
+  postWithAttachments(core: Core, incoming: Incoming, input: Input): Promise<Change[] | undefined>;
   /** Brings an output file up to date before it is read, if it is derived from a journal. */
   refreshOutput(path: string): Promise<Origin | undefined>;
 }

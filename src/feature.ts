@@ -1,4 +1,4 @@
-import type { Adapter, InboundMessage, MenuCommand } from './adapters/adapter.ts';
+import type { Adapter, InboundDeletion, InboundEdit, InboundMessage, MenuCommand } from './adapters/adapter.ts';
 import type { Address, OutgoingMessage, Person } from './chat.ts';
 import type { Risk } from './config/config.ts';
 import type { Setting } from './config/settings/setting.ts';
@@ -81,6 +81,8 @@ export interface Feature extends SessionHooks {
   throttle?(act: Act): Awaitable<Pick<Handled, 'reply'> | undefined>;
   /** Sees every message that is let in, commands too. */
   heard?(incoming: Heard): Awaitable<readonly Change[] | undefined>;
+  /** A message was edited or deleted. It may be one that was never let in. */
+  revised?(event: InboundEdit | InboundDeletion): Awaitable<readonly Change[] | undefined>;
   /** May turn away a message that would otherwise reach the model. */
   decline?(incoming: Incoming): Awaitable<Handled | undefined>;
   /** A chat's history is being emptied, and its children deleted. */

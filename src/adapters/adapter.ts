@@ -24,6 +24,19 @@ interface InboundBase {
   address: Address;
 }
 
+/** Something with words that a message shows besides its text, written out as lines. */
+export interface Shared {
+  kind: 'embed' | 'card' | 'forward' | 'poll' | 'checklist' | 'contact' | 'place' | 'location';
+  text: string;
+}
+
+export interface Quote extends Pick<InboundMessage, 'text' | 'forwarded' | 'author' | 'shared' | 'attachments'> {
+  id: string;
+  sender?: Person;
+  fromBot: boolean;
+  at?: number;
+}
+
 export interface InboundMessage extends InboundBase {
   type: 'inbound:message';
   /** What a quote of this message, or `replyTo`, would name. Absent for a slash command. */
@@ -39,13 +52,28 @@ export interface InboundMessage extends InboundBase {
   mentionsBot: boolean;
   /** Other people mentioned by id, each of whom stands in `text` as `@name`. */
   mentions?: Person[];
-  quote?: { id: string; text: string; sender?: Person; fromBot: boolean; attachments?: Attachment[] };
+  quote?: Quote;
   /** Set for a forward or for text sent through another bot, since the sender did not write those words. */
   forwarded?: boolean;
+  /** The name of whoever wrote a forward, where the platform gives it. */
+  author?: string;
+  shared?: Shared[];
   /** All files of an album arrive in one message. */
   attachments?: Attachment[];
   /** What it is, such as `sticker`, when the adapter cannot read it. */
   unreadable?: string;
+}
+
+/** `message` is an earlier message as it reads now. */
+export interface InboundEdit extends InboundBase {
+  type: 'inbound:edit';
+  message: InboundMessage;
+}
+
+/** Its address may lack the thread, if the platform does not name it. */
+export interface InboundDeletion extends InboundBase {
+  type: 'inbound:deletion';
+  ids: string[];
 }
 
 export interface InboundPress extends InboundBase {
@@ -77,7 +105,8 @@ export interface InboundFault extends InboundBase {
   message?: InboundMessage;
 }
 
-export type Inbound = InboundMessage | InboundPress | InboundJoin | InboundMove | InboundFault;
+export type Inbound =
+  InboundMessage | InboundEdit | InboundDeletion | InboundPress | InboundJoin | InboundMove | InboundFault;
 
 export interface Health {
   state: 'connecting' | 'up' | 'down';

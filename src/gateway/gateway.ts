@@ -21,6 +21,7 @@ import { Claims } from './inbound/claims.ts';
 import { giveUp } from './inbound/giving-up.ts';
 import { type Received, receiveMessage, receivePress } from './inbound/pipeline.ts';
 import { EventQueue } from './inbound/queue.ts';
+import { receiveRevision } from './inbound/revisions.ts';
 import { knownChats, markSeen, wasSeen } from './inbound/seen.ts';
 import { OutboxSender } from './outbound/sender.ts';
 
@@ -139,6 +140,9 @@ export class Gateway {
     switch (event.type) {
       case 'inbound:message':
         return { changes: await receiveMessage(this.#core, this.#claims, event) };
+      case 'inbound:edit':
+      case 'inbound:deletion':
+        return { changes: await receiveRevision(this.#core, event) };
       case 'inbound:press':
         return receivePress(this.#core, event);
       case 'inbound:join':

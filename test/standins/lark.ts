@@ -41,6 +41,7 @@ export async function startLark({ socket: usesSocket = false } = {}) {
   let isClosed = false;
 
   function read(type: string, content) {
+    if (type === 'image') return { file: { ...files.get(content.image_key), shownAs: 'image' } };
     if (type === 'file') return { file: files.get(content.file_key) };
     if (type === 'interactive') {
       must(content.config?.update_multi, 'A card can be edited only if it is shared');
@@ -108,11 +109,12 @@ export async function startLark({ socket: usesSocket = false } = {}) {
       case 'GET /im/v1/messages/*/resources/*':
         must(message?.body.content.includes(key) && searchParams.has('type'), 'The file is not in that message');
         return files.get(key)?.content;
+      case 'POST /im/v1/images':
       case 'POST /im/v1/files': {
         const form = await request.formData();
-        const content = Buffer.from(await form.get('file').arrayBuffer());
+        const content = Buffer.from(await (form.get('file') ?? form.get('image')).arrayBuffer());
         files.set(`file_${++count}`, { name: form.get('file_name'), content });
-        return { code: 0, data: { file_key: `file_${count}` } };
+        return { code: 0, data: { [form.has('image') ? 'image_key' : 'file_key']: `file_${count}` } };
       }
       case 'POST /ephemeral/v1/send':
         must(!body.chat_id.startsWith('p2p'), 'Only groups have ephemeral cards');

@@ -121,6 +121,12 @@ export async function startOneBot({ reverse = false } = {}) {
 
   function send(room: Room, { message }: Params) {
     must(Array.isArray(message), 'A message must be segments: a string would be parsed for CQ codes');
+    const [{ type, data }] = message;
+    if (type === 'image' || type === 'record') {
+      must(message.length === 1 && data.file.startsWith('base64://'), 'A picture or a recording needs its content');
+      const content = Buffer.from(data.file.slice('base64://'.length), 'base64');
+      return show(room, message, { name: '', content, shownAs: type === 'image' ? 'image' : 'voice' });
+    }
     for (const { type } of message) must(['text', 'at', 'reply'].includes(type), `Unexpected segment: ${type}`);
     const text = message.map(({ data }) => data.text ?? '').join('');
     must(text.length <= longestText, 'The message is too long');
@@ -141,6 +147,8 @@ export async function startOneBot({ reverse = false } = {}) {
     return null;
   }
 
+  /** The messages of each forwarded chat, by its id. */
+  const forwards = new Map<string, object[]>();
   const actions: Record<string, (params: Params) => unknown> = {
     get_login_info: () => ({ user_id: selfId, nickname: 'Errand' }),
     get_msg({ message_id = 0 }) {
@@ -151,6 +159,10 @@ export async function startOneBot({ reverse = false } = {}) {
     send_group_msg: (params) => send(target('group', params.group_id), params),
     upload_private_file: (params) => upload(target('dm', params.user_id), params),
     upload_group_file: (params) => upload(target('group', params.group_id), params),
+    get_forward_msg({ id = '' }) {
+      if (!forwards.has(id)) throw new Failure(100, 'No such forward');
+      return { messages: forwards.get(id) };
+    },
     get_private_file_url: ({ file_id = '' }) => ({ url: urlOf(file_id) }),
     get_group_file_url: ({ file_id = '' }) => ({ url: urlOf(file_id) }),
     get_record({ file = '' }) {
@@ -264,6 +276,7 @@ export async function startOneBot({ reverse = false } = {}) {
     platform: 'onebot',
     adapterConfig: { koishi: { plugins: { 'adapter-onebot': { selfId: String(selfId), token, ...link } } } },
     hasButtons: false,
+    forwards,
     violations,
     async connected() {
       if (!socket || !greeted) await once(events, 'greeted');

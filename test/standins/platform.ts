@@ -24,7 +24,7 @@ export interface Seen {
   replyTo?: string;
   /** The accounts that it pinged, or `everyone`. */
   pinged: string[];
-  file?: { name: string; content: Buffer };
+  file?: { name: string; content: Buffer; shownAs?: 'image' | 'voice' };
   edits: number;
 }
 

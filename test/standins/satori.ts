@@ -28,11 +28,12 @@ export async function startSatori() {
     const elements = h.parse(content);
     const all = (type: string) => h.select(elements, type);
     const textOf = ({ type, attrs, children }) => {
-      must(/^(text|at|quote|button|file|b|i|s|code)$/.test(type), `Unexpected element: ${type}`);
+      must(/^(text|at|quote|button|file|img|b|i|s|code)$/.test(type), `Unexpected element: ${type}`);
       if (type === 'at') return `@${accounts.get(attrs.id)?.name}`;
       return type === 'button' ? '' : (attrs.content ?? children.map(textOf).join(''));
     };
-    const [file] = all('file').map(({ attrs }) => ({
+    const [file] = [...all('file'), ...all('img')].map(({ type, attrs }) => ({
+      ...(type === 'img' && { shownAs: 'image' }),
       name: attrs.title,
       content: Buffer.from(attrs.src.split(',')[1], 'base64'),
     }));

@@ -82,6 +82,18 @@ export class Chats {
       if (params.caption) checkText(params.caption, params.caption_entities, 1024);
       return this.send(params, { caption: params.caption, document: { file_name: file.name } }, file);
     },
+    sendPhoto: (params: Params) => {
+      const file = params[`${params.photo}`.replace('attach://', '')];
+      check(file && file.content.length <= 10 * 2 ** 20, 'there is no photo of at most 10 MB in the request');
+      const [width, height] = [16, 20].map((at) => (file.content[1] === 0x50 ? file.content.readUInt32BE(at) : 1));
+      if (width + height > 10_000) throw new Refusal(400, 'Bad Request: PHOTO_INVALID_DIMENSIONS');
+      return this.send(params, { caption: params.caption, photo: [{ width, height }] }, { ...file, shownAs: 'image' });
+    },
+    sendVoice: (params: Params) => {
+      const file = params[`${params.voice}`.replace('attach://', '')];
+      check(file, 'there is no voice in the request');
+      return this.send(params, { voice: { duration: 1 } }, { ...file, shownAs: 'voice' });
+    },
     editMessageText: (params: Params) => {
       checkText(params.text, params.entities);
       return this.edit(params);

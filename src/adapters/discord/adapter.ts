@@ -24,7 +24,7 @@ import { interactionHandler, slashCommands } from './interactions.ts';
 import { type Receiver, startReceiving } from './messages.ts';
 import { createOutbound } from './outbound.ts';
 import { discordTexts } from './texts.ts';
-import { type DiscordMessage, platform } from './translate.ts';
+import { platform } from './translate.ts';
 
 export function createDiscordAdapter(config: DiscordConfig): Adapter {
   const { close, ...outbound } = createOutbound(config);
@@ -103,15 +103,17 @@ async function connect({ config, host, queue, stop }: RunContext, up: (advice?: 
     await waitForIdentify(client, host, signal);
     const known = await host.knownChats();
     // Raw payloads are used, because the library reorders what arrives before it is ready and drops what is in uncached threads.
-    const early: DiscordMessage[] = [];
+    const early: ((receiver: Receiver) => void)[] = [];
     let receiver: Receiver | undefined;
-    client.ws.on(GatewayDispatchEvents.MessageCreate, (message) =>
-      receiver ? receiver.message(message) : early.push(message),
-    );
+    const pass = (give: (receiver: Receiver) => void): unknown => (receiver ? give(receiver) : early.push(give));
+    client.ws.on(GatewayDispatchEvents.MessageCreate, (message) => pass((to) => to.message(message)));
+    client.ws.on(GatewayDispatchEvents.MessageUpdate, (message) => pass((to) => to.edit(message)));
+    client.ws.on(GatewayDispatchEvents.MessageDelete, (gone) => pass((to) => to.remove(gone, [gone.id])));
+    client.ws.on(GatewayDispatchEvents.MessageDeleteBulk, (gone) => pass((to) => to.remove(gone, gone.ids)));
     client.ws.on(GatewayDispatchEvents.InteractionCreate, interactionHandler(client as Client<true>, host, queue));
     client.once(Events.ClientReady, (ready) => {
       receiver = startReceiving(ready, { queue, log: host.log, known, joinAdvice, signal });
-      for (const message of early.splice(0)) receiver.message(message);
+      for (const give of early.splice(0)) give(receiver);
       client.on(Events.GuildCreate, receiver.join);
       reportUp();
       client.rest

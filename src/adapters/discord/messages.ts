@@ -1,6 +1,7 @@
 // Passes messages and joins on in order: a server's join, then what a chat missed, then what it says now.
 
 import {
+  type APIDMChannel,
   AuditLogEvent,
   ChannelType,
   type Client,
@@ -26,6 +27,7 @@ import {
   personOf,
   platform,
   serverContext,
+  toEdit,
   toFault,
   toInbound,
 } from './translate.ts';
@@ -34,6 +36,8 @@ type Chat = Pick<Gap, 'type' | 'id'>;
 
 export interface Receiver {
   message(message: DiscordMessage): void;
+  edit(message: DiscordMessage): void;
+  remove(where: { channel_id: string; guild_id?: string }, ids: string[]): void;
   join(guild: Guild): void;
 }
 
@@ -49,6 +53,10 @@ interface Options {
 const parallelBackfills = 3;
 // Opening a DM costs a request, and Discord limits those. The other DMs are backfilled at their next message.
 const maxEagerDmBackfills = 100;
+
+function chatOf({ guild_id, channel_id, author }: DiscordMessage): Chat {
+  return guild_id ? { type: 'group', id: channel_id } : { type: 'dm', id: author.id };
+}
 
 function chatKey({ type, id }: Chat): string {
   return `${type} ${id}`;
@@ -68,11 +76,22 @@ export function startReceiving(client: Client<true>, { queue, log, known, joinAd
       });
   }
 
+  async function contextOf({ type, id }: Chat): Promise<ChatContext> {
+    return type === 'dm' ? dmContext(client, id) : serverContext(client, id);
+  }
+
+  /** A deletion in a DM names only the channel, so its person has to be asked for. */
+  async function chatAt(channelId: string, isDm: boolean): Promise<Chat> {
+    if (!isDm) return { type: 'group', id: channelId };
+    const { recipients } = (await client.rest.get(Routes.channel(channelId))) as APIDMChannel;
+    return { type: 'dm', id: String(recipients?.[0]?.id) };
+  }
+
   async function forward({ type, id }: Chat, messages: DiscordMessage[]): Promise<void> {
     let context: ChatContext | undefined;
     for (const message of messages) {
       try {
-        context ??= type === 'dm' ? dmContext(client, id) : await serverContext(client, id);
+        context ??= await contextOf({ type, id });
         // This waits for a join of the server that is still being read, which has to be stored first.
         await mutex.run(`server ${context.address.server}`, async () => {});
         const event = toInbound(message, context);
@@ -105,11 +124,27 @@ export function startReceiving(client: Client<true>, { queue, log, known, joinAd
 
   return {
     join,
+    edit(message) {
+      // Discord also reports an update when it adds a link's preview, or when a message is pinned.
+      if (!message.edited_timestamp || !message.author || !isFromPerson(message)) return;
+      const chat = chatOf(message);
+      void inOrder(chatKey(chat), async () => {
+        const event = toEdit(message, await contextOf(chat));
+        if (event) queue.post(event);
+      });
+    },
+    remove({ channel_id: channelId, guild_id: guildId }, ids) {
+      void inOrder(`deletion in ${channelId}`, async () => {
+        const chat = await chatAt(channelId, !guildId);
+        await inOrder(chatKey(chat), async () => {
+          const { address } = await contextOf(chat);
+          queue.post({ type: 'inbound:deletion', key: `deletion:${ids[0]}:${ids.length}`, address, ids });
+        });
+      });
+    },
     message(message) {
       if (!isFromPerson(message)) return;
-      const chat: Chat = message.guild_id
-        ? { type: 'group', id: message.channel_id }
-        : { type: 'dm', id: message.author.id };
+      const chat = chatOf(message);
       // A chat with a new message is backfilled at once, ahead of the others.
       void catchUp(chatKey(chat));
       void inOrder(chatKey(chat), () => forward(chat, [message]));

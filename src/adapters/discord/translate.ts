@@ -10,9 +10,10 @@ import {
   SnowflakeUtil,
 } from 'discord.js';
 import type { Address, Person } from '../../chat.ts';
-import type { Attachment, InboundFault, InboundMessage } from '../adapter.ts';
+import type { Attachment, InboundEdit, InboundFault, InboundMessage } from '../adapter.ts';
 import { faultOf } from '../faults.ts';
 import { download, kindOf } from '../files.ts';
+import { sharedIn } from './shared.ts';
 
 export const platform = 'discord';
 
@@ -80,23 +81,40 @@ function attachmentOf({ filename, content_type, size, url }: APIAttachment, flag
   };
 }
 
+interface Content extends Required<Pick<InboundMessage, 'forwarded' | 'shared' | 'attachments'>> {
+  body: Pick<APIMessage, 'content' | 'sticker_items'>;
+  words: ReturnType<typeof readContent>;
+}
+
+/** A forward shows a snapshot of the original, which does not name its author. */
+function contentOf(message: APIMessage, context: ChatContext): Content {
+  const forwarded = message.message_reference?.type === MessageReferenceType.Forward;
+  const body = (forwarded && message.message_snapshots?.[0]?.message) || message;
+  return {
+    body,
+    words: readContent(body.content, body.mentions ?? [], context),
+    forwarded,
+    shared: sharedIn(body),
+    attachments: body.attachments.map((attachment) => attachmentOf(attachment, body.flags)),
+  };
+}
+
 function quoteOf(message: APIMessage, context: ChatContext): InboundMessage['quote'] {
   const id = message.message_reference?.message_id;
   if (message.type !== MessageType.Reply || !id) return undefined;
   const quoted = message.referenced_message;
   if (!quoted) return { id, text: '', fromBot: false };
-  const { text } = readContent(quoted.content, quoted.mentions, context);
-  const attachments = quoted.attachments.map((attachment) => attachmentOf(attachment, quoted.flags));
-  return { id, text, sender: personOf(quoted.author), fromBot: quoted.author.id === context.botId, attachments };
+  const { words, forwarded, shared, attachments } = contentOf(quoted, context);
+  const fromBot = quoted.author.id === context.botId;
+  const at = SnowflakeUtil.timestampFrom(id);
+  return { id, text: words.text, sender: personOf(quoted.author), fromBot, at, forwarded, shared, attachments };
 }
 
 /** Gives nothing for a message that shows nothing, which is how most look without the content intent. */
 export function toInbound(message: DiscordMessage, context: ChatContext): InboundMessage | undefined {
-  const forwarded = message.message_reference?.type === MessageReferenceType.Forward;
-  const body = (forwarded && message.message_snapshots?.[0]?.message) || message;
-  const unreadable = body.sticker_items?.length ? 'sticker' : message.poll && 'poll';
-  if (!body.content && body.attachments.length === 0 && !unreadable) return undefined;
-  const words = readContent(body.content, body.mentions ?? [], context);
+  const { body, words, forwarded, shared, attachments } = contentOf(message, context);
+  const unreadable = body.sticker_items?.length ? 'sticker' : undefined;
+  if (!body.content && attachments.length + shared.length === 0 && !unreadable) return undefined;
   return {
     type: 'inbound:message',
     key: `message:${message.id}`,
@@ -109,9 +127,16 @@ export function toInbound(message: DiscordMessage, context: ChatContext): Inboun
     mentionsBot: words.mentionsBot && !forwarded,
     quote: quoteOf(message, context),
     forwarded,
-    attachments: body.attachments.map((attachment) => attachmentOf(attachment, body.flags)),
+    shared,
+    attachments,
     unreadable: words.text ? undefined : unreadable,
   };
+}
+
+export function toEdit(edited: DiscordMessage, context: ChatContext): InboundEdit | undefined {
+  const message = toInbound(edited, context);
+  const key = `edit:${edited.id}:${edited.edited_timestamp}`;
+  return message && { type: 'inbound:edit', key, address: context.address, message };
 }
 
 export function toFault(

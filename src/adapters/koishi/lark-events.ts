@@ -1,8 +1,12 @@
 // Reads Lark's events. The plugin's own reading takes what people type for markup, and drops rich text and presses.
 import type { h as Element, Session } from 'koishi';
+import { LRUCache } from 'lru-cache';
+import { parseJson } from '../../util/json.ts';
+import { coordinates, shared, wordsUnder } from '../shared.ts';
 import { type Bot, type Connection, httpOf } from './dialect.ts';
 import { h } from './plugins.ts';
 import { cachedNames, fileElement, sessionIn, withMarks } from './sessions.ts';
+import { sharedElements } from './shared.ts';
 
 interface Mention {
   key: string;
@@ -35,6 +39,7 @@ interface Received {
 }
 
 interface Fetched {
+  create_time?: string;
   msg_type: string;
   chat_id: string;
   sender: { id: string; sender_type: string };
@@ -55,6 +60,8 @@ interface Pressed {
   context: { open_message_id: string; open_chat_id: string };
 }
 
+type Recalled = Record<'chat_id' | 'message_id', string>;
+
 interface Added {
   chat_id: string;
   name?: string;
@@ -66,10 +73,21 @@ export interface LarkEvent {
   event: unknown;
 }
 
-const unreadable: Record<string, string> = { media: 'video', sticker: 'mface', merge_forward: 'forward' };
+const unreadable: Record<string, string> = { media: 'video', sticker: 'mface' };
+
+const cardFields = ['title', 'topic', 'summary', 'text', 'content', 'href', 'options', 'name', 'chat_id', 'user_id'];
+
+/** Reads cards, polls, tasks, calendar events, places and shared contacts. */
+function cardOf(type: string, json: string): Element {
+  const content = Object(parseJson(json));
+  const kind = type === 'vote' ? 'poll' : type === 'location' ? 'place' : 'card';
+  const words = shared(kind, wordsUnder(cardFields, content), coordinates(content.latitude, content.longitude));
+  return sharedElements(words)[0] ?? h('json');
+}
 
 function elementsOf(id: string, type: string, json: string, mentions: Mention[] = []): Element[] {
-  if (!['text', 'post', 'image', 'file', 'audio'].includes(type)) return [h(unreadable[type] ?? 'json')];
+  if (!['text', 'post', 'image', 'file', 'audio'].includes(type))
+    return [unreadable[type] ? h(unreadable[type]) : cardOf(type, json)];
   const { text = '', title, content = [], image_key, file_key, file_name }: Content = JSON.parse(json);
   const resource = (key = '', kind = 'file'): string =>
     `/im/v1/messages/${encodeURIComponent(id)}/resources/${encodeURIComponent(key)}?type=${kind}`;
@@ -104,13 +122,45 @@ export function plainCard(text: string, ...more: object[]): object {
 export function larkEvents(): (bot: Bot, connection: Connection, body: LarkEvent) => Promise<unknown> {
   const nameOf = cachedNames(async (bot, id) => (await bot.getUser(id)).name);
 
+  /** A recall names only the chat, which does not tell whose DM it is. */
+  const dmPeople = new LRUCache<string, string>({ max: 5000 });
+
+  /** Fetching a forwarded chat gives the forward itself, and then its messages. */
+  async function openForward(bot: Bot, id: string): Promise<Element[]> {
+    const items: Fetched[] = (await bot.internal.im.message.get(id).catch(() => undefined))?.items ?? [];
+    const lines = items.slice(1).map(async ({ sender, body, msg_type }) => {
+      const words = wordsUnder([...cardFields, 'file_name'], parseJson(body.content)).join(' ');
+      return `${(await nameOf(bot, sender.id)) ?? sender.id}: ${words || `[${msg_type}]`}`;
+    });
+    return [sharedElements(shared('forward', await Promise.all(lines)))[0] ?? h('forward')];
+  }
+
+  async function read(bot: Bot, ...[id, type, ...rest]: Parameters<typeof elementsOf>): Promise<Element[]> {
+    return type === 'merge_forward' ? openForward(bot, id) : elementsOf(id, type, ...rest);
+  }
+
+  function onRecall(bot: Bot, { hear }: Connection, recalled: Recalled, timestamp: number): Promise<unknown> {
+    const { chat_id: channel, message_id: id } = recalled;
+    const userId = dmPeople.get(channel);
+    const isDirect = userId !== undefined;
+    const event = { type: 'message-deleted', timestamp, message: { id }, ...(userId && { user: { id: userId } }) };
+    return hear({ selfId: bot.selfId, isDirect, userId, channelId: channel }, async () =>
+      sessionIn(bot, { channel, isDirect }, event),
+    );
+  }
+
   async function quoteOf(bot: Bot, id: string, chat: string): Promise<Session['quote']> {
     try {
-      const { msg_type, chat_id, sender, body, mentions } = await fetchMessage(bot, id);
+      const { msg_type, chat_id, sender, body, mentions, create_time } = await fetchMessage(bot, id);
       if (chat_id !== chat) return { id };
       const user =
         sender.id === bot.config.appId ? { id: bot.selfId } : { id: sender.id, name: await nameOf(bot, sender.id) };
-      return { id, user, elements: elementsOf(id, msg_type, body.content, mentions) };
+      return {
+        id,
+        user,
+        createdAt: Number(create_time) || undefined,
+        elements: await read(bot, id, msg_type, body.content, mentions),
+      };
     } catch {
       return { id };
     }
@@ -120,6 +170,7 @@ export function larkEvents(): (bot: Bot, connection: Connection, body: LarkEvent
     const { message_id: id, chat_id: channel, root_id, parent_id, thread_id, content } = message;
     const userId = sender.sender_id.open_id;
     const isDirect = message.chat_type === 'p2p';
+    if (isDirect) dmPeople.set(channel, userId);
     // A thread is written to by replying to its first message, so that message names it.
     const thread = thread_id && !isDirect ? root_id || id : undefined;
     return hear({ selfId: bot.selfId, isDirect, userId, channelId: channel, messageId: id }, async () =>
@@ -132,7 +183,7 @@ export function larkEvents(): (bot: Bot, connection: Connection, body: LarkEvent
           user: { id: userId, name: await nameOf(bot, userId), isBot: sender.sender_type !== 'user' },
           message: {
             id,
-            elements: elementsOf(id, message.message_type, content, message.mentions),
+            elements: await read(bot, id, message.message_type, content, message.mentions),
             quote: parent_id && parent_id !== thread ? await quoteOf(bot, parent_id, channel) : undefined,
           },
         },
@@ -158,6 +209,7 @@ export function larkEvents(): (bot: Bot, connection: Connection, body: LarkEvent
   return async (bot, connection, { header, event }) => {
     const timestamp = Number(header?.create_time);
     if (header?.event_type === 'im.message.receive_v1') return onMessage(bot, connection, event as Received);
+    if (header?.event_type === 'im.message.recalled_v1') return onRecall(bot, connection, event as Recalled, timestamp);
     if (header?.event_type === 'card.action.trigger') return onPress(bot, connection, event as Pressed, timestamp);
     if (header?.event_type !== 'im.chat.member.bot.added_v1') return undefined;
     const { chat_id: channel, name, operator_id } = event as Added;

@@ -2,10 +2,12 @@
 // markup, and acknowledges events before they are stored.
 import type { ServerResponse } from 'node:http';
 import type { h as Element, Session } from 'koishi';
+import { shared, wordsUnder } from '../shared.ts';
 import { type Bot, type Connection, httpOf } from './dialect.ts';
 import { enterDm, lookUp, markDirect, roomPath } from './matrix-rooms.ts';
 import { h } from './plugins.ts';
 import { fileElement, sessionIn } from './sessions.ts';
+import { sharedElements } from './shared.ts';
 
 interface Content {
   msgtype?: string;
@@ -14,6 +16,9 @@ interface Content {
   filename?: string;
   url?: string;
   info?: { mimetype?: string; size?: number };
+  geo_uri?: string;
+  redacts?: string;
+  'm.new_content'?: Content;
   membership?: string;
   is_direct?: boolean;
   'm.mentions'?: { user_ids?: string[] };
@@ -31,10 +36,13 @@ export interface MatrixEvent {
   room_id: string;
   sender: string;
   state_key?: string;
+  /** Newer rooms have it in the content. */
+  redacts?: string;
   origin_server_ts?: number;
   content: Content;
 }
 
+const pollTypes = ['m.poll.start', 'org.matrix.msc3381.poll.start'];
 const pill = /<a href=["']https:\/\/matrix\.to\/#\/((?:@|%40)[^"'?]+)[^>]*>([^<]+)<\/a>/gi;
 
 /** `body` is what was typed, with a name for each mention. The HTML says whom each name means. */
@@ -63,8 +71,13 @@ function wordsOf(bot: Bot, content: Content): Element[] {
 function elementsOf(bot: Bot, { type, content }: MatrixEvent): Element[] {
   if (type === 'm.room.encrypted') return [h('encrypted')];
   if (type === 'm.sticker') return [h('mface')];
+  if (pollTypes.includes(type))
+    return sharedElements(shared('poll', wordsUnder(['body', 'org.matrix.msc1767.text'], content)));
   const { url, body, filename = body, info } = content;
-  if (!url) return content.msgtype === 'm.location' ? [h('location')] : wordsOf(bot, content);
+  if (!url)
+    return content.msgtype === 'm.location'
+      ? sharedElements(shared('location', body, content.geo_uri))
+      : wordsOf(bot, content);
   const file = fileElement(url, { name: filename, mediaType: info?.mimetype, bytes: info?.size });
   return [...wordsOf(bot, { ...content, body: body === filename ? '' : body }), file];
 }
@@ -74,7 +87,7 @@ async function messageOf(bot: Bot, event: MatrixEvent) {
   const member = await lookUp<{ displayname?: string }>(bot, roomPath(room_id, 'state', 'm.room.member', sender));
   // Bots speak in notices, so that they do not answer each other.
   const user = { id: sender, name: member?.displayname, isBot: content.msgtype === 'm.notice' };
-  return { id, user, elements: elementsOf(bot, event) };
+  return { id, user, createdAt: event.origin_server_ts, elements: elementsOf(bot, event) };
 }
 
 async function quoteOf(bot: Bot, room_id: string, id: string): Promise<Session['quote']> {
@@ -92,14 +105,29 @@ async function accept(bot: Bot, event: MatrixEvent): Promise<Session | undefined
   return sessionIn(bot, { channel, isDirect: false }, added);
 }
 
+/** The event does not say in which thread the message is, so it is addressed to the room. */
+async function readChange(bot: Bot, event: MatrixEvent, id: string, content?: Content): Promise<Session> {
+  const { room_id: channel, sender, origin_server_ts: timestamp } = event;
+  const place = { channel, isDirect: await enterDm(bot, channel, sender) };
+  if (!content)
+    return sessionIn(bot, place, { type: 'message-deleted', timestamp, user: { id: sender }, message: { id } });
+  const message = await messageOf(bot, { ...event, event_id: id, content });
+  return sessionIn(bot, place, { type: 'message-updated', timestamp, user: message.user, message });
+}
+
 async function read(bot: Bot, event: MatrixEvent): Promise<Session | undefined> {
   const { type, room_id: channel, sender, content, state_key } = event;
   if (type === 'm.room.member' && state_key === bot.selfId && content.membership === 'invite')
     return accept(bot, event);
   const relation = content['m.relates_to'] ?? {};
-  const isSpoken =
-    ['m.room.message', 'm.room.encrypted', 'm.sticker'].includes(type) && relation.rel_type !== 'm.replace';
-  if (!isSpoken || sender === bot.selfId) return undefined;
+  if (sender === bot.selfId) return undefined;
+  const redacted = type === 'm.room.redaction' && (content.redacts ?? event.redacts);
+  if (redacted) return readChange(bot, event, redacted);
+  if (!['m.room.message', 'm.room.encrypted', 'm.sticker', ...pollTypes].includes(type)) return undefined;
+  if (relation.rel_type === 'm.replace') {
+    const fresh = content['m.new_content'];
+    return fresh && relation.event_id ? readChange(bot, event, relation.event_id, fresh) : undefined;
+  }
   const thread = relation.rel_type === 'm.thread' ? relation.event_id : undefined;
   const quoted = relation.is_falling_back ? undefined : relation['m.in_reply_to']?.event_id;
   const message = { ...(await messageOf(bot, event)), quote: quoted ? await quoteOf(bot, channel, quoted) : undefined };

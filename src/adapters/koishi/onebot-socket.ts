@@ -7,6 +7,7 @@ import { messageOf } from '../../util/errors.ts';
 import { DeliveryError } from '../adapter.ts';
 import { uploadDeadlineMs } from '../files.ts';
 import type { Bot, Connection, PartialSession } from './dialect.ts';
+import { openForwards } from './onebot-forwards.ts';
 import type { LoadedPlugin } from './plugins.ts';
 
 type Exports = { OneBot: { adaptSession(bot: Bot, event: object): Promise<Session | undefined> } };
@@ -108,7 +109,11 @@ export function attach(socket: WebSocket, bot: Bot, options: Options): void {
     // Koishi's own dispatch is skipped, since it would spend a millisecond looking for Koishi commands.
     const read = async (): Promise<Session | undefined> => {
       const session = await adaptSession(bot, frame);
-      if (session) session.event._data = frame;
+      if (!session) return undefined;
+      session.event._data = frame;
+      const { message } = session.event;
+      await openForwards(bot, message?.elements);
+      await openForwards(bot, message?.quote?.elements);
       return session;
     };
     await connection.hear(partialSessionOf(bot, frame), read).catch(() => {});

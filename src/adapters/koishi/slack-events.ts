@@ -4,26 +4,35 @@ import { LRUCache } from 'lru-cache';
 import type { WebSocket } from 'ws';
 import { messageOf } from '../../util/errors.ts';
 import { escapeText } from '../markdown/html.ts';
+import { shared, wordsUnder } from '../shared.ts';
 import type { Bot, Connection } from './dialect.ts';
 import { h } from './plugins.ts';
 import { cachedNames, fileElement, sessionIn, withMarks } from './sessions.ts';
+import { sharedElements } from './shared.ts';
 import { callSlack } from './slack-api.ts';
 
 interface Message {
   ts: string;
+  subtype?: string;
   user?: string;
   bot_id?: string;
   text?: string;
   thread_ts?: string;
+  /** Shared messages, link previews and the cards of apps. */
+  attachments?: { is_share?: boolean }[];
+  blocks?: { type: string }[];
+  edited?: object;
   files?: { name?: string; mimetype?: string; size?: number; url_private?: string }[];
 }
 
 interface SlackEvent extends Message {
   type: string;
-  subtype?: string;
   channel: string;
   channel_type?: string;
   inviter?: string;
+  /** An edit has both, and a deletion only the previous one. */
+  message?: Message;
+  previous_message?: Message;
   event_ts: string;
 }
 
@@ -41,7 +50,7 @@ type Envelope = { envelope_id?: string } & (
   | { type: 'interactive'; payload: Press }
 );
 
-/** The other subtypes are edits, deletions and Slack's own notices. */
+/** Apart from edits and deletions, the other subtypes are Slack's own notices. */
 const spoken = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
 const pingEveryMs = 30_000;
 const entities: Record<string, string> = { '&lt;': '<', '&gt;': '>', '&amp;': '&' };
@@ -60,6 +69,17 @@ function readMark(mark: string): Element {
   // Slack makes a link of a bare host name or mail address, and keeps what was typed as its label.
   const wasTyped = !label || [label, `http://${label}`, `mailto:${label}`].includes(target);
   return h.text(wasTyped ? (label ?? target) : `${label} (${target})`);
+}
+
+const cardFields = ['author_name', 'pretext', 'title', 'title_link', 'text', 'value', 'footer'];
+
+/** Rich text blocks only repeat the message's text. */
+function cardsOf({ attachments = [], blocks = [] }: Message): Element[] {
+  const wordsIn = (layout: unknown): string[] => wordsUnder(cardFields, layout).map(decoded);
+  return sharedElements(
+    shared('card', wordsIn(blocks.filter(({ type }) => type !== 'rich_text'))),
+    ...attachments.map((each) => shared(each.is_share ? 'forward' : 'embed', wordsIn(each))),
+  );
 }
 
 /** The plugin does not notice a connection that died without closing. */
@@ -86,14 +106,15 @@ export function slackEvents(): (socket: WebSocket, bot: Bot, connection: Connect
   /** The threads whose first message the bot has been shown. */
   const introduced = new LRUCache<string, true>({ max: 5000 });
 
-  async function read(bot: Bot, { ts, user = '', bot_id, text = '', files = [] }: Message) {
+  async function read(bot: Bot, message: Message) {
+    const { ts, user = '', bot_id, text = '', files = [] } = message;
     const words = withMarks(text, /(<[^<>]*>|&(?:lt|gt|amp);)/, readMark);
     for (const { type, attrs } of words) if (type === 'at') attrs.name = await nameOf(bot, attrs.id);
     const attached = files.map(({ url_private = '', name, mimetype, size }) =>
       fileElement(url_private, { name, mediaType: mimetype, bytes: size }),
     );
     const author = { id: user, name: await nameOf(bot, user), isBot: Boolean(bot_id) };
-    return { id: ts, user: author, elements: [...words, ...attached] };
+    return { id: ts, user: author, createdAt: timeOf(ts), elements: [...words, ...cardsOf(message), ...attached] };
   }
 
   /** Slack has no quotes. A thread's first message stands in for one, until the bot has been addressed there. */
@@ -114,12 +135,22 @@ export function slackEvents(): (socket: WebSocket, bot: Bot, connection: Connect
   function onEvent(bot: Bot, { hear }: Connection, guild: string, event: SlackEvent): Promise<unknown> {
     const { type, subtype, channel, user: userId, ts: messageId, text: content, inviter } = event;
     const isDirect = event.channel_type === 'im';
-    const place = { channel, isDirect, guild, thread: threadOf(event) };
+    const place = { channel, isDirect, guild, thread: threadOf(event.previous_message ?? event) };
     const known = { selfId: bot.selfId, isDirect, userId, guildId: guild, channelId: channel, messageId, content };
     return hear(known, async () => {
       const timestamp = timeOf(event.event_ts);
       if (type === 'member_joined_channel' && userId === bot.selfId)
         return sessionIn(bot, place, { type: 'guild-added', timestamp, ...(inviter && { operator: { id: inviter } }) });
+      const { message: changed, previous_message: previous } = event;
+      // A message that has replies is replaced by a tombstone when it is deleted.
+      if (previous && (subtype === 'message_deleted' || changed?.subtype === 'tombstone')) {
+        const gone = { user: { id: previous.user ?? '' }, message: { id: previous.ts } };
+        return sessionIn(bot, place, { type: 'message-deleted', timestamp, ...gone });
+      }
+      if (subtype === 'message_changed' && changed?.edited) {
+        const message = await read(bot, changed);
+        return sessionIn(bot, place, { type: 'message-updated', timestamp, user: message.user, message });
+      }
       if (type !== 'message' || !spoken.includes(subtype) || event.bot_id) return undefined;
       const message = { ...(await read(bot, event)), quote: await rootOf(bot, event, isDirect) };
       return sessionIn(bot, place, { type: 'message', timestamp, user: message.user, message });

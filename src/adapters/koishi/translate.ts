@@ -1,11 +1,12 @@
 // Translates Koishi's sessions into inbound events.
 import type { h as Element, Session } from 'koishi';
 import type { Address, Person } from '../../chat.ts';
-import { randomId } from '../../util/ids.ts';
+import { randomId, stableId } from '../../util/ids.ts';
 import type { Attachment, Inbound, InboundFault, InboundJoin, InboundMessage, InboundPress } from '../adapter.ts';
 import { faultOf } from '../faults.ts';
 import type { Dialect, FileRef, PartialSession } from './dialect.ts';
 import { h } from './plugins.ts';
+import { sharedIn } from './shared.ts';
 
 const attachmentKinds: Record<string, Attachment['kind']> = {
   img: 'image',
@@ -53,8 +54,9 @@ function textOf(elements: readonly Element[]): string {
     if (type === 'a' && attrs.href && textOf(children) !== attrs.href)
       return children.length > 0 ? `${textOf(children)} (${attrs.href})` : attrs.href;
     if (type === 'quote' || type === 'button') return '';
+    if (type === 'author') return attrs.name ? `${attrs.name}: ` : '';
     if (type === 'face') return `[${attrs.name ?? 'emoji'}]`;
-    return textOf(children) + (type === 'p' || type === 'br' ? '\n' : '');
+    return textOf(children) + (['p', 'br', 'message'].includes(type) ? '\n' : '');
   });
   return words.join('');
 }
@@ -101,7 +103,18 @@ function quoteOf(session: Session, { platform, dialect, findSentText }: Reader):
   const sender = personOf(platform, quote.user.id, quote.member?.nick || quote.user.name);
   const elements = quote.elements ?? h.parse(quote.content ?? '');
   const attachments = attachmentsOf(elements, session, dialect);
-  return { id, text: textOf(elements).trim(), sender, fromBot: quote.user.id === selfId, attachments };
+  const fromBot = quote.user.id === selfId;
+  const at = quote.createdAt ?? quote.timestamp;
+  return { id, text: textOf(elements).trim(), sender, fromBot, at, ...othersWordsIn(elements), attachments };
+}
+
+/** What a message holds that its sender did not type. */
+function othersWordsIn(elements: readonly Element[]): Pick<InboundMessage, 'forwarded' | 'shared'> {
+  const shared = elements.flatMap(sharedIn);
+  return {
+    forwarded: elements.some(({ type, attrs }) => type === 'message' && attrs.forward) || undefined,
+    shared: shared.length > 0 ? shared : undefined,
+  };
 }
 
 /** Gives nothing for the messages of bots, this one included. */
@@ -112,6 +125,7 @@ function toMessage(session: Session, reader: Reader): InboundMessage | undefined
   const isBot = ({ type, attrs }: Element): boolean => type === 'at' && String(attrs.id) === selfId;
   const text = textOf(withoutBotMention(elements, isBot)).trim();
   const attachments = attachmentsOf(elements, session, dialect);
+  const others = othersWordsIn(elements);
   const sender = personOf(platform, userId, event.member?.nick || event.user?.name);
   return {
     type: 'inbound:message',
@@ -127,10 +141,12 @@ function toMessage(session: Session, reader: Reader): InboundMessage | undefined
       .filter((element) => element.type === 'at' && element.attrs.id && !isBot(element))
       .map(({ attrs }) => personOf(platform, String(attrs.id), attrs.name)),
     quote: quoteOf(session, reader),
-    forwarded: elements.some(({ type, attrs }) => type === 'message' && attrs.forward) || undefined,
+    ...others,
     attachments,
     unreadable:
-      text || attachments.length > 0 ? undefined : elements.map(({ type }) => unreadableKinds[type]).find(Boolean),
+      text || others.shared || attachments.length > 0
+        ? undefined
+        : elements.map(({ type }) => unreadableKinds[type]).find(Boolean),
   };
 }
 
@@ -157,9 +173,30 @@ function toPress(session: Session, platform: string): InboundPress | undefined {
   };
 }
 
+function toEdit(session: Session, reader: Reader): Inbound | undefined {
+  const message = toMessage(session, reader);
+  if (!message) return undefined;
+  // Some plugins give an edit the time of the original, so its words are part of its key.
+  const key = stableId('edit', message.key, String(session.timestamp), message.text);
+  const at = session.event.message?.createdAt ?? message.at;
+  return { type: 'inbound:edit', key, address: message.address, message: { ...message, at } };
+}
+
+function toDeletion(session: Session, platform: string): Inbound | undefined {
+  const { messageId: id, channelId, timestamp, event } = session;
+  if (!id) return undefined;
+  // The OneBot plugin marks a notice from a DM by the channel's id alone.
+  const isDirect = session.isDirect || /^private:/.test(`${channelId}`);
+  const { selfId, userId, guildId } = session;
+  const address = addressOf(platform, { selfId, userId, guildId, channelId, isDirect, event });
+  return { type: 'inbound:deletion', key: `deletion:${channelId}:${id}:${timestamp}`, address, ids: [id] };
+}
+
 export function toInbound(session: Session, reader: Reader): Inbound | undefined {
   const { type } = session.event;
   if (type === 'guild-added') return toJoin(session, reader.platform);
+  if (type === 'message-updated') return toEdit(session, reader);
+  if (type === 'message-deleted') return toDeletion(session, reader.platform);
   if (type === 'interaction/button') return toPress(session, reader.platform);
   return type === 'message' || type === 'message-created' ? toMessage(session, reader) : undefined;
 }

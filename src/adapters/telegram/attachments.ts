@@ -13,21 +13,17 @@ const unreadableKinds = [
   'video_note',
   'story',
   'paid_media',
-  'venue',
-  'location',
-  'contact',
-  'poll',
-  'checklist',
   'dice',
-  'game',
-  'invoice',
 ] as const satisfies (keyof Message)[];
 
 export function unreadableIn(message: Omit<Message, 'reply_to_message'>): string | undefined {
   return unreadableKinds.find((kind) => message[kind])?.replace('_', ' ');
 }
 
-export function attachmentIn(message: Omit<Message, 'reply_to_message'>, download: Download): Attachment | undefined {
+export function attachmentIn(
+  message: Pick<Message, 'photo' | 'voice' | 'audio' | 'animation' | 'document'>,
+  download: Download,
+): Attachment | undefined {
   const photo = message.photo?.at(-1);
   const sound = message.voice ?? message.audio;
   // An animation also calls itself a document, for the sake of old bots.

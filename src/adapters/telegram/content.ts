@@ -10,6 +10,8 @@ interface Content {
   mentions?: Person[];
 }
 
+export const textLimit = 4096;
+
 // The accounts that Telegram shows for everyone who posts as a group, as a channel, or from a linked channel.
 const placeholders = new Set([1087968824, 136817688, 777000]);
 
@@ -44,7 +46,12 @@ export function textOf(message: Omit<Message, 'reply_to_message'>): string {
 }
 
 export function contentOf(messages: Message[], bot: UserFromGetMe): Content {
-  const text = messages.map(textOf).filter(Boolean).join('\n');
+  // A long text is cut at a break, which is dropped. Only a piece of the full length was cut within a word.
+  const pieces = messages.map((each) => ({ words: textOf(each), gap: each.text?.length === textLimit ? '' : '\n' }));
+  const text = pieces
+    .filter(({ words }) => words)
+    .map(({ words, gap }, index, all) => (index < all.length - 1 ? words + gap : words))
+    .join('');
   if (!text.includes('@')) return { text, mentionsBot: false };
   const handle = `@${bot.username}(?!\\w)`;
   // Telegram's own command entity stops at a dot, so it misses the suffix of `/session.set@bot`.

@@ -7,20 +7,28 @@ import { attachmentIn, type Download, unreadableIn } from './attachments.ts';
 import { privacyAdvice } from './check.ts';
 import { contentOf, personOf, senderOf, textOf } from './content.ts';
 import type { UpdateGroup } from './poll.ts';
+import { authorOf, forwardOf, sharedIn } from './shared.ts';
 
 /** Gives nothing for an update that concerns nobody, such as a pin or another bot's message. */
 export function toInbound(group: UpdateGroup, bot: UserFromGetMe, download: Download): Inbound | undefined {
-  const { update_id: id, message, callback_query: press, my_chat_member: membership } = group[0];
+  const {
+    update_id: id,
+    message,
+    edited_message: edited,
+    callback_query: press,
+    my_chat_member: membership,
+  } = group[0];
   // Each bot counts its own updates, and the owner may change bots.
   const key = `${bot.id}:${id}`;
   try {
     if (press) return toPress(key, press);
     if (membership) return toJoin(key, membership, bot);
+    if (edited) return toEdit(key, edited, bot, download);
     if (!message) return undefined;
     const album = group.flatMap((update) => update.message ?? []);
     return toMove(message) ?? toMessage(key, message, album, bot, download);
   } catch (error) {
-    const origin = message ?? press?.message ?? membership;
+    const origin = message ?? edited ?? press?.message ?? membership;
     const text = message?.text ?? message?.caption;
     return faultOf(error, {
       key,
@@ -47,13 +55,14 @@ function toMessage(
   album: Message[],
   bot: UserFromGetMe,
   download: Download,
-): Inbound | undefined {
+): InboundMessage | undefined {
   const sender = senderOf(message);
   if (!sender || (message.from?.is_bot && !sender.anonymous)) return undefined;
   const content = contentOf(album, bot);
   const attachments = album.flatMap((item) => attachmentIn(item, download) ?? []);
   const unreadable = album.map(unreadableIn).find(Boolean);
-  if (!content.text && !content.mentionsBot && attachments.length === 0 && !unreadable) return undefined;
+  const shared = someOf(album.flatMap(sharedIn));
+  if (!content.text && !content.mentionsBot && attachments.length === 0 && !shared && !unreadable) return undefined;
   return {
     type: 'inbound:message',
     key,
@@ -64,37 +73,45 @@ function toMessage(
     at: message.date * 1000 || Date.now(),
     ...content,
     quote: quoteOf(message, bot, download),
-    forwarded: isForwarded(message) || undefined,
-    attachments: attachments.length > 0 ? attachments : undefined,
+    ...forwardOf(message),
+    shared,
+    attachments: someOf(attachments),
     unreadable,
   };
 }
 
-/** A Bot API server older than 7.0 marks a forward with `forward_date` alone. */
-function isForwarded(message: Message): boolean {
-  return (
-    Boolean(message.forward_origin || message.via_bot || message.is_automatic_forward) || 'forward_date' in message
-  );
+/** A live location is edited every few seconds, which is no change of words. */
+function toEdit(key: string, edited: Message, bot: UserFromGetMe, download: Download): Inbound | undefined {
+  const message = edited.location ? undefined : toMessage(key, edited, [edited], bot, download);
+  return message && { type: 'inbound:edit', key, address: message.address, message };
 }
 
 function quoteOf(message: Message, bot: UserFromGetMe, download: Download): InboundMessage['quote'] {
-  const { reply_to_message: quoted, quote: excerpt } = message;
+  const { reply_to_message: quoted, quote: excerpt, external_reply: external } = message;
   // Every message in a topic that is not a reply comes as a reply to the topic's creation.
   if (quoted && !quoted.forum_topic_created) {
-    const text = textOf(quoted) || (excerpt?.text ?? '');
     const attachment = attachmentIn(quoted, download);
-    const fromBot = quoted.from?.id === bot.id;
     return {
       id: `${quoted.message_id}`,
-      text,
+      text: textOf(quoted) || (excerpt?.text ?? ''),
       sender: senderOf(quoted),
-      fromBot,
+      fromBot: quoted.from?.id === bot.id,
+      at: quoted.date * 1000 || undefined,
+      ...forwardOf(quoted),
+      shared: someOf(sharedIn(quoted)),
       attachments: attachment && [attachment],
     };
   }
   // A quote from another chat. Its id means nothing in this one.
-  return excerpt && { id: '', text: excerpt.text, fromBot: false };
+  const quote = { id: '', text: excerpt?.text ?? '', fromBot: false };
+  if (!external?.origin) return excerpt && quote;
+  const { origin } = external;
+  const attachment = attachmentIn(external, download);
+  const shown = { shared: someOf(sharedIn(external)), attachments: attachment && [attachment] };
+  return { ...quote, ...shown, at: origin.date * 1000, forwarded: true, author: authorOf(origin) };
 }
+
+const someOf = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
 
 function toPress(key: string, { message, from, data }: CallbackQuery): Inbound | undefined {
   if (!message || data === undefined) return undefined;

@@ -13,11 +13,14 @@ import type { Styled } from '../markdown/styled.ts';
 import { handlePattern, renderTelegram, type TelegramText } from '../markdown/telegram.ts';
 import { messagePreview } from '../preview.ts';
 import { failDelivery, failIfUnconfirmed, isRefusal } from './client.ts';
+import { textLimit } from './content.ts';
 
 /** With a file, the text is its caption. */
 export type Chunk = TelegramText & Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'>;
 
-const textLimit = 4096;
+type FileEnvelope = Omit<Parameters<Api['raw']['sendDocument']>[0], 'document'>;
+
+const voiceTypes = ['audio/ogg', 'audio/mpeg'];
 const captionLimit = 1024;
 const buttonsPerRow = 2;
 
@@ -40,9 +43,23 @@ export function createOutbound(
       disable_notification: silent,
     };
     if (!file) return api.raw.sendMessage({ ...envelope, text, entities, link_preview_options: noLinkPreview });
-    return toUpload(file).then((document) =>
-      uploads.raw.sendDocument({ ...envelope, document, caption: text, caption_entities: entities }),
-    );
+    return postFile({ ...envelope, caption: text, caption_entities: entities }, file);
+  }
+
+  async function postFile(envelope: FileEnvelope, file: OutgoingFile): Promise<Message> {
+    const { name, data, kind, mediaType } = await readUpload(file, 'telegram');
+    // The name goes into a header of the upload as it is.
+    const content = (): InputFile => new InputFile(data, name.replace(/[\p{Cc}";\\/]/gu, '_'));
+    const asDocument = (): Promise<Message> => uploads.raw.sendDocument({ ...envelope, document: content() });
+    // Telegram refuses a picture that is too long or narrow, and people can forbid voice messages.
+    const orDocument = (error: unknown): Promise<Message> =>
+      isRefusal(error, /photo|image|voice/i) ? asDocument() : Promise.reject(error);
+    // As a document a GIF moves, and as a photo it does not.
+    if (kind === 'image' && mediaType !== 'image/gif')
+      return uploads.raw.sendPhoto({ ...envelope, photo: content() }).catch(orDocument);
+    if (kind === 'voice' && voiceTypes.includes(mediaType))
+      return uploads.raw.sendVoice({ ...envelope, voice: content() }).catch(orDocument);
+    return asDocument();
   }
 
   async function send(address: Address, chunk: Chunk, silent?: true): Promise<string> {
@@ -127,12 +144,6 @@ function keyboardOf({ buttons }: Chunk): InlineKeyboardMarkup | undefined {
   if (!buttons?.length) return undefined;
   const keys = buttons.map(({ label, data }) => ({ text: label, callback_data: data }));
   return { inline_keyboard: inGroupsOf(buttonsPerRow, keys) };
-}
-
-async function toUpload(file: OutgoingFile): Promise<InputFile> {
-  const { name, data } = await readUpload(file, 'telegram');
-  // The name goes into a header of the upload as it is.
-  return new InputFile(data, name.replace(/[\p{Cc}";\\/]/gu, '_'));
 }
 
 function splitMessage(message: OutgoingMessage): Chunk[] | Promise<Chunk[]> {

@@ -1,6 +1,6 @@
 // Nothing is confirmed to Telegram until it is stored: the offset moves only after the host has taken the whole batch.
 import type { Api } from 'grammy';
-import type { Update } from 'grammy/types';
+import type { Message, Update } from 'grammy/types';
 import { pause } from '../../util/async.ts';
 import { apiSignal } from './client.ts';
 
@@ -21,7 +21,9 @@ interface Receiver {
 
 export const batchLimit = 100;
 const albumLimit = 10;
-const allowedUpdates = ['message', 'callback_query', 'my_chat_member'] as const;
+/** Telegram's apps cut a long text at a break in the second half of each 4096 characters, and send the pieces at once. */
+const paste = { shortestPiece: 2000, mostPieces: 20, secondsApart: 2 };
+const allowedUpdates = ['message', 'edited_message', 'callback_query', 'my_chat_member'] as const;
 /** A proxy or another server may answer at once instead of holding the poll. */
 const shortestEmptyPollMs = 50;
 
@@ -54,7 +56,7 @@ export function createPoller(api: Api, timing: PollTiming, signal: AbortSignal):
   };
 }
 
-/** The updates that make one event: a single one, or an album. */
+/** The updates that make one event: a single one, an album, or the pieces of a long text. */
 export type UpdateGroup = [Update, ...Update[]];
 
 interface Batch {
@@ -72,7 +74,8 @@ interface Placed {
 
 /**
  * An album arrives as separate updates with no end marker. Until it has stopped growing it is left unconfirmed, so
- * Telegram keeps it through a crash and hands it over again with each poll.
+ * Telegram keeps it through a crash and hands it over again with each poll. So is a text that may be
+ * the beginning of a longer one.
  */
 export class Batcher {
   readonly #quietMs: number;
@@ -88,8 +91,8 @@ export class Batcher {
     const known = this.#known;
     this.#known = new Map(updates.map(({ update_id: id }) => [id, known.get(id) ?? { seenAt: now }]));
     const placed = place(updates);
-    const albums = placed.filter(({ group }) => group[0].message?.media_group_id);
-    const open = albums.filter(({ group }) => group.length < albumLimit);
+    const albums = placed.filter(({ group }) => comesInPieces(group));
+    const open = albums.filter(({ group }) => mayGrow(group));
     const isFresh = ({ update_id: id }: Update): boolean => askedAt - (known.get(id)?.seenAt ?? now) < this.#quietMs;
     const growing = open.find(({ group }) => group.some(isFresh));
     // An album near the end of a full batch may go on beyond it.
@@ -99,8 +102,8 @@ export class Batcher {
     const waitingChats = new Set<number | undefined>();
     const groups: UpdateGroup[] = [];
     for (const { group, first } of placed) {
-      const { message, update_id: id } = group[0];
-      if (first >= cut && message?.media_group_id) waitingChats.add(message.chat?.id);
+      const { edited_message: edited, message = edited, update_id: id } = group[0];
+      if (first >= cut && comesInPieces(group)) waitingChats.add(message?.chat?.id);
       if (!waitingChats.has(message?.chat?.id) && !known.get(id)?.stored) groups.push(group);
     }
     return { groups, heldFrom: updates[cut] };
@@ -112,11 +115,34 @@ export class Batcher {
   }
 }
 
+const isLong = (message?: Message): boolean => (message?.text?.length ?? 0) >= paste.shortestPiece;
+
+const comesInPieces = ([{ message }]: UpdateGroup): boolean => Boolean(message?.media_group_id) || isLong(message);
+
+function mayGrow(group: UpdateGroup): boolean {
+  const { message } = group.at(-1) ?? group[0];
+  return message?.media_group_id ? group.length < albumLimit : isLong(message) && group.length < paste.mostPieces;
+}
+
+function continues(group: UpdateGroup, next?: Message): boolean {
+  const last = group.at(-1)?.message;
+  if (!last?.text || !next?.text || !mayGrow(group) || next.date - last.date > paste.secondsApart) return false;
+  const sourceOf = ({ forward_origin, via_bot, sender_chat }: Message): string =>
+    JSON.stringify([forward_origin && { ...forward_origin, date: 0, message_id: 0 }, via_bot?.id, sender_chat?.id]);
+  return sourceOf(last) === sourceOf(next);
+}
+
 function place(updates: Update[]): Placed[] {
+  /** The key of the last group of each person in each chat. */
+  const latest = new Map<string, string | number>();
   const placed = new Map<string | number, Placed>();
   for (const [index, update] of updates.entries()) {
     const { message } = update;
-    const key = message?.media_group_id ? `${message.chat?.id}:${message.media_group_id}` : update.update_id;
+    const speaker = `${message?.chat?.id}:${message?.is_topic_message && message.message_thread_id}:${message?.from?.id}`;
+    const before = placed.get(latest.get(speaker) ?? '');
+    const textKey = before && continues(before.group, message) ? before.group[0].update_id : update.update_id;
+    const key = message?.media_group_id ? `${message.chat?.id}:${message.media_group_id}` : textKey;
+    latest.set(speaker, key);
     const album = placed.get(key);
     album?.group.push(update);
     placed.set(key, { group: album?.group ?? [update], first: album?.first ?? index, last: index });

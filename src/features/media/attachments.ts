@@ -17,6 +17,7 @@ import { language } from '../../session/settings.ts';
 import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
+import { oneLine } from '../../util/strings.ts';
 import { compose, inBoth, lines, type Text } from '../../util/text.ts';
 import { pageBytes } from '../output/read-output.ts';
 import { dropSpills } from '../output/spills.ts';
@@ -141,13 +142,13 @@ async function readOrRefuse(context: Context, uploads: Uploads, file: Stored): P
 const problemOf = (result: Result): Text | undefined => ('refusal' in result ? result.refusal : result.problem);
 
 function frameOf(result: Result): Framed {
-  const { kind, name, quoted } = result;
+  const { kind, name, quoted, poster } = result;
   const problem = problemOf(result);
   const { attributes, text = '' } = 'refusal' in result ? {} : result;
   return frame(
     'attachment',
-    { kind, name, quoted, ...attributes },
-    problem ? `[Not read. The sender was told: ${problem.en}]` : text,
+    { kind, name, quoted, 'posted-earlier-by': poster && oneLine(poster.name), ...attributes },
+    problem ? `[Not read${poster ? '' : '. The sender was told'}: ${problem.en}]` : text,
   );
 }
 
@@ -157,12 +158,14 @@ function complete(scope: Scope, { key, input, hasWords, files }: PendingMessage,
   const images = readings.flatMap(({ images }) => images ?? []);
   const spent = files.flatMap((file) => ('path' in file && isLegacy(file) ? file.path : []));
   const text = `${input.text.slice(0, -closingTag.length)}\n${results.map(frameOf).join('\n')}${closingTag}` as Framed;
+  const isSpoken = readings.some(({ kind, quoted }) => kind === 'voice' && !quoted);
+  const data = isSpoken ? { ...(input.data as MessageData), isSpoken } : input.data;
   const origin = mergeOrigins([input.origin ?? unknownOrigin, outside('attachment')]);
   return [
     ...tellRefusals(scope, input.data as MessageData, results),
     ...readings.flatMap(({ changes }) => changes ?? []),
     hasWords || readings.length > 0
-      ? amend(id, key, { ...input, text, origin, images: images.length > 0 ? images : undefined })
+      ? amend(id, key, { ...input, text, origin, data, images: images.length > 0 ? images : undefined })
       : withdraw(id, key),
     ...(spent.length > 0 ? dropFiles.post(id, spent) : []),
   ];
@@ -171,7 +174,8 @@ function complete(scope: Scope, { key, input, hasWords, files }: PendingMessage,
 function tellRefusals({ session, settings }: Scope, { id, occasion }: MessageData, results: Result[]): Change[] {
   const refusals = results.flatMap((each) => {
     const problem = problemOf(each);
-    return problem ? texts.notRead(each.kind, each.name, problem) : [];
+    // The question may not be about a file that was posted before it, so the model decides whether to say so.
+    return problem && !each.poster ? texts.notRead(each.kind, each.name, problem) : [];
   });
   if (refusals.length === 0 || occasion !== 'addressed') return [];
   const replyTo = session.address.type === 'group' ? id : undefined;

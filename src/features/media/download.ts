@@ -1,6 +1,7 @@
 // Fetches the attachments of one message, within the limits on their number, size and time.
 
 import type { Attachment } from '../../adapters/adapter.ts';
+import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Incoming } from '../../feature.ts';
 import { StoreUnavailable } from '../../store/database.ts';
@@ -28,7 +29,7 @@ const texts = {
   },
 };
 
-const mostAttachments = 10;
+export const mostAttachments = 10;
 /** This is also the most that Telegram lets a bot download. */
 const largestMiB = 20;
 /** All of a message's attachments share this time. Its sender's later messages in that chat wait meanwhile. */
@@ -39,12 +40,14 @@ interface Label {
   name?: string;
   /** It belongs to the message that was quoted. */
   quoted?: true;
+  /** Who posted it, if that was before the message. It counts against their quota. */
+  poster?: Person;
 }
 export type Stored = Label & { path: string; mediaType?: string };
 export type Refused = Label & { refusal: Text };
 export type Received = Stored | Refused;
 
-export type Offered = Attachment & Pick<Label, 'quoted'>;
+export type Offered = Attachment & Pick<Label, 'quoted' | 'poster'>;
 
 /** Includes the quoted message's attachments. One more than the limit is kept, so that the sender is told of the limit. */
 export function attachmentsOf({ message }: Incoming): Offered[] {
@@ -65,14 +68,15 @@ export async function downloadAll(
   const signal = AbortSignal.any([stop, deadline.signal]);
   const disarm = core.clock.at(core.clock.now() + downloadMs, () => deadline.abort());
   const receive = async (attachment: Offered, index: number): Promise<Received> => {
-    const { kind, name, quoted, mediaType, bytes } = attachment;
-    const label = { kind, name: name && oneLine(String(name), 100), quoted };
+    const { kind, name, quoted, poster, mediaType, bytes } = attachment;
+    const label = { kind, name: name && oneLine(String(name), 100), quoted, poster };
     try {
       if (index === mostAttachments) throw new UserError(texts.tooMany(mostAttachments));
       if (kind === 'voice' && !origin.settings.get(transcriptionModel)) throw new UserError(texts.cannotHear);
       checkSize(bytes ?? 0);
       const file = { name: label.name, isDocument: kind === 'document', bytes, content: contentOf(attachment, signal) };
-      return { ...label, mediaType, path: await uploads.keep({ ...origin, ...file, key: `${origin.key} ${index}` }) };
+      const upload = { ...origin, ...file, person: poster ?? origin.person, key: `${origin.key} ${index}` };
+      return { ...label, mediaType, path: await uploads.keep(upload) };
     } catch (error) {
       if (error instanceof StoreUnavailable) throw error;
       const refusal = refusalFor(error);

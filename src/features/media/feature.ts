@@ -4,6 +4,7 @@ import { previewsTable } from '../../gateway/outbound/previews.ts';
 import { visionModel } from '../documents/settings.ts';
 import { attachmentHandlers } from './attachments.ts';
 import { downloadsTable, Fetcher } from './fetcher.ts';
+import { clearPosted, expirePosted, forgetPosted, notePosted, postedTable } from './posted.ts';
 import { readAttachment } from './read-attachment.ts';
 import { sendFile } from './send-file.ts';
 import { transcriptionModel } from './settings.ts';
@@ -15,12 +16,14 @@ export function mediaFeature(core: Core): Feature {
   return {
     name: 'media',
     // The first step was released here, so it stays, although the table is the gateway's.
-    schema: [previewsTable, uploadsTable, downloadsTable],
+    schema: [previewsTable, uploadsTable, downloadsTable, postedTable],
     settings: [visionModel, transcriptionModel, personQuota, chatQuota],
     tools: [sendFile(core), readAttachment(core)],
     handlers: attachmentHandlers(core, uploads),
-    clearing: ({ session }) => uploads.clear(session.id),
-    tidy: (now) => uploads.expire(now),
+    heard: notePosted,
+    revised: (event) => (event.type === 'inbound:deletion' ? forgetPosted(event) : undefined),
+    clearing: async ({ session }) => [clearPosted(session.id), ...(await uploads.clear(session.id))],
+    tidy: async (now) => [expirePosted(now), ...(await uploads.expire(now))],
     start: () => fetcher.start(),
     stop: () => fetcher.stop(),
   };

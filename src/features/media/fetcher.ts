@@ -5,6 +5,8 @@ import { healthChanged } from '../../adapters/platforms.ts';
 import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import { type Incoming, platformServed } from '../../feature.ts';
+import { hasWords } from '../../gateway/inbound/framing.ts';
+import { isAddressed } from '../../gateway/inbound/trigger.ts';
 import { type Input, isWaiting, post } from '../../session/inbox.ts';
 import { Conflict, guarded, sql } from '../../store/database.ts';
 import { type Change, topic } from '../../store/store.ts';
@@ -12,6 +14,7 @@ import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import { type PendingMessage, readFiles } from './attachments.ts';
 import { attachmentsOf, downloadAll, type Offered } from './download.ts';
+import { forgetPosted, takePosted } from './posted.ts';
 import type { Uploads } from './uploads.ts';
 
 export const downloadsTable = `CREATE TABLE downloads (
@@ -37,18 +40,28 @@ const retryMs = 2000;
 const downloadQueued = topic<Download>('media.download', 'local');
 
 /** The message takes its place in the inbox at once, and is completed there when its files have been read. */
-export function postWithAttachments(incoming: Incoming, input: Input): Change[] | undefined {
-  const attachments = attachmentsOf(incoming);
-  if (attachments.length === 0) return undefined;
+export async function postWithAttachments(core: Core, incoming: Incoming, input: Input): Promise<Change[] | undefined> {
   const { chat, message, person } = incoming;
+  const { address, quote } = message;
+  const sent = attachmentsOf(incoming);
+  const mayMeanEarlier = sent.length === 0 && address.type === 'group' && !message.unreadable && isAddressed(incoming);
+  const earlier = mayMeanEarlier ? await takePosted(core, incoming) : undefined;
+  const attachments = earlier?.files ?? sent;
+  if (attachments.length === 0) return undefined;
   const key = `attachments:${message.key}`;
-  const download = { chatId: chat.id, person, job: { key, input, hasWords: message.text !== '' }, attachments };
+  const download = {
+    chatId: chat.id,
+    person,
+    job: { key, input, hasWords: mayMeanEarlier || hasWords(message) },
+    attachments,
+  };
   return [
     ...post(chat.id, { ...input, incomplete: true }, { key }),
     sql`
       INSERT INTO downloads (session_id, platform, key, download)
       VALUES (${chat.id}, ${chat.address.platform}, ${key}, ${JSON.stringify(download)})`,
     downloadQueued(download),
+    ...(earlier?.changes ?? forgetPosted({ address, ids: quote ? [quote.id] : [] })),
   ];
 }
 

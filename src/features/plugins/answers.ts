@@ -43,6 +43,7 @@ export const hookAnswers: Record<Exclude<keyof Feature, Parts>, Check> = {
   throttle: checkHandled,
   decline: checkHandled,
   heard: checkChanges,
+  revised: checkChanges,
   moved: checkChanges,
   tidy: checkChanges,
   deleting: checkChanges,

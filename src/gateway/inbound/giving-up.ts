@@ -49,7 +49,7 @@ function summaryOf(event: Inbound): Pick<DeadLetter, 'kind' | 'sender' | 'text'>
     case 'inbound:move':
       return { kind: 'move', text: String(event.to) };
     default:
-      return event.message ? summaryOf(event.message) : { kind: 'unknown', text: '' };
+      return 'message' in event && event.message ? summaryOf(event.message) : { kind: 'unknown', text: '' };
   }
 }
 

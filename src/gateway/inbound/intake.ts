@@ -1,28 +1,20 @@
 // Turns a person's message into input for the model.
 
-import type { InboundMessage } from '../../adapters/adapter.ts';
 import { ownerRank } from '../../authority/decide.ts';
 import type { Core } from '../../core.ts';
 import type { Handled, Incoming } from '../../feature.ts';
-import { type Framed, frame, nest, notice, plain } from '../../session/frame.ts';
+import { frame, notice } from '../../session/frame.ts';
 import { type Input, post } from '../../session/inbox.ts';
-import {
-  mergeOrigins,
-  noOrigin,
-  type Origin,
-  outside,
-  saidAloud,
-  saidBy,
-  unknownOrigin,
-} from '../../session/origin.ts';
+import { noOrigin, type Origin, saidAloud } from '../../session/origin.ts';
 import type { Effect } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
 import type { Turn } from '../../session/state.ts';
-import { oneLine, shorten } from '../../util/strings.ts';
 import type { Text } from '../../util/text.ts';
-import { localTime } from '../../util/time.ts';
 import { silence } from '../prompts.ts';
+import { frameMessage, hasWords, messageOrigin } from './framing.ts';
 import { isAddressed, type Occasion } from './trigger.ts';
+
+export { frameMessage, messageOrigin };
 
 /** The `data` of an input whose source is `message`. */
 export type MessageData = {
@@ -30,6 +22,8 @@ export type MessageData = {
   occasion: Occasion;
   /** The sender's id, unless the sender is an owner. */
   member?: string;
+  /** It came as a voice message. */
+  isSpoken?: true;
 };
 
 const texts = {
@@ -46,26 +40,6 @@ const prompts = {
 /** People send these as they would nod, and expect no answer. */
 const gestures = ['sticker', 'animation', 'dice'];
 
-const longestQuote = 1000;
-
-export function frameMessage(message: InboundMessage, zone: string, extras: readonly Framed[] = []): Framed {
-  const { sender, quote, forwarded, at, text } = message;
-  const quotedFrom = quote?.fromBot
-    ? { own: true }
-    : { from: quote?.sender && oneLine(quote.sender.name), id: quote?.sender?.id };
-  const attributes = {
-    from: oneLine(sender.name),
-    id: sender.id,
-    time: localTime(at, zone),
-    forwarded: forwarded || undefined,
-  };
-  return nest('message', attributes, [
-    quote && frame('quote', quotedFrom, shorten(quote.text, longestQuote)),
-    plain(text),
-    ...extras,
-  ]);
-}
-
 const lettersOf = (text: string): string => text.replace(/[^\p{L}\p{N}]+/gu, '');
 
 /** The origin of the reply that a message quotes, if the history still has it. Platforms change a text's marks. */
@@ -78,11 +52,6 @@ async function quotedReplyOrigin(
   const { history } = await sessions.stateOf(chat);
   const reply = history.findLast((entry) => entry.role === 'assistant' && lettersOf(entry.text).includes(quoted));
   return reply?.origin && saidAloud(reply.origin);
-}
-
-export function messageOrigin({ sender, quote, forwarded }: InboundMessage, ofQuotedReply = unknownOrigin): Origin {
-  const quoted = quote && (quote.sender && !quote.fromBot ? saidBy(quote.sender) : ofQuotedReply);
-  return mergeOrigins([saidBy(sender), quoted ?? noOrigin, forwarded ? outside('forward') : noOrigin]);
 }
 
 export async function intake(core: Core, incoming: Incoming, occasion: Occasion): Promise<Handled> {
@@ -100,9 +69,9 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
     urgent: true,
     data,
   };
-  const changes = core.postWithAttachments(incoming, input);
+  const changes = await core.postWithAttachments(core, incoming, input);
   if (changes) return { changes };
-  if (message.text || !unreadable) return { changes: post(chat.id, input) };
+  if (hasWords(message) || !unreadable) return { changes: post(chat.id, input) };
   return isAddressed(incoming) && !gestures.includes(unreadable) ? { reply: texts.unreadable(unreadable) } : {};
 }
 
