@@ -10,7 +10,7 @@ import type { Asker, Handled } from '../feature.ts';
 import { defineAction } from '../session/actions.ts';
 import { soleIdentity } from '../session/actor.ts';
 import { withdraw } from '../session/inbox.ts';
-import { type Origin, saidAloud, saidBy } from '../session/origin.ts';
+import { mergeOrigins, type Origin, saidAloud, saidBy } from '../session/origin.ts';
 import { type CallScope, type Tool, tool } from '../session/tool.ts';
 import type { Change } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
@@ -123,7 +123,8 @@ async function reworded(
   );
   const words = { text, origin: kind === 'reminder' ? saidAloud(origin) : origin };
   // A watched address may have been made from private results too.
-  if (schedule.source && schedule.origin?.private) words.origin = { private: schedule.origin.private, ...origin };
+  if (schedule.source && schedule.origin?.private)
+    words.origin = mergeOrigins([origin, { voices: [], private: schedule.origin.private }]);
   const heir = { person: editor, target: kind === 'reminder' ? (target ?? person) : undefined };
   return {
     schedule: { ...schedule, ...words, ...(!isCreator && heir) },

@@ -189,6 +189,25 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
     await sees(row, '50 default');
   });
 
+  test('a job is edited, paused, run and resumed', async () => {
+    const { api, owner } = await openConsole({ config: noCards });
+    const page = await openPage(api);
+    await visit(page, 'Schedules');
+    await owner.dm.asks(call('cron_create', { prompt: 'The news', cron: '0 9 * * *' }));
+    const row = page.getByRole('row', { name: 'Olivia' }).first();
+    await press(row, 'Edit');
+    await row.getByLabel('Prompt or text').fill('The weather');
+    await row.getByLabel('When').fill('30 7 * * *');
+    await press(row, 'Save');
+    await sees(row, 'cron 30 7 * * *');
+    await press(row, 'Pause');
+    await sees(row, 'paused');
+    await press(row, 'Run now');
+    await owner.dm.sees('You said: The weather', { times: 1 });
+    await press(row, 'Resume');
+    await sees(row, /\*, next/);
+  });
+
   test('a schedule is deleted, and a failed delivery is sent again', async () => {
     const { api, bot, platform, trusted } = await openConsole();
     const page = await openPage(api);

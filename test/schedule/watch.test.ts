@@ -8,20 +8,21 @@ import { insertSchedule } from '../../src/schedule/records.ts';
 import { lastSeen } from '../../src/schedule/watch/checker.ts';
 import { compare } from '../../src/schedule/watch/difference.ts';
 import { dayMs, hourMs, minuteMs } from '../../src/util/time.ts';
+import { lacksSandbox } from '../features/shell/kit.ts';
 import { call, crashAtEveryCommit, noCards, openWorld, until } from '../kit/index.ts';
 import { idIn, lastRequest, stored, writing } from './kit.ts';
 
 const settings = { 'web.privateHosts': ['127.0.0.1'] };
 
-async function startSite(body = 'Price\n10', type = 'text/plain') {
+async function startSite(body = 'Price\n10', type = 'text/plain', host = '127.0.0.1') {
   const site = { body, type, status: 200, hits: 0, url: '' };
   const server = createServer((_, response) => {
     site.hits++;
     response.writeHead(site.status, { 'content-type': site.type }).end(site.body);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(0, host), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  site.url = `http://127.0.0.1:${server.address().port}/page`;
+  site.url = `http://${host}:${server.address().port}/page`;
   return site;
 }
 
@@ -149,6 +150,37 @@ test("a command is watched in the chat's workspace, after the owner's card", asy
   writeFileSync(file, 'down');
   await owner.dm.says(`/cron run ${id}`);
   await owner.dm.sees('- up\n+ down', { times: 1 });
+});
+
+test.skipIf(lacksSandbox)('a sandboxed command reaches a host only while it is granted', async () => {
+  // A sandbox keeps 127.0.0.1 for itself.
+  const site = await startSite('up', 'text/plain', '127.0.0.2');
+  const { host } = new URL(site.url);
+  const world = await openWorld({ settings: { 'web.privateHosts': [host] } });
+  const { owner, bot } = world;
+  for (const needs of [[], [`network(${host})`]]) {
+    await owner.dm.says(watching({}, { command: `curl -s ${site.url}`, needs }));
+    await owner.dm.card('curl').approve();
+    await owner.dm.sees(needs.length > 0 ? 'Set t_' : `may not reach ${host}`);
+  }
+  site.body = 'down';
+  await pass(world);
+  await owner.dm.sees('- up\n+ down', { times: 1 });
+  const [grant] = await bot.rows('SELECT id FROM grants');
+  await owner.dm.asks(`/grants revoke ${grant.id}`);
+  for (let check = 0; check < 2; check++) await pass(world, hourMs);
+  await owner.dm.sees(/cannot read .*may not reach/, { times: 1 });
+  expect(site.hits).toBe(2);
+});
+
+test('a change in JSON is shown by the value that changed', async () => {
+  const stock = (count: number) => JSON.stringify({ name: 'a "big", red kettle', count, notes: 'x'.repeat(2000) });
+  const site = await startSite(stock(0), 'application/json');
+  const world = await openWorld({ settings });
+  await world.owner.dm.asks(watching(site));
+  site.body = stock(3);
+  await pass(world);
+  await world.owner.dm.sees(/- "count":0,\n\+ "count":3,$/);
 });
 
 test('1,000 watches over a day without changes make no model call and no message', { timeout: 300_000 }, async () => {

@@ -3,6 +3,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { Core } from '../../core.ts';
+import { KeyedMutex } from '../../util/async.ts';
 import { errorCode, messageOf, UserError } from '../../util/errors.ts';
 import { hasHooks, hookSaved } from './records.ts';
 
@@ -11,6 +12,8 @@ const maxConnections = 256;
 
 export class HookListener {
   readonly #core: Core;
+  /** The requests to one hook are counted and stored one at a time. */
+  readonly #admissions = new KeyedMutex();
   #listening?: Promise<unknown>;
   #server?: Server;
   #unsubscribe?: () => void;
@@ -39,7 +42,9 @@ export class HookListener {
     this.#server ??= createServer(
       { requestTimeout: requestTimeoutMs, headersTimeout: requestTimeoutMs },
       (request, response) => {
-        import('./receive.ts').then(({ receive }) => receive(core, request, response)).catch(() => response.destroy());
+        import('./receive.ts')
+          .then(({ receive }) => receive(core, this.#admissions, request, response))
+          .catch(() => response.destroy());
       },
     );
     this.#server.maxConnections = maxConnections;

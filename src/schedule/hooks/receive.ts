@@ -5,7 +5,7 @@ import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:
 import type { Core } from '../../core.ts';
 import { outside } from '../../session/origin.ts';
 import { type Change, commitDecision } from '../../store/store.ts';
-import { KeyedMutex } from '../../util/async.ts';
+import type { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 import { randomId } from '../../util/ids.ts';
 import { isSecret } from '../../util/secrets.ts';
@@ -47,9 +47,6 @@ const verdicts = {
   paused: { status: 503, text: 'This hook is paused.' },
   notStored: { status: 503, text: 'The request could not be stored. Send it again.', headers: later },
 } satisfies Record<string, Verdict>;
-
-/** The requests to one hook are counted and stored one at a time. */
-const admissions = new KeyedMutex();
 
 const firstOf = (headers: IncomingHttpHeaders, names: readonly string[]): string | undefined =>
   names
@@ -100,7 +97,7 @@ async function admit(
   return { ...verdicts.accepted, changes: addEvent(hook, key, event, now) };
 }
 
-async function judge(core: Core, request: IncomingMessage): Promise<Verdict> {
+async function judge(core: Core, admissions: KeyedMutex, request: IncomingMessage): Promise<Verdict> {
   const { url = '', method, headers } = request;
   // A proxy may leave a prefix of its own on the path.
   const [, token] = /\/hooks\/(\w+)\/?(?:\?|$)/.exec(url) ?? [];
@@ -115,8 +112,13 @@ async function judge(core: Core, request: IncomingMessage): Promise<Verdict> {
   return admissions.run(hook.id, () => commitDecision(core.store, () => admit(core, hook.id, headers, body)));
 }
 
-export async function receive(core: Core, request: IncomingMessage, response: ServerResponse): Promise<void> {
-  const { status, text, headers } = await judge(core, request).catch((error): Verdict => {
+export async function receive(
+  core: Core,
+  admissions: KeyedMutex,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const { status, text, headers } = await judge(core, admissions, request).catch((error): Verdict => {
     core.log.warn(`A request to a hook was not stored: ${messageOf(error)}`);
     return verdicts.notStored;
   });

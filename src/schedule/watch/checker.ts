@@ -8,7 +8,6 @@ import { recordUse } from '../../authority/grants/grants.ts';
 import { grantsFor, standingOf } from '../../authority/judgement.ts';
 import type { Core } from '../../core.ts';
 import type { Launcher } from '../../features/shell/launcher.ts';
-import { opens } from '../../features/shell/network.ts';
 import { privateAt } from '../../session/clearance.ts';
 import { mergeOrigins, outside } from '../../session/origin.ts';
 import type { Session } from '../../session/records.ts';
@@ -136,6 +135,7 @@ export class Checker {
 
   async #mayReach(session: Session, watch: Watch, host: string): Promise<boolean> {
     const core = this.#core;
+    const { opens } = await import('../../features/shell/network.ts');
     const grants = await grantsFor(core, await standingOf(core, session), { actor: actorOf(watch) });
     const grant = grants.find(({ need, giver }) => opens(need, host) && core.authority.isOwner(giver));
     if (grant) await core.store.commit([recordUse(grant, `watch: ${host}`, core.clock.now())]);

@@ -21,8 +21,8 @@ const mostDropped = 2000;
 const mostEntries = 20;
 const longestLine = 400;
 const leadIn = 80;
-/** Past this many changed lines, finding the shortest difference takes too long. */
-const maxEditLength = 500;
+/** Past these, the lines are compared without regard to their order, so that a huge page holds nothing up. */
+const diffLimits = { maxEditLength: 500, timeout: 200 };
 
 const linesOf = (text: string): string[] =>
   text
@@ -42,7 +42,7 @@ function excerpt(line: string, other = ''): string {
 
 function changedLines(before: string[], after: string[]): string[] {
   const [had, has] = [new Set(before), new Set(after)];
-  const parts = diffArrays(before, after, { maxEditLength }) ?? [
+  const parts = diffArrays(before, after, diffLimits) ?? [
     { removed: true, added: false, value: before.filter((line) => !has.has(line)) },
     { removed: false, added: true, value: after.filter((line) => !had.has(line)) },
   ];

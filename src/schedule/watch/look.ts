@@ -64,7 +64,7 @@ async function contentOf(core: Core, page: Download, { before, signal }: Look): 
 
 function oneValueToALine(json: string): string {
   // Parsing would round long numbers, and so hide a change in them.
-  return json.replace(/("(?:[^"\\]|\\.)*")|([,{[])/g, (whole, string) => string ?? `${whole}\n`);
+  return json.replace(/("[^"\\]*(?:\\.[^"\\]*)*"?)|[,{[]/gs, (whole, string) => string ?? `${whole}\n`);
 }
 
 async function outputOf(

@@ -3,7 +3,6 @@ import { ownerRank } from '../../authority/decide.ts';
 import { needsInput } from '../../authority/grants/needs.ts';
 import type { Core } from '../../core.ts';
 import type { Launcher } from '../../features/shell/launcher.ts';
-import { grantForHost, wasApprovedWith } from '../../features/shell/network.ts';
 import { soleIdentity } from '../../session/actor.ts';
 import { outside } from '../../session/origin.ts';
 import { timezone } from '../../session/settings.ts';
@@ -72,6 +71,7 @@ async function createWatch(core: Core, launcher: Launcher, given: Input, scope: 
     nextAt: now + everyMs,
     endsAt: endOf({ until, timezone: zone }, now),
   });
+  const { grantForHost, wasApprovedWith } = await import('../../features/shell/network.ts');
   const mayReach = async (host: string): Promise<boolean> =>
     wasApprovedWith(core, scope, host) || (await grantForHost(core, scope, host, command)) !== undefined;
   const { lookAt } = await import('./look.ts');

@@ -60,13 +60,13 @@ function EditButton({ line: { id, text, when, until } }: { line: ScheduleLine })
       setChanges(undefined);
   }
   function input(field: Field): VNode {
-    const Tag = field === 'prompt' ? 'textarea' : 'input';
     const onInput = (event: Event): void =>
       setChanges({ ...changes, [field]: (event.target as HTMLInputElement).value });
+    const props = { id: `${formId}-${field}`, value: changes?.[field] ?? stored[field], onInput };
     return (
       <div key={field} class="stack">
-        <label for={`${formId}-${field}`}>{say(schedulesTexts.fields[field])}</label>
-        <Tag id={`${formId}-${field}`} value={changes?.[field] ?? stored[field]} onInput={onInput} />
+        <label for={props.id}>{say(schedulesTexts.fields[field])}</label>
+        {field === 'prompt' ? <textarea rows={5} {...props} /> : <input {...props} />}
       </div>
     );
   }
@@ -109,18 +109,18 @@ const columns: Column<ScheduleLine>[] = [
   {
     title: texts.columns.what,
     look: 'wide',
-    cell: ({ kind, text, source, timing }) => (
+    cell: (line) => (
       <>
-        {source && <code>{source}</code>}
-        <p class="prose">{text}</p>
-        <p class="small muted">{`${say(vocabulary.scheduleKinds[kind])} · ${say(timing)}`}</p>
+        {line.source && <code>{line.source}</code>}
+        <p class="prose">{line.text}</p>
+        <p class="small muted">{`${say(vocabulary.scheduleKinds[line.kind])} · ${say(line.timing)}`}</p>
+        <Actions line={line} />
       </>
     ),
   },
   { title: texts.columns.next, cell: ({ nextAt }) => nextAt !== undefined && <Time at={nextAt} /> },
   { title: texts.columns.chat, cell: ({ session }) => <SessionLink session={session} /> },
   { title: texts.columns.who, cell: ({ person }) => nameOf(person) },
-  { cell: (line) => <Actions line={line} /> },
 ];
 
 export function Schedules(): VNode {
