@@ -1,17 +1,19 @@
 // The only place that wires Errand's parts together.
 
 import type { Adapter } from './adapters/adapter.ts';
+import { loadAdapter } from './adapters/load.ts';
 import { Platforms } from './adapters/platforms.ts';
 import { Authority } from './authority/authority.ts';
 import { Cards } from './authority/cards/cards.ts';
 import { authorityFeature } from './authority/feature.ts';
 import { createGate } from './authority/gate.ts';
-import { isLocal } from './chat.ts';
+import type { AdapterName } from './config/adapters.ts';
 import type { ConfigFile } from './config/config.ts';
 import { Settings, settingsSchema } from './config/settings/settings.ts';
 import { consoleFeature } from './console/feature.ts';
 import type { Core } from './core.ts';
 import type { Deployment } from './deployment/deployment.ts';
+import { reloadFeature } from './deployment/reload.ts';
 import type { Feature } from './feature.ts';
 import { clockFeature } from './features/clock/feature.ts';
 import { compactHistory, contextFeature } from './features/context/feature.ts';
@@ -29,8 +31,8 @@ import { webFeature } from './features/web/feature.ts';
 import { workflowFeature } from './features/workflow/feature.ts';
 import { workspaceFeature } from './features/workspace/feature.ts';
 import { commandsFeature } from './gateway/commands/feature.ts';
+import { Connections } from './gateway/connections.ts';
 import { chatFeature } from './gateway/feature.ts';
-import { Gateway } from './gateway/gateway.ts';
 import { isWelcome } from './gateway/inbound/access.ts';
 import { deadLettersFeature } from './gateway/inbound/dead-letters.ts';
 import { previewsFeature } from './gateway/outbound/previews.ts';
@@ -74,6 +76,7 @@ const builtIn: readonly ((core: Core) => Feature)[] = [
   memoryFeature,
   skillsFeature,
   mcpFeature,
+  reloadFeature,
   mediaFeature,
   previewsFeature,
   contextFeature,
@@ -93,7 +96,10 @@ export interface AppOptions {
   config: ConfigFile;
   log: Log;
   deployment: Deployment;
-  adapters: readonly Adapter[];
+  /** Windows beyond the config's platforms, such as the terminal. */
+  adapters?: readonly Adapter[];
+  /** Replaces the way that a section of the config becomes adapters. */
+  loadAdapter?(name: AdapterName): Promise<Adapter[]>;
   /** Runs sessions, and opens no window of any kind. */
   worker?: boolean;
   clock?: Clock;
@@ -111,11 +117,19 @@ export interface App {
 }
 
 /** Builds the core and checks the config's settings, without touching the database or starting anything. */
-export async function assemble(options: Omit<AppOptions, 'adapters'>): Promise<Core> {
+export async function assemble(options: AppOptions): Promise<Core> {
   const { log, deployment, worker = false, clock = systemClock } = options;
   const config = deployment.config ?? options.config;
   const store = new Store(deployment.database, log);
-  const models = options.models ?? createModels({ providers: config.values.providers, demo: demoProvider, log });
+  const models =
+    options.models ??
+    createModels({
+      get providers() {
+        return config.values.providers;
+      },
+      demo: demoProvider,
+      log,
+    });
   const features: Feature[] = [];
   const basics = { config, log, clock, store, models, features, worker, mask: liveMask(config) };
   const settings = new Settings(store, config, models);
@@ -175,11 +189,10 @@ export async function startApp(options: AppOptions): Promise<App> {
     const runner = new Runner(core, core.sessions);
     undo.push(runner.stop);
     const dispatcher = await deployment.dispatch(core, runner);
-    const disconnect = connect(core, deployment, [
-      ...options.adapters,
-      ...core.features.flatMap((feature) => feature.adapters ?? []),
-    ]);
-    undo.push(() => Promise.all([disconnect(), dispatcher.stop()]));
+    const { worker, adapters = [], loadAdapter: load = (name) => loadAdapter(name, core.config, core.log) } = options;
+    const connections = new Connections(core, { load: worker ? async () => [] : load, hold: deployment.hold });
+    undo.push(() => Promise.all([connections.stop(), dispatcher.stop()]));
+    await connections.start([...adapters, ...core.features.flatMap((feature) => feature.adapters ?? [])]);
     undo.push(await startAlarms(core, (id) => dispatcher.wake(id)), tidyHourly(core));
     return {
       core,
@@ -192,25 +205,6 @@ export async function startApp(options: AppOptions): Promise<App> {
     await stop();
     throw error;
   }
-}
-
-/** Serves each adapter, and gives the function that ends that. */
-function connect(core: Core, deployment: Deployment, adapters: readonly Adapter[]): () => Promise<unknown> {
-  const gateway = new Gateway(core);
-  const closing = new AbortController();
-  const serving = adapters.map(async (adapter) => {
-    const { platform } = adapter;
-    const serve = (signal: AbortSignal): Promise<void> => gateway.serve(adapter, signal);
-    try {
-      await (isLocal(platform) ? serve(closing.signal) : deployment.hold(platform, serve, closing.signal));
-    } catch (error) {
-      core.log.error(`${platform} has stopped: ${messageOf(error)}`, { error });
-    }
-  });
-  return () => {
-    closing.abort();
-    return Promise.all(serving);
-  };
 }
 
 function tidyHourly(core: Core): () => void {

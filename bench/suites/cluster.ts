@@ -1,7 +1,6 @@
 // Workers on a durable PostgreSQL. This process holds the platform and serves no queue, so every wake-up crosses over.
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { loadAdapters } from '../../src/adapters/load.ts';
 import { type App, startApp } from '../../src/app.ts';
 import { loadConfig } from '../../src/config/load.ts';
 import { openDeployment } from '../../src/deployment/open.ts';
@@ -22,7 +21,7 @@ async function startFront(fleet: Fleet): Promise<App> {
   const config = await loadConfig({ file: (await fleet.add('start')).configFile, env: {} });
   const log = createLog({ level: 'error', mask: (text) => text });
   const deployment = await openDeployment(config, log, []);
-  return startApp({ config, log, deployment, adapters: await loadAdapters(config, log) });
+  return startApp({ config, log, deployment });
 }
 
 function turn({ platform }: Fleet, chat: number): Promise<void> {

@@ -1,5 +1,5 @@
 import type { OutgoingMessage } from '../chat.ts';
-import { type AdapterConfigs, type AdapterName, adapterNames } from '../config/adapters.ts';
+import type { AdapterConfigs, AdapterName } from '../config/adapters.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { messageOf } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
@@ -30,10 +30,6 @@ export async function loadAdapter<Name extends AdapterName>(
     log.error(`${name} cannot start. ${messageOf(error)}`);
     return [];
   }
-}
-
-export async function loadAdapters(config: ConfigFile, log: Log): Promise<Adapter[]> {
-  return (await Promise.all(adapterNames.map((name) => loadAdapter(name, config, log)))).flat();
 }
 
 /** A reply that would flood the chat is sent as a file, with only its opening as text. */

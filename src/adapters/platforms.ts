@@ -15,6 +15,7 @@ export class Platforms {
   /** When several processes share the work, this holds each platform that any of them serves. */
   inCluster: ReadonlyMap<string, Health> = new Map();
   readonly #connections = new Map<string, Connection>();
+  readonly #paused = new Set<string>();
 
   get connections(): Connection[] {
     return [...this.#connections.values()];
@@ -22,12 +23,20 @@ export class Platforms {
 
   /** Whether a message queued for that platform will be sent, by this process or another. */
   has(platform: string): boolean {
-    return this.#connections.has(platform) || this.inCluster.has(platform);
+    return this.#connections.has(platform) || this.#paused.has(platform) || this.inCluster.has(platform);
   }
 
   /** Returns the adapter, if this process holds that platform's connection. */
   adapter(platform: string): Adapter | undefined {
     return this.#connections.get(platform)?.adapter;
+  }
+
+  /** Counts these as served while their connections are replaced, so that their cards wait. Gives what ends that. */
+  pause(platforms: readonly string[]): () => void {
+    for (const platform of platforms) this.#paused.add(platform);
+    return () => {
+      for (const platform of platforms) this.#paused.delete(platform);
+    };
   }
 
   /** Returns the function that removes the connection again. */

@@ -1,42 +1,39 @@
 // The two commands that run the bot: `errand start` and `errand worker`.
 
 import { join } from 'node:path';
-import { loadAdapters } from '../adapters/load.ts';
-import { startApp } from '../app.ts';
+import { type App, startApp } from '../app.ts';
 import { loadConfig } from '../config/load.ts';
 import { errand, packageRoot } from '../config/location.ts';
 import { openDeployment } from '../deployment/open.ts';
+import { reloadSignalled } from '../deployment/reload.ts';
 import { defaultQueue } from '../session/records.ts';
 import { language, model } from '../session/settings.ts';
 import { messageOf, UserError } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
 import { createLog } from '../util/logger.ts';
 import { liveMask } from '../util/secrets.ts';
-import type { Language } from '../util/text.ts';
 import { exitOnSignals } from './signals.ts';
 
 /** Runs until a signal, or the terminal chat, ends it. */
 export async function start(options: { config?: string }): Promise<void> {
-  const exit = exitOnSignals();
+  let app: App | undefined;
+  const exit = exitOnSignals(() => app?.core.store.announce(reloadSignalled(null)));
   const config = await loadConfig({ file: options.config });
-  let terminalLanguage: Language = 'en';
   const terminal =
     process.stdin.isTTY && process.stdout.isTTY
       ? (await import('../adapters/terminal/adapter.ts')).createTerminalAdapter({
           input: process.stdin,
           output: process.stdout,
           onExit: exit.ask,
-          language: () => terminalLanguage,
+          language: () => app?.core.settings.global.get(language) ?? 'en',
         })
       : undefined;
   const log = createLog({ mask: liveMask(config), write: terminal?.print });
   logUncaughtErrors(log, config.values.plugins);
   const deployment = await openDeployment(config, log);
-  const adapters = await loadAdapters(config, log);
-  const app = await startApp({ config, log, deployment, adapters: terminal ? [...adapters, terminal] : adapters });
+  app = await startApp({ config, log, deployment, adapters: terminal && [terminal] });
 
   const { global } = app.core.settings;
-  terminalLanguage = global.get(language);
   if (global.get(model)) log.info(`Errand is running, with the model ${global.get(model)}.`);
   else
     log.warn(
@@ -49,7 +46,8 @@ export async function start(options: { config?: string }): Promise<void> {
 
 /** Runs the sessions of its queues until a signal ends it. It opens no platform connection and no console. */
 export async function worker(options: { config?: string; queue?: readonly string[] }): Promise<void> {
-  const exit = exitOnSignals();
+  let app: App | undefined;
+  const exit = exitOnSignals(() => app?.core.store.announce(reloadSignalled(null)));
   const queues = [...new Set((options.queue ?? [defaultQueue]).flatMap((list) => list.split(',')).map(queueName))];
   const config = await loadConfig({ file: options.config });
   if (!config.values.database) {
@@ -61,7 +59,7 @@ export async function worker(options: { config?: string; queue?: readonly string
   const log = createLog({ mask: liveMask(config) });
   logUncaughtErrors(log, config.values.plugins);
   const deployment = await openDeployment(config, log, queues);
-  const app = await startApp({ config, log, deployment, adapters: [], worker: true });
+  app = await startApp({ config, log, deployment, worker: true });
   log.info(`Errand is running, as a worker for ${queues.map((name) => `"${name}"`).join(' and ')}.`);
   await exit.asked;
   await app.stop();

@@ -154,12 +154,34 @@ export function checkConfig(data: unknown): { config: Config } | { problems: Pro
   return result.success ? { config: result.data } : { problems: problemsOf(result.error) };
 }
 
+export interface ConfigEdits {
+  /** Keys to write, or without a value to remove. A `${NAME}` in a value is a reference. */
+  set?: readonly { key: readonly string[]; value?: Json }[];
+  /** Variables to write to `.env`, or without a value to remove. */
+  env?: Readonly<Record<string, string | undefined>>;
+}
+
+/** Each key is dotted, such as `providers.local`. */
+export interface Applied {
+  changed: string[];
+  /** These differ from what the process started with, and keep their old values until the next start. */
+  needRestart: string[];
+}
+
+/** A part of Errand that holds something made from the config. */
+export interface Follower {
+  /** Throws to refuse a change. While it runs, the config reads as if the change were made. */
+  check?(): void;
+  /** Catches up with the config, and must not throw. With `retry`, it also starts again whatever has failed. */
+  apply(how: { retry: boolean }): void | Promise<void>;
+}
+
 export interface ConfigFile {
   /** The file need not exist yet. */
   readonly path: string;
   /** The folder that holds `agents/`, `skills/`, `personas/` and `workflows/`. */
   readonly dir: string;
-  /** Includes every change made through this object. Edits by hand take effect at the next start. */
+  /** Replaced at each change, so read it when it is needed, or `follow` it. */
   readonly values: Config;
   /**
    * The settings in the file itself, if `setSetting` writes to the database. They apply again once a key is removed.
@@ -182,4 +204,14 @@ export interface ConfigFile {
   set(key: readonly string[], value: Json | undefined): Promise<void>;
   /** Writes one variable to the `.env` beside the config. It holds at once, so `set` may refer to it. */
   setEnv(name: string, value: string): Promise<void>;
+  /** Checks the edits as a whole, writes both files and applies them. If it throws, nothing has changed. */
+  save(edits: ConfigEdits): Promise<Applied>;
+  /** What `save` would make the values, or else its error. Nothing is written. */
+  preview(edits: ConfigEdits): Promise<Config>;
+  /** Reads both files again and applies them. If it throws, nothing has changed. */
+  reload(how?: { retry?: boolean }): Promise<Applied>;
+  /** Gives the function that ends the following. */
+  follow(follower: Follower): () => void;
+  /** Reports each saved edit until the signal aborts. From now on, the keys that need a restart keep their values. */
+  watch(edited: () => Promise<void>, signal: AbortSignal): Promise<void>;
 }

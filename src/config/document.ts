@@ -29,6 +29,16 @@ export interface Problem {
   text: string;
 }
 
+/** Carries each problem by its key, so that a form can show it beside the field. */
+export class ConfigError extends UserError {
+  readonly problems: readonly Problem[];
+
+  constructor(message: string, problems: readonly Problem[]) {
+    super(message);
+    this.problems = problems;
+  }
+}
+
 export function isSection(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
@@ -113,16 +123,17 @@ export function dataOf({ path, document }: YamlFile): unknown {
   }
 }
 
+export function textOf({ document, isJson }: YamlFile): string {
+  return isJson ? `${JSON.stringify(document, null, 2)}\n` : document.toString({ lineWidth: 0 });
+}
+
 export function yamlAdapter(path: string): Adapter<YamlFile> {
   return {
     async read() {
       const text = await readText(path);
       return text === undefined ? null : parseYamlFile(path, text);
     },
-    write({ document, isJson }) {
-      const text = isJson ? `${JSON.stringify(document, null, 2)}\n` : document.toString({ lineWidth: 0 });
-      return writeText(path, text);
-    },
+    write: (file) => writeText(path, textOf(file)),
   };
 }
 
@@ -158,7 +169,7 @@ export function errorIn({ path, document, lines }: YamlFile, problems: readonly 
     const place = offset === undefined ? path : `${path}:${lines.linePos(offset).line}`;
     return [place, spellKey(key), text].filter(Boolean).join(': ');
   });
-  return new UserError(located.join('\n'));
+  return new ConfigError(located.join('\n'), problems);
 }
 
 export function setKey(document: Document, key: readonly string[], value: Json | undefined): void {

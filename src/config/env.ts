@@ -4,33 +4,39 @@ import { UserError } from '../util/errors.ts';
 import type { Json } from '../util/json.ts';
 import { nearest } from '../util/nearest.ts';
 import { isSection, type KeyPath, type Problem } from './document.ts';
-import { readText, writeText } from './private-file.ts';
+import { readText } from './private-file.ts';
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
-export async function readEnvFile(path: string): Promise<Env> {
-  const text = await readText(path);
+export async function parseEnv(text: string | undefined): Promise<Env> {
   return text ? (await import('dotenv')).parse(text) : {};
 }
 
-/** Replaces the variable's line, or adds one. Every other line stays as it is. */
-export async function writeEnvEntry(path: string, name: string, value: string): Promise<void> {
+export async function readEnvFile(path: string): Promise<Env> {
+  return parseEnv(await readText(path));
+}
+
+/** Replaces, adds or removes the variable's line in the text of a `.env`. Every other line stays as it is. */
+export async function withEnvEntry(before: string, name: string, value: string | undefined): Promise<string> {
   if (!/^[A-Za-z_]\w*$/.test(name)) throw new UserError(`"${name}" is not a variable name. Use letters, digits and _.`);
   const { parse } = await import('dotenv');
-  const before = (await readText(path)) ?? '';
-  const wanted = Object.entries({ ...parse(before), [name]: value });
-  const definition = new RegExp(`^([ \\t]*(?:export +)?)${name}[ \\t]*=.*$`, 'gm');
-  const spellings = ['', "'", '"', '`'].map((quote) => `${name}=${quote}${value}${quote}`);
-  const after = spellings
-    .flatMap((entry) => [before.replace(definition, (_, lead) => lead + entry), `${before.trimEnd()}\n${entry}\n`])
-    .find((text) => {
-      const read = parse(text);
-      return Object.keys(read).length === wanted.length && wanted.every(([key, expected]) => read[key] === expected);
-    });
-  if (after === undefined) {
-    throw new UserError(`${path} cannot hold this value of ${name}. Set it in the environment instead.`);
-  }
-  await writeText(path, after.trimStart());
+  const wanted = Object.entries({ ...parse(before), [name]: value }).filter(([, each]) => each !== undefined);
+  const definition = `^([ \\t]*(?:export +)?)${name}[ \\t]*=.*$`;
+  const withEntry = (entry: string): string[] => [
+    before.replace(new RegExp(definition, 'gm'), (_, lead) => lead + entry),
+    `${before.trimEnd()}\n${entry}\n`,
+  ];
+  const candidates =
+    value === undefined
+      ? [before.replace(new RegExp(`${definition}\\n?`, 'gm'), '')]
+      : ['', "'", '"', '`'].flatMap((quote) => withEntry(`${name}=${quote}${value}${quote}`));
+  const after = candidates.find((text) => {
+    const read = parse(text);
+    return Object.keys(read).length === wanted.length && wanted.every(([key, expected]) => read[key] === expected);
+  });
+  if (after === undefined)
+    throw new UserError(`.env cannot hold this value of ${name}. Set it in the environment instead.`);
+  return after.trimStart();
 }
 
 const reference = /\$\$\{|\$\{([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;

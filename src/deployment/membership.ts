@@ -48,6 +48,8 @@ export class Membership {
       start: async () => {
         subscriptions = [
           on(configChanged, () => this.#readConfig()),
+          // A stored setting that was of no use here may name a provider that the file now has.
+          this.#core.config.follow({ apply: () => this.#overlay() }),
           on(platformsChanged, () => this.#readPlatforms()),
           on(healthChanged, () => this.#publishPlatforms().then(() => store.announce(platformsChanged(null)))),
         ];
@@ -73,10 +75,14 @@ export class Membership {
       const changes = await readConfigChanges(this.#core.store);
       if (isDeepStrictEqual(changes, this.#changes)) return;
       this.#changes = changes;
-      const usable = Object.entries(changes.settings).filter(([key, value]) => this.#canUse(key, value));
-      this.#config.overlay({ ...changes, settings: Object.fromEntries(usable) });
-      this.#core.settings.readGlobal();
+      this.#overlay();
     });
+  }
+
+  #overlay(): void {
+    const usable = Object.entries(this.#changes.settings).filter(([key, value]) => this.#canUse(key, value));
+    this.#config.overlay({ ...this.#changes, settings: Object.fromEntries(usable) });
+    this.#core.settings.readGlobal();
   }
 
   /** Another process may have a plugin or a provider that this one lacks. */

@@ -62,20 +62,25 @@ export interface SharedConfig {
 }
 
 export function sharedConfig(file: ConfigFile, save: (changes: Change[]) => Promise<void>): SharedConfig {
-  let { values } = file;
+  let changes: ConfigChanges = { owners: [], settings: {} };
+  let cached: { beneath: Config; values: Config } | undefined;
   return {
-    overlay(changes) {
-      values = overlaid(file.values, changes);
+    overlay(latest) {
+      changes = latest;
+      cached = undefined;
     },
     config: {
       ...file,
       get values() {
-        return values;
+        if (cached?.beneath !== file.values) cached = { beneath: file.values, values: overlaid(file.values, changes) };
+        return cached.values;
       },
       get secrets() {
         return file.secrets;
       },
-      settingsBeneath: file.values.settings,
+      get settingsBeneath() {
+        return file.values.settings;
+      },
       addOwner: (personId) => save([change('owner', personId, true), configChanged(null)]),
       setSetting: (key, value) => save([change('setting', key, value), configChanged(null)]),
     },

@@ -44,7 +44,7 @@ export class Gateway {
 
   /** Receives from one platform and delivers to it until `signal` aborts. Its failures never reach another platform. */
   async serve(adapter: Adapter, signal: AbortSignal): Promise<void> {
-    this.#claims.offerIfOwnerless(adapter.platform);
+    this.#claims.follow(adapter.platform);
     const host = this.#hostFor(adapter.platform, (health) => this.#reportHealth(connection, health));
     const sender: OutboxSender = new OutboxSender(this.#core, adapter, host, () => connection.health.state === 'up');
     const connection: Connection = { adapter, sender, health: { state: 'connecting' } };
@@ -65,6 +65,11 @@ export class Gateway {
       await running;
       remove();
     }
+  }
+
+  /** Opens or closes each served platform's claim, after a change to the owners. */
+  followOwners(): void {
+    for (const { adapter } of this.#core.platforms.connections) this.#claims.follow(adapter.platform);
   }
 
   #reportHealth(connection: Connection, reported: Health): void {

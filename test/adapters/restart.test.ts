@@ -2,7 +2,7 @@ import { tmpdir } from 'node:os';
 import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createOutbound } from '../../src/adapters/discord/outbound.ts';
-import { loadAdapters } from '../../src/adapters/load.ts';
+import { loadAdapter } from '../../src/adapters/load.ts';
 import { createTerminalAdapter } from '../../src/adapters/terminal/adapter.ts';
 import { startDiscord } from '../standins/discord.ts';
 import { startOneBot } from '../standins/onebot.ts';
@@ -22,7 +22,7 @@ test.each([
   onTestFinished(() => platform.close());
   const gateway = createFakeHost();
   const config = { dir: tmpdir(), values: { adapters: platform.adapterConfig } };
-  const [adapter] = await loadAdapters(config, gateway.host.log);
+  const [adapter] = await loadAdapter(Object.keys(config.values.adapters)[0], config, gateway.host.log);
 
   for (const text of ['one', 'two']) {
     const stop = gateway.run(adapter);

@@ -72,7 +72,7 @@ test('new files and their folder are private', async () => {
   expect([dir, config.path, join(dir, '.env')].map(modeOf)).toEqual([0o700, 0o600, 0o600]);
 });
 
-test('edits made by hand are kept, and wait for the next start', async () => {
+test('edits made by hand are kept, and wait to be read', async () => {
   const { config, reload } = await load('owners: [telegram:1]\n');
   appendFileSync(config.path, 'console: { port: 9 }\n');
   await config.addOwner('telegram:2');

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Adapter } from '../../src/adapters/adapter.ts';
-import { loadAdapters } from '../../src/adapters/load.ts';
+import { loadAdapter } from '../../src/adapters/load.ts';
 import { type App, type AppOptions, startApp } from '../../src/app.ts';
 import { addressKey } from '../../src/chat.ts';
 import { loadConfig } from '../../src/config/load.ts';
@@ -94,9 +94,17 @@ export class LocalBot implements Bot {
       log,
       clock: this.clock,
       features: this.#features,
-      models: createModels({ providers: config.values.providers, demo: demoProvider, log, retryDelaysMs: [5, 5] }),
+      models: createModels({
+        get providers() {
+          return config.values.providers;
+        },
+        demo: demoProvider,
+        log,
+        retryDelaysMs: [5, 5],
+      }),
       deployment: { ...deployment, database: this.#mortal(life) },
-      adapters: (await loadAdapters(config, log)).map((adapter) => this.#watched(life, adapter)),
+      loadAdapter: async (name) =>
+        (await loadAdapter(name, config, log)).map((adapter) => this.#watched(life, adapter)),
     });
     life.app = await Promise.race([
       starting,

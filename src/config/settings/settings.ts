@@ -115,7 +115,7 @@ export class Settings {
   readonly #config: ConfigFile;
   readonly #models: Models;
   readonly #declared = new Map<string, Setting>();
-  readonly #global = new Map<string, Json>();
+  #global = new Map<string, Json>();
 
   constructor(store: Store, config: ConfigFile, models: Models) {
     this.#store = store;
@@ -127,15 +127,21 @@ export class Settings {
     return [...this.#declared.values()];
   }
 
-  /** Takes every feature's declarations, and checks the config file against them. */
+  /** Takes every feature's declarations, and checks the config file against them, now and at each change. */
   declare(settings: readonly Setting[]): void {
     for (const setting of settings) this.#declared.set(setting.key, setting);
     this.readGlobal();
+    this.#config.follow({ check: () => void this.checkGlobal(), apply: () => this.readGlobal() });
   }
 
   /** Takes the global layer from the config as it now stands. */
   readGlobal(): void {
-    this.#global.clear();
+    this.#global = this.checkGlobal();
+  }
+
+  /** Parses the config's settings. Throws a `UserError` that names the line. */
+  checkGlobal(): Map<string, Json> {
+    const global = new Map<string, Json>();
     for (const [key, raw] of Object.entries(this.#config.values.settings)) {
       const setting = this.#declared.get(key);
       if (!setting) throw this.#config.errorAt(['settings', key], `no such setting. ${this.#suggestionFor(key)}`);
@@ -143,11 +149,12 @@ export class Settings {
         throw this.#config.errorAt(['settings', key], 'expected a boolean: true or false, without quotes.');
       }
       try {
-        if (raw !== null) this.#global.set(key, this.parse(setting, raw, { layer: 'global', byOwner: true }));
+        if (raw !== null) global.set(key, this.parse(setting, raw, { layer: 'global', byOwner: true }));
       } catch (error) {
         throw this.#config.errorAt(['settings', key], messageOf(error));
       }
     }
+    return global;
   }
 
   #suggestionFor(unknownKey: string): string {

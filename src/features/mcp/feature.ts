@@ -6,6 +6,7 @@ import { Servers } from './servers.ts';
 
 export function mcpFeature(core: Core): Feature {
   const servers = new Servers(core);
+  let unfollow: (() => void) | undefined;
   return {
     name: 'mcp',
     schema: ['CREATE TABLE mcp_tools (server TEXT PRIMARY KEY, tools TEXT NOT NULL)'],
@@ -18,8 +19,12 @@ export function mcpFeature(core: Core): Feature {
       [...servers.running.values()].some((set) => set.connector === tool && set.isListed) ? 'hidden' : undefined,
     decline: (incoming) => pastedSignIn(core, servers, incoming),
     async start() {
-      await Promise.all(Object.keys(core.config.values.mcpServers).map((id) => servers.start(id)));
+      unfollow = core.config.follow({ apply: ({ retry }) => servers.follow(retry) });
+      await servers.follow(false);
     },
-    stop: () => servers.stopAll(),
+    stop() {
+      unfollow?.();
+      return servers.stopAll();
+    },
   };
 }

@@ -1,9 +1,11 @@
 // The servers that are running, each of which can be started and stopped by itself.
+import { isDeepStrictEqual } from 'node:util';
 import { ownersDms } from '../../authority/cards/routes.ts';
 import type { Core } from '../../core.ts';
 import { send } from '../../session/outbox.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
+import { proxyEnvironment } from '../../util/proxies.ts';
 import { inLanguage, type Text } from '../../util/text.ts';
 import { Callbacks } from './callback.ts';
 import { problemWith, remarkOn } from './entries.ts';
@@ -15,10 +17,28 @@ export class Servers {
   readonly #core: Core;
   readonly #callbacks: Callbacks;
   readonly #changes = new KeyedMutex();
+  /** Each entry of the config as it was last followed, with the proxies of that time. */
+  readonly #followed = new Map<string, unknown>();
 
   constructor(core: Core) {
     this.#core = core;
     this.#callbacks = new Callbacks(core.clock, async (query) => (await this.finishSignIn(query)) ?? texts.noSignIn);
+  }
+
+  /** Starts, replaces or stops each server whose entry has changed. With `retry`, also those that have failed. */
+  async follow(retry: boolean): Promise<void> {
+    const { config, log } = this.#core;
+    const entries = new Map(Object.entries(config.values.mcpServers));
+    const changes = [...new Set([...this.#followed.keys(), ...entries.keys()])].map(async (id) => {
+      const madeFrom = [entries.get(id), proxyEnvironment()];
+      const isRetried = retry && this.running.get(id)?.server.state.is === 'failed';
+      if (isDeepStrictEqual(this.#followed.get(id), madeFrom) && !isRetried) return;
+      if (entries.has(id)) this.#followed.set(id, madeFrom);
+      else this.#followed.delete(id);
+      const changing = entries.has(id) ? this.start(id) : this.stop(id);
+      await changing.catch((error) => log.error(`The MCP server ${id} could not be set up: ${messageOf(error)}`));
+    });
+    await Promise.all(changes);
   }
 
   /** Starts a server as the config now has it, in place of one that runs. Does not wait for its answer. */
@@ -42,7 +62,7 @@ export class Servers {
   }
 
   async stopAll(): Promise<void> {
-    await Promise.all([...this.running.keys()].map((id) => this.stop(id)));
+    await Promise.all([...this.#followed.keys()].map((id) => this.stop(id)));
     this.#callbacks.stop();
   }
 

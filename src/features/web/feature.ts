@@ -83,10 +83,18 @@ function webSearch({ clock }: Core, service: SearchConfig): Tool {
 }
 
 export function webFeature(core: Core): Feature {
-  const { search } = core.config.values;
+  const toolsFor = (search?: SearchConfig): Tool[] => [webFetch(core), ...(search ? [webSearch(core, search)] : [])];
+  let { search } = core.config.values;
+  let tools = toolsFor(search);
   return {
     name: 'web',
     settings: [privateHosts],
-    tools: [webFetch(core), ...(search ? [webSearch(core, search)] : [])],
+    get tools() {
+      if (search !== core.config.values.search) {
+        search = core.config.values.search;
+        tools = toolsFor(search);
+      }
+      return tools;
+    },
   };
 }

@@ -18,8 +18,8 @@ const texts = {
     zh: '你是我的主人了。可以在这里直接问我，也可以把我拉进群再 @ 我。发送 /help 查看可用命令。',
   },
   claimNotSaved: (id: string): Text => ({
-    en: `The code is right, but I cannot write my config file. Add ${id} to "owners" there, and restart me.`,
-    zh: `认领码正确，但我无法写入配置文件。请把 ${id} 加到其中的 "owners" 并重启我。`,
+    en: `The code is right, but I cannot write my config file. Add ${id} to "owners" there.`,
+    zh: `认领码正确，但我无法写入配置文件。请把 ${id} 加到其中的 "owners"。`,
   }),
   codeMissing: {
     en: 'Send /claim CODE, with the code that I printed in my log when I started.',
@@ -51,6 +51,12 @@ export class Claims {
 
   constructor(core: Core) {
     this.#core = core;
+  }
+
+  /** A code that is out stays the same for as long as the platform has no owner. */
+  follow(platform: string): void {
+    if (hasOwnerOn(this.#core, platform)) this.#open.delete(platform);
+    else if (!this.#open.has(platform)) this.offerIfOwnerless(platform);
   }
 
   offerIfOwnerless(platform: string): void {
