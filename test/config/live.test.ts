@@ -99,7 +99,10 @@ test('100 reloads under load lose no turn or card, and leave nothing behind', as
       env: { SOME_TOKEN: `token-of-round-${round}` },
       set: [
         { key: ['providers', 'local', 'headers'], value: { 'x-round': String(round) } },
-        { key: ['adapters', 'telegram', 'apiRoot'], value: round % 2 ? apiRoot : `${apiRoot}/` },
+        {
+          key: ['adapters', 'telegram', 'apiRoot'],
+          value: round % 2 ? apiRoot : apiRoot.replace('127.0.0.1', 'localhost'),
+        },
       ],
     });
   const adapters = [];
