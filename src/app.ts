@@ -17,6 +17,7 @@ import { reloadFeature } from './deployment/reload.ts';
 import type { Feature } from './feature.ts';
 import { clockFeature } from './features/clock/feature.ts';
 import { compactHistory, contextFeature } from './features/context/feature.ts';
+import { conversationFeature } from './features/conversation/feature.ts';
 import { demoProvider } from './features/demo/provider.ts';
 import { mcpFeature } from './features/mcp/feature.ts';
 import { mediaFeature } from './features/media/feature.ts';
@@ -78,6 +79,7 @@ const builtIn: readonly ((core: Core) => Feature)[] = [
   mcpFeature,
   reloadFeature,
   mediaFeature,
+  conversationFeature,
   previewsFeature,
   contextFeature,
   consoleFeature,

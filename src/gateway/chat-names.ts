@@ -139,3 +139,9 @@ export async function findChat(
     private: { rank: ownerRank, to: [] },
   });
 }
+
+/** A call's arguments for a card, with the chat's name beside its id. */
+export async function withChatShown({ sessions }: Core, input: { to: string }): Promise<Record<string, unknown>> {
+  const chat = await sessions.get(input.to);
+  return { ...input, to: chat ? showChat(chat) : input.to };
+}

@@ -49,7 +49,7 @@ export type Parcel =
   | { action: 'react'; message: OutgoingMessage };
 
 export const queued = topic<{ platform: string; chatKey: string }>('outbox.queued', 'shared');
-/** A message was sent, or has failed for good. */
+/** A message was sent or edited, or has failed for good. */
 export const settled = topic<{ address: Address; tag?: string; error?: string }>('outbox.settled', 'local');
 
 /** The non-owner whom a message answers. */

@@ -130,7 +130,7 @@ export function subtaskFeature(core: Core): Feature {
 
     async turnEnded(scope, turn, ending) {
       const { session, state } = scope;
-      const receipts = isParent.get(state) ? settleReceipts(scope, turn, ending) : [];
+      const receipts = isParent.get(state) ? await settleReceipts(core.store, scope, turn, ending) : [];
       if (!isSubtask(session))
         return isWatched.get(state) ? [...receipts, ...(await tellIfIdle(core, scope))] : receipts;
       transcripts.mark(session.id, session);

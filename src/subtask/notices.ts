@@ -3,7 +3,7 @@
 // that envelope in the same commit, so a result is neither lost nor told twice.
 
 import type { Core } from '../core.ts';
-import { spoken } from '../gateway/outbound/replies.ts';
+import { addressing, leavesUntold } from '../gateway/outbound/askers.ts';
 import { defineAction } from '../session/actions.ts';
 import type { Actor } from '../session/actor.ts';
 import { type Framed, frame, nest, plain } from '../session/frame.ts';
@@ -95,12 +95,12 @@ export function releaseNotices({ session, now }: Scope): Change {
 }
 
 /** A turn that ends well has heard what it was shown. If people were left without a word, they are told where to look. */
-export function settleReceipts({ session, settings }: Scope, turn: Turn, ending: Ending): Effect[] {
+export async function settleReceipts(store: Store, scope: Scope, turn: Turn, ending: Ending): Promise<Effect[]> {
+  const { session, settings } = scope;
   const finished = reportsIn(turn.inputs).filter(({ status }) => status !== 'stopped');
-  const silent = ending.outcome === 'done' && !spoken(ending.text || turn.lastText);
-  if (!session.parentId && finished.length > 0 && (silent || ending.outcome === 'failed')) {
+  if (!session.parentId && finished.length > 0 && (await leavesUntold(store, scope, turn, ending))) {
     const word = lines(...finished.map(({ name, id }) => finishedUnsaid(name, id)));
-    return send(session.address, { text: word[settings.get(language)] });
+    return send(session.address, { text: word[settings.get(language)], ...addressing(scope, turn) });
   }
   if (ending.outcome !== 'done') return [];
   return [withdrawGroup(session.id, source, shelved)];

@@ -13,7 +13,7 @@ import { nearest } from '../../util/nearest.ts';
 import { shorten } from '../../util/strings.ts';
 import { compose, lines, type Text } from '../../util/text.ts';
 import type { Authority, Permission } from '../authority.ts';
-import { ownerRank, riskOfRank } from '../decide.ts';
+import { ownerRank, rankNeeded, riskOfRank } from '../decide.ts';
 import { permissionMode, stricter } from '../settings.ts';
 import { reachOf } from './reach.ts';
 import { settingChangeTexts as texts } from './texts.ts';
@@ -47,6 +47,11 @@ const permissionOf = ({ key, level }: Setting): Permission => ({
   capability: `setting:${key}`,
   risk: riskOfRank(level ?? ownerRank),
 });
+
+/** The lowest rank that may change this setting on this layer. */
+export function rankToChange({ authority }: Services, setting: Setting, layer: Layer): number {
+  return Math.max(rankNeeded(authority.requirementOf(permissionOf(setting))), rankOfLayer[layer]);
+}
 
 async function lowestRank({ authority }: Services, { people, session }: Editor): Promise<number> {
   const ranks = await Promise.all(people.map((person) => authority.rankOf(person, session.address)));

@@ -3,9 +3,11 @@ import { hash } from 'node:crypto';
 import { basename, join } from 'node:path';
 import * as z from 'zod';
 import { maxUploadBytes } from '../../adapters/files.ts';
+import type { Address } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import { send } from '../../session/outbox.ts';
-import { type Tool, tool } from '../../session/tool.ts';
+import { type CallScope, type Tool, tool } from '../../session/tool.ts';
+import type { Change } from '../../store/store.ts';
 import { maskDisguised } from '../../util/disguises.ts';
 import { UserError } from '../../util/errors.ts';
 import { stableId } from '../../util/ids.ts';
@@ -39,6 +41,23 @@ function withoutSecrets({ config, mask }: Core, content: Buffer): Buffer {
   return masked === text ? content : Buffer.from(masked);
 }
 
+/** The outbox may send a workspace file much later, so it gets a copy that no command can change. */
+export async function prepareFile(
+  core: Core,
+  scope: CallScope,
+  given: string,
+  { platform }: Address,
+): Promise<{ file: { name: string; path: string }; masked: boolean; changes: Change[] }> {
+  const { session, now } = scope;
+  const original = await readInside(await enterWorkspace(core.config, scope), given, maxUploadBytes(platform));
+  if (original.length === 0) throw new UserError(prompts.empty);
+  const content = withoutSecrets(core, original);
+  const path = join(outputFolder(core.config.values.dataDir, session), stableId('out', hash('sha256', content)));
+  await keepPrivately(path, content);
+  const file = { name: core.mask(basename(given)), path };
+  return { file, masked: content !== original, changes: [recordSpill(session.id, path, now)] };
+}
+
 export function sendFile(core: Core): Tool {
   return tool({
     name: 'send_file',
@@ -53,19 +72,9 @@ export function sendFile(core: Core): Tool {
     once: true,
     offered: ({ session }) => !session.parentId,
     async run(input, scope) {
-      const { session, now } = scope;
-      const maxBytes = maxUploadBytes(session.address.platform);
-      const original = await readInside(await enterWorkspace(core.config, scope), input.path, maxBytes);
-      if (original.length === 0) throw new UserError(prompts.empty);
-      const content = withoutSecrets(core, original);
-      // The outbox may send it much later, so it gets a copy that no command can change.
-      const path = join(outputFolder(core.config.values.dataDir, session), stableId('out', hash('sha256', content)));
-      await keepPrivately(path, content);
-      const name = core.mask(basename(input.path));
-      return {
-        result: prompts.queued(name, content !== original),
-        effects: [recordSpill(session.id, path, now), ...send(session.address, { text: '', file: { name, path } })],
-      };
+      const { address } = scope.session;
+      const { file, masked, changes } = await prepareFile(core, scope, input.path, address);
+      return { result: prompts.queued(file.name, masked), effects: [...changes, ...send(address, { text: '', file })] };
     },
   });
 }

@@ -7,7 +7,7 @@ import { number } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import type { Incoming } from '../../feature.ts';
 import { frameMessage, type MessageData, messageOrigin } from '../../gateway/inbound/intake.ts';
-import { spoken } from '../../gateway/outbound/replies.ts';
+import { spoken } from '../../gateway/outbound/spoken.ts';
 import type { ModelReply } from '../../model/model.ts';
 import { type Framed, frame, nest } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';

@@ -39,7 +39,7 @@ async function conclude({ mask }: Core, scope: Scope, job: Job, end: JobEnd): Pr
   // A monitor's lines have been delivered already.
   const tail = job.tool === 'bash' ? (await tailOf(job.path, noticeChars, mask)).text : '';
   const text = shellPrompts.ended(job, end.summary, tail);
-  return dropJob(job, end, { source: 'job', text, origin: job.origin, actor: job.actor });
+  return dropJob(job, end, { source: 'job', text, origin: job.origin, actor: job.actor, data: { id: job.id } });
 }
 
 export function endHandlers(core: Core, runner: JobRunner): Handler[] {

@@ -1,6 +1,6 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
-import { spoken } from '../../gateway/outbound/replies.ts';
+import { addressing, leavesUntold } from '../../gateway/outbound/askers.ts';
 import { withdrawGroup } from '../../session/inbox.ts';
 import { send } from '../../session/outbox.ts';
 import type { Scope } from '../../session/scope.ts';
@@ -9,7 +9,7 @@ import type { Ending, Turn } from '../../session/state.ts';
 import { accessTo } from '../../session/toolbox.ts';
 import { announceWorkEnded } from '../../session/work.ts';
 import type { Change } from '../../store/store.ts';
-import type { Text } from '../../util/text.ts';
+import { lines, type Text } from '../../util/text.ts';
 import { callAwaiting } from './agent-records.ts';
 import { runHandlers } from './driver.ts';
 import type { EndData } from './ending.ts';
@@ -28,13 +28,13 @@ const finishedUnsaid = (name: string, id: string): Text => ({
 });
 
 /** A chat must learn that a run has ended even if the turn that was to tell it failed or said nothing. */
-function announceUntoldRuns({ session, settings }: Scope, turn: Turn, ending: Ending): Change[] {
-  const unsaid = ending.outcome === 'failed' || (ending.outcome === 'done' && !spoken(turn.lastText));
-  if (session.parentId || !unsaid) return [];
-  const ended = turn.inputs.filter(({ source }) => source === 'workflow').map(({ data }) => data as EndData);
-  return ended
-    .filter(({ stopped }) => !stopped)
-    .flatMap(({ id, name }) => send(session.address, { text: finishedUnsaid(name, id)[settings.get(language)] }));
+async function announceUntoldRuns({ store }: Core, scope: Scope, turn: Turn, ending: Ending): Promise<Change[]> {
+  const { session, settings } = scope;
+  const heard = turn.inputs.filter(({ source }) => source === 'workflow').map(({ data }) => data as EndData);
+  const ended = heard.filter(({ stopped }) => !stopped);
+  if (session.parentId || ended.length === 0 || !(await leavesUntold(store, scope, turn, ending))) return [];
+  const text = lines(...ended.map(({ id, name }) => finishedUnsaid(name, id)))[settings.get(language)];
+  return send(session.address, { text, ...addressing(scope, turn) });
 }
 
 export function workflowFeature(core: Core): Feature {
@@ -56,7 +56,7 @@ export function workflowFeature(core: Core): Feature {
       return wanted ? offer(core, scope, inputs) : undefined;
     },
     replied: (scope, reply) => (hasSchema(scope) ? remindOfStructure(core, scope, reply) : undefined),
-    turnEnded: announceUntoldRuns,
+    turnEnded: (scope, turn, ending) => announceUntoldRuns(core, scope, turn, ending),
     clearing: ({ session }) => [withdrawGroup(session.id, 'workflow')],
     async deleting({ id, kind, parentId }) {
       if (!parentId) return [];

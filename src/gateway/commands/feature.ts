@@ -7,6 +7,7 @@ import { levelCommand } from './level.ts';
 import { modelCommand } from './model.ts';
 import { muteCommands, muteHandlers, pauseWhileMuted } from './mute.ts';
 import { placeCommands } from './places.ts';
+import { retryCommand, retryHandler } from './retry.ts';
 import { sessionCommands } from './session.ts';
 import { statusCommands, type UsageLine } from './status.ts';
 import { stopCommand, stopRestHandler } from './stop.ts';
@@ -20,6 +21,7 @@ export function commandsFeature(core: Core, usageLine: UsageLine): Feature {
       ...statusCommands(core, usageLine),
       stopCommand(core),
       ...historyCommands(core),
+      retryCommand(core),
       ...muteCommands(core),
       ...answerCommands(core),
       ...placeCommands(core),
@@ -27,7 +29,7 @@ export function commandsFeature(core: Core, usageLine: UsageLine): Feature {
       modelCommand(core),
       ...sessionCommands(core),
     ],
-    handlers: [...historyHandlers(core), ...muteHandlers, stopRestHandler(core)],
+    handlers: [...historyHandlers(core), retryHandler(core), ...muteHandlers, stopRestHandler(core)],
     beforeModel: pauseWhileMuted,
   };
 }

@@ -53,7 +53,7 @@ const texts = {
 const clearAnswered = defineAction<Answer>('history.clear');
 const undoAsked = defineAction<string>('history.undo');
 
-function tell({ session, settings }: Scope, text: Text | string): Change[] {
+export function tell({ session, settings }: Scope, text: Text | string): Change[] {
   return send(session.address, { text: inLanguage(text, settings.get(language)), urgent: true });
 }
 

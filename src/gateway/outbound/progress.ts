@@ -13,19 +13,17 @@ import { beforeAnySecret, holdsStartOfSecret, maskDisguised, overlap } from '../
 import { spellingsOf } from '../../util/secrets.ts';
 import { isWithin } from '../../util/time.ts';
 import { isUninvited } from '../inbound/intake.ts';
-import { silence } from '../prompts.ts';
-import { spoken } from './replies.ts';
+import { spokenSoFar } from './spoken.ts';
 
 /** This length fits in one message on every platform. */
 const longestPreview = 1800;
 
 /** Returns what may be shown of an unfinished reply: no start of a secret, and nothing while it may be silence. */
 export function previewOf(text: string, secrets: readonly string[]): string {
-  if (silence.startsWith(text.replace(/^[\s*_`]+/, ''))) return '';
-  const masked = maskDisguised(text, secrets);
+  const masked = maskDisguised(spokenSoFar(text), secrets);
   const unsure = Math.max(0, ...spellingsOf(secrets).map((secret) => overlap(masked, secret)));
   const sure = Math.min(masked.length - unsure, beforeAnySecret(masked, secrets).length);
-  return spoken(text) && endingOf(masked.slice(0, sure).trim(), longestPreview);
+  return masked && endingOf(masked.slice(0, sure).trim(), longestPreview);
 }
 
 /** Rendering can join the parts of a secret, such as the words of two links. */

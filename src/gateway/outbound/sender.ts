@@ -120,8 +120,8 @@ export class OutboxSender {
   async #deliver(row: Row): Promise<void> {
     const address: Address = JSON.parse(row.address);
     const parcel: Parcel = JSON.parse(row.parcel);
-    if (parcel.action === 'react' && (await this.#react(address, parcel.message)))
-      return this.#record([sql`DELETE FROM outbox WHERE id = ${row.id}`]);
+    const done = [sql`DELETE FROM outbox WHERE id = ${row.id}`, settled({ address })];
+    if (parcel.action === 'react' && (await this.#react(address, parcel.message))) return this.#record(done);
     if (parcel.action !== 'edit') return this.#send(row, address, parcel.message, row.tag);
 
     const original = await this.#services.store.get<{ message_id: string }>(sql`
@@ -134,7 +134,7 @@ export class OutboxSender {
       const instead = typeof otherwise === 'string' ? { text: otherwise, replyTo: original.message_id } : otherwise;
       return this.#send(row, address, instead, null);
     }
-    await this.#record([sql`DELETE FROM outbox WHERE id = ${row.id}`]);
+    await this.#record(done);
   }
 
   /** Resolves to whether it was set. A chat may allow only some emoji, or none. */

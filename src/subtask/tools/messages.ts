@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { isOwnersDm } from '../../authority/cards/routes.ts';
 import { standingOf } from '../../authority/judgement.ts';
 import type { Core } from '../../core.ts';
+import { findChat, withChatShown } from '../../gateway/chat-names.ts';
 import { type Framed, frame, nest, plain } from '../../session/frame.ts';
 import { type Input, post } from '../../session/inbox.ts';
 import { mergeOrigins, outside, saidAloud } from '../../session/origin.ts';
@@ -12,7 +13,6 @@ import type { Scope } from '../../session/scope.ts';
 import { type CallScope, type Tool, tool } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
-import { oneLine } from '../../util/strings.ts';
 import { watch } from '../idle-watch.ts';
 import { childrenOf, subtaskOf } from '../records.ts';
 import { grouped, id, isEnabled } from './common.ts';
@@ -32,7 +32,7 @@ const noteFromChild = ({ id, name }: Session, text: string): Framed =>
 const nothingToSend = 'The message is empty.';
 
 const describeInChat =
-  'Leave a note for the model in another chat (to: an id from list_sessions), which reads it in its next turn. People there do not see it. notify_when_idle wakes you once when that chat is next idle.';
+  'Leave a note for the model in another chat (to: its name or id), which reads it in its next turn. People there do not see it: post_message posts to them. notify_when_idle wakes you once when that chat is next idle.';
 
 const describeInSubtask =
   'With to: "main", send your parent a note while you go on working. It wakes your parent, so use it only for what cannot wait for your report.';
@@ -75,11 +75,10 @@ async function toChat(core: Core, { to, message, notify_when_idle }: Send, scope
     throw new UserError(
       'Other chats can be reached only from an owner\'s private chat. From here, to can only be "main".',
     );
-  const target = await core.sessions.get(to);
-  if (target?.kind !== 'chat' || target.id === session.id)
-    throw new UserError(
-      `There is no other chat "${oneLine(to)}". list_sessions gives the ids; for a subtask, use send_to_subtask.`,
-    );
+  if ((await core.sessions.get(to))?.parentId)
+    throw new UserError('That is no chat. For a subtask, use send_to_subtask.');
+  const target = await findChat(core, to, scope);
+  if (target.id === session.id) throw new UserError('That is this chat.');
   if (!message && !notify_when_idle) throw new UserError(nothingToSend);
   if (message && (await standingOf(core, session)).mode === 'plan')
     throw new UserError('Nothing is sent to other chats while permissionMode is plan.');
@@ -98,6 +97,17 @@ async function toChat(core: Core, { to, message, notify_when_idle }: Send, scope
   ];
 }
 
+function whatWasDone({ to, message, notify_when_idle }: Send): string {
+  if (to.toLowerCase() === main) return 'Your parent has the note. Go on working.';
+  return [
+    message &&
+      'Nothing was posted. The model in that chat reads your note in its next turn. To reach the people there, use post_message.',
+    notify_when_idle && 'A notice will come when that chat is idle.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
 function describeChat({ id, name, address: { platform, type }, busy, updatedAt }: Session): Record<string, string> {
   return { id, name, platform, type, state: busy ? 'busy' : 'idle', lastActive: new Date(updatedAt).toISOString() };
 }
@@ -114,11 +124,18 @@ export function messageTools(core: Core): Tool[] {
       risk: 'safe',
       riskOf: ({ to }) => (to.toLowerCase() === main ? 'safe' : 'owner'),
       grant: { words: { en: 'pass a message to another chat', zh: '向另一个聊天传递消息' } },
+      // A grant is for one chat, whatever it is called later.
+      async pin(input, scope) {
+        const isNamed = reachesOtherChats(core, scope) && ![main, '*'].includes(input.to.toLowerCase());
+        if (!isNamed || (await core.sessions.get(input.to))) return input;
+        return { ...input, to: (await findChat(core, input.to, scope)).id };
+      },
+      present: (input) => withChatShown(core, input),
       intent: ({ to }) => ({ target: { type: 'name', value: to } }),
       readOnly: true,
       offered: (scope) => isEnabled(scope) && (scope.session.kind === 'subtask' || reachesOtherChats(core, scope)),
       check: async (input, scope) => void (await sending(input, scope)),
-      run: async (input, scope) => ({ result: 'Done.', effects: await sending(input, scope) }),
+      run: async (input, scope) => ({ result: whatWasDone(input), effects: await sending(input, scope) }),
     }),
     tool({
       ...grouped,
