@@ -3,7 +3,7 @@
 import { hasOffer } from '../authority/unattended.ts';
 import type { Core } from '../core.ts';
 import { isWelcome } from '../gateway/inbound/access.ts';
-import { spoken } from '../gateway/outbound/replies.ts';
+import { spoken } from '../gateway/outbound/spoken.ts';
 import { defineAction, type Handler } from '../session/actions.ts';
 import { contextOrigin } from '../session/context.ts';
 import { variable } from '../session/history.ts';
