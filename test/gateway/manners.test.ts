@@ -102,6 +102,22 @@ test('what is said between calls is one message', async () => {
   });
 });
 
+test('a job that a talkative model hands to a subtask makes five messages, in the group and the DM together', async () => {
+  const model = (request: SeenRequest) => {
+    const answer = puppet(request);
+    return typeof answer === 'object' ? { ...answer, text: 'On it.' } : answer;
+  };
+  const world = await openWorld({ model, features: withProps().features });
+  const { owner, group, bot } = world;
+  await owner.in(group).says(`@bot ${create('a', hold)}`);
+  await owner.dm.card().approve();
+  await group.settle();
+  await bot.advance(60_000);
+  await helpersFor(world).release('a');
+  await group.sees('Heard:', { times: 1 });
+  expect([...group.texts, ...owner.dm.texts]).toHaveLength(5);
+});
+
 test('/retry answers the last message afresh', async () => {
   await crashAtEveryCommit({}, async ({ owner, model }) => {
     await owner.dm.asks('a riddle');

@@ -86,6 +86,13 @@ function finalMessage({ settings }: Scope, turn: Turn, ending: Ending): Outgoing
   return { text: leftHanging ? turnTexts.emptyReply[lang] : '' };
 }
 
+/** Whether the last word only adds that the subtasks which the turn announced to a group have started. */
+function onlyAcknowledges({ session, state }: Scope): boolean {
+  if (session.address.type !== 'group' || !commentary.get(state)) return false;
+  const last = state.history.findLast((entry) => entry.role === 'tool');
+  return last?.name === 'create_subtask' && !last.isError;
+}
+
 export const replies = {
   /** Text that comes with tool calls is said at once, since the calls may take long. */
   replied(scope, { message }) {
@@ -95,7 +102,9 @@ export const replies = {
   },
   turnEnded(scope, turn, ending) {
     if (scope.session.parentId) return undefined;
-    const said = say(scope, turn, finalMessage(scope, turn, ending));
+    const message = finalMessage(scope, turn, ending);
+    const said =
+      message.markdown && onlyAcknowledges(scope) ? comment(scope, turn, message.text) : say(scope, turn, message);
     return commentary.get(scope.state) ? [...said, commentary.set(undefined)] : said;
   },
 } satisfies SessionHooks;
