@@ -37,11 +37,18 @@ const owner = text('<platform>:<id> with no space, such as telegram:1001', /^[a-
     if (!isAccountId(platform, account) || /^-\d+$/.test(account)) context.addIssue({ code: 'custom', message });
   });
 
+const rate = z.preprocess(
+  (value) => (typeof value === 'string' && /^\$?\d*\.?\d+$/.test(value) ? Number(value.replace('$', '')) : value),
+  z.number(expected('dollars for a million tokens, such as 2.5')).min(0, expected('a price of 0 or more')),
+);
+const price = section({ input: rate, output: rate, cachedInput: optional(rate) });
+
 const provider = section({
   type: choice(['openai-compatible', 'openai', 'anthropic', 'google', 'demo']),
   baseUrl: optional(baseUrl),
   apiKey: optional(text('a key')),
   headers: optional(named(verbatim)),
+  prices: optional(named(price)),
 }).refine((given) => given.type !== 'openai-compatible' || given.baseUrl, {
   path: ['baseUrl'],
   error: "is missing; expected the server's URL, such as http://127.0.0.1:11434/v1.",

@@ -209,7 +209,8 @@ export interface SettingsView {
   items: SettingLine[];
 }
 
-export type Spending = Tokens & { calls: number };
+/** `cost` is in US dollars. `unpriced` says that it lacks some calls, whose price is unknown. */
+export type Spending = Tokens & { calls: number; cost: number; unpriced: boolean };
 
 export interface UsageView {
   /** Since each chat's own midnight. */
@@ -217,7 +218,14 @@ export interface UsageView {
   /** Oldest first, by each chat's own dates. */
   days: (Spending & { day: string })[];
   models: (Spending & { model: string })[];
-  chatsToday: (Named & { tokens: number })[];
+  modelsToday: (Spending & { model: string })[];
+  chatsToday: (Named & Spending & { tokens: number })[];
+  /** The dearest over all the days. A job's name is its prompt, or empty once the job has ended. */
+  chats: (Named & Spending)[];
+  people: (Named & Spending)[];
+  jobs: (Named & Spending)[];
+  /** The calendar month, and `limits.costPerMonth`. */
+  month: Spending & { limit: number };
 }
 
 export interface FailedDelivery {

@@ -89,6 +89,9 @@ export interface Usage {
   output: number;
   cacheRead: number;
   cacheWrite: number;
+  /** How much of the input was sound, where the provider reports it. Sound has a price of its own. */
+  audioTokens?: number;
+  audioSeconds?: number;
   /** In US dollars, where the provider reports it. */
   cost?: number;
 }
@@ -113,11 +116,16 @@ export interface ModelReply {
   truncated?: boolean;
 }
 
+/** In US dollars for a million tokens. Without `cachedInput`, cached tokens cost as much as others. */
+export type Price = { input: number; output: number; cachedInput?: number };
+
 export type ProviderConfig = {
   type: 'openai-compatible' | 'openai' | 'anthropic' | 'google' | 'demo';
   baseUrl?: string;
   apiKey?: string;
   headers?: Record<string, string>;
+  /** By model id. */
+  prices?: Record<string, Price>;
 };
 
 export interface Models {
@@ -134,5 +142,6 @@ export interface Models {
   factsOf(model: string): ModelFacts;
   /** Rejects with a `ModelError` once retries and fallbacks are used up, or with the signal's reason. */
   generate(request: ModelRequest): Promise<ModelReply>;
-  transcribe(model: string, audio: MediaFile, signal: AbortSignal): Promise<string>;
+  /** `onUsage` is told what the provider counted, which is all zeros if it said nothing. */
+  transcribe(model: string, audio: MediaFile, signal: AbortSignal, onUsage?: (usage: Usage) => void): Promise<string>;
 }

@@ -21,6 +21,7 @@ import {
   type ModelRequest,
   type Models,
   type ProviderConfig,
+  type Usage,
 } from './model.ts';
 import { type Attempt, type Prompt, type Provider, ProviderError, type Target } from './provider.ts';
 import { toReply } from './reply.ts';
@@ -181,14 +182,21 @@ export function createModels(options: ModelsOptions): Models {
     throw errors.find((error) => error instanceof ContentFiltered) ?? errors[0];
   }
 
-  async function transcribe(model: string, { path, mediaType }: MediaFile, signal: AbortSignal): Promise<string> {
+  async function transcribe(
+    model: string,
+    { path, mediaType }: MediaFile,
+    signal: AbortSignal,
+    onUsage?: (usage: Usage) => void,
+  ): Promise<string> {
     const route = routeTo(model);
     const content = await readFile(path).catch((cause: unknown) => {
       throw new ModelError('rejected', texts.audioGone, { cause });
     });
     return sendWithRetries(route, { system: '', messages: [] }, signal, async (provider, target, _prompt, attempt) => {
       if (!provider.transcribe) throw new ModelError('rejected', texts.cannotTranscribe(model));
-      return (await provider.transcribe(target, { content, mediaType }, attempt)).trim();
+      const { text, usage } = await provider.transcribe(target, { content, mediaType }, attempt);
+      onUsage?.(usage ?? { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 });
+      return text.trim();
     });
   }
 

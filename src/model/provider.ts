@@ -69,7 +69,7 @@ export interface Audio extends Pick<MediaFile, 'mediaType'> {
 
 export interface Provider {
   generate(target: Target, prompt: Prompt, attempt: Attempt): Promise<RawReply>;
-  transcribe?(target: Target, audio: Audio, attempt: Attempt): Promise<string>;
+  transcribe?(target: Target, audio: Audio, attempt: Attempt): Promise<Pick<RawReply, 'text' | 'usage'>>;
 }
 
 /** The server said no, or broke off. The message is its own words, which may hold secrets. */

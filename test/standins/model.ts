@@ -43,7 +43,7 @@ export interface Reply {
   text?: string;
   calls?: ({ name: string; input?: unknown; id?: string } | { name: string; arguments: string; id?: string })[];
   reasoning?: string;
-  usage?: { input?: number; output?: number; cacheRead?: number };
+  usage?: { input?: number; output?: number; cacheRead?: number; cost?: number };
   /** Overrides the finish reason, as in `length`. */
   finish?: string;
   /** Streams the text a word at a time, this far apart. */
@@ -172,6 +172,7 @@ function endingOf({ text = '', calls, finish, usage }: Reply, request: SeenReque
     prompt_tokens: usage?.input ?? Math.ceil(request.bytes / 4),
     completion_tokens: usage?.output ?? Math.ceil(text.length / 4) + 1,
     prompt_tokens_details: { cached_tokens: usage?.cacheRead ?? 0 },
+    cost: usage?.cost,
   };
   const counted = request.body.stream_options?.include_usage ? event({ choices: [], usage: counts }) : '';
   return chunk({}, finish ?? (calls?.length ? 'tool_calls' : 'stop')) + counted + event('[DONE]');

@@ -1,7 +1,7 @@
 // How the bot itself is doing: the overview, the health view, and the same figures in Prometheus's text format.
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
-import { spentToday, totalsByModel } from '../../features/usage/ledger.ts';
+import { spentToday, totalsBy } from '../../features/usage/totals.ts';
 import { type DeadLetter, deadLetters, dismiss, postAgain } from '../../gateway/inbound/dead-letters.ts';
 import { failures, retry } from '../../session/outbox.ts';
 import { language, model } from '../../session/settings.ts';
@@ -100,7 +100,7 @@ function gauge(name: string, help: string, samples: number | readonly Sample[]):
 
 export async function showMetrics(core: Core): Promise<string> {
   const platforms = await platformsOf(core);
-  const spent = totalsByModel(await spentToday(core, core.clock.now()));
+  const spent = totalsBy('model', await spentToday(core, core.clock.now()));
   const counted = async (name: string, help: string, query: Query): Promise<string> =>
     gauge(`errand_${name}`, help, await count(core, query));
   const up = platforms.map(({ platform, state }): Sample => [{ platform }, Number(state === 'up')]);

@@ -11,6 +11,7 @@ import type { Framed } from '../../session/frame.ts';
 import { outside } from '../../session/origin.ts';
 import { partsIn, render } from '../../session/parts.ts';
 import type { Scope } from '../../session/scope.ts';
+import { noUsage } from '../../session/state.ts';
 import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
 import { inBoth, type Text } from '../../util/text.ts';
@@ -21,6 +22,7 @@ import { bytesOf, clip } from '../output/clip.ts';
 import { openToAll, shareOutput } from '../output/outputs.ts';
 import { readPage } from '../output/read-output.ts';
 import { spill, withSpillNote } from '../output/spills.ts';
+import { recordUsage } from '../usage/ledger.ts';
 import { realPathOf } from '../workspace/folders.ts';
 import type { Stored } from './download.ts';
 import { transcriptionModel } from './settings.ts';
@@ -123,11 +125,15 @@ function asProblem(error: unknown): { problem: Text } {
 }
 
 async function transcribe(
-  { core, scope, signal }: Context,
+  { core, scope, actor, signal }: Context,
   { path, mediaType = 'audio/ogg' }: Stored,
 ): Promise<Reading> {
-  const text = await core.models.transcribe(scope.settings.get(transcriptionModel), { path, mediaType }, signal);
-  return { text, attributes: { as: 'transcript' } };
+  const model = scope.settings.get(transcriptionModel);
+  let usage = noUsage;
+  const text = await core.models.transcribe(model, { path, mediaType }, signal, (counted) => {
+    usage = counted;
+  });
+  return { text, attributes: { as: 'transcript' }, changes: await recordUsage(core, scope, actor, { model, usage }) };
 }
 
 async function fitToRoom({ core, scope, room }: Context, file: Stored, reading: Reading): Promise<Reading> {

@@ -1,4 +1,5 @@
 // The chat completions protocol, as spoken by Ollama, vLLM, llama.cpp, DeepSeek, OpenRouter and many more.
+
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { endlessMessage, openRequest } from '../../util/http.ts';
 import { parseJson } from '../../util/json.ts';
@@ -8,7 +9,7 @@ import { type Prefix, startPrefix } from '../wire.ts';
 import { commonHeaders, endpointUrl } from './endpoint.ts';
 import { encodeOllamaRequest, ollamaTranslator } from './ollama.ts';
 import { encodeRequest } from './request.ts';
-import { ResponseReader } from './response.ts';
+import { ResponseReader, usageOfAudio } from './response.ts';
 import { extractCalls, previewWithoutCalls } from './text-calls.ts';
 
 const mostCharacters = 100_000_000;
@@ -130,9 +131,9 @@ export function compatibleProvider(config: ProviderConfig): Required<Provider> {
         attempt.onProgress(text.trim().length);
         return false;
       });
-      const { text } = Object(parseJson(answer));
+      const { text, usage } = Object(parseJson(answer));
       if (typeof text !== 'string') throw new ProviderError(answer, 200);
-      return text;
+      return { text, usage: usageOfAudio(usage) };
     },
   };
 }

@@ -99,6 +99,16 @@ function count(value: unknown): number {
   return Number.isSafeInteger(Number(value)) ? Math.max(0, Number(value)) : 0;
 }
 
+/** A transcription is counted in tokens or in seconds, depending on the model. */
+export function usageOfAudio(reported: unknown): Usage {
+  const { input_tokens, output_tokens, input_token_details, seconds, cost } = Object(reported);
+  return {
+    ...toUsage({ prompt_tokens: input_tokens, completion_tokens: output_tokens, cost }),
+    audioTokens: count(input_token_details?.audio_tokens),
+    audioSeconds: count(seconds),
+  };
+}
+
 function toUsage(usage: WireUsage): Usage {
   const input = count(usage.prompt_tokens);
   const details = usage.prompt_tokens_details;

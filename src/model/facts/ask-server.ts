@@ -20,6 +20,11 @@ export function rootOf({ type, baseUrl }: ProviderConfig): string {
   return type === 'anthropic' ? withVersion(baseUrl) : baseUrl;
 }
 
+/** A server on this machine, which most likely runs its models itself. */
+export function isLocalServer(config: ProviderConfig): boolean {
+  return config.type === 'openai-compatible' && /\/\/(localhost|127\.|\[::1\])/.test(rootOf(config));
+}
+
 function headersFor(config: ProviderConfig): Record<string, string> {
   const { type, apiKey = '', headers } = config;
   if (type === 'anthropic') return { 'x-api-key': apiKey, 'anthropic-version': '2023-06-01', ...headers };

@@ -1,6 +1,6 @@
 // Learns a model's limits and abilities: from its server, else from the catalog, and later from its refusals.
 import type { ModelFacts, ProviderConfig } from '../model.ts';
-import { rootOf } from './ask-server.ts';
+import { isLocalServer, rootOf } from './ask-server.ts';
 import { findListed, listModels } from './listing.ts';
 import { askLocalServer } from './local-servers.ts';
 
@@ -64,11 +64,9 @@ export class FactLearner {
 
   /** A model's name says nothing about the context that a local server gives it. */
   #fromCatalog({ server }: ModelFacts): Promise<number | undefined> | undefined {
-    const root = rootOf(this.#config);
-    const isLocal = this.#config.type === 'openai-compatible' && /\/\/(localhost|127\.|\[::1\])/.test(root);
-    if (server || isLocal) return undefined;
+    if (server || isLocalServer(this.#config)) return undefined;
     this.#inCatalog ??= import('./catalog.ts')
-      .then(({ contextInCatalog }) => contextInCatalog(root, this.#modelId))
+      .then(({ contextInCatalog }) => contextInCatalog(rootOf(this.#config), this.#modelId))
       .catch(() => undefined);
     return this.#inCatalog;
   }

@@ -1,10 +1,12 @@
 // OpenAI, Anthropic and Google, through `doStream` of the AI SDK's provider packages, which never retries by itself.
+
 import { APICallError, type LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import { boundedFetch } from '../../util/http.ts';
 import type { Json } from '../../util/json.ts';
 import { compatibleProvider } from '../compatible/provider.ts';
 import type { ProviderConfig } from '../model.ts';
 import { type Attempt, outputLimit, type Provider, ProviderError, type RawReply, signalOf } from '../provider.ts';
+import { tokensIn } from '../reply.ts';
 import { type Block, encodePrompt } from './request.ts';
 import { StreamReader } from './response.ts';
 import { vendors } from './vendors.ts';
@@ -66,7 +68,8 @@ export async function sdkProvider(type: keyof typeof vendors, config: ProviderCo
         { type: 'text', text: transcribeAudio } as const,
         { type: 'file', mediaType, data: content } as const,
       ];
-      return (await stream(modelId, { prompt: [{ role: 'user', content: parts }] }, attempt)).text;
+      const { text, usage } = await stream(modelId, { prompt: [{ role: 'user', content: parts }] }, attempt);
+      return { text, usage: usage && { ...usage, audioTokens: Math.max(usage.input - tokensIn(transcribeAudio), 0) } };
     },
   };
 

@@ -3,14 +3,14 @@ import { dayMs, hourMs, minuteMs } from '../../../src/util/time.ts';
 import { arrives, delegate, openProbes, use } from '../../authority/kit.ts';
 import { noCards, puppet, type World } from '../../kit/index.ts';
 
-/** Every call costs 100 tokens, and the day has hours left. */
+/** Every call counts as 100 tokens, since cached input counts a tenth, and the day has hours left. */
 async function openMetered(tokensPerDay: number) {
   const world = await openProbes({
     config: noCards,
     settings: { 'limits.tokensPerDay': tokensPerDay, timezone: 'UTC' },
     model(request) {
       const answer = puppet(request);
-      const usage = { input: 80, output: 20, cacheRead: 60 };
+      const usage = { input: 170, output: 20, cacheRead: 100 };
       return typeof answer === 'string' ? { text: answer, usage } : { ...answer, usage };
     },
   });
@@ -43,7 +43,7 @@ test("one member can spend a fifth of a group's day, and all of her own DM's", a
   expect(await bob.in(group).asks('@bot hello')).toBe('You said: hello');
   expect((await bob.in(group).asks('/usage')).split('\n').slice(0, 3)).toEqual([
     'Tokens today: 300 / 1,000',
-    '• local/test: 3 calls, 240 in (75% from cache, 0 written to it), 60 out',
+    '• local/test: 3 calls, 510 in (59% from cache, 0 written to it), 60 out',
     'Yours: 100 / 200',
   ]);
 });
