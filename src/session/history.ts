@@ -13,17 +13,18 @@ export function noteIfNew(state: SessionState, topic: string, text: Framed, orig
   return state.shown[topic] === text ? [] : [{ type: 'note', topic, text, origin }];
 }
 
-/** A checkpoint in which `head` stands for the messages before `keepFrom`. Notes on topics are then sent afresh. */
+/** A checkpoint in which `head` stands for the messages before `keepFrom`. Notes on topics but `shown` are sent afresh. */
 export function replaceHistory(
   state: SessionState,
   head: readonly (Entry | FlatEntry)[],
   keepFrom: number,
+  shown: SessionState['shown'] = {},
 ): SessionEvent {
   const history = [...head.map(entryOf), ...state.history.slice(keepFrom)];
   const turnStarts = state.turnStarts
     .filter((start) => start >= keepFrom)
     .map((start) => start - keepFrom + head.length);
-  return { type: 'checkpoint', state: structuredClone({ ...state, history, turnStarts, shown: {}, last: undefined }) };
+  return { type: 'checkpoint', state: structuredClone({ ...state, history, turnStarts, shown, last: undefined }) };
 }
 
 /** A typed slot in a session's state, for one feature's own memory. Its values are JSON and are never mutated. */

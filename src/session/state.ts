@@ -73,6 +73,7 @@ export type SessionEvent =
 /** Why the history must be rewritten. `error` is what the provider refused it with, and is shown if that cannot be cured. */
 export type CompactionNeed =
   | { cause: 'nearly full' | 'full' }
+  | { cause: 'paused' }
   | { cause: 'overflowed'; error: Text | string }
   | { cause: 'filtered'; error: Text | string; model: string };
 
@@ -257,8 +258,9 @@ function applyToTurn(state: SessionState, turn: Turn, event: SessionEvent): void
       turn.compaction = event.need;
       return;
     case 'compacted':
+      // Folding after a pause leaves the new input whole, so the request may still be too long.
+      if (turn.compaction?.cause !== 'paused') turn.compactedAtStep = turn.steps;
       turn.compaction = undefined;
-      turn.compactedAtStep = turn.steps;
       return;
     case 'retrying':
       turn.steps++;

@@ -26,42 +26,51 @@ const prompts = {
   cut: (path: string): string => `Cut at […] to fit. read_output has all of it: ${path}`,
 };
 
-const longestSummaryTokens = 3000;
+export const longestSummaryTokens = 3000;
 /** A history this small is summarised only once the provider has refused it. */
 const smallestHistoryTokens = 600;
 
-/** Cuts the largest messages until all fit, and keeps each one's whole text in a file. */
-async function fit(core: Core, scope: Scope, messages: FlatEntry[], tokens: number): Promise<[FlatEntry[], Effect[]]> {
+/** Cuts a message to that many tokens, and keeps its whole text in a file, whose records are added to `effects`. */
+export async function cutDown(core: Core, scope: Scope, message: FlatEntry, tokens: number, effects: Effect[]): Promise<FlatEntry> {
+  if (message.role === 'assistant' || tokensOf(message) <= tokens) return message;
+  const origin = originOf(message);
+  const bytes = tokens * bytesPerToken;
+  if (message.role === 'user' && bytesOf(message.text) <= bytes) return { role: 'user', text: message.text, origin };
+  const saved = spillIn(core, scope, message.text) ?? (await spill(core, scope, message.text, openToAll, origin));
+  effects.push(...(saved?.changes ?? []));
+  const pointer = saved ? `\n${notice('cut', prompts.cut(saved.path))}` : '';
+  const text = pointer ? message.text.replace(pointer, '') : message.text;
+  const room = bytes - bytesOf(pointer);
+  if (message.role === 'tool') return { ...message, text: clip(text, room) + pointer };
+  return { role: 'user', text: clipFramed(text as Framed, room) + pointer, origin };
+}
+
+/** Cuts the largest messages until all fit. */
+export async function fit(core: Core, scope: Scope, messages: FlatEntry[], tokens: number): Promise<[FlatEntry[], Effect[]]> {
   const own = messages.filter(({ role }) => role === 'assistant');
   const sizes = messages.filter(({ role }) => role !== 'assistant').map(tokensOf);
   const cap = Math.max(fairCap(sizes, tokens - sizeOf(own)), leastTokens);
   const effects: Effect[] = [];
-  const cutDown = async (message: FlatEntry): Promise<FlatEntry> => {
-    if (message.role === 'assistant' || tokensOf(message) <= cap) return message;
-    const origin = originOf(message);
-    const bytes = cap * bytesPerToken;
-    if (message.role === 'user' && bytesOf(message.text) <= bytes) return { role: 'user', text: message.text, origin };
-    const saved = spillIn(core, scope, message.text) ?? (await spill(core, scope, message.text, openToAll, origin));
-    effects.push(...(saved?.changes ?? []));
-    const pointer = saved ? `\n${notice('cut', prompts.cut(saved.path))}` : '';
-    const text = pointer ? message.text.replace(pointer, '') : message.text;
-    const room = bytes - bytesOf(pointer);
-    if (message.role === 'tool') return { ...message, text: clip(text, room) + pointer };
-    return { role: 'user', text: clipFramed(text as Framed, room) + pointer, origin };
-  };
-  return [await Promise.all(messages.map(cutDown)), effects];
+  return [await Promise.all(messages.map((message) => cutDown(core, scope, message, cap, effects))), effects];
+}
+
+/** Whatever a model writes from these has their voices, and is as private as they are. */
+export const originOfSummary = (sources: readonly FlatEntry[]): Origin => ({ ...mergeOrigins(sources.map(originOf)), byModel: true });
+
+export function summaryEntry(text: string, sources: readonly FlatEntry[], tokens: number): FlatEntry {
+  return { role: 'user', text: clipFramed(prompts.summary(text), tokens * bytesPerToken), origin: originOfSummary(sources) };
 }
 
 /** `kept` are the messages at `places` in the history, perhaps cut. Turns that begin among them can still be undone. */
-function checkpoint(state: SessionState, head: FlatEntry[], kept: FlatEntry[], places: number[]): SessionEvent {
+export function checkpoint(state: SessionState, head: FlatEntry[], kept: FlatEntry[], places: number[], shown: SessionState['shown'] = {}): SessionEvent {
   const turnStarts = state.turnStarts
-    .filter((start, nth, all) => nth === all.length - 1 || places.includes(start))
+    .filter((start, nth, all) => (state.turn && nth === all.length - 1) || places.includes(start))
     .map((start) => places.filter((place) => place < start).length);
-  return replaceHistory({ ...state, history: kept.map(entryOf), turnStarts }, head, 0);
+  return replaceHistory({ ...state, history: kept.map(entryOf), turnStarts }, head, 0, shown);
 }
 
 /** A group's summary is for all its members, so it is made from nothing private. Any other is as private as its sources. */
-async function sourcesOfSummary({ gate }: Core, scope: Scope, isOld: (index: number) => boolean): Promise<FlatEntry[]> {
+export async function sourcesOfSummary({ gate }: Core, scope: Scope, isOld: (index: number) => boolean): Promise<FlatEntry[]> {
   const { session, state } = scope;
   const isGroup = session.address.type === 'group' && !session.parentId;
   const view = isGroup ? state.history.map((entry) => withoutPrivate(scope, entry)) : await viewOf(gate, scope);
@@ -98,14 +107,11 @@ export async function shorten(
   const summary = reply?.message.text.trim();
   if (hasNews && !summary && window === 'nearly full') return usage;
 
-  const written: Origin = { ...mergeOrigins(sources.map(originOf)), byModel: true };
-  const summaries = summary ? [{ text: prompts.summary(summary), origin: written }] : old.filter(isSummary);
-  const summaryBytes = Math.min(budget * shares.tail, 2 * summaryTokens) * bytesPerToken;
-  const head = [
-    // Models overrun a word limit, so the cut leaves them slack.
-    ...summaries.map(({ text, origin }) => ({ text: clipFramed(text as Framed, summaryBytes), origin })),
-    ...(hasNews && !summary ? [{ text: prompts.dropped, origin: noOrigin }] : []),
-  ].map((entry): FlatEntry => ({ role: 'user', ...entry }));
+  // Models overrun a word limit, so the cut leaves them slack.
+  const longest = Math.min(budget * shares.tail, 2 * summaryTokens);
+  const clipped = (entry: FlatEntry): FlatEntry => ({ ...entry, text: clipFramed(entry.text as Framed, longest * bytesPerToken) });
+  const head = summary ? [summaryEntry(summary, sources, longest)] : old.filter(isSummary).map(clipped);
+  if (hasNews && !summary) head.push({ role: 'user', text: prompts.dropped, origin: noOrigin });
   const staying = history.filter((_, index) => isKept(index));
   const [kept, spills] = await fit(core, scope, staying, budget * shares.kept);
   return [...usage, ...spills, checkpoint(state, head, kept, [...history.keys()].filter(isKept))];

@@ -3,6 +3,8 @@ import type { Feature } from '../../feature.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import type { CompactionNeed } from '../../session/state.ts';
 import { shorten } from './compaction.ts';
+import { compactAfterTurn, conversationCommands, conversationHandlers } from './commands.ts';
+import { fold, foldIfDue, noteReply, windowTokens } from './fold.ts';
 import { healRefusal, unexplained } from './filter.ts';
 import { breakLoop, noteRepeat } from './loops.ts';
 import { notePersonaOrigin, persona, personaSection } from './persona.ts';
@@ -11,14 +13,20 @@ import { moreTools } from './tool-groups.ts';
 
 /** What a request holds: which tools, which persona, and how much of the history. */
 export function contextFeature(core: Core): Feature {
+  const access = toolAccessHooks(core);
   return {
     name: 'context',
-    settings: [persona, enabledTools],
+    settings: [persona, enabledTools, windowTokens],
+    commands: conversationCommands(core),
+    handlers: conversationHandlers(core),
     tools: [moreTools(core)],
     prompt: personaSection(core),
-    ...toolAccessHooks(core),
+    toolAccess: access.toolAccess,
+    taking: async (scope, inputs) => [...((await access.taking(scope, inputs)) ?? []), ...(await foldIfDue(core, scope, inputs))],
+    turnEnded: compactAfterTurn,
     beforeModel: (scope) => [...notePersonaOrigin(scope), ...(breakLoop(scope) ?? [])],
     replied: (scope, reply) => [
+      ...noteReply(scope),
       ...(noteRepeat(scope, reply) ?? []),
       ...(unexplained.get(scope.state) ? [unexplained.set(undefined)] : []),
     ],
@@ -26,6 +34,7 @@ export function contextFeature(core: Core): Feature {
 }
 
 /** The work of the kernel's `compact` step. */
-export function compactHistory(core: Core, scope: Scope, need: CompactionNeed): Promise<Effect[]> {
+export async function compactHistory(core: Core, scope: Scope, need: CompactionNeed): Promise<Effect[]> {
+  if (need.cause === 'paused') return (await fold(core, scope, 'beyond the window')).effects;
   return need.cause === 'filtered' ? healRefusal(core, scope, need) : shorten(core, scope, need.cause);
 }

@@ -63,13 +63,14 @@ export async function summarise(
   scope: Scope,
   messages: readonly Message[],
   tokens: { transcript: number; summary: number },
+  furtherTask?: string,
 ): Promise<ModelReply | undefined> {
   const transcript = transcriptOf(messages, tokens.transcript * bytesPerToken);
   try {
     return await core.models.generate({
       model: scope.settings.get(model),
       fallbacks: scope.settings.get(fallbackModels),
-      system: prompts.system(Math.ceil(tokens.summary / tokensPerWord)),
+      system: [prompts.system(Math.ceil(tokens.summary / tokensPerWord)), furtherTask].filter(Boolean).join('\n'),
       messages: [{ role: 'user', text: prompts.request(transcript) }],
       signal: scope.signal,
     });
@@ -78,6 +79,6 @@ export async function summarise(
     const half = sum(transcript.map(bytesOf)) / 2;
     if (error.failure !== 'overflow' || half < smallestTranscript) return undefined;
     const halved = half / bytesPerToken;
-    return summarise(core, scope, messages, { transcript: halved, summary: Math.min(tokens.summary, halved / 2) });
+    return summarise(core, scope, messages, { transcript: halved, summary: Math.min(tokens.summary, halved / 2) }, furtherTask);
   }
 }
