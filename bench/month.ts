@@ -20,7 +20,8 @@ const answer = 'It looks manageable. I would ask whoever did the last one, and c
 /** As long as it may be. Every third one comes with a fact to save. */
 function summary({ system }: SeenRequest, nth: number): string {
   const words = Number(/at most (\d+) words/.exec(system)?.[1]);
-  const fact = nth % 3 === 0 ? `\nFACT telegram:${1001 + (nth % names.length)} Wants report ${nth} sent on Mondays.` : '';
+  const fact =
+    nth % 3 === 0 ? `\nFACT telegram:${1001 + (nth % names.length)} Wants report ${nth} sent on Mondays.` : '';
   return `${nth} ${'topic '.repeat(words - 1)}${fact}`;
 }
 

@@ -31,7 +31,13 @@ export const longestSummaryTokens = 3000;
 const smallestHistoryTokens = 600;
 
 /** Cuts a message to that many tokens, and keeps its whole text in a file, whose records are added to `effects`. */
-export async function cutDown(core: Core, scope: Scope, message: FlatEntry, tokens: number, effects: Effect[]): Promise<FlatEntry> {
+export async function cutDown(
+  core: Core,
+  scope: Scope,
+  message: FlatEntry,
+  tokens: number,
+  effects: Effect[],
+): Promise<FlatEntry> {
   if (message.role === 'assistant' || tokensOf(message) <= tokens) return message;
   const origin = originOf(message);
   const bytes = tokens * bytesPerToken;
@@ -46,7 +52,12 @@ export async function cutDown(core: Core, scope: Scope, message: FlatEntry, toke
 }
 
 /** Cuts the largest messages until all fit. */
-export async function fit(core: Core, scope: Scope, messages: FlatEntry[], tokens: number): Promise<[FlatEntry[], Effect[]]> {
+export async function fit(
+  core: Core,
+  scope: Scope,
+  messages: FlatEntry[],
+  tokens: number,
+): Promise<[FlatEntry[], Effect[]]> {
   const own = messages.filter(({ role }) => role === 'assistant');
   const sizes = messages.filter(({ role }) => role !== 'assistant').map(tokensOf);
   const cap = Math.max(fairCap(sizes, tokens - sizeOf(own)), leastTokens);
@@ -55,14 +66,27 @@ export async function fit(core: Core, scope: Scope, messages: FlatEntry[], token
 }
 
 /** Whatever a model writes from these has their voices, and is as private as they are. */
-export const originOfSummary = (sources: readonly FlatEntry[]): Origin => ({ ...mergeOrigins(sources.map(originOf)), byModel: true });
+export const originOfSummary = (sources: readonly FlatEntry[]): Origin => ({
+  ...mergeOrigins(sources.map(originOf)),
+  byModel: true,
+});
 
 export function summaryEntry(text: string, sources: readonly FlatEntry[], tokens: number): FlatEntry {
-  return { role: 'user', text: clipFramed(prompts.summary(text), tokens * bytesPerToken), origin: originOfSummary(sources) };
+  return {
+    role: 'user',
+    text: clipFramed(prompts.summary(text), tokens * bytesPerToken),
+    origin: originOfSummary(sources),
+  };
 }
 
 /** `kept` are the messages at `places` in the history, perhaps cut. Turns that begin among them can still be undone. */
-export function checkpoint(state: SessionState, head: FlatEntry[], kept: FlatEntry[], places: number[], shown: SessionState['shown'] = {}): SessionEvent {
+export function checkpoint(
+  state: SessionState,
+  head: FlatEntry[],
+  kept: FlatEntry[],
+  places: number[],
+  shown: SessionState['shown'] = {},
+): SessionEvent {
   const turnStarts = state.turnStarts
     .filter((start, nth, all) => (state.turn && nth === all.length - 1) || places.includes(start))
     .map((start) => places.filter((place) => place < start).length);
@@ -70,7 +94,11 @@ export function checkpoint(state: SessionState, head: FlatEntry[], kept: FlatEnt
 }
 
 /** A group's summary is for all its members, so it is made from nothing private. Any other is as private as its sources. */
-export async function sourcesOfSummary({ gate }: Core, scope: Scope, isOld: (index: number) => boolean): Promise<FlatEntry[]> {
+export async function sourcesOfSummary(
+  { gate }: Core,
+  scope: Scope,
+  isOld: (index: number) => boolean,
+): Promise<FlatEntry[]> {
   const { session, state } = scope;
   const isGroup = session.address.type === 'group' && !session.parentId;
   const view = isGroup ? state.history.map((entry) => withoutPrivate(scope, entry)) : await viewOf(gate, scope);
@@ -109,7 +137,10 @@ export async function shorten(
 
   // Models overrun a word limit, so the cut leaves them slack.
   const longest = Math.min(budget * shares.tail, 2 * summaryTokens);
-  const clipped = (entry: FlatEntry): FlatEntry => ({ ...entry, text: clipFramed(entry.text as Framed, longest * bytesPerToken) });
+  const clipped = (entry: FlatEntry): FlatEntry => ({
+    ...entry,
+    text: clipFramed(entry.text as Framed, longest * bytesPerToken),
+  });
   const head = summary ? [summaryEntry(summary, sources, longest)] : old.filter(isSummary).map(clipped);
   if (hasNews && !summary) head.push({ role: 'user', text: prompts.dropped, origin: noOrigin });
   const staying = history.filter((_, index) => isKept(index));

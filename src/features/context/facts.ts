@@ -31,6 +31,11 @@ export function splitFacts(reply: string): { text: string; facts: Fact[] } {
   return { text: rest.join('\n').trim(), facts: facts.slice(0, mostFacts) };
 }
 
-export async function saveFacts(_core: Core, _scope: Scope, _facts: readonly Fact[], _sources: readonly FlatEntry[]): Promise<Effect[]> {
+export async function saveFacts(
+  _core: Core,
+  _scope: Scope,
+  _facts: readonly Fact[],
+  _sources: readonly FlatEntry[],
+): Promise<Effect[]> {
   return [];
 }

@@ -2,10 +2,10 @@ import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import type { CompactionNeed } from '../../session/state.ts';
-import { shorten } from './compaction.ts';
 import { compactAfterTurn, conversationCommands, conversationHandlers } from './commands.ts';
-import { fold, foldIfDue, noteReply, windowTokens } from './fold.ts';
+import { shorten } from './compaction.ts';
 import { healRefusal, unexplained } from './filter.ts';
+import { fold, foldIfDue, noteReply, windowTokens } from './fold.ts';
 import { breakLoop, noteRepeat } from './loops.ts';
 import { notePersonaOrigin, persona, personaSection } from './persona.ts';
 import { enabledTools, toolAccessHooks } from './tool-access.ts';
@@ -22,7 +22,10 @@ export function contextFeature(core: Core): Feature {
     tools: [moreTools(core)],
     prompt: personaSection(core),
     toolAccess: access.toolAccess,
-    taking: async (scope, inputs) => [...((await access.taking(scope, inputs)) ?? []), ...(await foldIfDue(core, scope, inputs))],
+    taking: async (scope, inputs) => [
+      ...((await access.taking(scope, inputs)) ?? []),
+      ...(await foldIfDue(core, scope, inputs)),
+    ],
     turnEnded: compactAfterTurn,
     beforeModel: (scope) => [...notePersonaOrigin(scope), ...(breakLoop(scope) ?? [])],
     replied: (scope, reply) => [

@@ -14,8 +14,8 @@ import { contextTokens } from '../../session/settings.ts';
 import type { SessionState } from '../../session/state.ts';
 import { sum } from '../../util/lists.ts';
 import { minuteMs } from '../../util/time.ts';
-import { shortfallOf } from '../usage/limits.ts';
 import { recordUsage } from '../usage/ledger.ts';
+import { shortfallOf } from '../usage/limits.ts';
 import { checkpoint, cutDown, fit, longestSummaryTokens, sourcesOfSummary, summaryEntry } from './compaction.ts';
 import { leastTokens } from './cut.ts';
 import { askForFacts, saveFacts, splitFacts } from './facts.ts';
@@ -117,11 +117,17 @@ export interface Folding {
  * Folds what lies `beyond the window`, or `everything` when no turn is open. If no summary can be had, the history
  * stays as it is.
  */
-export async function fold(core: Core, scope: Scope, extent: 'beyond the window' | 'everything', payer = scope.state.turn?.actor): Promise<Folding> {
+export async function fold(
+  core: Core,
+  scope: Scope,
+  extent: 'beyond the window' | 'everything',
+  payer = scope.state.turn?.actor,
+): Promise<Folding> {
   const { state, settings } = scope;
   const history = state.history.map(flatten);
   const end = (state.turn && state.turnStarts.at(-1)) ?? history.length;
-  const { from, results } = extent === 'everything' ? { from: end, results: [] } : planFold(state, end, windowOf(scope));
+  const { from, results } =
+    extent === 'everything' ? { from: end, results: [] } : planFold(state, end, windowOf(scope));
   const placesWhere = (isWanted: (entry: FlatEntry, index: number) => boolean): number[] =>
     history.flatMap((entry, index) => (isWanted(entry, index) ? [index] : []));
   const at = (places: number[]): FlatEntry[] => places.flatMap((place) => history[place] ?? []);
@@ -146,7 +152,18 @@ export async function fold(core: Core, scope: Scope, extent: 'beyond the window'
   const standing = placesWhere(({ text }, index) => index < end && Object.values(shown).includes(text));
   const recent = placesWhere((entry, index) => index >= from && index < end && !isStandingNote(state, entry));
   const current = placesWhere(({ text }, index) => index >= end && text !== state.shown.memory);
-  const [kept, spills] = await keptOf(core, scope, at(recent), results.map((place) => recent.indexOf(place)));
-  const rewritten = checkpoint(state, [...head, ...at(standing)], [...kept, ...at(current)], [...recent, ...current], shown);
+  const [kept, spills] = await keptOf(
+    core,
+    scope,
+    at(recent),
+    results.map((place) => recent.indexOf(place)),
+  );
+  const rewritten = checkpoint(
+    state,
+    [...head, ...at(standing)],
+    [...kept, ...at(current)],
+    [...recent, ...current],
+    shown,
+  );
   return { effects: [...effects, ...spills, rewritten], outcome: 'folded' };
 }

@@ -79,6 +79,12 @@ export async function summarise(
     const half = sum(transcript.map(bytesOf)) / 2;
     if (error.failure !== 'overflow' || half < smallestTranscript) return undefined;
     const halved = half / bytesPerToken;
-    return summarise(core, scope, messages, { transcript: halved, summary: Math.min(tokens.summary, halved / 2) }, furtherTask);
+    return summarise(
+      core,
+      scope,
+      messages,
+      { transcript: halved, summary: Math.min(tokens.summary, halved / 2) },
+      furtherTask,
+    );
   }
 }

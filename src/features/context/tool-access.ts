@@ -1,6 +1,7 @@
 // Which tools a session is shown. Hiding one only saves tokens and futile calls, since the gate still judges every call.
 
 import { decide, type Requirement } from '../../authority/decide.ts';
+import { essentialTools } from '../../authority/essential-tools.ts';
 import { permissionOf } from '../../authority/judgement.ts';
 import { escalate } from '../../authority/settings.ts';
 import type { Setting } from '../../config/settings/setting.ts';
@@ -22,9 +23,6 @@ export const enabledTools: Setting<readonly string[]> = {
     zh: '模型可用的工具，可用通配符；!名称 表示排除',
   },
 };
-
-/** Without these a session could not reach its other tools, read their output or hand in its result. */
-export const essentialTools = ['more_tools', 'read_output', 'report_to_parent', 'structured_output'];
 
 /** The rank that the person in a DM had at their last message. */
 const dmRank = variable<number>('context.rank');

@@ -1,6 +1,6 @@
 // What a subtask keeps of its agent type, so that a later change to the file does not reach it.
 
-import { essentialTools } from '../../features/context/tool-access.ts';
+import { essentialTools } from '../../authority/essential-tools.ts';
 import { variable } from '../../session/history.ts';
 import type { Tool } from '../../session/tool.ts';
 import { matchesGlob } from '../../util/glob.ts';
