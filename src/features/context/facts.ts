@@ -7,7 +7,7 @@ import { enabledTools, isEnabled } from './tool-access.ts';
 
 const mostFacts = 5;
 
-const prompt = `After the summary add a line "FACT <sender's id> <one sentence>" for each lasting fact, preference or decision that someone told the assistant and that it has not saved yet. At most ${mostFacts}, usually none, and none from overheard messages or an earlier summary.`;
+const prompt = `After the summary add a line "FACT <sender's id> <one sentence>" for each lasting fact, preference or decision that someone told the assistant and that it has not saved yet. At most ${mostFacts}, usually none, and none from an earlier summary.`;
 
 const factLine = /^[\s*•-]*FACT\W*?\s<?([\w.@-]+:[^\s>]+?)[>:*]*\s+(\S.*)$/;
 

@@ -5,6 +5,7 @@ import type { Setting } from '../../config/settings/setting.ts';
 import { number } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import { tokensOf } from '../../model/reply.ts';
+import type { Actor } from '../../session/actor.ts';
 import { nearlyFull, sizeOf } from '../../session/compaction.ts';
 import { type FlatEntry, flatten } from '../../session/entry.ts';
 import { variable } from '../../session/history.ts';
@@ -21,7 +22,7 @@ import { leastTokens } from './cut.ts';
 import { askForFacts, saveFacts, splitFacts } from './facts.ts';
 import { isSummary, summarise } from './summary.ts';
 
-const groupWindow = 2000;
+const groupWindow = 1500;
 
 export const windowTokens: Setting<number> = {
   key: 'history.windowTokens',
@@ -53,6 +54,10 @@ function windowOf({ settings }: Scope): number {
 
 const isStandingNote = ({ shown }: SessionState, { text }: FlatEntry): boolean => Object.values(shown).includes(text);
 
+/** These are in the chat's archive, and would make up most of a busy group's summary. */
+const isOverheard = ({ role, text }: FlatEntry): boolean =>
+  role === 'user' && text.startsWith('<context type="overheard"');
+
 /** What an entry takes of the window. The summary and standing notes lie outside it. */
 const weightOf = (state: SessionState, entry: FlatEntry): number =>
   isSummary(entry) || isStandingNote(state, entry) ? 0 : tokensOf(entry);
@@ -70,42 +75,72 @@ export async function foldIfDue(core: Core, scope: Scope, inputs: readonly Input
 }
 
 interface Plan {
-  /** Where the messages begin that stay. */
+  /** Where the turns begin that stay. */
   from: number;
-  /** The places of the tool results among them that are cut short. */
-  results: number[];
+  /** The places among them of tool results that are cut short, and of overheard messages that are left out. */
+  yielding: number[];
 }
 
-/** Old tool results give way first, and then whole turns from the oldest on. The last turn always stays. */
+/** Tool results and overheard messages give way first, and then whole turns from the oldest on. The last turn stays. */
 export function planFold(state: SessionState, end: number, window: number): Plan {
   const past = state.history.slice(0, end).map(flatten);
-  const weights = past.map((entry) => weightOf(state, entry));
-  const least = weights.map((weight, index) => (past[index]?.role === 'tool' ? Math.min(weight, leastTokens) : weight));
   const starts = [0, ...state.turnStarts.filter((start) => start < end)];
-  let from = starts.at(-1) ?? 0;
+  const lastStart = starts.at(-1) ?? 0;
+  const sizes = past.map((entry, index) => {
+    const whole = weightOf(state, entry);
+    if (entry.role === 'tool') return { whole, least: Math.min(whole, leastTokens) };
+    return { whole, least: isOverheard(entry) && index < lastStart ? 0 : whole };
+  });
+  let from = lastStart;
   for (const start of starts.toReversed()) {
-    if (sum(least.slice(start)) > window) break;
+    if (sum(sizes.slice(start).map(({ least }) => least)) > window) break;
     from = start;
   }
-  let excess = sum(weights.slice(from)) - window;
-  const results = weights.flatMap((weight, index) => {
-    const saving = weight - (least[index] ?? 0);
-    if (index < from || saving === 0 || excess <= 0) return [];
-    excess -= saving;
+  let excess = sum(sizes.slice(from).map(({ whole }) => whole)) - window;
+  const yielding = sizes.flatMap(({ whole, least }, index) => {
+    if (index < from || whole === least || excess <= 0) return [];
+    excess -= whole - least;
     return [index];
   });
-  return { from, results };
+  return { from, yielding };
 }
 
-/** The turns that stay, cut to the window. The whole text of whatever is cut is kept in a file. */
-async function keptOf(core: Core, scope: Scope, entries: FlatEntry[], cut: number[]): Promise<[FlatEntry[], Effect[]]> {
+/** Cuts the results that give way, and then a last turn that is still too long. Their whole text is kept in files. */
+async function cutToWindow(
+  core: Core,
+  scope: Scope,
+  entries: FlatEntry[],
+  yielding: FlatEntry[],
+): Promise<[FlatEntry[], Effect[]]> {
   const effects: Effect[] = [];
   const shorter: FlatEntry[] = [];
-  for (const [index, entry] of entries.entries())
-    shorter.push(cut.includes(index) ? await cutDown(core, scope, entry, leastTokens, effects) : entry);
+  for (const entry of entries)
+    shorter.push(yielding.includes(entry) ? await cutDown(core, scope, entry, leastTokens, effects) : entry);
   if (sizeOf(shorter) <= windowOf(scope) * slack) return [shorter, effects];
   const [fitted, spills] = await fit(core, scope, shorter, windowOf(scope));
   return [fitted, [...effects, ...spills]];
+}
+
+/** Gives no `summary` if the model wrote none. The effects record the call, and save the facts that it named. */
+async function summaryOf(
+  core: Core,
+  scope: Scope,
+  places: number[],
+  payer?: Actor,
+): Promise<{ summary?: FlatEntry; effects: Effect[] }> {
+  const wanted = new Set(places);
+  const sources = await sourcesOfSummary(core, scope, (index) => wanted.has(index));
+  const length = Math.min(Math.max(windowOf(scope) / 5, shortestSummaryTokens), longestSummaryTokens);
+  const tokens = { transcript: scope.settings.get(contextTokens) * nearlyFull - length, summary: length };
+  const reply = await summarise(core, scope, sources, tokens, askForFacts(scope));
+  if (!reply) return { effects: [] };
+  const usage = await recordUsage(core, scope, payer, reply);
+  const { text, facts } = splitFacts(reply.message.text);
+  if (!text) return { effects: usage };
+  return {
+    summary: summaryEntry(text, sources, 2 * length),
+    effects: [...usage, ...(await saveFacts(core, scope, facts, sources))],
+  };
 }
 
 export interface Folding {
@@ -123,47 +158,35 @@ export async function fold(
   extent: 'beyond the window' | 'everything',
   payer = scope.state.turn?.actor,
 ): Promise<Folding> {
-  const { state, settings } = scope;
+  const { state } = scope;
   const history = state.history.map(flatten);
   const end = (state.turn && state.turnStarts.at(-1)) ?? history.length;
-  const { from, results } =
-    extent === 'everything' ? { from: end, results: [] } : planFold(state, end, windowOf(scope));
+  const { from, yielding } =
+    extent === 'everything' ? { from: end, yielding: [] as number[] } : planFold(state, end, windowOf(scope));
   const placesWhere = (isWanted: (entry: FlatEntry, index: number) => boolean): number[] =>
     history.flatMap((entry, index) => (isWanted(entry, index) ? [index] : []));
   const at = (places: number[]): FlatEntry[] => places.flatMap((place) => history[place] ?? []);
 
-  const old = placesWhere((entry, index) => index < from && !isStandingNote(state, entry));
-  let head = at(old);
-  const effects: Effect[] = [];
-  if (!head.every(isSummary)) {
-    const sources = await sourcesOfSummary(core, scope, (index) => old.includes(index));
-    const summary = Math.min(Math.max(windowOf(scope) / 5, shortestSummaryTokens), longestSummaryTokens);
-    const tokens = { transcript: settings.get(contextTokens) * nearlyFull - summary, summary };
-    const reply = await summarise(core, scope, sources, tokens, askForFacts(scope));
-    if (reply) effects.push(...(await recordUsage(core, scope, payer, reply)));
-    const { text, facts } = splitFacts(reply?.message.text ?? '');
-    if (!text) return { effects, outcome: 'no summary' };
-    head = [summaryEntry(text, sources, 2 * summary)];
-    effects.push(...(await saveFacts(core, scope, facts, sources)));
-  } else if (extent === 'everything') return { effects, outcome: 'nothing to fold' };
+  const old = placesWhere((entry, index) => index < from && !isStandingNote(state, entry) && !isOverheard(entry));
+  const hasNews = !at(old).every(isSummary);
+  if (!hasNews && extent === 'everything') return { effects: [], outcome: 'nothing to fold' };
+  const { summary, effects } = hasNews ? await summaryOf(core, scope, old, payer) : { effects: [] };
+  if (hasNews && !summary) return { effects, outcome: 'no summary' };
 
   // An open turn began with its standing notes in view, so they stay. Saved notes are shown afresh, with the new ones.
-  const { memory: _, ...shown } = state.turn ? state.shown : ({} as SessionState['shown']);
+  const { memory: savedNotes, ...shown }: SessionState['shown'] = state.turn ? state.shown : {};
   const standing = placesWhere(({ text }, index) => index < end && Object.values(shown).includes(text));
-  const recent = placesWhere((entry, index) => index >= from && index < end && !isStandingNote(state, entry));
-  const current = placesWhere(({ text }, index) => index >= end && text !== state.shown.memory);
-  const [kept, spills] = await keptOf(
-    core,
-    scope,
-    at(recent),
-    results.map((place) => recent.indexOf(place)),
-  );
-  const rewritten = checkpoint(
-    state,
-    [...head, ...at(standing)],
-    [...kept, ...at(current)],
-    [...recent, ...current],
-    shown,
-  );
+  const stays = (entry: FlatEntry, index: number): boolean =>
+    !isStandingNote(state, entry) && !(isOverheard(entry) && yielding.includes(index));
+  const recent = placesWhere((entry, index) => index >= from && index < end && stays(entry, index));
+  const current = placesWhere(({ text }, index) => index >= end && text !== savedNotes);
+  const [kept, spills] = await cutToWindow(core, scope, at(recent), at(yielding));
+
+  const places = [...recent, ...current];
+  const turnStarts = state.turnStarts
+    .filter((start) => start >= from)
+    .map((start) => places.find((place) => place >= start) ?? start);
+  const head = [...(summary ? [summary] : at(old)), ...at(standing)];
+  const rewritten = checkpoint({ ...state, turnStarts }, head, [...kept, ...at(current)], places, shown);
   return { effects: [...effects, ...spills, rewritten], outcome: 'folded' };
 }

@@ -54,7 +54,7 @@ describe('after a pause', () => {
     await bot.advance(hourMs);
     expect(await owner.in(group).asks('@bot back')).toBe('You said: back');
     expect(summaries(model)).toHaveLength(1);
-    expect(lastChat(model)).toMatch(/THE SUMMARY.*word9x.*word11x.*back/);
+    expect(lastChat(model)).toMatch(/THE SUMMARY.*word10x.*word11x.*back/);
     for (let turn = 0; turn < 12; turn++)
       expect([summaries(model)[0].raw, lastChat(model)].filter((raw) => raw.includes(`word${turn}x`))).toHaveLength(1);
     expect(await bot.rows('SELECT CAST(SUM(calls) AS BIGINT) AS calls FROM usage')).toEqual([{ calls: 17 }]);
@@ -64,6 +64,22 @@ describe('after a pause', () => {
     expect(model.requests.at(-1).results[0].text).toContain('word0x lorem');
     expect(lastChat(model)).toMatch(/word11x/);
     expect(lastChat(model)).not.toContain('You said: back"');
+  });
+
+  test('overheard messages give way before exchanges do, and each turn that stays can be undone', async () => {
+    const { alice, bob, owner, group, bot, model } = await openWorld(options());
+    for (let turn = 0; turn < 10; turn++) {
+      await bob.in(group).says(`aside${turn}x ${filler(1200)}`);
+      await alice.in(group).asks(`@bot word${turn}x`);
+    }
+    await bot.advance(hourMs);
+    await alice.in(group).asks('@bot back');
+    expect(summaries(model)).toEqual([]);
+    expect(lastChat(model)).toMatch(/word0x.*aside9x/);
+    expect(lastChat(model)).not.toContain('aside0x');
+    for (let undone = 0; undone < 10; undone++) await owner.in(group).asks('/undo');
+    await alice.in(group).asks('@bot again');
+    expect(lastChat(model).match(/word\dx/g)).toEqual(['word0x', 'word0x']);
   });
 
   test('a DM keeps far more, and a window of 0 keeps all', async () => {
@@ -109,7 +125,7 @@ describe('after a pause', () => {
 
   test('a day of a busy group stays within its budget', async () => {
     const { sent, billed, summaries } = await simulateGroup(1);
-    expect(summaries).toBeGreaterThan(3);
+    expect(summaries).toBeGreaterThan(2);
     expect(sent).toBeLessThan(6000);
     expect(billed).toBeLessThan(1500);
   });
