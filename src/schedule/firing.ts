@@ -9,7 +9,7 @@ import { type Framed, frame, nest, plain } from '../session/frame.ts';
 import { type Input, isInput, post, readInbox } from '../session/inbox.ts';
 import { send } from '../session/outbox.ts';
 import type { Scope } from '../session/scope.ts';
-import { language } from '../session/settings.ts';
+import { languageFor } from '../session/settings.ts';
 import type { Turn } from '../session/state.ts';
 import { dropWork, runningWork } from '../session/work.ts';
 import type { Change } from '../store/store.ts';
@@ -73,7 +73,7 @@ async function deliver(core: Core, scope: Scope, schedule: Schedule, dueAt: numb
   const key = firedKey(id);
   const origin = scheduleOrigin(schedule);
   if (kind === 'reminder') {
-    const text = reminderText(schedule, missedAt)[settings.get(language)];
+    const text = reminderText(schedule, missedAt)[languageFor(settings, target)];
     const note: Input = {
       type: 'input',
       source: reminderSource,
@@ -117,7 +117,7 @@ async function end(core: Core, scope: Scope, schedule: Schedule, welcome: boolea
     return updateSchedule({ ...schedule, keptUntil: now + hourMs });
   const isRunning = schedule.kind !== 'loop' && (await isInUse(core, scope, schedule));
   if (isRunning || (spent && (await hasOffer(core, scope, id)))) return armAt(schedule, now + lingerMs);
-  return [...finishSchedule(schedule), ...(welcome && !spent ? tellChat(scope, texts.ended(schedule)) : [])];
+  return [...finishSchedule(schedule), ...(welcome && !spent ? tellChat(scope, schedule, texts.ended(schedule)) : [])];
 }
 
 function afterRun(schedule: Schedule, nextAt: number | undefined, now: number): Change[] {

@@ -94,7 +94,7 @@ export async function loopsOf({ store }: Core, sessionId: string): Promise<Sched
 }
 
 export function endLoop(scope: Scope, loop: Schedule): Change[] {
-  return [...cancelSchedule(loop), ...tellChat(scope, texts.ended(loop))];
+  return [...cancelSchedule(loop), ...tellChat(scope, loop, texts.ended(loop))];
 }
 
 /** If the model set no next run, the loop gets one fallback run. It ends if that turn sets none either. */

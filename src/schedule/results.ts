@@ -11,7 +11,7 @@ import { mayRead, type Origin } from '../session/origin.ts';
 import { send } from '../session/outbox.ts';
 import type { Session } from '../session/records.ts';
 import type { Scope } from '../session/scope.ts';
-import { language } from '../session/settings.ts';
+import { languageFor } from '../session/settings.ts';
 import type { Change } from '../store/store.ts';
 import { randomId } from '../util/ids.ts';
 import { lines, type Text } from '../util/text.ts';
@@ -36,8 +36,10 @@ const texts = {
 
 const postAnswered = defineAction<Partial<Answer> & { to: string; message: OutgoingMessage }>('schedule.post');
 
-export function tellChat({ session, settings }: Home, text: Text, more: Partial<OutgoingMessage> = {}): Change[] {
-  return send(session.address, { ...more, text: text[settings.get(language)] });
+/** It is written for the schedule's creator, who is mentioned in a warning because she is not watching. */
+export function tellChat({ session, settings }: Home, { person }: Schedule, text: Text, isWarning = false): Change[] {
+  const mention = isWarning && !person.anonymous ? person : undefined;
+  return send(session.address, { text: text[languageFor(settings, person)], mention });
 }
 
 async function couldLeak({ authority }: Core, { address }: Session, origin: Origin): Promise<boolean> {
@@ -49,15 +51,16 @@ async function couldLeak({ authority }: Core, { address }: Session, origin: Orig
 export async function postResult(
   core: Core,
   home: Home,
-  { id, to, person }: Schedule,
+  schedule: Schedule,
   message: OutgoingMessage,
   origin?: Origin,
 ): Promise<Change[]> {
   const { session } = home;
+  const { id, to, person } = schedule;
   if (!to) return send(session.address, message);
   const chat = await core.sessions.get(to.id);
   if (!chat || !core.authority.isOwner(person) || !(await isWelcome(core, { person, chat })))
-    return [...tellChat(home, texts.notSent(id, to.name)), ...send(session.address, message)];
+    return [...tellChat(home, schedule, texts.notSent(id, to.name)), ...send(session.address, message)];
   if (!origin || !(await couldLeak(core, session, origin))) return send(chat.address, message);
 
   const isLong = message.text.length > longestInCard;

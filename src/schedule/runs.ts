@@ -11,7 +11,7 @@ import { type Input, isInput, post, readInbox } from '../session/inbox.ts';
 import { type Origin, saidAloud } from '../session/origin.ts';
 import { newChild, type Session } from '../session/records.ts';
 import type { Effect, Scope } from '../session/scope.ts';
-import { language } from '../session/settings.ts';
+import { languageFor } from '../session/settings.ts';
 import type { Ending, SessionEvent } from '../session/state.ts';
 import { everythingOpen, stopEffects } from '../session/stop.ts';
 import { turnTexts } from '../session/texts.ts';
@@ -133,16 +133,15 @@ async function announce(core: Core, scope: Scope, schedule: Schedule, { ending, 
   const text = ending.outcome === 'done' ? spoken(ending.text) : '';
   const isCutOff = ending.outcome === 'done' && ending.incomplete;
   const failure = ending.outcome === 'failed' ? ending.reason : isCutOff && !text && turnTexts.outOfSteps;
-  // Whoever set it up is not watching, so they are mentioned.
-  const mention = person.anonymous ? undefined : person;
   if (failure)
     return tellChat(
       scope,
+      schedule,
       compose((each) => `⚠️ ${id}: ${failure[each]}`),
-      { mention },
+      true,
     );
   if (!text) return [];
-  const whole = isCutOff ? lines(text, '', turnTexts.cutOff)[scope.settings.get(language)] : text;
+  const whole = isCutOff ? lines(text, '', turnTexts.cutOff)[languageFor(scope.settings, person)] : text;
   return [
     lastResult.set(id, { text, origin: to ? origin : saidAloud(origin), at: scope.now }),
     ...(await postResult(core, scope, schedule, { text: whole, markdown: true }, origin)),

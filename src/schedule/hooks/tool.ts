@@ -7,7 +7,7 @@ import type { Core } from '../../core.ts';
 import type { Asker, Handled } from '../../feature.ts';
 import { soleIdentity } from '../../session/actor.ts';
 import { send } from '../../session/outbox.ts';
-import { language, timezone } from '../../session/settings.ts';
+import { languageFor, timezone } from '../../session/settings.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
@@ -57,7 +57,7 @@ async function issueAddress(core: Core, { person, chat }: Asker, id: string, sig
     !publicUrl && texts.notExposed,
   );
   const isHerDm = chat.address.type === 'dm' && person.id.startsWith(`${chat.address.platform}:`);
-  const message = { text: text[(await core.settings.of(chat)).get(language)], urgent: true };
+  const message = { text: text[languageFor(await core.settings.of(chat), person)], urgent: true };
   return [...saveHook(id, token, secret), ...send(isHerDm ? chat.address : dmOf(person.id), message)];
 }
 

@@ -11,7 +11,7 @@ import type { Launcher } from '../../features/shell/launcher.ts';
 import { privateAt } from '../../session/clearance.ts';
 import { mergeOrigins, outside } from '../../session/origin.ts';
 import type { Session } from '../../session/records.ts';
-import { language } from '../../session/settings.ts';
+import { languageFor } from '../../session/settings.ts';
 import { StoreUnavailable } from '../../store/database.ts';
 import { type Change, commitDecision, topic } from '../../store/store.ts';
 import { waitAtMost } from '../../util/async.ts';
@@ -143,20 +143,19 @@ export class Checker {
   }
 
   async #record(home: Home, watch: Watch, finding: Finding): Promise<Change[]> {
-    const { id, rule, person, failures: earlier = 0 } = watch;
+    const { id, rule, failures: earlier = 0 } = watch;
     const everyMs = rule.type === 'interval' ? rule.everyMs : retryMs;
     const failures = 'problem' in finding ? earlier + 1 : 0;
     const waitMs = Math.max(everyMs, Math.min(everyMs * 2 ** failures, longestBackOffMs));
     const moveOn = updateSchedule({ ...watch, failures, nextAt: this.#core.clock.now() + waitMs });
     if ('problem' in finding) {
       const text = texts.broken(id, shownSource(watch), finding.problem);
-      const mention = person.anonymous ? undefined : person;
-      return [...moveOn, ...(failures === failuresUntilBroken ? tellChat(home, text, { mention }) : [])];
+      return [...moveOn, ...(failures === failuresUntilBroken ? tellChat(home, watch, text, true) : [])];
     }
     return [
       ...moveOn,
       ...(finding.seen ? [lastSeen.set(id, finding.seen)] : []),
-      ...(earlier >= failuresUntilBroken ? tellChat(home, texts.mended(id)) : []),
+      ...(earlier >= failuresUntilBroken ? tellChat(home, watch, texts.mended(id)) : []),
       ...(finding.change ? await this.#tell(home, watch, finding.change) : []),
     ];
   }
@@ -165,7 +164,7 @@ export class Checker {
     const { source, text: prompt, to } = watch;
     const { authority, clock } = this.#core;
     if (!prompt) {
-      const heading = texts.changed(shownSource(watch))[home.settings.get(language)];
+      const heading = texts.changed(shownSource(watch))[languageFor(home.settings, watch.person)];
       return postResult(this.#core, home, watch, { text: `${heading}\n${shorten(change, longestChange.posted)}` });
     }
     // An owner who has a command's changes sent to another chat means them to be read there.
