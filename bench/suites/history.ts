@@ -26,8 +26,8 @@ function age(rig: Rig): void {
   database.exec(`
     ${rounds} INSERT INTO journal (session_id, epoch, at, events)
       SELECT session_id, epoch - n * 1000000, at, events FROM rounds CROSS JOIN journal;
-    ${rounds} INSERT INTO chat_log (session_id, at, turn, expires, words, message)
-      SELECT session_id, at, turn, expires, sentence(), message FROM rounds CROSS JOIN chat_log;
+    ${rounds} INSERT INTO chat_log (session_id, at, said_at, turn, expires, message)
+      SELECT session_id, at, at, turn, expires, '<message>' || sentence() || '</message>' FROM rounds CROSS JOIN chat_log;
     ${rounds} INSERT INTO seen (key, at) SELECT key || '.' || n, at FROM rounds CROSS JOIN seen`);
   const stored = database.prepare('SELECT COUNT(*) FROM chat_log').pluck().get();
   const checkpoint = database.prepare('SELECT checkpoint FROM sessions').pluck().get();
@@ -89,7 +89,7 @@ export function run(): Promise<Figure[]> {
         ratio('The first turn after a restart', ...first, 'ms', { atMost: 1.5 }),
         context,
         ratio('A turn whose recall finds nothing there, beside a plain turn', recall, turn[0], 'ms', { atMost: 10 }),
-        amount('The first such recall, which indexes all 100,000', firstRecall, 'ms'),
+        amount('The first such recall', firstRecall, 'ms'),
       ];
     }),
   );

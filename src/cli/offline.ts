@@ -10,6 +10,6 @@ const refuse = (): Promise<never> => Promise.reject(new Error('An offline core h
 
 /** The features, settings and schemas that a start would have. It takes no lock, so Errand may be running. */
 export function assembleOffline(config: ConfigFile, log = silentLog): Promise<Core> {
-  const database = { all: refuse, write: refuse, define: refuse, close: refuse };
+  const database = { dialect: 'sqlite' as const, all: refuse, write: refuse, define: refuse, close: refuse };
   return assemble({ config, log, deployment: { database, dispatch: refuse, hold: refuse } });
 }

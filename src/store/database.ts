@@ -35,7 +35,11 @@ export class Conflict extends Error {}
 /** The disk is full or the database is gone. The same thing is worth trying later. */
 export class StoreUnavailable extends Error {}
 
+export type Dialect = 'sqlite' | 'postgres';
+
 export interface Database {
+  /** For text search, which the two have no common SQL for. */
+  readonly dialect: Dialect;
   all<Row>(query: Query): Promise<Row[]>;
   /** Applies all of the writes or none, and resolves once they would survive a power cut. */
   write(writes: readonly Query[]): Promise<void>;
@@ -59,6 +63,21 @@ export function sqlAfter(head: string): typeof sql {
     joined.set(rest, strings);
     return { strings, params };
   };
+}
+
+const builtTexts = new Map<string, readonly string[]>();
+
+/** A query whose text is put together, with `?` for each parameter. Each text is prepared once, so keep them few. */
+export function built(text: string, params: readonly Param[]): Query {
+  const strings = builtTexts.get(text) ?? text.split('?');
+  builtTexts.set(text, strings);
+  return { strings, params };
+}
+
+/** Completes a text that ends in `IN` with a list. Nulls pad the list to a power of two, to keep the texts few. */
+export function amongst(text: string, params: readonly Param[], list: readonly Param[]): Query {
+  const padded = Array.from({ length: 2 ** Math.ceil(Math.log2(list.length || 1)) }, (_, index) => list[index] ?? null);
+  return built(`${text} (${padded.map(() => '?')})`, [...params, ...padded]);
 }
 
 /** The pattern for `LIKE … ESCAPE '!'` that finds this text anywhere. */

@@ -1,13 +1,16 @@
 import { UserError } from '../util/errors.ts';
-import { type Database, sql } from './database.ts';
+import { type Database, type Dialect, sql } from './database.ts';
+
+/** SQL that both databases run, or each one's own. */
+export type Step = string | Readonly<Record<Dialect, string>>;
 
 /** Stored data with a version of its own. Its version is the number of steps taken, so steps are only ever added. */
 export interface Schema {
   name: string;
-  steps: readonly string[];
+  steps: readonly Step[];
 }
 
-type Definable = Pick<Database, 'all' | 'define' | 'whileOthersWait'>;
+type Definable = Pick<Database, 'dialect' | 'all' | 'define' | 'whileOthersWait'>;
 
 /** Brings every schema up to date, in the order given. Data from a newer release is refused before anything changes. */
 export function migrate(database: Definable, schemas: readonly Schema[]): Promise<void> {
@@ -23,7 +26,10 @@ async function catchUp(database: Definable, schemas: readonly Schema[]): Promise
   const behind = schemas.filter((schema) => versionOf(schema) < schema.steps.length);
   if (behind.length === 0) return;
   await database.define(
-    behind.flatMap((schema) => schema.steps.slice(versionOf(schema))).join(';\n'),
+    behind
+      .flatMap((schema) => schema.steps.slice(versionOf(schema)))
+      .map((step) => (typeof step === 'string' ? step : step[database.dialect]))
+      .join(';\n'),
     behind.map(
       ({ name, steps }) => sql`
         INSERT INTO formats (name, version) VALUES (${name}, ${steps.length})

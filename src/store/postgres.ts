@@ -62,6 +62,7 @@ export async function openPostgres(url: string): Promise<Database> {
   }
 
   return {
+    dialect: 'postgres',
     relay,
     define,
     all: async <Row>(query: Query) => (await translated(pool.query(asRead(query)))).rows as Row[],

@@ -97,6 +97,7 @@ export function openSqlite(dataDir: string): Database {
   };
 
   return {
+    dialect: 'sqlite',
     async all<Row>(query: Query): Promise<Row[]> {
       try {
         begin();

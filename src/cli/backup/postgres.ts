@@ -70,6 +70,7 @@ async function lockOutOthers(client: pg.Client): Promise<void> {
 async function defineUnlinked(client: pg.Client, schemas: readonly Schema[]): Promise<string> {
   await migrate(
     {
+      dialect: 'postgres',
       all: async (query) => (await client.query(asRead(query))).rows,
       async define(script, writes) {
         for (const query of [asDefinition(script), ...writes.map(asRead)]) await client.query(query);

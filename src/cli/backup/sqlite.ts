@@ -15,9 +15,10 @@ import {
   type Table,
 } from './format.ts';
 
+/** A search index is left out, since its triggers fill it as the rows are restored. */
 function namesIn(db: Sqlite.Database): string[] {
-  const query =
-    "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name != 'formats'";
+  const query = `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name != 'formats'
+      AND name NOT IN (SELECT name FROM pragma_table_list WHERE type IN ('virtual', 'shadow'))`;
   return db.prepare<[], string>(query).pluck().all();
 }
 

@@ -1,34 +1,44 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
+import { archiveColumns, clearLog, firstArchiveTables } from './archive.ts';
 import { memoryCommand } from './command.ts';
-import { digestsTable } from './digests.ts';
-import {
-  clearLog,
-  contextMessages,
-  dropExpired,
-  keepDays,
-  logOverheard,
-  logReply,
-  logTable,
-  takeMessages,
-} from './log.ts';
+import { contextMessages, dropExpired, keepDays, logOverheard, logReply, takeMessages } from './log.ts';
 import { forget, remember } from './note-tools.ts';
 import { hasNotes, notesChangedHandler, notesTable, showNotes } from './notes.ts';
 import { recall } from './recall.ts';
 import { redactionHandler } from './redaction.ts';
+import { embeddingModel } from './search/meaning.ts';
+import { passagesTable } from './search/passages.ts';
+import { textIndexTables } from './search/text-index.ts';
+import { Upkeep } from './search/upkeep.ts';
 
 export function memoryFeature(core: Core): Feature {
+  const upkeep = new Upkeep(core);
   return {
     name: 'memory',
-    schema: [[logTable, digestsTable, notesTable].join(';\n'), 'ALTER TABLE chat_log ADD COLUMN origin TEXT'],
-    settings: [contextMessages, keepDays],
+    schema: [
+      [firstArchiveTables, notesTable].join(';\n'),
+      'ALTER TABLE chat_log ADD COLUMN origin TEXT',
+      archiveColumns,
+      passagesTable,
+      textIndexTables,
+    ],
+    settings: [contextMessages, keepDays, embeddingModel],
     tools: [remember(core), recall(core), forget(core)],
     commands: [memoryCommand(core)],
     handlers: [notesChangedHandler, redactionHandler(core)],
-    heard: (incoming) => (incoming.isOverheard ? logOverheard(core, incoming) : undefined),
+    start: () => upkeep.start(),
+    stop: () => upkeep.stop(),
+    heard(incoming) {
+      upkeep.soon();
+      return incoming.isOverheard ? logOverheard(core, incoming) : undefined;
+    },
     taking: async (scope, inputs) => [...(await showNotes(core, scope)), ...(await takeMessages(core, scope, inputs))],
     beforeModel: (scope) => showNotes(core, scope),
-    replied: logReply,
+    replied(scope, reply) {
+      upkeep.soon();
+      return logReply(scope, reply);
+    },
     inherit: ({ state }) => (hasNotes.get(state) ? [hasNotes.set(true)] : undefined),
     // Notes were saved on purpose, so like settings they outlast the history.
     clearing: ({ session }) => clearLog(session.id),

@@ -1,5 +1,5 @@
-// The chat log: what people and the bot said in a chat, kept framed as the model reads it. It is only written
-// in commits that happen anyway. A turn in a group is shown the messages that were overheard before it.
+// Writes what is said into the archive, in commits that happen anyway.
+// A turn in a group is shown the messages that were overheard before it.
 
 import type { Setting } from '../../config/settings/setting.ts';
 import type { SettingValues } from '../../config/settings/settings.ts';
@@ -12,17 +12,16 @@ import type { ModelReply } from '../../model/model.ts';
 import { type Framed, frame, nest } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
 import type { Input } from '../../session/inbox.ts';
-import { mergeOrigins, type Origin, saidAloud, storedOrigin, unknownOrigin } from '../../session/origin.ts';
+import { saidAloud, unknownOrigin } from '../../session/origin.ts';
 import { selectSessions } from '../../session/records.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
-import { erasing, sql } from '../../store/database.ts';
+import { sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
 import { dayMs, localTime } from '../../util/time.ts';
 import { bytesOf, clipFramed, fairCap } from '../output/clip.ts';
 import { pageBytes } from '../output/read-output.ts';
-import { blankExpiring, clearDigests } from './digests.ts';
-import { searchable } from './words.ts';
+import { dropUnaddressed, type Logged, loggedOrigin, logMessage } from './archive.ts';
 
 export const contextMessages: Setting<number> = {
   key: 'trigger.context',
@@ -60,15 +59,17 @@ export function logOverheard(core: Core, { message, chat, settings, now }: Incom
   const files = (message.attachments ?? []).map(({ kind, name }) => frame('attachment', { kind, name }, ''));
   if (!message.text.trim() && files.length === 0) return [];
   const framed = core.mask(frameMessage(message, settings.get(timezone), files)) as Framed;
-  return [logMessage(chat.id, framed, { at: now, expires: true, origin: messageOrigin(message) })];
+  const entry = { at: now, saidAt: message.at, messageId: message.id, expires: true, origin: messageOrigin(message) };
+  return [logMessage(chat.id, framed, entry)];
 }
 
 export async function takeMessages(core: Core, scope: Scope, inputs: readonly Input[]): Promise<Effect[]> {
   const { session, state, settings, now } = scope;
   const said = session.parentId ? [] : inputs.filter(({ source }) => source === 'message');
   const logged = said.map(({ text, origin, data }) => {
-    const expires = (data as MessageData | undefined)?.occasion === 'ambient';
-    return logMessage(session.id, core.mask(text) as Framed, { at: now, turn: state.turnCount, expires, origin });
+    const { id: messageId, at: saidAt, occasion } = (data ?? {}) as Partial<MessageData>;
+    const entry = { at: now, saidAt, messageId, turn: state.turnCount, expires: occasion === 'ambient', origin };
+    return logMessage(session.id, core.mask(text) as Framed, entry);
   });
   if (said.length === 0 || session.address.type !== 'group') return logged;
 
@@ -98,53 +99,10 @@ export async function dropExpired({ sessions, settings }: Core, now: number): Pr
   return changes;
 }
 
-// `turn` is null for an overheard message.
-export const logTable = `CREATE TABLE chat_log (
-  id SERIAL KEY,
-  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
-  at BIGINT NOT NULL,
-  turn INTEGER,
-  expires INTEGER NOT NULL,
-  words TEXT NOT NULL,
-  message TEXT NOT NULL
-);
-CREATE INDEX chat_log_by_chat ON chat_log (session_id, id);
-CREATE INDEX chat_log_expiring ON chat_log (session_id, id, at) WHERE expires = 1`;
-
-const longestMessageBytes = 64_000;
-
-export interface Logged {
-  id: number;
-  at: number;
-  message: Framed;
-  origin: string | null;
-}
-
-export const loggedOrigin = (rows: readonly Logged[]): Origin =>
-  mergeOrigins(rows.map(({ origin }) => storedOrigin(origin)));
-
-/** A message that was not meant for the bot `expires`, even if it happened to open a turn. */
-export function logMessage(
-  chatId: string,
-  framed: Framed,
-  {
-    at,
-    turn,
-    expires = false,
-    origin = unknownOrigin,
-  }: { at: number; turn?: number; expires?: boolean; origin?: Origin },
-): Change {
-  // PostgreSQL's text cannot hold a NUL.
-  const message = clipFramed(framed, longestMessageBytes).replaceAll('\0', '\ufffd') as Framed;
-  return sql`
-    INSERT INTO chat_log (session_id, at, turn, expires, words, message, origin)
-    VALUES (${chatId}, ${at}, ${turn ?? null}, ${Number(expires)}, ${searchable(message)}, ${message}, ${JSON.stringify(origin)})`;
-}
-
 /** The last `count` overheard messages after an id, oldest first. */
 async function overheardAfter(store: Store, chatId: string, id: number, count: number): Promise<Logged[]> {
   const rows = await store.all<Logged>(sql`
-    SELECT id, at, message, origin FROM chat_log
+    SELECT id, message, origin FROM chat_log
     WHERE session_id = ${chatId} AND expires = 1 AND turn IS NULL AND id > ${id} ORDER BY id DESC LIMIT ${count}`);
   return rows.reverse();
 }
@@ -152,14 +110,3 @@ async function overheardAfter(store: Store, chatId: string, id: number, count: n
 /** Unaddressed messages from before this time are no longer kept. */
 export const keptSince = (settings: SettingValues, now: number): number =>
   Math.floor(now - settings.get(keepDays) * dayMs);
-
-export function dropUnaddressed(chatId: string, before: number): Change[] {
-  return [
-    blankExpiring(chatId, before),
-    erasing`DELETE FROM chat_log WHERE session_id = ${chatId} AND expires = 1 AND at < ${before}`,
-  ];
-}
-
-export function clearLog(chatId: string): Change[] {
-  return [erasing`DELETE FROM chat_log WHERE session_id = ${chatId}`, clearDigests(chatId)];
-}

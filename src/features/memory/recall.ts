@@ -1,78 +1,137 @@
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
-import { nest } from '../../session/frame.ts';
+import { type Framed, nest } from '../../session/frame.ts';
 import { mergeOrigins, noOrigin } from '../../session/origin.ts';
 import { timezone } from '../../session/settings.ts';
-import { type Tool, tool } from '../../session/tool.ts';
+import { type CallScope, type Tool, tool } from '../../session/tool.ts';
 import { readableBy } from '../../session/view.ts';
 import { UserError } from '../../util/errors.ts';
-import { fromWall } from '../../util/time.ts';
-import { excerpts, keptSince, loggedOrigin } from './log.ts';
+import { bytesOf } from '../output/clip.ts';
+import { pageBytes } from '../output/read-output.ts';
+import { loggedOrigin } from './archive.ts';
+import { excerpts, keptSince } from './log.ts';
 import { type Note, newestNotes, noteOrigin, notesOf } from './notes.ts';
-import { searchLog } from './search.ts';
-import { folded, wordsOf } from './words.ts';
+import { type Reach, searchableChats } from './reach.ts';
+import { namedPeriod, parseTime } from './search/dates.ts';
+import { questionEmbedder } from './search/meaning.ts';
+import { rarity, wordScore } from './search/ranking.ts';
+import { endOfTime, type Found, readArchive, type Source, searchArchive } from './search/search.ts';
+import { VectorIndex } from './search/vectors.ts';
+import { queryTerms, termsOf } from './search/words.ts';
+import { pageOf, transcript } from './transcript.ts';
 
-const mostFound = 30;
-const mostWords = 12;
+const limits = { usual: 20, ranked: 100, read: 1000 };
 
-/** A date, perhaps with a time, as the chat's clocks show it unless it names its own offset. */
-export function parseSince(since: string, zone: string): number {
-  const [, date = '', time = '00:00', offset] =
-    /^(?:[a-z]{3} )?(\d{4}[-/]\d\d?[-/]\d\d?)(?:[T ](\d\d:\d\d[\d:.]*)\s?(Z|[+-]\d\d:\d\d)?)?$/i.exec(since) ?? [];
-  const day = date.replace(/[-/](\d+)/g, (_, digits: string) => `-${digits.padStart(2, '0')}`);
-  const shown = Date.parse(`${day}T${time}${offset ?? 'Z'}`);
-  if (Number.isNaN(shown) || !z.iso.date().safeParse(day).success)
-    throw new UserError('Give "since" as YYYY-MM-DD, or with a time as YYYY-MM-DD HH:MM.');
-  return offset ? shown : fromWall(shown, zone);
+/** Models fill the arguments that they do not need with null or an empty string. */
+const optionalText = z.string().trim().nullish();
+
+const input = z.object({
+  query: optionalText,
+  since: optionalText,
+  until: optionalText,
+  chat: z.coerce.string().trim().nullish(),
+  limit: z.coerce.number().int().min(1).nullish(),
+});
+
+/** The notes that hold some of the terms, with the best last. */
+function rankNotes(notes: readonly Note[], terms: readonly string[]): Note[] {
+  const texts = notes.map(({ id, text, authors }) => termsOf([id, ...authors.map(({ name }) => name), text].join(' ')));
+  const holding = (term: string): number => texts.filter((text) => text.includes(term)).length;
+  const weights = new Map(terms.map((term) => [term, rarity(holding(term), notes.length)]));
+  return notes
+    .map((note, index) => ({ note, score: wordScore(texts[index] ?? [], weights) }))
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => a.score - b.score)
+    .map(({ note }) => note);
 }
 
-function matches({ id, text, authors }: Note, words: readonly string[]): boolean {
-  const all = folded([id, ...authors.map(({ name }) => name), text].join(' '));
-  return words.every((word) => all.includes(word));
+/** One frame for each chat. Another chat's frame names it. */
+function byChat(
+  scope: CallScope,
+  reaches: readonly Reach[],
+  found: readonly Found[],
+  show: (rows: Found[]) => Framed[],
+) {
+  return reaches.map(({ chat }) => {
+    const rows = found.filter(({ chatId }) => chatId === chat.id);
+    const name = chat.id === scope.session.rootId ? undefined : chat.name;
+    return rows.length > 0 && nest('context', { type: 'past messages', chat: name }, show(rows));
+  });
 }
 
-export function recall({ store, sessions, settings, gate }: Core): Tool {
+export function recall(core: Core): Tool {
+  const { store, settings, gate } = core;
+  const meaningOf = questionEmbedder(core);
+  const vectors = new VectorIndex(store);
+
+  function sourcesOf({ session, state, now }: CallScope, reaches: readonly Reach[], since: number, until: number) {
+    const sourceOf = async ({ chat, earliest }: Reach): Promise<Source> => ({
+      chatId: chat.id,
+      since: Math.max(since, earliest),
+      until,
+      keptSince: keptSince(await settings.of(chat), now),
+      exceptTurn: chat.id === session.id ? state.turnCount : 0,
+    });
+    return Promise.all(reaches.map(sourceOf));
+  }
+
+  async function findNotes(scope: CallScope, terms: readonly string[] | undefined, since: number, until: number) {
+    const isReadable = await readableBy(gate, scope);
+    const notes = (await notesOf(store, scope.session.rootId)).filter(
+      (note) => note.at >= since && note.at <= until && isReadable(noteOrigin(note), true),
+    );
+    const matching = terms ? rankNotes(notes, terms) : notes;
+    return matching.length > 0 ? newestNotes(scope, matching) : undefined;
+  }
+
   return tool({
     name: 'recall',
-    description: "Search this chat's notes and past messages by a few words, or from a date (YYYY-MM-DD).",
-    input: z.object({ query: z.string().max(500).optional(), since: z.string().trim().optional() }),
-    parameters: { type: 'object', properties: { query: { type: 'string' }, since: { type: 'string' } } },
+    description:
+      'Search notes, past messages and documents by a question or keywords. With no query, read from since to until (YYYY-MM-DD).',
+    input,
+    parameters: {
+      type: 'object',
+      properties: {
+        query: { type: 'string' },
+        since: { type: 'string' },
+        until: { type: 'string' },
+        chat: { type: 'string' },
+        limit: { type: 'integer' },
+      },
+    },
     risk: 'safe',
     readOnly: true,
     repeatable: true,
     concurrent: true,
-    async run(input, scope) {
-      const { session, state, now } = scope;
-      const words = wordsOf(input.query ?? '').slice(0, mostWords);
-      const since = input.since ? parseSince(input.since, scope.settings.get(timezone)) : undefined;
-      const chat = (await sessions.get(session.rootId)) ?? session;
-      const isReadable = await readableBy(gate, scope);
-      const matching = (await notesOf(store, chat.id)).filter(
-        (note) => note.at >= (since ?? 0) && matches(note, words) && isReadable(noteOrigin(note), true),
-      );
-      const notes = matching.length > 0 ? newestNotes(scope, matching) : undefined;
-      const rows = await searchLog(store, {
-        chatId: chat.id,
-        words,
-        since,
-        keptSince: keptSince(await settings.of(chat), now),
-        exceptTurn: session.parentId ? 0 : state.turnCount,
-        limit: mostFound + 1,
-      });
+    async run({ query, limit, ...given }, scope) {
+      const zone = scope.settings.get(timezone);
+      const since = given.since ? parseTime(given.since, zone) : 0;
+      const until = given.until ? parseTime(given.until, zone, 'until') : endOfTime;
+      if (since > until) throw new UserError('"since" is later than "until". Swap them.');
+      const reaches = await searchableChats(core, scope, given.chat || undefined);
+      const sources = await sourcesOf(scope, reaches, since, until);
+      const terms = query ? queryTerms(query) : undefined;
+      const notes = await findNotes(scope, terms, since, until);
 
-      const found = rows.slice(0, mostFound).sort((a, b) => a.id - b.id);
-      const beyond = rows[mostFound];
-      const parts = [
-        notes?.text,
-        found.length > 0 && nest('context', { type: 'past messages' }, excerpts(scope, found)),
-        beyond &&
-          (since === undefined
-            ? 'There are earlier ones. Add a word, or give "since" to read on from a date.'
-            : `There are later ones. Go on with "since": "${new Date(beyond.at).toISOString()}".`),
-      ];
-      const result = parts.filter(Boolean).join('\n');
-      if (!result) return { result: 'Nothing was found. Every word must match, so try fewer, shorter or other words.' };
-      return { result, origin: mergeOrigins([notes?.origin ?? noOrigin, loggedOrigin(found)]) };
+      const meaning = query ? await meaningOf(scope, query) : undefined;
+      const effects = meaning?.changes;
+
+      let found: Found[];
+      let more: string | undefined;
+      if (query && terms) {
+        const nearest = meaning && ((source: Source) => vectors.nearest(source, meaning.model, meaning.vector));
+        const question = { terms, nearest, namesTime: namedPeriod(query, zone, scope.now) };
+        found = await searchArchive(store, sources, question, Math.min(limit ?? limits.usual, limits.ranked));
+      } else {
+        const most = Math.min(limit ?? (given.since ? limits.read : limits.usual), limits.read);
+        const rows = await readArchive(store, sources, given.since ? 'oldest' : 'newest', most + 1);
+        const room = pageBytes(scope) - bytesOf(notes?.text ?? '');
+        ({ found, more } = pageOf(rows, most, room, Boolean(given.since)));
+      }
+      const shown = byChat(scope, reaches, found, (rows) => (query ? excerpts(scope, rows) : transcript(rows)));
+      const result = [notes?.text, ...shown, more].filter(Boolean).join('\n');
+      if (!result) return { result: 'Nothing was found. Try other words, or a wider period.', effects };
+      return { result, effects, origin: mergeOrigins([notes?.origin ?? noOrigin, loggedOrigin(found)]) };
     },
   });
 }

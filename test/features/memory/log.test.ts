@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseSince } from '../../../src/features/memory/recall.ts';
+import { parseTime } from '../../../src/features/memory/search/dates.ts';
 import { frame } from '../../../src/session/frame.ts';
 import { post } from '../../../src/session/inbox.ts';
 import { dayMs } from '../../../src/util/time.ts';
@@ -42,22 +42,23 @@ test('recall finds words in any script and case, and takes operators as text', a
   await alice.in(group).asks('@bot Mongolia?');
 
   const find = async (query) => {
-    const result = await use(alice.in(group), 'recall', { query });
+    const result = await use(alice.in(group), 'recall', { query, limit: 1 });
     return [...said, 'needle', 'Ulaanbaatar', 'Mongolia'].filter((text) => result.includes(text));
   };
   const expected = {
     '"cafe" vendor?': [said[0]],
     供应商上海: [said[1]],
     привет: [said[2]],
-    '0%': [said[3]],
-    Ａ_Ｂ: [said[3]],
+    '100%': [said[3]],
+    ＡＸＢ: [said[4]],
     "c++ it's NOT c:\\tmp": [said[5]],
-    '!': [said[5]],
+    '!': [],
+    'NEAR(café*) AND -"': [said[0]],
+    'café:* & !(|) <-> \\ \0': [said[0]],
     "' OR 1=1 --": [],
     needle: ['needle'],
     ulaanbaatar: ['Ulaanbaatar'],
     'alice mongolia': ['Mongolia'],
-    'bob mongolia': [],
     telegram: [],
   };
   for (const [query, found] of Object.entries(expected)) expect(await find(query), query).toEqual(found);
@@ -74,22 +75,21 @@ test('recall reads on from a date', async () => {
   await bob.in(group).says('item old');
   await bot.advance(3 * dayMs);
   for (let n = 0; n < 35; n++) {
-    bot.clock.jump(1);
-    await bob.in(group).says(`item ${n}`);
+    await bob.in(group).says(`item ${n}`, { fields: { date: Math.floor(bot.clock.now() / 1000) + n - 35 } });
   }
   const items = (text) => text.match(/(?<=item )\w+/g).join();
   const range = (from, to) => Array.from({ length: to - from }, (_, n) => from + n).join();
   const since = new Date(bot.clock.now() - dayMs).toISOString().slice(0, 10);
-  const first = await use(alice.in(group), 'recall', { since });
+  const first = await use(alice.in(group), 'recall', { since, limit: 30 });
   expect(items(first)).toBe(range(0, 30));
   expect(items(await use(alice.in(group), 'recall', { since: /"since": "(.*)"/.exec(first)[1] }))).toBe(range(30, 35));
-  expect(items(await use(alice.in(group), 'recall', { query: 'item' }))).toBe(range(5, 35));
+  expect(items(await use(alice.in(group), 'recall', { query: 'item', until: since }))).toBe('old');
 });
 
 test("a date is read on the chat's clocks", () => {
-  const read = (since) => new Date(parseSince(since, 'America/New_York')).toISOString();
+  const read = (since) => new Date(parseTime(since, 'America/New_York')).toISOString();
   // The first of the two half past twos of that night.
-  expect(parseSince('2027-10-31 02:30', 'Europe/Berlin')).toBe(Date.parse('2027-10-31T00:30Z'));
+  expect(parseTime('2027-10-31 02:30', 'Europe/Berlin')).toBe(Date.parse('2027-10-31T00:30Z'));
   expect(read('2027-7-1')).toBe('2027-07-01T04:00:00.000Z');
   expect(read('Sun 2027-03-14 03:30')).toBe('2027-03-14T07:30:00.000Z');
   expect(read('2027-01-01T08:00:00+08:00')).toBe('2027-01-01T00:00:00.000Z');
@@ -100,7 +100,7 @@ test('unaddressed messages expire, and the conversation with the bot does not', 
   const { alice, bob, group, use, bot } = await openMemory({ settings: { 'history.keepDays': 2 } });
   await bob.in(group).says('plan aside');
   await alice.in(group).asks('@bot plan asked');
-  const find = async () => (await use(alice.in(group), 'recall', { query: 'plan' })).match(/plan \w+/g);
+  const find = async () => (await use(alice.in(group), 'recall', { query: 'plan' })).match(/plan \w+/g).sort();
   await bot.advance(1.9 * dayMs);
   expect(await find()).toEqual(['plan aside', 'plan asked']);
   await bot.advance(0.2 * dayMs);

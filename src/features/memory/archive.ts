@@ -1,0 +1,138 @@
+// The archive: what people and the bot said in each chat, kept framed as the model reads it. A message's passages
+// and vectors refer to its row, so whatever deletes the row takes it out of every index.
+
+import type { Framed } from '../../session/frame.ts';
+import { mergeOrigins, type Origin, storedOrigin, unknownOrigin } from '../../session/origin.ts';
+import { containing, erasing, sql } from '../../store/database.ts';
+import type { Change, Store } from '../../store/store.ts';
+import { clipFramed } from '../output/clip.ts';
+
+// `at` is when the message arrived, and `turn` is null for an overheard one.
+export const firstArchiveTables = `CREATE TABLE chat_log (
+  id SERIAL KEY,
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  at BIGINT NOT NULL,
+  turn INTEGER,
+  expires INTEGER NOT NULL,
+  words TEXT NOT NULL,
+  message TEXT NOT NULL
+);
+CREATE INDEX chat_log_by_chat ON chat_log (session_id, id);
+CREATE INDEX chat_log_expiring ON chat_log (session_id, id, at) WHERE expires = 1;
+CREATE TABLE chat_digests (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  after_id BIGINT NOT NULL,
+  last_id BIGINT NOT NULL,
+  newest_at BIGINT NOT NULL,
+  words TEXT,
+  PRIMARY KEY (session_id, after_id)
+);
+CREATE INDEX chat_digests_blank ON chat_digests (session_id) WHERE words IS NULL`;
+
+// `speaker` is null for the bot. Indexing gives a message its `position`, which counts the messages of its chat.
+export const archiveColumns = `DROP TABLE chat_digests;
+ALTER TABLE chat_log DROP COLUMN words;
+ALTER TABLE chat_log ADD COLUMN speaker TEXT;
+ALTER TABLE chat_log ADD COLUMN message_id TEXT;
+ALTER TABLE chat_log ADD COLUMN said_at BIGINT;
+ALTER TABLE chat_log ADD COLUMN position BIGINT;
+ALTER TABLE chat_log ADD COLUMN indexed INTEGER NOT NULL DEFAULT 0;
+UPDATE chat_log SET said_at = at;
+CREATE INDEX chat_log_by_message ON chat_log (session_id, message_id) WHERE message_id IS NOT NULL;
+CREATE INDEX chat_log_unindexed ON chat_log (session_id, id) WHERE indexed = 0`;
+
+const longestMessageBytes = 64_000;
+
+export interface Logged {
+  id: number;
+  message: Framed;
+  origin: string | null;
+}
+
+export const loggedOrigin = (rows: readonly Logged[]): Origin =>
+  mergeOrigins(rows.map(({ origin }) => storedOrigin(origin)));
+
+/** The name and id in a message's opening tag. The bot's own messages have neither. */
+export function senderOf(message: Framed): { name?: string; id?: string } {
+  const [, name, id] = /^<message from="([^"]*)"(?: id="([^"]*)")?/.exec(message) ?? [];
+  return { name, id };
+}
+
+/** PostgreSQL's text cannot hold a NUL. */
+const storable = (framed: Framed): Framed =>
+  clipFramed(framed, longestMessageBytes).replaceAll('\0', '\ufffd') as Framed;
+
+export interface LogEntry {
+  /** When it arrived. */
+  at: number;
+  /** When the platform says that it was sent. */
+  saidAt?: number;
+  /** The platform's id for it. */
+  messageId?: string;
+  turn?: number;
+  /** It was not meant for the bot, even if it happened to open a turn. */
+  expires?: boolean;
+  origin?: Origin;
+}
+
+export function logMessage(chatId: string, framed: Framed, entry: LogEntry): Change {
+  const { at, saidAt = at, messageId = null, turn = null, expires = false, origin = unknownOrigin } = entry;
+  return sql`
+    INSERT INTO chat_log (session_id, at, said_at, speaker, message_id, turn, expires, message, origin)
+    VALUES (
+      ${chatId}, ${at}, ${Math.floor(saidAt)}, ${senderOf(framed).id ?? null}, ${messageId}, ${turn}, ${Number(expires)},
+      ${storable(framed)}, ${JSON.stringify(origin)}
+    )`;
+}
+
+/** Finds a message by the platform's id for it. */
+export function archivedMessage(
+  store: Store,
+  chatId: string,
+  messageId: string,
+): Promise<(Logged & { speaker: string | null; turn: number | null }) | undefined> {
+  return store.get(sql`
+    SELECT id, message, origin, speaker, turn FROM chat_log WHERE session_id = ${chatId} AND message_id = ${messageId}`);
+}
+
+/** The message keeps its time and its place among the others. */
+export function replaceMessage(chatId: string, messageId: string, framed: Framed, origin: Origin): Change[] {
+  return [
+    erasing`
+      UPDATE chat_log SET message = ${storable(framed)}, origin = ${JSON.stringify(origin)}, indexed = 0
+      WHERE session_id = ${chatId} AND message_id = ${messageId}`,
+    erasing`
+      DELETE FROM passages
+      WHERE log_id IN (SELECT id FROM chat_log WHERE session_id = ${chatId} AND message_id = ${messageId})`,
+  ];
+}
+
+export function eraseMessage(chatId: string, messageId: string): Change {
+  return erasing`DELETE FROM chat_log WHERE session_id = ${chatId} AND message_id = ${messageId}`;
+}
+
+/** Erases one account's messages in every chat, and its words where others quoted them. Quotes are in no index. */
+export async function eraseSpeaker(store: Store, speaker: string): Promise<Change[]> {
+  const mention = ` id="${speaker}"`;
+  const quoting = await store.all<Logged>(sql`
+    SELECT id, message FROM chat_log WHERE speaker <> ${speaker} AND message LIKE ${containing(mention)} ESCAPE '!'`);
+  const blanked = (message: Framed): string =>
+    message.replace(/(<quote [^>]*>).*?<\/quote>/gs, (quote, opening: string) =>
+      opening.includes(mention) ? '<quote>(erased)</quote>' : quote,
+    );
+  return [
+    erasing`DELETE FROM chat_log WHERE speaker = ${speaker}`,
+    ...quoting.map(
+      ({ id, message }) =>
+        erasing`UPDATE chat_log SET message = ${blanked(message)} WHERE id = ${id} AND message = ${message}`,
+    ),
+  ];
+}
+
+export function dropUnaddressed(chatId: string, before: number): Change[] {
+  return [erasing`DELETE FROM chat_log WHERE session_id = ${chatId} AND expires = 1 AND at < ${before}`];
+}
+
+export function clearLog(chatId: string): Change[] {
+  return [erasing`DELETE FROM chat_log WHERE session_id = ${chatId}`];
+}
