@@ -6,6 +6,7 @@ import type { SettingValues } from './config/settings/settings.ts';
 import type { SessionHooks } from './session/hooks.ts';
 import type { Session } from './session/records.ts';
 import type { Effects, Scope } from './session/scope.ts';
+import type { Step } from './store/migrate.ts';
 import { type Change, topic } from './store/store.ts';
 import type { Awaitable } from './util/async.ts';
 import type { Text } from './util/text.ts';
@@ -64,7 +65,7 @@ export interface Command extends MenuCommand {
 export interface Feature extends SessionHooks {
   name: string;
   /** The steps that build its tables, in SQL that SQLite and PostgreSQL both run. Only ever add to them. */
-  schema?: readonly string[];
+  schema?: readonly Step[];
   /** For a plugin that guards something: if it fails to start or to judge, that stops what it would have judged. */
   failsClosed?: boolean;
   /** Set by Errand. A plugin's tables are built as it starts, so that a fault in them stops nothing else. */

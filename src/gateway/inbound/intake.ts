@@ -19,6 +19,8 @@ export { frameMessage, messageOrigin };
 /** The `data` of an input whose source is `message`. */
 export type MessageData = {
   id?: string;
+  /** When it was sent. */
+  at?: number;
   occasion: Occasion;
   /** The sender's id, unless the sender is an owner. */
   member?: string;
@@ -57,7 +59,7 @@ async function quotedReplyOrigin(
 export async function intake(core: Core, incoming: Incoming, occasion: Occasion): Promise<Handled> {
   const { message, person, chat, rank, settings } = incoming;
   const { unreadable } = message;
-  const data: MessageData = { id: message.id, occasion, member: rank < ownerRank ? person.id : undefined };
+  const data: MessageData = { id: message.id, at: message.at, occasion, member: rank < ownerRank ? person.id : undefined };
   const extras = unreadable ? [frame('attachment', { kind: unreadable }, prompts.unreadable)] : [];
   const input: Input = {
     type: 'input',
