@@ -12,6 +12,8 @@ export interface RigOptions {
   platform?: () => Promise<PlatformStandIn>;
   /** Default: a short answer, at once. */
   model?: Handler;
+  /** Beside the stand-in's. */
+  providers?: Record<string, unknown>;
   config?: Record<string, unknown>;
   settings?: Record<string, unknown>;
   /** A module of `bench/` that the measured process loads first. */
@@ -53,7 +55,7 @@ export class Rig {
     const config = {
       owners: [`${rig.platform.platform}:${owner.id}`],
       dataDir: rig.dataDir,
-      providers: { local: { type: 'openai-compatible', baseUrl: rig.model.baseUrl, apiKey: rig.model.apiKey } },
+      providers: { local: { type: 'openai-compatible', baseUrl: rig.model.baseUrl, apiKey: rig.model.apiKey }, ...options.providers },
       adapters: rig.platform.adapterConfig,
       console: { port: 0 },
       ...options.config,

@@ -65,3 +65,10 @@ export async function compare(options: RigOptions, rounds: number): Promise<{ er
     ) as Measures;
   return { errand: medians(runs.errand), relay: medians(runs.relay) };
 }
+
+export const madeUpWord = (rank: number): string =>
+  (rank * (rank + 7919)).toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'.charAt(Number(digit)));
+
+/** Twelve made-up words out of 50,000, as unevenly used as those of a real language. */
+export const madeUpSentence = (): string =>
+  Array.from({ length: 12 }, () => madeUpWord(Math.floor(50_000 ** Math.random()))).join(' ');

@@ -4,24 +4,15 @@ import { sqliteFile } from '../../src/store/sqlite.ts';
 import type { SeenRequest } from '../../test/standins/model.ts';
 import { amount, type Figure, median, ratio, timed } from '../figures.ts';
 import { owner, type Rig, withRig } from '../rig.ts';
-import { question, replied } from '../workload.ts';
+import { madeUpSentence, question, replied } from '../workload.ts';
 
 const spokenMessages = 1000;
 const copies = 99;
 
-/** Twelve made-up words out of 50,000, as unevenly used as those of a real language. */
-function sentence(): string {
-  const word = () => {
-    const rank = Math.floor(50_000 ** Math.random());
-    return (rank * (rank + 7919)).toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'.charAt(Number(digit)));
-  };
-  return Array.from({ length: 12 }, word).join(' ');
-}
-
 /** Repeats all that the chat has stored, with the journal's copies before its checkpoint. */
 function age(rig: Rig): void {
   const database = new Sqlite(sqliteFile(rig.dataDir));
-  database.function('sentence', sentence);
+  database.function('sentence', madeUpSentence);
   const rounds = `WITH RECURSIVE rounds (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM rounds WHERE n < ${copies})`;
   database.exec(`
     ${rounds} INSERT INTO journal (session_id, epoch, at, events)

@@ -1,4 +1,4 @@
-import { call, openWorld, puppet } from '../../kit/index.ts';
+import { call, openWorld, puppet, until } from '../../kit/index.ts';
 
 /** Never repeats what it is told, so that a search finds only what the test itself said. */
 function discreet(request) {
@@ -20,4 +20,11 @@ export async function openMemory(options = {}) {
   const remember = async (seat, text) => /note (\w+)/.exec(await use(seat, 'remember', { text }))[1];
   const delegate = (seat, name, input) => seat.asks(`@bot ${call('create_subtask', { task: call(name, input) })}`);
   return { ...world, use, remember, delegate, lastRequest: () => world.model.requests.at(-1) };
+}
+
+/** Moves the clock on to the background's next round, and waits until this model has seen every passage. */
+export async function untilEmbedded(bot, model = '%/%') {
+  await bot.advance(5000);
+  const pending = `SELECT id FROM chat_log WHERE indexed = 0 UNION SELECT id FROM passages WHERE embedded_by NOT LIKE '${model}'`;
+  await until(async () => (await bot.rows(pending)).length === 0, 'the embeddings');
 }
