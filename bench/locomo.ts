@@ -74,11 +74,16 @@ await withRig(options, async (rig) => {
       await rig.turn(owner, '@bot go', { room, until: /^Done/ });
       const shown = [...result.matchAll(/<message from="([^"]*)"[^>]* time="\w+ ([^"]*)">(.*?)<\/message>/gs)];
       const isShown = ({ speaker, text, date }: Line): boolean =>
-        shown.some(([, from, time, words]) => from === speaker && Date.parse(`${time}Z`) === date * 1000 && words?.trim() === text.trim());
+        shown.some(
+          ([, from, time, words]) =>
+            from === speaker && Date.parse(`${time}Z`) === date * 1000 && words?.trim() === text.trim(),
+        );
       scores.push(lines.filter((line) => evidence.includes(line.dia_id) && isShown(line)).length / evidence.length);
       await rig.turn(owner, '/undo', { room });
     }
     console.log(`${file}: ${((100 * sum(scores.slice(before))) / (scores.length - before)).toFixed(1)}%`);
   }
-  console.log(`${scores.length} questions: ${((100 * sum(scores)) / scores.length).toFixed(1)}% of the evidence is shown.`);
+  console.log(
+    `${scores.length} questions: ${((100 * sum(scores)) / scores.length).toFixed(1)}% of the evidence is shown.`,
+  );
 });

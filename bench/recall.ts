@@ -23,7 +23,9 @@ async function fill(database: Database): Promise<void> {
       return [ids[n % chats]?.id ?? '', at, at, frame('message', { from: `Member ${n % 7}` }, madeUpSentence())];
     });
     const slots = group.map(() => '(?, ?, ?, ?, 0)');
-    await database.write([built(`INSERT INTO chat_log (session_id, at, said_at, message, expires) VALUES ${slots}`, rows)]);
+    await database.write([
+      built(`INSERT INTO chat_log (session_id, at, said_at, message, expires) VALUES ${slots}`, rows),
+    ]);
   }
   await database.close();
 }
@@ -50,7 +52,8 @@ const server = process.argv[2] === 'postgres' ? await PostgresServer.open() : un
 const url = await server?.createDatabase();
 await withRig({ model, config: { database: url } }, async (rig) => {
   rig.start();
-  for (const account of [owner, ...Array.from({ length: chats - 1 }, (_, n) => member(n))]) await rig.turn(account, '/whoami');
+  for (const account of [owner, ...Array.from({ length: chats - 1 }, (_, n) => member(n))])
+    await rig.turn(account, '/whoami');
   await rig.stop();
   await fill(url ? await openPostgres(url) : openSqlite(rig.dataDir));
   const startedAt = performance.now();

@@ -55,7 +55,10 @@ export class Rig {
     const config = {
       owners: [`${rig.platform.platform}:${owner.id}`],
       dataDir: rig.dataDir,
-      providers: { local: { type: 'openai-compatible', baseUrl: rig.model.baseUrl, apiKey: rig.model.apiKey }, ...options.providers },
+      providers: {
+        local: { type: 'openai-compatible', baseUrl: rig.model.baseUrl, apiKey: rig.model.apiKey },
+        ...options.providers,
+      },
       adapters: rig.platform.adapterConfig,
       console: { port: 0 },
       ...options.config,

@@ -119,6 +119,13 @@ export interface ModelReply {
 /** In US dollars for a million tokens. Without `cachedInput`, cached tokens cost as much as others. */
 export type Price = { input: number; output: number; cachedInput?: number };
 
+export interface Embeddings {
+  /** One for each text, all of one length. */
+  vectors: number[][];
+  /** Estimated where the server reports none. */
+  usage: Usage;
+}
+
 export type ProviderConfig = {
   type: 'openai-compatible' | 'openai' | 'anthropic' | 'google' | 'demo';
   baseUrl?: string;

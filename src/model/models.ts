@@ -8,6 +8,7 @@ import { nearest } from '../util/nearest.ts';
 import type { Text } from '../util/text.ts';
 import { compatibleProvider } from './compatible/provider.ts';
 import { diagnose } from './diagnose.ts';
+import { toEmbeddings } from './embeddings.ts';
 import { ContentFiltered, errorFor, ModelError } from './errors.ts';
 import { FactLearner } from './facts/learner.ts';
 import { listModels } from './facts/listing.ts';
@@ -15,6 +16,7 @@ import { verifyListed } from './facts/verify.ts';
 import { withImagesThatFit } from './images.ts';
 import {
   type Effort,
+  type Embeddings,
   imagesIn,
   type MediaFile,
   type ModelReply,
@@ -65,6 +67,10 @@ const texts = {
   cannotTranscribe: (model: string): Text => ({
     en: `${model} cannot transcribe audio. The owner should set transcription.model to a speech model.`,
     zh: `${model} 不能转写语音。请主人把 transcription.model 设为语音模型。`,
+  }),
+  cannotEmbed: (model: string): Text => ({
+    en: `${model} makes no embeddings. The owner should set embedding.model to a model of another provider.`,
+    zh: `${model} 不能生成向量。请主人把 embedding.model 设为其他服务商的模型。`,
   }),
   audioGone: {
     en: 'The recording is no longer here. Please send it again.',
@@ -121,7 +127,7 @@ export function createModels(options: ModelsOptions): Models {
     { retries, amendments } = { retries: 0, amendments: 0 },
   ): Promise<Result> {
     const { model, modelId, config, workarounds, learner } = route;
-    // A transcription has no messages, and needs no facts.
+    // Transcriptions and embeddings have no messages, and need no facts.
     const learning = prompt.messages.length > 0 && learner.refresh();
     if (learning) await unlessAborted(learning, signal);
     const facts = { ...learner.known, outputTokens: workarounds.outputTokens ?? learner.known.outputTokens };
@@ -200,6 +206,18 @@ export function createModels(options: ModelsOptions): Models {
     });
   }
 
+  async function embed(model: string, inputs: readonly string[], signal: AbortSignal): Promise<Embeddings> {
+    return sendWithRetries(
+      routeTo(model),
+      { system: '', messages: [] },
+      signal,
+      async (provider, target, _, attempt) => {
+        if (!provider.embed) throw new ModelError('rejected', texts.cannotEmbed(model));
+        return toEmbeddings(inputs, await provider.embed(target, inputs, attempt));
+      },
+    );
+  }
+
   function learn(model: string): Promise<void> | undefined {
     // `generate` reports a name that leads nowhere.
     const isUsable =
@@ -227,5 +245,6 @@ export function createModels(options: ModelsOptions): Models {
     factsOf: (model) => routes.get(model)?.learner.known ?? {},
     generate,
     transcribe,
+    embed,
   };
 }

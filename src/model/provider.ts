@@ -67,6 +67,12 @@ export interface Audio extends Pick<MediaFile, 'mediaType'> {
   content: Buffer;
 }
 
+/** Vectors as they came, in the order of their texts. */
+export interface RawEmbeddings {
+  vectors: unknown[];
+  tokens?: number;
+}
+
 export interface Provider {
   generate(target: Target, prompt: Prompt, attempt: Attempt): Promise<RawReply>;
   transcribe?(target: Target, audio: Audio, attempt: Attempt): Promise<Pick<RawReply, 'text' | 'usage'>>;

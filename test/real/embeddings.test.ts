@@ -23,6 +23,9 @@ test('all-MiniLM-L6-v2 finds what shares no word with the question', { timeout: 
   const said = ['The invoice is overdue', 'We adopted a puppy', 'It rained all week', 'My train leaves at nine'];
   for (const text of said) await bob.in(group).says(text);
   await untilEmbedded(bot);
-  model.respond(({ results }) => results[0]?.text ?? { calls: [{ name: 'recall', input: { query: 'Who has a new dog?', limit: 1 } }] });
+  model.respond(
+    ({ results }) =>
+      results[0]?.text ?? { calls: [{ name: 'recall', input: { query: 'Who has a new dog?', limit: 1 } }] },
+  );
   expect(await alice.in(group).asks('@bot go')).toContain('We adopted a puppy');
 });

@@ -66,6 +66,8 @@ export type Handler = (request: SeenRequest) => Answer | Promise<Answer>;
 /** With `top_provider` it is OpenRouter's, on an account too small for the model's longest reply. */
 type ListedModel = { id: string; [field: string]: unknown };
 
+type Embedder = (text: string, model: string) => number[] | number;
+
 export interface ModelStandIn {
   readonly baseUrl: string;
   readonly apiKey: string;
@@ -78,6 +80,8 @@ export interface ModelStandIn {
   list(models: ListedModel[]): void;
   /** Sets what any audio is heard to say. */
   hear(transcript: string): void;
+  /** Sets how a text is embedded. A number is the status with which the whole request fails. */
+  embed(embedder: Embedder): void;
   close(): Promise<void>;
 }
 
@@ -211,11 +215,24 @@ export async function startModel({ record = true, port = 0 } = {}): Promise<Mode
   const violations: string[] = [];
   let handler: Handler = () => 'ok';
   let transcript = 'ok';
+  let embedder: Embedder = () => 404;
   let listed: ListedModel[] = [];
 
   function refuse(response: ServerResponse, status: number, message: string): void {
     violations.push(message);
     sendJson(response, status, { error: { message, type: 'invalid_request_error' } });
+  }
+
+  function serveEmbeddings({ model, input }: { model: string; input: string[] }, response: ServerResponse): void {
+    if (!model || !(input.length > 0 && input.length <= 32))
+      return refuse(response, 400, 'a model and 1 to 32 inputs are required');
+    if (input.some((text) => !text.trim() || /\p{Surrogate}/u.test(text)))
+      return refuse(response, 400, 'an input is empty or malformed');
+    const data = input.map((text, index) => ({ index, embedding: embedder(text, model) }));
+    const status = data.map(({ embedding }) => embedding).find((each) => typeof each === 'number');
+    if (status) return sendJson(response, status, { error: { message: 'It went wrong.' } });
+    // The protocol promises no order.
+    return sendJson(response, 200, { data: data.reverse(), usage: { prompt_tokens: 7 * input.length } });
   }
 
   async function serve({ url, headers }: IncomingMessage, content: Buffer, response: ServerResponse): Promise<void> {
@@ -232,6 +249,7 @@ export async function startModel({ record = true, port = 0 } = {}): Promise<Mode
       if (!isAudio || !form.get('model')) return refuse(response, 400, 'a model and an audio file are required');
       return sendJson(response, 200, { text: transcript });
     }
+    if (url === '/v1/embeddings') return serveEmbeddings(JSON.parse(content.toString()), response);
     if (url !== '/v1/chat/completions') return refuse(response, 404, `no such path: ${url}`);
 
     const raw = content.toString();
@@ -266,6 +284,9 @@ export async function startModel({ record = true, port = 0 } = {}): Promise<Mode
     },
     list(models) {
       listed = models;
+    },
+    embed(next) {
+      embedder = next;
     },
     hear(next) {
       transcript = next;

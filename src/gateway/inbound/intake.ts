@@ -59,7 +59,12 @@ async function quotedReplyOrigin(
 export async function intake(core: Core, incoming: Incoming, occasion: Occasion): Promise<Handled> {
   const { message, person, chat, rank, settings } = incoming;
   const { unreadable } = message;
-  const data: MessageData = { id: message.id, at: message.at, occasion, member: rank < ownerRank ? person.id : undefined };
+  const data: MessageData = {
+    id: message.id,
+    at: message.at,
+    occasion,
+    member: rank < ownerRank ? person.id : undefined,
+  };
   const extras = unreadable ? [frame('attachment', { kind: unreadable }, prompts.unreadable)] : [];
   const input: Input = {
     type: 'input',

@@ -75,6 +75,16 @@ async function post(request: Post, attempt: Attempt, take: (text: string) => boo
   throw new ProviderError(body, statusCode, response.headers);
 }
 
+async function answerTo(request: Post, attempt: Attempt): Promise<string> {
+  let answer = '';
+  await post(request, attempt, (text) => {
+    answer += text;
+    attempt.onProgress(text.trim().length);
+    return false;
+  });
+  return answer;
+}
+
 const audioExtensions: Record<string, string> = { mpeg: 'mp3', opus: 'ogg', mp4: 'm4a', wave: 'wav' };
 
 /** Servers tell the format by the file's name. */
@@ -125,12 +135,10 @@ export function compatibleProvider(config: ProviderConfig): Required<Provider> {
       form.set('file', audioFile(audio));
       const encoded = new Response(form);
       const body = Buffer.from(await encoded.arrayBuffer());
-      let answer = '';
-      await post(postTo('audio/transcriptions', `${encoded.headers.get('content-type')}`, body), attempt, (text) => {
-        answer += text;
-        attempt.onProgress(text.trim().length);
-        return false;
-      });
+      const answer = await answerTo(
+        postTo('audio/transcriptions', `${encoded.headers.get('content-type')}`, body),
+        attempt,
+      );
       const { text, usage } = Object(parseJson(answer));
       if (typeof text !== 'string') throw new ProviderError(answer, 200);
       return { text, usage: usageOfAudio(usage) };

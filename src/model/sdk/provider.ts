@@ -20,12 +20,8 @@ function fromSdk(error: unknown): unknown {
 
 export async function sdkProvider(type: keyof typeof vendors, config: ProviderConfig): Promise<Provider> {
   const vendor = vendors[type];
-  const modelFor = await vendor.load({
-    baseURL: config.baseUrl,
-    apiKey: config.apiKey,
-    headers: config.headers,
-    fetch: boundedFetch,
-  });
+  const settings = { baseURL: config.baseUrl, apiKey: config.apiKey, headers: config.headers, fetch: boundedFetch };
+  const modelFor = await vendor.load(settings);
 
   async function stream(
     modelId: string,
@@ -59,9 +55,10 @@ export async function sdkProvider(type: keyof typeof vendors, config: ProviderCo
     return isPlain ? raw : { ...raw, replay: { model, prefix: prefix.hash(), blocks } as Json };
   };
 
+  const openAi = compatibleProvider({ ...config, baseUrl: config.baseUrl ?? 'https://api.openai.com/v1' });
   const transcribers: Record<typeof type, Provider['transcribe']> = {
     anthropic: undefined,
-    openai: compatibleProvider({ ...config, baseUrl: config.baseUrl ?? 'https://api.openai.com/v1' }).transcribe,
+    openai: openAi.transcribe,
     // Gemini has no endpoint for it, but hears audio in a prompt.
     async google({ modelId }, { content, mediaType }, attempt) {
       const parts = [
@@ -73,5 +70,18 @@ export async function sdkProvider(type: keyof typeof vendors, config: ProviderCo
     },
   };
 
-  return { generate, transcribe: transcribers[type] };
+  const embedders: Record<typeof type, Provider['embed']> = {
+    anthropic: undefined,
+    openai: openAi.embed,
+    async google({ modelId }, texts, attempt) {
+      const model = (await import('@ai-sdk/google')).createGoogleGenerativeAI(settings).embedding(modelId);
+      try {
+        return { vectors: (await model.doEmbed({ values: [...texts], abortSignal: signalOf(attempt) })).embeddings };
+      } catch (error) {
+        throw fromSdk(error);
+      }
+    },
+  };
+
+  return { generate, transcribe: transcribers[type], embed: embedders[type] };
 }

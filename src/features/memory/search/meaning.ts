@@ -22,8 +22,8 @@ export const embeddingModel: Setting<string> = {
     helperModel.check?.(value, context);
     if (context.layer === 'global') return;
     throw new UserError({
-      en: 'One embedding model serves every chat. Set it in the config, or with /session.set --global.',
-      zh: '所有聊天共用一个向量模型。请在配置文件中设置，或使用 /session.set --global。',
+      en: 'One embedding model serves every chat. Set it under settings in the config file.',
+      zh: '所有聊天共用一个向量模型。请在配置文件的 settings 下设置。',
     });
   },
   help: {
