@@ -151,4 +151,5 @@ export interface Models {
   generate(request: ModelRequest): Promise<ModelReply>;
   /** `onUsage` is told what the provider counted, which is all zeros if it said nothing. */
   transcribe(model: string, audio: MediaFile, signal: AbortSignal, onUsage?: (usage: Usage) => void): Promise<string>;
+  embed(model: string, texts: readonly string[], signal: AbortSignal): Promise<Embeddings>;
 }

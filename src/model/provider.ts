@@ -76,6 +76,7 @@ export interface RawEmbeddings {
 export interface Provider {
   generate(target: Target, prompt: Prompt, attempt: Attempt): Promise<RawReply>;
   transcribe?(target: Target, audio: Audio, attempt: Attempt): Promise<Pick<RawReply, 'text' | 'usage'>>;
+  embed?(target: Target, texts: readonly string[], attempt: Attempt): Promise<RawEmbeddings>;
 }
 
 /** The server said no, or broke off. The message is its own words, which may hold secrets. */

@@ -223,7 +223,7 @@ export async function startModel({ record = true, port = 0 } = {}): Promise<Mode
     sendJson(response, status, { error: { message, type: 'invalid_request_error' } });
   }
 
-  function serveEmbeddings({ model, input }: { model: string; input: string[] }, response: ServerResponse): void {
+  function serveEmbeddings({ model, input }: { model: string; input: string[] }, response: ServerResponse) {
     if (!model || !(input.length > 0 && input.length <= 32))
       return refuse(response, 400, 'a model and 1 to 32 inputs are required');
     if (input.some((text) => !text.trim() || /\p{Surrogate}/u.test(text)))

@@ -143,5 +143,14 @@ export function compatibleProvider(config: ProviderConfig): Required<Provider> {
       if (typeof text !== 'string') throw new ProviderError(answer, 200);
       return { text, usage: usageOfAudio(usage) };
     },
+
+    async embed({ modelId }, input, attempt) {
+      const body = JSON.stringify({ model: modelId, input, encoding_format: 'float' });
+      const answer = await answerTo(postTo('embeddings', 'application/json', body), attempt);
+      const { data, usage } = Object(parseJson(answer));
+      if (!Array.isArray(data)) throw new ProviderError(answer.slice(0, longestErrorBody), 200);
+      const inOrder = data.map(Object).sort((a, b) => (a.index ?? 0) - (b.index ?? 0));
+      return { vectors: inOrder.map(({ embedding }) => embedding), tokens: usage?.prompt_tokens };
+    },
   };
 }
