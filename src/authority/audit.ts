@@ -3,6 +3,7 @@ import type { Session } from '../session/records.ts';
 import type { Sessions } from '../session/sessions.ts';
 import { erasing, sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
+import { inBoth, inLanguage, type Text } from '../util/text.ts';
 import { cardId } from './cards/card.ts';
 
 export const auditTable = `CREATE TABLE audit (
@@ -26,19 +27,23 @@ interface AuditEntry {
   /** The ids of those who asked, or of whoever answered. */
   people: readonly string[];
   /** The card's text, or the words of the answer. */
-  detail: string;
+  detail: Text | string;
 }
 
 /** A `counted` request goes towards the chat's limit on cards. */
 export function audit({ at, rootId, cardId, event, people, detail }: AuditEntry, counted = false): Change {
+  const translations = typeof detail === 'string' ? null : JSON.stringify(detail);
   return sql`
-    INSERT INTO audit (at, root_id, card_id, event, people, counted, detail)
-    VALUES (${at}, ${rootId}, ${cardId}, ${event}, ${JSON.stringify(people)}, ${Number(counted)}, ${detail})`;
+    INSERT INTO audit (at, root_id, card_id, event, people, counted, detail, translations)
+    VALUES (
+      ${at}, ${rootId}, ${cardId}, ${event}, ${JSON.stringify(people)}, ${Number(counted)},
+      ${inLanguage(detail, 'en')}, ${translations}
+    )`;
 }
 
 /** Blanks the text of a chat's entries. Who asked and who answered, how and when, all stay on record. */
 export function eraseAuditOfChat(rootId: string): Change {
-  return erasing`UPDATE audit SET detail = '' WHERE root_id = ${rootId} AND detail <> ''`;
+  return erasing`UPDATE audit SET detail = '', translations = NULL WHERE root_id = ${rootId} AND detail <> ''`;
 }
 
 /** The same for the cards of one subtask and those under it, whose ids follow from their calls. */
@@ -56,7 +61,7 @@ export async function eraseAuditOfSubtask(store: Store, sessions: Sessions, id: 
   );
   return rows
     .filter((row) => theirs.has(row.card_id))
-    .map((row) => erasing`UPDATE audit SET detail = '' WHERE id = ${row.id}`);
+    .map((row) => erasing`UPDATE audit SET detail = '', translations = NULL WHERE id = ${row.id}`);
 }
 
 export async function countedSince(store: Store, rootId: string, since: number): Promise<number> {
@@ -70,7 +75,7 @@ export async function readAudit(
   store: Store,
   limit: number,
   beforeId = Number.MAX_SAFE_INTEGER,
-): Promise<(AuditEntry & { id: number })[]> {
+): Promise<(AuditEntry & { id: number; detail: string; text: Text })[]> {
   type Row = {
     id: number;
     at: number;
@@ -79,11 +84,12 @@ export async function readAudit(
     event: string;
     people: string;
     detail: string;
+    translations: string | null;
   };
   const rows = await store.all<Row>(
     sql`SELECT * FROM audit WHERE id < CAST(${beforeId} AS BIGINT) ORDER BY id DESC LIMIT ${limit}`,
   );
-  return rows.map(({ id, at, root_id, card_id, event, people, detail }) => ({
+  return rows.map(({ id, at, root_id, card_id, event, people, detail, translations }) => ({
     id,
     at,
     rootId: root_id,
@@ -91,5 +97,6 @@ export async function readAudit(
     event,
     people: JSON.parse(people),
     detail,
+    text: translations ? JSON.parse(translations) : inBoth(detail),
   }));
 }

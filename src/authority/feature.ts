@@ -46,6 +46,7 @@ export function authorityFeature(core: AuthorityServices): Feature {
       [levelsTable, cardsTable, auditTable, firstGrantsTable, peopleTable].join(';\n'),
       `UPDATE cards SET card = REPLACE(card, '{"type":"errand"', '{"type":"action"')`,
       grantsTable,
+      'ALTER TABLE audit ADD COLUMN translations TEXT',
     ],
     settings: [permissionMode, escalate, cardTimeoutMinutes, unattendedSession],
     tools: [askUser(core)],

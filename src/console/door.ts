@@ -14,11 +14,11 @@ import { isSecret } from '../util/secrets.ts';
 import type { Text } from '../util/text.ts';
 import { bracketed, narrowTokens } from './client.ts';
 import { isHealthy } from './health.ts';
+import { maxBodyBytes, maxUploadBodyBytes } from './limits.ts';
 import type { Windows } from './windows.ts';
 
-export const maxBodyBytes = 256 * 1024;
-
 const loopback = ['localhost', '127.0.0.1', '[::1]'];
+const uploadPath = /^\/api\/windows\/\w+\/upload$/;
 const pageFile = /^\/(assets\/[\w-]+\.\w+)?$/;
 
 const texts = {
@@ -122,6 +122,11 @@ function authenticate(token: string): MiddlewareHandler {
   };
 }
 
+const limitBody: MiddlewareHandler = (context, next) => {
+  const maxSize = uploadPath.test(context.req.path) ? maxUploadBodyBytes : maxBodyBytes;
+  return bodyLimit({ maxSize, onError: () => refuse(context, 413, texts.tooLarge(maxSize)) })(context, next);
+};
+
 export function createDoor(core: Core, windows: Windows, token: string): RequestListener {
   // The routes are loaded only when someone gets through, so that a health probe costs little memory.
   let routes: Promise<Hono> | undefined;
@@ -138,7 +143,7 @@ export function createDoor(core: Core, windows: Windows, token: string): Request
       async (context, next) =>
         isOwnSite(context.req.header(), core.config.values.console) ? next() : refuse(context, 403, texts.foreignSite),
       authenticate(token),
-      bodyLimit({ maxSize: maxBodyBytes, onError: (context) => refuse(context, 413, texts.tooLarge(maxBodyBytes)) }),
+      limitBody,
       async ({ req }) => {
         routes ??= import('./routes.ts').then(({ createRoutes }) => createRoutes(core, windows));
         return (await routes).fetch(req.raw);

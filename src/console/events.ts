@@ -3,7 +3,7 @@ import type { SSEStreamingApi } from 'hono/streaming';
 import { healthChanged } from '../adapters/platforms.ts';
 import { cardsChanged } from '../authority/cards/cards.ts';
 import { deadLetterKept } from '../gateway/inbound/dead-letters.ts';
-import { queued, settled } from '../session/outbox.ts';
+import { queued, sendDelayed, settled } from '../session/outbox.ts';
 import { sessionChanged } from '../session/records.ts';
 import { type Store, topic } from '../store/store.ts';
 import { KeyedWorker } from '../util/async.ts';
@@ -31,6 +31,7 @@ export async function streamEvents(store: Store, stream: SSEStreamingApi): Promi
     store.on(healthChanged, notifyAll),
     store.on(queued, notifyAll),
     store.on(settled, notifyAll),
+    store.on(sendDelayed, notifyAll),
     store.on(deadLetterKept, notifyAll),
     store.on(edited, notifyAll),
   ];

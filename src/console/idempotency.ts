@@ -21,8 +21,11 @@ export const requestId = (key: string, path: string, body: unknown): string =>
 /** The id is committed with the changes. If two requests race, the loser conflicts and finds the id on its retry. */
 export async function once({ store, clock }: Core, id: string, decide: () => Promise<Handled>): Promise<Handled> {
   if (await store.get(sql`SELECT at FROM console_requests WHERE key = ${id}`)) return { reply: texts.arrivedBefore };
-  const { reply, changes = [] } = await decide();
-  return { reply, changes: [sql`INSERT INTO console_requests (key, at) VALUES (${id}, ${clock.now()})`, ...changes] };
+  const { changes = [], ...handled } = await decide();
+  return {
+    ...handled,
+    changes: [sql`INSERT INTO console_requests (key, at) VALUES (${id}, ${clock.now()})`, ...changes],
+  };
 }
 
 export function forgetRequestsBefore(time: number): Change {

@@ -1,6 +1,6 @@
 // Turns the ids in a request into the sessions and people that the chat commands take.
 import { personById } from '../authority/people.ts';
-import type { Person } from '../chat.ts';
+import type { Address, Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import type { Asker } from '../feature.ts';
 import { newChat, type Session } from '../session/records.ts';
@@ -38,7 +38,7 @@ export async function ownerInRootChat(core: Core, sessionId: string): Promise<As
 }
 
 /** The owner in her console chat, which need not exist yet. */
-export const ownerInConsole: Asker = { person: owner, chat: newChat(places.chat.address, places.chat.title, 0) };
+export const ownerInConsole: Asker = { person: owner, chat: newChat(places.chat.address, places.chat.title.en, 0) };
 
 export const named = ({ id, name }: Person | Session): Named => ({ id, name });
 
@@ -50,4 +50,12 @@ export async function knownPerson(store: Store, id: string): Promise<Person | un
 /** The name is empty for a session that is gone. */
 export async function sessionNamed({ store }: Core, id: string): Promise<Named> {
   return (await store.get<Named>(sql`SELECT id, name FROM sessions WHERE id = ${id}`)) ?? { id, name: '' };
+}
+
+/** The bot may write where no session is, such as to an owner who has never spoken. */
+export async function chatNamed({ sessions, store }: Core, address: Address): Promise<Named> {
+  const { platform, type, chat } = address;
+  const { id, name } = (await sessions.chatAt(address)) ?? newChat(address, '', 0);
+  const person = !name && type === 'dm' ? await knownPerson(store, `${platform}:${chat}`) : undefined;
+  return { id, name: name || person?.name || chat };
 }

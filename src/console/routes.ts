@@ -15,15 +15,18 @@ import { controls } from '../schedule/editing.ts';
 import { commitDecision } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
 import { oneLine } from '../util/strings.ts';
-import { inBoth, type Text } from '../util/text.ts';
+import { inBoth, languages, type Text } from '../util/text.ts';
 import { explain, masked } from './answers.ts';
+import { bodyOf } from './body.ts';
 import { edited, streamEvents } from './events.ts';
 import { once, requestId } from './idempotency.ts';
+import { uploadLimit } from './limits.ts';
 import { NotFound } from './lookup.ts';
 import { type Cursor, cursorPattern, readCursor } from './paging.ts';
 import { type Place, places } from './places.ts';
 import type { Done, WindowName } from './shapes.ts';
 import { answerCard, listAudit, listCards } from './views/cards.ts';
+import { listChats } from './views/chats.ts';
 import { listGrants, revoke } from './views/grants.ts';
 import { listPeople, setLevel } from './views/people.ts';
 import { changeSchedule, deleteSchedule, listSchedules, steerSchedule } from './views/schedules.ts';
@@ -31,6 +34,7 @@ import { listSessions, readChart, showSession } from './views/sessions.ts';
 import { editorAt, showSettings } from './views/settings.ts';
 import {
   dismissDeadLetter,
+  dismissDelivery,
   retryDeadLetter,
   retryDelivery,
   showHealth,
@@ -44,8 +48,6 @@ import { fileOf, press, say, showWindow } from './views/windows.ts';
 import type { Windows } from './windows.ts';
 
 const texts = {
-  notJson: { en: 'The body must be a JSON object.', zh: '请求体必须是 JSON 对象。' },
-  badRequest: (problem: string): Text => ({ en: `The request is not valid: ${problem}`, zh: `请求无效：${problem}` }),
   badCursor: {
     en: 'The cursor must be the "next" of an earlier page.',
     zh: 'cursor 必须是前一页给出的 “next”。',
@@ -60,30 +62,32 @@ const id = z.string().min(1).max(200);
 const words = z.string().trim().min(1).max(32_000);
 const settingAt = { session: id.optional(), layer: z.enum(layers), key: id };
 
+const language = z.enum(languages).optional();
+const saying = { as: id.optional(), replyTo: id.optional(), id: id.optional(), language };
+const file = z.strictObject({ name: z.string().min(1).max(255), mediaType: id.optional(), data: z.base64() });
+
 const bodies = {
   none: z.strictObject({}),
   stop: z.strictObject({ turn: z.boolean().default(false) }),
   edit: z.strictObject({ prompt: words.optional(), when: words.optional(), until: words.optional() }),
   followUp: z.strictObject({ message: words }),
-  answer: z.strictObject({ choice: id, text: words.optional() }),
+  answer: z.strictObject({ choice: id, text: words.optional(), language }),
   level: z.strictObject({ person: id, level: z.literal([-1, 0, 1, 2, 'reset']), place: id.optional() }),
   set: z.strictObject({ ...settingAt, value: z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]) }),
   reset: z.strictObject(settingAt),
-  say: z.strictObject({ text: words, as: id.optional(), replyTo: id.optional(), id: id.optional() }),
-  press: z.strictObject({ line: id, data: id, as: id.optional() }),
+  say: z.strictObject({ ...saying, text: words }),
+  upload: z.strictObject({
+    ...saying,
+    text: z.literal('').or(words).default(''),
+    files: z.array(file).min(1).max(uploadLimit.files),
+  }),
+  press: z.strictObject({ line: id, data: id, as: id.optional(), language }),
 };
+
+type Outcome = Handled & Pick<Done, 'refused'>;
 
 /** Marks an action that is idempotent by nature, and so needs no record of its idempotency key. */
 const repeatable = { repeatable: true };
-
-async function bodyOf<Body>({ req }: Context, schema: z.ZodType<Body>): Promise<Body> {
-  const text = (await req.text()).trim() || '{}';
-  const parsed = await Promise.resolve(text)
-    .then(JSON.parse)
-    .then(schema.safeParse, () => Promise.reject(new UserError(texts.notJson)));
-  if (!parsed.success) throw new UserError(texts.badRequest(oneLine(z.prettifyError(parsed.error), 300)));
-  return parsed.data;
-}
 
 function cursorOf({ req }: Context): Cursor {
   const cursor = req.query('cursor');
@@ -104,19 +108,19 @@ function createApi(core: Core, windows: Windows): Hono {
   const act = <Body>(
     path: string,
     schema: z.ZodType<Body>,
-    decide: (body: Body, id: string, request?: string) => Promise<Handled>,
+    decide: (body: Body, id: string, request?: string) => Promise<Outcome>,
     { repeatable = false } = {},
   ): void =>
     void api.post(path, async (context) => {
       const body = await bodyOf(context, schema);
       const key = context.req.header('idempotency-key');
       const request = key && !repeatable ? requestId(key, context.req.path, body) : undefined;
-      const decideNow = (): Promise<Handled> => decide(body, idOf(context), request);
-      const { reply = '' } = await commitDecision(core.store, async () => {
-        const handled = await (request ? once(core, request, decideNow) : decideNow());
+      const decideNow = (): Promise<Outcome> => decide(body, idOf(context), request);
+      const { reply = '', refused } = await commitDecision(core.store, async () => {
+        const handled: Outcome = await (request ? once(core, request, decideNow) : decideNow());
         return { ...handled, changes: [...(handled.changes ?? []), edited(null)] };
       });
-      const done: Done = { reply: inBoth(typeof reply === 'object' && 'text' in reply ? reply.text : reply) };
+      const done: Done = { reply: inBoth(typeof reply === 'object' && 'text' in reply ? reply.text : reply), refused };
       return masked(core, done);
     });
 
@@ -129,6 +133,7 @@ function createApi(core: Core, windows: Windows): Hono {
   view('/overview', () => showOverview(core));
 
   view('/sessions', (context) => listSessions(core, cursorOf(context), context.req.query('parent')));
+  view('/chats', ({ req }) => listChats(core, req.query('search')?.trim() ?? '', req.query('type') === 'group'));
   view('/sessions/:id', (_, id) => showSession(core, id));
   view('/sessions/:id/timeline', (context, id) => readTimeline(core, id, cursorOf(context)));
   view('/sessions/:id/chart', (_, id) => readChart(core, id));
@@ -171,11 +176,13 @@ function createApi(core: Core, windows: Windows): Hono {
   view('/usage', usageReader(core));
   view('/health', () => showHealth(core));
   act('/deliveries/:id/retry', bodies.none, (_, id) => retryDelivery(core, id));
+  act('/deliveries/:id/dismiss', bodies.none, (_, id) => dismissDelivery(core, id));
   act('/dead-letters/:id/retry', bodies.none, (_, id) => retryDeadLetter(core, id));
   act('/dead-letters/:id/dismiss', bodies.none, (_, id) => dismissDeadLetter(core, id));
 
   view('/windows/:id', (context, name) => showWindow(core, windows, placeNamed(name), cursorOf(context)));
-  act('/windows/:id/say', bodies.say, (saying, name, id) => say(core, windows, placeNamed(name), { id, ...saying }));
+  act('/windows/:id/say', bodies.say, (said, name, id) => say(core, windows, placeNamed(name), { id, ...said }));
+  act('/windows/:id/upload', bodies.upload, (said, name, id) => say(core, windows, placeNamed(name), { id, ...said }));
   act('/windows/:id/press', bodies.press, (pressing, name) => press(core, windows, placeNamed(name), pressing));
   api.get('/windows/:id/files/:line', async (context) => {
     const bytes = await fileOf(core, placeNamed(idOf(context)), context.req.param('line'));

@@ -16,6 +16,8 @@ export interface Refusal {
 
 export interface Done {
   reply: Text;
+  /** The press reached the bot, which turned it down. */
+  refused?: boolean;
 }
 
 export interface Named {
@@ -43,8 +45,11 @@ export interface Overview {
   model: string;
   openCards: number;
   failedDeliveries: number;
+  delayedChats: number;
   deadLetters: number;
   platforms: PlatformHealth[];
+  /** The names that Errand gave its own chats and people, by their ids. */
+  ownNames: Record<string, Text>;
 }
 
 export type Waiting = 'approval' | 'question';
@@ -61,6 +66,7 @@ export interface SessionNode extends Named {
   /** It, or something under it, has an open card of this kind. */
   waitingFor?: Waiting;
   hasChildren: boolean;
+  /** A subtask, workflow or shell job is running under it. */
   hasActiveChildren: boolean;
   createdAt: number;
   updatedAt: number;
@@ -71,8 +77,17 @@ export interface SessionDetail extends SessionNode {
   ancestors: Named[];
   model: string;
   cards: OpenCard[];
-  subtask?: { task: string; agent: string; result?: Styled; reason?: string; takesFollowUps: boolean };
+  /** `reason` is what its parent's model was told, and `why` says it for people. */
+  subtask?: { task: string; agent: string; result?: Styled; reason?: string; why?: Text; takesFollowUps: boolean };
   workflow?: { description: string; script: string; result?: string; notes: { at: number; text: string }[] };
+}
+
+export type ChatLine = Named & { address: Address };
+
+export interface ChatList {
+  items: ChatLine[];
+  /** More chats match than are listed. */
+  truncated: boolean;
 }
 
 /** A part of what the model read. `frame` is the innermost one round it, such as `quote` or `result`. */
@@ -82,7 +97,7 @@ export interface Part {
 }
 
 export type TimelineEvent =
-  | { type: 'input'; source: string; people: Named[]; parts: Part[] }
+  | { type: 'input'; source: string; people: Named[]; parts: Part[]; unread?: true }
   | { type: 'note'; parts: Part[] }
   | { type: 'reply'; model: string; text: Styled; usage: Tokens }
   | { type: 'call'; call: string; name: string; input: string }
@@ -93,7 +108,12 @@ export type TimelineEvent =
   | { type: 'stopped'; by?: string }
   | { type: 'checkpoint' | 'rewound' };
 
-export type TimelineItem = TimelineEvent & { key: string; at: number };
+export type TimelineItem = TimelineEvent & {
+  key: string;
+  at: number;
+  /** The call that this is a step of, if that lies on an older page. */
+  of?: { name: string; input: string };
+};
 
 export interface Bar {
   key: string;
@@ -143,7 +163,9 @@ export interface AuditLine {
   cardId: string;
   event: string;
   people: Named[];
+  /** In English, and as `text` in every language. */
   detail: string;
+  text: Text;
 }
 
 export interface RunningTask extends Named {
@@ -205,6 +227,8 @@ export interface SettingLine {
 }
 
 export interface SettingsView {
+  /** The session's, if one was asked for. */
+  name?: string;
   layers: LayerName[];
   items: SettingLine[];
 }
@@ -232,8 +256,16 @@ export interface FailedDelivery {
   id: number;
   at: number;
   address: Address;
+  chat: Named;
   text: string;
   error: string;
+}
+
+/** A chat whose messages are still being tried. */
+export interface DelayedChat extends Pick<FailedDelivery, 'at' | 'address' | 'chat'> {
+  waiting: number;
+  /** Absent while the platform has not answered. */
+  error?: string;
 }
 
 export interface DeadLetterView extends FailedDelivery {
@@ -244,6 +276,7 @@ export interface DeadLetterView extends FailedDelivery {
 
 export interface HealthView {
   platforms: (PlatformHealth & { waiting: number })[];
+  delays: DelayedChat[];
   failures: FailedDelivery[];
   deadLetters: DeadLetterView[];
   database: 'sqlite' | 'postgres';
@@ -263,6 +296,8 @@ export interface Line {
   mention?: string;
   buttons?: Button[];
   file?: string;
+  /** The names of the files that its sender attached. */
+  attachments?: string[];
 }
 
 export interface WindowView extends Page<Line> {

@@ -18,7 +18,7 @@ export const linesTable = `CREATE TABLE console_lines (
 CREATE INDEX console_lines_in_order ON console_lines (chat_key, number)`;
 
 /** A line without a sender is the bot's. */
-type Said = OutgoingMessage & { sender?: Person };
+type Said = OutgoingMessage & { sender?: Person; attachments?: string[] };
 export type StoredLine = Said & { number: number; id: string; at: number };
 
 /** A window has something new to show. */
@@ -108,7 +108,11 @@ export class Windows {
         await store.commit(addLine(address, nonce, clock.now(), message));
         return nonce;
       },
-      edit: (address, id, message) => store.commit(replaceLine(address, id, message)),
+      async edit(address, id, message) {
+        // As on any platform, an edit replaces the text and the buttons alone.
+        const { file, replyTo, mention } = (await lineById(store, address, id)) ?? {};
+        await store.commit(replaceLine(address, id, { ...message, file, replyTo, mention }));
+      },
       preview: (address) => {
         const key = addressKey(address);
         const own = { markdown: '' };

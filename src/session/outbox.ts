@@ -38,6 +38,8 @@ export const outboxSchema: Schema = {
     ALTER TABLE outbox ADD COLUMN behind INTEGER NOT NULL DEFAULT 0;
     DROP INDEX outbox_by_chat;
     CREATE INDEX outbox_by_chat ON outbox (chat_key, behind, id)`,
+    `ALTER TABLE outbox ADD COLUMN delayed_at BIGINT;
+    ALTER TABLE outbox ADD COLUMN delay_cause TEXT`,
   ],
 };
 
@@ -175,8 +177,21 @@ export async function failures(store: Store, address?: Address): Promise<Failure
 }
 
 export function retry({ id, address }: Failure): Change[] {
-  const again = sql`UPDATE outbox SET error = NULL, failed_at = NULL WHERE id = ${id}`;
+  const again = sql`UPDATE outbox SET error = NULL, failed_at = NULL, delayed_at = NULL, delay_cause = NULL WHERE id = ${id}`;
   return [again, queued({ platform: address.platform, chatKey: addressKey(address) })];
+}
+
+export function dismissFailure({ id }: Failure): Change {
+  return sql`DELETE FROM outbox WHERE id = ${id} AND error IS NOT NULL`;
+}
+
+export const sendDelayed = topic<null>('outbox.delayed', 'shared');
+
+/** Records why a message that is still being tried has not gone out. Without a cause, the platform has not answered. */
+export function markDelayed(id: number, since: number, cause?: string): Change[] {
+  const update = sql`
+    UPDATE outbox SET delayed_at = COALESCE(delayed_at, ${since}), delay_cause = ${cause ?? null} WHERE id = ${id}`;
+  return [update, sendDelayed(null)];
 }
 
 export function redirect(from: Address, to: Address): Change[] {

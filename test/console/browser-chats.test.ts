@@ -130,7 +130,7 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
     await shows('typed');
     const transcript = page.getByRole('log');
     await transcript.locator('strong').getByText('bold').waitFor();
-    expect(await transcript.getByRole('link').allTextContents()).toEqual(['site']);
+    expect(await transcript.getByRole('link').allTextContents()).toEqual(['https://example.com/', 'site']);
   });
 
   test('a file that the bot sends can be downloaded', async () => {

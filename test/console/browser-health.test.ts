@@ -1,5 +1,6 @@
 import { describe, test } from 'vitest';
-import { chromiumSuite, lacksChromium, openPage, press, sees, visit } from './browser.ts';
+import { until } from '../kit/index.ts';
+import { chromiumSuite, lacksChromium, openPage, press, region, sees, visit } from './browser.ts';
 import { openConsole } from './kit.ts';
 
 describe.skipIf(lacksChromium)(chromiumSuite, () => {
@@ -11,5 +12,33 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
     await sees(page, '<b>garbled</b>');
     await press(page, 'Dismiss');
     await sees(page, 'Everything that arrived was handled');
+  });
+
+  test.each([
+    ['a 429', { code: 429, description: 'Too Many Requests', retryAfter: 1 }, /Too Many Requests/],
+    ['a 502', { code: 502, description: 'Bad Gateway' }, /Bad Gateway/],
+    ['no answer', 'hang', /has not answered/],
+  ] as const)('while sends get %s, Health names the chat and the cause', async (_, fault, cause) => {
+    const { api, bot, platform, owner, group } = await openConsole();
+    const page = await openPage(api);
+    await visit(page, 'Health');
+    let isTried = false;
+    platform.fail('sendMessage', { with: fault, when: () => (isTried = true) });
+    platform.say(owner.account, group.room, '/whoami');
+    await until(() => isTried, 'the answer to be tried');
+    if (fault === 'hang') bot.clock.jump(5000);
+    await sees(region(page, 'Delayed deliveries').getByRole('row', { name: 'Team' }), cause);
+    await page.getByRole('link', { name: 'Health 1' }).waitFor();
+  });
+
+  test('a delivery to someone who blocked the bot bears her name, and can be dismissed', async () => {
+    const { api, platform, trusted } = await openConsole();
+    const page = await openPage(api);
+    await visit(page, 'Health');
+    platform.blockDms(trusted.account);
+    await trusted.dm.says('anyone there?');
+    await press(page.getByRole('row', { name: 'Tara' }), 'Dismiss');
+    await sees(page, 'No delivery has failed');
+    await page.getByRole('link', { name: 'Health', exact: true }).waitFor();
   });
 });

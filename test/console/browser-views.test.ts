@@ -266,6 +266,7 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
     await writeFile(configFile, (await readFile(configFile, 'utf8')).replace('port: 0', `port: ${port}`));
     await bot.start();
     await page.getByRole('alert').waitFor({ state: 'detached' });
+    await page.getByText('did not answer').waitFor({ state: 'detached' });
     await press(page, 'Send');
     await sees(page, 'You said: still there?');
   });

@@ -75,3 +75,10 @@ export async function confirm(scope: Scope, name: string): Promise<void> {
   await press(scope, name);
   await press(scope.getByRole('dialog'), name);
 }
+
+/** Whether its middle is on the screen, with nothing over it. */
+export const isInView = (target: Locator): Promise<boolean> =>
+  target.evaluate((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  });

@@ -1,7 +1,7 @@
 // Parses Markdown into styled text. Lists, headings and tables become what every platform can show. HTML stays text.
 
 import MarkdownIt, { type Token } from 'markdown-it';
-import { flatten, type Span, type Style, type Styled } from './styled.ts';
+import { flatten, type Span, type Style, type Styled, type Table } from './styled.ts';
 
 /** Scripts and signs that are two columns wide, and written without spaces. */
 const cjk = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\u3000-\u303f\uff01-\uff60]/u;
@@ -15,11 +15,16 @@ parser.validateLink = (url) => url.length <= longestUrl;
 
 const styleOfTag: Record<string, Style> = { strong: { type: 'bold' }, em: { type: 'italic' }, s: { type: 'strike' } };
 
-export function parseMarkdown(source: string): Styled {
+export const parseMarkdown = (source: string): Styled => parse(source, new BlockReader(false));
+
+/** A table's block also keeps its cells. */
+export const parseWithTables = (source: string): Styled => parse(source, new BlockReader(true));
+
+function parse(source: string, reader: BlockReader): Styled {
   const tokens = parser.parse(source, {});
   // The parser drops what is nested deeper than its limit.
   const isComplete = tokens.every((token) => token.level < maxNesting - 1);
-  const styled = isComplete ? new BlockReader().read(tokens) : undefined;
+  const styled = isComplete ? reader.read(tokens) : undefined;
   return styled?.text.trim() ? styled : { text: source, spans: [] };
 }
 
@@ -27,9 +32,14 @@ class BlockReader {
   readonly #out = new Writer();
   /** The next number of each open list. A list with bullets has none. */
   readonly #lists: (number | undefined)[] = [];
-  #table?: string[][];
+  readonly #keepsCells: boolean;
+  #table?: Table;
   /** The bullet or number that the next line starts with. */
   #marker = '';
+
+  constructor(keepsCells: boolean) {
+    this.#keepsCells = keepsCells;
+  }
 
   read(tokens: Token[]): Styled {
     for (const token of tokens) this.#readToken(token);
@@ -41,7 +51,7 @@ class BlockReader {
     const lists = this.#lists;
     switch (token.type) {
       case 'inline':
-        if (this.#table) this.#table.at(-1)?.push(flatten(readCell(token)));
+        if (this.#table) this.#table.rows.at(-1)?.push(readCell(token));
         else writeInline(out, token.children ?? []);
         break;
       case 'paragraph_open':
@@ -86,7 +96,7 @@ class BlockReader {
         break;
       case 'fence':
       case 'code_block':
-        this.#writeBlock(token.content.trimEnd(), token.info.trim().match(/^[\w+#.-]{1,32}(?!\S)/)?.[0]);
+        this.#writeBlock(token.content.trimEnd(), { language: token.info.trim().match(/^[\w+#.-]{1,32}(?!\S)/)?.[0] });
         break;
       case 'hr':
         this.#flushMarker();
@@ -94,13 +104,16 @@ class BlockReader {
         out.separate(2);
         break;
       case 'table_open':
-        this.#table = [];
+        this.#table = { rows: [], align: [] };
         break;
       case 'tr_open':
-        this.#table?.push([]);
+        this.#table?.rows.push([]);
+        break;
+      case 'th_open':
+        this.#table?.align.push(String(token.attrGet('style') ?? '').replace('text-align:', ''));
         break;
       case 'table_close':
-        this.#writeBlock(layOutTable(this.#table ?? []));
+        this.#writeBlock(layOutTable(this.#table?.rows ?? []), this.#keepsCells ? { table: this.#table } : {});
         this.#table = undefined;
         break;
     }
@@ -117,9 +130,9 @@ class BlockReader {
     this.#marker = '';
   }
 
-  #writeBlock(code: string, language?: string): void {
+  #writeBlock(code: string, details: { language?: string; table?: Table }): void {
     this.#flushMarker();
-    this.#out.styled({ type: 'block', language }, code);
+    this.#out.styled({ type: 'block', ...details }, code);
     this.#out.separate(this.#lists.length > 0 ? 1 : 2);
   }
 }
@@ -248,7 +261,8 @@ function widthOf(cell: string): number {
 }
 
 /** No platform shows tables, so they become aligned text for a code block. */
-function layOutTable([head = [], ...body]: string[][]): string {
+function layOutTable(rows: Styled[][]): string {
+  const [head = [], ...body] = rows.map((row) => row.map(flatten));
   const widths = head.map((title, column) =>
     Math.min(
       widestPadding,

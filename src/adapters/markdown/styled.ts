@@ -2,8 +2,15 @@
 
 export type Style =
   | { type: 'bold' | 'italic' | 'strike' | 'code' | 'quote' }
-  | { type: 'block'; language?: string }
+  | { type: 'block'; language?: string; table?: Table }
   | { type: 'link'; url: string };
+
+/** The cells of a block that is a table, for a screen that can draw one. The first row holds the headings. */
+export interface Table {
+  rows: Styled[][];
+  /** For each column, `left`, `center`, `right` or nothing. */
+  align: string[];
+}
 
 /** `start` and `end` count UTF-16 units. */
 export type Span = Style & { start: number; end: number };

@@ -1,5 +1,5 @@
 // Open cards. A card is closed by deleting its row under a guard, so the first valid answer wins.
-import { addressKey, type OutgoingMessage, type Person } from '../../chat.ts';
+import { addressKey, isLocal, type OutgoingMessage, type Person } from '../../chat.ts';
 import { defineAction } from '../../session/actions.ts';
 import { post, withdraw } from '../../session/inbox.ts';
 import type { Kernel } from '../../session/kernel.ts';
@@ -131,7 +131,7 @@ export class Cards {
     const asking = spec.audience.who === 'owner' ? cardTexts.askingOwner : cardTexts.askingPrivately;
     const word = routes.length > 0 ? asking : cardTexts.noOwner;
     const people = spec.askers.map((person) => person.id);
-    const detail = [card.text.en, card.attachment].filter(Boolean).join('\n');
+    const detail = lines(card.text, card.attachment || undefined);
     return [
       sql`
         INSERT INTO cards (id, session_id, root_id, created_at, card)
@@ -233,9 +233,9 @@ function closingLine({ choice, by, text }: Answer): Text {
 }
 
 export function showCard(card: Card, { address, language }: Route): Change[] {
-  // The terminal has no quoting, and gives its own hint.
+  // The terminal gives its own hint, and the console always has buttons.
   const others = card.choices.flatMap(({ id }) => cardTexts.typedChoices[id] ?? []);
-  const hint = address.platform !== 'terminal' && lines('', cardTexts.howToAnswer[card.kind](others));
+  const hint = !isLocal(address.platform) && lines('', cardTexts.howToAnswer[card.kind](others));
   const message: OutgoingMessage = {
     text: lines(card.text, hint)[language],
     buttons: card.choices.map(({ id, label }) => ({

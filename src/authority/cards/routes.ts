@@ -2,7 +2,7 @@
 import { type Address, addressKey, dmOf, type Person, splitPersonId } from '../../chat.ts';
 import type { Kernel } from '../../session/kernel.ts';
 import { newChat } from '../../session/records.ts';
-import { language } from '../../session/settings.ts';
+import { languageFor } from '../../session/settings.ts';
 import type { Authority } from '../authority.ts';
 import type { Card, Route } from './card.ts';
 
@@ -27,7 +27,7 @@ export async function ownerRoutes(services: Services, origin: Address, askers: r
   );
   const accounts = [present, known, reachableOwners(services)].find((ids) => ids.length > 0) ?? [];
   const dms = isOwnersDm(authority, origin) ? [origin] : accounts.map(dmOf);
-  return routesTo(services, [...dms, ...(platforms.has('terminal') ? [dmOf('terminal:owner')] : [])]);
+  return routesTo(services, [...dms, ...(platforms.has('terminal') ? [dmOf('terminal:owner')] : [])], askers);
 }
 
 export const isPrivate = ({ audience }: Pick<Card, 'audience'>): boolean =>
@@ -48,6 +48,7 @@ export async function privateRoutes(
     ? routesTo(
         services,
         highest.map(({ id }) => dmOf(id)),
+        askers,
       )
     : ownerRoutes(services, origin, []);
 }
@@ -72,12 +73,20 @@ function reachableOwners({ authority, platforms }: Services): string[] {
   return authority.owners.filter((id) => platforms.has(splitPersonId(id).platform));
 }
 
-function routesTo({ settings }: Services, addresses: readonly Address[]): Promise<Route[]> {
+/** An asker's own DM follows her language, even if she has never written there. */
+function routesTo(
+  { settings }: Services,
+  addresses: readonly Address[],
+  askers: readonly Person[] = [],
+): Promise<Route[]> {
   const distinct = new Map(addresses.map((address) => [addressKey(address), address]));
   return Promise.all(
     [...distinct.values()].map(async (address) => ({
       address,
-      language: (await settings.of(newChat(address, '', 0))).get(language),
+      language: languageFor(
+        await settings.of(newChat(address, '', 0)),
+        askers.find(({ id }) => addressKey(dmOf(id)) === addressKey(address)),
+      ),
     })),
   );
 }

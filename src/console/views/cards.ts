@@ -3,10 +3,10 @@ import type { Card } from '../../authority/cards/card.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
 import { UserError } from '../../util/errors.ts';
-import { inBoth } from '../../util/text.ts';
+import { inBoth, type Language } from '../../util/text.ts';
 import { knownPerson, sessionNamed } from '../lookup.ts';
 import { type Cursor, rowsToRead, toPage } from '../paging.ts';
-import { owner } from '../places.ts';
+import { owner, speaking } from '../places.ts';
 import type { AuditLine, Named, OpenCard, Page } from '../shapes.ts';
 
 const mostCards = 100;
@@ -25,9 +25,9 @@ export async function listCards(core: Core): Promise<Page<OpenCard>> {
 export async function answerCard(
   { cards }: Core,
   id: string,
-  given: { choice: string; text?: string },
+  { language, ...given }: { choice: string; text?: string; language?: Language },
 ): Promise<Handled> {
-  const answered = await cards.answer(id, owner, given);
+  const answered = await cards.answer(id, speaking(owner, language), given);
   if (!answered.changes) throw new UserError(answered.reply);
   return answered;
 }

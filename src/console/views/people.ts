@@ -35,13 +35,13 @@ async function showPerson({ store, authority }: Core, id: string): Promise<Perso
 
 /** Whoever has spoken or has a level, in the order of their ids. A search reads names, handles and ids. */
 export async function listPeople(core: Core, after: string, search: string): Promise<Page<PersonLine>> {
-  const handle = search.replace(/^@/, '').toLowerCase();
-  const pattern = containing(search);
+  const pattern = containing(search.replace(/^@(?=.)/, ''));
   const rows = await core.store.all<{ id: string }>(
     search
       ? sql`
         SELECT id FROM people WHERE id > ${after}
-          AND (handle = ${handle} OR LOWER(id || ' ' || name) LIKE LOWER(${pattern}) ESCAPE '!')
+          AND LOWER(id || ' ' || name || ' ' || COALESCE(handle, '')) LIKE LOWER(${pattern}) ESCAPE '!'
+        UNION SELECT person AS id FROM levels WHERE person > ${after} AND LOWER(person) LIKE LOWER(${pattern}) ESCAPE '!'
         ORDER BY id LIMIT ${rowsToRead}`
       : sql`
         SELECT id FROM (SELECT id FROM people WHERE id > ${after} ORDER BY id LIMIT ${rowsToRead}) AS spoken

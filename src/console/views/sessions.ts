@@ -1,5 +1,5 @@
 // The session tree, read one level at a time, with each session's details and the chart of when its children ran.
-import { parseMarkdown } from '../../adapters/markdown/parse.ts';
+import { parseWithTables } from '../../adapters/markdown/parse.ts';
 import type { Core } from '../../core.ts';
 import { type AgentStatus, agentsOf } from '../../features/workflow/agent-records.ts';
 import type { ScriptOutcome } from '../../features/workflow/records.ts';
@@ -8,11 +8,14 @@ import type { Session } from '../../session/records.ts';
 import { model } from '../../session/settings.ts';
 import type { WorkStatus } from '../../session/work.ts';
 import { sql, sqlAfter } from '../../store/database.ts';
-import { subtaskOf } from '../../subtask/records.ts';
+import { type Report, subtaskOf } from '../../subtask/records.ts';
+import { taskTexts } from '../../subtask/texts.ts';
+import { inBoth, type Text } from '../../util/text.ts';
 import { demandSession, NotFound, named } from '../lookup.ts';
-import { type Cursor, rowsToRead, toPage } from '../paging.ts';
+import { type Cursor, readCursor, rowsToRead, toPage } from '../paging.ts';
 import type { Bar, Page, SessionDetail, SessionNode, State, TimeChart, Waiting } from '../shapes.ts';
 import { showCard } from './cards.ts';
+import { readTimeline } from './timeline.ts';
 
 interface NodeRow extends Pick<Session, 'id' | 'kind' | 'name' | 'parentId' | 'rootId' | 'createdAt' | 'updatedAt'> {
   address: string;
@@ -32,7 +35,8 @@ const selectNodes = sqlAfter(`
     t.status, t.detail AS label, t.started_at, t.ended_at, w.outcome,
     (SELECT address FROM sessions WHERE id = s.root_id) AS address,
     (SELECT 1 FROM sessions WHERE parent_id = s.id LIMIT 1) AS any_child,
-    (SELECT 1 FROM work WHERE session_id = s.id AND status = 'active' AND kind = 'subtask' LIMIT 1) AS active_child
+    (SELECT 1 FROM work WHERE root_id = s.root_id AND status = 'active' AND kind <> 'timer'
+      AND s.id IN (session_id, root_id) LIMIT 1) AS active_child
   FROM sessions s LEFT JOIN work t ON t.id = s.id LEFT JOIN workflow_runs w ON w.id = s.id`);
 
 function stateOf({ kind, status, outcome, busy }: NodeRow): State {
@@ -89,12 +93,22 @@ export async function listSessions(core: Core, { before, id }: Cursor, parent?: 
   return { items: await toNodes(core, items), next };
 }
 
-async function subtaskDetail({ store, mask }: Core, { id }: Session): Promise<SessionDetail['subtask']> {
-  const subtask = await subtaskOf(store, id);
+/** A report's reason is written for the parent's model. The journal has a failure's cause in every language. */
+async function whyEnded(core: Core, { id, status, reason, stoppedBy }: Report): Promise<Text | undefined> {
+  if (status === 'stopped') return taskTexts.stoppedBy(stoppedBy);
+  if (!reason) return undefined;
+  const { items } = await readTimeline(core, id, readCursor());
+  const causes = items.flatMap((item) => (item.type === 'failed' ? item.reason : []));
+  return causes.find(({ en }) => en === reason) ?? inBoth(reason);
+}
+
+async function subtaskDetail(core: Core, { id }: Session): Promise<SessionDetail['subtask']> {
+  const subtask = await subtaskOf(core.store, id);
   if (!subtask) return undefined;
   const { task, agent, report, reportTo } = subtask;
-  const result = report?.result ? parseMarkdown(mask(report.result)) : undefined;
-  return { task, agent, result, reason: report?.reason, takesFollowUps: !reportTo };
+  const result = report?.result ? parseWithTables(core.mask(report.result)) : undefined;
+  const why = report && (await whyEnded(core, report));
+  return { task, agent, result, reason: report?.reason, why, takesFollowUps: !reportTo };
 }
 
 async function workflowDetail({ store }: Core, { id, kind }: Session): Promise<SessionDetail['workflow']> {

@@ -52,5 +52,5 @@ export async function showSettings(core: Core, sessionId: string | undefined): P
       values: Object.fromEntries(values),
     };
   });
-  return { layers: present, items };
+  return { name: sessionId && session.name, layers: present, items };
 }

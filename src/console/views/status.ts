@@ -1,16 +1,18 @@
 // How the bot itself is doing: the overview, the health view, and the same figures in Prometheus's text format.
+import type { Address } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
 import { spentToday, totalsBy } from '../../features/usage/totals.ts';
 import { type DeadLetter, deadLetters, dismiss, postAgain } from '../../gateway/inbound/dead-letters.ts';
-import { failures, retry } from '../../session/outbox.ts';
+import { dismissFailure, type Failure, failures, retry } from '../../session/outbox.ts';
 import { language, model } from '../../session/settings.ts';
-import { type Query, sqlAfter } from '../../store/database.ts';
+import { type Query, sql, sqlAfter } from '../../store/database.ts';
 import { UserError } from '../../util/errors.ts';
 import { shorten } from '../../util/strings.ts';
 import { platformHealth } from '../health.ts';
-import { NotFound } from '../lookup.ts';
-import type { HealthView, Overview } from '../shapes.ts';
+import { chatNamed, NotFound } from '../lookup.ts';
+import { ownNames } from '../places.ts';
+import type { DelayedChat, HealthView, Named, Overview } from '../shapes.ts';
 
 const texts = {
   dismissed: { en: 'Dismissed.', zh: '已移除。' },
@@ -23,6 +25,7 @@ const texts = {
 };
 
 const longestExcerpt = 300;
+const mostDelays = 200;
 
 /** A query for `count`, given what follows its FROM. */
 export const rowsOf = sqlAfter('SELECT COUNT(*) AS n FROM');
@@ -32,6 +35,7 @@ export const count = async ({ store }: Core, query: Query): Promise<number> =>
 
 const openCards = rowsOf`cards`;
 const failedSends = rowsOf`outbox WHERE error IS NOT NULL`;
+const delayedChats = rowsOf`(SELECT DISTINCT chat_key FROM outbox WHERE delayed_at IS NOT NULL AND error IS NULL) AS chats`;
 const waitingSends = (platform: string): Query => rowsOf`outbox WHERE platform = ${platform} AND error IS NULL`;
 
 export async function showOverview(core: Core): Promise<Overview> {
@@ -41,8 +45,10 @@ export async function showOverview(core: Core): Promise<Overview> {
     model: global.get(model),
     openCards: await count(core, openCards),
     failedDeliveries: await count(core, failedSends),
+    delayedChats: await count(core, delayedChats),
     deadLetters: await count(core, rowsOf`dead_letters`),
     platforms: platformHealth(core),
+    ownNames,
   };
 }
 
@@ -52,23 +58,49 @@ function platformsOf(core: Core): Promise<HealthView['platforms']> {
   );
 }
 
+/** One line to a chat, with the cause that holds up its oldest message. */
+async function delaysOf({ store }: Core): Promise<Omit<DelayedChat, 'chat'>[]> {
+  const rows = await store.records<Omit<DelayedChat, 'chat' | 'address'> & { address: string }>(sql`
+    SELECT address, delayed_at AS at, delay_cause AS error,
+      (SELECT COUNT(*) FROM outbox WHERE chat_key = o.chat_key AND error IS NULL) AS waiting
+    FROM outbox o
+    WHERE id IN (SELECT MIN(id) FROM outbox WHERE delayed_at IS NOT NULL AND error IS NULL GROUP BY chat_key)
+    ORDER BY id LIMIT ${mostDelays}`);
+  return rows.map((row) => ({ ...row, address: JSON.parse(row.address) }));
+}
+
+function withChats<Row extends { address: Address }>(core: Core, rows: Row[]): Promise<(Row & { chat: Named })[]> {
+  return Promise.all(rows.map(async (row) => ({ ...row, chat: await chatNamed(core, row.address) })));
+}
+
 export async function showHealth(core: Core): Promise<HealthView> {
+  const failed = (await failures(core.store)).map(({ id, at, address, parcel, error }) => {
+    return { id, at, address, error, text: shorten(core.mask(parcel.message.text), longestExcerpt) };
+  });
+  const dead = (await deadLetters(core.store)).map(({ mail, ...letter }) => ({ ...letter, canRetry: Boolean(mail) }));
   return {
     platforms: await platformsOf(core),
-    failures: (await failures(core.store)).map(({ id, at, address, parcel, error }) => {
-      return { id, at, address, error, text: shorten(core.mask(parcel.message.text), longestExcerpt) };
-    }),
-    deadLetters: (await deadLetters(core.store)).map(({ mail, ...letter }) => ({ ...letter, canRetry: Boolean(mail) })),
+    delays: await withChats(core, await delaysOf(core)),
+    failures: await withChats(core, failed),
+    deadLetters: await withChats(core, dead),
     database: core.config.values.database ? 'postgres' : 'sqlite',
     uptimeMs: Math.round(process.uptime() * 1000),
     memoryBytes: process.memoryUsage.rss(),
   };
 }
 
-export async function retryDelivery({ store }: Core, id: string): Promise<Handled> {
+async function failureWith({ store }: Core, id: string): Promise<Failure> {
   const failure = (await failures(store)).find((each) => String(each.id) === id);
   if (!failure) throw new NotFound(id);
-  return { reply: texts.retrying, changes: retry(failure) };
+  return failure;
+}
+
+export async function retryDelivery(core: Core, id: string): Promise<Handled> {
+  return { reply: texts.retrying, changes: retry(await failureWith(core, id)) };
+}
+
+export async function dismissDelivery(core: Core, id: string): Promise<Handled> {
+  return { reply: texts.dismissed, changes: [dismissFailure(await failureWith(core, id))] };
 }
 
 async function deadLetterWith({ store }: Core, id: string): Promise<DeadLetter> {

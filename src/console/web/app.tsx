@@ -7,7 +7,7 @@ import type { Text } from '../../util/text.ts';
 import type { Overview } from '../shapes.ts';
 import { toast } from './data/actions.ts';
 import { remembered, useCell } from './data/cell.ts';
-import { botLanguage, chosenLanguage, language, say } from './data/language.ts';
+import { botLanguage, chosenLanguage, language, ownNames, say } from './data/language.ts';
 import { connection, useLive } from './data/live.ts';
 import { here, linkTo } from './data/location.ts';
 import logo from './logo.svg';
@@ -49,8 +49,8 @@ const menu: readonly MenuItem[] = [
     name: 'health',
     title: healthTexts.title,
     Component: Health,
-    alerts: ({ failedDeliveries, deadLetters, platforms }) =>
-      failedDeliveries + deadLetters + platforms.filter(({ state }) => state === 'down').length,
+    alerts: ({ failedDeliveries, delayedChats, deadLetters, platforms }) =>
+      failedDeliveries + delayedChats + deadLetters + platforms.filter(({ state }) => state === 'down').length,
   },
 ];
 
@@ -162,8 +162,10 @@ export function App(): VNode {
   // Drawing the root again puts every text into the new language.
   useCell(chosenLanguage);
   useCell(botLanguage);
+  useCell(ownNames);
 
   useEffect(() => overview && botLanguage.set(overview.language), [overview?.language]);
+  useLayoutEffect(() => overview && ownNames.set(overview.ownNames), [overview === undefined]);
   useEffect(() => void main.current?.scrollTo(0, 0), [id]);
   useEffect(() => {
     document.documentElement.lang = language() === 'zh' ? 'zh-Hans' : 'en';

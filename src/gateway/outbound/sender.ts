@@ -4,7 +4,7 @@ import { type Adapter, type AdapterHost, DeliveryError, type DeliveryFailure } f
 import { maskSource } from '../../adapters/markdown/masking.ts';
 import type { Address, OutgoingMessage } from '../../chat.ts';
 import type { Kernel } from '../../session/kernel.ts';
-import { type Parcel, queued, redirect, settled } from '../../session/outbox.ts';
+import { markDelayed, type Parcel, queued, redirect, settled } from '../../session/outbox.ts';
 import { StoreUnavailable, sql } from '../../store/database.ts';
 import { type Change, commitPatiently } from '../../store/store.ts';
 import { KeyedWorker, pause, unlessAborted, waitAtMost } from '../../util/async.ts';
@@ -26,6 +26,8 @@ type Services = Pick<Kernel, 'store' | 'clock' | 'log' | 'mask' | 'config'>;
 
 /** Lets a send that is under way get its receipt, so that a shutdown repeats nothing. */
 const graceMs = 1500;
+/** A send that takes longer is shown to the owner as delayed. */
+const slowSendMs = 5000;
 
 export class OutboxSender {
   readonly #services: Services;
@@ -101,8 +103,9 @@ export class OutboxSender {
   async #attempt(row: Row, retries: RetryPolicy): Promise<void> {
     const { clock } = this.#services;
     const startedAt = clock.now();
+    const disarm = clock.at(startedAt + slowSendMs, () => void this.#markDelayed(row, startedAt));
     try {
-      await this.#deliver(row);
+      await this.#deliver(row).finally(disarm);
       retries.settled(true);
     } catch (error) {
       const failure = failureOf(error);
@@ -110,11 +113,21 @@ export class OutboxSender {
         const isOutage = !this.#isUp() || error instanceof StoreUnavailable || this.#closing.signal.aborted;
         if (isOutage || failure.afterMs) retries.recordOutage();
         else retries.recordFailure(row.id, startedAt, clock.now());
-        if (!retries.shouldGiveUp(row.id)) throw error;
+        if (!retries.shouldGiveUp(row.id)) {
+          await this.#markDelayed(row, startedAt, messageOf(error));
+          throw error;
+        }
       }
       await (failure.kind === 'moved' ? this.#follow(row, failure.to) : this.#giveUp(row, error));
       retries.settled(false);
     }
+  }
+
+  /** The mark only informs the owner, so the message goes on without it if the store is down. */
+  async #markDelayed({ id }: Row, since: number, cause?: string): Promise<void> {
+    const { store, mask } = this.#services;
+    if (this.#closing.signal.aborted) return;
+    await store.commit(markDelayed(id, since, cause && mask(cause))).catch(() => undefined);
   }
 
   async #deliver(row: Row): Promise<void> {

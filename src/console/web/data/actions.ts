@@ -2,29 +2,37 @@
 import { useState } from 'preact/hooks';
 import type { Text } from '../../../util/text.ts';
 import type { Done } from '../../shapes.ts';
+import { pageTexts as texts } from '../texts/page.ts';
 import { asFailure, post, request } from './api.ts';
 import { Cell } from './cell.ts';
-import { stale } from './live.ts';
+import { connection, stale } from './live.ts';
+import { here } from './location.ts';
 
 interface Toast {
   text: Text;
-  /** It stays until it is dismissed, or another takes its place. */
+  /** It stays until it is dismissed, another takes its place, or another screen is opened. */
   failed: boolean;
+  /** It tells of a lost connection or token, and is no longer true once the page is live again. */
+  offline?: boolean;
 }
 
 export const toast = new Cell<Toast | undefined>(undefined);
 
+connection.watch((state) => state === 'live' && toast.value?.offline && toast.set(undefined));
+here.watch(() => toast.value?.failed && toast.set(undefined));
+
 function showFailure(error: unknown): void {
-  toast.set({ text: asFailure(error).text, failed: true });
+  const { text, status } = asFailure(error);
+  toast.set({ text: status === 401 ? texts.signedOut : text, failed: true, offline: !status || status === 401 });
 }
 
 /** Resolves to whether it was done. */
 export async function act(path: string, body: object = {}): Promise<boolean> {
   try {
-    const { reply } = await post<Done>(path, body);
-    toast.set(reply.en ? { text: reply, failed: false } : undefined);
+    const { reply, refused = false } = await post<Done>(path, body);
+    toast.set(reply.en ? { text: reply, failed: refused } : undefined);
     stale.set('all');
-    return true;
+    return !refused;
   } catch (error) {
     showFailure(error);
     return false;

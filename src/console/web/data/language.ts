@@ -6,6 +6,8 @@ import { Cell, remembered } from './cell.ts';
 
 export const chosenLanguage = remembered('language', languages);
 export const botLanguage = new Cell<Language>('en');
+/** The names that Errand gave its own chats and people, by their ids. */
+export const ownNames = new Cell<Readonly<Record<string, Text>>>({});
 
 /** The bot's language may be English only because that is the default, so a Chinese browser takes precedence. */
 export function language(): Language {

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useId, useRef } from 'preact/hooks';
 import type { Text } from '../../../util/text.ts';
 import { useAct } from '../data/actions.ts';
+import { useFocusHandover } from '../data/focus.ts';
 import { say } from '../data/language.ts';
 import { acted, ignoreHeldKey, isRepeat, useSteady } from '../data/steady.ts';
 import { pageTexts as texts } from '../texts/page.ts';
@@ -22,6 +23,7 @@ export function ActionButton({ label, path, body, primary, confirm, onDone }: Pr
   const dialog = useRef<HTMLDialogElement>(null);
   const questionId = useId();
   const button = useRef<HTMLButtonElement>(null);
+  useFocusHandover(button);
   const isSteady = useSteady(button, path);
   // A stray press is harmless on a button that asks for confirmation.
   const isReady = (): boolean => confirm !== undefined || isSteady();

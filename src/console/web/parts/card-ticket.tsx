@@ -1,14 +1,17 @@
 import type { ComponentChildren, RenderableProps, VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
 import type { Text } from '../../../util/text.ts';
 import type { OpenCard } from '../../shapes.ts';
-import { act } from '../data/actions.ts';
+import { act, useAct } from '../data/actions.ts';
 import { route } from '../data/api.ts';
-import { say, showTime } from '../data/language.ts';
+import { useFocusHandover } from '../data/focus.ts';
+import { useKept } from '../data/kept.ts';
+import { language, say, showTime } from '../data/language.ts';
 import { linkTo } from '../data/location.ts';
 import { pageTexts as texts } from '../texts/page.ts';
 import { ActionButton } from './action-button.tsx';
-import { Composer, TextField } from './inputs.tsx';
+import { Composer } from './composer.tsx';
+import { submitOnEnter, TextField } from './inputs.tsx';
 
 const cardTexts = {
   reason: { en: 'Reason, if you deny', zh: '拒绝的理由（可选）' },
@@ -18,8 +21,18 @@ const cardTexts = {
 };
 
 function Answers({ card: { id, kind, choices } }: { card: OpenCard }): VNode {
-  const [reason, setReason] = useState('');
   const path = route`/cards/${id}/answer`;
+  const reason = useKept(`${path} reason`, '');
+  const [actOnce] = useAct();
+  const answer = (choice: string, text = ''): object => ({
+    choice,
+    text: text.trim() || undefined,
+    language: language(),
+  });
+  function deny(event: Event): void {
+    event.preventDefault();
+    if (reason.value.trim()) void actOnce(path, answer('deny', reason.value));
+  }
   return (
     <div class="cluster">
       {choices.map(({ id: choice, label }) => (
@@ -27,22 +40,31 @@ function Answers({ card: { id, kind, choices } }: { card: OpenCard }): VNode {
           key={choice}
           label={label}
           path={path}
-          body={{ choice, text: (choice === 'deny' && reason.trim()) || undefined }}
+          body={answer(choice, choice === 'deny' ? reason.value : '')}
           primary={choice === 'approve'}
         />
       ))}
       {kind === 'question' ? (
-        <Composer label={cardTexts.inWords} send={(text) => act(path, { choice: 'text', text })} />
+        <Composer name={path} label={cardTexts.inWords} send={(text) => act(path, answer('text', text))} />
       ) : (
-        <TextField class="grows reason" label={cardTexts.reason} value={reason} onValue={setReason} />
+        <form class="grows reason" onSubmit={deny}>
+          <TextField
+            label={cardTexts.reason}
+            value={reason.value}
+            onValue={(text) => reason.set(text)}
+            onKeyDown={submitOnEnter}
+          />
+        </form>
       )}
     </div>
   );
 }
 
 export function Ticket({ stub, children }: RenderableProps<{ stub: ComponentChildren }>): VNode {
+  const ticket = useRef<HTMLElement>(null);
+  useFocusHandover(ticket);
   return (
-    <article class="ticket">
+    <article ref={ticket} class="ticket">
       <div class="ticket-body stack">{children}</div>
       <footer class="ticket-stub stack">{stub}</footer>
     </article>

@@ -1,6 +1,8 @@
 // The frames that every view is built from.
 import type { ComponentChildren, VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import type { Text } from '../../../util/text.ts';
+import { Cell } from '../data/cell.ts';
 import { say } from '../data/language.ts';
 import type { Live, LivePages } from '../data/live.ts';
 import { pageTexts as texts } from '../texts/page.ts';
@@ -30,7 +32,7 @@ export function View({ title, about, tools, fills, children }: Framing & { about
 
 export function Section({ title, tools, children }: Framing): VNode {
   return (
-    <section class="section stack" aria-label={say(title)}>
+    <section class="section stack" aria-label={say(title)} tabIndex={-1}>
       <header class="spread">
         <h2 class="eyebrow">{say(title)}</h2>
         {tools}
@@ -120,11 +122,28 @@ export function ShowMore({ live: { showMore } }: { live: LivePages<unknown> }): 
   );
 }
 
+/** The name of the composer that has just sent a message. */
+export const sentFrom = new Cell('');
+
+interface ScrollbackProps {
+  label: Text;
+  /** A message from the composer of this name brings the end into view. */
+  follows: string;
+  children: ComponentChildren;
+}
+
 /** Starts at its end and stays there as lines arrive, unless one has scrolled away. The style sheet does that. */
-export function Scrollback({ label, children }: { label: Text; children: ComponentChildren }): VNode {
+export function Scrollback({ label, follows, children }: ScrollbackProps): VNode {
+  const box = useRef<HTMLDivElement>(null);
+  function showEnd(): void {
+    // The box is laid out from its end, so that is where 0 lies.
+    box.current?.scrollTo({ top: 0 });
+    box.current?.scrollIntoView({ block: 'end' });
+  }
+  useEffect(() => sentFrom.watch((name) => name === follows && showEnd()), [follows]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what it can reach.
-    <div class="scrollback" role="log" aria-label={say(label)} tabIndex={0}>
+    <div ref={box} class="scrollback" role="log" aria-label={say(label)} tabIndex={0}>
       <div>{children}</div>
     </div>
   );

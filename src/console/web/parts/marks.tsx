@@ -1,9 +1,10 @@
 // The small things that say what state something is in, whose it is, and when.
 import type { ComponentChildren, VNode } from 'preact';
 import type { Address } from '../../../chat.ts';
-import type { Named, State, Waiting } from '../../shapes.ts';
-import { say, showFullTime, showTime } from '../data/language.ts';
+import type { Named, SessionNode, State } from '../../shapes.ts';
+import { ownNames, say, showFullTime, showTime, wordFor } from '../data/language.ts';
 import { linkTo } from '../data/location.ts';
+import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
 
 /** Picks a colour. Each colour on the page stands for one state. */
@@ -17,8 +18,11 @@ export function Badge({ tone, children }: { tone: Tone; children: ComponentChild
   );
 }
 
-export function StateBadge({ state, waitingFor }: { state: State; waitingFor?: Waiting }): VNode {
+type Standing = Pick<SessionNode, 'state' | 'waitingFor'> & { hasActiveChildren?: boolean };
+
+export function StateBadge({ state, waitingFor, hasActiveChildren }: Standing): VNode {
   if (waitingFor) return <Badge tone="waiting">{say(vocabulary.waiting[waitingFor])}</Badge>;
+  if (state === 'idle' && hasActiveChildren) return <Badge tone="active">{say(texts.sessions.inBackground)}</Badge>;
   return <Badge tone={state}>{say(vocabulary.states[state])}</Badge>;
 }
 
@@ -30,11 +34,19 @@ export function Time({ at }: { at: number }): VNode {
   );
 }
 
-export const nameOf = ({ id, name }: Named): string => name || id;
+/** A name that Errand gave is shown in the page's language, unless it has been changed since. */
+export function nameOf({ id, name }: Named): string {
+  const own = ownNames.value[id];
+  if (own && (!name || Object.values(own).includes(name))) return say(own);
+  return name || (id.startsWith('chat_') ? say(texts.nameless) : id);
+}
 
 export const namesOf = (people: readonly Named[]): string => people.map(nameOf).join(', ');
 
-export const showPlace = ({ platform, type }: Address): string => `${platform} · ${say(vocabulary.chatTypes[type])}`;
+/** A group's topics bear its name, so their numbers tell them apart. */
+export function showPlace({ platform, type, thread }: Address): string {
+  return `${wordFor(vocabulary.platforms, platform)} · ${say(thread ? texts.topic(thread) : vocabulary.chatTypes[type])}`;
+}
 
 export function SessionLink({ session }: { session: Named }): VNode {
   return (

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { say } from '../data/language.ts';
+import { language, say } from '../data/language.ts';
 import { ActionButton } from './action-button.tsx';
 import { Disclosure } from './layout.tsx';
 
@@ -33,7 +33,12 @@ export function WalkThrough(): VNode {
       <Disclosure summary={say(texts.title)}>
         <div class="cluster">
           {steps.map(({ label, as, text }) => (
-            <ActionButton key={as} label={label} path="/windows/group/say" body={{ as, text: say(text) }} />
+            <ActionButton
+              key={as}
+              label={label}
+              path="/windows/group/say"
+              body={{ as, text: say(text), language: language() }}
+            />
           ))}
           <p class="muted">{say(texts.outcome)}</p>
         </div>

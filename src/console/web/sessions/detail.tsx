@@ -7,10 +7,10 @@ import { say, wordFor } from '../data/language.ts';
 import { goTo, linkTo } from '../data/location.ts';
 import { ActionButton } from '../parts/action-button.tsx';
 import { CardTicket } from '../parts/card-ticket.tsx';
-import { Composer } from '../parts/inputs.tsx';
+import { Composer } from '../parts/composer.tsx';
 import { Disclosure } from '../parts/layout.tsx';
 import { nameOf, SessionLink, StateBadge, showPlace, Time } from '../parts/marks.tsx';
-import { StyledText } from '../parts/styled-text.tsx';
+import { StyledText, withLinks } from '../parts/styled-text.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
 import { TimeChartSection } from './time-chart.tsx';
@@ -19,16 +19,17 @@ import { Timeline } from './timeline.tsx';
 type Work = Required<SessionDetail>;
 
 function SubtaskBrief({ id, subtask }: { id: string; subtask: Work['subtask'] }): VNode {
-  const { task, result, reason, takesFollowUps } = subtask;
+  const { task, result, why, takesFollowUps } = subtask;
   return (
     <div class="panel brief stack">
       <h3 class="eyebrow">{say(texts.sessions.task)}</h3>
-      <p class="prose">{task}</p>
-      {(result || reason) && <h3 class="eyebrow">{say(texts.sessions.result)}</h3>}
+      <p class="prose">{withLinks(task)}</p>
+      {(result || why) && <h3 class="eyebrow">{say(texts.sessions.result)}</h3>}
       {result && <StyledText styled={result} />}
-      {reason && <p class="problem">{reason}</p>}
+      {why && <p class="problem">{say(why)}</p>}
       {takesFollowUps && (
         <Composer
+          name={id}
           label={texts.sessions.followUp}
           send={(message) => act(route`/sessions/${id}/follow-up`, { message })}
         />
@@ -94,7 +95,7 @@ function Actions({ session }: { session: SessionDetail }): VNode {
 }
 
 export function Detail({ session }: { session: SessionDetail }): VNode {
-  const { id, kind, state, label, waitingFor, ancestors, address, model, cards, subtask, workflow } = session;
+  const { id, kind, state, label, ancestors, address, model, cards, subtask, workflow } = session;
   const facts = [
     wordFor(vocabulary.kinds, kind),
     subtask?.agent,
@@ -119,7 +120,7 @@ export function Detail({ session }: { session: SessionDetail }): VNode {
             <h2>
               <bdi>{nameOf(session)}</bdi>
             </h2>
-            <StateBadge state={state} waitingFor={waitingFor} />
+            <StateBadge {...session} />
           </div>
           <p class="small muted">
             {facts.filter(Boolean).join(' · ')} · <span class="id">{id}</span>

@@ -10,7 +10,7 @@ import { useLivePages } from '../data/live.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Disclosure, Empty, Loaded, Scrollback, Section, ShowMore } from '../parts/layout.tsx';
 import { Badge, namesOf, Time, type Tone } from '../parts/marks.tsx';
-import { StyledText } from '../parts/styled-text.tsx';
+import { StyledText, withLinks } from '../parts/styled-text.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
 
@@ -19,6 +19,7 @@ const timelineTexts = {
   none: { en: 'Nothing has happened here yet.', zh: '这里还没有任何记录。' },
   note: { en: 'Note to the model', zh: '给模型的提示' },
   earlierCall: { en: 'An earlier call', zh: '先前的调用' },
+  unread: { en: 'Not read yet', zh: '尚未读取' },
   approved: { en: 'Approved', zh: '已批准' },
   ranAs: { en: 'Ran as', zh: '运行身份' },
   checkpoint: { en: 'The history was compacted or cleared.', zh: '历史已被压缩或清空。' },
@@ -101,7 +102,7 @@ function Fact({ name, value }: { name: string; value: ComponentChildren }): VNod
 }
 
 function ToolCall({ entry: { at, steps } }: { entry: CallEntry }): VNode {
-  const call = steps.find((step) => step.type === 'call');
+  const call = steps.find((step) => step.type === 'call') ?? steps[0]?.of;
   const result = steps.findLast((step) => step.type === 'result');
   const cleared = steps.findLast((step) => step.type === 'cleared');
   const hadCard = steps.some(({ type }) => type === 'held');
@@ -135,20 +136,34 @@ function ToolCall({ entry: { at, steps } }: { entry: CallEntry }): VNode {
 function Parts({ parts }: { parts: readonly Part[] }): VNode[] {
   return parts.map(({ frame, text }, index) => (
     <p key={index} class="prose part" data-frame={frame}>
-      {text}
+      {withLinks(text)}
     </p>
   ));
+}
+
+/** Errand's own words to the model are folded away. */
+function Input({ source, people, parts, unread }: Extract<Entry, { type: 'input' }>): VNode {
+  const notices = parts.filter(({ frame }) => frame === 'notice');
+  return (
+    <>
+      <h3>
+        {source === 'message' ? namesOf(people) : wordFor(vocabulary.sources, source)}{' '}
+        {unread && <Badge tone="waiting">{say(timelineTexts.unread)}</Badge>}
+      </h3>
+      <Parts parts={parts.filter((part) => !notices.includes(part))} />
+      {notices.length > 0 && (
+        <Disclosure summary={timelineTexts.note}>
+          <Parts parts={notices} />
+        </Disclosure>
+      )}
+    </>
+  );
 }
 
 function Content({ entry }: { entry: Entry }): ComponentChildren {
   switch (entry.type) {
     case 'input':
-      return (
-        <>
-          <h3>{entry.source === 'message' ? namesOf(entry.people) : wordFor(vocabulary.sources, entry.source)}</h3>
-          <Parts parts={entry.parts} />
-        </>
-      );
+      return <Input {...entry} />;
     case 'reply': {
       const { input, cacheRead, output } = entry.usage;
       const tokens = timelineTexts.tokens(showCount(input), showCount(cacheRead), showCount(output));
@@ -188,7 +203,7 @@ export function Timeline({ id }: { id: string }): VNode {
             <Empty text={timelineTexts.none} />
           ) : (
             <div class="panel timeline">
-              <Scrollback label={timelineTexts.title}>
+              <Scrollback label={timelineTexts.title} follows={id}>
                 <ShowMore live={live} />
                 <ol>
                   {entriesOf(items).map((entry) => (

@@ -39,7 +39,7 @@ function Branch({ node, trail }: { node: SessionNode; trail: Trail }): VNode {
             <span class="clipped muted">
               {parentId ? (state === 'active' && label) || wordFor(vocabulary.kinds, kind) : showPlace(node.address)}
             </span>
-            {(state !== 'idle' || waitingFor) && <StateBadge state={state} waitingFor={waitingFor} />}
+            {(state !== 'idle' || waitingFor || node.hasActiveChildren) && <StateBadge {...node} />}
           </span>
         </a>
         {hasChildren && (

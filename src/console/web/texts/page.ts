@@ -9,6 +9,8 @@ export const pageTexts = {
   notLoaded: { en: 'This will load once Errand answers.', zh: '连上 Errand 后会自动加载。' },
   showMore: { en: 'Show more', zh: '显示更多' },
   noMatch: { en: 'Nothing matches that.', zh: '没有匹配的结果。' },
+  nameless: { en: 'Unnamed or deleted chat', zh: '未命名或已删除的聊天' },
+  topic: (id: string): Text => ({ en: `topic ${id}`, zh: `话题 ${id}` }),
   openSession: { en: 'Open session', zh: '打开会话' },
   send: { en: 'Send', zh: '发送' },
   save: { en: 'Save', zh: '保存' },
@@ -64,6 +66,7 @@ export const pageTexts = {
     },
     under: (name: string): Text => ({ en: `Work under ${name}`, zh: `${name} 下的工作` }),
     stopTurn: { en: 'Stop turn', zh: '停止本轮' },
+    inBackground: { en: 'Background work', zh: '后台工作中' },
     stopAll: { en: 'Stop all', zh: '全部停止' },
     clear: { en: 'Clear', zh: '清空' },
     confirmClear: (name: string): Text => ({

@@ -86,6 +86,11 @@ export const vocabulary = {
     place: { en: 'place', zh: '群组' },
     session: { en: 'session', zh: '会话' },
   },
+  platforms: {
+    console: { en: 'console', zh: '控制台' },
+    playground: { en: 'playground', zh: '演练场' },
+    terminal: { en: 'terminal', zh: '终端' },
+  },
   platformStates: {
     connecting: { en: 'Connecting', zh: '连接中' },
     up: { en: 'Connected', zh: '已连接' },

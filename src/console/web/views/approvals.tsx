@@ -62,7 +62,7 @@ const columns: Column<AuditLine>[] = [
     cell: ({ people }) => <span title={people.map(({ id }) => id).join(', ')}>{namesOf(people)}</span>,
   },
   { title: texts.columns.chat, cell: ({ chat }) => <SessionLink session={chat} /> },
-  { title: texts.columns.what, look: 'wide', cell: ({ detail }) => detail && <Words detail={detail} /> },
+  { title: texts.columns.what, look: 'wide', cell: ({ detail, text }) => detail && <Words detail={say(text)} /> },
   { title: texts.columns.card, cell: ({ cardId }) => <span class="id muted">{cardId}</span> },
 ];
 

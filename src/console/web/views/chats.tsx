@@ -1,22 +1,23 @@
 // The console's own chats: the owner's, and both sides of the playground.
 
-import type { RenderableProps, VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Line, Named, WindowName, WindowView } from '../../shapes.ts';
-import { act, download } from '../data/actions.ts';
+import type { VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { Line, WindowName, WindowView } from '../../shapes.ts';
+import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
-import { say, wordFor } from '../data/language.ts';
+import { hasKeyboard } from '../data/focus.ts';
+import { useKept } from '../data/kept.ts';
+import { language, say, wordFor } from '../data/language.ts';
 import { useLivePages } from '../data/live.ts';
 import { linkTo } from '../data/location.ts';
 import { ignoreHeldKey, isRepeat } from '../data/steady.ts';
-import logo from '../logo.svg';
 import { ActionButton } from '../parts/action-button.tsx';
-import { Ticket } from '../parts/card-ticket.tsx';
-import { Icon, IconButton } from '../parts/icon.tsx';
-import { Choices, Composer } from '../parts/inputs.tsx';
+import { AttachButton, Attached, attach, type Upload } from '../parts/attachments.tsx';
+import { Composer } from '../parts/composer.tsx';
+import { Choices } from '../parts/inputs.tsx';
 import { Empty, Loaded, Scrollback, ShowMore, View } from '../parts/layout.tsx';
-import { Avatar, SessionLink, StateBadge, Time } from '../parts/marks.tsx';
-import { StyledText } from '../parts/styled-text.tsx';
+import { SessionLink, StateBadge } from '../parts/marks.tsx';
+import { Message, Preview, Quoting } from '../parts/message.tsx';
 import { WalkThrough } from '../parts/walk-through.tsx';
 import { useChildren } from '../sessions/tree.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
@@ -59,85 +60,12 @@ export const playgroundTexts = {
 export const chatTexts = {
   title: { en: 'Chat', zh: '聊天' },
   about: { en: 'Your own line to the bot, with all your rights.', zh: '你和机器人的专线，拥有你的全部权限。' },
-  working: { en: 'Working…', zh: '处理中…' },
-  quote: { en: 'Quote', zh: '引用' },
   subtasks: { en: 'Subtasks', zh: '子任务' },
   openers: [
     { en: 'Compare three note apps in the background', zh: '在后台比较三款笔记应用' },
     { en: '/help', zh: '/help' },
   ],
 };
-
-const botName = 'Errand';
-
-/** Without a sender, it is the bot's. */
-function Bubble({ sender, head, children }: RenderableProps<{ sender?: Named; head?: VNode }>): VNode {
-  return (
-    <li class="message">
-      {sender ? <Avatar person={sender} /> : <img class="avatar" src={logo} alt="" />}
-      <div>
-        <header class="row">
-          <bdi>{sender?.name ?? botName}</bdi>
-          {head}
-        </header>
-        {children}
-      </div>
-    </li>
-  );
-}
-
-interface MessageProps {
-  window: WindowName;
-  line: Line;
-  /** Whoever presses its buttons. */
-  speakerId?: string;
-  onQuote(): void;
-}
-
-function Message({ window, line, speakerId, onQuote }: MessageProps): VNode {
-  const { id, at, sender, text, quote, mention, file, buttons = [] } = line;
-  const head = (
-    <>
-      <Time at={at} />
-      <IconButton icon="reply" label={chatTexts.quote} onClick={onQuote} />
-    </>
-  );
-  const body = (
-    <>
-      {quote && <blockquote class="clipped small">{`${quote.name ?? botName}: ${quote.text}`}</blockquote>}
-      {mention && <bdi class="mention">@{mention}</bdi>}
-      <StyledText styled={text} />
-      {file && (
-        <button type="button" onClick={() => download(route`/windows/${window}/files/${id}`, file)}>
-          <Icon name="file" />
-          {file}
-        </button>
-      )}
-    </>
-  );
-  const answers = buttons.map(({ label, data }) => (
-    <ActionButton
-      key={data}
-      label={label}
-      path={route`/windows/${window}/press`}
-      body={{ line: id, data, as: speakerId }}
-      primary={data.endsWith(':approve')}
-    />
-  ));
-  return (
-    <Bubble sender={sender} head={head}>
-      {answers.length === 0 ? body : <Ticket stub={<div class="cluster">{answers}</div>}>{body}</Ticket>}
-    </Bubble>
-  );
-}
-
-/** The reply that is being written. */
-function Preview({ preview, working }: WindowView): VNode | undefined {
-  if (!preview && !working) return undefined;
-  return (
-    <Bubble>{preview ? <StyledText styled={preview} /> : <p class="loading muted">{say(chatTexts.working)}</p>}</Bubble>
-  );
-}
 
 /** The subtasks and workflows of a chat, from when they start until they delete themselves. */
 function Subtasks({ sessionId }: { sessionId: string }): VNode | undefined {
@@ -168,43 +96,54 @@ function speakerChoice({ id, name, level }: WindowView['speakers'][number]): [st
   ];
 }
 
-function Quoting({ line, onCancel }: { line: Line; onCancel(): void }): VNode {
-  return (
-    <div class="spread small">
-      <blockquote class="clipped">{`${line.sender?.name ?? botName}: ${line.text.text}`}</blockquote>
-      <IconButton icon="close" label={texts.cancel} onClick={onCancel} />
-    </div>
-  );
-}
-
 function ChatWindow({ name }: { name: WindowName }): VNode {
   const live = useLivePages<WindowView>(route`/windows/${name}`, 'windows');
   const { speakers = [], sessionId, working } = live.data ?? {};
-  const [chosenId, setChosenId] = useState<string>();
-  const [mentioning, setMentioning] = useState(true);
-  const [quoted, setQuoted] = useState<Line>();
+  const chosenId = useKept<string | undefined>(`${name} speaker`, undefined);
+  const mentioning = useKept(`${name} mention`, true);
+  const quoted = useKept<Line | undefined>(`${name} quote`, undefined);
+  const files = useKept<readonly Upload[]>(`${name} files`, []);
   const field = useRef<HTMLTextAreaElement>(null);
-  const speaker = speakers.find(({ id }) => id === chosenId) ?? speakers[0];
+  const speakerId = chosenId.value ?? speakers[0]?.id;
   const { title, empty, prompt } = windowTexts[name];
 
-  // Spares the keyboard a walk through the transcript. On a phone it would cover half the screen.
-  useEffect(() => void (name !== 'dm' && matchMedia('(pointer: fine)').matches && field.current?.focus()), []);
+  // Spares the keyboard a walk through the transcript.
+  useEffect(() => void (name !== 'dm' && hasKeyboard() && field.current?.focus()), []);
 
   async function send(typed: string): Promise<boolean> {
-    const addsMention = name === 'group' && mentioning && !/^\s*(\/|@bot\b)/i.test(typed);
+    const addsMention = name === 'group' && mentioning.value && !/^\s*(\/|@bot\b)/i.test(typed);
     const text = addsMention ? `@bot ${typed}` : typed;
-    const sent = await act(route`/windows/${name}/say`, { text, as: speaker?.id, replyTo: quoted?.id });
-    if (sent) setQuoted(undefined);
+    const message = { text: text.trim(), as: speakerId, replyTo: quoted.value?.id, language: language() };
+    const sending = files.value;
+    files.set([]);
+    const sent = await (sending.length > 0
+      ? act(route`/windows/${name}/upload`, { ...message, files: sending.map(({ bytes, ...file }) => file) })
+      : act(route`/windows/${name}/say`, message));
+    if (sent) quoted.set(undefined);
+    else files.set([...sending, ...files.value]);
     return sent;
   }
 
+  /** Files may be pasted or dropped too. Copied cells come with a picture of them, and there the text is meant. */
+  function takeFiles(event: Event, transfer: DataTransfer | null): void {
+    if (!transfer?.files.length || (event.type === 'paste' && transfer.types.includes('text/plain'))) return;
+    event.preventDefault();
+    void attach(files, [...transfer.files]);
+  }
+
   function quote(line: Line): void {
-    setQuoted(line);
+    quoted.set(line);
     field.current?.focus();
   }
 
   return (
-    <section class="panel window column" aria-label={say(title)}>
+    <section
+      class="panel window column"
+      aria-label={say(title)}
+      onPaste={(event) => takeFiles(event, event.clipboardData)}
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={(event) => takeFiles(event, event.dataTransfer)}
+    >
       <header class="cluster">
         <h2 class="grows">{say(title)}</h2>
         {sessionId && working && (
@@ -218,20 +157,14 @@ function ChatWindow({ name }: { name: WindowName }): VNode {
       </header>
       {name === 'group' && <WalkThrough />}
       {sessionId && <Subtasks sessionId={sessionId} />}
-      <Scrollback label={title}>
+      <Scrollback label={title} follows={name}>
         <ShowMore live={live} />
         <Loaded live={live}>
           {(view) =>
             view.items.length > 0 ? (
               <ol class="messages stack" aria-busy={view.working}>
                 {view.items.toReversed().map((line) => (
-                  <Message
-                    key={line.id}
-                    window={name}
-                    line={line}
-                    speakerId={speaker?.id}
-                    onQuote={() => quote(line)}
-                  />
+                  <Message key={line.id} window={name} line={line} speakerId={speakerId} onQuote={() => quote(line)} />
                 ))}
                 <Preview {...view} />
               </ol>
@@ -257,23 +190,25 @@ function ChatWindow({ name }: { name: WindowName }): VNode {
           <Choices
             label={playgroundTexts.speakAs}
             options={speakers.map(speakerChoice)}
-            value={speaker?.id}
-            onChange={setChosenId}
+            value={speakerId}
+            onChange={(id) => chosenId.set(id)}
           />
         )}
-        {quoted && <Quoting line={quoted} onCancel={() => setQuoted(undefined)} />}
+        {quoted.value && <Quoting line={quoted.value} onCancel={() => quoted.set(undefined)} />}
+        <Attached files={files} />
         <div class="writing">
           {name === 'group' && (
             <button
               type="button"
-              aria-pressed={mentioning}
+              aria-pressed={mentioning.value}
               title={say(playgroundTexts.mention)}
-              onClick={() => setMentioning(!mentioning)}
+              onClick={() => mentioning.set(!mentioning.value)}
             >
               @bot
             </button>
           )}
-          <Composer label={prompt} field={field} send={send} />
+          <AttachButton files={files} />
+          <Composer name={name} label={prompt} field={field} hasFiles={files.value.length > 0} send={send} />
         </div>
       </footer>
     </section>

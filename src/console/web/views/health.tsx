@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import type { DeadLetterView, FailedDelivery, HealthView } from '../../shapes.ts';
+import type { DeadLetterView, DelayedChat, FailedDelivery, HealthView } from '../../shapes.ts';
 import { route } from '../data/api.ts';
 import { say, showDuration } from '../data/language.ts';
 import { useLive } from '../data/live.ts';
 import { ActionButton } from '../parts/action-button.tsx';
 import { Figures, Loaded, Section, View } from '../parts/layout.tsx';
-import { Badge, showPlace, Time } from '../parts/marks.tsx';
+import { Badge, nameOf, showPlace, Time } from '../parts/marks.tsx';
 import { type Column, Table } from '../parts/table.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
@@ -35,36 +35,42 @@ export const healthTexts = {
   platform: { en: 'Platform', zh: '平台' },
   state: { en: 'State', zh: '状态' },
   waiting: { en: 'Waiting to be sent', zh: '待发送' },
+  delays: { en: 'Delayed deliveries', zh: '发送受阻的消息' },
+  sendsDelayed: { en: 'Sends are delayed', zh: '发送受阻' },
+  noAnswer: { en: 'The platform has not answered.', zh: '平台没有响应。' },
+  cause: { en: 'Cause', zh: '原因' },
   failures: { en: 'Failed deliveries', zh: '发送失败的消息' },
   noFailures: { en: 'No delivery has failed.', zh: '没有发送失败的消息。' },
+  noneGivenUp: { en: 'None has been given up yet.', zh: '还没有放弃发送的消息。' },
   retry: { en: 'Retry', zh: '重试' },
 };
 
 const tones = { up: 'completed', connecting: 'waiting', down: 'error' } as const;
 const databases = { sqlite: 'SQLite', postgres: 'PostgreSQL' };
 
-const platformColumns: Column<HealthView['platforms'][number]>[] = [
+const platformColumns: Column<HealthView['platforms'][number] & { isDelayed: boolean }>[] = [
   { title: healthTexts.platform, cell: ({ platform }) => <strong>{platform}</strong> },
   {
     title: healthTexts.state,
     look: 'wide',
-    cell: ({ state, detail }) => (
+    cell: ({ state, detail, isDelayed }) => (
       <>
-        <Badge tone={tones[state]}>{say(vocabulary.platformStates[state])}</Badge> <span class="muted">{detail}</span>
+        <Badge tone={tones[state]}>{say(vocabulary.platformStates[state])}</Badge>{' '}
+        {isDelayed && <Badge tone="waiting">{say(healthTexts.sendsDelayed)}</Badge>} <span class="muted">{detail}</span>
       </>
     ),
   },
   { title: healthTexts.waiting, look: 'number', cell: ({ waiting }) => waiting },
 ];
 
-const whenAndWhere: Column<Pick<FailedDelivery, 'at' | 'address'>>[] = [
+const whenAndWhere: Column<Pick<FailedDelivery, 'at' | 'address' | 'chat'>>[] = [
   { title: texts.columns.when, cell: ({ at }) => <Time at={at} /> },
   {
     title: texts.columns.chat,
-    cell: ({ address }) => (
+    cell: ({ address, chat }) => (
       <>
-        {showPlace(address)}
-        <p class="id muted">{address.chat}</p>
+        <bdi title={address.chat}>{nameOf(chat)}</bdi>
+        <p class="small muted">{showPlace(address)}</p>
       </>
     ),
   },
@@ -81,10 +87,23 @@ function Failure({ text, error }: Pick<FailedDelivery, 'text' | 'error'>): VNode
   );
 }
 
+const delayColumns: Column<DelayedChat>[] = [
+  ...whenAndWhere,
+  { title: healthTexts.cause, look: 'wide', cell: ({ error }) => error ?? say(healthTexts.noAnswer) },
+  { title: healthTexts.waiting, look: 'number', cell: ({ waiting }) => waiting },
+];
+
 const failureColumns: Column<FailedDelivery>[] = [
   ...whenAndWhere,
   { title: texts.columns.what, look: 'wide', cell: (failure) => <Failure {...failure} /> },
-  { cell: ({ id }) => <ActionButton label={healthTexts.retry} path={route`/deliveries/${id}/retry`} /> },
+  {
+    cell: ({ id }) => (
+      <div class="row actions">
+        <ActionButton label={healthTexts.retry} path={route`/deliveries/${id}/retry`} />
+        <ActionButton label={deadLetterTexts.dismiss} path={route`/deliveries/${id}/dismiss`} />
+      </div>
+    ),
+  },
 ];
 
 const deadLetterColumns: Column<DeadLetterView>[] = [
@@ -104,7 +123,7 @@ const deadLetterColumns: Column<DeadLetterView>[] = [
   },
   {
     cell: ({ id, canRetry }) => (
-      <div class="cluster">
+      <div class="row actions">
         {canRetry && <ActionButton label={healthTexts.retry} path={route`/dead-letters/${id}/retry`} />}
         <ActionButton label={deadLetterTexts.dismiss} path={route`/dead-letters/${id}/dismiss`} />
       </div>
@@ -116,7 +135,7 @@ export function Health(): VNode {
   return (
     <View title={healthTexts.title} about={healthTexts.about}>
       <Loaded live={useLive<HealthView>('/health')}>
-        {({ platforms, failures, deadLetters, database, uptimeMs, memoryBytes }) => (
+        {({ platforms, delays, failures, deadLetters, database, uptimeMs, memoryBytes }) => (
           <>
             <Figures
               figures={[
@@ -126,10 +145,26 @@ export function Health(): VNode {
               ]}
             />
             <Section title={healthTexts.platforms}>
-              <Table columns={platformColumns} rows={platforms} empty={healthTexts.noPlatforms} />
+              <Table
+                columns={platformColumns}
+                rows={platforms.map((each) => ({
+                  ...each,
+                  isDelayed: delays.some(({ address }) => address.platform === each.platform),
+                }))}
+                empty={healthTexts.noPlatforms}
+              />
             </Section>
+            {delays.length > 0 && (
+              <Section title={healthTexts.delays}>
+                <Table columns={delayColumns} rows={delays} empty={healthTexts.noFailures} />
+              </Section>
+            )}
             <Section title={healthTexts.failures}>
-              <Table columns={failureColumns} rows={failures} empty={healthTexts.noFailures} />
+              <Table
+                columns={failureColumns}
+                rows={failures}
+                empty={delays.length > 0 ? healthTexts.noneGivenUp : healthTexts.noFailures}
+              />
             </Section>
             <Section title={deadLetterTexts.title}>
               <Table columns={deadLetterColumns} rows={deadLetters} empty={deadLetterTexts.none} />

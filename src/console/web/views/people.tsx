@@ -1,12 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { placeOf } from '../../../chat.ts';
 import type { Text } from '../../../util/text.ts';
-import type { Named, Page, PersonLine, SessionNode } from '../../shapes.ts';
+import type { Named, PersonLine } from '../../shapes.ts';
 import { act } from '../data/actions.ts';
 import { route } from '../data/api.ts';
 import { say, wordFor } from '../data/language.ts';
-import { useLive } from '../data/live.ts';
+import { ChatPicker } from '../parts/chat-picker.tsx';
 import { Select, TextField } from '../parts/inputs.tsx';
 import { Section, View } from '../parts/layout.tsx';
 import { Avatar, nameOf } from '../parts/marks.tsx';
@@ -107,9 +106,6 @@ function LevelForm(): VNode {
   const [person, setPerson] = useState('');
   const [level, setLevel] = useState(1);
   const [place, setPlace] = useState('');
-  const chats = useLive<Page<SessionNode>>('/sessions').data?.items ?? [];
-  const groups = new Map(chats.map((chat) => [placeOf(chat.address), nameOf(chat)]));
-  groups.delete(undefined);
 
   async function save(event: Event): Promise<void> {
     event.preventDefault();
@@ -122,14 +118,13 @@ function LevelForm(): VNode {
       <Select label={peopleTexts.level} value={level} onValue={(picked) => setLevel(Number(picked))}>
         <LevelOptions />
       </Select>
-      <Select label={peopleTexts.where} value={place} onValue={setPlace}>
-        <option value="">{say(peopleTexts.everywhere)}</option>
-        {[...groups].map(([id, name]) => (
-          <option key={id} value={id}>
-            {name}
-          </option>
-        ))}
-      </Select>
+      <ChatPicker
+        kind="group"
+        label={peopleTexts.where}
+        none={peopleTexts.everywhere}
+        value={place}
+        onValue={setPlace}
+      />
       <button type="submit">{say(peopleTexts.setLevel)}</button>
       <p class="small muted">{say(peopleTexts.whereId)}</p>
     </form>

@@ -2,17 +2,17 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { oneLine } from '../../../util/strings.ts';
-import type { LayerName, Page, SessionDetail, SessionNode, SettingLine, SettingsView } from '../../shapes.ts';
+import type { LayerName, SettingLine, SettingsView } from '../../shapes.ts';
 import { useAct } from '../data/actions.ts';
 import { route } from '../data/api.ts';
 import { say } from '../data/language.ts';
 import { useLive } from '../data/live.ts';
 import { goTo } from '../data/location.ts';
 import { ActionButton } from '../parts/action-button.tsx';
+import { ChatPicker } from '../parts/chat-picker.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { Choices, Select, submitOnEnter, TextField } from '../parts/inputs.tsx';
 import { Empty, Loaded, View } from '../parts/layout.tsx';
-import { nameOf, showPlace } from '../parts/marks.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
 
@@ -109,22 +109,17 @@ function SettingRow(props: RowProps): VNode {
   );
 }
 
-/** A subtask or an older chat, reached from its own page. */
-function UnlistedOption({ id }: { id: string }): VNode {
-  const { data } = useLive<SessionDetail>(route`/sessions/${id}`);
-  return <option value={id}>{data ? nameOf(data) : id}</option>;
-}
-
-function ScopePicker({ id = '' }: { id?: string }): VNode {
-  const chats = useLive<Page<SessionNode>>('/sessions').data?.items ?? [];
+function ScopePicker({ id = '', name }: { id?: string; name?: string }): VNode {
+  const { scope, everyChat } = texts.settings;
   return (
-    <Select label={texts.settings.scope} value={id} onValue={(chosen) => goTo('settings', chosen)}>
-      <option value="">{say(texts.settings.everyChat)}</option>
-      {id && !chats.some((chat) => chat.id === id) && <UnlistedOption id={id} />}
-      {chats.map((chat) => (
-        <option key={chat.id} value={chat.id}>{`${nameOf(chat)} (${showPlace(chat.address)})`}</option>
-      ))}
-    </Select>
+    <ChatPicker
+      kind="chat"
+      label={scope}
+      none={everyChat}
+      value={id}
+      valueName={name}
+      onValue={(chosen) => goTo('settings', chosen)}
+    />
   );
 }
 
@@ -133,7 +128,7 @@ export function Settings({ id }: { id?: string }): VNode {
   const [search, setSearch] = useState('');
   const tools = (
     <div class="cluster">
-      <ScopePicker id={id} />
+      <ScopePicker id={id} name={live.data?.name} />
       <TextField
         type="search"
         label={texts.settings.search}
