@@ -36,11 +36,10 @@ const synonyms = new Map(
   Object.entries({
     cancel: 'stop',
     config: 'session',
-    new: 'clear',
     notes: 'memory',
     remind: 'cron',
     reminders: 'cron',
-    reset: 'clear',
+    reset: 'new',
     set: 'session.set',
     settings: 'session',
   }),

@@ -23,7 +23,7 @@ test('/help leaves out what would only be refused, and explains one command on r
 test("a slip or another bot's word gets a hint, but another bot's command in a group gets none", async () => {
   const { owner, alice, group } = await openWorld();
   expect(await owner.dm.asks('/settings')).toContain('Did you mean /session?');
-  expect(await owner.dm.asks('/new')).toContain('Did you mean /clear?');
+  expect(await owner.dm.asks('/reset')).toContain('Did you mean /new?');
   expect(await alice.in(group).asks('/stauts')).toContain('Did you mean /status?');
   for (const line of ['/vote', '/settings']) expect(await alice.in(group).asks(line), line).toBe('');
 });
