@@ -1,6 +1,7 @@
 // Learns a model's limits and abilities: from its server, else from the catalog, and later from its refusals.
 import type { ModelFacts, ProviderConfig } from '../model.ts';
 import { isLocalServer, rootOf } from './ask-server.ts';
+import { lookUp } from './catalog.ts';
 import { findListed, listModels } from './listing.ts';
 import { askLocalServer } from './local-servers.ts';
 
@@ -65,8 +66,8 @@ export class FactLearner {
   /** A model's name says nothing about the context that a local server gives it. */
   #fromCatalog({ server }: ModelFacts): Promise<number | undefined> | undefined {
     if (server || isLocalServer(this.#config)) return undefined;
-    this.#inCatalog ??= import('./catalog.ts')
-      .then(({ contextInCatalog }) => contextInCatalog(rootOf(this.#config), this.#modelId))
+    this.#inCatalog ??= lookUp({ providerApiUrl: rootOf(this.#config), modelId: this.#modelId })
+      .then((entry) => entry?.contextTokens)
       .catch(() => undefined);
     return this.#inCatalog;
   }

@@ -158,8 +158,12 @@ function Report({ usage }: { usage: UsageView }): VNode {
         figures={[
           [usageTexts.costToday, say(costText(today))],
           [monthTitle, say(costText(month))],
+        ]}
+      />
+      <Figures
+        figures={[
           [usageTexts.today, figure(tokensOf(today))],
-          [usageTexts.period(days.length), figure(total('input') + total('output'))],
+          [usageTexts.period(days.length), showCount(total('input') + total('output'))],
           [
             overDays(usageTexts.cacheShare),
             showShare(cachedShare({ input: total('input'), cacheRead: total('cacheRead') })),
