@@ -4,7 +4,7 @@ import type { Applied, Config } from './config.ts';
 import { isSection } from './document.ts';
 
 /** These sections are compared key by key, so that a change is named as `providers.local`. */
-const namedInParts = ['providers', 'adapters', 'mcpServers', 'console', 'settings'];
+const namedInParts = ['providers', 'adapters', 'mcpServers', 'console', 'hooks', 'settings'];
 
 function differing(before: object, after: object, prefix = ''): string[] {
   const [old, next] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
@@ -20,7 +20,15 @@ function differing(before: object, after: object, prefix = ''): string[] {
 export function withStartKeysOf(running: Config, wanted: Config): Config {
   const { dataDir, database, slots, plugins } = running;
   const { enabled, host, port } = running.console;
-  return { ...wanted, dataDir, database, slots, plugins, console: { ...wanted.console, enabled, host, port } };
+  return {
+    ...wanted,
+    dataDir,
+    database,
+    slots,
+    plugins,
+    console: { ...wanted.console, enabled, host, port },
+    hooks: { ...wanted.hooks, host: running.hooks.host, port: running.hooks.port },
+  };
 }
 
 export function compare(before: Config, after: Config, wanted: Config): Applied {

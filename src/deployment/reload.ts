@@ -2,6 +2,7 @@
 import { isOwnersDm, ownersDms } from '../authority/cards/routes.ts';
 import { idleRules } from '../authority/rules.ts';
 import type { Applied } from '../config/config.ts';
+import { release } from '../config/location.ts';
 import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { send } from '../session/outbox.ts';
@@ -12,6 +13,7 @@ import { inLanguage, lines, type Text } from '../util/text.ts';
 
 const texts = {
   help: { en: 'Read the config and .env again', zh: '重新读取配置和 .env' },
+  version: { en: 'Which version of Errand I am', zh: '查看 Errand 的版本' },
   unchanged: { en: 'The config was read again, and is up to date.', zh: '已重新读取配置，当前已是最新。' },
   changed: (keys: string[]): Text => ({
     en: `The config was reloaded. Changed: ${keys.join(', ')}.`,
@@ -48,6 +50,8 @@ function outcomeOf({ changed, needRestart }: Applied): Outcome {
 
 export function reloadFeature(core: Core): Feature {
   const { config, store, log } = core;
+  // It is read now, since an upgrade replaces the package while this process still runs.
+  const version = release();
   const processId = randomId();
   const stopping = new AbortController();
   let listeners: (() => void)[] = [];
@@ -91,6 +95,12 @@ export function reloadFeature(core: Core): Feature {
   return {
     name: 'reload',
     commands: [
+      {
+        name: 'version',
+        help: texts.version,
+        risk: 'safe',
+        run: () => ({ reply: `Errand ${version}` }),
+      },
       {
         name: 'reload',
         help: texts.help,

@@ -1,6 +1,7 @@
 // Every model call goes through here, which picks the provider, retries, falls back, and fails with a message for a
 // chat.
 import { readFile } from 'node:fs/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { pause, unlessAborted } from '../util/async.ts';
 import { UserError } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
@@ -31,7 +32,8 @@ import { retryDelay, withIdleTimeout } from './retry.ts';
 import { amend, Workarounds } from './workarounds.ts';
 
 export interface ModelsOptions {
-  providers: Readonly<Record<string, ProviderConfig>>;
+  /** Read at each use, so it may be a getter that follows the config. */
+  readonly providers: Readonly<Record<string, ProviderConfig>>;
   /** Answers for the providers of the type `demo`. */
   demo: Provider;
   log: Log;
@@ -91,22 +93,33 @@ export function splitModel(model: string): { providerId: string; modelId: string
 
 export function createModels(options: ModelsOptions): Models {
   const { log, retryDelaysMs = [1000, 3000, 9000], idleTimeoutMs = 300_000 } = options;
-  const providers: Models['providers'] = { demo: { type: 'demo' }, ...options.providers };
   const routes = new Map<string, Route>();
+  let given: ModelsOptions['providers'] | undefined;
+  let all: Models['providers'] = {};
+
+  /** Forgets what was learnt about a provider that has changed. A call that is under way keeps its route. */
+  function providers(): Models['providers'] {
+    if (given === options.providers) return all;
+    given = options.providers;
+    all = { demo: { type: 'demo' }, ...given };
+    for (const [model, { config }] of routes)
+      if (!isDeepStrictEqual(config, all[splitModel(model).providerId])) routes.delete(model);
+    return all;
+  }
 
   function configFor(model: string, refuse: (text: Text) => Error): ProviderConfig {
     const { providerId, modelId } = splitModel(model);
-    const ids = Object.keys(providers);
+    const ids = Object.keys(providers());
     if (!providerId || !/^\S+$/.test(modelId)) throw refuse(texts.malformed(model, ids));
-    const config = ids.includes(providerId) && providers[providerId];
+    const config = ids.includes(providerId) && providers()[providerId];
     if (!config) throw refuse(texts.unknownProvider(providerId, ids, nearest(providerId, ids)));
     return config;
   }
 
   function routeTo(model: string): Route {
+    const config = configFor(model, (text) => new ModelError('unknown-model', text));
     const known = routes.get(model);
     if (known) return known;
-    const config = configFor(model, (text) => new ModelError('unknown-model', text));
     const route = {
       model,
       ...splitModel(model),
@@ -220,8 +233,7 @@ export function createModels(options: ModelsOptions): Models {
 
   function learn(model: string): Promise<void> | undefined {
     // `generate` reports a name that leads nowhere.
-    const isUsable =
-      routes.has(model) || (Object.hasOwn(providers, splitModel(model).providerId) && /^[^/]+\/\S+$/.test(model));
+    const isUsable = Object.hasOwn(providers(), splitModel(model).providerId) && /^[^/]+\/\S+$/.test(model);
     return isUsable ? routeTo(model).learner.refresh() : undefined;
   }
 
@@ -237,9 +249,11 @@ export function createModels(options: ModelsOptions): Models {
   }
 
   return {
-    providers,
+    get providers() {
+      return providers();
+    },
     check: (model) => void configFor(model, (text) => new UserError(text)),
-    list: async (providerId) => (await listedBy(providers[providerId])).map(({ id }) => id),
+    list: async (providerId) => (await listedBy(providers()[providerId])).map(({ id }) => id),
     verify,
     learn,
     factsOf: (model) => routes.get(model)?.learner.known ?? {},

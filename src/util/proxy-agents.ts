@@ -1,13 +1,11 @@
 // Takes requests and WebSockets through a proxy. It is loaded only when a proxy is set.
 import { type ClientRequestArgs, Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
-import { createRequire } from 'node:module';
 import type { LookupFunction, Socket } from 'node:net';
 import { HttpProxyAgent } from 'http-proxy-agent';
 import { LRUCache } from 'lru-cache';
-import type * as Ws from 'ws';
 import { httpFetch } from './http.ts';
-import { isSecure, proxyAgentFor, proxyFor } from './proxies.ts';
+import { isSecure, proxyFor } from './proxies.ts';
 import { isSocks, tunnelThrough } from './tunnel.ts';
 
 /** The same as those of Node's own agent. */
@@ -45,14 +43,3 @@ globalThis.fetch = (input, init) => {
   const isProxied = url && /^https?:$/.test(url.protocol) && proxyFor(url);
   return isProxied ? httpFetch(input, { signal: request?.signal, ...init }) : directFetch(input, init);
 };
-
-// discord.js has no option for its gateway's connection. It takes this class from its copy of `ws` as it loads.
-const ws = ['discord.js', '@discordjs/ws'].reduce(
-  (require, name) => createRequire(require.resolve(name)),
-  createRequire(import.meta.url),
-)('ws') as { WebSocket: typeof Ws.WebSocket };
-ws.WebSocket = class extends ws.WebSocket {
-  constructor(address: string, protocols?: string[], options?: Ws.ClientOptions) {
-    super(address, protocols, { agent: proxyAgentFor(new URL(address)), ...options });
-  }
-} as typeof Ws.WebSocket;

@@ -1,9 +1,10 @@
 import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { call, openWorld, until } from '../kit/index.ts';
+import { startModel } from '../standins/model.ts';
 import { load } from './files.ts';
 
 function edited({ configFile }, change) {
@@ -63,6 +64,18 @@ test('a broken edit changes nothing, and the owner is told its line', async () =
     writeFileSync(world.configFile, broken);
     expect(await world.owner.dm.asks('/reload')).toContain(problem);
   }
+});
+
+test('a provider and its key are replaced, and both keys stay masked', async () => {
+  const world = await openWorld();
+  const other = await startModel();
+  onTestFinished(() => other.close());
+  other.respond(() => ({ text: `From the other, not ${world.model.apiKey} or a-new-token-123.` }));
+  await world.owner.dm.asks('hello');
+  writeFileSync(join(world.configDir, '.env'), `OTHER_KEY=${other.apiKey}\nSOME_TOKEN=a-new-token-123\n`);
+  edit(world, ({ providers }) => Object.assign(providers.local, { baseUrl: other.baseUrl, apiKey: '${OTHER_KEY}' }));
+  expect(await world.owner.dm.asks('/reload')).toContain('Changed: providers.local.');
+  expect(await world.owner.dm.asks('hello')).toBe('From the other, not [secret hidden] or [secret hidden].');
 });
 
 test('a key that needs a restart says so, and keeps its value', async () => {
@@ -166,4 +179,11 @@ test('.env is put back if the config cannot be written', async () => {
     config.path,
   );
   expect(readFileSync(join(root, '.env'), 'utf8')).toBe('OLD=1\n');
+});
+
+test('/skills and /version tell the state', async () => {
+  const skill = '---\nname: minutes\ndescription: Writes up a meeting\n---\nBe brief.';
+  const { trusted } = await openWorld({ files: { 'skills/minutes/SKILL.md': skill } });
+  expect(await trusted.dm.asks('/skills')).toContain('minutes: Writes up a meeting');
+  expect(await trusted.dm.asks('/version')).toMatch(/^Errand \d+\.\d+\.\d+/);
 });

@@ -61,7 +61,7 @@ async function waitForIdentify(client: Client, host: AdapterHost, signal: AbortS
 function refusalOf(closeCode: number): string {
   if (closeCode === GatewayCloseCodes.AuthenticationFailed) return wrongToken;
   if (closeCode === GatewayCloseCodes.DisallowedIntents) {
-    return 'Discord refused the Message Content Intent (close code 4014). Turn it on under Bot at https://discord.com/developers/applications and restart Errand.';
+    return 'Discord refused the Message Content Intent (close code 4014). Turn it on under Bot at https://discord.com/developers/applications and send /reload.';
   }
   return `Discord refused the connection for good, with close code ${closeCode} (${GatewayCloseCodes[closeCode]}). Update Errand and restart it.`;
 }

@@ -21,7 +21,7 @@ interface DiscordBot {
 }
 
 export const wrongToken =
-  'Discord refused the bot token. Open your application at https://discord.com/developers/applications, press Reset Token under Bot, put the new token in adapters.discord.token and restart Errand.';
+  'Discord refused the bot token. Open your application at https://discord.com/developers/applications, press Reset Token under Bot, put the new token in adapters.discord.token.';
 
 const permissions =
   PermissionFlagsBits.ViewChannel |

@@ -17,7 +17,7 @@ function setUpSatori({ name, options: { platform, selfId, ...options } }: Loaded
     const [first, ...others] = bots.filter(isWanted);
     if (others.length === 0) return first;
     throw new UserError(
-      `The Satori server has several logins (${bots.map(({ sid }) => sid).join(', ')}). Choose one with platform and selfId under adapters.koishi.plugins.${name}, and restart Errand.`,
+      `The Satori server has several logins (${bots.map(({ sid }) => sid).join(', ')}). Choose one with platform and selfId under adapters.koishi.plugins.${name}.`,
     );
   };
   const dialect = { ...createCommonDialect({ hasButtons: true }), choose };

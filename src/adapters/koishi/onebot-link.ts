@@ -40,7 +40,7 @@ export function readLink(name: string, options: Record<string, unknown>): OneBot
   const problems = error.issues.map(
     ({ path, message }) => `${['adapters.koishi.plugins', name, ...path].join('.')}: ${message}`,
   );
-  throw new UserError(`${problems.join('; ')}. Correct that and restart Errand.`);
+  throw new UserError(`${problems.join('; ')}. Correct that.`);
 }
 
 export function adviceFor(link: OneBotLink): string {

@@ -32,7 +32,7 @@ async function platformOf(plugin: LoadedPlugin, services: LoadedPlugin[], shared
     const { platform: name, options, dialect, needsServer, runsAlone } = known;
     if (needsServer && !services.some((service) => isServer(service) && service.options.port)) {
       throw new UserError(
-        `The Koishi plugin ${plugin.name} needs a port to listen on. Add "server: { port: 5141 }" under adapters.koishi.plugins and restart Errand.`,
+        `The Koishi plugin ${plugin.name} needs a port to listen on. Add "server: { port: 5141 }" under adapters.koishi.plugins.`,
       );
     }
     checkOptions({ ...plugin, options });
@@ -45,7 +45,7 @@ async function platformOf(plugin: LoadedPlugin, services: LoadedPlugin[], shared
   await stop();
   if (name) return { name, adapterName, plugin, runtime: shared, dialect: createCommonDialect() };
   throw new UserError(
-    `The Koishi plugin ${plugin.name} brings no bot. If it needs another plugin, such as server, add that under adapters.koishi.plugins and restart Errand.`,
+    `The Koishi plugin ${plugin.name} brings no bot. If it needs another plugin, such as server, add that under adapters.koishi.plugins.`,
   );
 }
 

@@ -64,7 +64,7 @@ export function loadPlugin(name: string, options: Record<string, unknown>, confi
     .find(({ require, packageName }) => isInstalled(require, packageName));
   if (!found) {
     throw new UserError(
-      `The Koishi plugin ${name} is not installed (looked for ${packages.join(', ')}). Check its name under adapters.koishi.plugins, or run npm install with its package in ${configDir}, and restart Errand.`,
+      `The Koishi plugin ${name} is not installed (looked for ${packages.join(', ')}). Check its name under adapters.koishi.plugins, or run npm install with its package in ${configDir}, and send /reload.`,
     );
   }
   try {
@@ -88,7 +88,7 @@ export function apply(context: Koishi.Context, { exports, options }: LoadedPlugi
 }
 
 function refusal({ name }: LoadedPlugin, error: unknown): string {
-  return `The Koishi plugin ${name} did not start: ${messageOf(error)}. Correct adapters.koishi.plugins.${name} and restart Errand.`;
+  return `The Koishi plugin ${name} did not start: ${messageOf(error)}. Correct adapters.koishi.plugins.${name}.`;
 }
 
 /** Checks the options by the plugin's own schema, without running the plugin. */

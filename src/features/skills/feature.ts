@@ -12,6 +12,7 @@ import { tool } from '../../session/tool.ts';
 import { UserError } from '../../util/errors.ts';
 import { looseName, shorten } from '../../util/strings.ts';
 import { pageBytes } from '../output/read-output.ts';
+import { skillsCommand } from './command.ts';
 import { filesOf, findSkills, folderOf, parseSkill, type Skill, skillsFolder } from './skill.ts';
 import { writeSkill } from './write.ts';
 
@@ -126,6 +127,7 @@ export function skillsFeature(core: Core): Feature {
   return {
     name: 'skills',
     tools: [readSkill, writeSkill(core, () => refresh(true))],
+    commands: [skillsCommand(() => refresh(true).then(() => skills))],
     start: () => refresh(true),
     taking: () => refresh(),
   };
