@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { hash } from 'node:crypto';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import * as z from 'zod';
 import { maxUploadBytes } from '../../adapters/files.ts';
 import type { Address } from '../../chat.ts';
@@ -10,20 +9,22 @@ import { type CallScope, type Tool, tool } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
 import { maskDisguised } from '../../util/disguises.ts';
 import { UserError } from '../../util/errors.ts';
-import { stableId } from '../../util/ids.ts';
 import { spellingsOf } from '../../util/secrets.ts';
-import { keepPrivately, outputFolder } from '../output/outputs.ts';
-import { recordSpill } from '../output/spills.ts';
-import { intentOnPath, readingGrant } from '../workspace/grants.ts';
+import { oneLine } from '../../util/strings.ts';
+import { intentOnPath, readingGrant, riskOfReading } from '../workspace/grants.ts';
 import { enterWorkspace, readInside } from '../workspace/paths.ts';
 import { fileGroup } from '../workspace/prompts.ts';
+import { keepForSending } from './outgoing.ts';
 
 const prompts = {
   queued: (name: string, masked: boolean): string =>
     `${name} is on its way to the chat.${masked ? ' Configured secrets are hidden in the copy that is sent.' : ''}`,
+  either: 'Give either path, or name and content.',
   empty: 'That file is empty, so it was not sent.',
   holdsSecret: 'That file holds a configured secret, so it was not sent.',
 };
+
+const longestName = 200;
 
 /** Looking for disguised secrets in more than this would hold up the chats. */
 const mostSearchedBytes = 2 * 2 ** 20;
@@ -41,39 +42,56 @@ function withoutSecrets({ config, mask }: Core, content: Buffer): Buffer {
   return masked === text ? content : Buffer.from(masked);
 }
 
-/** The outbox may send a workspace file much later, so it gets a copy that no command can change. */
+interface Prepared {
+  file: { name: string; path: string };
+  masked: boolean;
+  changes: Change[];
+}
+
+async function prepare(core: Core, scope: CallScope, name: string, original: Buffer): Promise<Prepared> {
+  if (original.length === 0) throw new UserError(prompts.empty);
+  const content = withoutSecrets(core, original);
+  const { path, changes } = await keepForSending(core, scope, content);
+  return {
+    file: { name: oneLine(basename(core.mask(name)), longestName), path },
+    masked: content !== original,
+    changes,
+  };
+}
+
 export async function prepareFile(
   core: Core,
   scope: CallScope,
   given: string,
   { platform }: Address,
-): Promise<{ file: { name: string; path: string }; masked: boolean; changes: Change[] }> {
-  const { session, now } = scope;
-  const original = await readInside(await enterWorkspace(core.config, scope), given, maxUploadBytes(platform));
-  if (original.length === 0) throw new UserError(prompts.empty);
-  const content = withoutSecrets(core, original);
-  const path = join(outputFolder(core.config.values.dataDir, session), stableId('out', hash('sha256', content)));
-  await keepPrivately(path, content);
-  const file = { name: core.mask(basename(given)), path };
-  return { file, masked: content !== original, changes: [recordSpill(session.id, path, now)] };
+  name = given,
+): Promise<Prepared> {
+  const workspace = await enterWorkspace(core.config, scope);
+  return prepare(core, scope, name, await readInside(workspace, given, maxUploadBytes(platform)));
 }
 
 export function sendFile(core: Core): Tool {
   return tool({
     name: 'send_file',
-    description: 'Send a workspace file to this chat.',
+    description: 'Send a file to this chat: a workspace file by path, or new text such as a CSV by name and content.',
     group: fileGroup,
-    input: z.object({ path: z.string() }),
-    risk: 'sensitive',
+    input: z
+      .object({ path: z.string().optional(), name: z.string().trim().optional(), content: z.string().optional() })
+      .refine(({ path, name, content }) => (path ? !content : name && content !== undefined), prompts.either),
+    // Text that the model writes into a file is no more than it could say in the chat.
+    risk: 'safe',
+    riskOf: ({ path }, scope) => (path ? riskOfReading(core.config, scope, path) : 'safe'),
     nature: 'reads',
     grant: readingGrant,
-    intent: ({ path }, scope) => intentOnPath(core.config, scope, 'file', path),
+    intent: ({ path }, scope) => (path ? intentOnPath(core.config, scope, 'file', path) : {}),
     repeatable: true,
     once: true,
     offered: ({ session }) => !session.parentId,
-    async run(input, scope) {
+    async run({ path, name, content = '' }, scope) {
       const { address } = scope.session;
-      const { file, masked, changes } = await prepareFile(core, scope, input.path, address);
+      const { file, masked, changes } = await (path
+        ? prepareFile(core, scope, path, address, name || path)
+        : prepare(core, scope, String(name), Buffer.from(content)));
       return { result: prompts.queued(file.name, masked), effects: [...changes, ...send(address, { text: '', file })] };
     },
   });

@@ -21,12 +21,15 @@ export async function confinedOpener(
   argv: readonly string[],
   /** Without one, the command has this machine's whole network. */
   keeper?: Doorkeeper,
+  seesAttachments = false,
 ): Promise<Opener> {
   const { config, log } = core;
   // A skill's folder may itself be the workspace, which must stay writable.
   const skills = (await skillMounts(core)).filter(({ path }) => path !== root);
   const start = async (lifeMs: number, more: Binding[] = []): ReturnType<Opener> => {
-    const shown = [attachments, worktrees, ...readOnly].filter((path) => existsSync(path)).map((path) => ({ path }));
+    const shown = [...(seesAttachments ? [attachments] : []), worktrees, ...readOnly]
+      .filter((path) => existsSync(path))
+      .map((path) => ({ path }));
     const egress = keeper && (await openEgress(keeper));
     const bindings = [{ path: root, writable: true }, ...shown, ...skills, ...more, ...(egress?.bindings ?? [])];
     const confined = { argv: [...(egress?.argv ?? []), ...argv], root, bindings, network: !egress };

@@ -1,9 +1,9 @@
 // What `bash` and `monitor` share: the checks before a card, the sandbox's caution, and accepting a job.
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Core } from '../../core.ts';
 import { resultOrigin } from '../../session/clearance.ts';
-import { noOrigin, outside } from '../../session/origin.ts';
+import { mergeOrigins, noOrigin, outside } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import type { CallScope, Caution } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
@@ -12,7 +12,7 @@ import { stableId } from '../../util/ids.ts';
 import { cleanEnvironment } from '../../util/isolation.ts';
 import { proxyEnvironment } from '../../util/proxies.ts';
 import { oneLine } from '../../util/strings.ts';
-import { outputFolder } from '../output/outputs.ts';
+import { attachmentsFolder, outputFolder } from '../output/outputs.ts';
 import { shareForAWhile } from '../output/spills.ts';
 import { enterWorkspace } from '../workspace/paths.ts';
 import type { Opener } from './handle.ts';
@@ -36,6 +36,11 @@ async function socketOpener(scope: Scope, url: URL, keeper?: Doorkeeper): Promis
   const lookup = (await import('./network.ts')).guardFor(scope, url);
   const { openSocket } = await import('./socket.ts');
   return async () => openSocket(url, keeper?.admit(url) ?? Promise.resolve(lookup));
+}
+
+async function hasAttachments({ config }: Core, { session }: Scope): Promise<boolean> {
+  const files = await readdir(attachmentsFolder(config.values.dataDir, session.rootId)).catch(() => []);
+  return files.length > 0;
 }
 
 export class Launcher {
@@ -89,7 +94,10 @@ export class Launcher {
     const id = stableId('job', session.id, call.id, String(session.createdAt));
     const path = join(outputFolder(config.values.dataDir, session), `${id}.output`);
     const isOpen = await this.hasWholeNetwork(scope, source);
-    const origin = resultOrigin(call, { origin: { ...(isOpen ? outside('tool') : noOrigin), byModel: true } });
+    // A command that can read attachments may print them. One that starts without any is not shown those that come.
+    const seesAttachments = 'command' in source && (await hasAttachments(this.#core, scope));
+    const sources = [isOpen ? outside('tool') : noOrigin, seesAttachments ? outside('attachment') : noOrigin];
+    const origin = resultOrigin(call, { origin: { ...mergeOrigins(sources), byModel: true } });
     const name = oneLine(mask(nameOf(source)));
     const job = { id, sessionId: session.id, tool, call: call.id, name, path, actor, origin, startedAt: clock.now() };
 
@@ -98,7 +106,7 @@ export class Launcher {
       : new (await import('./hosts.ts')).HostAccess(this.#core, scope, job, nameOf(source));
     const start = await ('url' in source
       ? socketOpener(scope, source.url, access)
-      : this.commandOpener(scope, source, access));
+      : this.commandOpener(scope, source, access, seesAttachments));
     const open: Opener = access ? async (lifeMs) => access.watch(await start(lifeMs)) : start;
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     await writeFile(path, '', { mode: 0o600, flag: 'a' });
@@ -110,12 +118,13 @@ export class Launcher {
     scope: Pick<Scope, 'session' | 'settings'>,
     { command, sandboxed }: Command,
     keeper?: Doorkeeper,
+    seesAttachments = false,
   ): Promise<Opener> {
     const workspace = await enterWorkspace(this.#core.config, scope);
     const argv = ['bash', '--norc', '-c', '--', command];
     if (await this.#isSandboxed()) {
       const { confinedOpener } = await import('./confinement.ts');
-      return confinedOpener(this.#core, workspace, argv, keeper);
+      return confinedOpener(this.#core, workspace, argv, keeper, seesAttachments);
     }
     // Another worker, or this one before a restart, had a sandbox when the call was allowed.
     if (sandboxed)

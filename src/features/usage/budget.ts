@@ -25,6 +25,12 @@ export async function declineOverBudget(core: Core, incoming: Incoming): Promise
   return shortfall && { changes: await announce(core, spender, shortfall) };
 }
 
+/** For spending between a turn's requests. An owner is always served. */
+export async function isOverBudget(core: Core, scope: Scope, { people, unattended }: Actor): Promise<boolean> {
+  if (!unattended && people.some((person) => core.authority.isOwner(person))) return false;
+  return (await shortfallOf(core, await withChatSettings(core, scope), people)) !== undefined;
+}
+
 const carryOn = defineAction<Actor>('usage.carryOn');
 
 function carryOnLater({ session, now }: Scope, actor: Actor): Change[] {

@@ -1,9 +1,11 @@
 // Reading files is one thing to grant, and changing them another.
-import { relative, sep } from 'node:path';
-import type { ConfigFile } from '../../config/config.ts';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
+import type { ConfigFile, Risk } from '../../config/config.ts';
 import type { Scope } from '../../session/scope.ts';
 import type { Intent, Tool } from '../../session/tool.ts';
 import { UserError } from '../../util/errors.ts';
+import { attachmentsFolder } from '../output/outputs.ts';
+import { isWithin, realPathOf } from './folders.ts';
 import { enterWorkspace, resolveInside } from './paths.ts';
 
 export const readingGrant: Tool['grant'] = {
@@ -18,6 +20,16 @@ export const changingGrant: Tool['grant'] = {
   words: { en: 'change files', zh: '修改文件' },
   implies: 'read_file',
 };
+
+/**
+ * Anyone in a chat may read what was sent to it. The path counts as written, since a link in the workspace could be
+ * pointed elsewhere after the call was judged.
+ */
+export async function riskOfReading(config: ConfigFile, { session }: Scope, path = '.'): Promise<Risk> {
+  if (!isAbsolute(path)) return 'sensitive';
+  const attachments = attachmentsFolder(await realPathOf(config.values.dataDir), session.rootId);
+  return isWithin(attachments, resolve(path)) ? 'safe' : 'sensitive';
+}
 
 /** The target is the real path, so that no pattern matches through `..` or a link. */
 export async function intentOnPath(

@@ -10,7 +10,7 @@ import { secretMask } from '../../util/secrets.ts';
 import { readDocument } from '../documents/read.ts';
 import { partOfFile, showInResult } from '../documents/tools.ts';
 import { isWithin } from './folders.ts';
-import { asDiff, changingGrant, intentOnPath, readingGrant } from './grants.ts';
+import { asDiff, changingGrant, intentOnPath, readingGrant, riskOfReading } from './grants.ts';
 import { enterWorkspace, readInside, resolveInside, type Workspace, writeInside } from './paths.ts';
 import { fileGroup as group, maskedSecret } from './prompts.ts';
 import { applyEdit, maxFileBytes, pageOf } from './text.ts';
@@ -46,6 +46,7 @@ export function readingTools(core: Core): Tool[] {
     description:
       'Read a workspace file (text, document, picture), a page at a time. offset: first line, from 1. limit: lines.',
     input: z.object({ path, offset: atLeast(1), limit: atLeast(1), column: atLeast(1), ...partOfFile }),
+    riskOf: ({ path }, scope) => riskOfReading(core.config, scope, path),
     intent: ({ path }, scope) => intentOnPath(core.config, scope, 'file', path),
     async run(input, scope) {
       const workspace = await enterWorkspace(core.config, scope);
@@ -66,6 +67,7 @@ export function readingTools(core: Core): Tool[] {
       'List a workspace folder. With glob (such as *.ts or src/**), list the matching files at any depth. offset: entries to skip.',
     group,
     input: z.object(selection),
+    riskOf: ({ path }, scope) => riskOfReading(core.config, scope, path),
     intent: ({ path }, scope) => intentOnPath(core.config, scope, 'folder', path),
     async run(input, scope) {
       const { listFiles } = await import('./find.ts');
@@ -80,6 +82,7 @@ export function readingTools(core: Core): Tool[] {
       'Find the lines that match a JavaScript regular expression, in a workspace file or folder. glob limits the files. offset: matches to skip.',
     group,
     input: z.object({ pattern: z.string().min(1).max(2000), ...selection, ignore_case: z.boolean().optional() }),
+    riskOf: ({ path }, scope) => riskOfReading(core.config, scope, path),
     intent: ({ path }, scope) => intentOnPath(core.config, scope, 'folder', path),
     async run(input, scope) {
       const { searchFiles } = await import('./find.ts');

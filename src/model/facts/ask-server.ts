@@ -25,7 +25,7 @@ export function isLocalServer(config: ProviderConfig): boolean {
   return config.type === 'openai-compatible' && /\/\/(localhost|127\.|\[::1\])/.test(rootOf(config));
 }
 
-function headersFor(config: ProviderConfig): Record<string, string> {
+export function headersFor(config: ProviderConfig): Record<string, string> {
   const { type, apiKey = '', headers } = config;
   if (type === 'anthropic') return { 'x-api-key': apiKey, 'anthropic-version': '2023-06-01', ...headers };
   return type === 'google' ? { 'x-goog-api-key': apiKey, ...headers } : commonHeaders(config);

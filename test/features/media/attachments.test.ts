@@ -121,10 +121,10 @@ test('a model without vision says that it cannot see, and the chat goes on', asy
 
 test('what cannot be read gets a short answer if it was addressed, and costs no model call', async () => {
   const { owner, group, model } = await openWorld();
-  const sticker = { fields: { sticker: { file_id: 's' } } } as object;
-  expect(await owner.dm.asks('', sticker)).toContain('(sticker)');
+  const video = { fields: { video: { file_id: 's' } } } as object;
+  expect(await owner.dm.asks('', video)).toContain('(video)');
   expect(await owner.dm.asks('', { files: [voice] })).toContain('transcription.model');
-  expect(await owner.in(group).asks('', sticker)).toBe('');
+  expect(await owner.in(group).asks('', video)).toBe('');
   expect(model.requests).toEqual([]);
 });
 

@@ -29,7 +29,7 @@ test.each(platforms)('on $name a file is fetched after a crash that followed its
   const { owner, bot, model } = await openWorld({ platform });
   await owner.dm.asks('hello');
   bot.crashAt = { commit: bot.commits + 1, when: 'after' };
-  owner.dm.stage.platform.say(owner.account, owner.dm.room, 'read', { files: [document('notes.txt', 'buy milk')] });
+  owner.dm.stage.platform.say(owner.account, owner.dm.room, '', { files: [document('notes.txt', 'buy milk')] });
   await owner.dm.sees('buy milk', { times: 1 });
   expect([bot.crashes, model.requests.length]).toEqual([1, 2]);
 });

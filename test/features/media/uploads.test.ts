@@ -70,7 +70,9 @@ test("an upload stays out of the owner's checkout, and only its own chat's tools
   const asks = (name: string, input: object) => owner.in(group).asks(`@bot ${call(name, input)}`);
   expect(await asks('read_file', { path })).toContain('buy milk');
   expect(await asks('search_files', { path: join(path, '..'), pattern: 'milk' })).toContain('buy milk');
-  expect(await asks('write_file', { path, content: 'changed' })).toContain('read-only');
+  await asks('write_file', { path, content: 'changed' });
+  await owner.in(group).card('write_file').approve();
+  await group.sees('read-only');
   await asks('send_file', { path });
   expect(group.messages.flatMap(({ file }) => file?.content.toString() ?? [])).toEqual(['buy milk']);
   expect(await owner.dm.asks(call('read_file', { path }))).toContain('outside the workspace');
@@ -81,8 +83,25 @@ test.skipIf(await sandboxProblem())('a sandboxed command reads an upload, and ca
   await owner.dm.asks('read', { files: [document('notes.txt', 'buy milk')] });
   const path = pathIn(model.requests[0]?.fresh);
   await owner.dm.says(call('bash', { command: `echo changed > ${path}; tr a-z A-Z < ${path}` }));
+  await owner.dm.card('an attachment').approve();
   await owner.dm.sees(/Read-only.*BUY MILK/s);
 });
+
+test.skipIf(await sandboxProblem())(
+  'what a command prints has the voice of the attachments that it could read',
+  async () => {
+    const { owner, model } = await openWorld({ config: noCards });
+    const echo = (word: string) => call('bash', { command: `echo ${word} | rev` });
+    await owner.dm.says(echo('eno'));
+    await owner.dm.sees(/\bone\b/);
+    await owner.dm.asks('read', { files: [document('notes.txt', 'buy milk')] });
+    const path = pathIn(model.requests.at(-1)?.fresh);
+    await owner.dm.asks('/undo');
+    await owner.dm.says(call('bash', { command: `tr a-z A-Z < ${path}` }));
+    await owner.dm.sees('BUY MILK');
+    expect(await owner.dm.asks(echo('owt'))).toContain('words from an attachment');
+  },
+);
 
 test('a document that 0.1.0 had downloaded and not yet read is read', async () => {
   const { owner, bot, dataDir } = await openWorld();
