@@ -29,3 +29,7 @@ export async function lookUp(query: CatalogQuery): Promise<CatalogEntry | undefi
     void thread.terminate();
   }
 }
+
+export async function contextInCatalog(providerApiUrl: string, modelId: string): Promise<number | undefined> {
+  return (await lookUp({ providerApiUrl, modelId }))?.contextTokens;
+}

@@ -1,7 +1,7 @@
 // Learns a model's limits and abilities: from its server, else from the catalog, and later from its refusals.
 import type { ModelFacts, ProviderConfig } from '../model.ts';
 import { isLocalServer, rootOf } from './ask-server.ts';
-import { lookUp } from './catalog.ts';
+import { contextInCatalog } from './catalog.ts';
 import { findListed, listModels } from './listing.ts';
 import { askLocalServer } from './local-servers.ts';
 
@@ -66,9 +66,7 @@ export class FactLearner {
   /** A model's name says nothing about the context that a local server gives it. */
   #fromCatalog({ server }: ModelFacts): Promise<number | undefined> | undefined {
     if (server || isLocalServer(this.#config)) return undefined;
-    this.#inCatalog ??= lookUp({ providerApiUrl: rootOf(this.#config), modelId: this.#modelId })
-      .then((entry) => entry?.contextTokens)
-      .catch(() => undefined);
+    this.#inCatalog ??= contextInCatalog(rootOf(this.#config), this.#modelId).catch(() => undefined);
     return this.#inCatalog;
   }
 }
