@@ -19,6 +19,8 @@ import { clockFeature } from './features/clock/feature.ts';
 import { compactHistory, contextFeature } from './features/context/feature.ts';
 import { conversationFeature } from './features/conversation/feature.ts';
 import { demoProvider } from './features/demo/provider.ts';
+import { erasureFeature } from './features/erasure/feature.ts';
+import { linksFeature } from './features/links/feature.ts';
 import { mcpFeature } from './features/mcp/feature.ts';
 import { mediaFeature } from './features/media/feature.ts';
 import { postWithAttachments } from './features/media/fetcher.ts';
@@ -75,6 +77,8 @@ const builtIn: readonly ((core: Core) => Feature)[] = [
   workflowFeature,
   webFeature,
   memoryFeature,
+  linksFeature,
+  erasureFeature,
   skillsFeature,
   mcpFeature,
   reloadFeature,

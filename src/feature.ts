@@ -1,4 +1,11 @@
-import type { Adapter, InboundDeletion, InboundEdit, InboundMessage, MenuCommand } from './adapters/adapter.ts';
+import type {
+  Adapter,
+  InboundDeletion,
+  InboundEdit,
+  InboundMembers,
+  InboundMessage,
+  MenuCommand,
+} from './adapters/adapter.ts';
 import type { Address, OutgoingMessage, Person } from './chat.ts';
 import type { Risk } from './config/config.ts';
 import type { Setting } from './config/settings/setting.ts';
@@ -88,6 +95,7 @@ export interface Feature extends SessionHooks {
   decline?(incoming: Incoming): Awaitable<Handled | undefined>;
   /** A chat's history is being emptied, and its children deleted. */
   clearing?(scope: Scope): Effects;
+  membersChanged?(event: InboundMembers): Awaitable<readonly Change[] | undefined>;
   /** A group has a new id. Its sessions keep theirs. */
   moved?(from: Address, to: Address): Awaitable<readonly Change[]>;
   /** Runs about once an hour, to drop what has grown old. */

@@ -91,6 +91,15 @@ export interface InboundJoin extends InboundBase {
   advice?: Text;
 }
 
+/** People joined or left a group. Not every platform tells of this, and none tells of it always. */
+export interface InboundMembers extends InboundBase {
+  type: 'inbound:members';
+  at: number;
+  /** These are people's ids. */
+  joined: string[];
+  left: string[];
+}
+
 /** The group at `address` has a new id. */
 export interface InboundMove extends InboundBase {
   type: 'inbound:move';
@@ -106,7 +115,20 @@ export interface InboundFault extends InboundBase {
 }
 
 export type Inbound =
-  InboundMessage | InboundEdit | InboundDeletion | InboundPress | InboundJoin | InboundMove | InboundFault;
+  | InboundMessage
+  | InboundEdit
+  | InboundDeletion
+  | InboundPress
+  | InboundJoin
+  | InboundMembers
+  | InboundMove
+  | InboundFault;
+
+export interface Membership {
+  isMember: boolean;
+  /** When she last joined, where the platform says. */
+  joinedAt?: number;
+}
 
 export interface Health {
   state: 'connecting' | 'up' | 'down';
@@ -168,6 +190,8 @@ export interface Adapter<Chunk = unknown> {
   remove?(address: Address, messageId: string): Promise<void>;
   /** Sets an emoji on a message. Where the platform lacks that emoji, it throws a `DeliveryError`. */
   react?(address: Address, messageId: string, emoji: string): Promise<void>;
+  /** Asks the platform whether an account can read a group now. Throws if it does not say. */
+  membership?(address: Address, account: string): Promise<Membership>;
   /** Shows typing for about five seconds. */
   typing?(address: Address): Promise<void>;
   preview?(address: Address): Preview;

@@ -11,6 +11,7 @@ import { packageRoot } from '../config/location.ts';
 import { layers } from '../config/settings/setting.ts';
 import type { Core } from '../core.ts';
 import type { Handled } from '../feature.ts';
+import { noteLimits } from '../features/memory/saving.ts';
 import { controls } from '../schedule/editing.ts';
 import { commitDecision } from '../store/store.ts';
 import { UserError } from '../util/errors.ts';
@@ -28,6 +29,7 @@ import type { Done, WindowName } from './shapes.ts';
 import { answerCard, listAudit, listCards } from './views/cards.ts';
 import { listChats } from './views/chats.ts';
 import { listGrants, revoke } from './views/grants.ts';
+import { editNote, eraseNote, listNotes } from './views/notes.ts';
 import { listPeople, setLevel } from './views/people.ts';
 import { changeSchedule, deleteSchedule, listSchedules, steerSchedule } from './views/schedules.ts';
 import { listSessions, readChart, showSession } from './views/sessions.ts';
@@ -72,6 +74,7 @@ const bodies = {
   edit: z.strictObject({ prompt: words.optional(), when: words.optional(), until: words.optional() }),
   followUp: z.strictObject({ message: words }),
   answer: z.strictObject({ choice: id, text: words.optional(), language }),
+  note: z.strictObject({ text: words.max(noteLimits.length) }),
   level: z.strictObject({ person: id, level: z.literal([-1, 0, 1, 2, 'reset']), place: id.optional() }),
   set: z.strictObject({ ...settingAt, value: z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]) }),
   reset: z.strictObject(settingAt),
@@ -155,6 +158,10 @@ function createApi(core: Core, windows: Windows): Hono {
     act(`/schedules/:id/${control}`, bodies.none, (_, id) => steerSchedule(core, id, control));
   act('/schedules/:id/edit', bodies.edit, (edit, id) => changeSchedule(core, id, edit));
   act('/schedules/:id/delete', bodies.none, (_, id) => deleteSchedule(core, id));
+
+  view('/notes', (context) => listNotes(core, cursorOf(context), context.req.query('search') ?? ''));
+  act('/notes/:id/edit', bodies.note, ({ text }, id) => editNote(core, id, text));
+  act('/notes/:id/erase', bodies.none, (_, id) => eraseNote(core, id));
 
   view('/people', ({ req }) => listPeople(core, req.query('cursor') ?? '', req.query('search')?.trim() ?? ''));
   act('/people/level', bodies.level, ({ person, level, place }) => setLevel(core, person, level, place), repeatable);

@@ -146,6 +146,16 @@ export interface OpenCard {
   expiresAt: number;
 }
 
+export interface NoteLine {
+  id: string;
+  text: string;
+  authors: Named[];
+  /** A `person`'s note is known in each of her DMs. */
+  audience: 'person' | 'group';
+  chat: Named;
+  at: number;
+}
+
 export interface GrantLine {
   id: string;
   allows: Text;

@@ -69,6 +69,8 @@ async function knownChats({ sessions, store }: Core): Promise<Known[]> {
   });
 }
 
+const isReachable = ({ chat }: Known): boolean => !isLocal(chat.address.platform);
+
 function hasId({ chat: { id, address }, handle }: Known, typed: string): boolean {
   const { platform, chat, thread } = address;
   const bare = thread ? [thread, `${chat}:${thread}`] : [chat, placeOf(address)];
@@ -103,6 +105,19 @@ function byName(known: readonly Known[], typed: string): Known[] {
   return exact.length > 0 ? exact : found;
 }
 
+function matching(known: readonly Known[], typed: string): Known[] {
+  const identified = known.filter((each) => hasId(each, typed));
+  // Anyone could put another's handle or id in a name.
+  const isId = /^(@|chat_|-?\d{5,}$)/.test(typed);
+  return identified.length > 0 || isId ? identified : byName(known.filter(isReachable), typed);
+}
+
+/** Those of the chats with these ids that a name could mean. */
+export async function chatsNamed(core: Core, name: string, among: readonly string[]): Promise<Session[]> {
+  const known = (await knownChats(core)).filter(({ chat }) => among.includes(chat.id));
+  return matching(known, name.trim()).map(({ chat }) => chat);
+}
+
 /** Names a chat on one line. Other people chose its name, so a model must get this as text from outside. */
 export function showChat({ id, name, address: { platform, type, thread } }: Session): string {
   return `${JSON.stringify(oneLine(name))} (${platform} ${thread ? `topic ${thread}` : type}, ${id})`;
@@ -120,11 +135,8 @@ export async function findChat(
   if (!actor.people.some((person) => core.authority.isOwner(person))) throw new UserError(texts.ownerOnly);
   const typed = name.trim();
   const known = await knownChats(core);
-  const identified = known.filter((each) => hasId(each, typed));
-  const reachable = known.filter(({ chat }) => !isLocal(chat.address.platform));
-  // Anyone could put another's handle or id in a name.
-  const isId = /^(@|chat_|-?\d{5,}$)/.test(typed);
-  const found = identified.length > 0 || isId ? identified : byName(reachable, typed);
+  const reachable = known.filter(isReachable);
+  const found = matching(known, typed);
   if (found[0] && found.length === 1) return found[0].chat;
 
   const problem = (found.length > 0 ? texts.ambiguous : texts.unknown)(oneLine(typed));

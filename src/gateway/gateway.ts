@@ -152,6 +152,8 @@ export class Gateway {
         return receivePress(this.#core, event);
       case 'inbound:join':
         return { changes: await receiveJoin(this.#core, event) };
+      case 'inbound:members':
+        return { changes: await collect(this.#core.features, (feature) => feature.membersChanged?.(event)) };
       case 'inbound:move':
         return { changes: await this.#move(event) };
       case 'inbound:fault':

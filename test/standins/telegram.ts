@@ -33,6 +33,8 @@ export class TelegramStandIn extends BotApiServer implements PlatformStandIn {
   private readonly chats = new Chats();
   readonly reactions = this.chats.reactions;
   private readonly presses = new Map<string, (answer: string) => void>();
+  /** Each is a group's id and an account's. */
+  private readonly members = new Set<string>();
   private serial = 0;
 
   constructor(private readonly options: TelegramOptions) {
@@ -45,6 +47,10 @@ export class TelegramStandIn extends BotApiServer implements PlatformStandIn {
         this.menus[language_code] = commands;
         return true;
       },
+      getChatMember: ({ chat_id, user_id }) => ({
+        status: this.members.has(`${chat_id} ${user_id}`) ? 'member' : 'left',
+        user: { id: user_id, is_bot: false, first_name: 'Someone' },
+      }),
       getFile: ({ file_id }) => {
         const content = this.files.get(file_id);
         check(content, 'invalid file_id');
@@ -72,6 +78,7 @@ export class TelegramStandIn extends BotApiServer implements PlatformStandIn {
 
   say(from: Account, room: Room, words: string, options: TelegramSayOptions = {}): string {
     const { files = [], as } = options;
+    if (!as) this.members.add(`${room.id} ${from.id}`);
     const text = words.replace(/@bot\b/g, `@${botUser.username}`);
     const entities = detectEntities(text);
     const placeholder = { id: as?.id === room.id ? 1087968824 : 136817688, is_bot: true, first_name: 'Group' };
@@ -105,6 +112,19 @@ export class TelegramStandIn extends BotApiServer implements PlatformStandIn {
     const change = { old_chat_member: { status: 'left', user: botUser }, new_chat_member: { status, user: botUser } };
     this.push('my_chat_member', { chat: chat.wire, from, date: Math.floor(Date.now() / 1000), ...change });
     this.push('message', this.chats.post(room, { from, new_chat_members: [botUser] }).wire);
+  }
+
+  join(account: Account, room: Room) {
+    this.members.add(`${room.id} ${account.id}`);
+    const from = this.userOf(account);
+    this.push('message', this.chats.post(room, { from, new_chat_members: [from] }).wire);
+  }
+
+  /** A large group does not announce who leaves. */
+  leave(account: Account, room: Room, { announce = true } = {}) {
+    this.members.delete(`${room.id} ${account.id}`);
+    const from = this.userOf(account);
+    if (announce) this.push('message', this.chats.post(room, { from, left_chat_member: from }).wire);
   }
 
   kickBot(room: Room) {

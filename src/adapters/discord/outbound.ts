@@ -26,6 +26,7 @@ import { shortenByGraphemes } from '../markdown/split.ts';
 import { messagePreview } from '../preview.ts';
 import { openDm } from './backfill.ts';
 import { apiOf, makeRequest, tokenOf } from './check.ts';
+import { membershipOf } from './membership.ts';
 import { platform } from './translate.ts';
 
 interface DiscordChunk extends Pick<OutgoingMessage, 'buttons' | 'replyTo' | 'file'> {
@@ -184,5 +185,15 @@ export function createOutbound(
     await inChannel(address, (channel) => rest().post(Routes.channelTyping(channel)));
   }
 
-  return { split, send, edit, remove, react, preview, typing, close };
+  return {
+    split,
+    send,
+    edit,
+    remove,
+    react,
+    preview,
+    typing,
+    close,
+    membership: (address, account) => membershipOf(rest(), address, account),
+  };
 }

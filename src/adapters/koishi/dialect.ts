@@ -2,7 +2,7 @@
 import type { Session } from 'koishi';
 import type { Address, Button } from '../../chat.ts';
 import type { Log } from '../../util/log.ts';
-import type { DeliveryFailure } from '../adapter.ts';
+import type { DeliveryFailure, Membership } from '../adapter.ts';
 import type { Styled } from '../markdown/styled.ts';
 
 export type Bot = Session['bot'];
@@ -82,6 +82,7 @@ export interface Dialect {
   say(bot: Bot, address: Address, words: Words, nonce: string): Promise<string | undefined>;
   edit?(bot: Bot, address: Address, messageId: string, words: Words): Promise<void>;
   react?(bot: Bot, address: Address, messageId: string, emoji: string): Promise<void>;
+  membership?(bot: Bot, address: Address, account: string): Promise<Membership>;
   typing?(bot: Bot, address: Address): Promise<void>;
   /** Resolves to the message's id, where the platform gives a file one. */
   upload(bot: Bot, address: Address, file: { name: string; data: Buffer }, nonce: string): Promise<string | undefined>;

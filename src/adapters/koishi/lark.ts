@@ -89,7 +89,12 @@ function explain(error: unknown): Refusal {
   return { reason: `Lark refused it with code ${code}: ${msg}`, failure: { kind } as DeliveryFailure };
 }
 
-const requests: Pick<Dialect, 'say' | 'edit' | 'upload' | 'download'> = {
+const requests: Pick<Dialect, 'membership' | 'say' | 'edit' | 'upload' | 'download'> = {
+  async membership(bot, { chat }, account) {
+    for await (const { member_id } of bot.internal.im.chat.members.get(chat, { member_id_type: 'open_id' }))
+      if (member_id === account) return { isMember: true };
+    return { isMember: false };
+  },
   say(bot, address, words, uuid) {
     const message = words.buttons?.length
       ? { msg_type: 'interactive', content: cardOf(address, words) }

@@ -9,7 +9,7 @@ import { flatten } from '../markdown/styled.ts';
 import { explainStatus, type HttpError, plainSessions, stream } from './common.ts';
 import { type Bot, type Dialect, httpOf, type Refusal, type Setup, type Words } from './dialect.ts';
 import { receive, receiveAll, type Transaction } from './matrix-events.ts';
-import { dmWith, roomPath } from './matrix-rooms.ts';
+import { dmWith, lookUp, roomPath } from './matrix-rooms.ts';
 import type { LoadedPlugin } from './plugins.ts';
 
 const typingMs = 6000;
@@ -51,7 +51,7 @@ function explain(error: unknown): Refusal {
   return { reason: errcode ? `Matrix refused it with ${errcode}: ${words}` : reason, failure };
 }
 
-const requests: Pick<Dialect, 'say' | 'edit' | 'react' | 'typing' | 'upload' | 'download'> = {
+const requests: Pick<Dialect, 'membership' | 'say' | 'edit' | 'react' | 'typing' | 'upload' | 'download'> = {
   say: (bot, address, words, nonce) =>
     post(bot, address, { ...contentOf(words), 'm.relates_to': relationOf(address, words.quote) }, nonce),
   async edit(bot, address, event_id, words) {
@@ -62,6 +62,10 @@ const requests: Pick<Dialect, 'say' | 'edit' | 'react' | 'typing' | 'upload' | '
   async react(bot, address, event_id, key) {
     const path = roomPath(await roomOf(bot, address), 'send', 'm.reaction', randomId());
     await httpOf(bot).put(path, { 'm.relates_to': { rel_type: 'm.annotation', event_id, key } });
+  },
+  async membership(bot, { chat }, account) {
+    const member = await lookUp<{ membership: string }>(bot, roomPath(chat, 'state', 'm.room.member', account));
+    return { isMember: member?.membership === 'join' };
   },
   async typing(bot, address) {
     await httpOf(bot).put(roomPath(await roomOf(bot, address), 'typing', bot.selfId), {

@@ -80,6 +80,13 @@ const oneBotDialect: Dialect = {
   },
 
   // The plugin's encoder costs more than the rest of a turn, to make the same three segments.
+  // Some servers still describe a single member after she has left, so the whole list is read.
+  async membership(bot, { chat }, account) {
+    type Member = { user_id: number; join_time?: number };
+    const members = await apiOf(bot)._get('get_group_member_list', { group_id: Number(chat), no_cache: true });
+    const member = (members as Member[]).find(({ user_id }) => String(user_id) === account);
+    return { isMember: member !== undefined, joinedAt: (member?.join_time ?? 0) * 1000 };
+  },
   async say(bot, { type, chat }, { text, quote, ping }) {
     const message = [
       ...(quote ? [{ type: 'reply', data: { id: quote } }] : []),

@@ -12,7 +12,8 @@ import type { FindSentText } from './translate.ts';
 type TextChunk = Styled & Pick<OutgoingMessage, 'replyTo' | 'mention' | 'buttons'>;
 type KoishiChunk = TextChunk | { file: OutgoingFile };
 
-interface Outbound extends Pick<Adapter<KoishiChunk>, 'split' | 'send' | 'edit' | 'react' | 'typing' | 'download'> {
+interface Outbound
+  extends Pick<Adapter<KoishiChunk>, 'split' | 'send' | 'edit' | 'react' | 'typing' | 'membership' | 'download'> {
   findSentText: FindSentText;
   /** Sets the bot that calls go through, or none while the platform is offline. */
   useBot(bot: Bot | undefined): void;
@@ -27,7 +28,7 @@ function wordsOf(address: Address, { text, spans, mention, buttons }: TextChunk)
 }
 
 export function createOutbound(platform: string, dialect: Dialect): Outbound {
-  const { edit, react, typing } = dialect;
+  const { edit, react, typing, membership } = dialect;
   let online: Bot | undefined;
   const sent = new LRUCache<string, string>({ max: 200 });
 
@@ -86,6 +87,7 @@ export function createOutbound(platform: string, dialect: Dialect): Outbound {
       }),
     react: react && ((address, messageId, emoji) => withBot((bot) => react(bot, address, messageId, emoji))),
     typing: typing && ((address) => withBot((bot) => typing(bot, address))),
+    membership: membership && ((address, account) => withBot((bot) => membership(bot, address, account))),
     async download(ref, signal) {
       if (!online) throw new Error(`Not connected to ${platform}.`);
       return dialect.download(online, ref as FileRef, signal);

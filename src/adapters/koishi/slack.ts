@@ -51,7 +51,17 @@ async function channelOf(bot: Bot, { type, chat }: Address): Promise<string> {
   return (await callSlack<{ channel: { id: string } }>(bot, 'conversations.open', { users: chat })).channel.id;
 }
 
-const requests: Pick<Dialect, 'say' | 'edit' | 'upload' | 'download'> = {
+const requests: Pick<Dialect, 'membership' | 'say' | 'edit' | 'upload' | 'download'> = {
+  async membership(bot, { chat: channel }, account) {
+    type Page = { members: string[]; response_metadata?: { next_cursor?: string } };
+    let cursor: string | undefined;
+    do {
+      const page = await callSlack<Page>(bot, 'conversations.members', { channel, cursor, limit: 1000 });
+      if (page.members.includes(account)) return { isMember: true };
+      cursor = page.response_metadata?.next_cursor;
+    } while (cursor);
+    return { isMember: false };
+  },
   async say(bot, address, words) {
     const to = { channel: await channelOf(bot, address), thread_ts: address.thread };
     const message = { ...to, ...contentOf(words), unfurl_links: false, unfurl_media: false };

@@ -12,7 +12,7 @@ import { keepConnected } from '../reconnect.ts';
 import { createDownload, type Download } from './attachments.ts';
 import { privacyAdvice } from './check.ts';
 import { apiRootOf, apiSignal, connectionFailureOf, createApi, describe } from './client.ts';
-import { toInbound } from './inbound.ts';
+import { isPresent, toInbound } from './inbound.ts';
 import { type Chunk, createOutbound } from './outbound.ts';
 import { createPoller, type PollTiming, type UpdateGroup } from './poll.ts';
 
@@ -44,6 +44,7 @@ export function createTelegramAdapter(config: TelegramConfig, timing = defaultTi
     platform: 'telegram',
     ...createOutbound(api, createApi(config, uploadDeadlineMs / 1000), timing.groupPreviewMs),
     run: (host, signal) => listen({ api, host, signal, download }, timing),
+    membership: async ({ chat }, account) => ({ isMember: isPresent(await api.getChatMember(chat, Number(account))) }),
     download: (fileId, signal) => download(String(fileId), signal),
   };
 }

@@ -1,5 +1,5 @@
 // Translates Telegram's updates into inbound events.
-import type { CallbackQuery, ChatMember, ChatMemberUpdated, Message, UserFromGetMe } from 'grammy/types';
+import type { CallbackQuery, ChatMember, ChatMemberUpdated, Message, User, UserFromGetMe } from 'grammy/types';
 import type { Address } from '../../chat.ts';
 import type { Inbound, InboundMessage } from '../adapter.ts';
 import { faultOf } from '../faults.ts';
@@ -26,7 +26,7 @@ export function toInbound(group: UpdateGroup, bot: UserFromGetMe, download: Down
     if (edited) return toEdit(key, edited, bot, download);
     if (!message) return undefined;
     const album = group.flatMap((update) => update.message ?? []);
-    return toMove(message) ?? toMessage(key, message, album, bot, download);
+    return toMove(message) ?? toMembers(key, message) ?? toMessage(key, message, album, bot, download);
   } catch (error) {
     const origin = message ?? edited ?? press?.message ?? membership;
     const text = message?.text ?? message?.caption;
@@ -118,7 +118,7 @@ function toPress(key: string, { message, from, data }: CallbackQuery): Inbound |
   return { type: 'inbound:press', key, address: addressOf(message), sender: personOf(from), data };
 }
 
-function isPresent(member: ChatMember): boolean {
+export function isPresent(member: ChatMember): boolean {
   return member.status === 'restricted' ? member.is_member : member.status !== 'left' && member.status !== 'kicked';
 }
 
@@ -127,6 +127,23 @@ function toJoin(key: string, change: ChatMemberUpdated, bot: UserFromGetMe): Inb
   if (chat.type === 'private' || chat.type === 'channel' || isPresent(before) || !isPresent(after)) return undefined;
   const advice = after.status === 'administrator' ? undefined : privacyAdvice(bot);
   return { type: 'inbound:join', key, address: addressOf({ chat }), chatTitle: chat.title, by: personOf(from), advice };
+}
+
+function toMembers(key: string, message: Message): Inbound | undefined {
+  const idsOf = (users: User[] = []): string[] => users.flatMap((user) => (user.is_bot ? [] : personOf(user).id));
+  const [joined, left] = [
+    idsOf(message.new_chat_members),
+    idsOf(message.left_chat_member && [message.left_chat_member]),
+  ];
+  if (joined.length + left.length === 0) return undefined;
+  return {
+    type: 'inbound:members',
+    key,
+    address: addressOf({ chat: message.chat }),
+    at: message.date * 1000,
+    joined,
+    left,
+  };
 }
 
 /** Both the old and the new chat announce a move, in either order. They give one and the same event. */

@@ -19,6 +19,7 @@ import { vocabulary } from './texts/words.ts';
 import { Approvals, approvalsTexts } from './views/approvals.tsx';
 import { Chat, chatTexts, Playground, playgroundTexts } from './views/chats.tsx';
 import { Health, healthTexts } from './views/health.tsx';
+import { Notes, notesTexts } from './views/notes.tsx';
 import { People, peopleTexts } from './views/people.tsx';
 import { Schedules, schedulesTexts } from './views/schedules.tsx';
 import { Sessions } from './views/sessions.tsx';
@@ -42,6 +43,7 @@ const menu: readonly MenuItem[] = [
   { name: 'chat', title: chatTexts.title, Component: Chat },
   { name: 'playground', title: playgroundTexts.title, Component: Playground },
   { name: 'schedules', title: schedulesTexts.title, Component: Schedules },
+  { name: 'notes', title: notesTexts.title, Component: Notes },
   { name: 'people', title: peopleTexts.title, Component: People },
   { name: 'settings', title: texts.settings.title, Component: Settings },
   { name: 'usage', title: usageTexts.title, Component: Usage },

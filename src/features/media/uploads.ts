@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { link, mkdir, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Person } from '../../chat.ts';
 import type { Setting } from '../../config/settings/setting.ts';
 import type { SettingValues } from '../../config/settings/settings.ts';
@@ -117,6 +117,16 @@ export class Uploads {
     const changes = await this.#drop(sql`SELECT session_id, path FROM uploads WHERE session_id = ${chatId}`);
     await rm(attachmentsFolder(this.#core.config.values.dataDir, chatId), { recursive: true, force: true });
     return changes;
+  }
+
+  /** Drops the files that these people sent to a chat, and those with these `names` that others quoted from them. */
+  async forget(chatId: string, people: readonly string[], names: readonly string[]): Promise<Change[]> {
+    const rows = await this.#core.store.all<{ path: string; person: string }>(
+      sql`SELECT path, person FROM uploads WHERE session_id = ${chatId}`,
+    );
+    const theirs = rows.filter(({ path, person }) => people.includes(person) || names.includes(basename(path)));
+    const drops = theirs.map(({ path }) => this.#drop(sql`SELECT session_id, path FROM uploads WHERE path = ${path}`));
+    return (await Promise.all(drops)).flat();
   }
 
   expire(now: number): Promise<Change[]> {

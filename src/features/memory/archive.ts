@@ -3,7 +3,7 @@
 
 import type { Framed } from '../../session/frame.ts';
 import { mergeOrigins, type Origin, storedOrigin, unknownOrigin } from '../../session/origin.ts';
-import { containing, erasing, sql } from '../../store/database.ts';
+import { erasing, sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
 import { clipFramed } from '../output/clip.ts';
 
@@ -109,24 +109,6 @@ export function replaceMessage(chatId: string, messageId: string, framed: Framed
 
 export function eraseMessage(chatId: string, messageId: string): Change {
   return erasing`DELETE FROM chat_log WHERE session_id = ${chatId} AND message_id = ${messageId}`;
-}
-
-/** Erases one account's messages in every chat, and its words where others quoted them. Quotes are in no index. */
-export async function eraseSpeaker(store: Store, speaker: string): Promise<Change[]> {
-  const mention = ` id="${speaker}"`;
-  const quoting = await store.all<Logged>(sql`
-    SELECT id, message FROM chat_log WHERE speaker <> ${speaker} AND message LIKE ${containing(mention)} ESCAPE '!'`);
-  const blanked = (message: Framed): string =>
-    message.replace(/(<quote [^>]*>).*?<\/quote>/gs, (quote, opening: string) =>
-      opening.includes(mention) ? '<quote>(erased)</quote>' : quote,
-    );
-  return [
-    erasing`DELETE FROM chat_log WHERE speaker = ${speaker}`,
-    ...quoting.map(
-      ({ id, message }) =>
-        erasing`UPDATE chat_log SET message = ${blanked(message)} WHERE id = ${id} AND message = ${message}`,
-    ),
-  ];
 }
 
 export function dropUnaddressed(chatId: string, before: number): Change[] {

@@ -4,13 +4,15 @@ import { archiveColumns, clearLog, firstArchiveTables } from './archive.ts';
 import { memoryCommand } from './command.ts';
 import { contextMessages, dropExpired, keepDays, logOverheard, logReply, takeMessages } from './log.ts';
 import { forget, remember } from './note-tools.ts';
-import { hasNotes, notesChangedHandler, notesTable, showNotes } from './notes.ts';
+import { notesTable } from './notes.ts';
+import { movePresence, noteMembers, notePresence, presenceTable } from './presence.ts';
 import { recall } from './recall.ts';
 import { redactionHandler } from './redaction.ts';
 import { embeddingModel } from './search/meaning.ts';
 import { passagesTable } from './search/passages.ts';
 import { textIndexTables } from './search/text-index.ts';
 import { Upkeep } from './search/upkeep.ts';
+import { inheritNotes, notesChangedHandler, showNotes } from './showing.ts';
 
 export function memoryFeature(core: Core): Feature {
   const upkeep = new Upkeep(core);
@@ -22,16 +24,17 @@ export function memoryFeature(core: Core): Feature {
       archiveColumns,
       passagesTable,
       textIndexTables,
+      presenceTable,
     ],
     settings: [contextMessages, keepDays, embeddingModel],
     tools: [remember(core), recall(core), forget(core)],
     commands: [memoryCommand(core)],
-    handlers: [notesChangedHandler, redactionHandler(core)],
+    handlers: [notesChangedHandler(core), redactionHandler(core)],
     start: () => upkeep.start(),
     stop: () => upkeep.stop(),
     heard(incoming) {
       upkeep.soon();
-      return incoming.isOverheard ? logOverheard(core, incoming) : undefined;
+      return [...notePresence(incoming), ...(incoming.isOverheard ? logOverheard(core, incoming) : [])];
     },
     taking: async (scope, inputs) => [...(await showNotes(core, scope)), ...(await takeMessages(core, scope, inputs))],
     beforeModel: (scope) => showNotes(core, scope),
@@ -39,7 +42,9 @@ export function memoryFeature(core: Core): Feature {
       upkeep.soon();
       return logReply(scope, reply);
     },
-    inherit: ({ state }) => (hasNotes.get(state) ? [hasNotes.set(true)] : undefined),
+    inherit: inheritNotes,
+    membersChanged: noteMembers,
+    moved: movePresence,
     // Notes were saved on purpose, so like settings they outlast the history.
     clearing: ({ session }) => clearLog(session.id),
     tidy: (now) => dropExpired(core, now),

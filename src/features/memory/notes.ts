@@ -1,22 +1,17 @@
-// A chat's notes. Its subtasks share them, so they always belong to the root session. They reach the model as
-// appended messages: all of them once, then each change, and all again after a compaction.
+// The `notes` table, and how a model reads a note. A chat's subtasks share its notes, so each belongs to a root session.
 
 import type { Person } from '../../chat.ts';
-import type { Core } from '../../core.ts';
-import { defineAction, type Handler } from '../../session/actions.ts';
-import { type Framed, frame, nest, notice } from '../../session/frame.ts';
+import { defineAction } from '../../session/actions.ts';
+import { type Framed, frame, nest } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
-import { mergeOrigins, noOrigin, type Origin, saidBy } from '../../session/origin.ts';
-import type { Session } from '../../session/records.ts';
-import type { Effect, Scope } from '../../session/scope.ts';
+import { mergeOrigins, type Origin, saidBy } from '../../session/origin.ts';
+import type { Scope } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
-import { erasing, sql } from '../../store/database.ts';
+import { containing, erasing, type Query, sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
 import { localTime } from '../../util/time.ts';
 import { bytesOf } from '../output/clip.ts';
 import { pageBytes } from '../output/read-output.ts';
-
-const topic = 'memory';
 
 /** Kept in the session's state, so that a chat without notes never queries for them. */
 export const hasNotes = variable<true>('memory.notes');
@@ -34,21 +29,8 @@ const notesFrame = (notes: readonly Note[], zone: string, older = 0): Framed =>
     notes.map((note) => noteFrame(note, zone)),
   );
 
-/** In a group only `recall` gives a private note, since it can tell who is asking. */
-const isShownIn = ({ address }: Session, { origin }: Note): boolean => address.type === 'dm' || !origin?.private;
-
 /** Tells a chat of a change that its own model did not make. */
-export const notesChanged = defineAction<{ saved: Note } | { erased: string[] }>('memory.changed');
-
-export const notesChangedHandler: Handler = notesChanged.handledBy(({ session, state, settings }, change) => {
-  if ('saved' in change && !isShownIn(session, change.saved)) return [hasNotes.set(true)];
-  const origin = 'saved' in change ? noteOrigin(change.saved) : noOrigin;
-  const text =
-    'saved' in change
-      ? notesFrame([change.saved], settings.get(timezone))
-      : notice('memory', `These notes were erased, so no longer rely on them: ${change.erased.join(', ')}.`);
-  return [hasNotes.set(true), ...(state.shown[topic] ? [{ type: 'note', text, origin } as const] : [])];
-});
+export const notesChanged = defineAction<{ saved: Pick<Note, 'id'> } | { erased: string[] }>('memory.changed');
 
 /** As many of the newest notes as fit a quarter of a page. */
 export function newestNotes(scope: Scope, notes: readonly Note[]): { text: Framed; origin: Origin } {
@@ -61,13 +43,6 @@ export function newestNotes(scope: Scope, notes: readonly Note[]): { text: Frame
   const older = Math.min(lastLeftOut + 1, notes.length - 1);
   const newest = notes.slice(older);
   return { text: notesFrame(newest, zone, older), origin: mergeOrigins(newest.map(noteOrigin)) };
-}
-
-export async function showNotes(core: Core, scope: Scope): Promise<Effect[]> {
-  const { state, session } = scope;
-  if (!hasNotes.get(state) || state.shown[topic]) return [];
-  const notes = (await notesOf(core.store, session.rootId)).filter((note) => isShownIn(session, note));
-  return [notes.length > 0 ? { type: 'note', topic, ...newestNotes(scope, notes) } : hasNotes.set(undefined)];
 }
 
 export const notesTable = `CREATE TABLE notes (
@@ -87,6 +62,15 @@ export interface Note {
   at: number;
   /** Absent in what 0.1.0 stored, which has its authors' voices. */
   origin?: Origin;
+  /** The notes that it replaced while other people's words were in view, oldest first. No model is shown them. */
+  earlier?: KeptNote[];
+  /** Set on a copy that its author shared in a group: the id of the DM that has the original, under the same id. */
+  sharedFrom?: string;
+}
+
+export interface KeptNote extends Note {
+  /** The chat that keeps it, which decides its audience. */
+  chatId: string;
 }
 
 export const noteOrigin = ({ origin, authors }: Note): Origin =>
@@ -95,28 +79,55 @@ export const noteOrigin = ({ origin, authors }: Note): Origin =>
 export const isAuthor = ({ authors }: Note, { id }: Pick<Person, 'id'>): boolean =>
   authors.some((author) => author.id === id);
 
-/** Oldest first. */
-export async function notesOf(store: Store, chatId: string): Promise<Note[]> {
-  const rows = await store.all<{ note: string }>(
-    sql`SELECT note FROM notes WHERE session_id = ${chatId} ORDER BY position`,
-  );
-  return rows.map(({ note }) => JSON.parse(note));
+export interface NoteRow {
+  position: number;
+  session_id: string;
+  note: string;
+}
+
+export const fromRow = ({ session_id, note }: NoteRow): KeptNote => ({ ...JSON.parse(note), chatId: session_id });
+
+/** Takes a query for `NoteRow`s. */
+export async function selectNotes(store: Store, query: Query): Promise<KeptNote[]> {
+  return (await store.all<NoteRow>(query)).map(fromRow);
+}
+
+/** Those that were saved in this chat, oldest first. `notesFor` adds those that follow a person. */
+export function notesOf(store: Store, chatId: string): Promise<KeptNote[]> {
+  return selectNotes(store, sql`SELECT * FROM notes WHERE session_id = ${chatId} ORDER BY position`);
+}
+
+/** Those that one of these accounts wrote, in any chat. */
+export async function notesBy(store: Store, accounts: readonly string[]): Promise<KeptNote[]> {
+  const found = new Map<string, KeptNote>();
+  for (const id of accounts) {
+    const query = sql`SELECT * FROM notes WHERE note LIKE ${containing(JSON.stringify(id))} ESCAPE '!' ORDER BY position`;
+    for (const note of await selectNotes(store, query))
+      if (isAuthor(note, { id })) found.set(note.chatId + note.id, note);
+  }
+  return [...found.values()];
+}
+
+/** The copies of a DM's note that its author has shared in groups. */
+export async function copiesOf(store: Store, { id, chatId }: KeptNote): Promise<KeptNote[]> {
+  const namesakes = await selectNotes(store, sql`SELECT * FROM notes WHERE id = ${id}`);
+  return namesakes.filter(({ sharedFrom }) => sharedFrom === chatId);
 }
 
 /** Takes an id as people and models copy it: in any case, in brackets or after a `#`. */
-export function findNote(notes: readonly Note[], typed: string): Note | undefined {
+export function findNote<Kind extends Note>(notes: readonly Kind[], typed: string): Kind | undefined {
   return notes.find(({ id }) => id === typed.toLowerCase().replace(/\W/g, ''));
 }
 
-export function insertNote(chatId: string, note: Note): Change {
+export function insertNote({ chatId, ...note }: KeptNote): Change {
   return sql`
     INSERT INTO notes (session_id, id, note) VALUES (${chatId}, ${note.id}, ${JSON.stringify(note)}) ON CONFLICT DO NOTHING`;
 }
 
-export function updateNote(chatId: string, note: Note): Change {
-  return sql`UPDATE notes SET note = ${JSON.stringify(note)} WHERE session_id = ${chatId} AND id = ${note.id}`;
+export function updateNote({ chatId, ...note }: KeptNote): Change {
+  return erasing`UPDATE notes SET note = ${JSON.stringify(note)} WHERE session_id = ${chatId} AND id = ${note.id}`;
 }
 
-export function deleteNote(chatId: string, { id }: Note): Change {
+export function deleteNote({ chatId, id }: KeptNote): Change {
   return erasing`DELETE FROM notes WHERE session_id = ${chatId} AND id = ${id}`;
 }

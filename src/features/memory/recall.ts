@@ -9,8 +9,9 @@ import { UserError } from '../../util/errors.ts';
 import { bytesOf } from '../output/clip.ts';
 import { pageBytes } from '../output/read-output.ts';
 import { loggedOrigin } from './archive.ts';
+import { notesFor } from './audience.ts';
 import { excerpts, keptSince } from './log.ts';
-import { type Note, newestNotes, noteOrigin, notesOf } from './notes.ts';
+import { type Note, newestNotes, noteOrigin } from './notes.ts';
 import { type Reach, searchableChats } from './reach.ts';
 import { namedPeriod, parseTime } from './search/dates.ts';
 import { questionEmbedder } from './search/meaning.ts';
@@ -65,8 +66,9 @@ export function recall(core: Core): Tool {
   const vectors = new VectorIndex(store);
 
   function sourcesOf({ session, state, now }: CallScope, reaches: readonly Reach[], since: number, until: number) {
-    const sourceOf = async ({ chat, earliest }: Reach): Promise<Source> => ({
+    const sourceOf = async ({ chat, earliest, afterId }: Reach): Promise<Source> => ({
       chatId: chat.id,
+      afterId,
       since: Math.max(since, earliest),
       until,
       keptSince: keptSince(await settings.of(chat), now),
@@ -77,7 +79,7 @@ export function recall(core: Core): Tool {
 
   async function findNotes(scope: CallScope, terms: readonly string[] | undefined, since: number, until: number) {
     const isReadable = await readableBy(gate, scope);
-    const notes = (await notesOf(store, scope.session.rootId)).filter(
+    const notes = (await notesFor(core, scope.session)).filter(
       (note) => note.at >= since && note.at <= until && isReadable(noteOrigin(note), true),
     );
     const matching = terms ? rankNotes(notes, terms) : notes;
@@ -95,7 +97,7 @@ export function recall(core: Core): Tool {
         query: { type: 'string' },
         since: { type: 'string' },
         until: { type: 'string' },
-        chat: { type: 'string' },
+        chat: { type: 'string', description: "From a DM: a group's name" },
         limit: { type: 'integer' },
       },
     },

@@ -45,6 +45,7 @@ export const hookAnswers: Record<Exclude<keyof Feature, Parts>, Check> = {
   heard: checkChanges,
   revised: checkChanges,
   moved: checkChanges,
+  membersChanged: checkChanges,
   tidy: checkChanges,
   deleting: checkChanges,
   clearing: checkEffects,

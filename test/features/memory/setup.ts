@@ -28,3 +28,10 @@ export async function untilEmbedded(bot, model = '%/%') {
   const pending = `SELECT id FROM chat_log WHERE indexed = 0 UNION SELECT id FROM passages WHERE embedded_by NOT LIKE '${model}'`;
   await until(async () => (await bot.rows(pending)).length === 0, 'the embeddings');
 }
+
+export const codeIn = (text) => /\/link (\w{5}-\w{5})/.exec(text)[1];
+
+/** Gives what the second account is told. */
+export async function link(giver, taker) {
+  return taker.dm.asks(`/link ${codeIn(await giver.dm.asks('/link'))}`);
+}

@@ -9,6 +9,7 @@ const drawings = {
   chat: 'M3 4h14v10H9l-4 3v-3H3z',
   playground: 'M2 3h10v7H7l-3 2.5V10H2zM15 7h3v8h-2v2.5L13 15H9v-2',
   schedules: 'M10 3a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM10 6v4l3 2',
+  notes: 'M4 3h12v10l-4 4H4zM16 13h-4v4M7 7h6M7 10h4',
   people:
     'M8 4a2.7 2.7 0 1 0 0 5.4A2.7 2.7 0 0 0 8 4zM2.5 16.5a5.5 4.5 0 0 1 11 0M13.5 4.5a2.5 2.5 0 0 1 0 4.6M15.5 12.5a5 5 0 0 1 2 4',
   settings: 'M10 3l7.5 3.5L10 10 2.5 6.5zM2.5 10.2L10 13.7l7.5-3.5M2.5 13.8L10 17.3l7.5-3.5',

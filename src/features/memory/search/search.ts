@@ -18,6 +18,8 @@ export interface Source {
   keptSince: number;
   /** The turn that asks, whose own question would otherwise be the best match. */
   exceptTurn: number;
+  /** Only messages with a higher id are shown. */
+  afterId?: number;
 }
 
 export const endOfTime = Number.MAX_SAFE_INTEGER;
@@ -96,7 +98,7 @@ async function lookUp(store: Store, keys: readonly string[], span: Span) {
 }
 
 function passagesAround(store: Store, source: Source, places: readonly Match[]) {
-  const { chatId, since, until, keptSince, exceptTurn } = source;
+  const { chatId, since, until, keptSince, exceptTurn, afterId = 0 } = source;
   const offsets = Array.from({ length: 2 * neighbourhood + 1 }, (_, index) => index - neighbourhood);
   const positions = new Set(places.flatMap(({ position }) => offsets.map((offset) => position + offset)));
   // The sums keep the planner on the index of positions.
@@ -105,8 +107,8 @@ function passagesAround(store: Store, source: Source, places: readonly Match[]) 
       `SELECT p.id, log_id AS "logId", part, p.position, p.said_at AS "saidAt", sender, terms
       FROM passages p CROSS JOIN chat_log l
       WHERE l.id = log_id AND p.session_id = ? AND p.said_at + 0 >= ? AND p.said_at + 0 <= ?
-        AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?) AND p.position IN`,
-      [chatId, since, until, exceptTurn, keptSince],
+        AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?) AND l.id + 0 > ? AND p.position IN`,
+      [chatId, since, until, exceptTurn, keptSince, afterId],
       [...positions],
     ),
   );
@@ -158,16 +160,16 @@ export async function readArchive(
   limit: number,
 ): Promise<Found[]> {
   const [order, sign] = from === 'oldest' ? ['ASC', 1] : ['DESC', -1];
-  const reading = sources.map(async ({ chatId, since, until, keptSince, exceptTurn }) => {
+  const reading = sources.map(async ({ chatId, since, until, keptSince, exceptTurn, afterId = 0 }) => {
     await indexChat(store, chatId);
     return store.all<Found>(
       built(
         `SELECT l.id, message, origin, p.session_id AS "chatId", p.said_at AS "saidAt"
         FROM passages p CROSS JOIN chat_log l
         WHERE l.id = log_id AND part = 0 AND p.session_id = ? AND p.said_at >= ? AND p.said_at <= ?
-          AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?)
+          AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?) AND l.id + 0 > ?
         ORDER BY p.said_at ${order}, p.position ${order} LIMIT ?`,
-        [chatId, since, until, exceptTurn, keptSince, limit],
+        [chatId, since, until, exceptTurn, keptSince, afterId, limit],
       ),
     );
   });

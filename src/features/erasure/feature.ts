@@ -1,0 +1,62 @@
+// Forgets a person everywhere. One commit erases her notes and posts an erasure to each chat that names her, so a
+// crash can delay the rest but never lose it.
+import type { Answer } from '../../authority/cards/card.ts';
+import type { Core } from '../../core.ts';
+import type { Feature } from '../../feature.ts';
+import { send } from '../../session/outbox.ts';
+import type { Scope } from '../../session/scope.ts';
+import { language } from '../../session/settings.ts';
+import { containing, erasing, sql } from '../../store/database.ts';
+import type { Change } from '../../store/store.ts';
+import { dmsOf } from '../memory/audience.ts';
+import { accountsToForget, forgetMeAnswered } from '../memory/forget-me.ts';
+import { notesBy, notesOf } from '../memory/notes.ts';
+import { eraseNotes } from '../memory/redaction.ts';
+import { eraseFromChat, erasureDue, resumeErasures } from './chat.ts';
+
+const forgotten = {
+  en: "Forgotten. Where I am still working for someone else, your words go as soon as that ends. The chat app's own copies are yours to delete.",
+  zh: '已忘记。如果我还在某处为别人工作，你的话会在工作结束后立即删除。聊天软件里的消息请自行删除。',
+};
+
+/** The chats that hold her voice, or one of her messages. Her id is followed by a quote mark, which JSON may escape. */
+async function chatsNaming({ store }: Core, account: string): Promise<string[]> {
+  const [bare, escaped] = [containing(`"${account}"`), containing(`id=\\"${account}\\"`)];
+  const rows = await store.all<{ root_id: string }>(sql`
+    SELECT DISTINCT root_id FROM sessions WHERE id IN (
+      SELECT session_id FROM journal WHERE events LIKE ${bare} ESCAPE '!' OR events LIKE ${escaped} ESCAPE '!'
+      UNION SELECT session_id FROM inbox WHERE mail LIKE ${bare} ESCAPE '!'
+      UNION SELECT session_id FROM chat_log WHERE message LIKE ${bare} ESCAPE '!' OR origin LIKE ${bare} ESCAPE '!'
+      UNION SELECT session_id FROM schedules WHERE schedule LIKE ${bare} ESCAPE '!'
+      UNION SELECT session_id FROM uploads WHERE person = ${account}
+    )`);
+  return rows.map((row) => row.root_id);
+}
+
+async function forget(core: Core, { session, settings }: Scope, { choice, by }: Answer): Promise<Change[]> {
+  if (choice !== 'approve' || !by) return [];
+  const accounts = await accountsToForget(core, by.id);
+  const dms = (await dmsOf(core, accounts)).map(({ id }) => id);
+  const notes = [
+    ...(await notesBy(core.store, accounts)).filter(({ chatId }) => !dms.includes(chatId)),
+    ...(await Promise.all(dms.map((id) => notesOf(core.store, id)))).flat(),
+  ];
+  const chats = new Set([...dms, ...(await Promise.all(accounts.map((id) => chatsNaming(core, id)))).flat()]);
+  return [
+    ...(await eraseNotes(core, notes)),
+    ...accounts.map((id) => erasing`DELETE FROM dead_letters WHERE sender = ${id}`),
+    ...[...chats].flatMap((id) => erasureDue.post(id, { accounts })),
+    ...send(session.address, { text: forgotten[settings.get(language)], urgent: true }),
+  ];
+}
+
+export function erasureFeature(core: Core): Feature {
+  return {
+    name: 'erasure',
+    handlers: [
+      forgetMeAnswered.handledBy((scope, answer) => forget(core, scope, answer)),
+      erasureDue.handledBy((scope, erasure) => eraseFromChat(core, scope, erasure)),
+    ],
+    turnEnded: resumeErasures,
+  };
+}

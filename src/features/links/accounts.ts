@@ -1,0 +1,58 @@
+// Which accounts belong to one person. This decides whose memory is whose, and nothing else: every level and ban stays
+// with its own account.
+import { dmOf, isLocal, localPlatforms, splitPersonId } from '../../chat.ts';
+import type { Core } from '../../core.ts';
+import { sql } from '../../store/database.ts';
+import type { Change, Store } from '../../store/store.ts';
+import { randomId } from '../../util/ids.ts';
+
+/** Accounts with the same `person` are linked. */
+export const linksTable = `CREATE TABLE links (account TEXT PRIMARY KEY, person TEXT NOT NULL);
+CREATE INDEX links_by_person ON links (person)`;
+
+type Services = Pick<Core, 'store' | 'authority'>;
+
+async function linkedTo(store: Store, account: string): Promise<string[]> {
+  const rows = await store.all<{ account: string }>(
+    sql`SELECT account FROM links WHERE person = (SELECT person FROM links WHERE account = ${account})`,
+  );
+  return rows.map((row) => row.account);
+}
+
+/** This account first, and then the person's others. The owner's accounts are one without any link. */
+export async function accountsOf({ store, authority }: Services, account: string): Promise<string[]> {
+  const linked = [account, ...(await linkedTo(store, account))];
+  if (linked.some((id) => authority.isOwner({ id }))) {
+    const owners = [...authority.owners, ...localPlatforms.map((platform) => `${platform}:owner`)];
+    const all = await store.all<{ account: string; person: string }>(sql`SELECT account, person FROM links`);
+    const hers = new Set(all.filter((row) => owners.includes(row.account)).map(({ person }) => person));
+    linked.push(...owners, ...all.filter(({ person }) => hers.has(person)).map((row) => row.account));
+  }
+  return [account, ...new Set(linked.filter((id) => id !== account).sort())];
+}
+
+/** The person's other accounts, without Errand's own windows. */
+export async function otherAccountsOf(services: Services, account: string): Promise<string[]> {
+  return (await accountsOf(services, account)).slice(1).filter((id) => !isLocal(splitPersonId(id).platform));
+}
+
+export const isBanned = async ({ authority }: Services, id: string): Promise<boolean> =>
+  (await authority.rankOf({ id }, dmOf(id))) < 0;
+
+/** Like `accountsOf`, without other accounts that are banned, since a link is no way round a ban. */
+export async function usableAccountsOf(services: Services, account: string): Promise<string[]> {
+  const usable = [account];
+  for (const id of (await accountsOf(services, account)).slice(1)) if (!(await isBanned(services, id))) usable.push(id);
+  return usable;
+}
+
+/** Joins two accounts, and all that are linked to either. */
+export function link(one: string, other: string): Change[] {
+  const person = randomId();
+  return [one, other].flatMap((account) => [
+    sql`UPDATE links SET person = ${person} WHERE person = (SELECT person FROM links WHERE account = ${account})`,
+    sql`INSERT INTO links (account, person) VALUES (${account}, ${person}) ON CONFLICT DO NOTHING`,
+  ]);
+}
+
+export const unlink = (account: string): Change => sql`DELETE FROM links WHERE account = ${account}`;
