@@ -4,14 +4,13 @@ import { ownerRank } from '../../authority/decide.ts';
 import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Command } from '../../feature.ts';
+import { tell } from '../../gateway/commands/history.ts';
 import { adminsInGroups } from '../../gateway/commands/run.ts';
 import { commandTexts } from '../../gateway/commands/texts.ts';
 import { defineAction, type Handler } from '../../session/actions.ts';
 import { replaceHistory, variable } from '../../session/history.ts';
 import { interrupted } from '../../session/inbox.ts';
-import { send } from '../../session/outbox.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
-import { language } from '../../session/settings.ts';
 import { UserError } from '../../util/errors.ts';
 import type { Text } from '../../util/text.ts';
 import { skipOverheard } from '../memory/overheard.ts';
@@ -42,10 +41,6 @@ const compactAsked = defineAction<Person>('context.compact');
 
 /** Who asked for `/compact` during the turn that is running. */
 const compactsNext = variable<Person>('context.compactsNext');
-
-function tell({ session, settings }: Scope, text: Text): Effect[] {
-  return send(session.address, { text: text[settings.get(language)], urgent: true });
-}
 
 /** The summary and the overheard messages go too, since their voices would stay with them. */
 async function beginAfresh(core: Core, scope: Scope, by: string): Promise<Effect[]> {
