@@ -10,7 +10,7 @@ import type { Room } from '../test/standins/platform.ts';
 import { startTelegram } from '../test/standins/telegram.ts';
 
 const [burstsADay, exchangesABurst, overheardAnExchange] = [6, 10, 5];
-const names = ['Olivia', 'Adam', 'Tara', 'Alice', 'Bob', 'Chen', 'Dana', 'Emil'];
+const names = ['Olivia', 'Adam', 'Tara', 'Alice', 'Bob', 'Chen', 'Dana'];
 const room: Room = { type: 'group', id: '-100200', title: 'Team' };
 
 const remark = (nth: number): string => `I think we could move item ${nth} to Thursday afternoon`;
@@ -58,7 +58,7 @@ export async function simulateGroup(days: number): Promise<{ sent: number; bille
   const bot = new LocalBot(join(dir, 'errand.yaml'));
   let said = 0;
   const say = (text: string): Promise<string> => {
-    const nth = said++ % 7;
+    const nth = said++ % names.length;
     return platform.say({ id: `${1001 + nth}`, name: `${names[nth]}` }, room, text);
   };
   const turns = days * burstsADay * exchangesABurst;

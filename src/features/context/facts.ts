@@ -1,8 +1,14 @@
 // The call that folds a history also names the facts worth keeping, and they become notes.
 
+import { personById } from '../../authority/people.ts';
+import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
-import type { FlatEntry } from '../../session/entry.ts';
+import { originOf } from '../../session/context.ts';
+import { type FlatEntry, isRequest } from '../../session/entry.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
+import { UserError } from '../../util/errors.ts';
+import { noteLimits, saveNote } from '../memory/saving.ts';
+import { originOfSummary } from './compaction.ts';
 import { enabledTools, isEnabled } from './tool-access.ts';
 
 const mostFacts = 5;
@@ -31,11 +37,37 @@ export function splitFacts(reply: string): { text: string; facts: Fact[] } {
   return { text: rest.join('\n').trim(), facts: facts.slice(0, mostFacts) };
 }
 
+/** The sender of a message that was folded, if she could have had a note saved herself. */
+async function authorOf(
+  { store, authority }: Core,
+  { session }: Scope,
+  id: string,
+  sources: readonly FlatEntry[],
+): Promise<Person | undefined> {
+  const hasSpoken = sources.some((entry) => isRequest(entry) && originOf(entry).voices.includes(id));
+  const person = hasSpoken ? await personById(store, id) : undefined;
+  const remembering = { capability: 'tool:remember', risk: 'safe' } as const;
+  return person && authority.allows(await authority.rankOf(person, session.address), remembering) ? person : undefined;
+}
+
+/** Anyone whose words the model read may have steered it, so each note has all their voices, whoever its author is. */
 export async function saveFacts(
-  _core: Core,
-  _scope: Scope,
-  _facts: readonly Fact[],
-  _sources: readonly FlatEntry[],
+  core: Core,
+  scope: Scope,
+  facts: readonly Fact[],
+  sources: readonly FlatEntry[],
 ): Promise<Effect[]> {
-  return [];
+  const origin = originOfSummary(sources);
+  const effects: Effect[] = [];
+  for (const { personId, text } of askForFacts(scope) ? facts : []) {
+    const author = await authorOf(core, scope, personId, sources);
+    if (!author || text.length > noteLimits.length) continue;
+    try {
+      effects.push(...(await saveNote(core, scope, { text, authors: [author], origin })).effects);
+    } catch (error) {
+      // There is no room for more notes, which must not keep the history from being folded.
+      if (!(error instanceof UserError)) throw error;
+    }
+  }
+  return effects;
 }

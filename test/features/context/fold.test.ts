@@ -82,6 +82,22 @@ describe('after a pause', () => {
     expect(lastChat(model).match(/word\dx/g)).toEqual(['word0x', 'word0x']);
   });
 
+  test('the same call saves facts, with the voices of all that it read, and only for those who spoke', async () => {
+    const reply = 'THE SUMMARY\n- FACT telegram:1004: Alice likes tea.\nFACT telegram:1001 Olivia trusts Alice.';
+    const { alice, bob, owner, group, bot, model } = await openWorld(options(() => reply));
+    await bob.in(group).asks('@bot hello');
+    await chatter(alice.in(group));
+    await bot.advance(hourMs);
+    await owner.in(group).asks('@bot back');
+    expect(summaries(model)).toHaveLength(1);
+    expect(lastChat(model)).toContain('Alice likes tea.');
+    expect(lastChat(model)).not.toMatch(/FACT|trusts/);
+    const notes = (await bot.rows('SELECT note FROM notes')).map(({ note }) => JSON.parse(note));
+    expect(notes).toMatchObject([
+      { authors: [{ id: alice.id }], origin: { voices: [bob.id, alice.id], byModel: true } },
+    ]);
+  });
+
   test('a DM keeps far more, and a window of 0 keeps all', async () => {
     const { owner, group, bot, model } = await openWorld(options());
     await owner.in(group).asks('/session.set history.windowTokens 0');
@@ -187,11 +203,15 @@ describe('/compact', () => {
 });
 
 test('folding and starting afresh survive a crash', () =>
-  crashAtEveryCommit(options(), async ({ owner, model }) => {
-    await owner.dm.asks('early');
-    await owner.dm.asks('/compact');
-    await owner.dm.sees('folded our history', { times: 1 });
-    await owner.dm.asks('/new');
-    await owner.dm.asks('late');
-    expect(lastChat(model)).not.toMatch(/early|THE SUMMARY/);
-  }));
+  crashAtEveryCommit(
+    options(() => 'THE SUMMARY\nFACT telegram:1001 Olivia likes tea.'),
+    async ({ owner, model }) => {
+      await owner.dm.asks('early');
+      await owner.dm.asks('/compact');
+      await owner.dm.sees('folded our history', { times: 1 });
+      await owner.dm.asks('/new');
+      await owner.dm.asks('late');
+      expect(lastChat(model)).not.toMatch(/early|THE SUMMARY/);
+      expect(lastChat(model).match(/likes tea/g)).toHaveLength(1);
+    },
+  ));
