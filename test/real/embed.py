@@ -10,11 +10,14 @@ from tokenizers import Tokenizer
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
-tokenizer.enable_truncation(256)
-tokenizer.no_padding()
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
 model = onnxruntime.InferenceSession(hf_hub_download(REPOSITORY, "onnx/model.onnx"), options)
+
+
+def tokens_of(text):
+    """Without the padding, whose id is 0."""
+    return [int(token) for token in tokenizer.encode(text).ids if token][:256]
 
 
 def embed(tokens):
@@ -36,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        texts = [tokenizer.encode(text).ids for text in request["input"]]
+        texts = [tokens_of(text) for text in request["input"]]
         data = [{"index": index, "embedding": embed(tokens)} for index, tokens in enumerate(texts)]
         self.answer({"data": data, "usage": {"prompt_tokens": sum(map(len, texts))}})
 
