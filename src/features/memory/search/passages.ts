@@ -29,8 +29,8 @@ CREATE TABLE passage_vectors (
 );
 CREATE INDEX passage_vectors_by_chat ON passage_vectors (session_id, model, id)`;
 
-/** Up to 900 characters, ending at a space or a full stop where there is one. */
-const anyPiece = /.{1,900}$|.{500,900}[\s。]|.{1,900}/gsu;
+/** Up to 600 characters, ending at a space or a full stop where there is one. */
+const anyPiece = /.{1,600}$|.{300,600}[\s。]|.{1,600}/gsu;
 const asideBytes = 200;
 
 interface Passage {
