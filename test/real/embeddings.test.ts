@@ -8,7 +8,10 @@ import { providerAt } from './models.ts';
 import { startServer } from './server.ts';
 
 test('all-MiniLM-L6-v2 finds what shares no word with the question', { timeout: 1_800_000 }, async () => {
-  const python = join(await fromPyPI('embedder', ['onnxruntime', 'tokenizers<1', 'huggingface_hub', 'numpy']), 'python');
+  const python = join(
+    await fromPyPI('embedder', ['onnxruntime', 'tokenizers<1', 'huggingface_hub', 'numpy']),
+    'python',
+  );
   const port = await freePort();
   const script = join(import.meta.dirname, 'embed.py');
   onTestFinished((await startServer(python, [script, `${port}`], `http://127.0.0.1:${port}/v1/models`)).stop);
