@@ -139,9 +139,8 @@ test('a wait from next year times out after its length', async () => {
   const world = await openWorld({ config: noCards });
   const { owner, bot } = world;
   await bot.advance(yearMs);
-  await owner.dm.says(call('create_subtask', { task: call('ask_user', { question: 'Go on?' }) }));
-  await bot.settle();
-  await owner.dm.says(call('wait_subtasks', { timeout_seconds: 120 }));
+  const asking = call('create_subtask', { task: call('ask_user', { question: 'Go on?' }) });
+  await owner.dm.says(`${asking}\n${call('wait_subtasks', { timeout_seconds: 120 })}`);
   await bot.settle();
   await setBack(world);
   await bot.advance(minuteMs);

@@ -49,8 +49,8 @@ async function migratesWork(database) {
   await migrate(database, schemas);
   expect(await runningWork(store, chat)).toMatchObject([
     { id: 'sub', kind: 'subtask', name: 'sub name', actor, run: 2, asked: 5, detail: 'Counting', runsIn: 'sub' },
-    { id: 'job', kind: 'job', name: 'make', actor, startedAt: 2, onStop: 'shell.stop' },
     { id: 'wf', kind: 'workflow', name: 'wf name', actor, startedAt: 3, onStop: 'workflow.stop' },
+    { id: 'job', kind: 'job', name: 'make', actor, startedAt: 2, onStop: 'shell.stop' },
     { id: 'timer', kind: 'timer', actor: { ...actor, unattended: true }, onStop: 'schedule.stop' },
   ]);
   expect(await subtaskOf(store, 'idle')).toMatchObject({ task: 'Rest', status: 'completed', endedAt: 9 });

@@ -72,9 +72,9 @@ describe.skipIf(lacksPostgres)(postgresSuite, () => {
       ['second', 30],
     ]) {
       await alice.in(group).asks(`@bot ${call('remind', { at: `in ${minutes}m`, text: `${name} reminder` })}`);
-      await owner.dm.asks(asking(`${name} child`));
       await owner.in(group).asks(`@bot ${call('cron_create', { at: 'in 50h', prompt: `${name} job` })}`);
     }
+    await owner.dm.asks(`${asking('first child')}\n${asking('second child')}`);
     const goesOn = async (name: string) => {
       await owner.dm.card(`${name} job`).approve();
       await until(
