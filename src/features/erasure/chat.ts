@@ -11,6 +11,7 @@ import { contextOrigin } from '../../session/context.ts';
 import { replaceHistory, variable } from '../../session/history.ts';
 import { isInput, readInbox, take } from '../../session/inbox.ts';
 import { forgetJournal } from '../../session/journal.ts';
+import { redactMail } from '../../session/mail-erasure.ts';
 import { unknownOrigin } from '../../session/origin.ts';
 import { asFramed, partsIn } from '../../session/parts.ts';
 import type { Session } from '../../session/records.ts';
@@ -87,7 +88,7 @@ async function scrubInbox({ store }: Core, chatId: string, scrubber: Scrubber): 
     if (parts.length === 0) return [take(envelope)];
     const kept = parts.flatMap((part) => (typeof part === 'object' && 'image' in part ? [part.image] : []));
     const mail = { ...envelope.mail, text: asFramed(parts), images: kept, origin: scrubber.withoutVoice(origin) };
-    return [erasing`UPDATE inbox SET mail = ${JSON.stringify(mail)} WHERE id = ${envelope.id}`];
+    return [redactMail(envelope, mail)];
   });
 }
 

@@ -3,6 +3,7 @@
 import type { Answer } from '../../authority/cards/card.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
+import { sessionsWithMail } from '../../session/mail-erasure.ts';
 import { send } from '../../session/outbox.ts';
 import type { Scope } from '../../session/scope.ts';
 import { language } from '../../session/settings.ts';
@@ -20,17 +21,17 @@ const forgotten = {
 };
 
 /** The chats that hold her voice, or one of her messages. Her id is followed by a quote mark, which JSON may escape. */
-async function chatsNaming({ store }: Core, account: string): Promise<string[]> {
+async function chatsNaming({ store, sessions }: Core, account: string): Promise<string[]> {
   const [bare, escaped] = [containing(`"${account}"`), containing(`id=\\"${account}\\"`)];
   const rows = await store.all<{ root_id: string }>(sql`
     SELECT DISTINCT root_id FROM sessions WHERE id IN (
       SELECT session_id FROM journal WHERE events LIKE ${bare} ESCAPE '!' OR events LIKE ${escaped} ESCAPE '!'
-      UNION SELECT session_id FROM inbox WHERE mail LIKE ${bare} ESCAPE '!'
       UNION SELECT session_id FROM chat_log WHERE message LIKE ${bare} ESCAPE '!' OR origin LIKE ${bare} ESCAPE '!'
       UNION SELECT session_id FROM schedules WHERE schedule LIKE ${bare} ESCAPE '!'
       UNION SELECT session_id FROM uploads WHERE person = ${account}
     )`);
-  return rows.map((row) => row.root_id);
+  const awaiting = await sessions.select(sessionsWithMail(`"${account}"`));
+  return [...rows.map((row) => row.root_id), ...awaiting.map(({ rootId }) => rootId)];
 }
 
 async function forget(core: Core, { session, settings }: Scope, { choice, by }: Answer): Promise<Change[]> {

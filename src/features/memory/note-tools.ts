@@ -11,8 +11,7 @@ import { noteLimits, saveNote } from './saving.ts';
 export function remember(core: Core): Tool {
   return tool({
     name: 'remember',
-    description:
-      'Save a lasting fact, preference or decision in one sentence, unasked too. Skip small talk and passwords. If it corrects a note, give its id as replaces.',
+    description: 'Save lasting facts and preferences, unasked too. replaces: a corrected note.',
     input: z.object({ text: z.string().trim().min(1).max(noteLimits.length), replaces: z.coerce.string().nullish() }),
     parameters: {
       type: 'object',

@@ -88,8 +88,7 @@ export function recall(core: Core): Tool {
 
   return tool({
     name: 'recall',
-    description:
-      'Search notes, past messages and documents by a question or keywords. With no query, read from since to until (YYYY-MM-DD).',
+    description: 'Search notes, past messages and files by query, or read since/until YYYY-MM-DD.',
     input,
     parameters: {
       type: 'object',
@@ -97,7 +96,7 @@ export function recall(core: Core): Tool {
         query: { type: 'string' },
         since: { type: 'string' },
         until: { type: 'string' },
-        chat: { type: 'string', description: "From a DM: a group's name" },
+        chat: { type: 'string' },
         limit: { type: 'integer' },
       },
     },
