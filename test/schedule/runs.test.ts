@@ -57,6 +57,14 @@ test('a run waits for its subtask, posts only its last word, and is not overlapp
   expect(await runsOf(world)).toEqual([]);
 });
 
+test('a run can send a file to its chat', async () => {
+  const { owner, bot } = await openAtHalfPast();
+  await owner.dm.asks(writing('chart.txt'));
+  await owner.dm.asks(hourly(call('send_file', { path: 'chart.txt' })));
+  await bot.advance(hourMs);
+  expect(owner.dm.messages.flatMap(({ file }) => file?.name ?? [])).toEqual(['chart.txt']);
+});
+
 test.each(['/stop all', '/cron delete all'])('%s ends a run that is under way', async (command) => {
   const world = await openAtHalfPast();
   const { owner, bot, model } = world;

@@ -14,9 +14,11 @@ export async function keepForSending(
   { session, now }: Scope,
   content: Buffer,
 ): Promise<{ path: string; changes: Change[] }> {
-  const path = join(outputFolder(config.values.dataDir, session), stableId('out', hash('sha256', content)));
+  // A scheduled run may be deleted before its file is sent, so that copy is the chat's.
+  const keeper = session.kind === 'run' ? { ...session, id: session.rootId } : session;
+  const path = join(outputFolder(config.values.dataDir, keeper), stableId('out', hash('sha256', content)));
   await keepPrivately(path, content);
-  return { path, changes: [recordSpill(session.id, path, now)] };
+  return { path, changes: [recordSpill(keeper.id, path, now)] };
 }
 
 export async function sendContent(

@@ -86,7 +86,7 @@ export function sendFile(core: Core): Tool {
     intent: ({ path }, scope) => (path ? intentOnPath(core.config, scope, 'file', path) : {}),
     repeatable: true,
     once: true,
-    offered: ({ session }) => !session.parentId,
+    offered: ({ session }) => !session.parentId || session.kind === 'run',
     async run({ path, name, content = '' }, scope) {
       const { address } = scope.session;
       const { file, masked, changes } = await (path
