@@ -56,7 +56,9 @@ export async function privateRoutes(
 /** Each owner's DM, and the terminal if it is open. */
 export function ownersDms(services: Services): Promise<Route[]> {
   const terminal = services.platforms.has('terminal') ? ['terminal:owner'] : [];
-  return routesTo(services, [...reachableOwners(services), ...terminal].map(dmOf));
+  const reachable = reachableOwners(services);
+  // Just after the start no platform is served yet, and the outbox keeps a message until one is.
+  return routesTo(services, [...(reachable.length > 0 ? reachable : services.authority.owners), ...terminal].map(dmOf));
 }
 
 /** The owners' other DMs, for when a card has failed to arrive. */
