@@ -1,5 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
+import { linkTo } from '../../src/console/client.ts';
 import { isAgent, script, taskOf } from '../features/workflow/kit.ts';
 import { call, noCards, puppet, until } from '../kit/index.ts';
 import { chromiumSuite, confirm, lacksChromium, openPage, press, region, sees, visit, write } from './browser.ts';
@@ -271,10 +272,16 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
     await sees(page, 'You said: still there?');
   });
 
-  test('a browser that has lost its token is told how to sign in', async () => {
-    const page = await openPage((await openConsole()).api, { expectedErrors: /401/ });
+  test('a browser that has lost its token is told how to sign in, until another tab has done so', async () => {
+    const { api } = await openConsole();
+    const page = await openPage(api, { expectedErrors: /401/ });
     await page.evaluate(() => localStorage.clear());
     await page.reload();
     await sees(page.getByRole('alert'), 'Open the link');
+    await page.getByRole('link', { name: 'Chat', exact: true }).click();
+    await write(page, 'hello');
+    await sees(page.getByRole('status'), 'not signed in');
+    await (await page.context().newPage()).goto(linkTo(await api.address()));
+    await until(async () => (await page.getByText('not signed in').count()) === 0, 'both notices to go');
   });
 });

@@ -16,3 +16,13 @@ test('the console shows no key that rendering joins, and a password does not cha
   await bot.settle();
   expect(await api.list('/cards')).toMatchObject([{ choices: [{ id: 'approve' }, { id: 'deny' }] }]);
 });
+
+test("a table's cells show no key either", async () => {
+  const { api, model } = await openConsole();
+  model.respond(() => `| Key |\n|---|\n| ${model.apiKey.slice(0, 9)}**${model.apiKey.slice(9)}** |`);
+  await api.say('chat', 'the key?');
+  await api.sees('chat', '[secret hidden]');
+  const { sessionId } = await api.get<WindowView>('/windows/chat');
+  for (const path of ['/windows/chat', `/sessions/${sessionId}/timeline`])
+    expect(JSON.stringify(await api.get(path))).not.toContain(model.apiKey.slice(9));
+});

@@ -35,10 +35,11 @@ export function Time({ at }: { at: number }): VNode {
 }
 
 /** A name that Errand gave is shown in the page's language, unless it has been changed since. */
-export function nameOf({ id, name }: Named): string {
+export function nameOf({ id, name, address }: Named & { address?: Address }): string {
   const own = ownNames.value[id];
   if (own && (!name || Object.values(own).includes(name))) return say(own);
-  return name || (id.startsWith('chat_') ? say(texts.nameless) : id);
+  if (name || !id.startsWith('chat_')) return name || id;
+  return address ? `${say(texts.unnamed)} ${address.chat}` : say(texts.nameless);
 }
 
 export const namesOf = (people: readonly Named[]): string => people.map(nameOf).join(', ');

@@ -24,12 +24,18 @@ export function withLinks(text: string): ComponentChild[] {
   return splitAtLinks(text).map((part, index) => (index % 2 === 1 ? link(part, part) : part));
 }
 
+/** On a narrow screen, a cell is not squeezed below this many characters. */
+const unwrappedLength = 16;
+
 /** One that is too wide scrolls sideways, so that each value stays under its heading. */
 function Grid({ rows: [head = [], ...body], align }: Table): VNode {
   const row = (Cell: 'th' | 'td', cells: Styled[], key?: number): VNode => (
     <tr key={key}>
       {cells.map((cell, column) => (
-        <Cell key={column} style={{ textAlign: align[column] }}>
+        <Cell
+          key={column}
+          style={{ textAlign: align[column], minWidth: `${Math.min(cell.text.length, unwrappedLength)}ch` }}
+        >
           <StyledText styled={cell} />
         </Cell>
       ))}

@@ -9,6 +9,7 @@ export const pageTexts = {
   notLoaded: { en: 'This will load once Errand answers.', zh: '连上 Errand 后会自动加载。' },
   showMore: { en: 'Show more', zh: '显示更多' },
   noMatch: { en: 'Nothing matches that.', zh: '没有匹配的结果。' },
+  unnamed: { en: 'Unnamed chat', zh: '未命名聊天' },
   nameless: { en: 'Unnamed or deleted chat', zh: '未命名或已删除的聊天' },
   topic: (id: string): Text => ({ en: `topic ${id}`, zh: `话题 ${id}` }),
   openSession: { en: 'Open session', zh: '打开会话' },
