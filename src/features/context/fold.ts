@@ -188,5 +188,6 @@ export async function fold(
     .map((start) => places.find((place) => place >= start) ?? start);
   const head = [...(summary ? [summary] : at(old)), ...at(standing)];
   const rewritten = checkpoint({ ...state, turnStarts }, head, [...kept, ...at(current)], places, shown);
-  return { effects: [...effects, ...spills, rewritten], outcome: 'folded' };
+  // The checkpoint comes first, or it would undo what saving a note sets in the state.
+  return { effects: [rewritten, ...effects, ...spills], outcome: 'folded' };
 }

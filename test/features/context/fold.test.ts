@@ -160,7 +160,8 @@ describe('/new', () => {
     expect(lastChat(model)).not.toMatch(/planted|murmured/);
     expect(lastChat(model)).toContain('Lunch is at noon.');
     expect(await voicesOf(world)).toEqual([owner.id]);
-    expect(await owner.in(group).asks(`@bot ${call('recall', { query: 'planted' })}`)).toContain('Alice');
+    await owner.in(group).asks(`@bot ${call('recall', { query: 'planted' })}`);
+    expect(model.requests.at(-1).results[0].text).toMatch(/Alice.*planted/);
   });
 
   test('stops a turn that waits for a card, and leaves nothing to undo', async () => {
