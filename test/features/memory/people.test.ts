@@ -230,3 +230,36 @@ describe('/memory forget me', () => {
     });
   });
 });
+
+test('a summary that was made from her words goes with them', async () => {
+  const { owner, alice, group, model, bot } = await openWorld(open);
+  for (const word of ['zebra', 'lion', 'gnu']) await alice.in(group).asks(`@bot ${word} ${'and so on '.repeat(150)}`);
+  model.respond(() => 'She spoke of a striped horse');
+  await owner.in(group).asks('/compact');
+  model.respond(() => 'Fine');
+  await owner.in(group).asks('@bot hi');
+  expect(model.requests.at(-1).raw).toContain('striped horse');
+  await alice.in(group).asks('/memory forget me');
+  await alice.in(group).card('Forget').approve();
+  await group.sees('Forgotten', { times: 1 });
+  await owner.in(group).asks('@bot hi');
+  expect(model.requests.at(-1).raw).not.toMatch(/striped|zebra/);
+  expect(await bot.rows("SELECT epoch FROM journal WHERE events LIKE '%striped%'")).toEqual([]);
+});
+
+test("someone else's subtask is left to finish, and her words go after it", async () => {
+  const { owner, alice, group, bot } = await openWorld({ ...open, config: noCards });
+  const asking = call('ask_user', { question: 'Tea?', options: ['Yes', 'No'] });
+  await alice.in(group).asks('@bot zebra');
+  await owner.in(group).asks(`@bot ${call('create_subtask', { task: asking, agent: 'fork' })}`);
+  await owner.in(group).card('Tea?').find();
+  await alice.dm.asks('/memory forget me');
+  await alice.dm.card('Forget').approve();
+  await alice.dm.sees('Forgotten', { times: 1 });
+  await bot.restart();
+  await owner.in(group).card('Tea?').press('Yes');
+  await group.sees(/Heard:.*Yes/s, { times: 1 });
+  await bot.advance(61_000);
+  expect(await bot.rows("SELECT epoch FROM journal WHERE events LIKE '%zebra%'")).toEqual([]);
+  expect(await bot.rows("SELECT id FROM sessions WHERE kind = 'subtask'")).toEqual([]);
+});
