@@ -19,7 +19,7 @@ export const notesTexts = {
     en: 'No notes yet. In any chat, try "remember that I take my tea black".',
     zh: '还没有笔记。可以在任意聊天里说“记住我喝茶不加糖”。',
   },
-  search: { en: 'Find words or an author', zh: '查找内容或作者' },
+  search: { en: 'Find a note', zh: '查找笔记' },
   audiences: {
     person: { en: 'For this person, in each of their private chats', zh: '仅限此人，在其各个私聊中可用' },
     group: { en: 'For everyone in the group', zh: '群内所有人可用' },
