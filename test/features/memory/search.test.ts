@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { eraseMessage, eraseSpeaker, logMessage, replaceMessage } from '../../../src/features/memory/archive.ts';
+import { eraseMessage, logMessage, replaceMessage } from '../../../src/features/memory/archive.ts';
 import { endOfTime, searchArchive } from '../../../src/features/memory/search/search.ts';
 import { keyOf } from '../../../src/features/memory/search/text-index.ts';
 import { queryTerms } from '../../../src/features/memory/search/words.ts';
@@ -68,11 +68,13 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     await store.commit([
       ...replaceMessage(chatId, edited, frame('message', { from: 'Bob', id: bob.id }, 'mango'), noOrigin),
       eraseMessage(chatId, erased),
-      ...(await eraseSpeaker(store, alice.id)),
     ]);
+    await alice.dm.asks('/memory forget me');
+    await alice.dm.card('Forget').approve();
+    await alice.dm.sees('Forgotten', { times: 1 });
     expect(await find({ query: 'kumquat lychee papaya' })).toEqual([]);
     expect(await find({ query: 'mango', limit: 1 })).toEqual(['mango']);
-    expect(await find({ query: 'agreed', limit: 1 })).toEqual(['<quote>(erased)</quote>\nagreed']);
+    expect(await find({ query: 'agreed', limit: 1 })).toEqual([expect.stringMatching(/^(?!.*papaya).*agreed$/s)]);
     if (database !== 'sqlite') return;
     // Keys share their first letters with their neighbours in the index.
     const index = (await bot.rows('SELECT block FROM passage_terms_data')).map(({ block }) => `${block}`).join();

@@ -50,8 +50,8 @@ interface Candidate extends Scored {
 /** The terms of a question share this many matches. A term with more than its share gives its newest. */
 const mostMatches = 3000;
 const fewestPlaces = 50;
-/** The passage nearest in meaning gains as much as one rare word would give it. */
-const meaningWeight = 8;
+/** The passage nearest in meaning gains as much as a fairly rare word would give it. */
+const meaningWeight = 4;
 
 async function spanOf(store: Store, { chatId, since, until }: Source): Promise<Span | undefined> {
   if (since <= 0 && until === endOfTime)
