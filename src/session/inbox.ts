@@ -102,6 +102,11 @@ export function amend(sessionId: string, key: string, mail: Mail): Change {
   return sql`UPDATE inbox SET mail = ${JSON.stringify(mail)} WHERE session_id = ${sessionId} AND key = ${key}`;
 }
 
+/** The same for an envelope that has been read. */
+export function rewrite({ id }: Envelope, mail: Mail): Change {
+  return sql`UPDATE inbox SET mail = ${JSON.stringify(mail)} WHERE id = ${id}`;
+}
+
 /** Changes when an envelope is due and wakes, and keeps its place in the order. */
 export function reschedule({ id }: Pick<Envelope, 'id'>, time: number, setAt: number): Change[] {
   return [

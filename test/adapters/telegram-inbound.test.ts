@@ -128,7 +128,13 @@ describe('topics and quotes', () => {
     telegram.say(ada, topic, 'and this?', { fields: { external_reply: {}, quote: { text: 'far away' } } });
     await bot.next();
     const sender = { id: 'telegram:1002', name: 'Bo' };
-    expect((await bot.next()).quote).toEqual({ id, text: 'B is cheapest', sender, fromBot: false });
+    expect((await bot.next()).quote).toEqual({
+      id,
+      at: expect.any(Number),
+      text: 'B is cheapest',
+      sender,
+      fromBot: false,
+    });
     expect((await bot.next()).quote).toEqual({ id: '', text: 'far away', fromBot: false });
   });
 });

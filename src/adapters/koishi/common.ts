@@ -120,7 +120,9 @@ export function createCommonDialect({ hasButtons = false } = {}): Dialect {
         throw new DeliveryError('This plugin has no reactions.', { kind: 'rejected' });
       await bot.createReaction(String((await sessionFor(bot, address)).channelId), messageId, emoji);
     },
-    upload: (bot, address, { name, data }) =>
-      send(bot, address, [h.file(data, 'application/octet-stream', { title: name })]),
+    upload: (bot, address, { name, data, kind, mediaType }) => {
+      const element = { image: h.image, voice: h.audio, document: h.file }[kind];
+      return send(bot, address, [element(data, mediaType, { title: name })]);
+    },
   };
 }

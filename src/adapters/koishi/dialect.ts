@@ -3,6 +3,7 @@ import type { Session } from 'koishi';
 import type { Address, Button } from '../../chat.ts';
 import type { Log } from '../../util/log.ts';
 import type { DeliveryFailure, Membership } from '../adapter.ts';
+import type { Upload } from '../files.ts';
 import type { Styled } from '../markdown/styled.ts';
 
 export type Bot = Session['bot'];
@@ -85,7 +86,7 @@ export interface Dialect {
   membership?(bot: Bot, address: Address, account: string): Promise<Membership>;
   typing?(bot: Bot, address: Address): Promise<void>;
   /** Resolves to the message's id, where the platform gives a file one. */
-  upload(bot: Bot, address: Address, file: { name: string; data: Buffer }, nonce: string): Promise<string | undefined>;
+  upload(bot: Bot, address: Address, file: Upload, nonce: string): Promise<string | undefined>;
   explain(error: unknown): Refusal;
 }
 

@@ -107,10 +107,16 @@ const requests: Pick<Dialect, 'membership' | 'say' | 'edit' | 'upload' | 'downlo
       ? message.patch(id, { content: JSON.stringify(cardOf(address, words)) })
       : message.update(id, { msg_type: 'post', content: JSON.stringify(postOf(words)) }));
   },
-  async upload(bot, address, { name, data }, uuid) {
-    const form = { file_type: 'stream', file_name: name, file: new File([new Uint8Array(data)], name) };
+  async upload(bot, address, { name, data, kind, mediaType }, uuid) {
+    const file = new File([new Uint8Array(data)], name);
+    if (kind === 'image') {
+      const { image_key } = await bot.internal.im.image.create({ image_type: 'message', image: file });
+      return post(bot, address, { msg_type: 'image', content: { image_key }, uuid });
+    }
+    const isVoice = kind === 'voice' && mediaType === 'audio/ogg';
+    const form = { file_type: isVoice ? 'opus' : 'stream', file_name: name, file };
     const { file_key } = await bot.internal.im.file.create(form);
-    return post(bot, address, { msg_type: 'file', content: { file_key }, uuid });
+    return post(bot, address, { msg_type: isVoice ? 'audio' : 'file', content: { file_key }, uuid });
   },
   download: (bot, { src = '' }, signal) => stream(httpOf(bot), src.replace(/^internal:[^/]+\/[^/]+/, ''), { signal }),
 };

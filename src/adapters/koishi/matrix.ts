@@ -73,11 +73,11 @@ const requests: Pick<Dialect, 'membership' | 'say' | 'edit' | 'react' | 'typing'
       timeout: typingMs,
     });
   },
-  async upload(bot, address, { name, data }, nonce) {
-    const mimetype = 'application/octet-stream';
+  async upload(bot, address, { name, data, kind, mediaType: mimetype }, nonce) {
+    const msgtype = { image: 'm.image', voice: 'm.audio', document: 'm.file' }[kind];
     const options = { params: { filename: name }, headers: { 'content-type': mimetype }, timeout: uploadDeadlineMs };
     const { content_uri: url } = await httpOf(bot).post('/media/v3/upload', data, options);
-    const file = { msgtype: 'm.file', body: name, filename: name, url, info: { mimetype, size: data.length } };
+    const file = { msgtype, body: name, filename: name, url, info: { mimetype, size: data.length } };
     return post(bot, address, { ...file, 'm.mentions': {}, 'm.relates_to': relationOf(address) }, nonce);
   },
   async download(bot, { src = '' }, signal) {

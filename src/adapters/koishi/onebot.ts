@@ -6,6 +6,7 @@ import { setInterval } from 'node:timers/promises';
 import type { Session } from 'koishi';
 import { LRUCache } from 'lru-cache';
 import type { WebSocket } from 'ws';
+import type { Address } from '../../chat.ts';
 import { DeliveryError } from '../adapter.ts';
 import { download } from '../files.ts';
 import type { Bot, Dialect, Setup } from './dialect.ts';
@@ -42,6 +43,17 @@ async function recording(bot: Bot, file: string | undefined): Promise<AsyncItera
   throw new Error(
     'The OneBot implementation did not hand over the recording as MP3. In LLOneBot, turn on enableLocalFile2Url.',
   );
+}
+
+async function post(
+  bot: Bot,
+  { type, chat }: Pick<Address, 'type' | 'chat'>,
+  message: object[],
+): Promise<string | undefined> {
+  const sent = await (type === 'dm'
+    ? apiOf(bot)._get('send_private_msg', { user_id: Number(chat), message })
+    : apiOf(bot)._get('send_group_msg', { group_id: Number(chat), message }));
+  return sent?.message_id?.toString();
 }
 
 const oneBotDialect: Dialect = {
@@ -93,15 +105,14 @@ const oneBotDialect: Dialect = {
       ...(ping ? [{ type: 'at', data: { qq: ping } }] : []),
       { type: 'text', data: { text: ping ? ` ${text}` : text } },
     ];
-    const sent = await (type === 'dm'
-      ? apiOf(bot)._get('send_private_msg', { user_id: Number(chat), message })
-      : apiOf(bot)._get('send_group_msg', { group_id: Number(chat), message }));
-    return sent?.message_id?.toString();
+    return post(bot, { type, chat }, message);
   },
 
   // The plugin would pass a path, which an implementation in a container or on another machine cannot open.
-  async upload(bot, { type, chat }, { name, data }) {
+  async upload(bot, { type, chat }, { name, data, kind }) {
     const file = { name, file: `base64://${data.toString('base64')}` };
+    if (kind !== 'document')
+      return post(bot, { type, chat }, [{ type: kind === 'image' ? 'image' : 'record', data: { file: file.file } }]);
     await (type === 'dm'
       ? apiOf(bot)._get('upload_private_file', { user_id: Number(chat), ...file })
       : apiOf(bot)._get('upload_group_file', { group_id: Number(chat), ...file }));

@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { type Address, addressKey, type OutgoingMessage, splitPersonId } from '../../chat.ts';
 import { type Adapter, DeliveryError } from '../adapter.ts';
-import { type OutgoingFile, readUpload } from '../files.ts';
+import { type OutgoingFile, readUpload, type Upload } from '../files.ts';
 import { renderPlain, toStyled } from '../markdown/render.ts';
 import { split as splitStyled } from '../markdown/split.ts';
 import type { Styled } from '../markdown/styled.ts';
@@ -68,9 +68,15 @@ export function createOutbound(platform: string, dialect: Dialect): Outbound {
 
   async function send(address: Address, chunk: KoishiChunk, nonce: string): Promise<string> {
     if ('text' in chunk) return (await sendText(address, chunk, nonce)) || nonce;
-    const upload = async (bot: Bot): Promise<string | undefined> =>
-      dialect.upload(bot, address, await readUpload(chunk.file, platform), nonce);
-    return (await withBot(upload)) || nonce;
+    const file = await readUpload(chunk.file, platform);
+    const upload = (kind: Upload['kind']): Promise<string | undefined> =>
+      withBot((bot) => dialect.upload(bot, address, { ...file, kind }, nonce));
+    const id = await upload(file.kind).catch((error: DeliveryError) => {
+      // What is refused as a picture or a voice message may still be taken as a file.
+      if (file.kind === 'document' || ['retry', 'unconfirmed'].includes(error.failure.kind)) throw error;
+      return upload('document');
+    });
+    return id || nonce;
   }
 
   return {

@@ -8,6 +8,7 @@ import { notesTable } from './notes.ts';
 import { movePresence, noteMembers, notePresence, presenceTable } from './presence.ts';
 import { recall } from './recall.ts';
 import { redactionHandler } from './redaction.ts';
+import { postRevision, revisionHandlers } from './revisions.ts';
 import { embeddingModel } from './search/meaning.ts';
 import { passagesTable } from './search/passages.ts';
 import { textIndexTables } from './search/text-index.ts';
@@ -29,13 +30,14 @@ export function memoryFeature(core: Core): Feature {
     settings: [contextMessages, keepDays, embeddingModel],
     tools: [remember(core), recall(core), forget(core)],
     commands: [memoryCommand(core)],
-    handlers: [notesChangedHandler(core), redactionHandler(core)],
+    handlers: [notesChangedHandler(core), redactionHandler(core), ...revisionHandlers(core)],
     start: () => upkeep.start(),
     stop: () => upkeep.stop(),
     heard(incoming) {
       upkeep.soon();
       return [...notePresence(incoming), ...(incoming.isOverheard ? logOverheard(core, incoming) : [])];
     },
+    revised: (event) => postRevision(core, event),
     taking: async (scope, inputs) => [...(await showNotes(core, scope)), ...(await takeMessages(core, scope, inputs))],
     beforeModel: (scope) => showNotes(core, scope),
     replied(scope, reply) {

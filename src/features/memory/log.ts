@@ -6,7 +6,8 @@ import type { SettingValues } from '../../config/settings/settings.ts';
 import { number } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import type { Incoming } from '../../feature.ts';
-import { frameMessage, type MessageData, messageOrigin } from '../../gateway/inbound/intake.ts';
+import { frameMessage, hasWords, messageOrigin } from '../../gateway/inbound/framing.ts';
+import type { MessageData } from '../../gateway/inbound/intake.ts';
 import { spoken } from '../../gateway/outbound/spoken.ts';
 import type { ModelReply } from '../../model/model.ts';
 import { type Framed, frame, nest } from '../../session/frame.ts';
@@ -57,7 +58,7 @@ export function excerpts(scope: Scope, rows: readonly Logged[]): Framed[] {
 
 export function logOverheard(core: Core, { message, chat, settings, now }: Incoming): Change[] {
   const files = (message.attachments ?? []).map(({ kind, name }) => frame('attachment', { kind, name }, ''));
-  if (!message.text.trim() && files.length === 0) return [];
+  if (!hasWords(message) && files.length === 0) return [];
   const framed = core.mask(frameMessage(message, settings.get(timezone), files)) as Framed;
   const entry = { at: now, saidAt: message.at, messageId: message.id, expires: true, origin: messageOrigin(message) };
   return [logMessage(chat.id, framed, entry)];

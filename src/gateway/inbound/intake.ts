@@ -14,7 +14,11 @@ import { silence } from '../prompts.ts';
 import { frameMessage, hasWords, messageOrigin } from './framing.ts';
 import { isAddressed, type Occasion } from './trigger.ts';
 
-export { frameMessage, messageOrigin };
+/** The `source` of an input that gives an earlier message's new words. */
+export const editSource = 'edit';
+
+/** An edit only comes along with a turn, and is no reason for it. */
+export const causesOf = ({ inputs }: Turn): Turn['inputs'] => inputs.filter(({ source }) => source !== editSource);
 
 /** The `data` of an input whose source is `message`. */
 export type MessageData = {
@@ -83,8 +87,10 @@ export async function intake(core: Core, incoming: Incoming, occasion: Occasion)
 }
 
 /** Nobody asked for this turn: the bot only joins in, and may stay silent. */
-export function isUninvited({ inputs }: Turn): boolean {
-  return inputs.every(({ source, data }) => source === 'message' && (data as MessageData).occasion === 'ambient');
+export function isUninvited(turn: Turn): boolean {
+  return causesOf(turn).every(
+    ({ source, data }) => source === 'message' && (data as MessageData).occasion === 'ambient',
+  );
 }
 
 const ambientPrompt = `The next message was not addressed to you. Join in briefly if you have something to add, else reply just ${silence}.`;

@@ -8,7 +8,7 @@ import { languageFor } from '../../session/settings.ts';
 import type { Ending, Turn } from '../../session/state.ts';
 import { turnTexts } from '../../session/texts.ts';
 import type { Change } from '../../store/store.ts';
-import { isUninvited, type MessageData } from '../inbound/intake.ts';
+import { causesOf, isUninvited, type MessageData } from '../inbound/intake.ts';
 import { addressing, lastAddressed } from './askers.ts';
 import { asksForSilence, spoken } from './spoken.ts';
 
@@ -27,9 +27,9 @@ function wordsOf(turn: Turn, text: string): string {
 }
 
 /** Returns the id of the non-owner who wrote all of this turn's input, if there is one. */
-function soleMember({ inputs }: Turn): string | undefined {
+function soleMember(turn: Turn): string | undefined {
   const members = new Set(
-    inputs.map(({ source, data }) => (source === 'message' ? (data as MessageData).member : undefined)),
+    causesOf(turn).map(({ source, data }) => (source === 'message' ? (data as MessageData).member : undefined)),
   );
   return members.size === 1 ? [...members][0] : undefined;
 }

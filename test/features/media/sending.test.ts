@@ -2,7 +2,10 @@ import { createServer } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { call, crashAtEveryCommit, openWorld } from '../../kit/index.ts';
+import { startLark } from '../../standins/lark.ts';
 import { startModel } from '../../standins/model.ts';
+import { startOneBot } from '../../standins/onebot.ts';
+import { startSatori } from '../../standins/satori.ts';
 import { document, png, voice } from './files.ts';
 
 const opus = Buffer.concat([Buffer.from('OggS'), Buffer.alloc(24), Buffer.from('OpusHead'), Buffer.alloc(40)]);
@@ -72,6 +75,17 @@ test('a picture goes out as one by its content, and as a file if Telegram refuse
     await owner.dm.asks(call('send_file', { path: /path="([^"]+)"/.exec(model.requests.at(-1).fresh)[1] }));
   }
   expect(filesIn(owner.dm).map(({ shownAs }) => shownAs)).toEqual(['image', undefined, undefined]);
+});
+
+test.for([
+  ['QQ', startOneBot],
+  ['Lark', startLark],
+  ['Satori', startSatori],
+])('a picture goes out as a picture on %s', async ([, platform]) => {
+  const { config } = await startStudio();
+  const { owner } = await openWorld({ platform, config, settings: { 'image.model': 'openai/gpt-image-1' } });
+  await owner.dm.asks('draw 1');
+  expect(filesIn(owner.dm)).toMatchObject([{ content: png, shownAs: 'image' }]);
 });
 
 test.for([

@@ -1,0 +1,149 @@
+import { expect, test } from 'vitest';
+import { call, crashAtEveryCommit, openWorld } from '../../kit/index.ts';
+import { until } from '../../kit/until.ts';
+import { startDiscord } from '../../standins/discord.ts';
+import { startOneBot } from '../../standins/onebot.ts';
+import { startSlack } from '../../standins/slack.ts';
+import { document } from '../media/files.ts';
+
+const model = () => 'ok';
+const archive = async ({ bot }) =>
+  (await bot.rows('SELECT message FROM chat_log ORDER BY id')).map(({ message }) => message).join('\n');
+const archiveComes = (world, check) =>
+  until(
+    async () => check(await archive(world)),
+    () => 'a change of the archive',
+  );
+
+/** Edits a message on Telegram, and waits until the bot has dealt with that. */
+async function edits({ account, room, stage }, id, text) {
+  const { platform, bot } = stage;
+  const count = async () => (await bot.rows('SELECT key FROM seen')).length;
+  const before = await count();
+  const chat = { id: +room.id, type: room.type === 'dm' ? 'private' : 'supergroup' };
+  const from = { id: +account.id, first_name: account.name };
+  platform.push('edited_message', { message_id: +id, date: 1, chat, from, text });
+  await until(
+    async () => (await count()) > before,
+    () => 'the edit',
+  );
+  await bot.settle();
+}
+
+test('the last edit reaches the archive and the next turn, and opens none', async () => {
+  const world = await openWorld({ model });
+  const { dm } = world.owner;
+  const id = await dm.says('at three', { files: [document('plan.txt', 'agenda')] });
+  await dm.sees('ok');
+  await edits(dm, id, 'at four');
+  await edits(dm, id, 'at five');
+  expect(world.model.requests).toHaveLength(1);
+  expect(await archive(world)).toMatch(/edited="true">at five\n<attachment[^>]*>agenda/);
+  expect(await archive(world)).not.toContain('three');
+  await dm.asks('when?');
+  expect(world.model.requests[1].fresh).toMatch(/was edited.*at five.*when\?/s);
+  expect(world.model.requests[1].fresh).not.toContain('four');
+});
+
+test('an edit runs no command and answers no card', async () => {
+  const { owner, bot } = await openWorld();
+  const command = await owner.dm.says('/help');
+  const words = await owner.dm.says(call('bash', { command: 'true' }));
+  await owner.dm.card().find();
+  await bot.settle();
+  const before = owner.dm.texts;
+  await edits(owner.dm, command, '/status');
+  await edits(owner.dm, words, '/approve');
+  expect(owner.dm.texts).toEqual(before);
+});
+
+test("overheard words are shown once, as they read now, and nobody can edit another's", async () => {
+  const world = await openWorld({ model });
+  const [alice, bob] = [world.alice.in(world.group), world.bob.in(world.group)];
+  const id = await alice.says('at three');
+  await edits(alice, id, 'at five');
+  await edits(bob, id, 'never');
+  await bob.asks('@bot when?');
+  expect(world.model.requests[0].fresh.match(/at three|at five|never/g)).toEqual(['at five']);
+  await edits(alice, id, 'at six');
+  await bob.asks('@bot sure?');
+  expect(world.model.requests[1].fresh).toMatch(/was edited.*at six/s);
+});
+
+test('a message that still waits is answered as it reads now', async () => {
+  const world = await openWorld({ model });
+  const { dm } = world.owner;
+  let release: (text: string) => void;
+  world.model.respond(
+    () =>
+      new Promise((resolve) => {
+        release = resolve;
+      }),
+  );
+  await dm.says('first');
+  await until(
+    () => release,
+    () => 'the first request',
+  );
+  world.model.respond(model);
+  const id = await dm.says('at three');
+  const editing = edits(dm, id, 'at five');
+  await until(
+    async () => (await world.bot.rows("SELECT id FROM inbox WHERE key LIKE 'revision:%'")).length,
+    () => 'the edit',
+  );
+  release('ok');
+  await editing;
+  expect(world.model.requests.at(-1).raw).toContain('at five');
+  expect(world.model.requests.at(-1).raw).not.toContain('at three');
+});
+
+test("on Discord, edits and deletions reach the archive, and a deleted message's file is not fetched", async () => {
+  const world = await openWorld({ model, platform: startDiscord });
+  const { platform, group, alice, bot } = world;
+  const id = await alice.in(group).says('at three', { files: [document('a.txt', 'secret')] });
+  const where = { id, channel_id: group.room.id, guild_id: group.room.id };
+  const author = { id: alice.account.id, username: 'alice' };
+  const edit = { type: 0, author, content: 'at five', attachments: [], mentions: [], edited_timestamp: '2027-01-01' };
+  platform.gateway.dispatch('MESSAGE_UPDATE', { ...where, ...edit });
+  await archiveComes(world, (text) => text.includes('at five'));
+  platform.gateway.dispatch('MESSAGE_DELETE', where);
+  await archiveComes(world, (text) => text === '');
+  await alice.in(group).asks('@bot what was that?');
+  expect(world.model.requests[0].raw).not.toMatch(/at five|secret/);
+  expect(await bot.rows('SELECT person FROM uploads')).toEqual([]);
+});
+
+test('on Slack, edits and deletions reach the archive', async () => {
+  const world = await openWorld({ model, platform: startSlack });
+  const { platform, group, alice } = world;
+  const previous_message = { ts: await alice.in(group).says('at three'), user: alice.account.id };
+  const changes = (raw) => platform.say(alice.account, group.room, '', { raw: { previous_message, ...raw } });
+  changes({ subtype: 'message_changed', message: { ...previous_message, text: 'at five', edited: {} } });
+  await archiveComes(world, (text) => text.includes('at five'));
+  changes({ subtype: 'message_deleted' });
+  await archiveComes(world, (text) => text === '');
+});
+
+test('on QQ, a recalled message leaves the archive, in a group and in a DM', async () => {
+  const world = await openWorld({ model, platform: startOneBot });
+  const { platform, group, owner } = world;
+  const [overheard, said] = [await owner.in(group).says('oops one'), await owner.dm.says('oops two')];
+  await owner.dm.sees('ok');
+  const notice = { post_type: 'notice', user_id: +owner.account.id };
+  platform.post({ ...notice, notice_type: 'group_recall', group_id: +group.room.id, message_id: +overheard });
+  platform.post({ ...notice, notice_type: 'friend_recall', message_id: +said });
+  await archiveComes(world, (text) => !text.includes('oops'));
+  expect(await archive(world)).toContain('ok');
+});
+
+test('an edit survives a crash at every commit', { timeout: 180_000 }, () =>
+  crashAtEveryCommit({ model }, async (world) => {
+    const { dm } = world.owner;
+    const id = await dm.says('at three');
+    await dm.sees('ok', { times: 1 });
+    await edits(dm, id, 'at five');
+    await dm.asks('when?');
+    expect(world.model.requests.at(-1).raw.match(/at five/g)).toHaveLength(1);
+  }),
+);
