@@ -69,9 +69,9 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
       ...replaceMessage(chatId, edited, frame('message', { from: 'Bob', id: bob.id }, 'mango'), noOrigin),
       eraseMessage(chatId, erased),
     ]);
-    await alice.dm.asks('/memory forget me');
-    await alice.dm.card('Forget').approve();
-    await alice.dm.sees('Forgotten', { times: 1 });
+    await alice.in(group).asks('/memory forget me');
+    await alice.in(group).card('Forget').approve();
+    await group.sees('Forgotten', { times: 1 });
     expect(await find({ query: 'kumquat lychee papaya' })).toEqual([]);
     expect(await find({ query: 'mango', limit: 1 })).toEqual(['mango']);
     expect(await find({ query: 'agreed', limit: 1 })).toEqual([expect.stringMatching(/^(?!.*papaya).*agreed$/s)]);
