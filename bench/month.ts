@@ -32,9 +32,9 @@ function sharedLength(a: string, b: string): number {
 }
 
 /** Gives the input tokens of an average turn, summaries included. */
-export async function simulateGroup(days: number): Promise<{ sent: number; billed: number; summaries: number }> {
+export async function simulateGroup(days: number): Promise<Record<'sent' | 'billed' | 'summaries' | 'prefix', number>> {
   const [platform, model] = [await startTelegram(), await startModel({ record: false })];
-  const totals = { sent: 0, billed: 0, summaries: 0 };
+  const totals = { sent: 0, billed: 0, summaries: 0, prefix: 0 };
   let cached = '';
   model.respond((request) => {
     const prompt = JSON.stringify([request.body.tools, request.system, request.messages]);
@@ -42,6 +42,7 @@ export async function simulateGroup(days: number): Promise<{ sent: number; bille
     totals.billed += (prompt.length - 0.9 * sharedLength(prompt, cached)) / 4;
     if (request.system.startsWith('Summarise')) return summary(request, ++totals.summaries);
     cached = prompt;
+    totals.prefix = JSON.stringify([request.body.tools, request.system]).length / 4;
     return answer;
   });
 
@@ -79,5 +80,5 @@ export async function simulateGroup(days: number): Promise<{ sent: number; bille
     await Promise.all([platform.close(), model.close()]);
     rmSync(dir, { recursive: true, force: true });
   }
-  return { sent: totals.sent / turns, billed: totals.billed / turns, summaries: totals.summaries };
+  return { ...totals, sent: totals.sent / turns, billed: totals.billed / turns };
 }

@@ -22,7 +22,7 @@ import { leastTokens } from './cut.ts';
 import { askForFacts, saveFacts, splitFacts } from './facts.ts';
 import { isSummary, summarise } from './summary.ts';
 
-const groupWindow = 1500;
+const groupWindow = 1200;
 
 export const windowTokens: Setting<number> = {
   key: 'history.windowTokens',
