@@ -11,7 +11,6 @@ import type { MessageData } from '../../gateway/inbound/intake.ts';
 import { spoken } from '../../gateway/outbound/spoken.ts';
 import type { ModelReply } from '../../model/model.ts';
 import { type Framed, frame, nest } from '../../session/frame.ts';
-import { variable } from '../../session/history.ts';
 import type { Input } from '../../session/inbox.ts';
 import { saidAloud, unknownOrigin } from '../../session/origin.ts';
 import { selectSessions } from '../../session/records.ts';
@@ -23,6 +22,7 @@ import { dayMs, localTime } from '../../util/time.ts';
 import { bytesOf, clipFramed, fairCap } from '../output/clip.ts';
 import { pageBytes } from '../output/read-output.ts';
 import { dropUnaddressed, type Logged, loggedOrigin, logMessage } from './archive.ts';
+import { shownUpTo } from './overheard.ts';
 
 export const contextMessages: Setting<number> = {
   key: 'trigger.context',
@@ -45,9 +45,6 @@ export const keepDays: Setting<number> = {
 
 /** Enough for a message's tags and a sentence. */
 const shortestExcerpt = 300;
-
-/** The id of the last overheard message that the model was shown. */
-const shownUpTo = variable<number>('memory.shown');
 
 /** Cuts the longest of these messages until together they take about half a page. */
 export function excerpts(scope: Scope, rows: readonly Logged[]): Framed[] {
