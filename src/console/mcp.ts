@@ -1,12 +1,10 @@
 // The MCP endpoint, which offers the subtask tools. The session runner checks, judges and runs each call.
-import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import {
-  CallToolRequestSchema,
   type CallToolResult,
-  ListToolsRequestSchema,
   type Tool as McpTool,
-} from '@modelcontextprotocol/sdk/types.js';
+  Server,
+  WebStandardStreamableHTTPServerTransport,
+} from '@modelcontextprotocol/server';
 import type { Core } from '../core.ts';
 import { emptyState } from '../session/state.ts';
 import { accessTo, allTools, specOf } from '../session/toolbox.ts';
@@ -80,8 +78,8 @@ async function callTool(core: Core, name: string, input: object, signal: AbortSi
 export async function answerMcp(core: Core, request: Request): Promise<Response> {
   const { signal } = request;
   const server = new Server({ name: 'errand', version: '1' }, { capabilities: { tools: {} }, instructions });
-  server.setRequestHandler(ListToolsRequestSchema, async () => ({ tools: await listTools(core, signal) }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }) =>
+  server.setRequestHandler('tools/list', async () => ({ tools: await listTools(core, signal) }));
+  server.setRequestHandler('tools/call', async ({ params }) =>
     forClient(core, await callTool(core, params.name, params.arguments ?? {}, signal)),
   );
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
