@@ -54,8 +54,12 @@ function readOptions(command: Command, typed: readonly TypedOption[]): Partial<A
   return values;
 }
 
-function readOperand({ name, operand }: Command, words: readonly string[]): string {
+function readOperand({ name, operand }: Command, typed: readonly string[]): string {
   const usage = ['errand', name, operand].filter(Boolean).join(' ');
+  // An operand such as `openclaw DIR` starts with a fixed word.
+  const fixed = /^([a-z]+) /.exec(operand ?? '')?.[1];
+  if (fixed && typed[0]?.toLowerCase() !== fixed) throw new UsageError(`Use it like this: ${usage}`);
+  const words = typed.slice(fixed ? 1 : 0);
   const [first = ''] = words;
   const extra = words[operand ? 1 : 0];
   if (operand && !first.trim()) throw new UsageError(`${operand} is missing. Use it like this: ${usage}`);

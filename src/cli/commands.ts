@@ -16,6 +16,7 @@ export interface Arguments {
   turn?: boolean;
   json?: boolean;
   replace?: boolean;
+  yes?: boolean;
 }
 
 export interface Command {
@@ -99,6 +100,14 @@ export const commands: readonly Command[] = [
       'The bot follows a skill as your own instructions, so add only what you trust.',
     options: { replace: { help: 'Replace skills that have the same names' } },
     run: async (args) => (await import('./add-skill.ts')).addSkill(args),
+  },
+  {
+    name: 'import',
+    operand: 'openclaw DIR',
+    summary: 'Move in from OpenClaw',
+    details: 'It shows its plan first, and changes nothing in DIR. Stop the bot before it.',
+    options: { yes: { help: 'Carry out the plan without asking' } },
+    run: async (args) => (await import('./import/command.ts')).importFrom(args),
   },
   {
     name: 'worker',

@@ -137,7 +137,7 @@ export function setUpLark({ name, options }: LoadedPlugin): Setup {
   const token = String(options.verificationToken ?? '');
   if (isWebhook && !token) {
     throw new UserError(
-      `adapters.koishi.plugins.${name}.verificationToken is missing, without which any program could speak as anyone. Add it, or use protocol ws, and restart Errand.`,
+      `adapters.koishi.plugins.${name}.verificationToken is missing, without which any program could speak as anyone. Add it, or use protocol ws.`,
     );
   }
   const read = larkEvents();

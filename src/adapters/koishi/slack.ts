@@ -91,7 +91,7 @@ const requests: Pick<Dialect, 'membership' | 'say' | 'edit' | 'upload' | 'downlo
 export function setUpSlack({ name, options }: LoadedPlugin): Setup {
   if (options.protocol === 'http') {
     throw new UserError(
-      `Errand reaches Slack through Socket Mode only. Turn that on, remove adapters.koishi.plugins.${name}.protocol and restart Errand.`,
+      `Errand reaches Slack through Socket Mode only. Turn that on, remove adapters.koishi.plugins.${name}.protocol.`,
     );
   }
   const serve = slackEvents();
