@@ -52,7 +52,7 @@ export const commands: readonly Command[] = [
   },
   {
     name: 'doctor',
-    summary: 'Check the config and all that it names, and give each cure',
+    summary: 'Check the config and what it names, and give each cure',
     details:
       'It is safe beside a running bot, and sends each configured model one short\n' +
       'request. The exit code is 1 if a check failed. Warnings leave it at 0.',
@@ -60,7 +60,7 @@ export const commands: readonly Command[] = [
   },
   {
     name: 'tasks',
-    summary: 'List the turns, subtasks, jobs and workflows that are running',
+    summary: 'List the running turns, subtasks, jobs and workflows',
     details: 'It asks the running bot, through its console.',
     options: { json: { help: 'Print JSON' } },
     run: async (args) => (await import('./tasks.ts')).tasks(args),

@@ -54,6 +54,7 @@ test('an import shows its plan, brings what it can, loosens nothing and leaves t
   await platform.connected();
   expect(readdirSync(source, { recursive: true })).toEqual(before[1]);
   expect(readFileSync(configFile, 'utf8')).not.toContain('key-of-the-home');
+  expect(readFileSync(configFile, 'utf8')).toContain('command: serve-files');
   expect(bot.core.config.values).toMatchObject({
     owners: [owner.id],
     providers: { home: { apiKey: 'key-of-the-home-server' } },

@@ -45,6 +45,7 @@ describe('reading', () => {
     expect(values).toEqual({
       owners: ['telegram:1001', 'discord:81234'],
       dataDir: join(root, 'data'),
+      hooks: { host: '127.0.0.1', port: 7451 },
       database: 'postgres://errand:p%40ssword@db/errand',
       providers: {
         local: { type: 'openai-compatible', baseUrl: 'http://127.0.0.1:11434/v1', apiKey: 'local-key' },

@@ -1,6 +1,6 @@
 // Providers, the model and MCP servers.
 import { knownProviders } from '../../config/known-providers.ts';
-import { secretsInVariables } from '../../config/secrets.ts';
+import { secretsInVariables, worthMasking } from '../../config/secrets.ts';
 import { UserError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import { literal, type Plan } from './plan.ts';
@@ -18,7 +18,7 @@ const types: Record<string, string> = {
 /** Whatever was a reference, or looks like a secret, goes to `.env`. */
 function carried(source: Source, plan: Plan, name: string, value: unknown): string {
   const text = textIn(source, value);
-  const isSecret = text !== String(value) || secretsInVariables({ [name]: text }).length > 0;
+  const isSecret = text !== String(value) || worthMasking(secretsInVariables({ [name]: text })).length > 0;
   return isSecret ? plan.secret(name, text) : literal(text);
 }
 
