@@ -1,5 +1,6 @@
 // Erases a person from one chat, as a step of that chat's own session.
-import { basename } from 'node:path';
+import { createReadStream } from 'node:fs';
+import { text as readText } from 'node:stream/consumers';
 import { eraseAuditOfChat, eraseAuditOfSubtask } from '../../authority/audit.ts';
 import type { Core } from '../../core.ts';
 import { eraseFailedSends } from '../../gateway/commands/history.ts';
@@ -7,7 +8,6 @@ import { cancelSchedule, schedulesOf } from '../../schedule/records.ts';
 import { defineAction } from '../../session/actions.ts';
 import type { Actor } from '../../session/actor.ts';
 import { collect } from '../../session/combine.ts';
-import { contextOrigin } from '../../session/context.ts';
 import { replaceHistory, variable } from '../../session/history.ts';
 import { isInput, readInbox, take } from '../../session/inbox.ts';
 import { forgetJournal } from '../../session/journal.ts';
@@ -18,7 +18,6 @@ import type { Session } from '../../session/records.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import type { SessionEvent, SessionState } from '../../session/state.ts';
 import { stopEffects } from '../../session/stop.ts';
-import { selectWork, type WorkRow, workFromRow } from '../../session/work.ts';
 import { containing, erasing, sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import { dropUnread } from '../../subtask/notices.ts';
@@ -26,13 +25,16 @@ import { minuteMs } from '../../util/time.ts';
 import { Uploads } from '../media/uploads.ts';
 import { accountAt } from '../memory/audience.ts';
 import { dropSpills } from '../output/spills.ts';
-import { eraseFromArchive } from './archive.ts';
+import { eraseFromArchive, learnFromArchive } from './archive.ts';
+import { actsFor, isWorking, sortChildren } from './children.ts';
 import { Scrubber } from './scrub.ts';
 
 export interface Erasure {
   accounts: string[];
-  /** It was done once, except in other people's work that was still running. */
-  isRepeat?: boolean;
+  /** Words of hers that the chat may repeat, but whose source has already been erased. */
+  words?: string[];
+  /** It was done once, except in these children and calls of other people, which were still running. */
+  awaited?: string[];
 }
 
 export const erasureDue = defineAction<Erasure>('erasure.due');
@@ -45,32 +47,8 @@ export function resumeErasures({ session, state }: Scope): Effect[] | undefined 
   return erasures && [waiting.set(undefined), ...erasures.flatMap((each) => erasureDue.post(session.id, each))];
 }
 
-const select = selectWork();
-
-const actsFor = ({ people }: Actor, accounts: readonly string[]): boolean =>
-  people.length > 0 && people.every(({ id }) => accounts.includes(id));
-
-/** The chat's children that hold her words. Those that are still working for someone else are left to finish. */
-async function sortChildren(
-  { sessions, store }: Core,
-  chat: Session,
-  accounts: readonly string[],
-  holds: (session: Session) => Promise<boolean>,
-): Promise<{ going: Session[]; staying: Session[] }> {
-  const rows = await store.all<WorkRow>(select`WHERE w.root_id = ${chat.id} AND w.status = 'active'`);
-  const forOthers = rows.map(workFromRow).filter(({ actor }) => !actsFor(actor, accounts));
-  const sorted = { going: [] as Session[], staying: [] as Session[] };
-  for (const child of await sessions.children(chat.id)) {
-    const tree = await sessions.subtree(child.id);
-    if (!(await Promise.all(tree.map(holds))).includes(true)) continue;
-    const isNeeded = forOthers.some(({ runsIn }) => tree.some(({ id }) => id === runsIn));
-    sorted[isNeeded ? 'staying' : 'going'].push(child);
-  }
-  return sorted;
-}
-
 function scrubbedHistory(state: SessionState, scrubber: Scrubber): SessionEvent {
-  const entries = scrubber.history(state.history);
+  const entries = scrubber.history(state);
   const history = entries.filter((entry) => entry !== undefined);
   // Some providers refuse a conversation that the model opens.
   const first = history.findIndex(({ role }) => role === 'user');
@@ -87,23 +65,33 @@ async function scrubInbox({ store }: Core, chatId: string, scrubber: Scrubber): 
     const parts = scrubber.parts([...partsIn(text), ...(images ?? []).map((image) => ({ image }))]);
     if (parts.length === 0) return [take(envelope)];
     const kept = parts.flatMap((part) => (typeof part === 'object' && 'image' in part ? [part.image] : []));
-    const mail = { ...envelope.mail, text: asFramed(parts), images: kept, origin: scrubber.withoutVoice(origin) };
+    const mail = { ...envelope.mail, text: asFramed(parts), images: kept };
     return [redactMail(envelope, mail)];
   });
 }
 
+/** A saved output that was made from her message or her file shows that by its beginning. */
+const examinedBytes = 2 ** 16;
+
+async function eraseOutputs(core: Core, chatId: string, { echoes }: Scrubber): Promise<Change[]> {
+  const changes: Change[] = [];
+  for (const { path } of await core.store.all<{ path: string }>(
+    sql`SELECT path FROM spills WHERE session_id = ${chatId}`,
+  )) {
+    const beginning = await readText(createReadStream(path, { end: examinedBytes })).catch(() => '');
+    const row = sql`SELECT session_id, path FROM spills WHERE session_id = ${chatId} AND path = ${path}`;
+    if (echoes.foundIn(beginning).length > 0) changes.push(...(await dropSpills(core, row)));
+  }
+  return changes;
+}
+
 /** What lies beside the history: her timers and files, saved outputs, and the words of her cards. */
-async function eraseBelongings(core: Core, chat: Session, accounts: string[], files: Set<string>): Promise<Change[]> {
+async function eraseBelongings(core: Core, chat: Session, accounts: string[], scrubber: Scrubber): Promise<Change[]> {
   const schedules = (await schedulesOf(core.store, chat.id)).filter(({ person }) => accounts.includes(person.id));
   return [
     ...schedules.flatMap(cancelSchedule),
-    ...(await new Uploads(core).forget(
-      chat.id,
-      accounts,
-      [...files].map((path) => basename(path)),
-    )),
-    // Text that was taken from a file does not record whose file it was.
-    ...(await dropSpills(core, sql`SELECT session_id, path FROM spills WHERE session_id = ${chat.id}`)),
+    ...(await new Uploads(core).forget(chat.id, accounts, [...scrubber.files])),
+    ...(await eraseOutputs(core, chat.id, scrubber)),
     eraseFailedSends(chat.address),
     ...accounts.map(
       (id) => erasing`
@@ -112,8 +100,18 @@ async function eraseBelongings(core: Core, chat: Session, accounts: string[], fi
   ];
 }
 
+function repeatLater({ session, now }: Scope, erasure: Erasure): Change[] {
+  const key = `erasure:${erasure.accounts.join(' ')}`;
+  return erasureDue.post(session.id, erasure, { key, dueAt: now + minuteMs });
+}
+
+async function isAnyOpen(core: Core, { calls }: SessionState, ids: readonly string[] = []): Promise<boolean> {
+  if (calls.some(({ id }) => ids.includes(id))) return true;
+  return (await Promise.all(ids.map((id) => isWorking(core, id)))).includes(true);
+}
+
 export async function eraseFromChat(core: Core, scope: Scope, erasure: Erasure): Promise<Effect[]> {
-  const { session, state, now } = scope;
+  const { session, state } = scope;
   const { accounts } = erasure;
   const isHerDm = session.address.type === 'dm' && accounts.includes(accountAt(session.address));
   const isHers = (actor: Actor): boolean => isHerDm || actsFor(actor, accounts);
@@ -123,18 +121,17 @@ export async function eraseFromChat(core: Core, scope: Scope, erasure: Erasure):
   if (state.turn || calls.length > 0)
     return [...stopEffects(state, { turn: state.turn?.number, calls }), ...erasureDue.post(session.id, erasure)];
 
+  if (await isAnyOpen(core, state, erasure.awaited)) return repeatLater(scope, erasure);
+
   const scrubber = new Scrubber(accounts, session.address.type === 'group');
-  // A fork reads this chat's journal, and a workflow's script was written from its history.
-  const holds = async (child: Session): Promise<boolean> =>
-    isHerDm ||
-    child.base?.session === session.id ||
-    child.kind === 'workflow' ||
-    scrubber.hasVoice(contextOrigin(await core.sessions.stateOf(child)));
-  const { going, staying } = await sortChildren(core, session, accounts, holds);
-  const isUnfinished = staying.length > 0 || state.calls.some(({ origin }) => scrubber.hasVoice(origin));
-  const later = { key: `erasure:${accounts.join(' ')}`, dueAt: now + minuteMs };
-  const repeat = isUnfinished ? erasureDue.post(session.id, { accounts, isRepeat: true }, later) : [];
-  if (isUnfinished && erasure.isRepeat) return repeat;
+  const recent = state.history.flatMap((entry) => ('parts' in entry ? entry.parts : []));
+  for (const text of erasure.words ?? []) scrubber.echoes.add(text);
+  if (!isHerDm) await learnFromArchive(core, session.id, scrubber, recent);
+  const { going, staying, phrases } = await sortChildren(core, session, scrubber, isHers);
+  const openCalls = state.calls.filter(({ origin }) => scrubber.hasVoice(origin));
+  const awaited = [...staying, ...openCalls].map(({ id }) => id);
+  const words = [...phrases, ...openCalls.flatMap(({ made }) => scrubber.echoes.foundIn(made.arguments))];
+  const repeat = awaited.length > 0 ? repeatLater(scope, { accounts, words, awaited }) : [];
 
   const effects: Effect[] = [
     isHerDm ? replaceHistory(state, [], state.history.length) : scrubbedHistory(state, scrubber),
@@ -148,5 +145,5 @@ export async function eraseFromChat(core: Core, scope: Scope, erasure: Erasure):
     effects.push(...(await collect(core.features, (each) => each.clearing?.(scope))), eraseAuditOfChat(session.id));
   const archive = isHerDm ? [] : await eraseFromArchive(core, session.id, scrubber);
   effects.push(...(await scrubInbox(core, session.id, scrubber)));
-  return [...effects, ...archive, ...(await eraseBelongings(core, session, accounts, scrubber.files)), ...repeat];
+  return [...effects, ...archive, ...(await eraseBelongings(core, session, accounts, scrubber)), ...repeat];
 }

@@ -9,9 +9,17 @@ import type { Scope } from '../../session/scope.ts';
 import { language } from '../../session/settings.ts';
 import { containing, erasing, sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
+import type { Text } from '../../util/text.ts';
 import { dmsOf } from '../memory/audience.ts';
-import { accountsToForget, forgetMeAnswered } from '../memory/forget-me.ts';
-import { notesBy, notesOf } from '../memory/notes.ts';
+import {
+  accountsToForget,
+  erasuresTable,
+  forgetMeAnswered,
+  forgottenRecently,
+  noteErasure,
+  wasJustForgotten,
+} from '../memory/forget-me.ts';
+import { copiesOf, notesBy, notesOf } from '../memory/notes.ts';
 import { eraseNotes } from '../memory/redaction.ts';
 import { eraseFromChat, erasureDue, resumeErasures } from './chat.ts';
 
@@ -34,26 +42,33 @@ async function chatsNaming({ store, sessions }: Core, account: string): Promise<
   return [...rows.map((row) => row.root_id), ...awaiting.map(({ rootId }) => rootId)];
 }
 
-async function forget(core: Core, { session, settings }: Scope, { choice, by }: Answer): Promise<Change[]> {
+async function forget(core: Core, { session, settings, now }: Scope, { choice, by }: Answer): Promise<Change[]> {
   if (choice !== 'approve' || !by) return [];
   const accounts = await accountsToForget(core, by.id);
+  const tell = (text: Text): Change[] => send(session.address, { text: text[settings.get(language)], urgent: true });
+  // Several cards may have been open at once.
+  if (await wasJustForgotten(core, by.id)) return tell(forgottenRecently);
   const dms = (await dmsOf(core, accounts)).map(({ id }) => id);
   const notes = [
     ...(await notesBy(core.store, accounts)).filter(({ chatId }) => !dms.includes(chatId)),
     ...(await Promise.all(dms.map((id) => notesOf(core.store, id)))).flat(),
   ];
+  const withCopies = [...notes, ...(await Promise.all(notes.map((note) => copiesOf(core.store, note)))).flat()];
+  const notesIn = (id: string): string[] => withCopies.filter(({ chatId }) => chatId === id).map(({ text }) => text);
   const chats = new Set([...dms, ...(await Promise.all(accounts.map((id) => chatsNaming(core, id)))).flat()]);
   return [
     ...(await eraseNotes(core, notes)),
     ...accounts.map((id) => erasing`DELETE FROM dead_letters WHERE sender = ${id}`),
-    ...[...chats].flatMap((id) => erasureDue.post(id, { accounts })),
-    ...send(session.address, { text: forgotten[settings.get(language)], urgent: true }),
+    ...[...chats].flatMap((id) => erasureDue.post(id, { accounts, words: notesIn(id) })),
+    ...accounts.map((id) => noteErasure(id, now)),
+    ...tell(forgotten),
   ];
 }
 
 export function erasureFeature(core: Core): Feature {
   return {
     name: 'erasure',
+    schema: [erasuresTable],
     handlers: [
       forgetMeAnswered.handledBy((scope, answer) => forget(core, scope, answer)),
       erasureDue.handledBy((scope, erasure) => eraseFromChat(core, scope, erasure)),

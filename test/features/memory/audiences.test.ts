@@ -120,6 +120,7 @@ async function play(seed) {
       circles.set(who, new Set([who]));
     },
     async erase(who) {
+      bot.clock.jump(25 * 3_600_000);
       await who.dm.asks('/memory forget me');
       await who.dm.card('Forget').approve();
       await who.dm.settle();

@@ -202,6 +202,47 @@ describe('/memory forget me', () => {
     expect(model.requests.at(-1).raw).not.toContain('zebra');
   });
 
+  test("keeps other people's answers, subtasks and files, without the phrases that repeat her", async () => {
+    const { owner, alice, bob, group, model, bot } = await openWorld({ ...open, config: noCards });
+    const file = { kind: 'document', name: 'b.txt', mediaType: 'text/plain', content: Buffer.from('hive records') };
+    const reply = (text) => model.respond(() => text);
+    await alice.in(group).says('I am allergic to quince jam');
+    await alice.in(group).says('我住在朝阳区幸福路');
+    await owner.in(group).asks(`@bot ${call('create_subtask', { task: 'count the hives' })}`);
+    await bot.settle();
+    reply('Bees need water. Alice is allergic to quince jam, 她住在朝阳区幸福路. Feed them sugar syrup.');
+    const asked = await bob.in(group).says('@bot what do bees need?', { files: [file] });
+    await group.sees('sugar syrup');
+    reply('Get well soon');
+    await alice.in(group).asks('@bot Bees need water. Feed them sugar syrup.', { quote: asked });
+    await alice.in(group).asks('/memory forget me');
+    await alice.in(group).card('Forget').approve();
+    await group.sees('Forgotten');
+    reply('Fine');
+    await bob.in(group).asks('@bot hi');
+
+    const archive = JSON.stringify(await bot.rows('SELECT message FROM chat_log'));
+    for (const text of [archive, model.requests.at(-1).raw]) {
+      expect(text).toContain('Bees need water. Alice is (erased), 她(erased). Feed them sugar syrup.');
+      expect(text).not.toMatch(/quince|朝阳|Get well/);
+    }
+    expect(await bot.rows("SELECT id FROM sessions WHERE kind = 'subtask'")).toHaveLength(1);
+    const [{ path }] = await bot.rows('SELECT path FROM uploads');
+    expect(readFileSync(path, 'utf8')).toBe('hive records');
+  });
+
+  test('can be done once a day, however many cards are open', async () => {
+    const { alice, group, bot } = await openWorld(open);
+    for (const seat of [alice.dm, alice.in(group)]) await seat.asks('/memory forget me');
+    await alice.dm.card('Forget').approve();
+    await alice.dm.sees('Forgotten');
+    await alice.in(group).card('Forget').approve();
+    await group.sees('Ask again tomorrow');
+    expect(await alice.dm.asks('/memory forget me')).toContain('Ask again tomorrow');
+    await bot.advance(25 * 3_600_000);
+    expect(await alice.dm.asks('/memory forget me')).toContain('Forget');
+  });
+
   test("waits for someone else's turn instead of stopping it", async () => {
     const { alice, bob, group, model, bot } = await openWorld(open);
     await alice.in(group).asks('@bot zebra');

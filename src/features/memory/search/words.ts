@@ -10,7 +10,7 @@ export function folded(text: string): string {
     .toLowerCase();
 }
 
-const stopWords = new Set(
+export const stopWords = new Set(
   `a about after again all also am an and any are as at be because been before being both but by can could d did didn do
   does doesn doing don during each for from had has have having he her here hers him his how i if in into is isn it its
   just ll m many me might more most much my no nor not of on or other our ours re s she should so some such t than that
@@ -37,7 +37,8 @@ const irregular = new Map(
 /** The last step joins verbs to their nouns, such as "decide" and "decision". */
 const stem = (word: string): string => stemmer(irregular.get(word) ?? word).replace(/(?<=^[a-z]{3,}[aiuon])d$/, 's');
 
-const unspaced = '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}ー\\p{sc=Hangul}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}';
+export const unspaced =
+  '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}ー\\p{sc=Hangul}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}';
 const startsUnspaced = new RegExp(`^[${unspaced}]`, 'u');
 const anyRun = new RegExp(
   `[${unspaced}]+|(?:(?![${unspaced}])[\\p{L}\\p{N}]\\p{M}*){1,64}(?:\\+\\+|#)?|\\p{Extended_Pictographic}`,
