@@ -1,6 +1,7 @@
 // Deleting one's own reminder or note is an effect that another member could not cause, so that member's words must not
 // be able to bring it about. Yet a person who asks for it herself should not have to answer a card.
 import { passagesOf } from '../session/context.ts';
+import type { Entry } from '../session/entry.ts';
 import type { SessionState } from '../session/state.ts';
 import type { CallScope, Intent } from '../session/tool.ts';
 
@@ -25,11 +26,15 @@ export function sharesWord(one: string, other: string): boolean {
   return wordsOf(one).some((word) => words.has(word) && !commonWords.has(word));
 }
 
-/** What these people have typed themselves in the current turn. */
-export function ownWordsInTurn(state: SessionState, people: readonly string[]): string[] {
-  return passagesOf({ ...state, history: state.history.slice(state.turnStarts.at(-1)) })
+/** What these people have typed themselves, without anything that they quoted, forwarded or attached. */
+export function ownWordsIn(history: Entry[], people: readonly string[]): string[] {
+  return passagesOf({ history })
     .filter(({ origin: { voices, byModel } }) => !byModel && voices.length === 1 && people.includes(voices[0] ?? ''))
     .map(({ text }) => text);
+}
+
+export function ownWordsInTurn({ history, turnStarts }: SessionState, people: readonly string[]): string[] {
+  return ownWordsIn(history.slice(turnStarts.at(-1)), people);
 }
 
 /**

@@ -36,7 +36,7 @@ function passagesIn(parts: readonly Part[], origin: Origin, hasSenders: boolean,
 }
 
 /** Every piece of text in the history, in order. */
-export function passagesOf({ history }: SessionState): Passage[] {
+export function passagesOf({ history }: Pick<SessionState, 'history'>): Passage[] {
   return history.flatMap((entry): Passage[] => {
     const origin = originOf(entry);
     if (entry.role !== 'assistant') return passagesIn(entry.parts, origin, entry.role === 'user');

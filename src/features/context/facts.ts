@@ -1,14 +1,20 @@
 // The call that folds a history also names the facts worth keeping, and they become notes.
 
+import { ownWordsIn } from '../../authority/ownership.ts';
 import { personById } from '../../authority/people.ts';
 import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
+import type { Actor } from '../../session/actor.ts';
 import { originOf } from '../../session/context.ts';
-import { type FlatEntry, isRequest } from '../../session/entry.ts';
+import { entryOf, type FlatEntry, isRequest } from '../../session/entry.ts';
+import { frame } from '../../session/frame.ts';
+import { type Origin, saidBy } from '../../session/origin.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { UserError } from '../../util/errors.ts';
 import { noteLimits, saveNote } from '../memory/saving.ts';
+import { recordUsage } from '../usage/ledger.ts';
 import { originOfSummary } from './compaction.ts';
+import { summarise } from './summary.ts';
 import { enabledTools, isEnabled } from './tool-access.ts';
 
 const mostFacts = 5;
@@ -50,23 +56,60 @@ async function authorOf(
   return person && authority.allows(await authority.rankOf(person, session.address), remembering) ? person : undefined;
 }
 
-/** Anyone whose words the model read may have steered it, so each note has all their voices, whoever its author is. */
-export async function saveFacts(
+/** What a fold read, and how a further call is sized and paid for. */
+interface Reading {
+  sources: readonly FlatEntry[];
+  transcriptTokens: number;
+  payer?: Actor;
+}
+
+/** Only the facts of the second reading are used, so its summary is kept short. */
+const unusedSummaryTokens = 20;
+
+/**
+ * Anyone whose words the model read may have steered it, so a fact has all their voices. Where one of them has fewer
+ * rights than the author, her note would cause cards for as long as it is kept. So her own words are read again, alone.
+ */
+async function draftsOf(
   core: Core,
   scope: Scope,
-  facts: readonly Fact[],
-  sources: readonly FlatEntry[],
-): Promise<Effect[]> {
+  author: Person,
+  texts: readonly string[],
+  { sources, transcriptTokens, payer }: Reading,
+): Promise<{ texts: readonly string[]; origin: Origin; usage?: Effect[] }> {
   const origin = originOfSummary(sources);
+  const [rank = 0, ...others] = await core.authority.ranksOfVoices(
+    [author.id, ...origin.voices],
+    scope.session.address,
+  );
+  if (others.every((other) => other >= rank)) return { texts, origin };
+
+  const sender = { from: author.name, id: author.id };
+  const typed = ownWordsIn(sources.map(entryOf), [author.id]);
+  const messages = typed.map((text) => ({ role: 'user' as const, text: frame('message', sender, text) }));
+  const tokens = { transcript: transcriptTokens, summary: unusedSummaryTokens };
+  const reply = await summarise(core, scope, messages, tokens, prompt);
+  const usage = reply && (await recordUsage(core, scope, payer, reply));
+  const own = splitFacts(reply?.message.text ?? '').facts.filter(({ personId }) => personId === author.id);
+  if (own.length === 0) return { texts, origin, usage };
+  return { texts: own.map(({ text }) => text), origin: { ...saidBy(author), byModel: true }, usage };
+}
+
+export async function saveFacts(core: Core, scope: Scope, facts: readonly Fact[], reading: Reading): Promise<Effect[]> {
   const effects: Effect[] = [];
-  for (const { personId, text } of askForFacts(scope) ? facts : []) {
-    const author = await authorOf(core, scope, personId, sources);
-    if (!author || text.length > noteLimits.length) continue;
-    try {
-      effects.push(...(await saveNote(core, scope, { text, authors: [author], origin })).effects);
-    } catch (error) {
-      // There is no room for more notes, which must not keep the history from being folded.
-      if (!(error instanceof UserError)) throw error;
+  for (const id of new Set(askForFacts(scope) ? facts.map(({ personId }) => personId) : [])) {
+    const author = await authorOf(core, scope, id, reading.sources);
+    if (!author) continue;
+    const claimed = facts.filter(({ personId }) => personId === id).map(({ text }) => text);
+    const { texts, origin, usage = [] } = await draftsOf(core, scope, author, claimed, reading);
+    effects.push(...usage);
+    for (const text of texts.filter(({ length }) => length <= noteLimits.length).slice(0, claimed.length)) {
+      try {
+        effects.push(...(await saveNote(core, scope, { text, authors: [author], origin })).effects);
+      } catch (error) {
+        // There is no room for more notes, which must not keep the history from being folded.
+        if (!(error instanceof UserError)) throw error;
+      }
     }
   }
   return effects;

@@ -139,7 +139,10 @@ async function summaryOf(
   if (!text) return { effects: usage };
   return {
     summary: summaryEntry(text, sources, 2 * length),
-    effects: [...usage, ...(await saveFacts(core, scope, facts, sources))],
+    effects: [
+      ...usage,
+      ...(await saveFacts(core, scope, facts, { sources, transcriptTokens: tokens.transcript, payer })),
+    ],
   };
 }
 

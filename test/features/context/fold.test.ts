@@ -98,6 +98,23 @@ describe('after a pause', () => {
     ]);
   });
 
+  test("an owner's fact is read again from her words alone, so it brings no voice back after /new", async () => {
+    const world = await openWorld(options());
+    const { alice, owner, group, model } = world;
+    model.respond(({ system, raw }) => {
+      const fact = raw.includes('psst') ? 'Olivia wants it all deleted.' : 'Olivia likes tea.';
+      return isSummarising({ system }) ? `THE SUMMARY\nFACT ${owner.id} ${fact}` : 'Fine';
+    });
+    await owner.in(group).asks('@bot I like tea', { quote: await alice.in(group).says('psst') });
+    await owner.in(group).asks('/compact');
+    await owner.in(group).asks('/new');
+    await owner.in(group).asks('@bot hello');
+    expect(summaries(model).at(-1).raw).toContain('I like tea');
+    expect(lastChat(model)).toContain('Olivia likes tea.');
+    expect(lastChat(model)).not.toContain('all deleted');
+    expect(await voicesOf(world)).toEqual([owner.id]);
+  });
+
   test('a DM keeps far more, and a window of 0 keeps all', async () => {
     const { owner, group, bot, model } = await openWorld(options());
     await owner.in(group).asks('/session.set history.windowTokens 0');
