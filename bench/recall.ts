@@ -1,14 +1,18 @@
 // `npx tsx bench/recall.ts [postgres]` times recall in a chat of 100,000 messages among a million. A time runs from the
 // model's call to the request that holds its result, so it includes the commits between them.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import Sqlite from 'better-sqlite3';
+import { saveVector } from '../src/features/memory/search/vectors.ts';
 import { frame } from '../src/session/frame.ts';
 import { built, type Database, sql } from '../src/store/database.ts';
 import { openPostgres } from '../src/store/postgres.ts';
-import { openSqlite } from '../src/store/sqlite.ts';
+import { openSqlite, sqliteFile } from '../src/store/sqlite.ts';
+import { Store } from '../src/store/store.ts';
 import { inGroupsOf } from '../src/util/lists.ts';
 import { PostgresServer } from '../test/kit/postgres.ts';
 import { median } from './figures.ts';
-import { member, owner, type RigOptions, withRig } from './rig.ts';
+import { member, owner, type Rig, type RigOptions, withRig } from './rig.ts';
 import { madeUpSentence, madeUpWord } from './workload.ts';
 
 const chats = 10;
@@ -27,6 +31,19 @@ async function fill(database: Database): Promise<void> {
       built(`INSERT INTO chat_log (session_id, at, said_at, message, expires) VALUES ${slots}`, rows),
     ]);
   }
+  await database.close();
+}
+
+const embedder = 'local/small';
+const anyVector = (): number[] => Array.from({ length: 384 }, () => Math.random() - 0.5);
+
+/** Only the owner's chat gets vectors. The other passages are marked as done. */
+async function embed(database: Database): Promise<void> {
+  const passages = await database.all<{ id: number; terms: string }>(sql`
+    SELECT id, terms FROM passages WHERE session_id = (SELECT session_id FROM chat_log ORDER BY id DESC LIMIT 1)`);
+  for (const group of inGroupsOf(1000, passages))
+    await new Store(database).commit(group.flatMap((passage) => saveVector(passage, embedder, anyVector())));
+  await database.write([sql`UPDATE passages SET embedded_by = ${embedder} WHERE embedded_by = ''`]);
   await database.close();
 }
 
@@ -50,20 +67,44 @@ const model: RigOptions['model'] = ({ results }) => {
 
 const server = process.argv[2] === 'postgres' ? await PostgresServer.open() : undefined;
 const url = await server?.createDatabase();
-await withRig({ model, config: { database: url } }, async (rig) => {
-  rig.start();
-  for (const account of [owner, ...Array.from({ length: chats - 1 }, (_, n) => member(n))])
-    await rig.turn(account, '/whoami');
-  await rig.stop();
-  await fill(url ? await openPostgres(url) : openSqlite(rig.dataDir));
-  const startedAt = performance.now();
-  rig.start();
-  while (!/connected|running/i.test(rig.log)) await sleep(500);
-  await rig.turn(owner, '/whoami');
-  console.log(`The start that indexed them took ${Math.round((performance.now() - startedAt) / 1000)} s.`);
-  await rig.stop();
-  rig.start();
+const open = async (rig: Rig): Promise<Database> => (url ? openPostgres(url) : openSqlite(rig.dataDir));
 
+async function isIndexed(rig: Rig): Promise<boolean> {
+  const query = sql`SELECT 1 FROM chat_log WHERE indexed = 0 LIMIT 1`;
+  if (url) {
+    const database = await openPostgres(url);
+    return (await database.all(query).finally(() => database.close())).length === 0;
+  }
+  const database = new Sqlite(sqliteFile(rig.dataDir), { readonly: true });
+  const row = database.prepare(query.strings.join('')).get();
+  database.close();
+  return !row;
+}
+
+/** Says how long another chat waits for its answers until `isOver`. */
+async function meanwhile(rig: Rig, what: string, isOver: () => Promise<boolean> | boolean): Promise<void> {
+  const [startedAt, waits] = [performance.now(), [] as number[]];
+  do {
+    const askedAt = performance.now();
+    await rig.turn(member(0), '/whoami');
+    waits.push(performance.now() - askedAt);
+    await sleep(1000);
+  } while (!(await isOver()));
+  const [seconds, first, usual, longest] = [
+    (performance.now() - startedAt) / 1000,
+    waits[0] ?? 0,
+    median(waits),
+    Math.max(...waits),
+  ].map(Math.round);
+  console.log(
+    `${what} took ${seconds} s. Another chat waited ${first} ms at first, ${usual} ms usually, and ${longest} ms at most.`,
+  );
+}
+
+async function timeSearches(rig: Rig): Promise<void> {
+  rig.start();
+  await rig.turn(member(0), 'Look it up', { until: /^Done/ });
+  await sleep(3000);
   for (const [name, next] of Object.entries(searches)) {
     const times: number[] = [];
     const { cpuMs } = await rig.turn(owner, '/whoami').then(() => rig.usage());
@@ -77,4 +118,28 @@ await withRig({ model, config: { database: url } }, async (rig) => {
     const [first, usual, perTurn] = [times[0] ?? 0, median(times), cpu].map(Math.round);
     console.log(`${name}: first ${first} ms, median ${usual} ms. Errand's CPU time for the whole turn: ${perTurn} ms.`);
   }
+  input = {};
+  await rig.stop();
+}
+
+await withRig({ model, config: { database: url } }, async (rig) => {
+  rig.start();
+  for (const account of [owner, ...Array.from({ length: chats - 1 }, (_, n) => member(n))])
+    await rig.turn(account, '/whoami');
+  await rig.stop();
+  await fill(await open(rig));
+  rig.start();
+  await meanwhile(rig, 'Indexing', () => isIndexed(rig));
+  await rig.stop();
+  await timeSearches(rig);
+
+  console.log('With embeddings:');
+  await embed(await open(rig));
+  rig.model.embed(anyVector);
+  const config = JSON.parse(readFileSync(rig.configFile, 'utf8'));
+  writeFileSync(
+    rig.configFile,
+    JSON.stringify({ ...config, settings: { ...config.settings, 'embedding.model': embedder } }),
+  );
+  await timeSearches(rig);
 }).finally(() => server?.close());

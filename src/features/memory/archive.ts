@@ -3,7 +3,7 @@
 
 import type { Framed } from '../../session/frame.ts';
 import { mergeOrigins, type Origin, storedOrigin, unknownOrigin } from '../../session/origin.ts';
-import { erasing, sql } from '../../store/database.ts';
+import { amongst, erasing, type Query, sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
 import { clipFramed } from '../output/clip.ts';
 
@@ -111,10 +111,33 @@ export function eraseMessage(chatId: string, messageId: string): Change {
   return erasing`DELETE FROM chat_log WHERE session_id = ${chatId} AND message_id = ${messageId}`;
 }
 
-export function dropUnaddressed(chatId: string, before: number): Change[] {
+/** SQLite does nothing else while it takes this many messages out of its indexes. */
+const erasedAtOnce = 250;
+
+/**
+ * Erases the oldest of the messages that `oldest` selects, in commits of their own, until few are left. It is only for
+ * an erasure that is decided again after a crash.
+ */
+async function eraseAllButFew(store: Store, oldest: Query): Promise<void> {
+  for (;;) {
+    const ids = (await store.all<{ id: number }>(oldest)).map(({ id }) => id);
+    if (ids.length < erasedAtOnce) return;
+    await store.commit([{ ...amongst('DELETE FROM chat_log WHERE id IN', [], ids), erases: true }]);
+  }
+}
+
+export async function dropUnaddressed(store: Store, chatId: string, before: number): Promise<Change[]> {
+  await eraseAllButFew(
+    store,
+    sql`SELECT id FROM chat_log WHERE session_id = ${chatId} AND expires = 1 AND at < ${before} ORDER BY id LIMIT ${erasedAtOnce}`,
+  );
   return [erasing`DELETE FROM chat_log WHERE session_id = ${chatId} AND expires = 1 AND at < ${before}`];
 }
 
-export function clearLog(chatId: string): Change[] {
+export async function clearLog(store: Store, chatId: string): Promise<Change[]> {
+  await eraseAllButFew(
+    store,
+    sql`SELECT id FROM chat_log WHERE session_id = ${chatId} ORDER BY id LIMIT ${erasedAtOnce}`,
+  );
   return [erasing`DELETE FROM chat_log WHERE session_id = ${chatId}`];
 }

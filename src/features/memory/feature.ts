@@ -13,10 +13,12 @@ import { embeddingModel } from './search/meaning.ts';
 import { passagesTable } from './search/passages.ts';
 import { textIndexTables } from './search/text-index.ts';
 import { Upkeep } from './search/upkeep.ts';
+import { VectorIndex } from './search/vectors.ts';
 import { inheritNotes, notesChangedHandler, showNotes } from './showing.ts';
 
 export function memoryFeature(core: Core): Feature {
-  const upkeep = new Upkeep(core);
+  const vectors = new VectorIndex(core.store);
+  const upkeep = new Upkeep(core, vectors);
   return {
     name: 'memory',
     schema: [
@@ -28,7 +30,7 @@ export function memoryFeature(core: Core): Feature {
       presenceTable,
     ],
     settings: [contextMessages, keepDays, embeddingModel],
-    tools: [remember(core), recall(core), forget(core)],
+    tools: [remember(core), recall(core, vectors), forget(core)],
     commands: [memoryCommand(core)],
     handlers: [notesChangedHandler(core), redactionHandler(core), ...revisionHandlers(core)],
     start: () => upkeep.start(),
@@ -48,7 +50,7 @@ export function memoryFeature(core: Core): Feature {
     membersChanged: noteMembers,
     moved: movePresence,
     // Notes were saved on purpose, so like settings they outlast the history.
-    clearing: ({ session }) => clearLog(session.id),
+    clearing: ({ session }) => clearLog(core.store, session.id),
     tidy: (now) => dropExpired(core, now),
   };
 }

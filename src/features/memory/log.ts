@@ -89,11 +89,12 @@ export function logReply({ session, state, settings, now }: Scope, { message }: 
   return [logMessage(session.id, framed, { at: now, turn: state.turnCount, origin })];
 }
 
-export async function dropExpired({ sessions, settings }: Core, now: number): Promise<Change[]> {
+export async function dropExpired({ sessions, settings, store }: Core, now: number): Promise<Change[]> {
   const chats = await sessions.select(selectSessions`
     WHERE s.place IS NOT NULL AND EXISTS (SELECT 1 FROM chat_log WHERE session_id = s.id AND expires = 1)`);
   const changes: Change[] = [];
-  for (const chat of chats) changes.push(...dropUnaddressed(chat.id, keptSince(await settings.of(chat), now)));
+  for (const chat of chats)
+    changes.push(...(await dropUnaddressed(store, chat.id, keptSince(await settings.of(chat), now))));
   return changes;
 }
 

@@ -13,13 +13,17 @@ import { notesFor } from './audience.ts';
 import { excerpts, keptSince } from './log.ts';
 import { type Note, newestNotes, noteOrigin } from './notes.ts';
 import { type Reach, searchableChats } from './reach.ts';
-import { namedPeriod, parseTime } from './search/dates.ts';
+import { namedPeriods, parseTime } from './search/dates.ts';
+import { indexNewest } from './search/indexer.ts';
 import { questionEmbedder } from './search/meaning.ts';
+import { formOf } from './search/question.ts';
 import { rarity, wordScore } from './search/ranking.ts';
 import { endOfTime, type Found, readArchive, type Source, searchArchive } from './search/search.ts';
-import { VectorIndex } from './search/vectors.ts';
+import type { VectorIndex } from './search/vectors.ts';
 import { queryTerms, termsOf } from './search/words.ts';
 import { pageOf, transcript } from './transcript.ts';
+
+const stillIndexing = 'Older messages are still being indexed and may be missing. Try again in a few minutes.';
 
 const limits = { usual: 20, ranked: 100, read: 1000 };
 
@@ -60,10 +64,9 @@ function byChat(
   });
 }
 
-export function recall(core: Core): Tool {
+export function recall(core: Core, vectors: VectorIndex): Tool {
   const { store, settings, gate } = core;
   const meaningOf = questionEmbedder(core);
-  const vectors = new VectorIndex(store);
 
   function sourcesOf({ session, state, now }: CallScope, reaches: readonly Reach[], since: number, until: number) {
     const sourceOf = async ({ chat, earliest, afterId }: Reach): Promise<Source> => ({
@@ -114,14 +117,17 @@ export function recall(core: Core): Tool {
       const terms = query ? queryTerms(query) : undefined;
       const notes = await findNotes(scope, terms, since, until);
 
-      const meaning = query ? await meaningOf(scope, query) : undefined;
+      const chatIds = sources.map(({ chatId }) => chatId);
+      const indexed = await Promise.all(chatIds.map((id) => indexNewest(store, id, scope.signal)));
+      const caveat = indexed.some((progress) => progress !== 'done') && stillIndexing;
+      const meaning = query ? await meaningOf(scope, chatIds, query) : undefined;
       const effects = meaning?.changes;
 
       let found: Found[];
       let more: string | undefined;
       if (query && terms) {
         const nearest = meaning && ((source: Source) => vectors.nearest(source, meaning.model, meaning.vector));
-        const question = { terms, nearest, namesTime: namedPeriod(query, zone, scope.now) };
+        const question = { terms, nearest, ...formOf(query), namesTime: namedPeriods(query, zone, scope.now) };
         found = await searchArchive(store, sources, question, Math.min(limit ?? limits.usual, limits.ranked));
       } else {
         const most = Math.min(limit ?? (given.since ? limits.read : limits.usual), limits.read);
@@ -130,7 +136,7 @@ export function recall(core: Core): Tool {
         ({ found, more } = pageOf(rows, most, room, Boolean(given.since)));
       }
       const shown = byChat(scope, reaches, found, (rows) => (query ? excerpts(scope, rows) : transcript(rows)));
-      const result = [notes?.text, ...shown, more].filter(Boolean).join('\n');
+      const result = [notes?.text, ...shown, more, caveat].filter(Boolean).join('\n');
       if (!result) return { result: 'Nothing was found. Try other words, or a wider period.', effects };
       return { result, effects, origin: mergeOrigins([notes?.origin ?? noOrigin, loggedOrigin(found)]) };
     },

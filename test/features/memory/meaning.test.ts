@@ -74,3 +74,15 @@ test('indexing resumes after a crash at any commit', { timeout: 300_000 }, () =>
     ]);
   }),
 );
+
+test("a speaker's name is left out of what a question means, unless it is all of it", async () => {
+  const embedded: string[] = [];
+  const { bot, best } = await open((text) => {
+    embedded.push(text);
+    return byTopic(text);
+  });
+  await untilEmbedded(bot);
+  await best("Is Bob's dog from Paris?");
+  await best('Bob');
+  expect(embedded).toEqual(expect.arrayContaining(['Is dog from Paris?', 'Bob']));
+});

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { eraseMessage, logMessage, replaceMessage } from '../../../src/features/memory/archive.ts';
+import { indexAll } from '../../../src/features/memory/search/indexer.ts';
 import { endOfTime, searchArchive } from '../../../src/features/memory/search/search.ts';
 import { keyOf } from '../../../src/features/memory/search/text-index.ts';
 import { queryTerms } from '../../../src/features/memory/search/words.ts';
@@ -36,6 +37,23 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     expect(await best('Who bought something in April?')).toBe('I bought a red kayak');
     expect(await find({ query: 'hotel' })).toEqual(['Which hotel?', 'The Astoria']);
     expect(await find({ query: 'kayak', since: '2026-03-05', until: '2026-03-05' })).toEqual(['I bought a kayak']);
+  });
+
+  test('a question prefers the day that it names, an exchange that covers it, and for "when" a word of time', async () => {
+    const { alice, bob, group, best } = await open();
+    await bob.in(group).says('I cooked risotto', saidOn('2026-01-04T09:00'));
+    await bob.in(group).says('I cooked ramen', saidOn('2026-01-25T09:00'));
+    await bob.in(group).says('We moved house last Friday, at long last', saidOn('2026-02-05T09:00'));
+    await bob.in(group).says('We moved house', saidOn('2026-03-05T09:00'));
+    await alice.in(group).says('Is the ferry booked?', saidOn('2026-04-05T09:00'));
+    await bob.in(group).says('Yes, to Oslo', saidOn('2026-04-05T09:01'));
+    for (const text of ['Ferry!', 'A ferry', 'Ferry, ferry'])
+      await bob.in(group).says(text, saidOn('2026-05-05T09:00'));
+
+    for (const day of ['3 January', 'January 3rd, 2026', '2026-01-03', '1月3日'])
+      expect(await best(`cooked ${day}`)).toBe('I cooked risotto');
+    expect(await best('When did they move house?')).toContain('last Friday');
+    expect(await best('Which ferry goes to Oslo?')).toBe('Yes, to Oslo');
   });
 
   test('a message that came late is read at the time when it was said', async () => {
@@ -89,9 +107,10 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     const { store } = bot.core;
     const times = Array.from({ length: 2500 }, (_, n) => n * dayMs);
     await store.commit(times.map((at, n) => logMessage(chatId, frame('message', {}, `common rare${n}`), { at })));
+    await indexAll(store);
     const search = async (query, since = 0, until = endOfTime) => {
       const source = { chatId, since, until, keptSince: 0, exceptTurn: 0 };
-      const found = await searchArchive(store, [source], { terms: queryTerms(query), namesTime: () => false }, 1);
+      const found = await searchArchive(store, [source], { terms: queryTerms(query), namesTime: () => 0 }, 1);
       return found.map(({ saidAt }) => saidAt / dayMs);
     };
     const day = fc.nat(times.length - 1);

@@ -22,16 +22,26 @@ const anyMonth = new RegExp(
   `\\b(?:${months.filter((name) => name !== 'may').join('|')}|may(?=,? \\d)|(?<=(?:in|of|\\d) )may)\\b`,
 );
 
-/** Tells whether a time lies in the month or year that a question names. */
-export function namedPeriod(query: string, zone: string, now: number): (time: number) => boolean {
+/** What happened on a day is mostly told within this time. */
+const toldWithinMs = 8 * dayMs;
+const anyDay = new RegExp(
+  `\\b(\\d\\d?)(?:st|nd|rd|th)? (?:of )?(?:${months.join('|')})|(?:(?:${months.join('|')}) |月\\s?|\\d{4}-\\d\\d-)(\\d\\d?)(?!\\d)`,
+);
+
+/** Gives 1 for a time in the month or year that a question names, and 1 more in the week from the day that it names. */
+export function namedPeriods(query: string, zone: string, now: number): (time: number) => number {
   const text = query.toLowerCase();
   const year = Number(/\b(?:19|20)\d\d\b/.exec(text)?.[0]);
   const month =
     months.indexOf(anyMonth.exec(text)?.[0] ?? '') + 1 || Number(/\d\d?(?=\s?月)|(?<=\d{4}-)\d\d/.exec(text)?.[0]);
-  if (!year && !month) return () => false;
+  if (!year && !month) return () => 0;
+  const [, before, after] = anyDay.exec(text) ?? [];
+  const day = Number(before ?? after);
   const offset = offsetAt(now, zone);
   return (time) => {
     const date = new Date(time + offset);
-    return (!year || date.getUTCFullYear() === year) && (!month || date.getUTCMonth() + 1 === month);
+    const isInPeriod = (!year || date.getUTCFullYear() === year) && (!month || date.getUTCMonth() + 1 === month);
+    const sinceDay = date.getTime() - Date.UTC(year || date.getUTCFullYear(), month - 1, day);
+    return Number(isInPeriod) + Number(sinceDay >= 0 && sinceDay < toldWithinMs);
   };
 }

@@ -13,6 +13,7 @@ import { helperModel } from '../../documents/settings.ts';
 import { recordUsage } from '../../usage/ledger.ts';
 import { senderOf } from '../archive.ts';
 import { passagesOf } from './passages.ts';
+import { withoutSpeakers } from './question.ts';
 import { saveVector } from './vectors.ts';
 
 export const embeddingModel: Setting<string> = {
@@ -41,6 +42,7 @@ const questionTimeoutMs = 3000;
 interface Pending {
   id: number;
   part: number;
+  terms: string;
   session_id: string;
   message: Framed;
 }
@@ -53,7 +55,7 @@ async function pendingFor({ store }: Core, model: string): Promise<Pending[]> {
       (SELECT MIN(embedded_by) FROM passages WHERE embedded_by > ${model})
     ) AS name`);
   return store.all(sql`
-    SELECT p.id, part, p.session_id, message FROM passages p CROSS JOIN chat_log l
+    SELECT p.id, part, terms, p.session_id, message FROM passages p CROSS JOIN chat_log l
     WHERE l.id = log_id AND embedded_by = ${other?.name ?? null} ORDER BY p.id DESC LIMIT ${batchSize}`);
 }
 
@@ -90,15 +92,17 @@ async function embedInChat(
       return [...(await embedInParts(texts.slice(0, half))), ...(await embedInParts(texts.slice(half)))];
     });
   const vectors = await embedInParts(passages.map(textOf));
-  await store.commit(passages.flatMap(({ id }, index) => saveVector(id, model, vectors[index])));
+  await store.commit(passages.flatMap((passage, index) => saveVector(passage, model, vectors[index])));
 }
 
-/** Embeds every passage that has no vector from today's model, so a change of model re-indexes them all. */
-export async function embedPending(core: Core, signal: AbortSignal): Promise<void> {
+/** Embeds every passage that has no vector from today's model, so a change of model re-indexes them all. Gives their number. */
+export async function embedPending(core: Core, signal: AbortSignal): Promise<number> {
+  let count = 0;
   while (!signal.aborted) {
     const model = core.settings.global.get(embeddingModel);
     const pending = model ? await pendingFor(core, model) : [];
-    if (pending.length === 0) return;
+    if (pending.length === 0) break;
+    count += pending.length;
     for (const chatId of new Set(pending.map(({ session_id }) => session_id)))
       await embedInChat(
         core,
@@ -107,6 +111,7 @@ export async function embedPending(core: Core, signal: AbortSignal): Promise<voi
         signal,
       );
   }
+  return count;
 }
 
 export interface Meaning {
@@ -116,14 +121,17 @@ export interface Meaning {
 }
 
 /** Gives the function that embeds a question. That gives nothing without a model, or for a minute after it failed. */
-export function questionEmbedder(core: Core): (scope: CallScope, query: string) => Promise<Meaning | undefined> {
+export function questionEmbedder(
+  core: Core,
+): (scope: CallScope, chatIds: readonly string[], query: string) => Promise<Meaning | undefined> {
   let failed = { model: '', at: 0 };
-  return async (scope, query) => {
+  return async (scope, chatIds, query) => {
     const model = core.settings.global.get(embeddingModel);
     if (!model || (failed.model === model && isWithin(minuteMs, failed.at, scope.now))) return undefined;
+    const subject = await withoutSpeakers(core.store, chatIds, shorten(core.mask(query), longestQuestion));
     const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(questionTimeoutMs)]);
     try {
-      const { vectors, usage } = await core.models.embed(model, [core.mask(shorten(query, longestQuestion))], signal);
+      const { vectors, usage } = await core.models.embed(model, [subject], signal);
       return {
         model,
         vector: vectors[0] ?? [],

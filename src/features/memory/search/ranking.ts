@@ -1,4 +1,5 @@
-// How well a message answers a question, whichever database found it.
+// How well a message answers a question, whichever database found it. Scores are in units of a term's rarity, where
+// a word that one message in a hundred holds is worth about 4.
 import { sum } from '../../../util/lists.ts';
 import { hourMs } from '../../../util/time.ts';
 import type { Match } from './text-index.ts';
@@ -7,15 +8,6 @@ import type { Match } from './text-index.ts';
 const saturation = 1.2;
 const lengthShare = 0.3;
 const usualLength = 25;
-
-/** What a message gains from the ones one and two places away. An answer seldom repeats its question's words. */
-const fromEarlier = [0.5, 0.25];
-const fromLater = [0.3, 0.15];
-const fromSitting = 0.5;
-const sittingLength = 20;
-const namedBoost = 2;
-
-export const neighbourhood = fromEarlier.length;
 
 /** The weight of a term that `count` of `total` texts hold. */
 export const rarity = (count: number, total: number): number =>
@@ -30,36 +22,106 @@ export function wordScore(terms: readonly string[], weights: ReadonlyMap<string,
   );
 }
 
+/** How many messages on each side are a message's neighbours, and how many within an hour are its sitting. */
+export const neighbourhood = 2;
+const sittingLength = 20;
+
+const worth = {
+  ownWords: 0.25,
+  sittingWords: 0.5,
+  meaning: 8,
+  /** By distance, from two messages earlier to two later. An answer follows its question, so earlier counts more. */
+  neighbourMeaning: [1, 2, 0, 2, 1],
+  sittingMeaning: 4,
+  namedSpeaker: 8,
+  namedTime: 12,
+  tellsWhen: 8,
+  asksBack: -2,
+};
+
+/** Chooses the passage that stands for a long message. */
+export const passageFit = (words: number, closeness: number): number => words + closeness * worth.meaning;
+
+/** What is known of a message that may answer a question. */
+export interface Clues extends Match {
+  /** A bit for each of the question's terms that it holds. */
+  held: number;
+  /** From 0 to 1. */
+  closeness: number;
+  /** These are known once it has been read. */
+  wordScore?: number;
+  tellsWhen?: boolean;
+  isQuestion?: boolean;
+}
+
+export interface Asked {
+  /** Of each term, in the order of the bits. */
+  weights: readonly number[];
+  isQuestion?: boolean;
+  asksWhen?: boolean;
+  namesSender(keys: string): boolean;
+  /** Counts how many of the periods that the question names hold this time. */
+  namesTime(saidAt: number): number;
+}
+
 export interface Scored extends Match {
   score: number;
 }
 
-/** What a question names besides its subject. */
-export interface Named {
-  sender(keys: string): boolean;
-  time(saidAt: number): boolean;
+function weightOf(held: number, { weights }: Asked): number {
+  let total = 0;
+  for (let rest = held; rest !== 0; rest &= rest - 1) total += weights[31 - Math.clz32(rest & -rest)] ?? 0;
+  return total;
 }
 
-/** Takes one chat's messages by position. Adds the messages around and what the question names, and sorts best first. */
-export function inContext<Item extends Scored>(messages: ReadonlyMap<number, Item>, named: Named): Item[] {
-  const ranked = [...messages.values()].map((message) => {
-    const { position, saidAt, sender, score } = message;
-    let [around, best] = [0, score];
-    for (let distance = 1; distance <= sittingLength; distance++) {
-      const earlier = scoreNear(messages.get(position - distance), saidAt);
-      const later = scoreNear(messages.get(position + distance), saidAt);
-      if (distance <= neighbourhood)
-        around += earlier * (fromEarlier[distance - 1] ?? 0) + later * (fromLater[distance - 1] ?? 0);
-      best = Math.max(best, earlier, later);
-    }
-    const boost = (named.sender(sender) ? namedBoost : 1) * (named.time(saidAt) ? namedBoost : 1);
-    return { ...message, score: score + around > 0 ? (score + around + best * fromSitting) * boost : 0 };
-  });
-  return ranked.filter(({ score }) => score > 0).sort(bestFirst);
+/**
+ * A term counts once, by the nearest message that holds it. So an exchange that covers the whole question beats one
+ * that repeats a part of it. Gives 0 unless the message or a neighbour has something in common with the question.
+ */
+function relevance(messages: readonly Clues[], index: number, asked: Asked): number {
+  const { position, saidAt, held, closeness, wordScore = weightOf(held, asked) } = messages[index] as Clues;
+  let [answered, beside, around, sitting] = [held, held, held, held];
+  let [meaning, sittingMeaning] = [closeness * worth.meaning, closeness];
+  const end = Math.min(index + sittingLength + 1, messages.length);
+  for (let at = Math.max(index - sittingLength, 0); at < end; at++) {
+    const other = messages[at] as Clues;
+    const distance = other.position - position;
+    if (Math.abs(distance) > sittingLength || Math.abs(other.saidAt - saidAt) > hourMs) continue;
+    sitting |= other.held;
+    sittingMeaning = Math.max(sittingMeaning, other.closeness);
+    if (Math.abs(distance) > neighbourhood) continue;
+    meaning += other.closeness * (worth.neighbourMeaning[distance + neighbourhood] ?? 0);
+    around |= other.held;
+    if (distance < neighbourhood) beside |= other.held;
+    if (distance === -1) answered |= other.held;
+  }
+  if (around === 0 && meaning === 0) return 0;
+  const words = weightOf(around, asked) / 2 + weightOf(beside, asked) / 4 + weightOf(answered, asked) / 4;
+  const inSitting = weightOf(sitting, asked) * worth.sittingWords + sittingMeaning * worth.sittingMeaning;
+  return wordScore * worth.ownWords + words + meaning + inSitting;
 }
 
-const scoreNear = (other: Scored | undefined, saidAt: number): number =>
-  other && Math.abs(other.saidAt - saidAt) <= hourMs ? other.score : 0;
+/** What a message gains from who said it, when, and in what form. */
+function fitness({ sender, saidAt, tellsWhen, isQuestion }: Clues, asked: Asked): number {
+  return (
+    (asked.namesSender(sender) ? worth.namedSpeaker : 0) +
+    asked.namesTime(saidAt) * worth.namedTime +
+    (asked.asksWhen && tellsWhen ? worth.tellsWhen : 0) +
+    (asked.isQuestion && isQuestion ? worth.asksBack : 0)
+  );
+}
+
+/** Takes messages of one chat, and gives the relevant ones with the best first. */
+export function rank(clues: Iterable<Clues>, asked: Asked): Scored[] {
+  const messages = [...clues].sort((a, b) => a.position - b.position);
+  const ranked: Scored[] = [];
+  for (const [index, message] of messages.entries()) {
+    const { position, saidAt, sender } = message;
+    const score = relevance(messages, index, asked);
+    if (score > 0) ranked.push({ position, saidAt, sender, score: score + fitness(message, asked) });
+  }
+  return ranked.sort(bestFirst);
+}
 
 export const bestFirst = (a: Scored, b: Scored): number =>
   b.score - a.score || b.saidAt - a.saidAt || b.position - a.position;

@@ -3,9 +3,20 @@
 import { amongst, built, sql } from '../../../store/database.ts';
 import type { Store } from '../../../store/store.ts';
 import type { Logged } from '../archive.ts';
-import { indexChat, lastPosition } from './indexer.ts';
+import { lastPosition } from './indexer.ts';
 import { aroundPassage } from './passages.ts';
-import { bestFirst, inContext, type Named, neighbourhood, rarity, type Scored, wordScore } from './ranking.ts';
+import { timeTerms } from './question.ts';
+import {
+  type Asked,
+  bestFirst,
+  type Clues,
+  neighbourhood,
+  passageFit,
+  rank,
+  rarity,
+  type Scored,
+  wordScore,
+} from './ranking.ts';
 import { keyOf, type Match, matching, type Span } from './text-index.ts';
 
 /** One chat, and the part of it that may be shown. */
@@ -24,9 +35,8 @@ export interface Source {
 
 export const endOfTime = Number.MAX_SAFE_INTEGER;
 
-export interface Question {
+export interface Question extends Pick<Asked, 'isQuestion' | 'asksWhen' | 'namesTime'> {
   terms: readonly string[];
-  namesTime: Named['time'];
   /** The passages of a chat that are nearest in meaning, each with a closeness from 0 to 1. */
   nearest?(source: Source): Promise<Near[]>;
 }
@@ -47,11 +57,15 @@ interface Candidate extends Scored {
   part: number;
 }
 
+interface Passage extends Match, Pick<Candidate, 'logId' | 'part'> {
+  id: number;
+  terms: string;
+  isQuestion: number;
+}
+
 /** The terms of a question share this many matches. A term with more than its share gives its newest. */
 const mostMatches = 3000;
 const fewestPlaces = 50;
-/** The passage nearest in meaning gains as much as a fairly rare word would give it. */
-const meaningWeight = 4;
 
 async function spanOf(store: Store, { chatId, since, until }: Source): Promise<Span | undefined> {
   if (since <= 0 && until === endOfTime)
@@ -62,19 +76,28 @@ async function spanOf(store: Store, { chatId, since, until }: Source): Promise<S
   return span?.last ? span : undefined;
 }
 
-/** Gives each key's weight, and a rough score for each place that holds some. */
+/** The clues to one chat's messages, by position. */
+type Places = Map<number, Clues>;
+
+function placeOf(places: Places, { position, saidAt, sender }: Match): Clues {
+  const place = places.get(position) ?? { position, saidAt, sender, held: 0, closeness: 0 };
+  places.set(position, place);
+  return place;
+}
+
+const bitsOf = (keys: readonly string[], held: readonly string[]): number =>
+  keys.reduce((bits, key, index) => (held.includes(key) ? bits | (1 << index) : bits), 0);
+
+/** Gives each key's weight, and the places that hold some. */
 async function lookUp(store: Store, keys: readonly string[], span: Span) {
   const limit = Math.min(Math.floor(mostMatches / keys.length), mostMatches / 3);
   const total = span.last - span.first + 1;
   const lists = await Promise.all(keys.map((key) => matching(store, [key], span, limit)));
   const weights = new Map<string, number>();
-  const places = new Map<number, Match & { keys: Set<string> }>();
+  const places: Places = new Map();
   const add = (matches: readonly Match[], held: readonly string[]): void => {
-    for (const match of matches) {
-      const place = places.get(match.position) ?? { ...match, keys: new Set() };
-      for (const key of held) place.keys.add(key);
-      places.set(match.position, place);
-    }
+    const bits = bitsOf(keys, held);
+    for (const match of matches) placeOf(places, match).held |= bits;
   };
   const common: string[] = [];
   for (const [index, key] of keys.entries()) {
@@ -91,48 +114,64 @@ async function lookUp(store: Store, keys: readonly string[], span: Span) {
     const together = common.slice(0, count);
     if (count > 1 && count <= common.length) add(await matching(store, together, span, limit), together);
   }
-  const rough = new Map<number, Scored>();
-  for (const { position, saidAt, sender, keys: held } of places.values())
-    rough.set(position, { position, saidAt, sender, score: wordScore([...held], weights) });
-  return { weights, rough };
+  return { weights, places };
 }
 
-function passagesAround(store: Store, source: Source, places: readonly Match[]) {
-  const { chatId, since, until, keptSince, exceptTurn, afterId = 0 } = source;
+function positionsAround(places: readonly Match[]): number[] {
   const offsets = Array.from({ length: 2 * neighbourhood + 1 }, (_, index) => index - neighbourhood);
-  const positions = new Set(places.flatMap(({ position }) => offsets.map((offset) => position + offset)));
+  return [...new Set(places.flatMap(({ position }) => offsets.map((offset) => position + offset)))];
+}
+
+function passagesAt(store: Store, source: Source, positions: number[]): Promise<Passage[]> {
+  const { chatId, since, until, keptSince, exceptTurn, afterId = 0 } = source;
   // The sums keep the planner on the index of positions.
-  return store.all<Omit<Candidate, 'score' | 'chatId'> & { id: number; terms: string }>(
+  return store.all(
     amongst(
-      `SELECT p.id, log_id AS "logId", part, p.position, p.said_at AS "saidAt", sender, terms
+      `SELECT p.id, log_id AS "logId", part, p.position, p.said_at AS "saidAt", sender, terms,
+        CASE WHEN message LIKE ? OR message LIKE ? THEN 1 ELSE 0 END AS "isQuestion"
       FROM passages p CROSS JOIN chat_log l
       WHERE l.id = log_id AND p.session_id = ? AND p.said_at + 0 >= ? AND p.said_at + 0 <= ?
         AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?) AND l.id + 0 > ? AND p.position IN`,
-      [chatId, since, until, exceptTurn, keptSince, afterId],
-      [...positions],
+      ['%?</message>', '%？</message>', chatId, since, until, exceptTurn, keptSince, afterId],
+      positions,
     ),
   );
 }
 
 async function searchChat(store: Store, source: Source, question: Question, limit: number): Promise<Candidate[]> {
   const { chatId } = source;
-  await indexChat(store, chatId);
   const span = await spanOf(store, source);
   if (!span?.last) return [];
   const keys = question.terms.map((term) => keyOf(chatId, term));
-  const named: Named = { sender: (sender) => keys.some((key) => sender.includes(key)), time: question.namesTime };
-  const [{ weights, rough }, near = []] = await Promise.all([lookUp(store, keys, span), question.nearest?.(source)]);
-  const count = Math.max(fewestPlaces, 2 * limit);
-  const closeness = new Map(near.map((each) => [each.id, each.closeness]));
-  const places = [...inContext(rough, named).slice(0, count), ...near.slice(0, count)];
+  const [{ weights, places }, near = []] = await Promise.all([lookUp(store, keys, span), question.nearest?.(source)]);
+  // The nearest of a message's passages comes last.
+  for (const each of near.toReversed()) placeOf(places, each).closeness = each.closeness;
+  const asked: Asked = {
+    ...question,
+    weights: keys.map((key) => weights.get(key) ?? 0),
+    namesSender: (sender) => keys.some((key) => sender.includes(key)),
+  };
+  const positions = positionsAround(rank(places.values(), asked).slice(0, Math.max(fewestPlaces, 2 * limit)));
 
-  const messages = new Map<number, Candidate>();
-  for (const { id, terms, ...passage } of await passagesAround(store, source, places)) {
-    const score = wordScore(terms.split(' '), weights) + meaningWeight * (closeness.get(id) ?? 0);
-    if (score > (messages.get(passage.position)?.score ?? -1))
-      messages.set(passage.position, { ...passage, chatId, score });
+  // What is read replaces the indexes' clues, so a message that may not be shown lends its neighbours nothing.
+  for (const position of positions) places.delete(position);
+  const closenessOf = new Map(near.map(({ id, closeness }) => [id, closeness]));
+  const timeKeys = new Set(question.asksWhen ? timeTerms.map((term) => keyOf(chatId, term)) : []);
+  const best = new Map<number, Passage & { fit: number }>();
+  for (const passage of await passagesAt(store, source, positions)) {
+    const { position, saidAt, sender, id } = passage;
+    const terms = passage.terms.split(' ');
+    const [words, closeness] = [wordScore(terms, weights), closenessOf.get(id) ?? 0];
+    const fit = passageFit(words, closeness);
+    if (fit <= (best.get(position)?.fit ?? -1)) continue;
+    best.set(position, { ...passage, fit });
+    const form = { tellsWhen: terms.some((key) => timeKeys.has(key)), isQuestion: passage.isQuestion === 1 };
+    places.set(position, { position, saidAt, sender, held: bitsOf(keys, terms), closeness, wordScore: words, ...form });
   }
-  return inContext(messages, named);
+  return rank(places.values(), asked).flatMap((scored) => {
+    const passage = best.get(scored.position);
+    return passage ? { ...scored, chatId, logId: passage.logId, part: passage.part } : [];
+  });
 }
 
 /** Gives the best messages first. A long one is cut down to its best passage. */
@@ -160,9 +199,8 @@ export async function readArchive(
   limit: number,
 ): Promise<Found[]> {
   const [order, sign] = from === 'oldest' ? ['ASC', 1] : ['DESC', -1];
-  const reading = sources.map(async ({ chatId, since, until, keptSince, exceptTurn, afterId = 0 }) => {
-    await indexChat(store, chatId);
-    return store.all<Found>(
+  const reading = sources.map(({ chatId, since, until, keptSince, exceptTurn, afterId = 0 }) =>
+    store.all<Found>(
       built(
         `SELECT l.id, message, origin, p.session_id AS "chatId", p.said_at AS "saidAt"
         FROM passages p CROSS JOIN chat_log l
@@ -171,8 +209,8 @@ export async function readArchive(
         ORDER BY p.said_at ${order}, p.position ${order} LIMIT ?`,
         [chatId, since, until, exceptTurn, keptSince, afterId, limit],
       ),
-    );
-  });
+    ),
+  );
   return (await Promise.all(reading))
     .flat()
     .sort((a, b) => sign * (a.saidAt - b.saidAt))

@@ -4,7 +4,8 @@ import { KeyedWorker } from '../../../util/async.ts';
 import { messageOf } from '../../../util/errors.ts';
 import { minuteMs } from '../../../util/time.ts';
 import { indexAll } from './indexer.ts';
-import { embedPending } from './meaning.ts';
+import { embeddingModel, embedPending } from './meaning.ts';
+import { longChat, type VectorIndex } from './vectors.ts';
 
 /** Long enough for one commit to index a whole exchange. A search does not wait for it. */
 const delayMs = 5000;
@@ -14,17 +15,21 @@ export class Upkeep {
   readonly #stopping = new AbortController();
   readonly #words = new KeyedWorker(() => this.#index());
   readonly #vectors = new KeyedWorker(() => this.#embed());
+  readonly #signs = new KeyedWorker(() => this.#preload());
+  readonly #vectorIndex: VectorIndex;
   #disarmRetry?: () => void;
   #failures = 0;
   #disarm?: () => void;
 
-  constructor(core: Core) {
+  constructor(core: Core, vectorIndex: VectorIndex) {
     this.#core = core;
+    this.#vectorIndex = vectorIndex;
   }
 
-  /** After an upgrade this indexes all of the archive, so that no search has to. */
-  async start(): Promise<void> {
-    await this.#index();
+  /** Takes up what an upgrade or a crash left to do. Nobody waits for it. */
+  start(): void {
+    this.#words.wake('');
+    this.#signs.wake('');
   }
 
   /** Call it when a message is about to be archived. */
@@ -43,13 +48,25 @@ export class Upkeep {
     this.#disarmRetry?.();
     await this.#words.drained();
     await this.#vectors.drained();
+    await this.#signs.drained();
   }
 
   async #index(): Promise<void> {
     const { store, log } = this.#core;
-    await indexAll(store).catch((error) => log.warn(`New messages will be indexed later: ${messageOf(error)}`));
+    await indexAll(store, this.#stopping.signal).catch((error) =>
+      log.warn(`New messages will be indexed later: ${messageOf(error)}`),
+    );
     // Workers leave this to the processes that serve chats, so that a passage is seldom paid for twice.
     if (!this.#core.worker) this.#vectors.wake('');
+  }
+
+  async #preload(): Promise<void> {
+    const { settings, log } = this.#core;
+    const model = settings.global.get(embeddingModel);
+    if (!model) return;
+    await this.#vectorIndex
+      .preload(model, this.#stopping.signal)
+      .catch((error) => log.warn(`Vectors will be read by the first search: ${messageOf(error)}`));
   }
 
   async #embed(): Promise<void> {
@@ -57,7 +74,7 @@ export class Upkeep {
     const { signal } = this.#stopping;
     this.#disarmRetry?.();
     try {
-      await embedPending(this.#core, signal);
+      if ((await embedPending(this.#core, signal)) > longChat) this.#signs.wake('');
       this.#failures = 0;
     } catch (error) {
       if (signal.aborted) return;

@@ -1,5 +1,6 @@
 // Stores the passages' vectors and finds the nearest, in the same way on both databases. The signs of a vector's
 // components are a rough copy of it. Those of recently searched chats stay in memory and are compared first.
+import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { amongst, sql } from '../../../store/database.ts';
 import type { Change, Store } from '../../../store/store.ts';
@@ -7,9 +8,11 @@ import type { Near, Source } from './search.ts';
 import type { Match } from './text-index.ts';
 
 const signWords = 12;
-const pageLength = 10_000;
-const mostKept = 500_000;
-const mostCompared = 256;
+const pageLength = 4000;
+const mostKept = 1_000_000;
+const mostCompared = 400;
+/** A shorter chat is read quickly enough by its first search. */
+export const longChat = 2000;
 
 /** A byte for each component, which loses next to nothing. */
 function bytesOf(vector: readonly number[]): Int8Array {
@@ -48,11 +51,15 @@ export function cosine(a: ArrayLike<number>, b: ArrayLike<number>): number {
 
 const encoded = ({ buffer }: Int8Array | Int32Array): string => Buffer.from(buffer).toString('base64url');
 
-/** Writes nothing if the passage has been erased meanwhile. Without a vector, the passage is only marked as done. */
-export function saveVector(passageId: number, model: string, vector?: readonly number[]): Change[] {
+/** Writes nothing if the passage has been erased or edited meanwhile. Without a vector, it is only marked as done. */
+export function saveVector(
+  { id, terms }: { id: number; terms: string },
+  model: string,
+  vector?: readonly number[],
+): Change[] {
   const changes = [
-    sql`UPDATE passages SET embedded_by = ${model} WHERE id = ${passageId}`,
-    sql`DELETE FROM passage_vectors WHERE passage_id = ${passageId}`,
+    sql`UPDATE passages SET embedded_by = ${model} WHERE id = ${id} AND terms = ${terms}`,
+    sql`DELETE FROM passage_vectors WHERE passage_id = (SELECT id FROM passages WHERE id = ${id} AND terms = ${terms})`,
   ];
   if (!vector) return changes;
   return [
@@ -60,7 +67,7 @@ export function saveVector(passageId: number, model: string, vector?: readonly n
     sql`
       INSERT INTO passage_vectors (passage_id, session_id, model, said_at, signs, vector)
       SELECT id, session_id, embedded_by, said_at, ${encoded(signsOf(vector))}, ${encoded(bytesOf(vector))}
-      FROM passages WHERE id = ${passageId}`,
+      FROM passages WHERE id = ${id} AND terms = ${terms}`,
   ];
 }
 
@@ -128,6 +135,17 @@ export class VectorIndex {
       .map((row) => ({ ...row, closeness: (row.closeness - usual) / (best - usual) }));
   }
 
+  /** Reads the long chats ahead of their first search, the latest first, as far as there is room. */
+  async preload(model: string, signal: AbortSignal): Promise<void> {
+    const chats = await this.#store.all<{ id: string }>(sql`
+      SELECT id FROM sessions s WHERE EXISTS (SELECT 1 FROM passages WHERE session_id = s.id AND position > ${longChat})
+      ORDER BY (SELECT MAX(id) FROM chat_log WHERE session_id = s.id) DESC`);
+    for (const { id } of chats) {
+      if (signal.aborted || this.#pages.calculatedSize > mostKept * 0.9) return;
+      await this.#load(id, model);
+    }
+  }
+
   /** Reads only the vectors that were added since the last time. */
   async #load(chatId: string, model: string): Promise<Page[]> {
     const key = `${chatId} ${model}`;
@@ -146,6 +164,7 @@ export class VectorIndex {
         times: rows.map((row) => row.said_at),
         signs: new Int32Array(bytes.buffer),
       });
+      if (isFull) await setImmediate();
     }
     this.#pages.set(key, pages);
     return pages;
