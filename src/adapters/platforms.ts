@@ -7,6 +7,8 @@ export interface Connection {
   /** `sweep` sends whatever was queued without a hint reaching this process. */
   readonly sender: { sweep(): Promise<void> };
   health: Health;
+  /** What `/claim` takes, while the platform has no owner. */
+  claimCode?(): string | undefined;
 }
 
 export const healthChanged = topic<{ platform: string; health: Health }>('platform.health', 'local');

@@ -1,10 +1,7 @@
 import { assemble } from '../app.ts';
 import type { ConfigFile } from '../config/config.ts';
 import type { Core } from '../core.ts';
-import type { Log } from '../util/log.ts';
-
-const ignore = (): void => {};
-export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+import { silentLog } from '../util/log.ts';
 
 const refuse = (): Promise<never> => Promise.reject(new Error('An offline core has no database.'));
 

@@ -1,11 +1,11 @@
 // Applies the set-up questions of the adapters to a config. It shows nothing, so any front end can use it.
 import { accountsOn } from '../chat.ts';
-import type { Json } from '../util/json.ts';
 import { type AdapterName, adapterDescriptions, adapterNames, type PlatformSetup, type Question } from './adapters.ts';
-import type { Config, ConfigFile } from './config.ts';
+import type { Config, ConfigEdits } from './config.ts';
 import { isSection } from './document.ts';
 
 export type Offer = PlatformSetup & { adapter: AdapterName };
+export type Edit = NonNullable<ConfigEdits['set']>[number];
 type Section = Record<string, unknown>;
 /** By the key of each question. */
 export type Answers = Record<string, string>;
@@ -14,7 +14,7 @@ export const offers: readonly Offer[] = adapterNames.flatMap((adapter) =>
   adapterDescriptions[adapter].setups.map((setup) => ({ ...setup, adapter })),
 );
 
-function sectionAt(values: unknown, path: readonly string[]): Section | undefined {
+export function sectionAt(values: unknown, path: readonly string[]): Section | undefined {
   const found = path.reduce((outer, key) => (isSection(outer) ? outer[key] : undefined), values);
   return isSection(found) ? found : undefined;
 }
@@ -46,11 +46,8 @@ export function sectionWith({ adapters }: Config, { adapter, path, needs = [] }:
 }
 
 /** A secret among the answers must already be a reference to `.env`. Keys that were not asked for stay as written. */
-export async function saveAnswers(config: ConfigFile, offer: Offer, answers: Answers): Promise<void> {
-  const { adapter, path, needs = [] } = offer;
-  const set = (within: readonly string[], value: Json): Promise<void> =>
-    config.set(['adapters', adapter, ...within], value);
-  for (const need of needs)
-    if (!sectionAt(config.values.adapters[adapter], need.path)) await set(need.path, need.value);
-  for (const [key, answer] of Object.entries(answers)) await set([...path, key], answer);
+export function editsFor({ adapters }: Config, { adapter, path, needs = [] }: Offer, answers: Answers): Edit[] {
+  const missing = needs.filter((need) => !sectionAt(adapters[adapter], need.path));
+  const answered = Object.entries(answers).map(([key, value]) => ({ path: [...path, key], value }));
+  return [...missing, ...answered].map((each) => ({ key: ['adapters', adapter, ...each.path], value: each.value }));
 }

@@ -47,7 +47,12 @@ export class Gateway {
     this.#claims.follow(adapter.platform);
     const host = this.#hostFor(adapter.platform, (health) => this.#reportHealth(connection, health));
     const sender: OutboxSender = new OutboxSender(this.#core, adapter, host, () => connection.health.state === 'up');
-    const connection: Connection = { adapter, sender, health: { state: 'connecting' } };
+    const connection: Connection = {
+      adapter,
+      sender,
+      health: { state: 'connecting' },
+      claimCode: () => this.#claims.codeFor(adapter.platform),
+    };
     const remove = this.#core.platforms.add(connection);
 
     // The connection outlasts the sender, which may still be waiting for a receipt.

@@ -6,4 +6,9 @@ export interface Log {
   info: LogMethod;
   warn: LogMethod;
   error: LogMethod;
+  /** The last entries as they were written, oldest first. */
+  recent?(): readonly string[];
 }
+
+const ignore = (): void => {};
+export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };

@@ -5,6 +5,9 @@ import { printable } from './printable.ts';
 const levels = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 type LogLevel = (typeof levels)[number];
 
+const entriesKept = 200;
+const longestKept = 4000;
+
 type Mask = (text: string) => string;
 
 interface LogOptions {
@@ -17,6 +20,7 @@ interface LogOptions {
 
 export function createLog({ level = process.env.ERRAND_LOG, mask, write = console.error }: LogOptions): Log {
   const threshold = levels.indexOf(parseLevel(level));
+  const kept: string[] = [];
   function method(name: LogLevel): Log['info'] {
     if (levels.indexOf(name) < threshold) return () => {};
     return (message, details = {}) => {
@@ -25,10 +29,18 @@ export function createLog({ level = process.env.ERRAND_LOG, mask, write = consol
       const time = new Date().toISOString().replace(/\.\d+/, '');
       const line = [time, name.toUpperCase().padEnd(5), mask(message), ...fields].join(' ').replace(/\r?\n/g, '\\n');
       const frames = name === 'error' || threshold === 0 ? entries.flatMap(([, value]) => framesOf(value)) : [];
-      write(printable(mask([line, ...frames].join('\n'))));
+      const entry = printable(mask([line, ...frames].join('\n')));
+      if (kept.push(entry.slice(0, longestKept)) > entriesKept) kept.shift();
+      write(entry);
     };
   }
-  return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') };
+  return {
+    debug: method('debug'),
+    info: method('info'),
+    warn: method('warn'),
+    error: method('error'),
+    recent: () => kept,
+  };
 }
 
 function parseLevel(given: string | undefined): LogLevel {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { cureForSandbox } from '../../src/cli/doctor/sandbox.ts';
+import { cureForSandbox } from '../../src/setup/sandbox.ts';
 import { runProgram } from '../../src/util/isolation.ts';
 import { startSite } from '../features/web/site.ts';
 import { buildProcessWorld, until, use } from '../kit/index.ts';

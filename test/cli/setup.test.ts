@@ -3,7 +3,7 @@ import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { cleaned } from '../../src/cli/setup/ask.ts';
+import { cleaned } from '../../src/setup/typed.ts';
 import { buildProcessWorld, call, until } from '../kit/index.ts';
 import { builtCommand } from '../kit/process-bot.ts';
 import { scratchFolder } from '../kit/scratch.ts';

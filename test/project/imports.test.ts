@@ -30,6 +30,7 @@ const layers = [
   /^core\.ts$/,
   /^gateway$/,
   /^(features\/\w+|subtask|schedule|deployment)$/,
+  /^setup$/,
   /^console$/,
   /^(app|index)\.ts$/,
   /^cli$/,

@@ -1,20 +1,18 @@
 // The prompts of `errand setup`, and the loop that its steps share: ask, try the answer, and save it.
+
 import * as prompts from '@clack/prompts';
 import type { ConfigFile } from '../../config/config.ts';
+import { type Check, type Finding, findingsOf, warning } from '../../setup/finding.ts';
+import { NewSecrets } from '../../setup/secrets.ts';
+import type { Step } from '../../setup/steps.ts';
+import { addressIn, cleaned, isSecretLike } from '../../setup/typed.ts';
 import { UserError } from '../../util/errors.ts';
 import { printable } from '../../util/printable.ts';
 import { maskFor } from '../../util/secrets.ts';
-import { type Check, type Finding, findingsOf, warning } from '../doctor/finding.ts';
 
 function answered<Value>(answer: Value | symbol): Value {
   if (typeof answer === 'symbol') throw new UserError('Setup was stopped. The steps that you finished are saved.');
   return answer;
-}
-
-/** Takes what people paste: with quotes round it, or as a whole line of a .env file. */
-export function cleaned(typed = ''): string {
-  const bare = typed.replace(/[\u200b-\u200d]/g, '').trim();
-  return bare.replace(/^(?:export +)?[A-Z]+_[A-Z_]+ *= *(?=[^=])/, '').replace(/^["'“”‘’`](.*)["'“”‘’`]$/, '$1');
 }
 
 export async function choose<Value extends string>(
@@ -49,20 +47,16 @@ export async function askText(
   );
 }
 
-/** Takes an address typed without its scheme. */
 export async function askAddress(message: string, usual: string): Promise<string> {
-  const complete = (typed: string): string => (typed.includes('://') ? typed : `http://${typed}`).replace(/\/+$/, '');
-  const isAddress = (typed: string): boolean => /^https?:/i.test(typed) && URL.canParse(typed);
-  return complete(
-    await askText(message, usual, (typed) => (isAddress(complete(typed)) ? undefined : `Write it like ${usual}`)),
-  );
+  const typed = await askText(message, usual, (each) => (addressIn(each) ? undefined : `Write it like ${usual}`));
+  return addressIn(typed) ?? usual;
 }
 
 /** Never shown. It may be left empty only if `whenEmpty` says what that does. */
 export async function askSecret(message: string, whenEmpty?: string): Promise<string> {
   const validate = (typed?: string): string | undefined => {
     if (!cleaned(typed)) return whenEmpty ? undefined : 'Paste it here. Ctrl-C stops.';
-    return /^[!-~]+$/.test(cleaned(typed))
+    return isSecretLike(cleaned(typed))
       ? undefined
       : 'That has a space or an unusual character. Paste only the secret.';
   };
@@ -86,33 +80,32 @@ export async function passes(check: Check, secrets: readonly string[]): Promise<
   return findings.every(({ verdict }) => verdict !== 'failure');
 }
 
-export interface Answer {
-  secret: string | string[];
-  check: Check;
-  save(): Promise<void>;
-}
-
 /** Asks until an answer works, is saved anyway, or is given up. `ask` gives nothing to skip the step. */
-export async function askUntilItWorks(ask: () => Promise<Answer | undefined>): Promise<void> {
-  const answer = await ask();
-  if (!answer) return;
-  if (await passes(answer.check, [answer.secret].flat())) return answer.save();
+export async function askUntilItWorks(
+  config: ConfigFile,
+  ask: (secrets: NewSecrets) => Promise<Step | undefined>,
+): Promise<void> {
+  const secrets = new NewSecrets();
+  const step = await ask(secrets);
+  if (!step) return;
+  if (await passes(step.check, [...secrets.values, ...config.secrets])) return save(config, step, secrets);
   const next = await choose('That did not work. What now?', {
     again: { label: 'Answer again' },
     save: { label: 'Save it anyway', hint: '"errand doctor" tries it later' },
     skip: { label: 'Skip this step' },
   });
-  if (next === 'again') await askUntilItWorks(ask);
-  if (next === 'save') await answer.save();
+  if (next === 'again') await askUntilItWorks(config, ask);
+  if (next === 'save') await save(config, step, secrets);
 }
 
-/** Writes a secret to `.env`, and gives the reference that stands for it in the config. */
-export async function saveSecret(config: ConfigFile, variable: string, secret: string): Promise<string> {
-  await config.setEnv(variable, secret);
-  const inShell = process.env[variable];
-  if (inShell && inShell !== secret)
-    showFinding(
-      warning(`This shell sets another ${variable}, which wins over .env. Run "unset ${variable}" before you start.`),
-    );
-  return `\${${variable}}`;
+async function save(config: ConfigFile, { set }: Step, { env }: NewSecrets): Promise<void> {
+  for (const [variable, secret] of Object.entries(env)) {
+    await config.setEnv(variable, secret);
+    const inShell = process.env[variable];
+    if (inShell && inShell !== secret)
+      showFinding(
+        warning(`This shell sets another ${variable}, which wins over .env. Run "unset ${variable}" before you start.`),
+      );
+  }
+  await config.save({ set });
 }

@@ -1,23 +1,10 @@
 // The steps of `errand setup` that connect platforms. It asks what the adapters' descriptions say.
-import { log } from '@clack/prompts';
-import type { AdapterConfigs, AdapterName } from '../../config/adapters.ts';
-import type { ConfigFile } from '../../config/config.ts';
-import {
-  type Answers,
-  faultIn,
-  isConnected,
-  type Offer,
-  offers,
-  saveAnswers,
-  sectionWith,
-} from '../../config/platform-setups.ts';
-import type { Finding } from '../doctor/finding.ts';
-import { tryAdapter } from '../doctor/services.ts';
-import { askSecret, askText, askUntilItWorks, choose, confirm, passes, saveSecret } from './ask.ts';
 
-function trial({ values, dir }: ConfigFile, offer: Offer, answers: Answers = {}): Promise<Finding[]> {
-  return tryAdapter(offer.adapter, sectionWith(values, offer, answers) as AdapterConfigs[AdapterName], dir);
-}
+import { log } from '@clack/prompts';
+import type { ConfigFile } from '../../config/config.ts';
+import { type Answers, faultIn, isConnected, type Offer, offers } from '../../config/platform-setups.ts';
+import { platformStep, tryPlatform } from '../../setup/steps.ts';
+import { askSecret, askText, askUntilItWorks, choose, confirm, passes } from './ask.ts';
 
 /** Gives nothing if a secret is left empty. */
 async function ask({ questions }: Offer): Promise<Answers | undefined> {
@@ -34,32 +21,22 @@ async function ask({ questions }: Offer): Promise<Answers | undefined> {
 }
 
 async function connect(config: ConfigFile, offer: Offer): Promise<void> {
-  const { instructions, packages, questions } = offer;
+  const { instructions, packages } = offer;
   log.info(instructions.en);
   if (packages)
     log.info(
       `It needs a plugin. In another terminal, run:\nnpm install --prefix "${config.dir}" ${packages.join(' ')}`,
     );
-  await askUntilItWorks(async () => {
+  await askUntilItWorks(config, async (secrets) => {
     const answers = await ask(offer);
-    if (!answers) return undefined;
-    return {
-      secret: questions.flatMap(({ key, variable }) => (variable && answers[key]) || []),
-      check: () => trial(config, offer, answers),
-      async save() {
-        const written = { ...answers };
-        for (const { key, variable } of questions)
-          if (variable) written[key] = await saveSecret(config, variable, answers[key] ?? '');
-        await saveAnswers(config, offer, written);
-      },
-    };
+    return answers && platformStep(config, secrets, offer, answers);
   });
 }
 
 async function wantsNew(config: ConfigFile, offer: Offer): Promise<boolean> {
   const { label, suggested } = offer;
   if (!isConnected(config.values, offer)) return suggested !== undefined && confirm(`Connect ${label}?`, suggested);
-  return !(await confirm(`Keep this ${label} bot?`, await passes(() => trial(config, offer), config.secrets)));
+  return !(await confirm(`Keep this ${label} bot?`, await passes(() => tryPlatform(config, offer), config.secrets)));
 }
 
 export async function setUpPlatforms(config: ConfigFile): Promise<void> {

@@ -1,4 +1,5 @@
 // The guided set-up. Each step saves its answer as soon as it has worked, and touches no other key.
+
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -10,11 +11,12 @@ import { errand, packageRoot } from '../../config/location.ts';
 import { ownerlessPlatforms } from '../../config/platform-setups.ts';
 import { writeText } from '../../config/private-file.ts';
 import { timezone } from '../../session/settings.ts';
+import { trySearch } from '../../setup/services.ts';
+import { searchStep } from '../../setup/steps.ts';
 import { UserError } from '../../util/errors.ts';
 import { localTime } from '../../util/time.ts';
-import { trySearch } from '../doctor/services.ts';
 import { assembleOffline } from '../offline.ts';
-import { askAddress, askSecret, askText, askUntilItWorks, choose, confirm, passes, saveSecret } from './ask.ts';
+import { askAddress, askSecret, askText, askUntilItWorks, choose, confirm, passes } from './ask.ts';
 import { setUpModel } from './model.ts';
 import { setUpPlatforms } from './platforms.ts';
 
@@ -33,7 +35,7 @@ async function setUpTimeZone(config: ConfigFile): Promise<void> {
 async function setUpSearch(config: ConfigFile): Promise<void> {
   const before = config.values.search;
   if (before && (await confirm('Keep this web search?', await passes(() => trySearch(before), config.secrets)))) return;
-  await askUntilItWorks(async () => {
+  await askUntilItWorks(config, async (secrets) => {
     const type = await choose('Web search', {
       none: { label: 'None', hint: 'it can still read pages' },
       brave: { label: 'Brave Search', hint: 'needs an API key' },
@@ -45,16 +47,7 @@ async function setUpSearch(config: ConfigFile): Promise<void> {
       type === 'brave'
         ? { type, apiKey: await askSecret('Brave Search API key'), ...(baseUrl && { baseUrl }) }
         : { type, baseUrl: await askAddress("SearXNG's address", baseUrl ?? 'http://127.0.0.1:8080') };
-    const secret = search.type === 'brave' ? search.apiKey : '';
-    return {
-      secret,
-      check: () => trySearch(search),
-      save: async () =>
-        config.set(['search'], {
-          ...search,
-          ...(secret && { apiKey: await saveSecret(config, 'BRAVE_API_KEY', secret) }),
-        }),
-    };
+    return searchStep(secrets, search);
   });
 }
 

@@ -69,7 +69,7 @@ const nameOf = (file: string): string =>
     .replace(/\.(md|txt)$/, '');
 
 /** Paths by name, which for a card includes its extension. The owner's files win over those that ship with Errand. */
-function personaFiles(configDir: string): Map<string, string> {
+export function personaFiles(configDir: string): Map<string, string> {
   const folders = [join(packageRoot, 'builtin'), configDir].map((dir) => join(dir, 'personas')).filter(existsSync);
   return new Map(
     folders.flatMap((folder) =>
@@ -81,7 +81,7 @@ function personaFiles(configDir: string): Map<string, string> {
 }
 
 /** Throws a `UserError` for a value that looks like a file's name but is none. */
-function fileNamed(value: string, configDir: string): string | undefined {
+export function fileNamed(value: string, configDir: string): string | undefined {
   const files = personaFiles(configDir);
   const typed = value.replace(/^["'“](.*)["'”]$/, '$1').replace(/^(\.\/)?(config\/)?personas\//, '');
   const names = extension.test(typed) ? [typed] : [typed, `${typed}.json`, `${typed}.png`];
@@ -95,18 +95,22 @@ function noLongerThan(limit: number, words: string): string {
   return words;
 }
 
+/** What a file with this content says. Its errors call it `name`. */
+export function personaIn(path: string, content: Buffer, name: string): string {
+  if (cardExtension.test(path)) {
+    const card = personaOfCard(content, longestCard);
+    if (!card) throw new UserError(texts.notACard(name));
+    return noLongerThan(longestCard, card);
+  }
+  const words = content.toString().replace(/\r\n?/g, '\n').trim();
+  if (/^$|[\0\ufffd]/.test(words)) throw new UserError(texts.personaUnreadable(name));
+  return noLongerThan(longestPersona, words);
+}
+
 /** Throws a `UserError` for a persona that cannot be used. */
 function readPersona(value: string, configDir: string): string {
   const path = fileNamed(value, configDir);
-  if (!path) return noLongerThan(longestPersona, value);
-  if (cardExtension.test(path)) {
-    const card = personaOfCard(readFileSync(path), longestCard);
-    if (!card) throw new UserError(texts.notACard(value));
-    return noLongerThan(longestCard, card);
-  }
-  const words = readFileSync(path, 'utf8').replace(/\r\n?/g, '\n').trim();
-  if (/^$|[\0\ufffd]/.test(words)) throw new UserError(texts.personaUnreadable(value));
-  return noLongerThan(longestPersona, words);
+  return path ? personaIn(path, readFileSync(path), value) : noLongerThan(longestPersona, value);
 }
 
 /** A persona has the voice of whoever set it. The config file's is the owner's, and adds none. */

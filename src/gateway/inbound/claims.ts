@@ -1,4 +1,4 @@
-// A platform without an owner gets one through a code that only the log shows.
+// A platform without an owner gets one through a code that only the log and the console show.
 
 import { randomInt } from 'node:crypto';
 import { accountsOn, isLocal } from '../../chat.ts';
@@ -57,6 +57,10 @@ export class Claims {
   follow(platform: string): void {
     if (hasOwnerOn(this.#core, platform)) this.#open.delete(platform);
     else if (!this.#open.has(platform)) this.offerIfOwnerless(platform);
+  }
+
+  codeFor(platform: string): string | undefined {
+    return this.#open.get(platform)?.code;
   }
 
   offerIfOwnerless(platform: string): void {

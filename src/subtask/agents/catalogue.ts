@@ -31,12 +31,15 @@ export function builtInAgents({ settings }: Core): Agent[] {
   return builtIn;
 }
 
+export async function findAgentFiles(folder: string): Promise<string[]> {
+  return (await readdir(folder, { recursive: true }).catch(() => []))
+    .filter((name) => /\.md$/i.test(name) && !/(^|[\\/])(\.|readme\.md$)/i.test(name))
+    .map((name) => join(folder, name));
+}
+
 const agentsIn = folderReader<Agent>({
   title: 'An agent file',
-  find: async (folder) =>
-    (await readdir(folder, { recursive: true }).catch(() => []))
-      .filter((name) => /\.md$/i.test(name) && !/(^|[\\/])(\.|readme\.md$)/i.test(name))
-      .map((name) => join(folder, name)),
+  find: findAgentFiles,
   parse: (path, content, { settings }) => parseAgent(settings, path, content),
 });
 

@@ -1,9 +1,9 @@
 // Whether commands can be sandboxed here, and the cure if they cannot.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { ConfigFile } from '../../config/config.ts';
-import { packageRoot } from '../../config/location.ts';
-import { sandboxProblem } from '../../features/shell/sandbox.ts';
+import type { ConfigFile } from '../config/config.ts';
+import { packageRoot } from '../config/location.ts';
+import { sandboxProblem } from '../features/shell/sandbox.ts';
 import { type Finding, ok, warning } from './finding.ts';
 
 const appArmorSwitch = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';

@@ -1,9 +1,9 @@
 // Names the proxies in use, and tries each. The checks of the services then go through them as the bot does.
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { errorCode } from '../../util/errors.ts';
-import { hostOf, nameOfProxy, portOf, proxiesInUse } from '../../util/proxies.ts';
-import { isSocks, socksPort } from '../../util/tunnel.ts';
+import { errorCode } from '../util/errors.ts';
+import { hostOf, nameOfProxy, portOf, proxiesInUse } from '../util/proxies.ts';
+import { isSocks, socksPort } from '../util/tunnel.ts';
 import { type Finding, failure, ok } from './finding.ts';
 
 async function tryProxy(proxy: URL, serves: string): Promise<Finding> {

@@ -1,5 +1,5 @@
-import type { Awaitable } from '../../util/async.ts';
-import { messageOf } from '../../util/errors.ts';
+import type { Awaitable } from '../util/async.ts';
+import { messageOf } from '../util/errors.ts';
 
 /** A warning is about something that works, though perhaps not as its owner hopes. */
 export type Verdict = 'ok' | 'warning' | 'failure';

@@ -1,15 +1,15 @@
 // Checks of the services that the config names. Setup runs the same checks before it saves an answer.
 
-import { drivers } from '../../adapters/load.ts';
-import type { AdapterConfigs, AdapterName } from '../../config/adapters.ts';
-import type { ConfigFile, SearchConfig } from '../../config/config.ts';
-import { demoProvider } from '../../features/demo/provider.ts';
-import { ModelError } from '../../model/errors.ts';
-import type { Models } from '../../model/model.ts';
-import { createModels } from '../../model/models.ts';
-import { UserError } from '../../util/errors.ts';
-import { oneLine } from '../../util/strings.ts';
-import { silentLog } from '../offline.ts';
+import { drivers } from '../adapters/load.ts';
+import type { AdapterConfigs, AdapterName } from '../config/adapters.ts';
+import type { ConfigFile, SearchConfig } from '../config/config.ts';
+import { demoProvider } from '../features/demo/provider.ts';
+import { ModelError } from '../model/errors.ts';
+import type { Models } from '../model/model.ts';
+import { createModels } from '../model/models.ts';
+import { UserError } from '../util/errors.ts';
+import { silentLog } from '../util/log.ts';
+import { oneLine } from '../util/strings.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 
 /** A local server may have to load the model first. */
@@ -58,12 +58,12 @@ export async function tryAdapter<Name extends AdapterName>(
 }
 
 export async function trySearch(config: SearchConfig): Promise<Finding[]> {
-  const { results } = await (await import('../../features/web/search.ts')).checkSearch(config);
+  const { results } = await (await import('../features/web/search.ts')).checkSearch(config);
   const name = config.type === 'brave' ? 'Brave' : 'SearXNG';
   return [results > 0 ? ok(`${name} answers.`) : warning(`${name} answers, but finds nothing. Check its engines.`)];
 }
 
 export async function tryMcpServer(config: ConfigFile, id: string): Promise<Finding[]> {
-  const { tools } = await (await import('../../features/mcp/server.ts')).checkMcpServer(config, id);
+  const { tools } = await (await import('../features/mcp/server.ts')).checkMcpServer(config, id);
   return [ok(`${id} offers ${tools.length} tool${tools.length === 1 ? '' : 's'}.`)];
 }
