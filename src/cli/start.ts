@@ -37,7 +37,7 @@ export async function start(options: { config?: string }): Promise<void> {
   if (global.get(model)) log.info(`Errand is running, with the model ${global.get(model)}.`);
   else
     log.warn(
-      `No model is connected, so the terminal and the console talk to a rule-based demo. "${errand} setup" connects one.`,
+      `No model is connected, so the terminal and the console talk to a rule-based demo. Connect one at the console's link, or with "${errand} setup".`,
     );
 
   await exit.asked;

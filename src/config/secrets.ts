@@ -50,20 +50,30 @@ export function secretsInVariables(variables: Env): string[] {
   return Object.entries(variables).flatMap(([name, value]) => secretsIn(name, value ?? ''));
 }
 
-export function collectSecrets(config: Config, variables: Env): string[] {
-  const { providers, adapters, database, search, mcpServers } = config;
-  const servers = Object.values(mcpServers)
-    .map((entry) => Object('written' in entry ? entry.written : entry))
-    .map(({ toolRisks: _, ...server }) => server);
-  const found = [
-    ...secretsInVariables(variables),
-    ...servers.flatMap(({ args }) => (Array.isArray(args) ? secretsInArguments(args.map(String)) : [])),
-  ];
-  mapTexts({ providers, adapters, database, search, servers }, (value, key) => {
+function secretsInValues(values: unknown): string[] {
+  const found: string[] = [];
+  mapTexts(values, (value, key) => {
     found.push(...secretsIn(String(key.at(-1)), value));
     return value;
   });
-  return worthMasking(found);
+  return found;
+}
+
+/** The entry of `mcpServers` may be as it was written, whatever that is. */
+export function secretsInServer(entry: unknown): string[] {
+  const { toolRisks: _, ...server } = Object(entry);
+  const args = Array.isArray(server.args) ? server.args.map(String) : [];
+  return worthMasking([...secretsInArguments(args), ...secretsInValues(server)]);
+}
+
+export function collectSecrets(config: Config, variables: Env): string[] {
+  const { providers, adapters, database, search, mcpServers } = config;
+  const servers = Object.values(mcpServers).map((entry) => ('written' in entry ? entry.written : entry));
+  return worthMasking([
+    ...secretsInVariables(variables),
+    ...servers.flatMap(secretsInServer),
+    ...secretsInValues({ providers, adapters, database, search }),
+  ]);
 }
 
 /** Longest first, so that masking one never leaves part of another. */

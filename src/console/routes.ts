@@ -25,6 +25,7 @@ import { uploadLimit } from './limits.ts';
 import { NotFound } from './lookup.ts';
 import { type Cursor, cursorPattern, readCursor } from './paging.ts';
 import { type Place, places } from './places.ts';
+import { createSetupApi } from './setup/routes.ts';
 import type { Done, WindowName } from './shapes.ts';
 import { answerCard, listAudit, listCards } from './views/cards.ts';
 import { listChats } from './views/chats.ts';
@@ -202,6 +203,7 @@ export function createRoutes(core: Core, windows: Windows): Hono {
   const refusal = (status: number, error: Text | string): Response => masked(core, { error: inBoth(error) }, status);
   const app = new Hono();
 
+  app.route('/api/setup', createSetupApi(core));
   app.route('/api', createApi(core, windows));
   app.get('/metrics', async (context) =>
     context.body(core.mask(await showMetrics(core)), 200, { 'content-type': 'text/plain; version=0.0.4' }),

@@ -1,4 +1,5 @@
 // `errand import openclaw DIR`: shows a plan, and carries it out once it is agreed to.
+
 import { join } from 'node:path';
 import { assemble, schemasOf } from '../../app.ts';
 import type { ConfigFile } from '../../config/config.ts';
@@ -8,8 +9,9 @@ import { openDeployment } from '../../deployment/open.ts';
 import { isWithin } from '../../features/workspace/folders.ts';
 import { migrate } from '../../store/migrate.ts';
 import { UserError } from '../../util/errors.ts';
+import { silentLog } from '../../util/log.ts';
 import { printable } from '../../util/printable.ts';
-import { assembleOffline, silentLog } from '../offline.ts';
+import { assembleOffline } from '../offline.ts';
 import { planChannels } from './channels.ts';
 import { planJobs } from './jobs.ts';
 import { Plan } from './plan.ts';

@@ -9,11 +9,12 @@ import { toast } from './data/actions.ts';
 import { remembered, useCell } from './data/cell.ts';
 import { botLanguage, chosenLanguage, language, ownNames, say } from './data/language.ts';
 import { connection, useLive } from './data/live.ts';
-import { here, linkTo } from './data/location.ts';
+import { goTo, here, linkTo } from './data/location.ts';
 import logo from './logo.svg';
 import { Icon, IconButton, type IconName } from './parts/icon.tsx';
 import { Problem } from './parts/layout.tsx';
 import { Badge } from './parts/marks.tsx';
+import { setupTexts } from './setup/texts.ts';
 import { pageTexts as texts } from './texts/page.ts';
 import { vocabulary } from './texts/words.ts';
 import { Approvals, approvalsTexts } from './views/approvals.tsx';
@@ -24,6 +25,7 @@ import { People, peopleTexts } from './views/people.tsx';
 import { Schedules, schedulesTexts } from './views/schedules.tsx';
 import { Sessions } from './views/sessions.tsx';
 import { Settings } from './views/settings.tsx';
+import { Setup } from './views/setup.tsx';
 import { Usage, usageTexts } from './views/usage.tsx';
 
 interface MenuItem {
@@ -46,6 +48,7 @@ const menu: readonly MenuItem[] = [
   { name: 'notes', title: notesTexts.title, Component: Notes },
   { name: 'people', title: peopleTexts.title, Component: People },
   { name: 'settings', title: texts.settings.title, Component: Settings },
+  { name: 'setup', title: setupTexts.title, Component: Setup },
   { name: 'usage', title: usageTexts.title, Component: Usage },
   {
     name: 'health',
@@ -125,7 +128,7 @@ function Banner({ overview }: { overview?: Overview }): VNode | undefined {
   return (
     text && (
       <p class="banner" role={trouble ? 'alert' : 'note'} data-tone={trouble ? 'error' : 'waiting'}>
-        {say(text)}
+        {say(text)} {!trouble && <a href={linkTo('setup')}>{say(texts.connectModel)}</a>}
       </p>
     )
   );
@@ -168,6 +171,8 @@ export function App(): VNode {
 
   useEffect(() => overview && botLanguage.set(overview.language), [overview?.language]);
   useLayoutEffect(() => overview && ownNames.set(overview.ownNames), [overview === undefined]);
+  // The link that a first start prints leads to set-up.
+  useEffect(() => void (overview?.model === '' && !view && goTo('setup')), [overview === undefined]);
   useEffect(() => void main.current?.scrollTo(0, 0), [id]);
   useEffect(() => {
     document.documentElement.lang = language() === 'zh' ? 'zh-Hans' : 'en';

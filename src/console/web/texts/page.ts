@@ -29,9 +29,10 @@ export const pageTexts = {
     zh: '这个浏览器尚未登录。请打开 “errand start” 打印的链接。',
   },
   noModel: {
-    en: 'No model is connected, so a rule-based demo guide answers here. "errand setup" connects one.',
-    zh: '尚未接入模型，这里由按规则回答的演示向导应答。运行 “errand setup” 即可接入。',
+    en: 'No model is connected, so a rule-based demo guide answers here.',
+    zh: '尚未接入模型，这里由按规则回答的演示向导应答。',
   },
+  connectModel: { en: 'Connect one', zh: '去接入' },
   viewFailed: (cause: string): Text => ({
     en: `This view could not be drawn. Reload the page. (${cause})`,
     zh: `无法显示这个页面，请刷新。（${cause}）`,
