@@ -45,7 +45,7 @@ test('bad input is named beside its field, and nothing is saved', async () => {
     ['mcp', 'new/json', { json: '{"command": "x"}' }, 'name', /letters/],
     ['mcp', 'new/json', { json: '"a": {"command": "x", "env": {"K": "<YOUR_KEY>"}}' }, 'json', /env.K.*placeholder/],
     ['mcp', 'new/json', { json: '"a": {"command": "x", "timeoutSeconds": "soon"}' }, 'json', /timeoutSeconds/],
-    ['mcp', 'new/json', { json: '"a": {"command": "no-such-program"}' }, 'json', /no-such-program/],
+    ['mcp', 'new/json', { json: '"a": {"command": "no-such-program"}' }, 'json', /did not start/],
     ['skills', 'new/file', { name: 'a', text: 'No front matter' }, 'text', /^Line 1/],
     ['skills', 'new/install', { source: 'no-such-folder' }, 'source', /neither/],
     ['agents', 'new/file', { name: '../a', text: '---\ndescription: b\n---\nc' }, 'name', /letters/],
