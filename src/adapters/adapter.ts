@@ -134,6 +134,8 @@ export interface Health {
   state: 'connecting' | 'up' | 'down';
   /** When it is down, this says why and how to fix it. When it is up, it may hold advice. */
   detail?: string;
+  /** When it is up, what people write after `@` to mention the bot. */
+  handle?: string;
 }
 
 export interface MenuCommand {

@@ -11,7 +11,7 @@ export interface ConnectionFailure {
 
 interface Connection {
   /** Connects, calls `up` once that has worked, and stays until the connection ends or the adapter is stopped. */
-  connect(up: (advice?: string) => void): Promise<void>;
+  connect(up: (advice?: string, handle?: string) => void): Promise<void>;
   explain(error: unknown): ConnectionFailure;
 }
 
@@ -31,9 +31,9 @@ export async function keepConnected(
   while (!signal.aborted) {
     let upSince = Number.POSITIVE_INFINITY;
     const failure = await connection
-      .connect((advice) => {
+      .connect((advice, handle) => {
         upSince = Math.min(upSince, Date.now());
-        host.reportHealth({ state: 'up', detail: advice });
+        host.reportHealth({ state: 'up', detail: advice, handle });
       })
       .then(
         (): ConnectionFailure => ({ detail: 'The connection was closed. Errand is reconnecting.' }),

@@ -14,7 +14,7 @@ const inGroup =
 
 export function chatPrompt({ type, platform }: Address): string {
   const setting = type === 'group' ? inGroup : 'DM. Be direct and brief.';
-  return `You are Errand, an assistant in a ${platform} ${setting} Reply in the person's language, in Markdown, without these tags. People change settings by commands, which /help lists. ${framingRules}`;
+  return `You are Errand, an assistant in a ${platform} ${setting} Reply in the person's language, in Markdown, without these tags. /help lists people's commands. ${framingRules}`;
 }
 
 /** Anyone of level 1 can write a persona, so the model is told that it changes no rule. */

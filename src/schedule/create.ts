@@ -107,10 +107,21 @@ export function createTool(core: Core): Tool {
   return tool({
     name: 'cron_create',
     description:
-      'Run a prompt later, unattended: it can get no approval, so list its needs. Write it to stand alone: a recurring job sees only saved notes and its last result, unless in_chat. It may stay silent. ' +
-      'Give at ("in 2h", "2030-01-31 09:00") for once, or cron (5 fields, "0 9 * * 1-5"; recurring: false for its next time only). ' +
-      "Times are in the chat's zone unless timezone names another: do not convert them. " +
-      'A recurring job ends after 7 days unless until is a date or "never", which suits a lasting routine. To only post a text, use remind.',
+      'Run a self-contained prompt later, unattended. at or cron as in remind. Repeats for 7 days, or until a date or "never". to: another chat. in_chat: sees this conversation.',
+    parameters: {
+      type: 'object',
+      properties: {
+        prompt: stringParameter,
+        at: stringParameter,
+        cron: stringParameter,
+        until: stringParameter,
+        timezone: stringParameter,
+        to: stringParameter,
+        in_chat: { type: 'boolean' },
+        needs: { type: 'array', items: stringParameter, description: 'As in create_subtask; all else is refused' },
+      },
+      required: ['prompt'],
+    },
     input: z.object({
       prompt: words,
       ...when,
@@ -127,6 +138,7 @@ export function createTool(core: Core): Tool {
     repeatable: true,
     once: true,
     group: toolGroup,
+    listedIn: ['chat'],
     async pin(input, scope) {
       refuseUnattended(scope);
       const { prompt, in_chat, needs } = input;
@@ -181,7 +193,7 @@ export function remindTool(core: Core): Tool {
   return tool({
     name: 'remind',
     description:
-      'Post text here later, pinging someone. Give at ("in 20m", "2030-01-31 09:00") or 5-field cron, in chat time.',
+      'Post fixed text here later, pinging someone. Give at ("in 20m", "2030-01-31 09:00") or 5-field cron, in chat time.',
     parameters: {
       type: 'object',
       properties: {

@@ -1,5 +1,6 @@
 // How a schedule is described, in chats, to the model and in the console.
 
+import type { Scope } from '../session/scope.ts';
 import { oneLine } from '../util/strings.ts';
 import { compose, type Text } from '../util/text.ts';
 import { dayMs, hourMs, localTime, minuteMs } from '../util/time.ts';
@@ -7,7 +8,10 @@ import { nextRun, type Rule, type Schedule, type Source } from './records.ts';
 
 export const toolGroup = {
   name: 'schedule',
-  summary: 'run a prompt later, regularly or by webhook; watch a page, feed or command for changes; list, edit, delete',
+  summary: ({ session }: Scope): string =>
+    session.parentId
+      ? 'timed jobs'
+      : 'watch {url or command, every, prompt?} for changes; webhooks; list, edit, delete',
 };
 
 export const zonedTime = (time: number, zone: string): string => `${localTime(time, zone)} (${zone})`;

@@ -9,7 +9,7 @@ interface Call {
 
 export const callPrompts = {
   unknownTool: (name: string, meant: string | undefined): string =>
-    `There is no tool "${name}" here.${meant ? ` Did you mean "${meant}"?` : ''} Use the tools that you have.`,
+    `There is no tool "${name}" here.${meant ? ` Did you mean "${meant}"?` : ''} Use the tools that you have, or look for it with more_tools. The owner chooses them with /session.set tools.`,
   notJson: (problem: string): string => `The arguments are not valid JSON (${problem}). Send the call again.`,
   badInput: (problem: string, spec: ToolSpec): string =>
     `The arguments do not fit:\n${problem}\n${spec.name} takes ${JSON.stringify(spec.parameters)}`,

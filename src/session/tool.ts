@@ -3,6 +3,7 @@ import type { Risk } from '../config/config.ts';
 import type { MediaFile } from '../model/model.ts';
 import type { Awaitable } from '../util/async.ts';
 import type { Json } from '../util/json.ts';
+import type { Described } from '../util/listing.ts';
 import type { Text } from '../util/text.ts';
 import type { Actor } from './actor.ts';
 import type { Origin } from './origin.ts';
@@ -104,7 +105,11 @@ export interface Tool<Input = unknown> {
   /** Refuses subtasks and unattended turns. */
   needsPerson?: boolean;
   /** Tools of a group are described to the model only when it asks. */
-  group?: { name: string; summary: string };
+  group?: { name: string; summary: string | ((scope: Scope) => string) };
+  /** The kinds of session whose work commonly needs it, where it is listed in spite of its group. */
+  listedIn?: readonly string[];
+  /** What it can be given by name, such as skills, so that a search of the tools finds those too. */
+  choices?(scope: Scope): Awaitable<readonly Described[]>;
   /** Whether the tool exists for this session. Keep it steady: a changed list empties the provider's cache. */
   offered?(scope: Scope): boolean;
   /** Turns this call into a call of another tool, before anything is checked or judged. */

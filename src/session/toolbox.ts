@@ -30,10 +30,13 @@ export function accessTo(features: Features, scope: Scope, tool: Tool): 'listed'
   return access;
 }
 
+export const isListedInFull = ({ group, listedIn }: Tool, { session }: Scope): boolean =>
+  !group || listedIn?.includes(session.kind) === true;
+
 /** The tools that a request describes. */
 export function listedSpecs(features: Features, scope: Scope): ToolSpec[] {
   return allTools(features)
-    .filter((tool) => !tool.group && accessTo(features, scope, tool) === 'listed')
+    .filter((tool) => isListedInFull(tool, scope) && accessTo(features, scope, tool) === 'listed')
     .map((tool) => specOf(tool, scope));
 }
 
@@ -52,10 +55,17 @@ export function specOf(tool: Tool, scope: Scope): ToolSpec {
   return spec;
 }
 
+/** These cost bytes in every request, and the rare call that passes one is told so. */
+function dropCeilings({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  if ((jsonSchema.maxLength ?? 0) >= 200) delete jsonSchema.maxLength;
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+}
+
 function schemaOf(tool: Tool): Json {
   const known = schemas.get(tool);
   if (known) return known;
-  const { $schema: _, ...schema } = z.toJSONSchema(tool.input, { io: 'input' });
+  const { $schema: _, ...schema } = z.toJSONSchema(tool.input, { io: 'input', override: dropCeilings });
   schemas.set(tool, schema as Json);
   return schema as Json;
 }

@@ -76,7 +76,7 @@ export async function followUp(
   const reviving = child.status !== 'active';
   if (reviving) await demandRoom(core.store, parent, 0);
   const actor = !reviving && areOneOwner(core, from, child.actor) ? child.actor : from;
-  const text = subtaskPrompts.fromParent(message);
+  const text = subtaskPrompts.fromParent(message, parent);
   const urgent = sameActor(actor, child.actor);
   const input: Input = { type: 'input', source: 'follow-up', text, origin, actor, joins: 'same', urgent };
   return [

@@ -2,6 +2,9 @@
 
 import { framingRules } from '../gateway/prompts.ts';
 import { type Framed, frame, nest, plain } from '../session/frame.ts';
+import type { Scope } from '../session/scope.ts';
+import { timezone } from '../session/settings.ts';
+import { localTime } from '../util/time.ts';
 
 const howToAnswer =
   'Your parent, another model, sees only your result and no person reads your words. When you are done, give the complete result to report_to_parent; say what you could not do. ' +
@@ -23,7 +26,8 @@ export const subtaskPrompts = {
       { type: 'fork' },
       `From here on you are ${JSON.stringify(name)}, a background fork of the conversation above. Do only the task that follows, yourself, and answer nobody else. ${howToAnswer} If that tool is not listed, your final reply is the result.`,
     ),
-  fromParent: (text: string): Framed => frame('message', { from: 'parent' }, text),
+  fromParent: (text: string, { now, settings }: Pick<Scope, 'now' | 'settings'>): Framed =>
+    frame('message', { time: localTime(now, settings.get(timezone)), from: 'parent' }, text),
   taskAgain: (task: string): Framed =>
     nest('notice', { type: 'task' }, [plain('Your task was given in these words:'), frame('quote', {}, task)]),
 

@@ -180,7 +180,14 @@ export async function spawn(
     }),
     shareTranscript(session.id, transcript),
     ...(worktree ? worktreeWanted.post(id, worktree) : []),
-    ...post(id, { type: 'input', source: 'task', text: subtaskPrompts.fromParent(task), origin, actor, joins: 'same' }),
+    ...post(id, {
+      type: 'input',
+      source: 'task',
+      text: subtaskPrompts.fromParent(task, parent),
+      origin,
+      actor,
+      joins: 'same',
+    }),
   ];
   return { id, transcript, changes };
 }

@@ -73,7 +73,10 @@ interface RunContext {
   stop: AbortSignal;
 }
 
-async function connect({ config, host, queue, stop }: RunContext, up: (advice?: string) => void): Promise<void> {
+async function connect(
+  { config, host, queue, stop }: RunContext,
+  up: (advice?: string, handle?: string) => void,
+): Promise<void> {
   const { applicationId, contentIntent } = await checkDiscord(config, stop);
   const joinAdvice = contentIntent ? undefined : discordTexts.contentIntentOff;
   const ending = new AbortController();
@@ -87,7 +90,7 @@ async function connect({ config, host, queue, stop }: RunContext, up: (advice?: 
   let resumeTries = 0;
   function reportUp(): void {
     resumeTries = 0;
-    up(joinAdvice?.en);
+    up(joinAdvice?.en, client.user?.username);
   }
   client.on(Events.ShardResume, reportUp);
   client.on(Events.ShardDisconnect, ({ code }) => ending.abort(new PermanentRefusal(refusalOf(code))));

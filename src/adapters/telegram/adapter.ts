@@ -65,7 +65,7 @@ async function listen(context: RunContext, timing: TelegramTiming): Promise<void
     async connect(up) {
       const bot = await api.getMe(apiSignal(signal));
       menu ??= publishMenu(context, timing.menuDelayMs);
-      await poll({ up: () => up(privacyAdvice(bot)?.en), store: (group) => store(context, bot, group) });
+      await poll({ up: () => up(privacyAdvice(bot)?.en, bot.username), store: (group) => store(context, bot, group) });
     },
   });
   await menu;

@@ -22,7 +22,7 @@ export const needsInput = z
   .preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(z.string().max(1000)).max(40))
   .optional()
   .describe(
-    'All that it will need, so that one approval covers it, e.g. ["bash(git log *)", "edit_file(src/**)", "read_file", "network(registry.npmjs.org)"]. Plain "bash" is any command.',
+    'All it will use, so one approval covers it: read_file, edit_file(src/**), bash (any), bash(git log *), network(HOST)',
   );
 
 /** Tools that do the same thing, such as all that read files, are granted together under one name. */

@@ -8,23 +8,26 @@ import { healRefusal, unexplained } from './filter.ts';
 import { fold, foldIfDue, noteReply, windowTokens } from './fold.ts';
 import { breakLoop, noteRepeat } from './loops.ts';
 import { notePersonaOrigin, persona, personaSection } from './persona.ts';
+import { notePlace, placeSection } from './place.ts';
 import { enabledTools, toolAccessHooks } from './tool-access.ts';
 import { moreTools } from './tool-groups.ts';
 
 /** What a request holds: which tools, which persona, and how much of the history. */
 export function contextFeature(core: Core): Feature {
   const access = toolAccessHooks(core);
+  const personaOf = personaSection(core);
   return {
     name: 'context',
     settings: [persona, enabledTools, windowTokens],
     commands: conversationCommands(core),
     handlers: conversationHandlers(core),
     tools: [moreTools(core)],
-    prompt: personaSection(core),
+    prompt: (scope) => [placeSection(scope), personaOf(scope)].filter(Boolean).join('\n\n') || undefined,
     toolAccess: access.toolAccess,
     taking: async (scope, inputs) => [
       ...((await access.taking(scope, inputs)) ?? []),
       ...(await foldIfDue(core, scope, inputs)),
+      ...(await notePlace(core, scope, inputs)),
     ],
     turnEnded: compactAfterTurn,
     beforeModel: (scope) => [...notePersonaOrigin(scope), ...(breakLoop(scope) ?? [])],

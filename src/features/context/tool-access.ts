@@ -56,7 +56,8 @@ export function toolAccessHooks(core: Core): Required<Pick<SessionHooks, 'taking
     },
     toolAccess(scope, tool) {
       if (!isEnabled(tool.name, scope.settings.get(enabledTools))) return 'withdrawn';
-      return isOutOfReach(scope, tool) ? 'hidden' : undefined;
+      const lacksPerson = tool.needsPerson && scope.session.parentId;
+      return lacksPerson || isOutOfReach(scope, tool) ? 'hidden' : undefined;
     },
   };
 }

@@ -4,24 +4,36 @@ import type { Core } from '../../core.ts';
 import type { ToolSpec } from '../../model/model.ts';
 import type { Scope } from '../../session/scope.ts';
 import { type Tool, tool } from '../../session/tool.ts';
-import { accessTo, allTools, parseArguments, specOf } from '../../session/toolbox.ts';
+import { accessTo, allTools, isListedInFull, parseArguments, specOf } from '../../session/toolbox.ts';
 import { UserError } from '../../util/errors.ts';
+import { bestMatches, type Described, linesWithin } from '../../util/listing.ts';
 import { oneLine } from '../../util/strings.ts';
+
+const serversBytes = 220;
+const mostFound = 8;
+
+/** There can be any number of MCP servers, so their groups share a budget. */
+function groupLines(groups: ReadonlyMap<string, string>): string[] {
+  const all = [...groups].map(([name, summary]) => ({ name, description: summary.replace(/\.$/, '') }));
+  const servers = all.filter(({ name }) => name.startsWith('mcp__'));
+  const others = all.filter((group) => !servers.includes(group));
+  return [...others.map(({ name, description }) => `${name} (${description})`), ...linesWithin(servers, serversBytes)];
+}
 
 const prompts = {
   description: (groups: ReadonlyMap<string, string>): string =>
-    `Describe a group of further tools, then call one. Groups: ${[...groups].map(([name, summary]) => `${name} (${summary.replace(/\.$/, '')})`).join('; ')}`,
+    `Call a further tool. describe: a group, or words to find any tool, skill or agent. Groups: ${groupLines(groups).join('; ')}`,
   parameters: {
     type: 'object',
     properties: {
       describe: { type: 'string' },
       call: { type: 'string' },
-      arguments: { type: 'string', description: 'JSON' },
+      arguments: { type: 'object', additionalProperties: true },
     },
   },
   inFull: (specs: readonly ToolSpec[]): string =>
     [
-      'Use one with more_tools {"call": NAME, "arguments": JSON}.',
+      'Use one with more_tools {"call": NAME, "arguments": {...}}.',
       ...specs.map(({ name, description, parameters }) => `${name}: ${description}\n${JSON.stringify(parameters)}`),
     ].join('\n\n'),
   inBrief: (specs: readonly ToolSpec[]): string =>
@@ -30,10 +42,24 @@ const prompts = {
       ...specs.map(({ name, description }) => `${name}: ${oneLine(description, 100)}`),
     ].join('\n'),
   unknown: (groups: Iterable<string>): string =>
-    `Give "describe" one of these groups: ${[...groups].join(', ')}. Or give "call" a tool's name.`,
+    `Nothing matches. Give "describe" other words, or one of these groups: ${[...groups].join(', ')}. Or give "call" a tool's name.`,
 };
 
 const longestFullDescription = 12_000;
+
+/** Tools come with their arguments, so that the next call can use one. */
+async function search(tools: readonly Tool[], scope: Scope, query: string): Promise<string[]> {
+  const entries: (Described & { parameters?: unknown })[] = [];
+  for (const each of tools) {
+    if (each.group) entries.push(specOf(each, scope));
+    entries.push(...((await each.choices?.(scope)) ?? []));
+  }
+  return bestMatches(entries, query)
+    .slice(0, mostFound)
+    .map(({ name, description, parameters }) =>
+      [`${name}: ${oneLine(description, 600)}`, JSON.stringify(parameters)].join('\n').trim(),
+    );
+}
 
 export function moreTools({ features }: Core): Tool {
   const isGrouped = (scope: Scope, each: Tool): boolean =>
@@ -43,7 +69,8 @@ export function moreTools({ features }: Core): Tool {
     const summaries = new Map<string, string>();
     for (const each of allTools(features)) {
       const { group } = each;
-      if (group && !summaries.has(group.name) && isGrouped(scope, each)) summaries.set(group.name, group.summary);
+      if (!group || summaries.has(group.name) || isListedInFull(each, scope) || !isGrouped(scope, each)) continue;
+      summaries.set(group.name, typeof group.summary === 'string' ? group.summary : group.summary(scope));
     }
     return summaries;
   };
@@ -64,11 +91,16 @@ export function moreTools({ features }: Core): Tool {
     offered: (scope) => allTools(features).some((each) => isGrouped(scope, each)),
     forward: ({ call, arguments: given = {} }) =>
       call ? { name: call, input: typeof given === 'string' ? parseArguments(given) : given } : undefined,
-    run({ describe = '' }, scope) {
+    async run({ describe = '' }, scope) {
       const specs = grouped(scope)
         .filter(({ name, group }) => [name, group?.name].some((each) => each?.toLowerCase() === describe.toLowerCase()))
         .map((each) => specOf(each, scope));
-      if (specs.length === 0) throw new UserError(prompts.unknown(groups(scope).keys()));
+      if (specs.length === 0) {
+        const usable = allTools(features).filter((each) => accessTo(features, scope, each) === 'listed');
+        const found = await search(usable, scope, describe);
+        if (found.length === 0) throw new UserError(prompts.unknown(groups(scope).keys()));
+        return { result: found.join('\n\n') };
+      }
       const full = prompts.inFull(specs);
       return { result: specs.length > 1 && full.length > longestFullDescription ? prompts.inBrief(specs) : full };
     },

@@ -75,6 +75,7 @@ export function sendFile(core: Core): Tool {
     name: 'send_file',
     description: 'Send a file to this chat: a workspace file by path, or new text such as a CSV by name and content.',
     group: fileGroup,
+    listedIn: ['run'],
     input: z
       .object({ path: z.string().optional(), name: z.string().trim().optional(), content: z.string().optional() })
       .refine(({ path, name, content }) => (path ? !content : name && content !== undefined), prompts.either),

@@ -46,9 +46,15 @@ async function hasAttachments({ config }: Core, { session }: Scope): Promise<boo
 export class Launcher {
   readonly #core: Core;
   #sandboxWorks?: Promise<boolean>;
+  #sandboxFailed = false;
 
   constructor(core: Core) {
     this.#core = core;
+  }
+
+  /** The sandbox is tried only when the first command comes, and is taken to work until then. */
+  get expectsSandbox(): boolean {
+    return this.#core.config.values.shell.sandbox !== 'off' && !this.#sandboxFailed;
   }
 
   async caution(): Promise<Caution | undefined> {
@@ -149,6 +155,7 @@ export class Launcher {
   async #trySandbox(): Promise<boolean> {
     const problem = await (await import('./sandbox.ts')).sandboxProblem();
     if (!problem) return true;
+    this.#sandboxFailed = true;
     this.#core.log.warn(
       `Commands cannot be sandboxed (${problem}), so each needs its own approval. "errand doctor" gives the cure.`,
     );

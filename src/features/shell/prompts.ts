@@ -40,7 +40,20 @@ interface Named {
   path: string;
 }
 
+function surroundings(sandboxed: boolean, hasNetwork: boolean): string {
+  if (!sandboxed) return 'unsandboxed';
+  const hosts = hasNetwork ? '' : ', and the only network is hosts in needs';
+  return `sandboxed: it sees only that and system programs, home and /tmp are not kept${hosts}`;
+}
+
 export const shellPrompts = {
+  description: (sandboxed: boolean, hasNetwork: boolean): string =>
+    `Run a command in the workspace, ${surroundings(sandboxed, hasNetwork)}. Past timeout_seconds (120, max 600), or with background, a notice brings its end: do not poll or use &.`,
+  /** Says so where a failure looks like the sandbox's doing, which the model would otherwise blame on the server. */
+  sandboxHint: (output: string): string =>
+    /Read-only file system|(?:^|[\s'])\/(?:home|root|var|srv|mnt|opt)\/.*No such file|sudo: /m.test(output)
+      ? " The sandbox may be the cause: it hides the server's files, and only the workspace can be changed. Work there, or ask the owner to put the files there."
+      : '',
   whole: (summary: string, output: string): string => `${summary}\n${output}`.trimEnd(),
   cut: (summary: string, tail: string, path: string): string =>
     `${summary} The end of its output follows; read_output has all of ${path}\n${tail}`,

@@ -12,6 +12,7 @@ import type { Confinement, Launcher, Source } from './launcher.ts';
 import { outputSpent, tailOf } from './output.ts';
 import { shellPrompts } from './prompts.ts';
 import { type Job, type JobEnd, jobById } from './records.ts';
+import { network } from './settings.ts';
 
 const resultChars = 10_000;
 
@@ -31,7 +32,7 @@ const commandGrant: Tool['grant'] = {
   subsumes: ['read_file', 'write_file'],
 };
 
-const needs = needsInput.describe('Hosts that it connects to, e.g. ["network(registry.npmjs.org)"].');
+const needs = needsInput.describe('Such as network(pypi.org)');
 
 const bashInput = z.object({ command, needs, timeout_seconds, background: z.boolean().optional() });
 const monitorInput = z
@@ -52,16 +53,17 @@ async function intentOf(launcher: Launcher, scope: CallScope, source: Source, ho
 }
 
 export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
-  async function finished(job: Job, { summary, ok, origin = unknownOrigin }: JobEnd): Promise<Outcome> {
+  async function finished(job: Job, end: JobEnd): Promise<Outcome> {
+    const { ok, origin = unknownOrigin } = end;
     const { text, whole } = await tailOf(job.path, resultChars, mask);
+    const summary = end.summary + (!ok && launcher.expectsSandbox ? shellPrompts.sandboxHint(text) : '');
     if (!whole) return { result: shellPrompts.cut(summary, text, job.path), isError: !ok, origin };
     return { result: shellPrompts.whole(summary, text), isError: !ok, origin, effects: discardOutput(job) };
   }
 
   return tool<z.infer<typeof bashInput> & Confinement>({
     name: 'bash',
-    description:
-      'Run a command in the workspace, in a fresh shell. Past timeout_seconds (120, max 600), or with background, it goes on as a job and a notice brings its end: do not poll or use &.',
+    description: ({ settings }) => shellPrompts.description(launcher.expectsSandbox, settings.get(network)),
     input: bashInput,
     risk: 'dangerous',
     grant: commandGrant,

@@ -1,4 +1,4 @@
-// A request only names the skills. Their descriptions come with `more_tools`, and their instructions with `read_skill`.
+// A request says what the skills are for, as far as that fits. `more_tools` finds the rest, and `read_skill` opens one.
 
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
@@ -10,7 +10,8 @@ import { type Framed, notice, plain } from '../../session/frame.ts';
 import { ownNote } from '../../session/history.ts';
 import { tool } from '../../session/tool.ts';
 import { UserError } from '../../util/errors.ts';
-import { looseName, shorten } from '../../util/strings.ts';
+import { linesWithin } from '../../util/listing.ts';
+import { looseName } from '../../util/strings.ts';
 import { pageBytes } from '../output/read-output.ts';
 import { skillsCommand } from './command.ts';
 import { filesOf, findSkills, folderOf, parseSkill, type Skill, skillsFolder } from './skill.ts';
@@ -25,6 +26,8 @@ export function ownersSkills(core: Core, fresh = false): Promise<Skill[]> {
 
 /** Leaves room in a result for the list of files. */
 const pageShare = 3 / 4;
+
+const summaryBytes = 220;
 
 const namesOf = (skills: readonly Skill[]): string => skills.map(({ name }) => name).join(', ');
 
@@ -105,10 +108,9 @@ export function skillsFeature(core: Core): Feature {
     }),
     group: {
       name: 'skills',
-      get summary() {
-        return `read first for: ${shorten(namesOf(skills), 200)}`;
-      },
+      summary: () => `read_skill {name} first, for ${linesWithin(skills, summaryBytes).join('; ')}`,
     },
+    choices: () => skills.map(({ name, description }) => ({ name: `read_skill {"name": "${name}"}`, description })),
     risk: 'safe',
     readOnly: true,
     repeatable: true,

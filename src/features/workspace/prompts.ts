@@ -2,7 +2,10 @@
 
 import { secretMask } from '../../util/secrets.ts';
 
-export const fileGroup = { name: 'files', summary: 'list, search, write, edit; send one to the chat' };
+export const fileGroup = {
+  name: 'files',
+  summary: 'list, search, write_file {path, content}, edit_file {path, old_text, new_text}, send_file {path}',
+};
 
 export const pathProblems = {
   swapped: 'A folder on that path is a link, or was replaced while it was being opened. Nothing was done.',

@@ -66,6 +66,7 @@ export function readingTools(core: Core): Tool[] {
     description:
       'List a workspace folder. With glob (such as *.ts or src/**), list the matching files at any depth. offset: entries to skip.',
     group,
+    listedIn: ['subtask', 'run'],
     input: z.object(selection),
     riskOf: ({ path }, scope) => riskOfReading(core.config, scope, path),
     intent: ({ path }, scope) => intentOnPath(core.config, scope, 'folder', path),
@@ -81,6 +82,7 @@ export function readingTools(core: Core): Tool[] {
     description:
       'Find the lines that match a JavaScript regular expression, in a workspace file or folder. glob limits the files. offset: matches to skip.',
     group,
+    listedIn: ['subtask', 'run'],
     input: z.object({ pattern: z.string().min(1).max(2000), ...selection, ignore_case: z.boolean().optional() }),
     riskOf: ({ path }, scope) => riskOfReading(core.config, scope, path),
     intent: ({ path }, scope) => intentOnPath(core.config, scope, 'folder', path),
@@ -108,6 +110,7 @@ export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[
     name: 'write_file',
     description: 'Create or replace a workspace file. Missing folders are created.',
     group,
+    listedIn: ['subtask', 'run'],
     input: z.object({ path, content: z.string() }),
     risk: 'restricted',
     grant: changingGrant,
@@ -128,6 +131,7 @@ export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[
     description:
       'Replace old_text with new_text in a workspace file. old_text must match exactly, without line numbers, and only once unless replace_all.',
     group,
+    listedIn: ['subtask', 'run'],
     input: z.object({ path, old_text: z.string().min(1), new_text: z.string(), replace_all: z.boolean().optional() }),
     risk: 'restricted',
     grant: changingGrant,

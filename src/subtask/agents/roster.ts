@@ -5,6 +5,8 @@ import { type Framed, notice } from '../../session/frame.ts';
 import { variable } from '../../session/history.ts';
 import { noOrigin } from '../../session/origin.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
+import { type Described, linesWithin } from '../../util/listing.ts';
+import { shorten } from '../../util/strings.ts';
 import { builtInAgents, offeredAgents } from './catalogue.ts';
 import type { Agent } from './file.ts';
 
@@ -14,14 +16,28 @@ function toolsOf({ tools, disallowedTools, permissionMode }: Agent): string {
   return [permissionMode === 'plan' && 'read-only', allowed, except].filter(Boolean).join('; ');
 }
 
-const changesNote = (lines: readonly string[], gone: readonly string[]): Framed =>
+const noteBytes = 220;
+
+const described = (agent: Agent): Described => ({
+  name: `${agent.name} (${toolsOf(agent)})`,
+  description: agent.description ?? '',
+});
+
+const changesNote = (changed: readonly Agent[], gone: readonly string[]): Framed =>
   notice(
     'agents',
     [
-      ...(lines.length > 0 ? ['New or changed agent types for create_subtask:', ...lines] : []),
-      ...(gone.length > 0 ? [`Agent types that are not available: ${gone.join(', ')}`] : []),
+      ...(changed.length > 0
+        ? ['More agents for create_subtask:', ...linesWithin(changed.map(described), noteBytes)]
+        : []),
+      ...(gone.length > 0 ? [`Agent types that are not available: ${shorten(gone.join(', '), noteBytes)}`] : []),
     ].join('\n'),
   );
+
+export async function agentChoices(core: Core, scope: Scope): Promise<Described[]> {
+  const agents = (await offeredAgents(core, scope)).map(described);
+  return agents.map(({ name, description }) => ({ name: `create_subtask agent ${name}`, description }));
+}
 
 const rosterLine = (agent: Agent): string => `${agent.name} (${toolsOf(agent)}): ${agent.description}`;
 
@@ -40,8 +56,9 @@ export async function rosterNote(core: Core, scope: Scope): Promise<Effect[]> {
   const { state } = scope;
   // Compaction and /undo take the earlier notes away.
   const known = (state.shown[topic] && told.get(state)) || builtInRoster(core);
-  const current = rosterOf(await offeredAgents(core, scope));
-  const changed = Object.entries(current).flatMap(([name, line]) => (known[name] === line ? [] : [line]));
+  const agents = await offeredAgents(core, scope);
+  const current = rosterOf(agents);
+  const changed = agents.filter(({ name }) => known[name] !== current[name]);
   const gone = Object.keys(known).filter((name) => !Object.hasOwn(current, name));
   if (changed.length + gone.length === 0) return [];
   return [{ type: 'note', topic, text: changesNote(changed, gone), origin: noOrigin }, told.set(current)];

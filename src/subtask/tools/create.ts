@@ -7,7 +7,7 @@ import type { OpenCall } from '../../session/state.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { UserError } from '../../util/errors.ts';
 import { profile } from '../agents/profile.ts';
-import { builtInRoster } from '../agents/roster.ts';
+import { agentChoices, builtInRoster } from '../agents/roster.ts';
 import { isParent } from '../notices.ts';
 import { createSubtask } from '../operations.ts';
 import { subtaskPrompts } from '../prompts.ts';
@@ -29,7 +29,7 @@ const parameters = {
     agent: string,
     model: string,
     effort: { ...string, enum: efforts },
-    isolation: { ...string, enum: ['worktree'] },
+    isolation: { ...string, enum: ['worktree'], description: 'Own git branch and checkout, to change a repository' },
     needs: { type: 'array', items: string, description: needsInput.description ?? '' },
   },
   required: ['task'],
@@ -37,9 +37,9 @@ const parameters = {
 
 const describeCreate = (roster: readonly string[]): string =>
   [
-    'Start a background subtask for long work. It sees only its task, so include all that it needs. Returns at once; a notice brings the result. agent:',
+    'Start long or many-step work in the background. It sees only its task. A notice brings the result. agent:',
     ...roster,
-    'fork: you, with this whole conversation',
+    'fork: you, with this conversation',
   ].join('\n');
 
 const name = 'create_subtask';
@@ -52,7 +52,8 @@ export function createTool(core: Core): Tool {
   return tool({
     name,
     description: () => (description ??= describeCreate(Object.values(builtInRoster(core)))),
-    parameters: parameters,
+    parameters,
+    choices: (scope) => agentChoices(core, scope),
     input: z.object({
       task: z.string(),
       name: optional,

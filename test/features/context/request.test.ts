@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { call, noCards, openWorld } from '../../kit/index.ts';
+import { call, noCards, openWorld, use } from '../../kit/index.ts';
 import { everything, toolListed } from '../mcp/servers.ts';
 import { startSite } from '../web/site.ts';
 
 /** The server is open to members, and there are more skills than a request will name. */
-async function withEveryFeature() {
+async function withEveryFeature(more = {}) {
   const skills = Array.from({ length: 40 }, (_, index) => [
     `skills/meeting-minutes-${index}/SKILL.md`,
     '---\ndescription: Write up a meeting.\n---\nList decisions.',
@@ -16,11 +16,18 @@ async function withEveryFeature() {
       mcpServers: { everything: { ...everything, risk: 'safe' } },
     },
     settings: { access: 'open' },
-    files: Object.fromEntries(skills),
+    files: { ...Object.fromEntries(skills), ...more },
   });
   await toolListed(world, 'mcp__everything__echo');
   return world;
 }
+
+const agents = Object.fromEntries(
+  Array.from({ length: 158 }, (_, index) => [
+    `agents/expert-${index}.md`,
+    `---\ndescription: ${index === 99 ? 'Tunes harpsichords.' : 'Knows a great deal. '.repeat(15)}\n---\nHelp.`,
+  ]),
+);
 
 function accountOf({ system, messages, body }) {
   const parts = [['system', system], ['messages', messages], ...body.tools.map((tool) => [tool.function.name, tool])];
@@ -29,13 +36,21 @@ function accountOf({ system, messages, body }) {
 
 test.each([
   ['owner', 6000],
-  ['alice', 3000],
+  ['alice', 4000],
 ])('with every feature on, the first request of %s is at most %i bytes', async (who, bytes) => {
-  const world = await withEveryFeature();
+  const world = await withEveryFeature(agents);
   await world[who].dm.asks('Hello');
   const [request] = world.model.requests;
   expect(request.raw).toMatch(/web_search.*meeting-minutes.*mcp__everything/);
   expect(request.bytes, accountOf(request)).toBeLessThanOrEqual(bytes);
+});
+
+test('an agent, a skill and an MCP tool are each found in one call', async () => {
+  const world = await withEveryFeature({ ...agents, 'skills/zz/SKILL.md': '---\ndescription: 冲泡绿茶\n---\nPour.' });
+  const find = (describe) => use(world, world.owner.dm, 'more_tools', { describe });
+  expect(await find('tune a harpsichord')).toMatch(/^create_subtask agent expert-99 /);
+  expect(await find('绿茶')).toContain('read_skill {"name": "zz"}');
+  expect(await find('sum of two numbers')).toMatch(/mcp__everything__get-sum: .*\n.*"properties"/);
 });
 
 test('over 50 turns of a group, each request begins with the one before, less erased notes', {

@@ -7,18 +7,18 @@ import { openWorld, use } from '../../kit/index.ts';
 const example = join(import.meta.dirname, '../../../examples/skills/minutes');
 const skill = (name: string, more = '') => `---\nname: ${name}\ndescription: For ${name}.\n${more}---\nDo ${name}.`;
 
-test('a skill is named, then described, then read, each only when asked for', async () => {
+test('a request says what a skill is for, and its instructions come only when asked for', async () => {
   const world = await openWorld();
   const { alice, group, model, bot, configDir } = world;
   const seat = alice.in(group);
   await seat.asks('@bot hello');
-  expect(model.requests[0].raw).not.toContain('skill');
+  expect(model.requests[0].raw).not.toMatch(/read_skill|skills/);
 
   cpSync(example, join(configDir, 'skills/minutes'), { recursive: true });
   await bot.advance(2000);
   expect(await use(world, seat, 'more_tools', { describe: 'skills' })).toContain('- minutes: Write up what a group');
-  expect(model.requests[1].raw).toContain('skills (read first for: minutes)');
-  expect(model.requests[1].raw).not.toContain('Write up');
+  expect(model.requests[1].raw).toContain('first, for minutes: Write up');
+  expect(model.requests[1].raw).not.toContain('Call `recall`');
   expect(model.requests[2].raw).not.toContain('Call `recall`');
 
   await use(world, seat, 'read_skill', { name: 'Minutes' });
