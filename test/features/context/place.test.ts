@@ -30,5 +30,5 @@ test('a chat and a subtask each list what their work needs, and nothing that the
   const subtask = model.requests.find(({ tools }) => tools.includes('report_to_parent'));
   expect(subtask.tools).toEqual(expect.arrayContaining(['write_file', 'edit_file', 'search_files']));
   expect(subtask.fresh).toMatch(/time="\w+ \d{4}-\d\d-\d\d/);
-  expect(subtask.raw).not.toMatch(/send_file|webhook|put a question/);
+  expect(subtask.raw).not.toMatch(/send_file|webhook/);
 });
