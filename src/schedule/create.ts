@@ -118,7 +118,7 @@ export function createTool(core: Core): Tool {
         timezone: stringParameter,
         to: stringParameter,
         in_chat: { type: 'boolean' },
-        needs: { type: 'array', items: stringParameter, description: 'As in create_subtask; all else is refused' },
+        needs: { type: 'array', items: stringParameter, description: 'As in create_subtask' },
       },
       required: ['prompt'],
     },

@@ -16,7 +16,7 @@ function toolsOf({ tools, disallowedTools, permissionMode }: Agent): string {
   return [permissionMode === 'plan' && 'read-only', allowed, except].filter(Boolean).join('; ');
 }
 
-const noteBytes = 220;
+const noteBytes = 180;
 
 const described = (agent: Agent): Described => ({
   name: `${agent.name} (${toolsOf(agent)})`,

@@ -37,7 +37,7 @@ const parameters = {
 
 const describeCreate = (roster: readonly string[]): string =>
   [
-    'Start long or many-step work in the background. It sees only its task. A notice brings the result. agent:',
+    'Start long work in the background. It sees only its task. A notice brings the result. agent:',
     ...roster,
     'fork: you, with this conversation',
   ].join('\n');
