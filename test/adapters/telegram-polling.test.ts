@@ -172,7 +172,7 @@ describe('health', () => {
     await until(() => bot.health.length > 1);
     expect(bot.health).toEqual([
       { state: 'connecting' },
-      { state: 'up', detail: expect.stringContaining('/setprivacy') },
+      { state: 'up', detail: expect.stringContaining('/setprivacy'), handle: 'errand_bot' },
     ]);
   });
 });
