@@ -29,6 +29,8 @@ export interface Input {
   /** It only holds a place until it is amended. Its actor's later messages wait behind it. */
   incomplete?: boolean;
   data?: Json;
+  /** The key that it waited under. It is filled in when a turn takes a private input. */
+  key?: string;
 }
 
 /** News for a call that is waiting. It is dropped if the call has ended. */

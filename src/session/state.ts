@@ -86,6 +86,8 @@ export interface Turn {
   /** No other input may join it. */
   alone: boolean;
   inputs: Pick<Input, 'source' | 'data' | 'actor'>[];
+  /** Kept whole, because a group's later turns may not see them, so they may have to come again. */
+  privateInputs?: Input[];
   /** It has input that the model has not seen yet. */
   fresh: boolean;
   steps: number;
@@ -250,6 +252,8 @@ function applyToTurn(state: SessionState, turn: Turn, event: SessionEvent): void
         turn.inputs.push({ source, data, actor });
         state.history.push(entryOf({ role: 'user', text, images, origin }));
       }
+      for (const input of event.inputs)
+        if (input.origin?.private) turn.privateInputs = [...(turn.privateInputs ?? []), input];
       return;
     case 'replied':
       applyReply(state, turn, event);

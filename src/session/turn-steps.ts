@@ -16,6 +16,7 @@ import type { Effect, Scope } from './scope.ts';
 import { contextTokens, effort, fallbackModels, maxSteps, model } from './settings.ts';
 import { turnTexts } from './texts.ts';
 import { listedSpecs } from './toolbox.ts';
+import { repostUnheard } from './unheard.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 import { viewOf, writtenFrom } from './view.ts';
 
@@ -33,7 +34,7 @@ function learnModel({ kernel, settings, signal }: UnitOfWork): Promise<void> | u
 
 export async function takeInput(unit: UnitOfWork, envelopes: readonly Envelope<Input>[]): Promise<void> {
   await learnModel(unit);
-  const inputs = envelopes.map((envelope) => envelope.mail);
+  const inputs = envelopes.map(({ mail, key }) => (mail.origin?.private ? { ...mail, key } : mail));
   if (!unit.state.turn) {
     unit.add([{ type: 'opened', at: unit.now, alone: inputs.some((input) => input.joins === 'none') }]);
   }
@@ -121,6 +122,7 @@ function generate(unit: UnitOfWork, prefix: Prefix, messages: readonly Message[]
 export async function endTurn(unit: UnitOfWork): Promise<void> {
   const { turn } = unit.state;
   if (!turn?.ending) return;
+  if (turn.privateInputs) unit.add(await repostUnheard(unit.kernel.gate, unit, turn));
   unit.add([{ type: 'ended' }]);
   const { ending } = turn;
   const { features, log } = unit.kernel;

@@ -25,7 +25,7 @@ const prompts = {
   words: '[Left out, because not everyone whose words are here may read it.]',
 };
 
-type Ranks = Pick<Gate, 'ranksOf'>;
+export type Ranks = Pick<Gate, 'ranksOf'>;
 
 /** Work that has no participant may read nothing private. */
 const idsOf = (actor: Actor | undefined): readonly string[] =>
@@ -84,7 +84,7 @@ function arrivalsIn({ session, state }: Scope): Map<string, number> {
  * In a group, words that a member planted could make the owner's next turn repeat aloud what an earlier turn read.
  * So every voice must be allowed to read the entries before this place, and not only the participants.
  */
-function guardedUpTo({ session, state: { turnStarts, history } }: Scope): number {
+export function guardedUpTo({ session, state: { turnStarts, history } }: Scope): number {
   if (session.address.type !== 'group') return 0;
   if (session.parentId) return session.base ? (turnStarts[0] ?? history.length) : 0;
   // Overheard words can also arrive in the middle of a turn, with a message that joins it.
