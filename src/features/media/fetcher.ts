@@ -68,7 +68,7 @@ export async function postWithAttachments(core: Core, incoming: Incoming, input:
 export class Fetcher {
   readonly #core: Core;
   readonly #uploads: Uploads;
-  /** Downloads queue for each person in each chat, so that a stalled one delays nobody else. */
+  /** Downloads queue for each person, so a stalled one delays nobody else and many chats do not multiply her disk use. */
   readonly #mutex = new KeyedMutex();
   readonly #begun = new Set<string>();
   readonly #stopped = new AbortController();
@@ -120,7 +120,7 @@ export class Fetcher {
     if (this.#begun.has(id)) return;
     this.#begun.add(id);
     void this.#mutex
-      .run(`${chatId} ${person.id}`, () => this.#fetch(download))
+      .run(person.id, () => this.#fetch(download))
       // A conflict means that another process has finished it, or that its chat is gone.
       .catch((error) => error instanceof Conflict || this.#retry(error, () => this.#begin(download)))
       .finally(() => this.#begun.delete(id));
