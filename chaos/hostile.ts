@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { personQuota } from '../src/features/media/uploads.ts';
 import { dmOf, Fleet, type Machine, owner } from '../test/cluster/fleet.ts';
+import { until } from '../test/kit/until.ts';
 import type { Answer, SeenRequest } from '../test/standins/model.ts';
 import type { Account, Room } from '../test/standins/platform.ts';
 import { groupAt, marksIn } from './workload.ts';
@@ -101,6 +102,7 @@ export async function besiege(seconds: number): Promise<{ report: string; failur
     const machine = await fleet.run('start');
     const ticks = (seconds * 1000) / tickMs;
     const sizesMB: number[] = [];
+    const measure = () => sizesMB.push(sizeInMB(join(fleet.dir, 'data')));
     // The last of the owner's messages get their full time too.
     for (let tick = 0; tick < ticks + bounds.answerMs / tickMs; tick++) {
       if (tick < ticks) {
@@ -108,8 +110,15 @@ export async function besiege(seconds: number): Promise<{ report: string; failur
         siege.ownerSpeaks(tick);
       }
       await sleep(tickMs);
-      sizesMB.push(sizeInMB(join(fleet.dir, 'data')));
+      measure();
     }
+    // On a slow machine the last downloads are still under way.
+    const isDone = async () => {
+      const isLast = (await fleet.rows('SELECT 1 FROM downloads')).length === 0;
+      measure();
+      return isLast;
+    };
+    await until(isDone, 'the last download', 60_000);
     return judge(siege, machine, sizesMB);
   } finally {
     await fleet.close();

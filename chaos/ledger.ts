@@ -4,9 +4,21 @@ import { minuteMs } from '../src/util/time.ts';
 import { dmOf, owner } from '../test/cluster/fleet.ts';
 import { until } from '../test/kit/until.ts';
 import { keyOf, type Send, type Sends } from './sends.ts';
-import { type Errand, marksIn, type Workload } from './workload.ts';
+import { accountsOf, type Errand, marksIn, type Workload } from './workload.ts';
 
-type Subject = 'messages' | 'results' | 'approvals' | 'timers' | 'tool effects' | 'subtasks' | 'sends';
+type Subject =
+  | 'messages'
+  | 'results'
+  | 'approvals'
+  | 'timers'
+  | 'tool effects'
+  | 'subtasks'
+  | 'sends'
+  | 'grants'
+  | 'hooks'
+  | 'watches'
+  | 'links'
+  | 'index entries';
 
 const subjectOfOutcome: Record<NonNullable<Errand['outcome']>, Subject> = {
   report: 'results',
@@ -15,6 +27,9 @@ const subjectOfOutcome: Record<NonNullable<Errand['outcome']>, Subject> = {
   refused: 'approvals',
   fired: 'timers',
   reminder: 'timers',
+  hooked: 'hooks',
+  changed: 'watches',
+  linked: 'links',
 };
 
 export class Ledger {
@@ -77,13 +92,15 @@ async function count(workload: Workload, sends: Sends): Promise<Ledger> {
     if (outcome) ledger.enter(subjectOfOutcome[outcome], `${outcome}-${n}.`, times(outcome), { least });
     if (card)
       ledger.enter('approvals', `card-${n}.`, closed.has(`card-${n}.`) ? times('card', owner.id) : 0, { least });
+    if (kind === 'granted') ledger.enter('grants', `the use for ask-${n}.`, times('card', owner.id) ? 0 : 1);
+    if (kind === 'link') ledger.enter('links', `linked-${n}.`, times('linked', accountsOf(n)[1].id));
     if (kind === 'everyMinute') countMinutes(ledger, errand, queued);
-    if (kind !== 'command' && kind !== 'subtask') continue;
+    if (!['command', 'subtask', 'grant', 'granted'].includes(kind)) continue;
     const ran = effects.get(`effect-${n}.`) ?? 0;
     ledger.enter('tool effects', `effect-${n}.`, ran, { least: inDoubt.has(n) ? 0 : least });
   }
 
-  const started = tally(sessions.filter(({ isChat }) => !isChat).map(({ room }) => room));
+  const started = tally(sessions.filter(({ isChild }) => isChild).map(({ room }) => room));
   const approved = tally(errands.flatMap(({ room, children = 0 }) => Array(children).fill(room.id)));
   for (const room of new Set([...started.keys(), ...approved.keys()])) {
     const most = approved.get(room) ?? 0;
@@ -92,6 +109,11 @@ async function count(workload: Workload, sends: Sends): Promise<Ledger> {
       most,
     });
   }
+
+  const archived = await fleet.rows<{ id: number; entries: number }>(`
+    SELECT id, (SELECT count(*) FROM passages WHERE log_id = chat_log.id AND part = 0) AS entries
+    FROM chat_log WHERE message LIKE '%ask-%'`);
+  for (const { id, entries } of archived) ledger.enter('index entries', `that of message ${id}`, entries);
 
   const timesQueued = tally(queued.map(keyOf));
   for (const { key, arrived, excused } of sends.arrivals(timesQueued)) {
@@ -121,7 +143,7 @@ async function sessionsOf({ fleet }: Workload) {
   const givenUp = new Set(fleet.log.match(/(?<=three times at the same step of )\w+/g));
   return rows.map(({ id, kind, address }) => ({
     room: JSON.parse(address).chat as string,
-    isChat: kind === 'chat',
+    isChild: kind === 'subtask' || kind === 'workflow',
     wasGivenUp: givenUp.has(id),
   }));
 }

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Fleet, type Machine } from '../test/cluster/fleet.ts';
+import { freePort } from '../test/kit/ports.ts';
 import { until } from '../test/kit/until.ts';
 import type { Answer, SeenRequest } from '../test/standins/model.ts';
 import { Dice } from './dice.ts';
@@ -9,12 +10,16 @@ import { Disk } from './disk.ts';
 import { audit, type Ledger } from './ledger.ts';
 import { Sends } from './sends.ts';
 import { Weather } from './weather.ts';
-import { groupAt, Workload, workloadConfig } from './workload.ts';
+import { Web } from './web.ts';
+import { groupAt, oneOffKinds, Workload, workloadConfig } from './workload.ts';
 
 const killsPerFullDisk = 40;
+const spareRounds = 30;
 /** If the request that a kill waits for does not come. */
 const longestWaitMs = 2000;
-const patienceMs = 120_000;
+/** A watch whose check a kill cut short is checked again after two minutes. */
+const patienceMs = 180_000;
+const roundsPerWatch = 8;
 
 export class Storm {
   kills = 0;
@@ -38,11 +43,13 @@ export class Storm {
     readonly machine: Machine,
     readonly sends: Sends,
     readonly disk: Disk | undefined,
+    readonly web: Web,
   ) {
     this.#people = new Dice(seed, 'people');
     this.#killer = new Dice(seed, 'killer');
     this.weather = new Weather(new Dice(seed, 'weather'));
-    this.workload = new Workload(fleet);
+    this.workload = new Workload(fleet, (n) => web.pageOf(n));
+    web.follow(fleet.platform);
     this.weather.plague(fleet.platform, sends);
     machine.model.respond((request) => this.#answer(request));
     fleet.platform.onChange(() => this.#onRequest?.('send'));
@@ -50,10 +57,19 @@ export class Storm {
 
   /** A disk of its own needs the right to mount. */
   static async open(seed: number, { ownDisk }: { ownDisk: boolean }): Promise<Storm> {
-    const fleet = await Fleet.open({ ...workloadConfig, model: () => '' });
+    const web = await Web.open();
+    const fleet = await Fleet.open({
+      config: { ...workloadConfig.config, hooks: { port: await freePort() } },
+      settings: { ...workloadConfig.settings, 'web.privateHosts': [web.host] },
+      model: () => '',
+    });
     const disk = ownDisk ? new Disk(join(fleet.dir, 'data')) : undefined;
     const machine = await fleet.run('start');
-    return new Storm(seed, fleet, machine, await Sends.watch(fleet), disk);
+    return new Storm(seed, fleet, machine, await Sends.watch(fleet), disk, web);
+  }
+
+  get reloads(): number {
+    return this.machine.log.match(/The config was reloaded/g)?.length ?? 0;
   }
 
   /** What went wrong beside the ledger: an exit, a stack trace, or a request that a stand-in refused. */
@@ -61,6 +77,8 @@ export class Storm {
     const { model, log } = this.machine;
     return [
       ...this.#exits,
+      ...this.web.refusals,
+      ...(log.match(/The config was not reloaded.*/) ?? []),
       ...this.fleet.platform.violations,
       ...model.violations,
       ...(log.match(/^.*\n\s+at .*/m) ?? []),
@@ -75,10 +93,14 @@ export class Storm {
     ].join('\n');
   }
 
-  async run(kills: number, onRound: (round: number) => void): Promise<Ledger> {
+  /** It goes on beyond `kills` until every fault has struck. */
+  async run(kills: number, withWatches: boolean, onRound: (round: number) => void): Promise<Ledger> {
     const { disk, weather, workload } = this;
     workload.ask('everyMinute', groupAt(-1));
-    for (let round = 0; this.kills < kills; round++) {
+    for (const kind of oneOffKinds) workload.askAtRandom(this.#people, kind);
+    const lacksFault = () => [...Object.values(weather.struck), this.reloads].includes(0);
+    for (let round = 0; this.kills < kills || (lacksFault() && round < kills + spareRounds); round++) {
+      if (withWatches && round % roundsPerWatch === 0) workload.askAtRandom(this.#people, 'watch');
       if (disk && round % killsPerFullDisk === 3) await this.#runOutOfRoom(disk);
       await this.#live();
       await this.#restart();
@@ -94,6 +116,7 @@ export class Storm {
 
   async close(): Promise<void> {
     this.disk?.unmount();
+    this.web.close();
     await this.fleet.close();
   }
 
@@ -109,6 +132,8 @@ export class Storm {
     const moment = this.#killer.pick(['model', 'send', 'between', 'between'] as const);
     const delayMs = this.#killer.below(40);
     let requestsLeft = 1 + this.#killer.below(moment === 'between' ? 10 : 5);
+    this.machine.changeSettings({ 'approvals.timeoutMinutes': 100 + this.kills });
+    if (this.#killer.below(2) === 0) this.machine.signal('SIGHUP');
     for (let count = 0; count < 2; count++) {
       this.workload.askAtRandom(this.#people);
       await sleep(this.#people.below(500));

@@ -12,9 +12,11 @@ import { until } from '../kit/until.ts';
 test('a short chaos run loses nothing, repeats nothing and withstands a hostile member', {
   timeout: 400_000,
 }, async () => {
-  const args = ['--import=tsx', 'chaos/main.ts', '--kills=12', '--seconds=8'];
+  const args = ['--import=tsx', 'chaos/main.ts', '--kills=12', '--seconds=8', '--wait=1'];
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: join(import.meta.dirname, '../..') });
   expect(stdout).toMatch(/\| messages \| [1-9]\d+ \| 0 \| 0 \|/);
+  for (const subject of ['grants', 'hooks', 'links', 'index entries'])
+    expect(stdout).toMatch(new RegExp(`\\| ${subject} \\| [1-9]\\d* \\| 0 \\| 0 \\|`));
   expect(stdout).toMatch(/99th percentile: \d+ ms.*memory: \d+ MiB.*data folder in the end: \d+ MB/s);
 });
 
@@ -42,6 +44,7 @@ test('the ledger sees a lost result, a repeated effect and a send that no fault 
   await until(() => existsSync(workload.effectsFile), 'the command');
   await fleet.sees(groupAt(1), 'ask-1.');
   await fleet.settle();
+  await until(async () => (await fleet.rows('SELECT 1 FROM chat_log WHERE indexed = 0')).length === 0, 'the index');
   appendFileSync(workload.effectsFile, 'effect-0.\n');
 
   expect((await audit(workload, sends, 0)).faults).toEqual([

@@ -2,7 +2,7 @@
 // and its own model stand-in, so that a test knows which of them asked.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -27,6 +27,8 @@ export const dmOf = ({ id }: Account): Room => ({ type: 'dm', id });
 
 export class Machine {
   log = '';
+  /** A command that becomes the one after it, such as `nsenter`. */
+  wrapper: string[] = [];
   #child?: ChildProcess;
 
   constructor(
@@ -39,7 +41,8 @@ export class Machine {
   /** Rejects with what it printed, if it exits instead. */
   async start(): Promise<this> {
     const from = this.log.length;
-    const child = spawn(process.execPath, [builtCommand, ...this.args, '--config', this.configFile], {
+    const [command, ...args] = [...this.wrapper, process.execPath, builtCommand, ...this.args];
+    const child = spawn(command as string, [...args, '--config', this.configFile], {
       env: { PATH: process.env.PATH, ...this.env },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
@@ -68,6 +71,14 @@ export class Machine {
 
   get isRunning(): boolean {
     return this.#child !== undefined;
+  }
+
+  /** Edits the config file in one step, as an editor does. */
+  changeSettings(settings: Record<string, unknown>): void {
+    const config = JSON.parse(readFileSync(this.configFile, 'utf8'));
+    const draft = `${this.configFile}.draft`;
+    writeFileSync(draft, JSON.stringify({ ...config, settings: { ...config.settings, ...settings } }));
+    renameSync(draft, this.configFile);
   }
 
   signal(signal: NodeJS.Signals): void {
