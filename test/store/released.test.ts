@@ -1,4 +1,5 @@
 // What a release stored must open in every later one. `RECORD_RELEASE=0.2.0 npm test -- released` adds a release.
+// upgrade.test.ts opens fuller recordings, with work of every kind under way.
 import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -14,7 +15,12 @@ const fileOf = (name) => join(import.meta.dirname, 'released', name);
 const releases = readdirSync(fileOf('')).flatMap((name) => /^(.*)\.json$/.exec(name)?.[1] ?? []);
 
 const stepsOf = (core) =>
-  Object.fromEntries(schemasOf(core).map(({ name, steps }) => [name, steps.map((step) => hash('sha1', step))]));
+  Object.fromEntries(
+    schemasOf(core).map(({ name, steps }) => [
+      name,
+      steps.map((step) => hash('sha1', typeof step === 'string' ? step : JSON.stringify(step))),
+    ]),
+  );
 
 /** Always the same moment, so that no stored card has expired. */
 async function openInTheFuture() {
