@@ -1,11 +1,11 @@
 import type { Person } from '../chat.ts';
 
-/** On whose behalf something is done. Levels are never kept here: they are looked up afresh for each call. */
+/** The people for whom a turn or a call runs. Their levels are looked up for each call, so a demotion holds at once. */
 export interface Actor {
   people: readonly Person[];
-  /** No person started it, so nobody can be asked. */
+  /** Something like a timer or a hook started it, so nobody is there to answer a card. */
   unattended?: boolean;
-  /** The standing work, such as a recurring prompt, whose run this is part of. */
+  /** The cron job, loop, watch or hook that started it, and whose grants it may use. */
   routine?: { sessionId: string; id: string };
 }
 
@@ -30,7 +30,10 @@ export function together(actors: readonly Actor[]): Actor {
 
 const anonymousMember: Person = { id: 'nobody:anonymous', name: 'anonymous', anonymous: true };
 
-/** Who work acts as once no person is there: the one who set it up, or else an anonymous member. */
+/**
+ * Unattended work runs as one person. If several set it up together, it runs as an anonymous member, so that none of
+ * them gains another's rights.
+ */
 export function soleIdentity({ people: [first, second] }: Actor): Person {
   return first && !second ? first : anonymousMember;
 }

@@ -63,7 +63,7 @@ export async function run(unit: UnitOfWork, calls: readonly OpenCall[]): Promise
     const refusal = tool && (await unit.kernel.gate.recheck(unit, { call, tool }));
     if (refusal?.length) return unit.add(refusal);
   }
-  // What cannot be repeated is marked first, so that a crash never runs it twice.
+  // A call that is unsafe to repeat is committed as started before it runs, so that it is not run again after a crash.
   unit.add(batch.filter(({ tool }) => !tool?.repeatable).map(({ call }) => ({ type: 'started', call: call.id })));
   await unit.commit();
   // Each call listens for the abort, and Node warns of a leak at eleven.
@@ -74,12 +74,12 @@ export async function run(unit: UnitOfWork, calls: readonly OpenCall[]): Promise
   unit.add(outcomes.flat());
 }
 
-// Limits on the calls that run at once, and with that on the memory that their raw results take.
+// Raw results can be large, so these limits on the calls that run at once also limit memory.
 const mostPerReply = 8;
-/** Every reply can run one call. Further ones borrow from this many, which all the sessions of a process share. */
+/** A reply may always run one call at a time. Each further one takes a place from this pool, shared by the process. */
 let spare = 24;
 
-/** Gives the results in the order of the items. It never waits for another session, so slow calls starve nobody. */
+/** Keeps the order of the items. If the pool is empty they run one by one, so no session waits for another's calls. */
 async function runConcurrently<Item, Result>(
   items: readonly Item[],
   run: (item: Item) => Promise<Result>,
@@ -141,7 +141,7 @@ async function attempt(
   const scope = callScope(unit, call);
   let tool: Tool | undefined;
   try {
-    // A tool that was withdrawn while its call waited may still finish what it began, but begins nothing.
+    // A parked call may finish even if its tool has since been withdrawn from the session. Other calls then fail.
     const begun = call.stage === 'parked' ? toolNamed(unit, call.name) : undefined;
     tool = begun ?? findTool(unit.kernel.features, unit, call.name);
     const outcome = await unlessAborted(act(tool, scope), unit.signal);
@@ -153,14 +153,14 @@ async function attempt(
 
 async function effectsOf(unit: UnitOfWork, scope: CallScope, tool: Tool, outcome: Outcome): Promise<Effect[]> {
   const call = scope.call.id;
-  // A plugin in JavaScript has no compiler to tell it.
+  // A plugin may be plain JavaScript, so the shape of its outcome is checked here.
   if (!('result' in Object(outcome) || 'park' in Object(outcome))) throw new Error('Its run must return { result }.');
   if ('park' in outcome) {
     const options = { key: deadlineKey(call), dueAt: outcome.deadline, setAt: scope.now };
     const alarm = outcome.deadline ? post(unit.session.id, { type: 'resume', call, payload: timedOut }, options) : [];
     return [{ type: 'parked', call, data: outcome.park, blocking: outcome.blocking }, ...alarm];
   }
-  // Masked before any hook can cut a secret in two.
+  // Secrets are masked before the hooks run, since a hook that shortens the text could leave half of one unmasked.
   const { mask } = unit.kernel;
   let text = mask(typeof outcome.result === 'string' ? outcome.result : maskedJson(outcome.result, mask));
   const origin = outcome.origin ?? tool.origin;
@@ -174,7 +174,7 @@ async function effectsOf(unit: UnitOfWork, scope: CallScope, tool: Tool, outcome
   return [{ type: 'result', call, text, images, isError: outcome.isError, origin }, ...effects];
 }
 
-/** An interruption or a store outage is not the call's failure, and goes on up. */
+/** Turns an error into the call's result. An interruption or a database outage is rethrown, to end the whole step. */
 function failure(unit: UnitOfWork, call: OpenCall, error: unknown, origin?: Origin): Effect {
   if (unit.signal.aborted || error instanceof StoreUnavailable) throw error;
   if (!(error instanceof UserError)) unit.kernel.log.warn(`The tool ${call.name} failed: ${messageOf(error)}`);

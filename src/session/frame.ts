@@ -1,11 +1,12 @@
-// Frames written as one string, which is how features build them and how mail and the chat log hold them. Nothing inside
-// a frame can open or close one, so the string can always be read back as parts. No request holds it as it is.
+// A frame is an XML-like tag, such as <message>, that tells the model where a text came from. Features, mail and the
+// chat log keep frames as one string, in which look-alike tags are escaped so that it can be parsed back into parts.
+// Requests are rendered from those parts, and never hold this string as it is.
 
 export const tags = ['message', 'quote', 'context', 'notice', 'result', 'attachment'] as const;
 export type Tag = (typeof tags)[number];
 type Attributes = Readonly<Record<string, string | number | boolean | undefined>>;
 
-/** Text whose only frames are Errand's own. */
+/** A string in which Errand wrote every unescaped tag. */
 export type Framed = string & { readonly framed: unique symbol };
 
 const invisible = '[\\p{Cf}\\p{Mn}]{0,8}';
@@ -22,7 +23,7 @@ export function plain(text: string): Framed {
   return text.replace(escapable, (sign, entity) => (entity ? `&amp;${entity}` : `&${entities[sign]}`)) as Framed;
 }
 
-/** Undoes `plain`. No model may read the result until `withoutForgeries` has been over it. */
+/** Undoes `plain`. The result may hold forged tags, so it must pass `withoutForgeries` before a model reads it. */
 export function asWritten(text: string): string {
   return text.replace(escaped, (whole, entity: string) =>
     /^amp;/i.test(entity) ? `&${entity.slice('amp;'.length)}` : (signs[entity] ?? whole),
@@ -46,14 +47,14 @@ export function openingTag(tag: Tag, attributes: Attributes): string {
   return `<${opening}>`;
 }
 
-/** Errand's own word to the model. */
+/** A message to the model from Errand itself, and not from a person or a tool. */
 export function notice(type: string, text: string): Framed {
   return frame('notice', { type }, text);
 }
 
 const anyTag = new RegExp(`(</?(?:${tags.join('|')})(?: [^<>]*)?>)`);
 
-/** Text at the even places, and tags at the odd ones. */
+/** In the result, text is at the even indexes and tags are at the odd ones. */
 export function splitAtTags(text: Framed): string[] {
   return text.split(anyTag);
 }

@@ -5,7 +5,7 @@ import type { Framed } from './frame.ts';
 import { noOrigin, type Origin } from './origin.ts';
 import type { SessionEvent, SessionState } from './state.ts';
 
-/** A note in Errand's own fixed words, or the owner's, which brings in no voice. */
+/** Appends a note whose text is built in or comes from the config, so it adds no voice to the context. */
 export const ownNote = (text: Framed): SessionEvent => ({ type: 'note', text, origin: noOrigin });
 
 /** Appends a note, unless it is already the newest on its topic. */
@@ -13,7 +13,10 @@ export function noteIfNew(state: SessionState, topic: string, text: Framed, orig
   return state.shown[topic] === text ? [] : [{ type: 'note', topic, text, origin }];
 }
 
-/** A checkpoint in which `head` stands for the messages before `keepFrom`. Notes on topics but `shown` are sent afresh. */
+/**
+ * A checkpoint that replaces the messages before `keepFrom` with `head`. `shown` lists the notes on topics that are
+ * still in the history. Features send the others again.
+ */
 export function replaceHistory(
   state: SessionState,
   head: readonly (Entry | FlatEntry)[],

@@ -1,5 +1,5 @@
-// The card for calls that need an approval: who may answer it, what it says, and what each of its buttons grants.
-// It hides nothing, and nothing in it can pass for one of its own lines.
+// The card for calls that need an approval: who may answer it, and what it says.
+// It shows every argument, indented so that none can pass for one of the card's own lines.
 
 import { mergeOrigins, outsideSourceOf } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
@@ -7,58 +7,15 @@ import type { Need, Tool } from '../../session/tool.ts';
 import { allTools } from '../../session/toolbox.ts';
 import { oneLine } from '../../util/strings.ts';
 import { compose, lines, type Text } from '../../util/text.ts';
-import { describeNeed, distinctNeeds, grantNameOf, narrowestNeed, network } from '../grants/needs.ts';
-import { type Judgement, type JudgeServices, permissionOf, type Question, type Standing } from '../judgement.ts';
-import type { Audience, Card, Choice } from './card.ts';
+import { describeNeed, distinctNeeds } from '../grants/needs.ts';
+import type { JudgeServices, Standing } from '../judgement.ts';
+import type { Audience, Card } from './card.ts';
 import { indented, showPerson, subtaskLine } from './lines.ts';
+import { type Asking, type Batch, isEscalated, type Offers } from './offers.ts';
 import { cardTexts, approvalTexts as texts } from './texts.ts';
-
-export type Asking = Judgement & { ruling: Question };
-/** Calls that share a card, with the one that needs the highest rank first. */
-export type Batch = readonly [Asking, ...Asking[]];
-
-/** What each choice beyond Approve grants. `always` lasts for the chat, and the others for the task. */
-export type Offers = Partial<Record<'grant' | 'edit' | 'read' | 'always', Need[]>>;
 
 /** Leaves room for the rest of the card in the shortest message that a platform takes. */
 const longest = { calls: 900, needs: 300, always: 200 };
-
-export const isEscalated = ({ ruling }: Asking): boolean => ruling.causes.includes('escalation');
-
-/** What would have spared this call its card: its whole tool, or no more than the call suggests. */
-export function needsOf({ tool, intent, needs, madeUp, ruling }: Asking, breadth: 'tool' | 'call'): Need[] {
-  const hosts = ruling.causes.includes('outflow') ? madeUp.map(({ host }) => ({ tool: network, pattern: host })) : [];
-  if (ruling.causes.every((cause) => cause === 'outflow')) return hosts;
-  const own = narrowestNeed(grantNameOf(tool), breadth === 'call' ? intent.target : undefined);
-  return [{ ...own, ...(needs.length > 0 && { needs }) }, ...hosts];
-}
-
-export async function offersOf(services: JudgeServices, { root }: Standing, batch: Batch): Promise<Offers> {
-  const [first] = batch;
-  if (first.caution?.alwaysAsk || first.intent.owners) return {};
-  const all = (breadth: 'tool' | 'call'): Need[] => distinctNeeds(batch.flatMap((each) => needsOf(each, breadth)));
-  const asGrants = (names: readonly string[]): Need[] => names.map((tool) => ({ tool }));
-  const grant = distinctNeeds([...all('tool'), ...asGrants(batch.flatMap(({ tool }) => tool.grant?.subsumes ?? []))]);
-  // A job that starts by reading usually goes on to edit, and should not take a second card for that.
-  const editor = allTools(services.features).find((tool) => grant.some((need) => need.tool === tool.grant?.implies));
-  const ranks = await Promise.all(first.actor.people.map((person) => services.authority.rankOf(person, root.address)));
-  const mayEdit = editor && ranks.some((rank) => services.authority.allows(rank, permissionOf(editor)));
-  const edit = mayEdit ? distinctNeeds([...grant, { tool: grantNameOf(editor) }]) : grant;
-  // One that starts by writing goes on to read, which takes a card only in a group.
-  const implied = root.address.type === 'group' ? batch.flatMap(({ tool }) => tool.grant?.implies ?? []) : [];
-  const read = distinctNeeds([...grant, ...asGrants(implied)]);
-  return {
-    grant,
-    ...(edit.length > grant.length && { edit }),
-    ...(read.length > grant.length && { read }),
-    ...(!isEscalated(first) && { always: all('call') }),
-  };
-}
-
-export function choicesOf(offers: Offers): Choice[] {
-  const ids = ['approve', ...(Object.keys(offers) as (keyof Offers)[]), 'deny'] as const;
-  return ids.map((id) => ({ id, label: cardTexts.choices[id] }));
-}
 
 export function audienceOf(batch: Batch): Audience {
   const [{ ruling, intent }] = batch;
