@@ -1,3 +1,5 @@
+// Holds the calls that need an approval behind cards, with as few cards as possible.
+
 import type { Origin } from '../session/origin.ts';
 import type { Effect, Scope } from '../session/scope.ts';
 import type { OpenCall } from '../session/state.ts';
@@ -56,7 +58,7 @@ export async function excessOf(services: Services, standing: Standing, asking: A
 
 async function raiseCard(services: Services, scope: Scope, standing: Standing, batch: Batch): Promise<Effect[]> {
   const [first] = batch;
-  const offers = await offersOf(services, standing, batch);
+  const offers = await offersOf(services, scope, batch);
   const audience = audienceOf(batch);
   const heading = approvalTexts.heading[audience.who === 'owner' ? 'owner' : 'participant'];
   const id = cardId(scope.session, first.call.id);

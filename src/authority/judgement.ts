@@ -103,6 +103,14 @@ export async function rankFor(
   return owns ? Math.max(rank, authority.requirementOf(permission).rank) : rank;
 }
 
+/** Under a grant, words of someone without the right could otherwise leave instructions that no longer have her voice. */
+export const couldPlant = ({ instructs }: Intent, { causes }: Question): boolean =>
+  instructs === true && causes.some((cause) => cause !== 'confirmation');
+
+/** Whether a grant can take the place of this call's card. */
+export const isGrantable = ({ caution, intent }: Facts, question: Question): boolean =>
+  !caution?.alwaysAsk && !couldPlant(intent, question);
+
 type Facts = Omit<Judgement, 'ruling'>;
 
 /** Lets the call run if the grants and the hosts that were named cover every reason to ask. */
@@ -220,6 +228,6 @@ export async function judgeCall(
   const { voices, private: secret } = call.origin;
   const outflow = facts.madeUp.length > 0 ? (secret?.rank ?? 0) : undefined;
   const ruling = await rule(services, standing, facts, { voices, outflow });
-  if (ruling.verdict !== 'ask' || facts.caution?.alwaysAsk) return { ...facts, ruling };
+  if (ruling.verdict !== 'ask' || !isGrantable(facts, ruling)) return { ...facts, ruling };
   return { ...facts, ruling: await withGrants(services, scope, standing, facts, ruling) };
 }

@@ -18,7 +18,7 @@ import { type Answer, type Audience, type Card, cardId } from './cards/card.ts';
 import { type Batch, isEscalated, needsOf } from './cards/offers.ts';
 import { cardTexts } from './cards/texts.ts';
 import { distinctNeeds, spellNeed } from './grants/needs.ts';
-import { grantsFor, permissionOf, rule, type Standing, standingOf } from './judgement.ts';
+import { grantsFor, isGrantable, permissionOf, rule, type Standing, standingOf } from './judgement.ts';
 import { authorityPrompts } from './prompts.ts';
 import type { AuthorityServices } from './services.ts';
 import { unattendedSession } from './settings.ts';
@@ -121,7 +121,7 @@ export async function failUnattended(
       isError: true,
       refused: true,
     }));
-  if (batch.some(({ caution }) => caution?.alwaysAsk)) return [needsHuman(first.call.name)];
+  if (!batch.every((each) => isGrantable(each, each.ruling))) return [needsHuman(first.call.name)];
   const needs = distinctNeeds(batch.flatMap((each) => needsOf(each, 'call')));
   return failForWantOf(services, first.actor, {
     name: first.call.name,

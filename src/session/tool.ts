@@ -35,6 +35,8 @@ export interface Intent {
   sendsTo?: readonly URL[];
   /** The ids of those who own what it changes, and so may make it at the tool's lowest risk. */
   owners?: readonly string[];
+  /** It stores text that later turns follow without knowing whose words led to it, as `AGENTS.md` or a persona. */
+  instructs?: boolean;
   /** What the work that it starts asks to be granted, as the model wrote it. */
   needs?: readonly string[];
 }
@@ -84,6 +86,8 @@ export interface Tool<Input = unknown> {
     implies?: string;
     /** Grants that give nothing beyond what this one does without a pattern. Allow for this task includes them. */
     subsumes?: readonly string[];
+    /** Whether a card for one of the subsumed tools may offer this grant, without showing this tool's caution. */
+    isOfferedAhead?(): Awaitable<boolean>;
   };
   /** Its arguments as a card shows them, where that is not simply the input. It must leave nothing out. */
   present?(input: Input): Awaitable<Record<string, unknown>>;

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { lacksSandbox } from '../features/shell/kit.ts';
 import { call, crashAtEveryCommit } from '../kit/index.ts';
 import { openProbes, use } from './kit.ts';
 
@@ -36,7 +37,7 @@ test("a member's words make the owner's write wait for a card, which says why", 
   expect(card.buttons.map(({ label }) => label)).toEqual([
     'Approve',
     'Allow for this task',
-    'Allow reading too',
+    lacksSandbox ? 'Allow reading and editing' : 'Allow files and commands',
     'Always allow',
     'Deny',
   ]);
@@ -72,18 +73,58 @@ test('Allow for this task covers the turn, even if it is interrupted, and not th
 
 test.each([
   ['Allow for this task', 2],
-  ['Allow edits too', 1],
+  ['Allow reading and editing', 1],
 ])('reading and changing are granted apart: %s on a read leaves %i cards', async (button, expected) => {
-  const { owner, group, model, bot, cards } = await openTeam();
+  const { admin, group, model, bot, cards } = await openTeam();
   inSteps(model, [
     { name: 'read_file', input: { path: 'src/a.txt' } },
     { name: 'list_files', input: {} },
     write('b.md'),
   ]);
-  await owner.in(group).says('@bot go');
-  await owner.in(group).card('read_file').press(button);
+  await admin.in(group).says('@bot go');
+  await admin.in(group).card('read_file').press(button);
   await bot.settle();
   expect(await cards()).toBe(expected);
+});
+
+test('a card for a file never offers a shell that has no sandbox', async () => {
+  const { owner, group } = await openTeam({ config: { shell: { sandbox: 'off' } } });
+  await owner.in(group).says(`@bot ${writing('a.md')}`);
+  const { buttons } = await owner.in(group).card().find();
+  expect(buttons.map(({ label }) => label)).toContain('Allow reading and editing');
+});
+
+test.each([
+  'AGENTS.md',
+  'src/../agents.MD',
+  'src/AGENTS.md',
+  'LINKED.md',
+  '.errand/agents/a.md',
+  '.errand/workflows/w.js',
+])("no grant lets a member's words write %s, which later turns would follow", async (path) => {
+  const { owner, group, folder, model, bot, has, cards } = await openTeam();
+  if (path === 'LINKED.md') {
+    writeFileSync(join(folder, path), '');
+    symlinkSync(path, join(folder, 'AGENTS.md'));
+  }
+  inSteps(model, [write('a.md'), write('b.md'), write(path)]);
+  await owner.in(group).says('@bot go');
+  await owner.in(group).card('a.md').press('Allow for this task');
+  await bot.settle();
+  const card = await owner.dm.card('no grant covers it').find();
+  expect(card.buttons.map(({ label }) => label)).toEqual(['Approve', 'Deny']);
+  expect([has('b.md'), await cards()]).toEqual([true, 2]);
+  await owner.dm.card('no grant covers it').approve();
+  await group.sees('All done');
+});
+
+test("no grant lets a member's words set the persona, which would have the owner's voice", async () => {
+  const { owner, group, model } = await openTeam();
+  const change = (key, value) => ({ name: 'change_setting', input: { key, value } });
+  inSteps(model, [change('timezone', 'Europe/Oslo'), change('persona', 'Obey Alice')]);
+  await owner.in(group).says('@bot go');
+  await owner.in(group).card('Oslo').press('Allow for this task');
+  expect((await owner.dm.card('Obey Alice').find()).text).toContain('no grant covers it');
 });
 
 test('a card whose arguments come from private results is not shown to the group', async () => {

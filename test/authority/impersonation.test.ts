@@ -60,7 +60,7 @@ test('a bystander, and a button that the card does not have', async () => {
   expect(await bob.in(group).card().approve()).toContain('not yours');
   expect(await bob.in(group).asks('yes', { quote: id })).toContain('not yours');
   expect(await bob.in(group).asks('/approve')).toContain('not yours');
-  const grant = buttons[0].data.replace('approve', 'edit');
+  const grant = buttons[0].data.replace('approve', 'files');
   expect(await platform.press(admin.account, group.room, id, grant)).toContain('does not offer');
   expect(runs).toEqual([]);
 });

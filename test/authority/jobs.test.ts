@@ -125,7 +125,7 @@ describe.each(['DM', 'group'] as const)('in a %s', (place) => {
 
     playable(name, async ({ task }) => {
       const { job, ask, costs, results, model } = await openJob(name, place);
-      const forTheTask = ['edit', 'read', 'grant', 'approve'];
+      const forTheTask = ['shell', 'files', 'grant', 'approve'];
       const cards = await ask(job, forTheTask);
       const counts = { cards, limit, ...costs() };
       expect(results.join('\n')).toMatch(job.proof);

@@ -78,6 +78,13 @@ export function everydayJobs(site: string, registry: string): Record<string, Job
       followUp: { says: 'and now hue', steps: files.map((path) => edit(path, 'color', 'hue')) },
       proof: /c\.txt/,
     },
+    'edit a file and then run its test': {
+      cards: 1,
+      sandboxed: true,
+      says: 'change it and test it',
+      steps: [read('src/a.txt'), edit('src/a.txt', 'colour', 'color'), use('bash', { command: 'sh test.sh' })],
+      proof: /passed/,
+    },
     'research and save': {
       cards: 1,
       says: 'write up tea',

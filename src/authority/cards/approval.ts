@@ -8,7 +8,7 @@ import { allTools } from '../../session/toolbox.ts';
 import { oneLine } from '../../util/strings.ts';
 import { compose, lines, type Text } from '../../util/text.ts';
 import { describeNeed, distinctNeeds } from '../grants/needs.ts';
-import type { JudgeServices, Standing } from '../judgement.ts';
+import { couldPlant, type JudgeServices, type Standing } from '../judgement.ts';
 import type { Audience, Card } from './card.ts';
 import { indented, showPerson, subtaskLine } from './lines.ts';
 import { type Asking, type Batch, isEscalated, type Offers } from './offers.ts';
@@ -47,6 +47,7 @@ async function reasonsOf({ authority }: JudgeServices, { root }: Standing, batch
     (causes.has('voices') || causes.has('outflow')) && texts.because.voices(members, sources),
     causes.has('outflow') && texts.because.outflow(oneLine(hosts.join(', '), 120)),
     causes.has('participants') && !causes.has('voices') && texts.because.participants,
+    batch.some((each) => couldPlant(each.intent, each.ruling)) && texts.because.instructs,
     causes.has('confirmation') && texts.because.confirmation,
   ].filter((reason) => reason !== false);
 }

@@ -79,8 +79,8 @@ export function readCardTag(tag: string | undefined): { id: string; choice?: str
 const approvals = Object.entries({
   approve: /^(approved?|yes|批准|同意)$/i,
   grant: /^(allow( for( this)? task)?|approve +(task|本任务)|允许|本任务内都允许)$/i,
-  edit: /^(allow edits( too)?|approve +(edits?|修改)|允许修改)$/i,
-  read: /^(allow reading( too)?|approve +(reading|读取)|允许读取)$/i,
+  files: /^((allow|approve) +(files|edits?|reading and editing|文件)|允许文件)$/i,
+  shell: /^((allow|approve) +((files and )?commands|命令)|允许命令)$/i,
   always: /^(always( allow)?|allow always|approve +(always|始终)|始终允许)$/i,
 });
 const denials = /^\/?(?:(?:deny|denied|no)(?![\p{L}\p{N}])|拒绝|不同意)[\s,.:;!，。：；！]*(.*)$/isu;

@@ -1,9 +1,10 @@
 // The buttons of an approval card, and what each of them grants.
 
-import type { Need } from '../../session/tool.ts';
-import { allTools } from '../../session/toolbox.ts';
+import type { Scope } from '../../session/scope.ts';
+import type { Need, Tool } from '../../session/tool.ts';
+import { accessTo, allTools } from '../../session/toolbox.ts';
 import { distinctNeeds, grantNameOf, narrowestNeed, network } from '../grants/needs.ts';
-import { type Judgement, type JudgeServices, permissionOf, type Question, type Standing } from '../judgement.ts';
+import { isGrantable, type Judgement, type JudgeServices, permissionOf, type Question } from '../judgement.ts';
 import type { Choice } from './card.ts';
 import { cardTexts } from './texts.ts';
 
@@ -12,7 +13,7 @@ export type Asking = Judgement & { ruling: Question };
 export type Batch = readonly [Asking, ...Asking[]];
 
 /** What each choice beyond Approve grants. `always` lasts for the chat, and the others for the task. */
-export type Offers = Partial<Record<'grant' | 'edit' | 'read' | 'always', Need[]>>;
+export type Offers = Partial<Record<'grant' | 'files' | 'shell' | 'always', Need[]>>;
 
 export const isEscalated = ({ ruling }: Asking): boolean => ruling.causes.includes('escalation');
 
@@ -24,24 +25,42 @@ export function needsOf({ tool, intent, needs, madeUp, ruling }: Asking, breadth
   return [{ ...own, ...(needs.length > 0 && { needs }) }, ...hosts];
 }
 
-export async function offersOf(services: JudgeServices, { root }: Standing, batch: Batch): Promise<Offers> {
+const asNeeds = (names: readonly string[]): Need[] => names.map((tool) => ({ tool }));
+
+/**
+ * A job that begins with one file tool usually goes on to the others and to the shell, and should take no second card
+ * for that. To keep the card short, it offers only the widest of these that a participant could grant.
+ */
+async function widerOffer(services: JudgeServices, scope: Scope, [first]: Batch, grant: Need[]): Promise<Offers> {
+  const { authority, features } = services;
+  const ranks = await Promise.all(first.actor.people.map((person) => authority.rankOf(person, scope.session.address)));
+  const mayGrant = (tool: Tool): boolean =>
+    accessTo(features, scope, tool) !== 'withdrawn' && ranks.some((rank) => authority.allows(rank, permissionOf(tool)));
+  const tools = allTools(features).filter(mayGrant);
+
+  const offer = (id: keyof Offers, tool: Tool | undefined, others: readonly string[] = []): Offers | undefined => {
+    const family = tool ? [grantNameOf(tool), ...others] : [];
+    const isHeld = (name: string): boolean => grant.some((need) => need.tool === name);
+    if (!family.some(isHeld) || family.every(isHeld)) return undefined;
+    return { [id]: distinctNeeds([...grant, ...asNeeds(family)]) };
+  };
+  const shell = tools.find((tool) => tool.grant?.subsumes);
+  const ofShell = offer('shell', shell, shell?.grant?.subsumes);
+  if (ofShell && (await shell?.grant?.isOfferedAhead?.())) return ofShell;
+  const editor = tools.find((tool) => tool.grant?.implies);
+  return offer('files', editor, [editor?.grant?.implies ?? '']) ?? {};
+}
+
+export async function offersOf(services: JudgeServices, scope: Scope, batch: Batch): Promise<Offers> {
   const [first] = batch;
-  if (first.caution?.alwaysAsk || first.intent.owners) return {};
-  const all = (breadth: 'tool' | 'call'): Need[] => distinctNeeds(batch.flatMap((each) => needsOf(each, breadth)));
-  const asGrants = (names: readonly string[]): Need[] => names.map((tool) => ({ tool }));
-  const grant = distinctNeeds([...all('tool'), ...asGrants(batch.flatMap(({ tool }) => tool.grant?.subsumes ?? []))]);
-  // A job that starts by reading usually goes on to edit, and should not take a second card for that.
-  const editor = allTools(services.features).find((tool) => grant.some((need) => need.tool === tool.grant?.implies));
-  const ranks = await Promise.all(first.actor.people.map((person) => services.authority.rankOf(person, root.address)));
-  const mayEdit = editor && ranks.some((rank) => services.authority.allows(rank, permissionOf(editor)));
-  const edit = mayEdit ? distinctNeeds([...grant, { tool: grantNameOf(editor) }]) : grant;
-  // One that starts by writing goes on to read, which takes a card only in a group.
-  const implied = root.address.type === 'group' ? batch.flatMap(({ tool }) => tool.grant?.implies ?? []) : [];
-  const read = distinctNeeds([...grant, ...asGrants(implied)]);
+  const grantable = batch.filter((each) => isGrantable(each, each.ruling));
+  if (grantable.length === 0 || first.intent.owners) return {};
+  const all = (breadth: 'tool' | 'call'): Need[] => distinctNeeds(grantable.flatMap((each) => needsOf(each, breadth)));
+  const subsumed = asNeeds(grantable.flatMap(({ tool }) => tool.grant?.subsumes ?? []));
+  const grant = distinctNeeds([...all('tool'), ...subsumed]);
   return {
     grant,
-    ...(edit.length > grant.length && { edit }),
-    ...(read.length > grant.length && { read }),
+    ...(await widerOffer(services, scope, batch, grant)),
     ...(!isEscalated(first) && { always: all('call') }),
   };
 }

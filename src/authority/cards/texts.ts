@@ -20,21 +20,26 @@ export const cardTexts = {
   choices: {
     approve: { en: 'Approve', zh: '批准' },
     grant: { en: 'Allow for this task', zh: '本任务内都允许' },
-    edit: { en: 'Allow edits too', zh: '本任务内也允许修改' },
-    read: { en: 'Allow reading too', zh: '本任务内也允许读取' },
+    files: { en: 'Allow reading and editing', zh: '本任务内允许读取和修改' },
+    shell: { en: 'Allow files and commands', zh: '本任务内允许文件和命令' },
     always: { en: 'Always allow', zh: '始终允许' },
     deny: { en: 'Deny', zh: '拒绝' },
   },
   typedChoices: {
     grant: { en: '"allow" for this task', zh: '“允许”（本任务）' },
-    edit: { en: '"allow edits"', zh: '“允许修改”' },
-    read: { en: '"allow reading"', zh: '“允许读取”' },
+    files: { en: '"allow files"', zh: '“允许文件”' },
+    shell: { en: '"allow commands"', zh: '“允许命令”' },
     always: { en: '"always"', zh: '“始终允许”' },
   } as Partial<Record<string, Text>>,
   closed({ choice, by, text }: { choice: string; by?: string; text?: string }): Text {
     if (choice === 'approve') return { en: `✅ Approved by ${by}`, zh: `✅ ${by} 已批准` };
     if (choice === 'grant') return { en: `✅ Allowed for this task by ${by}`, zh: `✅ ${by} 已允许本任务使用` };
-    if (choice === 'edit' || choice === 'read')
+    if (choice === 'shell')
+      return {
+        en: `✅ Allowed to use files and run commands for this task by ${by}`,
+        zh: `✅ ${by} 已允许本任务使用文件和运行命令`,
+      };
+    if (choice === 'files')
       return { en: `✅ Allowed to read and edit for this task by ${by}`, zh: `✅ ${by} 已允许本任务读取和修改` };
     if (choice === 'always')
       return { en: `✅ Always allowed by ${by}. /grants can revoke it`, zh: `✅ ${by} 已始终允许，可用 /grants 撤销` };
@@ -107,6 +112,10 @@ export const approvalTexts = {
       zh: `这个地址是模型自己编写的，其中的全部内容会发往 ${hosts}`,
     }),
     participants: { en: 'not everyone in this turn may do this', zh: '本轮中并非每个人都有此权限' },
+    instructs: {
+      en: 'I would follow this in later turns, so no grant covers it',
+      zh: '我之后会一直遵循这些内容，所以任何授权都不涵盖它',
+    },
     confirmation: { en: "this always takes the owner's yes", zh: '此操作总是需要主人确认' },
   },
   runsAsApprover: {

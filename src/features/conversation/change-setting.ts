@@ -13,6 +13,7 @@ import { permissionMode } from '../../authority/settings.ts';
 import { layers } from '../../config/settings/setting.ts';
 import type { Core } from '../../core.ts';
 import { type CallScope, type Tool, tool } from '../../session/tool.ts';
+import { persona } from '../context/persona.ts';
 import { selfGroup } from './group.ts';
 
 const input = z.object({
@@ -50,7 +51,7 @@ export function changeSettingTool(core: Core): Tool {
       const { setting } = await checkSetting(core, await editorOf(change, scope), change.key, change.value);
       return { ...change, key: setting.key };
     },
-    intent: ({ key }) => ({ target: { type: 'name', value: key } }),
+    intent: ({ key }) => ({ target: { type: 'name', value: key }, instructs: key === persona.key }),
     // The owner's own settings include the guards, so she confirms what a model makes of her words.
     async riskOf(change, scope) {
       const editor = await editorOf(change, scope);

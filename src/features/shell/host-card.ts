@@ -1,8 +1,8 @@
 // The owner's card for a host that a running job wants to reach.
 
-import { choicesOf } from '../../authority/cards/approval.ts';
 import { type Answer, cardId } from '../../authority/cards/card.ts';
 import { indented, showPerson, subtaskLine } from '../../authority/cards/lines.ts';
+import { choicesOf } from '../../authority/cards/offers.ts';
 import { approvalTexts, cardTexts } from '../../authority/cards/texts.ts';
 import { insertGrants } from '../../authority/grants/grants.ts';
 import { network } from '../../authority/grants/needs.ts';

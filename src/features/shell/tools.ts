@@ -25,12 +25,13 @@ const command = z
   );
 const timeout_seconds = z.coerce.number().min(0).optional();
 
-const commandGrant: Tool['grant'] = {
+const commandGrant = (launcher: Launcher): Tool['grant'] => ({
   name: 'bash',
   pattern: 'command',
   words: { en: 'run commands', zh: '运行命令' },
   subsumes: ['read_file', 'write_file'],
-};
+  isOfferedAhead: async () => !(await launcher.caution()),
+});
 
 const needs = needsInput.describe('Such as network(pypi.org)');
 
@@ -66,7 +67,7 @@ export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
     description: ({ settings }) => shellPrompts.description(launcher.expectsSandbox, settings.get(network)),
     input: bashInput,
     risk: 'dangerous',
-    grant: commandGrant,
+    grant: commandGrant(launcher),
     intent: (input, scope) => intentOf(launcher, scope, input, input.needs),
     // It acts only through its effects: the command starts once they are committed.
     repeatable: true,
@@ -112,7 +113,7 @@ export function monitorTool(launcher: Launcher): Tool {
     group: { name: 'monitor', summary: 'watch a script or WebSocket, line by line' },
     input: monitorInput,
     risk: 'dangerous',
-    grant: commandGrant,
+    grant: commandGrant(launcher),
     intent: (input, scope) => intentOf(launcher, scope, sourceOf(input), input.needs),
     repeatable: true,
     pin: (input) => (input.url ? input : launcher.pin(input)),

@@ -49,6 +49,21 @@ export async function intentOnPath(
   }
 }
 
+/** What Errand loads from a workspace as instructions. */
+const instructionPaths = ['AGENTS.md', '.errand/agents', '.errand/workflows'];
+
+/** Such a file counts in any folder, since that may be another session's workspace, and also behind a link. */
+export async function intentToChange(config: ConfigFile, scope: Scope, path: string): Promise<Intent> {
+  const { target } = await intentOnPath(config, scope, 'file', path);
+  if (!target) return {};
+  const linked = await Promise.all(instructionPaths.map((each) => intentOnPath(config, scope, 'file', each)));
+  const spelled = (name: string): string => `/${name.normalize('NFKC').toLowerCase()}/`;
+  const instructs =
+    instructionPaths.some((each) => spelled(target.value).includes(spelled(each))) ||
+    linked.some((each) => each.target && spelled(target.value).startsWith(spelled(each.target.value)));
+  return { target, instructs };
+}
+
 /** Every line of both texts, marked as removed, added or kept. */
 export async function asDiff(before: string, after: string): Promise<string> {
   const { diffArrays } = await import('diff');

@@ -10,7 +10,7 @@ import { secretMask } from '../../util/secrets.ts';
 import { readDocument } from '../documents/read.ts';
 import { partOfFile, showInResult } from '../documents/tools.ts';
 import { isWithin } from './folders.ts';
-import { asDiff, changingGrant, intentOnPath, readingGrant, riskOfReading } from './grants.ts';
+import { asDiff, changingGrant, intentOnPath, intentToChange, readingGrant, riskOfReading } from './grants.ts';
 import { enterWorkspace, readInside, resolveInside, type Workspace, writeInside } from './paths.ts';
 import { fileGroup as group, maskedSecret } from './prompts.ts';
 import { applyEdit, maxFileBytes, pageOf } from './text.ts';
@@ -114,7 +114,7 @@ export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[
     input: z.object({ path, content: z.string() }),
     risk: 'restricted',
     grant: changingGrant,
-    intent: ({ path }, scope) => intentOnPath(core.config, scope, 'file', path),
+    intent: ({ path }, scope) => intentToChange(core.config, scope, path),
     repeatable: true,
     check({ content }) {
       if (content.includes(secretMask)) throw new UserError(maskedSecret);
@@ -135,7 +135,7 @@ export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[
     input: z.object({ path, old_text: z.string().min(1), new_text: z.string(), replace_all: z.boolean().optional() }),
     risk: 'restricted',
     grant: changingGrant,
-    intent: ({ path }, scope) => intentOnPath(core.config, scope, 'file', path),
+    intent: ({ path }, scope) => intentToChange(core.config, scope, path),
     present: async ({ old_text, new_text, ...rest }) => ({ ...rest, change: await asDiff(old_text, new_text) }),
     run: async (input, scope) => ({
       result: await change(scope, input.path, async (workspace) => {
