@@ -40,7 +40,7 @@ const anyVector = (): number[] => Array.from({ length: 384 }, () => Math.random(
 /** Only the owner's chat gets vectors. The other passages are marked as done. */
 async function embed(database: Database): Promise<void> {
   const passages = await database.all<{ id: number; terms: string }>(sql`
-    SELECT id, terms FROM passages WHERE session_id = (SELECT session_id FROM chat_log ORDER BY id DESC LIMIT 1)`);
+    SELECT id, terms FROM passages WHERE session_id = (SELECT id FROM sessions WHERE chat_key LIKE ${`%${owner.id}%`})`);
   for (const group of inGroupsOf(1000, passages))
     await new Store(database).commit(group.flatMap((passage) => saveVector(passage, embedder, anyVector())));
   await database.write([sql`UPDATE passages SET embedded_by = ${embedder} WHERE embedded_by = ''`]);
@@ -81,12 +81,12 @@ async function isIndexed(rig: Rig): Promise<boolean> {
   return !row;
 }
 
-/** Says how long another chat waits for its answers until `isOver`. */
+/** Says how long the owner waits for her answers until `isOver`. */
 async function meanwhile(rig: Rig, what: string, isOver: () => Promise<boolean> | boolean): Promise<void> {
   const [startedAt, waits] = [performance.now(), [] as number[]];
   do {
     const askedAt = performance.now();
-    await rig.turn(member(0), '/whoami');
+    await rig.turn(owner, '/whoami');
     waits.push(performance.now() - askedAt);
     await sleep(1000);
   } while (!(await isOver()));
@@ -97,7 +97,7 @@ async function meanwhile(rig: Rig, what: string, isOver: () => Promise<boolean> 
     Math.max(...waits),
   ].map(Math.round);
   console.log(
-    `${what} took ${seconds} s. Another chat waited ${first} ms at first, ${usual} ms usually, and ${longest} ms at most.`,
+    `${what} took ${seconds} s. A command waited ${first} ms at first, ${usual} ms usually, and ${longest} ms at most.`,
   );
 }
 
@@ -122,7 +122,7 @@ async function timeSearches(rig: Rig): Promise<void> {
   await rig.stop();
 }
 
-await withRig({ model, config: { database: url } }, async (rig) => {
+await withRig({ model, config: { database: url }, settings: { 'limits.commandsPerMinute': 1e9 } }, async (rig) => {
   rig.start();
   for (const account of [owner, ...Array.from({ length: chats - 1 }, (_, n) => member(n))])
     await rig.turn(account, '/whoami');

@@ -68,8 +68,8 @@ const mostMatches = 3000;
 const fewestPlaces = 50;
 
 async function spanOf(store: Store, { chatId, since, until }: Source): Promise<Span | undefined> {
-  if (since <= 0 && until === endOfTime)
-    return { firstId: 0, lastId: endOfTime, first: 1, last: await lastPosition(store, chatId) };
+  // The indexes give their newest matches first, so only a period that has an end needs its bounds found.
+  if (until === endOfTime) return { firstId: 0, lastId: endOfTime, first: 1, last: await lastPosition(store, chatId) };
   const span = await store.get<Span>(sql`
     SELECT MIN(id) AS "firstId", MAX(id) AS "lastId", MIN(position) AS first, MAX(position) AS last FROM passages
     WHERE session_id = ${chatId} AND said_at >= ${since} AND said_at <= ${until}`);
@@ -89,7 +89,7 @@ const bitsOf = (keys: readonly string[], held: readonly string[]): number =>
   keys.reduce((bits, key, index) => (held.includes(key) ? bits | (1 << index) : bits), 0);
 
 /** Gives each key's weight, and the places that hold some. */
-async function lookUp(store: Store, keys: readonly string[], span: Span) {
+async function lookUp(store: Store, keys: readonly string[], span: Span, { since, until }: Source) {
   const limit = Math.min(Math.floor(mostMatches / keys.length), mostMatches / 3);
   const total = span.last - span.first + 1;
   const lists = await Promise.all(keys.map((key) => matching(store, [key], span, limit)));
@@ -97,7 +97,8 @@ async function lookUp(store: Store, keys: readonly string[], span: Span) {
   const places: Places = new Map();
   const add = (matches: readonly Match[], held: readonly string[]): void => {
     const bits = bitsOf(keys, held);
-    for (const match of matches) placeOf(places, match).held |= bits;
+    for (const match of matches)
+      if (match.saidAt >= since && match.saidAt <= until) placeOf(places, match).held |= bits;
   };
   const common: string[] = [];
   for (const [index, key] of keys.entries()) {
@@ -143,7 +144,10 @@ async function searchChat(store: Store, source: Source, question: Question, limi
   const span = await spanOf(store, source);
   if (!span?.last) return [];
   const keys = question.terms.map((term) => keyOf(chatId, term));
-  const [{ weights, places }, near = []] = await Promise.all([lookUp(store, keys, span), question.nearest?.(source)]);
+  const [{ weights, places }, near = []] = await Promise.all([
+    lookUp(store, keys, span, source),
+    question.nearest?.(source),
+  ]);
   // The nearest of a message's passages comes last.
   for (const each of near.toReversed()) placeOf(places, each).closeness = each.closeness;
   const asked: Asked = {

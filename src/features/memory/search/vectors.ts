@@ -79,6 +79,8 @@ interface Page {
 
 function nearestBySigns(pages: readonly Page[], wanted: Int32Array, { since, until }: Source): number[] {
   const byDistance = Array.from({ length: signWords * 32 + 1 }, (): number[] => []);
+  // Once enough are nearer than some distance, the rest at that distance need not be kept.
+  let [furthest, kept] = [signWords * 32, 0];
   for (const { ids, times, signs } of pages) {
     for (let row = 0; row < ids.length; row++) {
       const time = times[row] ?? 0;
@@ -86,7 +88,10 @@ function nearestBySigns(pages: readonly Page[], wanted: Int32Array, { since, unt
       let distance = 0;
       for (let word = 0; word < signWords; word++)
         distance += countBits((signs[row * signWords + word] ?? 0) ^ (wanted[word] ?? 0));
+      if (distance > furthest) continue;
       byDistance[distance]?.push(ids[row] ?? 0);
+      kept++;
+      while (kept - (byDistance[furthest]?.length ?? 0) >= mostCompared) kept -= byDistance[furthest--]?.length ?? 0;
     }
   }
   const nearest: number[] = [];
