@@ -70,6 +70,19 @@ test("a download that hangs delays only its sender's later messages there, and i
   await group.sees(/You said: look.*You said: and then/s, { times: 1 });
 });
 
+test("one person's files are downloaded one message at a time, whichever chats they are in", async () => {
+  const { alice, bob, group, platform, bot } = await openWorld({ settings: { access: 'open' } });
+  platform.fail('download', { with: 'hang', times: 1 });
+  await alice.in(group).says('@bot first', { files: [photo] });
+  await until(() => platform.calls.download, 'the download');
+  await alice.dm.says('second', { files: [photo] });
+  await bob.dm.says('third', { files: [photo] });
+  await bob.dm.sees('You said: third');
+  expect(platform.calls.download).toBe(2);
+  bot.clock.jump(downloadMs);
+  await alice.dm.sees('You said: second');
+});
+
 test('a request carries only the newest images that fit', async () => {
   const { dir } = await openWorld();
   const imageOf = (name: string, bytes: number) => {
