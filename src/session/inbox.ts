@@ -12,21 +12,21 @@ import { selectSessions } from './records.ts';
 /** Something for the model to read. */
 export interface Input {
   type: 'input';
-  /** What kind it is, for the feature that posted it. */
+  /** A label, such as `message` or `schedule`, by which features recognise their own inputs. */
   source: string;
   text: Framed;
   images?: MediaFile[];
   /** Whose words it holds. Default: unknown ones from outside. */
   origin?: Origin;
-  /** The task that a turn which it opens continues. */
+  /** If it opens a turn, that turn continues this task and keeps the task's grants. */
   task?: string;
-  /** Absent for a note that carries no rights. */
+  /** The people who become participants of the turn that reads it. Absent if it only informs the model. */
   actor?: Actor;
   /** Which turns it may share: any that people attend, those of the same actor, or none. */
   joins: 'any' | 'same' | 'none';
   /** Detaches the calls of a parked turn instead of waiting for them. */
   urgent?: boolean;
-  /** It only holds a place until it is amended. Its actor's later messages wait behind it. */
+  /** Its files are still being fetched, and `amend` will complete it. Its sender's later messages wait for that. */
   incomplete?: boolean;
   data?: Json;
   /** The key that it waited under. It is filled in when a turn takes a private input. */
@@ -47,7 +47,7 @@ export interface Action {
   payload?: unknown;
   /** How often handling it has failed. */
   failures?: number;
-  /** The key of an incomplete input, which is withdrawn if this is given up. */
+  /** The key of the incomplete input that this action completes. If the action fails for good, that input is dropped. */
   completes?: string;
 }
 
@@ -56,7 +56,7 @@ type Mail = Input | Resume | Action;
 export interface Envelope<Kind extends Mail = Mail> {
   id: number;
   key?: string;
-  /** Absent if it only waits for a turn that something else opens. */
+  /** When it wakes the session. Without it, the mail is read by the next turn that other mail opens. */
   wakeAt?: number;
   mail: Kind;
 }
@@ -68,7 +68,7 @@ export interface PostOptions {
   dueAt?: number;
   /** Default: as soon as it is due. */
   wakeAt?: number | 'never';
-  /** When the wait began, if it is for a length of time and not for a date. It begins again if the clock was ahead. */
+  /** When a delay, such as "in 5 minutes", began. If the clock is later set back before this, the delay starts again. */
   setAt?: number;
 }
 
@@ -104,7 +104,7 @@ export function amend(sessionId: string, key: string, mail: Mail): Change {
   return sql`UPDATE inbox SET mail = ${JSON.stringify(mail)} WHERE session_id = ${sessionId} AND key = ${key}`;
 }
 
-/** The same for an envelope that has been read. */
+/** Like `amend`, but finds the envelope by its id. */
 export function rewrite({ id }: Envelope, mail: Mail): Change {
   return sql`UPDATE inbox SET mail = ${JSON.stringify(mail)} WHERE id = ${id}`;
 }
@@ -157,7 +157,7 @@ export function withdrawGroup(sessionId: string, group: string, dueFrom = 0): Ch
     DELETE FROM inbox WHERE session_id = ${sessionId} AND key LIKE ${under(group)} ESCAPE '!' AND due_at >= ${dueFrom}`;
 }
 
-/** Has the mail that would wake the session later wake it now. It sends no hint, so only that session may commit it. */
+/** Brings a group's wake times forward to now. It notifies no worker, so only the session itself may commit it. */
 export function hastenGroup(sessionId: string, group: string, now: number): Change {
   return sql`
     UPDATE inbox SET wake_at = ${now}

@@ -5,8 +5,9 @@ import type { Schema } from '../store/migrate.ts';
 import type { Change, Store } from '../store/store.ts';
 import { callPrompts } from './prompts.ts';
 import type { Base, Session } from './records.ts';
+import { fold } from './replay.ts';
 import type { SessionEvent } from './state.ts';
-import { attachedCalls, emptyState, fold, type SessionState } from './state.ts';
+import { attachedCalls, emptyState, type SessionState } from './state.ts';
 
 /** Its version also covers the shapes of events and of mail. */
 export const journalSchema: Schema = {

@@ -13,9 +13,9 @@ import type { Kernel } from './kernel.ts';
 import { next } from './next.ts';
 import { callPrompts } from './prompts.ts';
 import { type Session, sessionChanged } from './records.ts';
+import { apply } from './replay.ts';
 import type { Effect, Scope } from './scope.ts';
-import type { SessionEvent } from './state.ts';
-import { apply, type SessionState } from './state.ts';
+import type { SessionEvent, SessionState } from './state.ts';
 
 export const deadlineKey = (callId: string): string => `deadline:${callId}`;
 

@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { asMessage, entryOf, flatten } from '../../src/session/entry.ts';
 import { frame, nest, plain } from '../../src/session/frame.ts';
 import { asFramed, partsIn, render } from '../../src/session/parts.ts';
-import { emptyState, fold } from '../../src/session/state.ts';
+import { fold } from '../../src/session/replay.ts';
+import { emptyState } from '../../src/session/state.ts';
 import { openWorld } from '../kit/index.ts';
 
 const read = (text: string) =>

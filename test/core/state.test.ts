@@ -5,8 +5,9 @@ import { sameActor } from '../../src/session/actor.ts';
 import { frame, nest, notice, plain } from '../../src/session/frame.ts';
 import type { Envelope, Input } from '../../src/session/inbox.ts';
 import { next, type Step } from '../../src/session/next.ts';
+import { fold } from '../../src/session/replay.ts';
 import type { SessionEvent } from '../../src/session/state.ts';
-import { emptyState, fold, noUsage, type SessionState } from '../../src/session/state.ts';
+import { emptyState, noUsage, type SessionState } from '../../src/session/state.ts';
 
 const seed = 20270101;
 

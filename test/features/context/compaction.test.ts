@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import { loadState, readJournal } from '../../../src/session/journal.ts';
-import { apply, emptyState } from '../../../src/session/state.ts';
+import { apply } from '../../../src/session/replay.ts';
+import { emptyState } from '../../../src/session/state.ts';
 import { tool } from '../../../src/session/tool.ts';
 import { call, crashAtEveryCommit, noCards, openWorld, puppet } from '../../kit/index.ts';
 import { textOf } from '../../standins/model.ts';

@@ -4,7 +4,8 @@ import { planCut } from '../../../src/features/context/cut.ts';
 import { bytesOf, clip, clipFramed } from '../../../src/features/output/clip.ts';
 import { frame, nest, splitAtTags } from '../../../src/session/frame.ts';
 import { replaceHistory } from '../../../src/session/history.ts';
-import { apply, attachedCalls, emptyState, fold, noUsage } from '../../../src/session/state.ts';
+import { apply, fold } from '../../../src/session/replay.ts';
+import { attachedCalls, emptyState, noUsage } from '../../../src/session/state.ts';
 
 const options = { seed: 7, numRuns: 300 };
 const move = fc.record({
