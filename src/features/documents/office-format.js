@@ -1,6 +1,7 @@
 // Reads Word, Excel and PowerPoint files old and new, OpenDocument, RTF and EPUB as Markdown.
 import { formatFromBytes, initSync, toDocument, toMarkdownBytes } from '@firecrawl/anydoc-wasm';
 import { Unreadable } from './document-limits.js';
+import { copyOf, slideMark } from './office-copy.js';
 import { wasmOf } from './wasm.js';
 
 /** @import { Content, Job, Problem } from './document-limits.js' */
@@ -24,36 +25,10 @@ function markdownOf(content) {
   }
 }
 
-/** The library leaves out a Word file's headers and footers, and the name of a workbook's only sheet. */
-const omissions = {
-  docx: {
-    parts: /^word\/(?:header|footer)\d*\.xml$/,
-    words: /<w:t(?: [^>]*)?>([^<]*)|<\/w:p>/g,
-    label: 'Header and footer',
-  },
-  xlsx: { parts: /^xl\/workbook\.xml$/, words: /<(?:\w+:)?sheet [^>]*?\bname="([^"]*)/g, label: 'Sheet' },
-  ods: { parts: /^content\.xml$/, words: /<table:table [^>]*?\btable:name="([^"]*)/g, label: 'Sheet' },
-};
-
-/** @param {Buffer} content @param {string} text @param {Job} job */
-async function omittedFrom(content, text, { limits }) {
-  const omission = omissions[/** @type {keyof typeof omissions} */ (formatFromBytes(content))];
-  const hasSheetNames = omission?.label === 'Sheet' && text.startsWith('## ');
-  if (!omission || hasSheetNames || content.toString('latin1', 0, 2) !== 'PK') return '';
-  const { entriesOf } = await import('./archive-format.js');
-  const found = new Set();
-  for (const entry of (await entriesOf(content, limits)).filter(({ name }) => omission.parts.test(name))) {
-    const matches = [...(await entry.read()).toString().matchAll(omission.words)];
-    if (omission.label === 'Sheet' && matches.length > 1) return '';
-    found.add(
-      matches
-        .map(([, words = ' ']) => words)
-        .join('')
-        .trim(),
-    );
-  }
-  const words = [...found].join(' ').trim();
-  return words && `[${omission.label}: ${(await import('html-to-text')).convert(words, { wordwrap: false })}]\n\n`;
+/** @param {string} text */
+function withSlideNumbers(text) {
+  let number = 0;
+  return text.replace(new RegExp(`(?:#+ )?${slideMark}`, 'g'), () => `[Slide ${++number}]`);
 }
 
 /** People paste scans and screenshots into an otherwise empty document. @param {Buffer} content @param {Job} job */
@@ -73,7 +48,17 @@ async function picturesIn(content, { limits }) {
 
 /** @param {Buffer} content @param {Job} job @returns {Promise<Content>} */
 export async function readOffice(content, job) {
-  const text = markdownOf(content);
-  const omitted = await omittedFrom(content, text, job).catch(() => '');
-  return { text: omitted + text, pictures: text.length < captionCharacters ? await picturesIn(content, job) : [] };
+  // What is wrong with a file that cannot be copied is left to the library to say.
+  const copy = await copyOf(content, formatFromBytes(content) ?? '', job.limits).catch(() => undefined);
+  const { sheets = [], asides = [], wasHidden } = copy ?? {};
+  const body = markdownOf(copy ? Buffer.from(copy.content) : content);
+  const text = [
+    wasHidden && '[Rows, columns or sheets that the file hides or filters out are included.]',
+    // The library names the sheets only if there are several.
+    sheets.length === 1 && `## ${sheets[0]}`,
+    ...asides.map(([label, words]) => `[${label}: ${words}]`),
+    withSlideNumbers(body),
+  ];
+  const isBare = body.replaceAll(`## ${slideMark}`, '').replace(/\n+/g, '\n').length < captionCharacters;
+  return { text: text.filter(Boolean).join('\n\n'), pictures: isBare ? await picturesIn(content, job) : [] };
 }

@@ -8,17 +8,25 @@ const sampleBytes = 64 * 1024;
 /** A short Western text often scores a little higher as something else. It is so common that it wins a close call. */
 const closeCall = 0.6;
 
+/** Exports from DOS, old Macs and old Unix. They are rare, so one of them has to score twice as well as the rest. */
+const rareEncodings = ['cp850', 'MacRoman', 'IBM866', 'ISO-8859-2', 'ISO-8859-5'];
+
 /** The detector's names that the Encoding Standard spells otherwise. @type {Record<string, string>} */
 const labels = {
   cp932: 'shift_jis',
   cp949: 'euc-kr',
+  macroman: 'macintosh',
   cp874: 'windows-874',
+  ascii: 'utf-8',
   'utf-16-le': 'utf-16le',
   'utf-16-be': 'utf-16be',
 };
 
-/** ISO-2022-JP is valid UTF-8 too, and shows only by its escapes. @param {Buffer} content */
-export const isUtf8Text = (content) => isUtf8(content) && !content.includes(0) && !content.includes('\x1b$B');
+/** UTF-16 and ISO-2022-JP can be valid UTF-8 too, and show only by zeros and escapes. @param {Buffer} bytes */
+export const hasForeignMarks = (bytes) => bytes.includes(0) || bytes.includes('\x1b$B');
+
+/** @param {Buffer} content */
+export const isUtf8Text = (content) => isUtf8(content) && !hasForeignMarks(content);
 
 /** The formats that may pass for plain text. Only the file's opening is needed. @param {Buffer} content */
 export function textualFormatOf(content) {
@@ -31,19 +39,27 @@ export function textualFormatOf(content) {
   return isMail ? 'eml' : undefined;
 }
 
+/** Exports and logs pick up a few zero bytes. UTF-16 and binary files have many, or other control bytes. @param {Buffer} content */
+function hasStrayZeros(content) {
+  const zeros = content.reduce((count, byte) => count + Number(byte === 0), 0);
+  return zeros > 0 && zeros < content.length / 10 && !content.some((byte) => byte > 0 && byte < 9) && isUtf8(content);
+}
+
 /** @param {Buffer} content */
 async function detectEncoding(content) {
   const { chardet } = await import('jschardet');
   // A long file may be plain ASCII for most of its length.
   const telling = content.findIndex((byte) => byte > 127 || byte === 0x1b || byte === 0);
   const start = Math.max(telling - 1024, 0) & ~1;
-  const options = { encodingEra: chardet.EncodingEra.MODERN_WEB, ignoreThreshold: true };
-  const ranked = chardet.detectAll(content.subarray(start, start + sampleBytes), options);
+  const sample = content.subarray(start, start + sampleBytes);
+  const ranked = chardet.detectAll(sample, { encodingEra: chardet.EncodingEra.MODERN_WEB, ignoreThreshold: true });
   const [best] = ranked;
+  const [rare] = chardet.detectAll(sample, { includeEncodings: rareEncodings, ignoreThreshold: true });
+  if (best?.encoding && rare && rare.confidence > 2 * best.confidence) return rare.encoding;
   const western = ranked.find(({ encoding }) => encoding === 'Windows-1252')?.confidence ?? -1;
   // The Turkish code page reads Western text correctly too.
   if (best && best.encoding !== 'Windows-1254' && western >= best.confidence * closeCall) return 'windows-1252';
-  return best?.encoding && (labels[best.encoding.toLowerCase()] ?? best.encoding);
+  return best?.encoding;
 }
 
 /**
@@ -52,10 +68,13 @@ async function detectEncoding(content) {
  */
 export async function decodeText(content, charset) {
   if (!charset && isUtf8Text(content)) return new TextDecoder().decode(content);
+  if (hasStrayZeros(content)) return new TextDecoder().decode(content).replaceAll('\0', '');
   // Node's own decoder reads Windows-1252 as Latin-1, which loses the euro sign.
   const { getBOMEncoding, legacyHookDecode, normalizeEncoding } = await import('@exodus/bytes/encoding.js');
   const label = getBOMEncoding(content) ?? normalizeEncoding(charset ?? '') ?? (await detectEncoding(content));
-  const encoding = normalizeEncoding(label === 'ascii' ? 'utf-8' : (label ?? ''));
+  // The Encoding Standard has no Western code page of DOS.
+  if (label === 'cp850') return (await import('iconv-lite')).default.decode(content, label);
+  const encoding = label && normalizeEncoding(labels[label.toLowerCase()] ?? label);
   const text = encoding ? legacyHookDecode(content, encoding) : undefined;
   return text?.includes('\0') ? undefined : text;
 }

@@ -15,7 +15,7 @@ import { noUsage } from '../../session/state.ts';
 import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
 import { inBoth, type Text } from '../../util/text.ts';
-import { openingBytes, textualFormatOf } from '../documents/plain-text.js';
+import { hasForeignMarks, openingBytes, textualFormatOf } from '../documents/plain-text.js';
 import { readDocument } from '../documents/read.ts';
 import { show } from '../documents/show.ts';
 import { bytesOf, clip } from '../output/clip.ts';
@@ -35,11 +35,13 @@ function openingOf(path: string): Promise<Buffer> {
   return buffer(createReadStream(path, { end: openingBytes - 1 }));
 }
 
-async function isUtf8Text(path: string): Promise<boolean> {
+async function isUtf8File(path: string): Promise<boolean> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   try {
-    for await (const chunk of createReadStream(path))
-      if (decoder.decode(chunk, { stream: true }).includes('\0')) return false;
+    for await (const chunk of createReadStream(path)) {
+      if (hasForeignMarks(chunk)) return false;
+      decoder.decode(chunk, { stream: true });
+    }
     decoder.decode();
     return true;
   } catch {
@@ -57,7 +59,7 @@ async function excerptOf(
   mask: (text: string) => string,
 ): Promise<{ text: string; bytes: number } | undefined> {
   const { size } = await stat(path);
-  if (size <= room || textualFormatOf(await openingOf(path)) || !(await isUtf8Text(path))) return undefined;
+  if (size <= room || textualFormatOf(await openingOf(path)) || !(await isUtf8File(path))) return undefined;
   const length = Math.floor(room);
   const ends = await Promise.all([0, -length].map((offset) => readPage(path, offset, length, mask)));
   return { text: clip(ends.map(({ text }) => mask(text)).join(''), room), bytes: size };

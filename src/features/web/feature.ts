@@ -23,12 +23,17 @@ function webFetch(core: Core): Tool {
     ...lookUp,
     name: 'web_fetch',
     readFromTop: true,
-    description: 'Read a public web page or file. whole adds menus, comments and all links.',
+    description: 'Read a URL. whole adds menus and comments.',
     input: z.object({ url: z.string().max(8000), whole: z.boolean().nullish(), ...partOfFile }),
-    // A file's result says when `entry` or `page` is of use, so no request describes them.
+    // A file's result says when `entry` or `page` is of use. They are listed, since some servers allow no other keys.
     parameters: {
       type: 'object',
-      properties: { url: { type: 'string' }, whole: { type: 'boolean' } },
+      properties: {
+        url: { type: 'string' },
+        whole: { type: 'boolean' },
+        entry: { type: 'string' },
+        page: { type: 'integer' },
+      },
       required: ['url'],
     },
     grant: { words: { en: 'fetch a page', zh: '获取网页' } },
@@ -67,7 +72,7 @@ function webSearch({ clock }: Core, service: SearchConfig): Tool {
   return tool({
     ...lookUp,
     name: 'web_search',
-    description: 'Search the web. Fetch a result before relying on it, and cite its URL.',
+    description: 'Search the web. Fetch and cite what you rely on.',
     input: z.object({ query: z.string().trim().min(1).max(400) }),
     parameters: { type: 'object', properties: { query: { type: 'string' } }, required: ['query'] },
     async run({ query }, { signal }) {

@@ -8,9 +8,10 @@ import picomatch from 'picomatch';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { askThread, startThread } from '../../util/isolation.ts';
 import { shorten } from '../../util/strings.ts';
+import { decodeText } from '../documents/plain-text.js';
 import { inFolder, isWithin } from './folders.ts';
 import { explained, readAt, resolveInside, type Workspace } from './paths.ts';
-import { fitting, linesOf, maxFileBytes, textOf } from './text.ts';
+import { fitting, linesOf, maxFileBytes } from './text.ts';
 
 const noMatches = 'No matches.';
 const maxEntries = 50_000;
@@ -97,11 +98,17 @@ function batchesOf(files: readonly string[]): string[][] {
   return batches;
 }
 
+/** Text is decoded as `read_file` does it. A zero byte marks a binary file, unless a UTF-16 byte order mark leads. */
+async function searchableText(bytes: Buffer): Promise<string | undefined> {
+  const isBinary = bytes.includes(0) && !/^(?:fffe|feff)/.test(bytes.toString('hex', 0, 2));
+  return isBinary ? undefined : decodeText(bytes);
+}
+
 /** Gives nothing for a file that is binary, too large or gone. */
 function readBatch({ root }: Workspace, files: readonly string[]): Promise<(string | undefined)[]> {
   const read = (anchor: string, file: string): Promise<string | undefined> =>
     readAt(anchor, basename(file), file, maxFileBytes)
-      .then((bytes) => textOf(bytes, file))
+      .then(searchableText)
       .catch(() => undefined);
   const folder = dirname(resolve(root, files[0] ?? ''));
   const reading = inFolder(folder, (anchor) => Promise.all(files.map((file) => read(anchor, file))));

@@ -9,10 +9,7 @@ export const maxFileBytes = 16 * 2 ** 20;
 export const pageChars = 10_000;
 
 export async function readText(workspace: Workspace, path: string): Promise<string> {
-  return textOf(await readInside(workspace, path, maxFileBytes), path);
-}
-
-export function textOf(bytes: Buffer, path: string): string {
+  const bytes = await readInside(workspace, path, maxFileBytes);
   if (bytes.subarray(0, 8192).includes(0))
     throw new UserError(`${path} is binary or UTF-16 (${bytes.length} bytes), not UTF-8 text.`);
   return new TextDecoder().decode(bytes);

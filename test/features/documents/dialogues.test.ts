@@ -118,3 +118,27 @@ test('a scaled picture reaches the model, wherever the bot crashes', { timeout: 
     expect(model.requests.at(-1).images).toHaveLength(1);
   }),
 );
+
+test('a long text in ISO-2022-JP is decoded, although its bytes are valid UTF-8', async () => {
+  const { owner, model } = await openWorld();
+  const content = Buffer.from('\x1b$B$3$l$OF|K\\8l$NJ8>O$G$9!#\x1b(B\n'.repeat(3000), 'latin1');
+  await owner.dm.says('look', { files: [document('a.txt', content)] });
+  await owner.dm.sees('You said: look');
+  expect(model.requests.at(-1).raw).toContain('これは日本語の文章です。');
+});
+
+test('search_files finds words in the encodings that read_file reads', async () => {
+  const world = await withWorkspace({
+    'old.csv': Buffer.from('Müller;Köln', 'latin1'),
+    'wide.txt': Buffer.from('\ufeffMüller;Bonn', 'utf16le'),
+  });
+  const found = await use(world, world.owner.dm, 'search_files', { pattern: 'Müller' });
+  expect(found).toMatch(/old\.csv:1:Müller;Köln\nwide\.txt:1:Müller;Bonn/);
+});
+
+test('web_fetch offers the keys that its results ask for', async () => {
+  const { owner, model } = await openWorld();
+  await owner.dm.asks('Hello');
+  const { parameters } = model.requests[0].body.tools.find((tool) => tool.function.name === 'web_fetch').function;
+  expect(Object.keys(parameters.properties)).toEqual(expect.arrayContaining(['entry', 'page']));
+});

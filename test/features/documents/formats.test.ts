@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { gzipSync } from 'node:zlib';
 import { burn } from '@kenjiuno/msgreader/lib/Burner.js';
+import { unzipSync, zipSync } from 'fflate';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { defaultLimits } from '../../../src/features/documents/document-limits.js';
 import { readDocument } from '../../../src/features/documents/read.ts';
@@ -41,13 +42,20 @@ describe.skipIf(lacks('soffice'))('office files (need LibreOffice)', () => {
         名单: [['Müller']],
       }),
       'single.fods': workbook({ Marks: [['Ada', 1]] }),
-      'talk.fodp': slides(['First slide', '第二页']),
+      'filtered.fods': workbook({ Marks: [['Ada'], ['Bo'], ['Cy']] }).replace(
+        /<table:table-row>(?=<[^>]*><text:p>Bo)/,
+        '<table:table-row table:visibility="filter">',
+      ),
+      'draft.fodt': letter(paragraph(`Leave at <office:annotation>${paragraph('Too early')}</office:annotation>six`)),
+      'talk.fodp': slides(['First slide', '', '第二页']),
     },
     saveAs({
       'letter.fodt': ['docx', 'doc', 'odt', 'rtf', 'epub', 'locked.docx', 'locked.doc', 'locked.odt'],
       'form.html': ['pdf'],
       'book.fods': ['xlsx', 'xls', 'ods', 'locked.xlsx', 'locked.xls'],
-      'single.fods': ['xlsx', 'ods'],
+      'single.fods': ['xlsx', 'xls', 'ods'],
+      'filtered.fods': ['xlsx', 'xls', 'ods'],
+      'draft.fodt': ['docx', 'odt'],
       'talk.fodp': ['pptx', 'ppt', 'odp'],
     }),
   );
@@ -61,15 +69,38 @@ describe.skipIf(lacks('soffice'))('office files (need LibreOffice)', () => {
     },
   );
 
-  test("a Word file's letterhead is read", async () => {
-    expect(await textOf(files['letter.docx'])).toContain('Oak & Ash School');
+  test.each(['docx', 'odt'])('the letterhead and the comments of %s are read apart from its text', async (type) => {
+    expect(await textOf(files[`letter.${type}`])).toContain('[Header: Oak & Ash School]');
+    expect(await textOf(files[`draft.${type}`])).toBe('[Comment: Too early]\n\nLeave at six');
+  });
+
+  test.each(['xlsx', 'xls', 'ods'])('rows that a filter hides in %s are read', async (type) => {
+    expect(await textOf(files[`filtered.${type}`])).toMatch(/Ada.*Bo.*Cy/s);
+  });
+
+  test('a formula that was never worked out is shown in its cell', async () => {
+    const parts = unzipSync(files['single.xlsx']);
+    const name = 'xl/worksheets/sheet1.xml';
+    const sheet = Buffer.from(parts[name]).toString();
+    parts[name] = Buffer.from(sheet.replace(/<c r="B1".*?<\/c>/, '<c r="B1"><f>1+1</f><v></v></c>'));
+    expect(await textOf(zipSync(parts))).toContain('| Ada | =1+1 |');
+  });
+
+  test.each(['pptx', 'odp'])('slides saved as %s are numbered, empty ones too', async (type) => {
+    expect((await textOf(files[`talk.${type}`])).split(/\n+/)).toEqual([
+      '[Slide 1]',
+      'First slide',
+      '[Slide 2]',
+      '[Slide 3]',
+      '第二页',
+    ]);
   });
 
   test.each(['xlsx', 'xls', 'ods'])('a workbook saved as %s gives its sheets by name', async (type) => {
     expect(await textOf(files[`book.${type}`])).toMatch(/Budget.*\| Bus \| 12\.5 \| 2027-03-04 \|.*名单.*Müller/s);
   });
 
-  test.each(['xlsx', 'ods'])('the only sheet in %s is named too', async (type) => {
+  test.each(['xlsx', 'xls', 'ods'])('the only sheet in %s is named too', async (type) => {
     expect(await textOf(files[`single.${type}`])).toMatch(/Marks.*\| Ada \| 1 \|/s);
   });
 
@@ -233,11 +264,24 @@ test.skipIf(lacks('iconv')).each([
   ['iso-2022-jp', 'これは日本語の文章です。'],
   ['euc-kr', '이름,도시\n김철수,서울'],
   ['gbk', '价格'],
+  ['cp850', 'Müller;Köln;Größe\nJürgen;Düsseldorf;groß'],
+  ['macintosh', 'Crème brûlée;Besançon;à côté'],
+  ['cp866', 'Уважаемые родители, завтра собрание.'],
+  ['iso-8859-5', 'Уважаемые родители, завтра собрание.'],
+  ['cp1252', 'don’t'],
+  ['cp1252', 'We don’t go to the café – it’s closed'],
+  ['cp1252', 'id,name\n1,José\n2,O’Brien'],
+  ['cp1252', 'Größe: „groß“ – 5 m²'],
+  ['cp1252', 'Dear parents, we’re off on Monday. Don’t forget your child’s lunch. '.repeat(20)],
   ['cp1252', 'café au lait'],
   ['utf-16', 'BMW;Köln;价格'],
   ['utf-16le', 'Name;Place\nMüller;Köln'],
 ])('text in %s is decoded (needs iconv): %#', async (encoding, text) => {
   expect(await textOf(execFileSync('iconv', ['-f', 'utf-8', '-t', encoding], { input: text }))).toBe(text);
+});
+
+test('a stray zero byte does not make a text unreadable', async () => {
+  expect(await textOf('Name,Ort\nMül\0ler,Köln\n')).toBe('Name,Ort\nMüller,Köln\n');
 });
 
 test('an e-mail gives its headers and its words, and an attachment on request', async () => {
