@@ -19,6 +19,7 @@ import {
 } from 'yaml';
 import { messageOf, UserError } from '../util/errors.ts';
 import { type Json, parseJson } from '../util/json.ts';
+import { withYamlComments } from './json-comments.ts';
 import { readText, writeText } from './private-file.ts';
 
 export type KeyPath = readonly (string | number)[];
@@ -71,7 +72,7 @@ function withExactNumbers(tags: Tags): Tags {
 
 export function parseYamlFile(path: string, text: string): YamlFile {
   const lines = new LineCounter();
-  const document = parseDocument(text, {
+  const document = parseDocument(withYamlComments(text), {
     lineCounter: lines,
     customTags: withExactNumbers,
     merge: true,

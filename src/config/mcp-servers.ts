@@ -36,6 +36,7 @@ const oauth = section({
   clientSecret: optional(text('a client secret')),
   scopes: list(text('a scope')),
   redirectUri: optional(httpUrl),
+  privateHosts: optional(list(text('a host name'))),
 });
 
 const remote = {

@@ -77,9 +77,9 @@ function secondsIn(timeout: unknown): number | undefined {
 function ownOauth(oauth: unknown): unknown {
   if (!isSection(oauth)) return isNo(oauth) ? false : undefined;
   if (isNo(oauth.enabled)) return false;
-  const { clientId, clientSecret, scopes, callbackPort, ...rest } = renamed(oauth, otherOauthNames);
+  const { clientId, clientSecret, scopes, privateHosts, callbackPort, ...rest } = renamed(oauth, otherOauthNames);
   const redirectUri = rest.redirectUri ?? (callbackPort ? `http://localhost:${callbackPort}/callback` : undefined);
-  return { clientId, clientSecret, scopes, redirectUri };
+  return { clientId, clientSecret, scopes, redirectUri, privateHosts };
 }
 
 /** Zed nests the command, and several clients nest the transport or the headers. */

@@ -102,8 +102,13 @@ function toResponse(response: IncomingMessage, signal?: AbortSignal): Response {
   return new Response(body, init);
 }
 
+export interface FetchOptions extends RequestInit {
+  /** Gives the `lookup` for the first address and for each that a redirect leads to. */
+  lookupFor?(url: URL): LookupFunction | undefined;
+}
+
 /** A `fetch` for libraries that take one. It fails with the standard one's errors, which they look for. */
-export async function httpFetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+export async function httpFetch(input: string | URL | Request, init: FetchOptions = {}): Promise<Response> {
   const request = new Request(input, { ...init, signal: null });
   const signal = init.signal ?? undefined;
   let url = new URL(request.url);
@@ -118,7 +123,7 @@ export async function httpFetch(input: string | URL | Request, init: RequestInit
   };
   try {
     for (let hops = 0; hops <= mostRedirects; hops++) {
-      const response = await send(url, { method, headers, signal }, body);
+      const response = await send(url, { method, headers, signal, lookup: init.lookupFor?.(url) }, body);
       const { statusCode: status = 0 } = response;
       const { location } = response.headers;
       if (!location || !redirectStatuses.includes(status) || request.redirect === 'manual')
@@ -151,7 +156,7 @@ function endsEvent(chunk: Uint8Array): boolean {
  */
 export async function boundedFetch(
   input: string | URL | Request,
-  init?: RequestInit,
+  init?: FetchOptions,
   longestMs = Number.POSITIVE_INFINITY,
 ): Promise<Response> {
   const deadline = performance.now() + longestMs;

@@ -225,7 +225,7 @@ describe('a bad config', () => {
     ['\ndatabase: ${DATABASE_URL}', ':2: database: the variable DATABASE_URL is not set.'],
     ['console:\n\tport: 1', ':2: this line is indented with a tab'],
     ['```yaml\ndataDir: a\n```', ':1: this is a Markdown fence'],
-    ['// note\n{\n"dataDir": "a"\n}', ':1: a comment starts with #'],
+    ['// note\ndataDir: a', ':1: a comment starts with #'],
     ['dataDir:\u00a0a\nowners: []', ':1: this line has a no-break'],
     ['dataDir: a\ndataDir: b', ':2: this key is already set'],
     ['adapters: { telegram: { token: ${TOKEN} } }', 'put a reference in quotes'],

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -91,4 +91,30 @@ test("no entry stops the start, and no other client's key gives a right", () => 
     seed: 1,
     numRuns: 300,
   });
+});
+
+const commented = `{
+    // Don't forget: the "key", {or} it fails.
+    "tea": { /* the server
+      of tea */ "url": "${url}", // its address
+      "headers": { "a": "b // c", },// last
+    },
+  }`;
+
+test.each([
+  ['a whole file', `// My servers\n{\n  "mcpServers": ${commented},\n}\n`],
+  ['a file from Windows', `{\n  "mcpServers": ${commented}\n}\n`.replaceAll('\n', '\r\n')],
+  ['a part of a YAML file', `# Servers, see https://tea.test\nowners: [telegram:1]\nmcpServers: ${commented}\n`],
+])('JSON with comments and trailing commas is read as %s', async (_, text) => {
+  const config = await load(text);
+  expect(config.values.mcpServers.tea).toMatchObject({ url, headers: { a: 'b // c' } });
+  await config.addOwner('telegram:2');
+  expect((await load(readFileSync(config.path, 'utf8'))).values.mcpServers).toEqual(config.values.mcpServers);
+  expect(readFileSync(config.path, 'utf8')).toContain('its address');
+});
+
+test('what only looks like a comment is kept', async () => {
+  const script = '{ "a": 1 // one\n}\n';
+  const block = `mcpServers:\n  tea:\n    command: x\n    args: [/*, //a]\n    env:\n      A: |\n        ${script.replace('\n', '\n        ')}`;
+  expect((await load(block)).values.mcpServers.tea).toMatchObject({ args: ['/*', '//a'], env: { A: script } });
 });

@@ -11,8 +11,9 @@ import {
 import pLimit from 'p-limit';
 import type { ConfigFile } from '../../config/config.ts';
 import type { McpServerConfig, RemoteMcpServer } from '../../config/mcp-servers.ts';
-import { messageOf } from '../../util/errors.ts';
-import { boundedFetch } from '../../util/http.ts';
+import { publicLookupFor } from '../../util/addresses.ts';
+import { messageOf, UserError } from '../../util/errors.ts';
+import { boundedFetch, type FetchOptions } from '../../util/http.ts';
 import { oneLine } from '../../util/strings.ts';
 import { CredentialsFile, type PendingSignIn } from './credentials.ts';
 
@@ -24,6 +25,9 @@ export class SignInNeeded extends Error {}
 
 /** The server wants credentials, and they could not be had through OAuth. */
 export class SignInFailed extends Error {}
+
+/** The sign-in needs a host that the server named and the owner has not. */
+class HostRefused extends Error {}
 
 /** Gives the owner a link to sign in with. */
 export type AskOwner = (link: string) => Promise<void>;
@@ -125,18 +129,36 @@ export class SignIn implements AuthProvider {
     const stored = await this.#file.read();
     const scope = this.#oauth.scopes?.join(' ') || computeScopeUnion(stored.scope, options.scope);
     const attempt = { state: randomUUID(), verifier: '', link: '' };
+    // The SDK passes over a failed request and guesses other addresses, so its own error would hide a refusal.
+    let refusal: HostRefused | undefined;
+    const fetchFn: AuthOptions['fetchFn'] = (url, init) =>
+      this.#fetch(url, init).catch((error) => {
+        if (error.cause instanceof UserError)
+          refusal ??= new HostRefused(
+            `its sign-in uses ${new URL(url).hostname}, which may be a private host. If you trust it, add it to oauth.privateHosts`,
+          );
+        throw error;
+      });
     try {
       await auth(this.#provider(attempt, 'authorizationCode' in options), {
         ...options,
         scope,
         serverUrl: this.#url,
-        fetchFn: (url, init) => boundedFetch(url, { ...init, signal: AbortSignal.timeout(requestMs) }),
+        fetchFn,
       });
     } catch (error) {
-      throw new SignInFailed(oneLine(messageOf(error), 200).replace(/\.$/, ''), { cause: error });
+      throw refusal ?? new SignInFailed(oneLine(messageOf(error), 200).replace(/\.$/, ''), { cause: error });
     }
     if (scope !== stored.scope) await this.#file.update({ scope });
     return attempt;
+  }
+
+  /** The server names these addresses, so a private one is refused unless the owner has named its host. */
+  #fetch(url: string | URL, init?: RequestInit): Promise<Response> {
+    const trusted = [new URL(this.#url).hostname, ...(this.#oauth.privateHosts ?? [])];
+    const lookupFor: FetchOptions['lookupFor'] = (to) =>
+      trusted.includes(to.hostname) ? undefined : publicLookupFor(to);
+    return boundedFetch(url, { ...init, lookupFor, signal: AbortSignal.timeout(requestMs) });
   }
 
   #provider(attempt: PendingSignIn, isExchange: boolean): OAuthClientProvider {

@@ -135,3 +135,15 @@ test('a sign-in is kept, wherever a crash falls', { timeout: 300_000 }, async ()
     await until(async () => (await bot.rows('SELECT 1 FROM mcp_tools')).length > 0, 'the stored list');
   });
 });
+
+test('a private host that a server names is contacted only once the owner has listed it', async () => {
+  const intranet = await startSite((_, response) => response.writeHead(404).end());
+  const challenge = { 'www-authenticate': `Bearer resource_metadata="http://localhost:${intranet.port}/about"` };
+  const site = await startSite(({ url }, response) => response.writeHead(url === '/mcp' ? 401 : 404, challenge).end());
+  const { bot } = await open({ url: `${site.url}/mcp` });
+  await expect(checkMcpServer(bot.core.config, 'notes')).rejects.toThrow(/uses localhost.*oauth\.privateHosts/);
+  expect(intranet.connections).toBe(0);
+  await bot.core.config.set(['mcpServers', 'notes', 'oauth'], { privateHosts: ['localhost'] });
+  await expect(checkMcpServer(bot.core.config, 'notes')).rejects.toThrow('oauth.clientId');
+  expect(intranet.connections).toBeGreaterThan(0);
+});
