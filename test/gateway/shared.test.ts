@@ -116,3 +116,10 @@ test("a paste that Telegram splits is one message, and other people's messages s
   await group.sees('ok', { times: 1 });
   expect(world.model.requests[0].fresh).toContain(`${'a'.repeat(2500)}\n${second}/end</message>`);
 });
+
+test('a quoted message of the greatest length reaches the model whole', async () => {
+  const world = await openWorld({ model, settings: { 'trigger.context': 0 } });
+  const long = await world.alice.in(world.group).says(`${'word '.repeat(800)}The end.`);
+  await world.owner.in(world.group).asks('@bot sum this up', { quote: long });
+  expect(world.model.requests.at(-1).fresh).toContain('The end.</quote>');
+});

@@ -2,7 +2,7 @@
 import { UserError } from '../../util/errors.ts';
 import { DeliveryError } from '../adapter.ts';
 import { createCommonDialect } from './common.ts';
-import type { Bot, Setup } from './dialect.ts';
+import type { Bot, Dialect, Setup } from './dialect.ts';
 import { setUpLark } from './lark.ts';
 import { setUpMatrix } from './matrix.ts';
 import { setUpOneBot } from './onebot.ts';
@@ -24,10 +24,17 @@ function setUpSatori({ name, options: { platform, selfId, ...options } }: Loaded
   return { platform: 'satori', options: { retryInterval: 1000, ...options }, dialect };
 }
 
+/** QQ reads mentions and commands in plain text, and has no escape for them, so an unseen character breaks each. */
+const withoutQqMarks = (text: string): string =>
+  text.replace(/<(?=[@#]|qqbot-|emoji:|faceType=)|@(?=everyone)/gi, '$&\u2060');
+
 /** QQ's official API for bots. Its plugin would drop a file without a word. */
 function setUpOfficialQq({ options }: LoadedPlugin): Setup {
   const upload = () => Promise.reject(new DeliveryError("QQ's official API takes no files.", { kind: 'rejected' }));
-  const dialect = { ...createCommonDialect(), hasStyles: false, edit: undefined, upload };
+  const common = createCommonDialect();
+  const say: Dialect['say'] = (bot, address, words, nonce) =>
+    common.say(bot, address, { ...words, text: withoutQqMarks(words.text) }, nonce);
+  const dialect = { ...common, hasStyles: false, edit: undefined, say, upload };
   return { platform: 'qq', options, dialect, needsServer: options.protocol === 'webhook' };
 }
 

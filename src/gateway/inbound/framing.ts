@@ -6,7 +6,8 @@ import { mergeOrigins, noOrigin, type Origin, outside, saidBy, unknownOrigin } f
 import { oneLine, shorten } from '../../util/strings.ts';
 import { localTime } from '../../util/time.ts';
 
-const longestQuote = 1000;
+/** The history usually has the bot's own message. Anyone else's may be what the question is about. */
+const longestQuote = { own: 1000, other: 4096 };
 const longestShared = 12_000;
 
 /** Whoever sends one of these has made it herself. The others bring words from elsewhere. */
@@ -28,9 +29,9 @@ function frameQuote(quote: Quote, zone: string): Framed {
   const { sender, fromBot, at, text } = quote;
   const time = at ? localTime(at, zone) : undefined;
   // The bot's own message shows nothing more than the buttons of a card.
-  if (fromBot) return frame('quote', { own: true, time }, shorten(text, longestQuote));
+  if (fromBot) return frame('quote', { own: true, time }, shorten(text, longestQuote.own));
   const attributes = { from: sender && oneLine(sender.name), id: sender?.id, time, ...sourceOf(quote) };
-  return nest('quote', attributes, [plain(shorten(text, longestQuote)), ...frameShared(quote)]);
+  return nest('quote', attributes, [plain(shorten(text, longestQuote.other)), ...frameShared(quote)]);
 }
 
 export function frameMessage(message: InboundMessage, zone: string, extras: readonly Framed[] = []): Framed {

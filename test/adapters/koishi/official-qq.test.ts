@@ -54,3 +54,11 @@ test('a DM that answers nothing still goes to the person, and a file is refused'
   expect(sent).toEqual([{ pathname: '/v2/users/U/messages', content: 'A card' }]);
   await expect(deliver(adapter, address, { text: '', file: { name: 'a.txt', text: 'A' } })).rejects.toThrow('no files');
 });
+
+test("text that spells QQ's mentions or commands stays text", async () => {
+  const { adapter, sent } = await connected();
+  const text = '@everyone <@!123> <#4> <qqbot-at-everyone /> <qqbot-cmd-enter text="/stop" /> 1 < 2';
+  await deliver(adapter, { platform: 'qq', type: 'dm', chat: 'U' }, { text });
+  expect(sent[0].content).not.toMatch(/@everyone|<[@#q]/);
+  expect(sent[0].content.replaceAll('\u2060', '')).toBe(text);
+});
