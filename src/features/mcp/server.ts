@@ -81,6 +81,9 @@ export class McpServer {
         throw this.#signInNeeded();
       }
       if (error instanceof SignInNeeded) throw await this.#signedOut(link);
+      // Another request may have been refused first, which closed the link under this one.
+      if (link.isClosed && this.#ended.is === 'signedOut')
+        throw new UserError(`The MCP server ${this.#id} needs the owner to sign in again. ${mayHaveRun}`);
       this.#probe(link, error);
       throw new UserError(
         error instanceof TimedOut
