@@ -41,6 +41,7 @@ test('bad input is named beside its field, and nothing is saved', async () => {
     ['platforms', 'onebot', { token: 'abcdef', selfId: 'me' }, 'selfId', /123456789/],
     ['search', 'searxng', {}, 'baseUrl', /Fill/],
     ['mcp', 'new/json', { json: '{"a": {\n"command": "x"' }, 'json', /line 2/],
+    ['mcp', 'new/json', { json: `{"command": "x", "args": ["\${input:key}"]}` }, 'json', /input:key.*placeholder/],
     ['mcp', 'new/json', { json: '{"a": 1}' }, 'json', /no server/],
     ['mcp', 'new/json', { json: '{"command": "x"}' }, 'name', /letters/],
     ['mcp', 'new/json', { json: '"a": {"command": "x", "env": {"K": "<YOUR_KEY>"}}' }, 'json', /env.K.*placeholder/],
@@ -75,7 +76,7 @@ test.each([
 });
 
 test("a pasted server's secrets go to .env, are never returned, and go when it does", async () => {
-  const { save, remove, read, values, everything, model, platform } = await openSetup();
+  const { save, remove, read, values, everything, model, platform, api } = await openSetup();
   const args = [join(import.meta.dirname, '../features/mcp/newest-server.js'), '--token', 'in-an-argument'];
   const json = JSON.stringify({
     mcpServers: { notes: { command: process.execPath, args, env: { ODD: 'in-a-variable' } } },
@@ -85,7 +86,7 @@ test("a pasted server's secrets go to .env, are never returned, and go when it d
   expect(values().mcpServers.notes).toMatchObject({ args, env: { ODD: 'in-a-variable' }, risk: 'owner' });
   const shown = await everything();
   expect(shown + read('errand.yaml')).not.toMatch(/in-an-argument|in-a-variable/);
-  for (const secret of [model.apiKey, platform.token]) expect(shown).not.toContain(secret);
+  for (const secret of [model.apiKey, platform.token, (await api.address()).token]) expect(shown).not.toContain(secret);
 
   await save('mcp', 'notes', { 'env.ODD': 'replaced', isOn: 'no' });
   expect(values().mcpServers.notes).toMatchObject({ env: { ODD: 'replaced' }, risk: 'owner', disabled: true });

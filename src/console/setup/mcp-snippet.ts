@@ -19,7 +19,7 @@ const texts = {
     zh: '其中没有服务器。请粘贴含有 “command” 或 “url” 的那一段。',
   },
   placeholder: (place: string): Text => ({
-    en: `${place} still has the README's placeholder. Put your own value there.`,
+    en: `${place} is still the README's placeholder. Put your own value there.`,
     zh: `${place} 仍是 README 里的占位符，请换成你自己的值。`,
   }),
 };
@@ -43,6 +43,9 @@ function parseLoosely(pasted: string): unknown {
 /** By name. An entry that was pasted without its name is under the empty one. */
 export function serversIn(pasted: string, home: string): [name: string, entry: Json][] {
   const data = parseLoosely(pasted);
+  // VS Code would prompt for this value.
+  const [prompt] = /\$\{input:[^}]*\}/.exec(pasted) ?? [];
+  if (prompt) throw new FieldError('json', texts.placeholder(prompt));
   const found = [data, { mcpServers: { '': data } }, { mcpServers: data }].map((each) => {
     const { mcpServers } = Object(withOwnMcpSpellings(each, home));
     const entries = Object.entries(isSection(mcpServers) ? mcpServers : {});

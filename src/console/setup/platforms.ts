@@ -68,7 +68,7 @@ function itemFor(config: ConfigFile, offer: Offer): Item {
   return {
     id: platform,
     key,
-    title: label,
+    title: platform === 'lark' ? { en: label, zh: '飞书或 Lark' } : label,
     isNew: !isConnected(config.values, offer),
     instructions: lines(instructions, install),
     fields: fieldsOf(offer, saved),

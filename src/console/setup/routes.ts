@@ -64,7 +64,10 @@ export function createSetupApi(core: Core): Hono {
   }
 
   api.get('/progress', async () => masked(core, await showProgress(core)));
-  api.get('/log', () => masked(core, { lines: core.log.recent?.() ?? [] }));
+  // People share pictures of a log, and the console's own link is in it.
+  api.get('/log', () =>
+    masked(core, { lines: (core.log.recent?.() ?? []).map((line) => line.replace(/\?token=[\w-]+/g, '')) }),
+  );
   // The checks call the model and start servers, so reading a page must not run them.
   api.post('/doctor', async () => {
     const findings: FindingLine[] = [];

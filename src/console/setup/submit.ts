@@ -1,6 +1,8 @@
 // Takes a filled form through its checks and its trial, and saves it whole or not at all.
+
 import { ConfigError, spellKey } from '../../config/document.ts';
 import type { Edit } from '../../config/platform-setups.ts';
+import { secretsInVariables } from '../../config/secrets.ts';
 import type { Core } from '../../core.ts';
 import { type Finding, findingsOf } from '../../setup/finding.ts';
 import { NewSecrets, variablesAround } from '../../setup/secrets.ts';
@@ -108,13 +110,14 @@ export async function submit(
   if (faults.length > 0) return { answer: refusal(Object.fromEntries(faults)), secrets: [] };
 
   const { others } = await variablesAround(core.config, item.key ?? []);
+  // No secret equals this filler, so a variable that the rest of the config needs is never written.
   const secrets = new NewSecrets({ ...process.env, ...Object.fromEntries(others.map((name) => [name, '\0'])) });
   const answer = await carryOut(core, item, values, secrets, anyway).catch((error) => {
     if (error instanceof UserError) return refusalFor(fields, error);
     throw error;
   });
   const typedSecrets = fields.flatMap(({ key, kind }) => (kind === 'secret' && values[key]) || []);
-  return { answer, secrets: [...typedSecrets, ...secrets.values] };
+  return { answer, secrets: [...typedSecrets, ...secrets.values, ...secretsInVariables(secrets.env)] };
 }
 
 /** Its secrets go with it. */

@@ -34,7 +34,7 @@ function FormField({ field, value, problem, suggestions = [], onValue }: FieldPr
     <div class="field">
       <p>
         <label for={id}>{say(label)}</label>
-        {optional && !choices && !kind && <span class="small muted"> {say(texts.optional)}</span>}
+        {optional && !choices && !kind && !field.value && <span class="small muted"> {say(texts.optional)}</span>}
       </p>
       {choices && (
         <select {...control}>
@@ -61,7 +61,7 @@ function FormField({ field, value, problem, suggestions = [], onValue }: FieldPr
   );
 }
 
-/** Only the server's own addresses become links, since instructions are Errand's own words. */
+/** Instructions are Errand's own words, so their addresses are safe as links. */
 function Instructions({ text }: { text: Text }): VNode {
   const pieces = say(text).split(/(https:\/\/[\w./-]*\w)/);
   return (

@@ -26,7 +26,11 @@ export function Adding({ part, items, onSaved }: Props): VNode | undefined {
   return (
     form && (
       <div class="adding panel">
-        <Choices label={texts.kind} options={options} value={form.id} onChange={choose} />
+        {offered.length > 1 ? (
+          <Choices label={texts.kind} options={options} value={form.id} onChange={choose} />
+        ) : (
+          <h3>{say(form.title)}</h3>
+        )}
         <SetupForm key={form.id} part={part} form={form} onSaved={onSaved} />
       </div>
     )

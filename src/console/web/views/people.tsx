@@ -80,7 +80,7 @@ const columns: Column<PersonLine>[] = [
         <Avatar person={person} />
         <div>
           <bdi>{nameOf(person)}</bdi> <span class="muted">{person.handle && `@${person.handle}`}</span>
-          <p class="id muted">{person.id}</p>
+          {nameOf(person) !== person.id && <p class="id muted">{person.id}</p>}
         </div>
       </div>
     ),

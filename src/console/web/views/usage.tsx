@@ -163,7 +163,7 @@ function Report({ usage }: { usage: UsageView }): VNode {
       <Figures
         figures={[
           [usageTexts.today, figure(tokensOf(today))],
-          [usageTexts.period(days.length), showCount(total('input') + total('output'))],
+          [usageTexts.period(days.length), figure(total('input') + total('output'))],
           [
             overDays(usageTexts.cacheShare),
             showShare(cachedShare({ input: total('input'), cacheRead: total('cacheRead') })),
