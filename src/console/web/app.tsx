@@ -128,7 +128,12 @@ function Banner({ overview }: { overview?: Overview }): VNode | undefined {
   return (
     text && (
       <p class="banner" role={trouble ? 'alert' : 'note'} data-tone={trouble ? 'error' : 'waiting'}>
-        {say(text)} {!trouble && <a href={linkTo('setup')}>{say(texts.connectModel)}</a>}
+        {say(text)}{' '}
+        {!trouble && (
+          <a class="banner-link" href={linkTo('setup')}>
+            {say(texts.connectModel)}
+          </a>
+        )}
       </p>
     )
   );
