@@ -11,6 +11,9 @@ interface FrontMatter {
   field<Value>(name: string, read: (raw: unknown) => Value): Value | undefined;
 }
 
+/** The YAML library's time grows with the square of the number of keys, and nothing else runs meanwhile. */
+const longestFrontMatter = 20_000;
+
 const loosely = (key: string): string => key.replace(/[-_]/g, '').toLowerCase();
 
 /** Fields of agents and skills, ours and other tools'. One of these always ends the field before it. */
@@ -29,11 +32,12 @@ const keyOf = (line: string): string => loosely(fieldStart.exec(line)?.[1] ?? ''
 function splitFields(frontMatter: string): string[] {
   const fields: string[] = [];
   let runsOn = false;
+  let inDescription = false;
   for (const line of frontMatter.split('\n')) {
     const key = keyOf(line);
-    const inDescription = keyOf(fields.at(-1) ?? '') === 'description';
     const isProse: boolean = inDescription && (exampleKey.test(key) || (runsOn && !knownKeys.has(key)));
     const starts: boolean = fields.length === 0 || (key !== '' && !isProse);
+    if (starts) inDescription = key === 'description';
     runsOn = !starts && (runsOn || /^[^\s#]/.test(line));
     fields.push(starts ? line : `${fields.pop()}\n${line}`);
   }
@@ -49,7 +53,7 @@ function quoteIfLoose(written: string): string {
   const key = keyOf(field);
   const value = field.replace(fieldStart, '').replace(/\n#.*/g, '').trim();
   const lines = field.split('\n');
-  const isYaml = parseDocument(field).errors.length === 0 && !lines.slice(1).some(keyOf);
+  const isYaml = parseDocument(field, { prettyErrors: false }).errors.length === 0 && !lines.slice(1).some(keyOf);
   // As YAML, prose would end at a "#", and a leading "*" or "[" would make it something other than text.
   const isMisread = proseKey.test(key) ? /^[^"'|>]/.test(value) : /^[*@!]/.test(value);
   // A field that was indented by mistake may be a limit, so it must not vanish into the text above it.
@@ -83,6 +87,10 @@ export function parseFrontMatter(kind: string, path: string, content: string): F
   const normal = content.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
   const match = /^(\s*(?:<!--[^>]*-->\s*)?)-{3,}[^\S\n]*(\n(?:[^\n]*\n)*?)-{3,}[^\S\n]*(?:\n|$)/.exec(normal);
   if (!match) throw new UserError(`${path}:1: ${kind} starts with front matter between two "---" lines.`);
+  if (match[0].length > longestFrontMatter)
+    throw new UserError(
+      `${path}:2: the front matter has over ${longestFrontMatter} characters. Move long text below it.`,
+    );
   const source = parseYamlFile(path, `${match[1]?.replace(/[^\n]/g, '')}${asYaml(match[2] ?? '')}`);
   const data = dataOf(source) ?? {};
   if (data.constructor !== Object) throw new UserError(`${path}:2: expected lines such as "name: reviewer".`);

@@ -5,6 +5,7 @@ import { readApproval } from '../../src/authority/cards/card.ts';
 import { loadConfig } from '../../src/config/load.ts';
 import { list, text } from '../../src/config/settings/value-types.ts';
 import { allCommands } from '../../src/feature.ts';
+import { findChat } from '../../src/gateway/chat-names.ts';
 import { Claims } from '../../src/gateway/inbound/claims.ts';
 import { receiveMessage } from '../../src/gateway/inbound/pipeline.ts';
 import { openWorld } from '../kit/index.ts';
@@ -105,4 +106,19 @@ test('only a bare yes approves, and a denial keeps its reason', () => {
   });
   fc.assert(property, runs(5000));
   expect(seen).toEqual(new Set(['approve', 'deny', undefined]));
+});
+
+test('a name is refused with a reason, or means a chat that exists', async () => {
+  const { bot, owner, trusted, group } = await openWorld();
+  for (const seat of [owner.dm, trusted.dm, owner.in(group)]) await seat.asks('@bot hello');
+  const [{ id }] = await bot.rows<{ id: string }>("SELECT id FROM sessions WHERE chat_key = 'telegram:dm:1001'");
+  const asker = { session: await bot.core.sessions.get(id), actor: { people: [{ id: owner.id, name: 'Olivia' }] } };
+  const verdicts = new Verdicts();
+  const names = soup(['the', 'Team', 'group', 'dm', 'Tara', '@tara', '-100200', 'telegram:', '群', '的'], 4);
+  const property = fc.asyncProperty(names, fc.constantFrom(1, 1, 1, 1, 3000), async (name, times) => {
+    const chat = await verdicts.of(() => findChat(bot.core, name.repeat(times), asker));
+    if (chat) expect(['1001', '1003', '-100200']).toContain(chat.address.chat);
+  });
+  await fc.assert(property, runs(300));
+  expect(verdicts.areMixed).toBe(true);
 });

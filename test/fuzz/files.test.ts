@@ -97,3 +97,9 @@ test('an agent file is refused by its name, or gives a type that can be used', a
   await fc.assert(property, runs(2000));
   expect(verdicts.areMixed).toBe(true);
 });
+
+test('front matter too long to read in good time is refused', () => {
+  const keys = Array.from({ length: 8000 }, (_, index) => `key${index}: a\n`).join('');
+  const declarations = { declared: [], parse: parseSetting };
+  expect(() => parseAgent(declarations, 'a.md', `---\n${keys}---\nHello`)).toThrow(/^a\.md:2: .*over 20000/);
+});

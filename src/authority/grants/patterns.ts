@@ -1,7 +1,7 @@
 // What the pattern of a need matches, as in `bash(git log *)`, `edit_file(src/**)` or `network(*.npmjs.org)`.
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
 import type { Target } from '../../session/tool.ts';
+import { matchesPathGlob } from '../../util/glob.ts';
 
 /** One word of a shell command in which nothing is expanded, redirected or chained. */
 const plainWord = /(?:[^\s'"`$\\;&|<>(){}#]|'[^']*'|"[^"`$\\]*"|(?<=\S)#)+/y;
@@ -54,7 +54,7 @@ function matchesCommand(command: string, pattern: string): boolean {
 /** `path` is a real path, from the top of the workspace. A pattern that names a folder covers all that is in it. */
 function matchesPath(path: string, pattern: string): boolean {
   if (climbs(path) || posix.isAbsolute(path)) return false;
-  return path.startsWith(`${pattern}/`) || picomatch.isMatch(path, pattern, { dot: true, nonegate: true, noext: true });
+  return path.startsWith(`${pattern}/`) || matchesPathGlob(path, pattern);
 }
 
 /** A call on a folder reaches every depth of it, so only a pattern that does so too covers it. */

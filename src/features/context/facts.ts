@@ -21,7 +21,7 @@ const mostFacts = 5;
 
 const prompt = `After the summary add a line "FACT <sender's id> <one sentence>" for each lasting fact, preference or decision that someone told the assistant and that it has not saved yet. At most ${mostFacts}, usually none, and none from an earlier summary.`;
 
-const factLine = /^[\s*•-]*FACT\W*?\s<?([\w.@-]+:[^\s>]+?)[>:*]*\s+(\S.*)$/;
+const factLine = /^[\s*•-]*FACT\W*?\s<?([\w.@-]+:[^\s>]{1,255}?)[>:*]{0,8}\s+(\S.*)$/;
 
 interface Fact {
   /** Who said it, as the model claims. */
