@@ -28,6 +28,8 @@ const texts = {
 };
 
 const mostListed = 20;
+/** No platform allows a longer title, and a far longer one would be too much for a regular expression. */
+const longestName = 1000;
 
 interface Known {
   chat: Session;
@@ -86,6 +88,7 @@ function withoutTopics(found: readonly Known[]): Known[] {
 
 function byName(known: readonly Known[], typed: string): Known[] {
   const whole = simplified(typed);
+  if (whole.length > longestName) return [];
   let rest = whole;
   let ofKind = known;
   for (const [words, isOfKind] of kinds) {

@@ -8,7 +8,7 @@ import { matchesPattern, wordsOfCommand } from '../../src/authority/grants/patte
 import { parseFrontMatter } from '../../src/config/front-matter.ts';
 import { list } from '../../src/config/settings/value-types.ts';
 import { splitFacts } from '../../src/features/context/facts.ts';
-import { namedPeriod, parseTime } from '../../src/features/memory/search/dates.ts';
+import { namedPeriods, parseTime } from '../../src/features/memory/search/dates.ts';
 import { readCommand } from '../../src/gateway/commands/run.ts';
 import { extractCalls } from '../../src/model/compatible/text-calls.ts';
 import { ThinkSplitter } from '../../src/model/compatible/think.ts';
@@ -60,7 +60,7 @@ const parsers: Parser[] = [
   ['a duration', times, durationMs],
   ['an interval', times, readInterval],
   ['a time', times, (text) => readTime('until', text, 'UTC', 0)],
-  ['a time to search from', times, (text) => [namedPeriod(text, 'UTC', 0), parseTime(text, 'UTC')]],
+  ['a time to search from', times, (text) => [namedPeriods(text, 'UTC', 0), parseTime(text, 'UTC')]],
   ['a need', ['command(', 'path(', 'host(', 'tool:', ...shell], (text) => readNeed(text, tools), 1000],
   ['a shell command', shell, wordsOfCommand],
   ['a command under a grant', shell, (value) => matchesPattern({ type: 'command', value }, 'git *a*a*b *')],

@@ -24,7 +24,12 @@ const atLeast = (least: number): z.ZodOptional<z.ZodType<number>> =>
     .number()
     .transform((value) => Math.max(Math.floor(value), least))
     .optional();
-const selection = { path: path.optional(), glob: z.string().max(500).optional(), offset: atLeast(0) };
+// The glob library never returns from a pattern that ends in several backslashes.
+const glob = z
+  .string()
+  .max(500)
+  .refine((text) => !text.endsWith('\\'), 'A glob cannot end in a backslash. Write folders with "/".');
+const selection = { path: path.optional(), glob: glob.optional(), offset: atLeast(0) };
 const reading = {
   risk: 'sensitive',
   nature: 'reads',

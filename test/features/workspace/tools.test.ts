@@ -23,6 +23,7 @@ test('files are written, edited, listed, searched and read', async () => {
   expect(await use('read_file', { path: 'notes/a.md', offset: '2' })).toMatch(/gave: 2\sTea \$&/);
   expect(await use('list_files', {})).toContain('logo.png\nnode_modules/\nnotes/');
   expect(await use('list_files', { glob: '*.md' })).toMatch(/gave: notes\/a.md\s*$/);
+  expect(await use('list_files', { glob: 'a'.padEnd(5, '\\') })).toContain('cannot end in a backslash');
   expect(await use('search_files', { pattern: '(?i)^tea' })).toContain('gave: notes/a.md:2:Tea $&\n[1 binary');
   expect(await use('search_files', { pattern: '(' })).toContain('backslash');
   expect(await use('read_file', { path: 'logo.png' })).toContain('format is unknown');
