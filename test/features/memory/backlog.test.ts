@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { logMessage } from '../../../src/features/memory/archive.ts';
 import { indexAll, indexNewest } from '../../../src/features/memory/search/indexer.ts';
-import { saveVector } from '../../../src/features/memory/search/vectors.ts';
+import { saveVector, VectorIndex } from '../../../src/features/memory/search/vectors.ts';
+import { warmUp } from '../../../src/features/memory/search/warm-up.ts';
 import { frame } from '../../../src/session/frame.ts';
 import { sql } from '../../../src/store/database.ts';
 import { until } from '../../kit/index.ts';
@@ -75,6 +76,23 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
       writes.some(({ strings }) => strings[0].includes('DELETE FROM chat_log')),
     );
     expect(erasures.length).toBeGreaterThan(4);
+  });
+
+  test("a long chat's vectors are read before its first search, which finds the nearest among them", async () => {
+    const { bot, chatId, archive } = await open();
+    const { store } = bot.core;
+    await archive(2100);
+    await indexAll(store);
+    const passages = await bot.rows('SELECT id, terms FROM passages ORDER BY id');
+    const vectorOf = (n) => Array.from({ length: 12 }, (_, bit) => ((n >> bit) & 1) - 0.5);
+    await store.commit(passages.flatMap((passage, n) => saveVector(passage, 'local/small', vectorOf(n))));
+    const vectors = new VectorIndex(store);
+    await warmUp(store, vectors, 'local/small', new AbortController().signal);
+
+    const read = vi.spyOn(store, 'all');
+    const source = { chatId, since: 0, until: 3000, keptSince: 0, exceptTurn: 0 };
+    expect((await vectors.nearest(source, 'local/small', vectorOf(1234)))[0].id).toBe(passages[1234].id);
+    expect((await Promise.all(read.mock.results.map(({ value }) => value))).flat().length).toBeLessThan(500);
   });
 
   test('the vector of words that were edited meanwhile is not saved', async () => {

@@ -5,7 +5,8 @@ import { messageOf } from '../../../util/errors.ts';
 import { minuteMs } from '../../../util/time.ts';
 import { indexAll } from './indexer.ts';
 import { embeddingModel, embedPending } from './meaning.ts';
-import { longChat, type VectorIndex } from './vectors.ts';
+import type { VectorIndex } from './vectors.ts';
+import { longChat, warmUp } from './warm-up.ts';
 
 /** Long enough for one commit to index a whole exchange. A search does not wait for it. */
 const delayMs = 5000;
@@ -15,7 +16,7 @@ export class Upkeep {
   readonly #stopping = new AbortController();
   readonly #words = new KeyedWorker(() => this.#index());
   readonly #vectors = new KeyedWorker(() => this.#embed());
-  readonly #signs = new KeyedWorker(() => this.#preload());
+  readonly #warming = new KeyedWorker(() => this.#warmUp());
   readonly #vectorIndex: VectorIndex;
   #disarmRetry?: () => void;
   #failures = 0;
@@ -29,7 +30,7 @@ export class Upkeep {
   /** Takes up what an upgrade or a crash left to do. Nobody waits for it. */
   start(): void {
     this.#words.wake('');
-    this.#signs.wake('');
+    this.#warming.wake('');
   }
 
   /** Call it when a message is about to be archived. */
@@ -48,7 +49,7 @@ export class Upkeep {
     this.#disarmRetry?.();
     await this.#words.drained();
     await this.#vectors.drained();
-    await this.#signs.drained();
+    await this.#warming.drained();
   }
 
   async #index(): Promise<void> {
@@ -60,13 +61,11 @@ export class Upkeep {
     if (!this.#core.worker) this.#vectors.wake('');
   }
 
-  async #preload(): Promise<void> {
-    const { settings, log } = this.#core;
-    const model = settings.global.get(embeddingModel);
-    if (!model) return;
-    await this.#vectorIndex
-      .preload(model, this.#stopping.signal)
-      .catch((error) => log.warn(`Vectors will be read by the first search: ${messageOf(error)}`));
+  async #warmUp(): Promise<void> {
+    const { store, settings, log } = this.#core;
+    await warmUp(store, this.#vectorIndex, settings.global.get(embeddingModel), this.#stopping.signal).catch((error) =>
+      log.warn(`The first search of a long chat may be slow: ${messageOf(error)}`),
+    );
   }
 
   async #embed(): Promise<void> {
@@ -74,7 +73,7 @@ export class Upkeep {
     const { signal } = this.#stopping;
     this.#disarmRetry?.();
     try {
-      if ((await embedPending(this.#core, signal)) > longChat) this.#signs.wake('');
+      if ((await embedPending(this.#core, signal)) > longChat) this.#warming.wake('');
       this.#failures = 0;
     } catch (error) {
       if (signal.aborted) return;

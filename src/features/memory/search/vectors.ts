@@ -11,8 +11,6 @@ const signWords = 12;
 const pageLength = 4000;
 const mostKept = 1_000_000;
 const mostCompared = 400;
-/** A shorter chat is read quickly enough by its first search. */
-export const longChat = 2000;
 
 /** A byte for each component, which loses next to nothing. */
 function bytesOf(vector: readonly number[]): Int8Array {
@@ -50,6 +48,7 @@ export function cosine(a: ArrayLike<number>, b: ArrayLike<number>): number {
 }
 
 const encoded = ({ buffer }: Int8Array | Int32Array): string => Buffer.from(buffer).toString('base64url');
+const decoded = (stored: string): Int8Array => new Int8Array(Buffer.from(stored, 'base64url'));
 
 /** Writes nothing if the passage has been erased or edited meanwhile. Without a vector, it is only marked as done. */
 export function saveVector(
@@ -130,7 +129,7 @@ export class VectorIndex {
     const compared = rows
       .map(({ vector: stored, ...row }) => ({
         ...row,
-        closeness: cosine(vector, new Int8Array(Buffer.from(stored, 'base64url'))),
+        closeness: cosine(vector, decoded(stored)),
       }))
       .sort((a, b) => b.closeness - a.closeness);
     const best = compared[0]?.closeness ?? 0;
@@ -140,15 +139,17 @@ export class VectorIndex {
       .map((row) => ({ ...row, closeness: (row.closeness - usual) / (best - usual) }));
   }
 
-  /** Reads the long chats ahead of their first search, the latest first, as far as there is room. */
-  async preload(model: string, signal: AbortSignal): Promise<void> {
-    const chats = await this.#store.all<{ id: string }>(sql`
-      SELECT id FROM sessions s WHERE EXISTS (SELECT 1 FROM passages WHERE session_id = s.id AND position > ${longChat})
-      ORDER BY (SELECT MAX(id) FROM chat_log WHERE session_id = s.id) DESC`);
-    for (const { id } of chats) {
-      if (signal.aborted || this.#pages.calculatedSize > mostKept * 0.9) return;
-      await this.#load(id, model);
-    }
+  /** Reads a chat ahead of its first search, if there is room. */
+  async preload(chatId: string, model: string): Promise<void> {
+    if (this.#pages.calculatedSize <= mostKept * 0.9) await this.#load(chatId, model);
+  }
+
+  /** Gives any one of a chat's vectors. */
+  async sample(chatId: string, model: string): Promise<number[] | undefined> {
+    const row = await this.#store.get<{ vector: string }>(
+      sql`SELECT vector FROM passage_vectors WHERE session_id = ${chatId} AND model = ${model} LIMIT 1`,
+    );
+    return row && Array.from(decoded(row.vector), (byte) => byte / 127);
   }
 
   /** Reads only the vectors that were added since the last time. */
