@@ -3,17 +3,10 @@ import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { tool } from '../../src/session/tool.ts';
 import { openWorld, until } from '../kit/index.ts';
+import { peek, secret } from './peek.ts';
 
-const secret = 'the code is 4711';
 const tools = [
-  tool({
-    name: 'peek',
-    description: 'Reads.',
-    input: z.object({}),
-    risk: 'owner',
-    nature: 'reads',
-    run: () => ({ result: secret }),
-  }),
+  peek,
   tool({ name: 'launch', description: '', input: z.object({}), risk: 'dangerous', run: () => ({ result: 'gone' }) }),
 ];
 

@@ -1,19 +1,9 @@
 // A private result reaches only those who may read it, whichever way it is asked for.
 import { expect, test } from 'vitest';
-import * as z from 'zod';
-import { tool } from '../../src/session/tool.ts';
 import { noCards, openWorld, until } from '../kit/index.ts';
 import { openOrigins } from './kit.ts';
+import { peek, secret } from './peek.ts';
 
-const secret = 'the code is 4711';
-const peek = tool({
-  name: 'peek',
-  description: 'Reads.',
-  input: z.object({}),
-  risk: 'owner',
-  nature: 'reads',
-  run: () => ({ result: secret }),
-});
 const features = [() => ({ name: 'peek', tools: [peek] })];
 
 test("in a group it is left out of a member's turn, and of the owner's once a member has spoken", async () => {
