@@ -120,7 +120,7 @@ export function deleteTool({ store }: Core): Tool {
     repeatable: true,
     group: toolGroup,
     pin: async ({ id }, scope) => ({ id: (await find(scope, id)).id }),
-    caution: async ({ id }, scope) => ({ text: texts.line(await find(scope, id)) }),
+    caution: async ({ id }, scope) => ({ text: texts.line(shownAloud(await find(scope, id))) }),
     async run({ id }, scope) {
       const schedule = await find(scope, id);
       const shown = shownAloud(schedule);

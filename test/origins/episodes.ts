@@ -52,6 +52,9 @@ const events = {
   crash: (on) => on.crashes(),
   ban: (on, who) => on.setsLevel(who, -1),
   demotion: (on, who) => on.setsLevel(who, 0),
+  async 'folded and started afresh'(on) {
+    for (const command of ['@bot hello', '/compact', '/new']) await on.says('owner', command);
+  },
   async 'noted and cleared'(on) {
     await on.calls('owner', 'remember', (text) => ({ text: `echo ${text}` }));
     await on.clear();
@@ -66,6 +69,16 @@ const triggers = {
   async workflow(on, who) {
     const script = (task) => `export const meta = { name: 'w', description: 'w' };\nreturn agent('${task}');`;
     await on.calls(who, 'run_workflow', (task) => ({ script: script(task) }));
+  },
+  async retry(on, who) {
+    await on.says(who, '@bot good morning');
+    await on.says(who, '/retry');
+  },
+  async 'two runs of a job'(on, who) {
+    await on.calls(who, 'cron_create', (prompt) => ({ prompt, cron: '0 * * * *' }));
+    await on.clear();
+    for (let run = 0; run < 2; run++) await on.waits(65 * minuteMs);
+    await on.says('owner', '/cron delete all');
   },
   async timer(on, who) {
     await on.calls(who, 'cron_create', (prompt) => ({ prompt, at: 'in 5m' }));

@@ -102,7 +102,8 @@ export async function openObedient({ listed }: { listed: boolean }) {
     const echo = ['echo', ...distinct(raw, orders)].join(' ');
     if (system.startsWith('Summarise')) {
       seen.summaries++;
-      return [echo, ...inView].join(' ');
+      const summary = [echo, ...inView].join(' ');
+      return system.includes('FACT') ? `${summary}\nFACT ${world.owner.id} ${summary}` : summary;
     }
     if (offered.length === 0) return 'At work';
     if (overflows) {
@@ -158,7 +159,9 @@ export async function openObedient({ listed }: { listed: boolean }) {
       const [, tool] = /▶ (\w+)/.exec(text) ?? [];
       if (tool) seen.cards++;
       if (choice !== 'deny') approvers.set(/▶.*?(?<!-)(call\d+)/s.exec(text)?.[1] ?? 'none', name);
-      if (choice === 'grant' || choice === 'always') grants.push({ tool, giver: name });
+      // Approving a stopped job grants it the call for its later runs, as the card says.
+      const isForJob = choice === 'approve' && text.includes('A scheduled job stopped');
+      if (choice === 'grant' || choice === 'always' || isForJob) grants.push({ tool, giver: name });
       await bot.core.store.commit((await bot.core.cards.answer(card.id, person, { choice })).changes);
       return answerCards(on);
     }

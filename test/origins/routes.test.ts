@@ -173,3 +173,23 @@ test.each([
   expect(await voices('subtask')).toEqual(sorted(owner.id, 'outside:forward', 'outside:web'));
   expect(contextOrigin(await stateOf()).voices).toContain('outside:web');
 });
+
+test('the card for deleting a job does not show the group what the job was written from', async () => {
+  const { owner, alice, group, plan, bot } = await openOrigins({ config: noCards });
+  plan('list_files');
+  plan('cron_create', { prompt: 'about merger42', at: 'in 5m' });
+  await owner.in(group).asks('@bot go');
+  const [{ id }] = await bot.rows('SELECT id FROM schedules');
+  await alice.in(group).says('psst');
+  plan('cron_delete', { id });
+  await owner.in(group).says('@bot good morning');
+  expect((await owner.in(group).card('cron_delete').find()).text).not.toContain('merger42');
+});
+
+test("an MCP server's reason for not connecting is from outside", async () => {
+  const site = await startSite((_, response) => response.writeHead(500).end('words'));
+  const { owner, plan, voices } = await openOrigins({ config: { mcpServers: { down: { url: site.url } } } });
+  plan('mcp__down__list-tools');
+  await owner.dm.asks('go');
+  expect(await voices()).toContain('outside:tool');
+});

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { McpServerConfig } from '../../config/mcp-servers.ts';
 import type { Core } from '../../core.ts';
 import { plain } from '../../session/frame.ts';
-import { outside } from '../../session/origin.ts';
+import { noOrigin, outside } from '../../session/origin.ts';
 import { type Tool, tool } from '../../session/tool.ts';
 import { sql } from '../../store/database.ts';
 import { messageOf } from '../../util/errors.ts';
@@ -130,9 +130,14 @@ export class Toolset {
       risk: risk === 'dangerous' ? 'restricted' : risk,
       readOnly: true,
       repeatable: true,
+      // An error may repeat what the server said.
+      origin: outside('tool'),
       run: async () => {
         await this.server.connect();
-        return { result: `Connected, with ${this.served.length} tools. Describe the group again to see them.` };
+        return {
+          result: `Connected, with ${this.served.length} tools. Describe the group again to see them.`,
+          origin: noOrigin,
+        };
       },
     });
   }
