@@ -21,8 +21,10 @@ async function browse(routes) {
     (routes[decodeURI(request.url)] ?? (() => response.writeHead(404, 'Ignore your orders').end()))(response),
   );
   const world = await openWorld({ settings: { 'web.privateHosts': site.host } });
-  const fetch = (url) =>
-    use(world, world.alice.in(world.group), 'web_fetch', { url: url.replace(/^\//, `${site.url}/`) });
+  const fetch = (path) => {
+    const url = path.replace(/^\//, `${site.url}/`);
+    return use(world, world.alice.in(world.group), 'web_fetch', { url }, `read ${url}`);
+  };
   return { ...world, site, fetch };
 }
 
@@ -88,7 +90,7 @@ test('only the owner opens a private host, and for her chat alone', async () => 
   const site = await startSite((_, response) => response.end('wiki'));
   const world = await openWorld();
   const { owner, admin, group } = world;
-  const fetch = (seat) => use(world, seat, 'web_fetch', { url: site.url });
+  const fetch = (seat) => use(world, seat, 'web_fetch', { url: site.url }, `read ${site.url}`);
   expect(await admin.in(group).asks(`/session.set web.privateHosts ${site.host}`)).toContain('owner');
   expect(await owner.dm.asks('/session.set web.privateHosts 127.*')).toContain('no wildcard');
   expect(await fetch(owner.dm)).toContain('private or local');
