@@ -54,7 +54,10 @@ async function detectEncoding(content) {
   const sample = content.subarray(start, start + sampleBytes);
   const ranked = chardet.detectAll(sample, { encodingEra: chardet.EncodingEra.MODERN_WEB, ignoreThreshold: true });
   const [best] = ranked;
-  const [rare] = chardet.detectAll(sample, { includeEncodings: rareEncodings, ignoreThreshold: true });
+  // The detector warns on the terminal unless its default, cp1252, is among the candidates.
+  const rare = chardet
+    .detectAll(sample, { includeEncodings: [...rareEncodings, 'cp1252'], ignoreThreshold: true })
+    .find(({ encoding }) => rareEncodings.includes(encoding ?? ''));
   if (best?.encoding && rare && rare.confidence > 2 * best.confidence) return rare.encoding;
   const western = ranked.find(({ encoding }) => encoding === 'Windows-1252')?.confidence ?? -1;
   // The Turkish code page reads Western text correctly too.
