@@ -80,3 +80,14 @@ test('only the kernel has SQL for the inbox', () => {
   const users = files.filter((file) => /\b(FROM|INTO|UPDATE|JOIN) inbox\b/.test(textOf(file)));
   expect([...new Set(users.map(partOf))]).toEqual(['session']);
 });
+
+test('every package that the source imports is declared, so that a fresh install has it', () => {
+  const { dependencies, devDependencies } = JSON.parse(readFileSync(join(source, '../package.json'), 'utf8'));
+  const undeclared = files.flatMap((file) => {
+    // The build bundles the web page with its packages.
+    const declared = { ...dependencies, ...(file.startsWith('console/web/') && devDependencies) };
+    const names = [...textOf(file).matchAll(/(?:\bfrom |\bimport[ (])'(?!node:)((?:@[\w.-]+\/)?\w[\w.-]*)['/]/g)];
+    return names.flatMap(([, name]) => (name in declared ? [] : `${file}: ${name}`));
+  });
+  expect(undeclared).toEqual([]);
+});
