@@ -17,7 +17,8 @@ import { boundedFetch, type FetchOptions } from '../../util/http.ts';
 import { oneLine } from '../../util/strings.ts';
 import { CredentialsFile, type PendingSignIn } from './credentials.ts';
 
-const defaultRedirect = 'http://127.0.0.1:7451/callback';
+/** The console has port 7450 and hooks have 7451, and either may be listening. */
+const defaultRedirect = 'http://127.0.0.1:7452/callback';
 const requestMs = 20_000;
 
 /** The server ran nothing, and will not until the owner has signed in. */

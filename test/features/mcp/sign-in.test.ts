@@ -3,6 +3,8 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkMcpServer } from '../../../src/features/mcp/server.ts';
+import { signInFor } from '../../../src/features/mcp/sign-in.ts';
+import { load } from '../../config/files.ts';
 import { call, crashAtEveryCommit, openWorld, until, use } from '../../kit/index.ts';
 import { startSite } from '../web/site.ts';
 import { bodyOf, plainServer } from './plain-server.ts';
@@ -146,4 +148,11 @@ test('a private host that a server names is contacted only once the owner has li
   await bot.core.config.set(['mcpServers', 'notes', 'oauth'], { privateHosts: ['localhost'] });
   await expect(checkMcpServer(bot.core.config, 'notes')).rejects.toThrow('oauth.clientId');
   expect(intranet.connections).toBeGreaterThan(0);
+});
+
+test('by default the browser comes back to a port that neither the console nor the hooks hold', async () => {
+  const { config } = await load('mcpServers: { notes: { url: "http://127.0.0.1:1/mcp" } }');
+  const { console, hooks, mcpServers } = config.values;
+  const { port } = new URL(signInFor(config, 'notes', mcpServers.notes).redirectUrl);
+  expect(new Set([console.port, hooks.port, Number(port)]).size).toBe(3);
 });
