@@ -60,8 +60,8 @@ function scrubbedHistory(state: SessionState, scrubber: Scrubber): SessionEvent 
 async function scrubInbox({ store }: Core, chatId: string, scrubber: Scrubber): Promise<Change[]> {
   const inputs = (await readInbox(store, chatId, Number.MAX_SAFE_INTEGER)).filter(isInput);
   return inputs.flatMap((envelope) => {
-    const { text, images, origin = unknownOrigin, source } = envelope.mail;
-    if (source !== 'message' || !scrubber.hasVoice(origin)) return [];
+    const { text, images, origin = unknownOrigin } = envelope.mail;
+    if (!scrubber.hasVoice(origin)) return [];
     const parts = scrubber.parts([...partsIn(text), ...(images ?? []).map((image) => ({ image }))]);
     if (parts.length === 0) return [take(envelope)];
     const kept = parts.flatMap((part) => (typeof part === 'object' && 'image' in part ? [part.image] : []));

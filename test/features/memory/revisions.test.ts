@@ -147,3 +147,15 @@ test('an edit survives a crash at every commit', { timeout: 180_000 }, () =>
     expect(world.model.requests.at(-1).raw.match(/at five/g)).toHaveLength(1);
   }),
 );
+
+test('an edit that the model has yet to read is erased when its author is forgotten', async () => {
+  const { alice, bob, group, model } = await openWorld();
+  const id = await alice.in(group).says('@bot hello');
+  await group.sees('You said');
+  await edits(alice.in(group), id, 'zebra');
+  await alice.in(group).asks('/memory forget me');
+  await alice.in(group).card('Forget').approve();
+  await group.sees('Forgotten');
+  await bob.in(group).asks('@bot hi');
+  expect(model.requests.at(-1).raw).not.toContain('zebra');
+});
