@@ -180,12 +180,16 @@ export async function editSchedule(core: Core, asker: Asker, typed: string, edit
   return applyEdit(core, asker, await demandControl(core, asker, typed, 'edit'), edit, saidBy(asker.person));
 }
 
+async function requestRun(core: Core, schedule: Schedule): Promise<{ reply: Text; changes: Change[] }> {
+  const { id, sessionId } = schedule;
+  if (await runOf(core.store, schedule)) return { reply: texts.stillRunning(id), changes: [] };
+  return { reply: texts.running(id), changes: runRequested.post(sessionId, id) };
+}
+
 export async function controlSchedule(core: Core, asker: Asker, typed: string, control: Control): Promise<Handled> {
   const schedule = await demandControl(core, asker, typed, control);
-  const { id, sessionId } = schedule;
   if (control !== 'run') return applyEdit(core, asker, schedule, { paused: control === 'pause' }, saidBy(asker.person));
-  if (await runOf(core.store, schedule)) return { reply: texts.stillRunning(id) };
-  return { reply: texts.running(id), changes: runRequested.post(sessionId, id) };
+  return requestRun(core, schedule);
 }
 
 export function editTool(core: Core): Tool {
@@ -194,13 +198,14 @@ export function editTool(core: Core): Tool {
   return tool({
     name: 'cron_edit',
     description:
-      'Change a job, watch, hook or reminder by id. when is a time, cron or interval, whichever it has now. People can use /cron run, pause, resume and edit.',
+      'Change a job, watch, hook or reminder by id. when is a time, cron or interval, whichever it has now. run: run it once now.',
     input: z.object({
       id: z.string().trim().max(100),
       prompt: words.optional(),
       when: short,
       until: short,
       paused: z.boolean().optional(),
+      run: z.boolean().optional(),
     }),
     risk: 'safe',
     async riskOf({ id }, scope) {
@@ -218,13 +223,19 @@ export function editTool(core: Core): Tool {
     async pin(input, scope) {
       refuseUnattended(scope);
       const schedule = await find(scope, input.id);
-      await retimed(schedule, input, scope.now);
+      const isEdit = Boolean(input.prompt || input.when || input.until) || input.paused !== undefined;
+      if (isEdit === Boolean(input.run))
+        throw new UserError('Give either run: true, or what to change: prompt, when, until or paused.');
+      if (isEdit) await retimed(schedule, input, scope.now);
       return { ...input, id: schedule.id };
     },
     caution: async ({ id }, scope) => ({ text: scheduleTexts.line(shownAloud(await find(scope, id))) }),
-    async run({ id, ...edit }, scope) {
+    async run({ id, run, ...edit }, scope) {
       const asker = { person: soleIdentity(scope.actor), chat: scope.session };
-      const { reply, changes } = await applyEdit(core, asker, await find(scope, id), edit, scope.origin);
+      const schedule = await find(scope, id);
+      const { reply, changes } = await (run
+        ? requestRun(core, schedule)
+        : applyEdit(core, asker, schedule, edit, scope.origin));
       return { result: reply.en, effects: changes };
     },
   });

@@ -15,7 +15,7 @@ const longestLastResult = 8000;
 export const firedNotice = notice(
   'schedule',
   'A <message> with a fired attribute is a stored prompt whose time has come; nobody has just written it. ' +
-    'Do what it says now, once. It is already scheduled, so set no job or reminder for it.',
+    'Do what it says now, once. It is already scheduled, so set no job or reminder for it: cron_create and remind are refused in such a turn.',
 );
 
 export const runPrompt =

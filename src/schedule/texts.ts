@@ -11,7 +11,7 @@ export const toolGroup = {
   summary: ({ session }: Scope): string =>
     session.parentId
       ? 'timed jobs'
-      : 'watch {url or command, every, prompt?} for changes; webhooks; list, edit, delete',
+      : 'list, edit, run, delete, watch {url or command, every, prompt?}, hook_create {prompt}',
 };
 
 export const zonedTime = (time: number, zone: string): string => `${localTime(time, zone)} (${zone})`;

@@ -19,7 +19,7 @@ export function isPublicAddress(text: string): boolean {
   return address.match(globalUnicast) && address.range() === 'unicast';
 }
 
-class PrivateAddress extends UserError {
+export class PrivateAddress extends UserError {
   constructor(host: string) {
     super(`${host} is a private or local address, which is refused. Use a public one.`);
   }

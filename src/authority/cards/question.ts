@@ -68,7 +68,7 @@ export function askUser(core: AuthorityServices): Tool<Question> {
     risk: 'safe',
     readOnly: true,
     repeatable: true,
-    group: { name: 'ask', summary: 'put a question to the person and wait' },
+    group: { name: 'ask', summary: 'question the person and wait' },
     async run(question, scope) {
       const { session, actor } = scope;
       if (actor.unattended)

@@ -1,6 +1,6 @@
 // Which tools a session is shown. Hiding one only saves tokens and futile calls, since the gate still judges every call.
 
-import { decide, type Requirement } from '../../authority/decide.ts';
+import { decide, ownerRank, type Requirement } from '../../authority/decide.ts';
 import { essentialTools } from '../../authority/essential-tools.ts';
 import { permissionOf } from '../../authority/judgement.ts';
 import { escalate } from '../../authority/settings.ts';
@@ -24,8 +24,11 @@ export const enabledTools: Setting<readonly string[]> = {
   },
 };
 
-/** The rank that the person in a DM had at their last message. */
-const dmRank = variable<number>('context.rank');
+/**
+ * The rank for which tools are listed. In a DM it is the person's at their last message. A group shares one list, so
+ * that its requests share a cached prefix: there it is the highest that has started a turn, and it never falls.
+ */
+const listedRank = variable<number>('context.rank');
 
 /** A glob that begins with `!` takes tools away. A list of only those starts from all tools. */
 export function isEnabled(name: string, globs: readonly string[]): boolean {
@@ -39,7 +42,7 @@ export function toolAccessHooks(core: Core): Required<Pick<SessionHooks, 'taking
   const requirements = new WeakMap<Tool, Requirement>();
 
   function isOutOfReach({ state, settings }: Scope, tool: Tool): boolean {
-    const rank = dmRank.get(state);
+    const rank = listedRank.get(state);
     if (rank === undefined) return false;
     const requirement = requirements.get(tool) ?? core.authority.requirementOf(permissionOf(tool));
     requirements.set(tool, requirement);
@@ -49,10 +52,17 @@ export function toolAccessHooks(core: Core): Required<Pick<SessionHooks, 'taking
 
   return {
     async taking({ session, state }, inputs) {
-      const person = inputs.find(({ source }) => source === 'message')?.actor?.people[0];
-      if (!person || session.parentId || session.address.type !== 'dm') return undefined;
-      const rank = await core.authority.rankOf(person, session.address);
-      return rank === dmRank.get(state) ? undefined : [dmRank.set(rank)];
+      const { parentId, address } = session;
+      const isGroup = address.type === 'group';
+      const before = listedRank.get(state);
+      if (parentId || (isGroup && before === ownerRank)) return undefined;
+      const people = inputs.flatMap(({ source, actor }) =>
+        isGroup || source === 'message' ? (actor?.people ?? []) : [],
+      );
+      if (people.length === 0) return undefined;
+      const ranks = await Promise.all(people.map((person) => core.authority.rankOf(person, address)));
+      const rank = Math.max(...ranks, ...(isGroup ? [before ?? 0] : []));
+      return rank === before ? undefined : [listedRank.set(rank)];
     },
     toolAccess(scope, tool) {
       if (!isEnabled(tool.name, scope.settings.get(enabledTools))) return 'withdrawn';

@@ -20,9 +20,15 @@ function groupLines(groups: ReadonlyMap<string, string>): string[] {
   return [...others.map(({ name, description }) => `${name} (${description})`), ...linesWithin(servers, serversBytes)];
 }
 
+/** A summary shows calls as `name {arguments}`. One that would only be refused must not be suggested. */
+const withoutCallsOf = (unusable: readonly Tool[], summary: string): string =>
+  summary
+    .replace(/(?:, )?(\w+) \{[^}]*\}/g, (call, name) => (unusable.some((each) => each.name === name) ? '' : call))
+    .replace(/^, /, '');
+
 const prompts = {
   description: (groups: ReadonlyMap<string, string>): string =>
-    `Call a further tool. describe: a group, or words to find any tool, skill or agent. Groups: ${groupLines(groups).join('; ')}`,
+    `Call another tool. describe: a group, or words to find any tool, skill or agent. Groups: ${groupLines(groups).join('; ')}`,
   parameters: {
     type: 'object',
     properties: {
@@ -67,10 +73,13 @@ export function moreTools({ features }: Core): Tool {
   const grouped = (scope: Scope): Tool[] => allTools(features).filter((each) => isGrouped(scope, each));
   const groups = (scope: Scope): Map<string, string> => {
     const summaries = new Map<string, string>();
-    for (const each of allTools(features)) {
+    const usable = grouped(scope);
+    const unusable = allTools(features).filter((each) => each.group && !usable.includes(each));
+    for (const each of usable) {
       const { group } = each;
-      if (!group || summaries.has(group.name) || isListedInFull(each, scope) || !isGrouped(scope, each)) continue;
-      summaries.set(group.name, typeof group.summary === 'string' ? group.summary : group.summary(scope));
+      if (!group || summaries.has(group.name) || isListedInFull(each, scope)) continue;
+      const summary = typeof group.summary === 'string' ? group.summary : group.summary(scope);
+      summaries.set(group.name, withoutCallsOf(unusable, summary));
     }
     return summaries;
   };

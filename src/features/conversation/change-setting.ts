@@ -28,6 +28,9 @@ const changesApprovals = {
   zh: '这会改变哪些调用需要审批。',
 };
 
+const notYetInForce =
+  'Calls in this turn still get the old value. If one needs the new, ask the person to say "go on".';
+
 export function changeSettingTool(core: Core): Tool {
   /** The participant with the most rights. The gate asks that person if any other, or any voice, lacks them. */
   async function editorOf({ at = 'session' }: Change, { session, actor }: CallScope): Promise<Editor> {
@@ -62,7 +65,7 @@ export function changeSettingTool(core: Core): Tool {
       key === permissionMode.key && value !== 'plan' ? { text: changesApprovals, alwaysAsk: true } : undefined,
     async run(change, scope) {
       const { reply, changes } = await changeSetting(core, await editorOf(change, scope), change.key, change.value);
-      return { result: reply.en, effects: changes };
+      return { result: `${reply.en}\n${notYetInForce}`, effects: changes };
     },
   });
 }

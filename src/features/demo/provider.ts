@@ -15,12 +15,12 @@ const texts = {
     zh: '你好！我是**演示向导**：只是几条固定的规则，不是语言模型。不过我调用的工具都是真的，可以带你看看 Errand 怎样把工作交给后台子任务。\n\n回复“**好**”就开始，也可以自己提要求，比如“在后台比较三款笔记应用”。',
   },
   onlyRules: {
-    en: `As the demo guide I only follow rules, and have none for that. Ask me to do something **in the background**, see the commands with \`/help\`, or connect a real model with \`${errand} setup\`.`,
-    zh: `我只是按规则回答的演示向导，这句话我接不上。你可以让我**在后台**做点事，用 \`/help\` 查看命令，或运行 \`${errand} setup\` 接入真正的模型。`,
+    en: `As the demo guide I only follow rules, and have none for that. Ask me to do something **in the background**, see the commands with \`/help\`, or connect a real model in the console or with \`${errand} setup\`.`,
+    zh: `我只是按规则回答的演示向导，这句话我接不上。你可以让我**在后台**做点事，用 \`/help\` 查看命令，或在控制台（也可运行 \`${errand} setup\`）接入真正的模型。`,
   },
   connect: {
-    en: `To replace this demo guide with a real model, quit and run \`${errand} setup\`. It takes a key from Anthropic, OpenAI or Google, or the address of any OpenAI-compatible server, such as Ollama.`,
-    zh: `想把演示向导换成真正的模型，请退出后运行 \`${errand} setup\`。可以填 Anthropic、OpenAI 或 Google 的密钥，也可以填任何兼容 OpenAI 接口的服务地址，比如 Ollama。`,
+    en: `To replace this demo guide with a real model, open the console link that Errand printed when it started, and connect one there, with no restart. \`${errand} setup\` does the same in a terminal. Either takes a key from Anthropic, OpenAI or Google, or the address of any OpenAI-compatible server, such as Ollama.`,
+    zh: `想把演示向导换成真正的模型，请打开 Errand 启动时显示的控制台链接，在那里接入，无需重启；也可以在终端运行 \`${errand} setup\`。可以填 Anthropic、OpenAI 或 Google 的密钥，也可以填任何兼容 OpenAI 接口的服务地址，比如 Ollama。`,
   },
   sampleTask: { en: 'Compare three note apps.', zh: '比较三款笔记应用。' },
   taskName: { en: 'Demo errand', zh: '演示任务' },

@@ -1,7 +1,7 @@
 // Gets what is at an address that a model chose. Every hop is checked, and connects to the address that was checked.
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import { matchesHost } from '../../authority/grants/patterns.ts';
-import { publicLookupFor } from '../../util/addresses.ts';
+import { PrivateAddress, publicLookupFor } from '../../util/addresses.ts';
 import { UserError } from '../../util/errors.ts';
 import { redirectStatuses } from '../../util/http.ts';
 import { bodyOf, causeOf, get } from './http.ts';
@@ -67,6 +67,9 @@ export async function download(
         );
     }
   } catch (error) {
+    // Where a redirect leads is the page's choice, so nobody is invited to open that host.
+    if (error instanceof PrivateAddress && url === first)
+      throw new UserError(`${error.message} Or the owner can add ${url.host} to the setting web.privateHosts.`);
     throw error instanceof UserError
       ? error
       : new UserError(`${url.host} could not be read: ${causeOf(error)}. Check the address.`);

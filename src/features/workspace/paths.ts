@@ -67,7 +67,9 @@ export async function resolveInside(
   const real = await realPathOf(resolve(root, path));
   if (isWithin(attachments, real) || isWithin(worktrees, real)) return real;
   if (!isWithin(root, real))
-    throw new UserError(`${path} is outside the workspace. Use a path within it, such as notes/plan.md.`);
+    throw new UserError(
+      `${path} is outside the workspace. Use a path within it, such as notes/plan.md, or the owner can point the setting "workspace" at that folder.`,
+    );
   if (hidden.some((own) => isWithin(own, real)))
     throw new UserError(`${path} is part of Errand's own config or data, which is out of reach.`);
   return real;

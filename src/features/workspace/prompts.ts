@@ -4,7 +4,8 @@ import { secretMask } from '../../util/secrets.ts';
 
 export const fileGroup = {
   name: 'files',
-  summary: 'list, search, write_file {path, content}, edit_file {path, old_text, new_text}, send_file {path}',
+  summary:
+    'list, search, write_file {path, content}, edit_file {path, old_text, new_text}, send_file {path or name+content}',
 };
 
 export const pathProblems = {

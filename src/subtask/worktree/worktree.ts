@@ -26,7 +26,7 @@ const privateGit = async (): Promise<typeof PrivateGit> =>
 
 export const worktreePrompts = {
   notARepository:
-    'A worktree needs a git repository at the top of the workspace, and there is none. Leave isolation out.',
+    'A worktree needs a git repository at the top of the workspace, and there is none. Leave isolation out, or the owner can point the setting "workspace" at the repository.',
   noCommit:
     'The repository has no commit yet, so there is nothing to make a worktree from. Commit first, or leave isolation out.',
   leadsOutside:

@@ -32,3 +32,33 @@ test('a chat and a subtask each list what their work needs, and nothing that the
   expect(subtask.fresh).toMatch(/time="\w+ \d{4}-\d\d-\d\d/);
   expect(subtask.raw).not.toMatch(/send_file|webhook/);
 });
+
+test('a request spells out only the calls that its person may make', async () => {
+  const { owner, trusted, model } = await openWorld();
+  await owner.dm.asks('hello');
+  await trusted.dm.asks('hello');
+  const [owners, members] = model.requests;
+  expect(owners.raw).toMatch(/write_file \{.*hook_create \{/);
+  expect(members.raw).toContain('send_file {path or name+content}');
+  expect(members.raw).not.toMatch(/(write_file|edit_file|hook_create) \{/);
+});
+
+test.each([
+  ['web_fetch', { url: 'http://127.0.0.1:PORT/' }, /add 127.0.0.1:\d+ to the setting web.privateHosts/],
+  ['read_file', { path: '../elsewhere' }, /the setting "workspace"/],
+  ['create_subtask', { task: 'Fix it', isolation: 'worktree' }, /the setting "workspace"/],
+  ['change_setting', { key: 'language', value: 'en' }, /this turn still get the old value/],
+])('%s says how to go on', async (name, input, cure) => {
+  const { owner, model } = await openWorld({ config: noCards });
+  await owner.dm.asks(call(name, input).replace('PORT', new URL(model.baseUrl).port));
+  expect(model.requests.at(-1).fresh).toMatch(cure);
+});
+
+test('the model can run a job now, and an edit that changes nothing is refused', async () => {
+  const { owner } = await openWorld({ config: noCards });
+  const made = await owner.dm.asks(call('cron_create', { prompt: 'the digest', cron: '0 9 1 1 *', until: 'never' }));
+  const [id] = made.match(/t_\w+/);
+  expect(await owner.dm.asks(call('cron_edit', { id }))).toContain('Give either run: true');
+  await owner.dm.says(call('cron_edit', { id, run: true }));
+  await owner.dm.sees('You said: the digest', { times: 1 });
+});

@@ -92,3 +92,13 @@ test('over 50 turns of a group, each request begins with the one before, less er
   expect(after.slice(0, before.length)).toContain('(erased)');
   expect(restored.slice(0, before.length)).toBe(before);
 });
+
+test("a group lists the owner's tools only once she has spoken there, and from then on to everyone", async () => {
+  const { owner, alice, group, model } = await withEveryFeature(agents);
+  for (const person of [alice, owner, alice]) await person.in(group).asks('@bot Hello');
+  const [first, second, third] = model.requests;
+  expect(first.bytes, accountOf(first)).toBeLessThanOrEqual(4000);
+  expect(first.tools).not.toContain('bash');
+  expect(second.tools).toContain('bash');
+  expect(third.raw.startsWith(second.raw.slice(0, -2))).toBe(true);
+});
