@@ -11,7 +11,7 @@ test('the built command loads a plugin, reads a page and calls an MCP server', a
     config: {
       ...noCards,
       plugins: [join(import.meta.dirname, '../../../examples/plugins/dice.mjs'), './config/throws.mjs'],
-      mcpServers: { everything },
+      mcpServers: { everything: { ...everything, risk: 'safe' } },
     },
     settings: { 'web.privateHosts': site.host },
     files: { 'throws.mjs': 'export default () => {\n  throw new Error("No token");\n};' },
