@@ -9,7 +9,7 @@ import { load } from '../config/files.ts';
 const root = join(import.meta.dirname, '../..');
 const read = (path) => readFileSync(join(root, path), 'utf8');
 const manual = readdirSync(join(root, 'docs')).flatMap((file) => (file.endsWith('.md') ? `docs/${file}` : []));
-const pages = ['README.md', 'CHANGELOG.md', ...manual];
+const pages = ['README.md', 'README.zh.md', 'CHANGELOG.md', ...manual];
 
 const configs = pages.flatMap((page) =>
   [...read(page).matchAll(/^( *)```yaml\n(.*?)```/gms)].map(([, indent, yaml], index) => ({
