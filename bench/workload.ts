@@ -1,9 +1,11 @@
-// The standard workload: a model that answers at once, and fifty DMs that each wait for their reply.
+// The standard workload: a model that answers at once, fifty DMs that each wait for their reply, and the first 2,000
+// turns after a start.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median, medianTime, timed } from './figures.ts';
 import { member, owner, type Rig, type RigOptions, withRig } from './rig.ts';
 
 const chats = 50;
+const rounds = Number(process.env.BENCH_ROUNDS ?? 3);
 export const question = 'What would you cook tonight with rice, two eggs and a leek?';
 
 export const replied = /^Here is a short answer/;
@@ -31,8 +33,7 @@ async function measure(rig: Rig, subject: 'errand' | 'relay') {
   await sleep(2000);
   const idleMiB = (await rig.usage()).mebibytes;
 
-  await load(rig, 20);
-  const turnsEach = 60;
+  const turnsEach = 40;
   const before = await rig.usage();
   const loadMs = await timed(() => load(rig, turnsEach));
   const after = await rig.usage();
@@ -53,7 +54,7 @@ async function measure(rig: Rig, subject: 'errand' | 'relay') {
 type Measures = Awaited<ReturnType<typeof measure>>;
 
 /** Runs the relay and Errand by turns, and gives the median of each measure. */
-export async function compare(options: RigOptions, rounds: number): Promise<{ errand: Measures; relay: Measures }> {
+export async function compare(options: RigOptions): Promise<{ errand: Measures; relay: Measures }> {
   const runs = { relay: [] as Measures[], errand: [] as Measures[] };
   for (let round = 0; round < rounds; round++) {
     for (const subject of ['relay', 'errand'] as const)

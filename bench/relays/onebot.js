@@ -1,18 +1,15 @@
-// The floor: Koishi with its OneBot plugin, one model call and one reply. It stores nothing.
-import { createRequire } from 'node:module';
+// The floor: a WebSocket, one model call and one reply. It stores nothing.
+import { WebSocket } from 'ws';
 import { askModel } from './model.js';
 
-// Koishi's ESM entry crashes on import.
-const require = createRequire(import.meta.url);
-const { Context, h } = require('koishi');
+const { endpoint, token } = JSON.parse(process.env.ADAPTERS).koishi.plugins['adapter-onebot'];
+const socket = new WebSocket(endpoint, { headers: { authorization: `Bearer ${token}` } });
+const request = (action, params) => socket.send(JSON.stringify({ action, params }));
 
-const context = new Context();
-context.plugin(require('@koishijs/plugin-http').default);
-context.plugin(
-  require('koishi-plugin-adapter-onebot').default,
-  JSON.parse(process.env.ADAPTERS).koishi.plugins['adapter-onebot'],
-);
-context.on('message', async ({ bot, userId, content }) => {
-  await bot.sendPrivateMessage(userId, h.text(await askModel(content)));
+socket.on('open', () => request('get_login_info', {}));
+socket.on('message', async (frame) => {
+  const { post_type, user_id, message } = JSON.parse(frame);
+  if (post_type !== 'message') return;
+  const text = await askModel(message.map(({ data }) => data.text).join(''));
+  request('send_private_msg', { user_id, message: [{ type: 'text', data: { text } }] });
 });
-await context.start();

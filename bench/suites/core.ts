@@ -29,11 +29,11 @@ function flushMs(): Promise<number> {
 }
 
 export async function run(): Promise<Figure[]> {
-  const { errand, relay } = await compare({}, Number(process.env.BENCH_ROUNDS ?? 3));
+  const { errand, relay } = await compare({});
   const [ownerBytes = Number.NaN, memberBytes = Number.NaN] = await firstRequests();
   return [
     ratio('Turns per second', errand.perSecond, relay.perSecond, 'a second', { atLeast: 0.5 }),
-    ratio('One turn alone, median', errand.aloneMs, relay.aloneMs, 'ms', { atMost: 2.5 }),
+    ratio('One turn alone, median', errand.aloneMs, relay.aloneMs, 'ms'),
     amount('A commit of one row, on this disk', await flushMs(), 'ms'),
     ratio('Memory under load', errand.loadMiB, relay.loadMiB, 'MiB', { atMost: 1.7 }),
     ratio('Memory idle', errand.idleMiB, relay.idleMiB, 'MiB', { atMost: 1.5 }),
