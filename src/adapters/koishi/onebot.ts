@@ -12,7 +12,7 @@ import { download } from '../files.ts';
 import type { Bot, Dialect, Setup } from './dialect.ts';
 import { adviceFor, listen, readLink } from './onebot-link.ts';
 import { attach } from './onebot-socket.ts';
-import type { LoadedPlugin } from './plugins.ts';
+import { type LoadedPlugin, untracked } from './plugins.ts';
 
 interface RawEvent {
   message: string | { type: string; data: { id?: string | number } }[];
@@ -31,7 +31,7 @@ const badRequest = 1400;
 const noSuchAction = 1404;
 
 const rawOf = (session: Session): RawEvent => session.event._data;
-const apiOf = (bot: Bot): Api => bot.internal;
+const apiOf = (bot: Bot): Api => untracked(bot).internal;
 
 /** QQ records in SILK, which no transcription service reads, so the implementation converts it. */
 async function recording(bot: Bot, file: string | undefined): Promise<AsyncIterable<Uint8Array>> {
@@ -150,7 +150,7 @@ export function setUpOneBot(plugin: LoadedPlugin): Setup {
     isDialled: link.protocol === 'ws-reverse',
     async onConnect(bot, connection) {
       const { log, signal, fail } = connection;
-      const accept = (socket: WebSocket): void => attach(socket, bot, { plugin, responseTimeout, connection, groups });
+      const accept = (socket: WebSocket): void => attach(socket, untracked(bot), { plugin, responseTimeout, connection, groups });
       if (link.protocol === 'ws') Object.assign(bot.adapter, { accept });
       else await listen(link, log, signal, accept);
       probe(bot, Math.min(probeEveryMs, responseTimeout), signal).catch(() => fail());

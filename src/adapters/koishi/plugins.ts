@@ -77,6 +77,14 @@ export function loadPlugin(name: string, options: Record<string, unknown>, confi
   }
 }
 
+/**
+ * Koishi hands a bot out in a proxy that tracks which plugin uses it, and wraps each of its sessions likewise. Reading
+ * a message through those costs a fifth of a turn, and Errand needs none of the tracking.
+ */
+export function untracked<Value extends object>(value: Value): Value {
+  return (value as Record<symbol, Value>)[Symbol.for('cordis.original')] ?? value;
+}
+
 export function isAdapter({ name, exports }: LoadedPlugin): boolean {
   return name.includes('adapter-') || Object.prototype.isPrototypeOf.call(Bot, exports.default ?? exports);
 }
