@@ -5,10 +5,13 @@ export interface Figure {
   met?: boolean;
 }
 
-export function median(values: readonly number[]): number {
+export function percentile(values: readonly number[], percent: number): number {
+  if (values.some(Number.isNaN)) return Number.NaN;
   const sorted = [...values].sort((a, b) => a - b);
-  return sorted[Math.floor(sorted.length / 2)] ?? Number.NaN;
+  return sorted[Math.floor((sorted.length * percent) / 100)] ?? Number.NaN;
 }
+
+export const median = (values: readonly number[]): number => percentile(values, 50);
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();

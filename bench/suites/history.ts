@@ -1,31 +1,12 @@
 // A chat's age must not show in its turns. Two bots hold the same conversation, and one is then given a longer past.
-import Sqlite from 'better-sqlite3';
-import { sqliteFile } from '../../src/store/sqlite.ts';
 import type { SeenRequest } from '../../test/standins/model.ts';
+import { age } from '../aging.ts';
 import { amount, type Figure, median, ratio, timed } from '../figures.ts';
 import { owner, type Rig, withRig } from '../rig.ts';
-import { madeUpSentence, question, replied } from '../workload.ts';
+import { question, replied } from '../workload.ts';
 
 const spokenMessages = 1000;
 const copies = 99;
-
-/** Repeats all that the chat has stored, with the journal's copies before its checkpoint. */
-function age(rig: Rig): void {
-  const database = new Sqlite(sqliteFile(rig.dataDir));
-  database.function('sentence', madeUpSentence);
-  const rounds = `WITH RECURSIVE rounds (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM rounds WHERE n < ${copies})`;
-  database.exec(`
-    ${rounds} INSERT INTO journal (session_id, epoch, at, events)
-      SELECT session_id, epoch - n * 1000000, at, events FROM rounds CROSS JOIN journal;
-    ${rounds} INSERT INTO chat_log (session_id, at, said_at, turn, expires, message)
-      SELECT session_id, at, at, turn, expires, '<message>' || sentence() || '</message>' FROM rounds CROSS JOIN chat_log;
-    ${rounds} INSERT INTO seen (key, at) SELECT key || '.' || n, at FROM rounds CROSS JOIN seen`);
-  const stored = database.prepare('SELECT COUNT(*) FROM chat_log').pluck().get();
-  const checkpoint = database.prepare('SELECT checkpoint FROM sessions').pluck().get();
-  database.close();
-  if (stored !== spokenMessages * (copies + 1) || !checkpoint)
-    throw new Error(`The chat has ${stored} messages, and its checkpoint is at ${checkpoint}.`);
-}
 
 const plainTurn = (rig: Rig) => timed(() => rig.turn(owner, question, { until: replied }));
 
@@ -67,7 +48,8 @@ export function run(): Promise<Figure[]> {
       for (const rig of rigs) rig.start();
       await medians(rigs, spokenMessages / 2, plainTurn);
       await old.stop();
-      age(old);
+      const stored = age(old, copies);
+      if (stored !== spokenMessages * (copies + 1)) throw new Error(`The chat has ${stored} messages.`);
 
       const first = await medians(rigs, 9, firstTurn);
       const context = ratio('Their requests', requestBytes.old, requestBytes.young, 'bytes');

@@ -52,6 +52,8 @@ export interface Reply {
   hang?: boolean;
   /** Sends what it has, then drops the connection without finishing. */
   cut?: boolean;
+  /** Is called as the end of the answer is sent. */
+  onEnd?(): void;
 }
 
 export type Answer =
@@ -190,6 +192,7 @@ async function stream(response: ServerResponse, reply: Reply, request: SeenReque
     response.write(chunks.shift());
     await sleep(reply.chunkDelayMs);
   }
+  reply.onEnd?.();
   if (reply.cut) response.write(`${chunks.join('')}:\n`, () => response.destroy());
   else if (reply.hang) response.write(chunks.join(''));
   else response.end(chunks.join('') + endingOf(reply, request));
