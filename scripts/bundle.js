@@ -1,5 +1,5 @@
 // Node takes longer to find and link several hundred small modules than Errand takes to start, so they are joined.
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
 import { build } from 'rolldown';
 import { inProject } from './project.js';
@@ -14,6 +14,8 @@ const inlined = [
   'lru-cache',
   'markdown-it',
   'p-limit',
+  'picomatch',
+  'stemmer',
   'yaml',
   'zod',
 ];
@@ -34,7 +36,9 @@ const { output } = await build({
 
 // What is written in JavaScript runs in a thread or process of its own, which finds it by name beside its starter.
 for (const file of readdirSync(inProject('src'), { recursive: true }).filter((file) => file.endsWith('.js'))) {
-  copyFileSync(inProject(join('src', file)), inProject(join('dist', chunks, basename(file))));
+  const source = readFileSync(inProject(join('src', file)), 'utf8');
+  const besideEachOther = source.replace(/(?<= from ')\.\.\/.*\/(?=[\w-]+\.js')/g, './');
+  writeFileSync(inProject(join('dist', chunks, basename(file))), besideEachOther);
 }
 
 // The package exports only types, but `import { type Plugin }` still loads it.

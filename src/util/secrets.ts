@@ -21,11 +21,15 @@ function patternOf(spelling: string): string {
   return String.raw`(?<![\w/\\.<-])${spelling}(?![\w/-]|[.:]\w)`;
 }
 
-/** Returns a function that hides each of these secrets in a text. An ordinary word is hidden where it stands alone. */
-export function maskFor(secrets: readonly string[]): (text: string) => string {
+/** Matches whatever is to be replaced with `secretMask`. An ordinary word matches where it stands alone. */
+export function secretsPattern(secrets: readonly string[]): RegExp {
   // The mask matches itself, so that masking twice changes nothing even if the password is `secret`.
-  const patterns = [secretMask, ...spellingsOf(secrets).filter(Boolean)].map(patternOf);
-  const anySecret = new RegExp(patterns.join('|'), 'g');
+  return new RegExp([secretMask, ...spellingsOf(secrets).filter(Boolean)].map(patternOf).join('|'), 'g');
+}
+
+/** Returns a function that hides each of these secrets in a text. */
+export function maskFor(secrets: readonly string[]): (text: string) => string {
+  const anySecret = secretsPattern(secrets);
   return (text) => text.replace(anySecret, secretMask);
 }
 

@@ -2,21 +2,21 @@
 
 import type { Dirent } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
 import picomatch from 'picomatch';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { askThread, startThread } from '../../util/isolation.ts';
+import { secretMask, secretsPattern } from '../../util/secrets.ts';
 import { shorten } from '../../util/strings.ts';
-import { decodeText } from '../documents/plain-text.js';
-import { inFolder, isWithin } from './folders.ts';
-import { explained, readAt, resolveInside, type Workspace } from './paths.ts';
-import { fitting, linesOf, maxFileBytes } from './text.ts';
+import { holdFolder, inFolder } from './folders.ts';
+import { explained, resolveInside, type Workspace } from './paths.ts';
+import type { FileMatches, FileSearch } from './pattern-matcher.js';
+import { fitting, maxFileBytes } from './text.ts';
 
 const noMatches = 'No matches.';
 const maxEntries = 50_000;
 const pageRows = 200;
-const filesAtOnce = 12;
 const timeoutMs = 10_000;
 /** Entered only when a call names them as its path. */
 const passedOver = /(^|[\\/])(\.git|node_modules|\.errand[\\/]worktrees)$/;
@@ -50,12 +50,14 @@ async function filesUnder(workspace: Workspace, start: string): Promise<string[]
 /** Paths from the workspace's root, or whole ones in a worktree. A glob without a slash matches a name at any depth. */
 async function select(workspace: Workspace, { path = '.', glob }: Selection, match: Match): Promise<string[]> {
   const start = await resolveInside(workspace, path);
-  const fromRoot = (file: string): string => (isWithin(workspace.root, file) ? relative(workspace.root, file) : file);
+  const root = join(workspace.root, sep);
+  const fromRoot = (file: string): string => (file.startsWith(root) ? file.slice(root.length) : file);
   if (!(await explained(path, stat(start))).isDirectory()) return [fromRoot(start)];
   const files = await filesUnder(workspace, start);
   if (!glob) return files.map(fromRoot);
   const pattern = picomatch.makeRe(glob.includes('/') ? glob : `**/${glob}`, { dot: true });
-  const names = files.map((file) => relative(start, file));
+  const { length } = join(start, sep);
+  const names = files.map((file) => file.slice(length));
   const [found = []] = await match(pattern, [names]);
   return found.map((index) => fromRoot(files[index] ?? start));
 }
@@ -92,50 +94,38 @@ function batchesOf(files: readonly string[]): string[][] {
   const batches: string[][] = [];
   for (const file of files) {
     const last = batches.at(-1);
-    if (last && last.length < filesAtOnce && dirname(last[0] ?? '') === dirname(file)) last.push(file);
+    if (last && dirname(last[0] ?? '') === dirname(file)) last.push(file);
     else batches.push([file]);
   }
   return batches;
 }
 
-/** Text is decoded as `read_file` does it. A zero byte marks a binary file, unless a UTF-16 byte order mark leads. */
-async function searchableText(bytes: Buffer): Promise<string | undefined> {
-  const isBinary = bytes.includes(0) && !/^(?:fffe|feff)/.test(bytes.toString('hex', 0, 2));
-  return isBinary ? undefined : decodeText(bytes);
-}
-
-/** Gives nothing for a file that is binary, too large or gone. */
-function readBatch({ root }: Workspace, files: readonly string[]): Promise<(string | undefined)[]> {
-  const read = (anchor: string, file: string): Promise<string | undefined> =>
-    readAt(anchor, basename(file), file, maxFileBytes)
-      .then(searchableText)
-      .catch(() => undefined);
-  const folder = dirname(resolve(root, files[0] ?? ''));
-  const reading = inFolder(folder, (anchor) => Promise.all(files.map((file) => read(anchor, file))));
-  return reading.catch(() => files.map(() => undefined));
-}
-
-/** Secrets are masked before the pattern sees them, or it could spell them out a letter at a time. */
 export async function searchFiles(
   workspace: Workspace,
   query: Selection & { pattern: string; ignore_case?: boolean },
-  { signal, mask }: { signal: AbortSignal; mask(text: string): string },
+  { signal, secrets }: { signal: AbortSignal; secrets: readonly string[] },
 ): Promise<string> {
   const pattern = compile(query.pattern, query.ignore_case);
+  const hiding = { secrets: secretsPattern(secrets), mask: secretMask };
   const { offset = 0 } = query;
-  return withMatcher({ signal, timeoutMs }, async (match) => {
+  return withMatcher({ signal, timeoutMs }, async (match, matchFiles) => {
     const rows: string[] = [];
     let passed = 0;
     let skipped = 0;
     for (const files of batchesOf(await select(workspace, query, match))) {
-      const read = await readBatch(workspace, files);
-      skipped += read.filter((text) => text === undefined).length;
-      const lines = read.map((text) => linesOf(mask(text ?? '')));
-      for (const [at, found] of (await match(pattern, lines)).entries()) {
-        const wanted = found.slice(Math.max(offset - passed, 0)).slice(0, pageRows + 1);
-        rows.push(...wanted.map((index) => `${files[at]}:${index + 1}:${shorten(lines[at]?.[index] ?? '', 300)}`));
-        passed += found.length;
+      const folder = await holdFolder(dirname(resolve(workspace.root, files[0] ?? ''))).catch(() => undefined);
+      if (!folder) {
+        skipped += files.length;
+        continue;
       }
+      const paths = files.map((file) => join(folder.anchor, basename(file)));
+      const wanted = { skip: offset - passed, most: pageRows + 1 - rows.length };
+      const matches = await matchFiles({ pattern, paths, maxBytes: maxFileBytes, hiding, ...wanted }).finally(
+        folder.close,
+      );
+      rows.push(...matches.found.map(({ file, line, text }) => `${files[file]}:${line}:${shorten(text, 300)}`));
+      passed += matches.count;
+      skipped += matches.skipped;
       if (rows.length > pageRows) break;
     }
     const page = pageFrom(rows, offset, noMatches);
@@ -148,6 +138,8 @@ export async function searchFiles(
 /** Gives, for each list, the indexes of its texts that match. One call at a time. */
 type Match = (pattern: RegExp, lists: readonly string[][]) => Promise<number[][]>;
 
+type MatchFiles = (search: FileSearch) => Promise<FileMatches>;
+
 const script = new URL('./pattern-matcher.js', import.meta.url);
 
 /** However many searches spin, they take no more cores than this. */
@@ -155,14 +147,17 @@ const threads = pLimit(2);
 
 export function withMatcher<T>(
   { signal, timeoutMs }: { signal: AbortSignal; timeoutMs: number },
-  search: (match: Match) => Promise<T>,
+  search: (match: Match, matchFiles: MatchFiles) => Promise<T>,
 ): Promise<T> {
   return threads(async () => {
     const timeout = AbortSignal.timeout(timeoutMs);
     const either = AbortSignal.any([signal, timeout]);
     const worker = startThread(script);
     try {
-      return await search((pattern, lists) => askThread(worker, { pattern, lists }, either));
+      return await search(
+        (pattern, lists) => askThread(worker, { pattern, lists }, either),
+        (files) => askThread(worker, files, either),
+      );
     } catch (error) {
       throw timeout.aborted
         ? new UserError('The search took too long. Use a simpler pattern, without nested repeats, or a smaller folder.')

@@ -1,6 +1,7 @@
 // Reading, paging and editing text.
 import { UserError } from '../../util/errors.ts';
 import { secretMask } from '../../util/secrets.ts';
+import { linesOf } from './file-text.js';
 import { readInside, type Workspace } from './paths.ts';
 import { maskedSecret, pathProblems } from './prompts.ts';
 
@@ -13,12 +14,6 @@ export async function readText(workspace: Workspace, path: string): Promise<stri
   if (bytes.subarray(0, 8192).includes(0))
     throw new UserError(`${path} is binary or UTF-16 (${bytes.length} bytes), not UTF-8 text.`);
   return new TextDecoder().decode(bytes);
-}
-
-export function linesOf(text: string): string[] {
-  const lines = text.split(/\r?\n/);
-  if (lines.at(-1) === '') lines.pop();
-  return lines;
 }
 
 /** The first of `rows` that fit on a page, and always one. */

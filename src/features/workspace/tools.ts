@@ -94,7 +94,7 @@ export function readingTools(core: Core): Tool[] {
     async run(input, scope) {
       const { searchFiles } = await import('./find.ts');
       const workspace = await enterWorkspace(core.config, scope);
-      const result = await searchFiles(workspace, input, { signal: scope.signal, mask: core.mask });
+      const result = await searchFiles(workspace, input, { signal: scope.signal, secrets: core.config.secrets });
       return { result, origin: await originAt(workspace, input.path) };
     },
   });
