@@ -1,9 +1,9 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from 'node:v8';
 import { release } from '../config/location.ts';
 import { messageOf } from '../util/errors.ts';
 import { readArguments, UsageError } from './arguments.ts';
 import { helpFor } from './commands.ts';
+import { tuneHeapForStart } from './heap.ts';
 
 async function main(): Promise<void> {
   const invocation = readArguments(process.argv.slice(2));
@@ -19,8 +19,7 @@ function exit(code = process.exitCode): void {
 
 // Every file that Errand creates is readable by its owner alone.
 process.umask(0o077);
-// V8 would let garbage grow to four times what is in use, and keep it while the bot is idle.
-setFlagsFromString('--heap-growing-percent=50');
+tuneHeapForStart();
 main().then(
   () => exit(),
   (error) => {

@@ -19,14 +19,15 @@ export function partsOfResult(text: string): Part[] {
   return parts && isFrame(parts[0]) ? parts : [text];
 }
 
+/** On Node 20, objects that begin with a spread each get a hidden class, and a history of those is slow to read. */
 export function entryOf(message: Entry | FlatEntry): Entry {
   if (message.role === 'assistant' || 'parts' in message) return message;
   if (message.role === 'tool') {
     const { text, ...rest } = message;
-    return { ...rest, parts: partsOfResult(text) };
+    return { parts: partsOfResult(text), ...rest };
   }
   const { text, images = [], ...rest } = message;
-  return { ...rest, parts: [...partsIn(text), ...images.map((image) => ({ image }))] };
+  return { parts: [...partsIn(text), ...images.map((image) => ({ image }))], ...rest };
 }
 
 function joined(entry: Entry, write: (parts: readonly Part[]) => string): FlatEntry {
@@ -37,7 +38,7 @@ function joined(entry: Entry, write: (parts: readonly Part[]) => string): FlatEn
   const images = parts.flatMap((part): MediaFile[] =>
     typeof part === 'object' && 'image' in part ? [part.image] : [],
   );
-  return { ...rest, text, ...(images.length > 0 && { images }) };
+  return { text, ...rest, ...(images.length > 0 && { images }) };
 }
 
 export const flatten = (entry: Entry): FlatEntry => joined(entry, asFramed);

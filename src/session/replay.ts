@@ -131,7 +131,7 @@ function applyToTurn(state: SessionState, turn: Turn, event: SessionEvent): void
 
 function applyReply(state: SessionState, turn: Turn, event: Extract<SessionEvent, { type: 'replied' }>): void {
   const { model, message, usage, truncated, origin = unknownOrigin } = event;
-  state.history.push({ ...message, origin });
+  state.history.push({ origin, ...message });
   state.last = { model, tokens: usage.input + usage.output, messages: state.history.length };
   turn.fresh = false;
   turn.steps++;

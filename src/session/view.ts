@@ -108,5 +108,5 @@ export function withoutPrivate({ session }: Pick<Scope, 'session'>, entry: Entry
 
 /** The origin of whatever a model writes from this view. */
 export function writtenFrom(state: SessionState, view: readonly Entry[]): Origin {
-  return { ...mergeOrigins([promptOrigin.get(state) ?? noOrigin, ...view.map(originOf)]), byModel: true };
+  return { byModel: true, ...mergeOrigins([promptOrigin.get(state) ?? noOrigin, ...view.map(originOf)]) };
 }

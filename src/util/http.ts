@@ -23,6 +23,7 @@ export interface RequestOptions {
 /** The most that a body, or one event of a stream, may hold. */
 export const largestMessage = 16 * 2 ** 20;
 export const endlessMessage = 'The response has no end.';
+export const defaultHeaders: OutgoingHttpHeaders = { accept: '*/*', 'user-agent': 'errand' };
 export const redirectStatuses: readonly number[] = [301, 302, 303, 307, 308];
 
 const mostRedirects = 20;
@@ -82,6 +83,18 @@ async function* chunksOf(response: IncomingMessage, signal?: AbortSignal): Async
   }
 }
 
+/** Fails if the body is longer than `largestMessage`. */
+export async function readText(response: IncomingMessage, signal?: AbortSignal): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of chunksOf(response, signal)) {
+    bytes += chunk.length;
+    if (bytes > largestMessage) throw new Error(endlessMessage);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
 function toResponse(response: IncomingMessage, signal?: AbortSignal): Response {
   const { statusCode: status = 0, statusMessage: statusText, headersDistinct } = response;
   const headers = Object.entries(headersDistinct).flatMap(([name, values = []]) => values.map((text) => [name, text]));
@@ -116,11 +129,7 @@ export async function httpFetch(input: string | URL | Request, init: FetchOption
   if (url.protocol === 'data:') return fetch(url);
   let { method } = request;
   let body = request.body ? new Uint8Array(await request.arrayBuffer()) : undefined;
-  const headers: OutgoingHttpHeaders = {
-    accept: '*/*',
-    'user-agent': 'errand',
-    ...Object.fromEntries(request.headers),
-  };
+  const headers: OutgoingHttpHeaders = { ...defaultHeaders, ...Object.fromEntries(request.headers) };
   try {
     for (let hops = 0; hops <= mostRedirects; hops++) {
       const response = await send(url, { method, headers, signal, lookup: init.lookupFor?.(url) }, body);

@@ -245,7 +245,8 @@ export class Settings {
 
   /** Weakest first: for a child, its chat's layers, then its ancestors' own, and then its own. */
   async #rowsOf(target: Target): Promise<Row[]> {
-    const scope = (layer: StoredLayer): string => scopeOf(layer, { ...target, parentId: undefined }) ?? '';
+    const asChat = { id: target.id, address: target.address };
+    const scope = (layer: StoredLayer): string => scopeOf(layer, asChat) ?? '';
     if (!target.parentId) {
       const rows = await this.#store.all<Row>(sql`
         SELECT scope, key, value, set_by FROM settings

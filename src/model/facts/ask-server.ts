@@ -1,5 +1,5 @@
 // The side requests with which Errand asks a model server about itself.
-import { boundedFetch } from '../../util/http.ts';
+import { defaultHeaders, readText, send } from '../../util/http.ts';
 import { parseJson } from '../../util/json.ts';
 import { commonHeaders, endpointUrl } from '../compatible/endpoint.ts';
 import type { ProviderConfig } from '../model.ts';
@@ -37,15 +37,15 @@ export async function askServer<Answer>(
   path: string,
   body?: object,
 ): Promise<Partial<Answer> | undefined> {
-  const response = await boundedFetch(endpointUrl(rootOf(config), path), {
+  const options = {
     method: body ? 'POST' : 'GET',
-    headers: { 'content-type': 'application/json', ...headersFor(config) },
-    body: body && JSON.stringify(body),
-    // A redirect would take the key to another host.
-    redirect: 'manual',
+    headers: { ...defaultHeaders, 'content-type': 'application/json', ...headersFor(config) },
     signal: AbortSignal.timeout(patienceMs),
-  });
-  const text = await response.text();
-  if ([429, 502, 503, 504].includes(response.status)) throw new Error(`The server answered ${response.status}.`);
-  return response.ok ? Object(parseJson(text)) : undefined;
+  };
+  // No redirect is followed, since it would take the key to another host.
+  const response = await send(endpointUrl(rootOf(config), path), options, body && Buffer.from(JSON.stringify(body)));
+  const { statusCode: status = 0 } = response;
+  const text = await readText(response, options.signal);
+  if ([429, 502, 503, 504].includes(status)) throw new Error(`The server answered ${status}.`);
+  return status < 300 ? Object(parseJson(text)) : undefined;
 }
