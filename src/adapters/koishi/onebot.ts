@@ -150,7 +150,8 @@ export function setUpOneBot(plugin: LoadedPlugin): Setup {
     isDialled: link.protocol === 'ws-reverse',
     async onConnect(bot, connection) {
       const { log, signal, fail } = connection;
-      const accept = (socket: WebSocket): void => attach(socket, untracked(bot), { plugin, responseTimeout, connection, groups });
+      const accept = (socket: WebSocket): void =>
+        attach(socket, untracked(bot), { plugin, responseTimeout, connection, groups });
       if (link.protocol === 'ws') Object.assign(bot.adapter, { accept });
       else await listen(link, log, signal, accept);
       probe(bot, Math.min(probeEveryMs, responseTimeout), signal).catch(() => fail());
