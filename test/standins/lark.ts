@@ -218,5 +218,7 @@ export async function startLark({ socket: usesSocket = false } = {}) {
       return close();
     },
   } satisfies PlatformStandIn;
-  return { ...standIn, knobs, callWebhook, disconnect: () => socket?.terminate() };
+  const join = ({ id }: Account, room: Room) =>
+    push('im.chat.member.user.added_v1', { chat_id: room.id, users: [{ user_id: { open_id: id } }] });
+  return { ...standIn, join, knobs, callWebhook, disconnect: () => socket?.terminate() };
 }

@@ -138,5 +138,7 @@ export async function startSlack() {
       return close();
     },
   } satisfies PlatformStandIn;
-  return { ...standIn, knobs, unacknowledged, disconnect: () => socket?.terminate() };
+  const join = ({ id }: Account, room: Room) =>
+    pushEvent({ type: 'member_joined_channel', user: id, channel: channelOf(room) });
+  return { ...standIn, join, knobs, unacknowledged, disconnect: () => socket?.terminate() };
 }

@@ -54,6 +54,11 @@ export interface ButtonValue {
   thread?: string;
 }
 
+interface Joined {
+  chat_id: string;
+  users: { user_id: { open_id: string } }[];
+}
+
 interface Pressed {
   operator: { open_id: string };
   action: { value: ButtonValue };
@@ -206,11 +211,26 @@ export function larkEvents(): (bot: Bot, connection: Connection, body: LarkEvent
     await httpOf(bot).post('/ephemeral/v1/send', { ...to, msg_type: 'interactive', card: plainCard(answer) });
   }
 
+  async function onJoin(bot: Bot, { hear }: Connection, joined: Joined, timestamp: number): Promise<void> {
+    const { chat_id: channel, users } = joined;
+    const added = users.map(({ user_id }) => ({
+      type: 'guild-member-added',
+      timestamp,
+      user: { id: user_id.open_id },
+    }));
+    const known = { selfId: bot.selfId, isDirect: false, channelId: channel };
+    await Promise.all(
+      added.map((event) => hear(known, async () => sessionIn(bot, { channel, isDirect: false }, event))),
+    );
+  }
+
   return async (bot, connection, { header, event }) => {
     const timestamp = Number(header?.create_time);
     if (header?.event_type === 'im.message.receive_v1') return onMessage(bot, connection, event as Received);
     if (header?.event_type === 'im.message.recalled_v1') return onRecall(bot, connection, event as Recalled, timestamp);
     if (header?.event_type === 'card.action.trigger') return onPress(bot, connection, event as Pressed, timestamp);
+    if (header?.event_type === 'im.chat.member.user.added_v1')
+      return onJoin(bot, connection, event as Joined, timestamp);
     if (header?.event_type !== 'im.chat.member.bot.added_v1') return undefined;
     const { chat_id: channel, name, operator_id } = event as Added;
     const added = {

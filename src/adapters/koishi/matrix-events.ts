@@ -119,6 +119,11 @@ async function read(bot: Bot, event: MatrixEvent): Promise<Session | undefined> 
   const { type, room_id: channel, sender, content, state_key } = event;
   if (type === 'm.room.member' && state_key === bot.selfId && content.membership === 'invite')
     return accept(bot, event);
+  // A change of name is a "join" too, so it is the leaving that is reported.
+  if (type === 'm.room.member' && state_key && ['leave', 'ban'].includes(content.membership ?? '')) {
+    const gone = { type: 'guild-member-removed', timestamp: event.origin_server_ts, user: { id: state_key } };
+    return sessionIn(bot, { channel, isDirect: false }, gone);
+  }
   const relation = content['m.relates_to'] ?? {};
   if (sender === bot.selfId) return undefined;
   const redacted = type === 'm.room.redaction' && (content.redacts ?? event.redacts);

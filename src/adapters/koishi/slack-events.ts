@@ -141,6 +141,8 @@ export function slackEvents(): (socket: WebSocket, bot: Bot, connection: Connect
       const timestamp = timeOf(event.event_ts);
       if (type === 'member_joined_channel' && userId === bot.selfId)
         return sessionIn(bot, place, { type: 'guild-added', timestamp, ...(inviter && { operator: { id: inviter } }) });
+      if (type === 'member_joined_channel' && userId)
+        return sessionIn(bot, place, { type: 'guild-member-added', timestamp, user: { id: userId } });
       const { message: changed, previous_message: previous } = event;
       // A message that has replies is replaced by a tombstone when it is deleted.
       if (previous && (subtype === 'message_deleted' || changed?.subtype === 'tombstone')) {

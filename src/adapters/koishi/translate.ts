@@ -161,6 +161,19 @@ function toJoin(session: Session, platform: string): InboundJoin {
   };
 }
 
+function toMembers(session: Session, platform: string): Inbound | undefined {
+  const { selfId, userId, channelId, timestamp: at, event } = session;
+  if (!userId || userId === selfId || !channelId) return undefined;
+  const ids = [personOf(platform, userId).id];
+  return {
+    type: 'inbound:members',
+    key: `${event.type}:${channelId}:${userId}:${at}`,
+    address: addressOf(platform, session),
+    at,
+    ...(event.type === 'guild-member-added' ? { joined: ids, left: [] } : { joined: [], left: ids }),
+  };
+}
+
 function toPress(session: Session, platform: string): InboundPress | undefined {
   const { channelId, messageId, userId, timestamp, event } = session;
   if (!userId || !event.button) return undefined;
@@ -195,6 +208,7 @@ function toDeletion(session: Session, platform: string): Inbound | undefined {
 export function toInbound(session: Session, reader: Reader): Inbound | undefined {
   const { type } = session.event;
   if (type === 'guild-added') return toJoin(session, reader.platform);
+  if (type === 'guild-member-added' || type === 'guild-member-removed') return toMembers(session, reader.platform);
   if (type === 'message-updated') return toEdit(session, reader);
   if (type === 'message-deleted') return toDeletion(session, reader.platform);
   if (type === 'interaction/button') return toPress(session, reader.platform);

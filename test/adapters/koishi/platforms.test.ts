@@ -3,6 +3,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createKoishiAdapters } from '../../../src/adapters/koishi/adapter.ts';
+import { receive } from '../../../src/adapters/koishi/matrix-events.ts';
 import { freePort } from '../../kit/ports.ts';
 import { startLark } from '../../standins/lark.ts';
 import { startSatori } from '../../standins/satori.ts';
@@ -73,6 +74,28 @@ describe.each([
     service.blockDms(alice);
     await expect(deliver(adapter, address, { text: 'hi' })).rejects.toMatchObject({ failure: { kind: 'unreachable' } });
   });
+});
+
+// Someone who comes back to a group may not search what was said while she was away.
+test.each([
+  { name: 'Slack', start: startSlack },
+  { name: 'Lark', start: startLarkSocket },
+])('$name says who has joined a group', async ({ start }) => {
+  const { service, gateway, inGroup } = await connected(start);
+  service.join(alice, group);
+  const joining = { type: 'inbound:members', address: inGroup, joined: [`${service.platform}:1001`], left: [] };
+  await eventually(() => expect(gateway.events()).toMatchObject([joining]));
+});
+
+test('Matrix says who has left or been put out of a room, and passes over a change of name', async () => {
+  const heard = [];
+  const bot = { selfId: '@errand:x.test', session: (event) => event };
+  const hear = async (_, read) => void heard.push(await read());
+  const event = { type: 'm.room.member', room_id: '!room', sender: '@admin:x.test', state_key: '@alice:x.test' };
+  for (const membership of ['leave', 'ban', 'join'])
+    await receive(bot, { hear }, { ...event, content: { membership } });
+  const gone = { type: 'guild-member-removed', user: { id: '@alice:x.test' }, channel: { id: '!room' } };
+  expect(heard).toMatchObject([gone, gone, undefined]);
 });
 
 test.each([
