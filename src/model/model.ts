@@ -81,7 +81,11 @@ export interface ModelRequest {
   signal: AbortSignal;
   /** Gets the whole text so far, which starts afresh on a retry. */
   onText?(text: string): void;
+  /** Gets an estimate for each try that was stopped, or that failed after its answer had begun. */
+  onUnfinished?(spent: Spent): void;
 }
+
+export type Spent = Pick<ModelReply, 'model' | 'usage'>;
 
 export interface Usage {
   /** Every prompt token, the cached ones included. */

@@ -26,8 +26,8 @@ import {
   type ProviderConfig,
   type Usage,
 } from './model.ts';
-import { type Attempt, type Prompt, type Provider, ProviderError, type Target } from './provider.ts';
-import { toReply } from './reply.ts';
+import { type Attempt, type Prompt, type Provider, ProviderError, type RawReply, type Target } from './provider.ts';
+import { bytesPerToken, estimateUsage, toReply } from './reply.ts';
 import { retryDelay, withIdleTimeout } from './retry.ts';
 import { amend, Workarounds } from './workarounds.ts';
 
@@ -84,6 +84,24 @@ async function loadProvider(config: ProviderConfig, demo: Provider): Promise<Pro
   if (config.type === 'openai-compatible') return compatibleProvider(config);
   if (config.type === 'demo') return demo;
   return (await import('./sdk/provider.ts')).sdkProvider(config.type, config);
+}
+
+/** Sends one try, and reports what it may have cost if it gives no reply. */
+function generateFor({ signal, onUnfinished }: ModelRequest): Send<RawReply> {
+  return async (provider, target, prompt, attempt) => {
+    let received = 0;
+    const onProgress = (characters: number): void => {
+      received += characters;
+      attempt.onProgress(characters);
+    };
+    try {
+      return await provider.generate(target, prompt, { ...attempt, onProgress });
+    } catch (error) {
+      if (received > 0 || signal.aborted)
+        onUnfinished?.({ model: target.model, usage: estimateUsage(prompt, Math.ceil(received / bytesPerToken)) });
+      throw error;
+    }
+  };
 }
 
 export function splitModel(model: string): { providerId: string; modelId: string } {
@@ -187,9 +205,7 @@ export function createModels(options: ModelsOptions): Models {
     const prompt = { ...request, messages: await withImagesThatFit(request.messages) };
     for (const model of new Set([request.model, ...(request.fallbacks ?? [])])) {
       try {
-        const raw = await sendWithRetries(routeTo(model), prompt, request.signal, (provider, ...rest) =>
-          provider.generate(...rest),
-        );
+        const raw = await sendWithRetries(routeTo(model), prompt, request.signal, generateFor(request));
         return toReply(model, request, raw);
       } catch (error) {
         // An overflow goes straight to the caller, which compacts the history and tries the same model again.

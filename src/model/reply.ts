@@ -44,9 +44,9 @@ export function tokensOf(message: Message): number {
   return tokensIn(message.text) + (message.role === 'user' ? (message.images?.length ?? 0) * tokensPerImage : 0);
 }
 
-function estimateUsage({ system, tools = [], messages }: Prompt, reply: AssistantMessage): Usage {
+export function estimateUsage({ system, tools = [], messages }: Prompt, output: number): Usage {
   const input = messages.reduce((sum, message) => sum + tokensOf(message), tokensIn(system + JSON.stringify(tools)));
-  return { input, output: tokensOf(reply), cacheRead: 0, cacheWrite: 0 };
+  return { input, output, cacheRead: 0, cacheWrite: 0 };
 }
 
 export function toReply(
@@ -59,7 +59,7 @@ export function toReply(
   return {
     model,
     message,
-    usage: usage?.input ? usage : estimateUsage(prompt, message),
+    usage: usage?.input ? usage : estimateUsage(prompt, tokensOf(message)),
     ...(truncated && { truncated }),
   };
 }

@@ -16,6 +16,7 @@ import type { Effect, Scope } from './scope.ts';
 import { contextTokens, effort, fallbackModels, maxSteps, model } from './settings.ts';
 import { turnTexts } from './texts.ts';
 import { listedSpecs } from './toolbox.ts';
+import { reportUnfinished } from './unfinished.ts';
 import { repostUnheard } from './unheard.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 import { viewOf, writtenFrom } from './view.ts';
@@ -115,6 +116,7 @@ function generate(unit: UnitOfWork, prefix: Prefix, messages: readonly Message[]
     messages,
     signal: unit.signal,
     onText: (text) => kernel.store.announce(streamed({ sessionId: unit.session.id, text })),
+    onUnfinished: reportUnfinished(kernel.store, unit),
   });
 }
 

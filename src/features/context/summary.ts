@@ -9,6 +9,7 @@ import { type Framed, frame } from '../../session/frame.ts';
 import { partsIn, render } from '../../session/parts.ts';
 import type { Scope } from '../../session/scope.ts';
 import { fallbackModels, model } from '../../session/settings.ts';
+import { reportUnfinished } from '../../session/unfinished.ts';
 import { sum } from '../../util/lists.ts';
 import { bytesOf, clip, clipFramed, fairCap } from '../output/clip.ts';
 
@@ -73,6 +74,7 @@ export async function summarise(
       system: [prompts.system(Math.ceil(tokens.summary / tokensPerWord)), furtherTask].filter(Boolean).join('\n'),
       messages: [{ role: 'user', text: prompts.request(transcript) }],
       signal: scope.signal,
+      onUnfinished: reportUnfinished(core.store, scope),
     });
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;

@@ -1,14 +1,17 @@
 // Records what each model call spends, by day, chat, person, model and job. A subtask's go to the chat at its root.
+import pLimit from 'p-limit';
 import { placeOf } from '../../chat.ts';
 import type { SettingValues } from '../../config/settings/settings.ts';
-import type { ModelReply } from '../../model/model.ts';
+import type { Spent } from '../../model/model.ts';
 import { costOf } from '../../model/prices.ts';
 import type { Actor } from '../../session/actor.ts';
 import type { Kernel } from '../../session/kernel.ts';
 import type { Scope } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
+import { requestUnfinished } from '../../session/unfinished.ts';
 import { sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
+import { messageOf } from '../../util/errors.ts';
 import { localDate } from '../../util/time.ts';
 
 /** Costs are stored as whole numbers of this part of a dollar. */
@@ -33,7 +36,7 @@ export async function recordUsage(
   core: Pick<Kernel, 'settings' | 'models'>,
   spender: Spender,
   actor: Actor | undefined,
-  { model, usage }: Pick<ModelReply, 'model' | 'usage'>,
+  { model, usage }: Spent,
 ): Promise<Change[]> {
   const { session, settings, now } = await withChatSettings(core, spender);
   const day = dayOf(now, settings);
@@ -53,4 +56,16 @@ export async function recordUsage(
         cache_read = usage.cache_read + excluded.cache_read, cache_write = usage.cache_write + excluded.cache_write,
         cost = usage.cost + excluded.cost, unpriced = usage.unpriced | excluded.unpriced`;
   });
+}
+
+/** Records requests that gave no reply, each in a commit of its own. Gives the function that ends this. */
+export function recordUnfinished(core: Kernel): () => Promise<void> {
+  const oneAtATime = pLimit(1);
+  const stopListening = core.store.on(requestUnfinished, ({ scope, actor, spent }) =>
+    oneAtATime(async () => core.store.commit(await recordUsage(core, scope, actor, spent))).catch((error) =>
+      core.log.warn(`The cost of an unfinished request could not be recorded: ${messageOf(error)}`),
+    ),
+  );
+  // A shutdown stops requests too, so it waits for their records.
+  return () => oneAtATime(stopListening);
 }

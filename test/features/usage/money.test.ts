@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { costAt, costOf } from '../../../src/model/prices.ts';
 import { dollars } from '../../../src/util/money.ts';
 import { dayMs, hourMs } from '../../../src/util/time.ts';
-import { call, crashAtEveryCommit, noCards, openWorld, puppet } from '../../kit/index.ts';
+import { call, crashAtEveryCommit, noCards, openWorld, puppet, until } from '../../kit/index.ts';
 import { connect } from '../../model/setup.ts';
 
 const usage = { input: 100_000, output: 5000, cacheRead: 80_000, cacheWrite: 0 };
@@ -125,4 +125,17 @@ test('sound has its own rates, and a call that nobody measured has no cost to sh
   expect(costAt(rates, { ...none, input: 1000, audioTokens: 900 })).toBeCloseTo(0.0056, 9);
   expect(costAt(rates, none)).toBeUndefined();
   expect([0, 1250, 0.000375, 2e-8].map(dollars)).toEqual(['$0.00', '$1,250.00', '$0.000375', '$0.00000002']);
+});
+
+test('a request that is stopped midway is counted, by an estimate', async () => {
+  const { alice, bot, model } = await openPriced();
+  model.respond(() => ({ text: 'Once upon a time', hang: true }));
+  await alice.dm.says('tell a story');
+  await until(() => model.requests.length > 0, 'the request');
+  await alice.dm.asks('/stop');
+  await until(async () => (await bot.rows('SELECT calls FROM usage')).length > 0, 'its record');
+  const [row] = await bot.rows('SELECT person, calls, input, cost FROM usage');
+  expect(row).toMatchObject({ person: alice.id, calls: 1 });
+  expect(row.input).toBeGreaterThan(100);
+  expect(row.cost).toBeGreaterThanOrEqual(row.input * prices.test.input * 1000);
 });
