@@ -5,7 +5,7 @@ import { expandReferences } from '../config/env.ts';
 import { readText } from '../config/private-file.ts';
 
 export class NewSecrets {
-  readonly env: Record<string, string> = {};
+  env: Record<string, string> = {};
   readonly #taken: Readonly<Record<string, string | undefined>>;
 
   /** A variable in `taken` is only ever given the value that it has there. */
@@ -19,11 +19,18 @@ export class NewSecrets {
 
   /** Gives the reference that stands for the secret in the config. */
   keep(usualName: string, secret: string): string {
-    const base = usualName.toUpperCase().replace(/\W+/g, '_');
+    const base = usualName.toUpperCase().replace(/\W+/g, '_').replace(/^\d/, '_$&');
     let name = base;
     for (let count = 2; (this.env[name] || this.#taken[name] || secret) !== secret; count++) name = `${base}_${count}`;
     this.env[name] = secret;
     return `\${${name}}`;
+  }
+
+  /** Gives the text with a reference in place of each of these secrets that it holds. */
+  keepWithin(text: string, usualName: string, secrets: readonly string[]): string {
+    return secrets
+      .filter((secret) => !secret.includes('${'))
+      .reduce((left, secret) => left.replaceAll(secret, () => this.keep(usualName, secret)), text);
   }
 }
 

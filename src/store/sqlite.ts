@@ -146,6 +146,8 @@ function openPrivately(path: string, options?: Sqlite.Options): Sqlite.Database 
   return new Sqlite(path, options);
 }
 
+export class FolderInUse extends UserError {}
+
 /** The system frees this lock however the process ends. It has its own file, so that readers can open the data. */
 export function lockFolder(dataDir: string): Sqlite.Database {
   const lock = openPrivately(join(dataDir, 'errand.lock'), { timeout: 0 });
@@ -155,7 +157,7 @@ export function lockFolder(dataDir: string): Sqlite.Database {
   } catch (error) {
     lock.close();
     if (!errorCode(error)?.startsWith('SQLITE_BUSY')) throw error;
-    throw new UserError(
+    throw new FolderInUse(
       `Another Errand is already using ${dataDir}. Stop it first, or give this one its own dataDir. ` +
         'To run several together, set "database" to a PostgreSQL URL.',
     );

@@ -12,7 +12,7 @@ const files = {
     commands: { ownerAllowFrom: ['telegram:1001', '*'] },
     channels: { $include: './channels.json5' },
     tools: { deny: ['group:runtime', 'files__erase'] },
-    mcp: { servers: { files: { command: 'serve-files' } } },
+    mcp: { servers: { files: { command: 'serve-files', args: ['--token', 'key-of-the-home-files'] } } },
   }`,
   'channels.json5': `{ whatsapp: {}, telegram: { allowFrom: ['tg:1004', '@bob'], groups: { '-5': {}, '-6': { groupPolicy: 'open' } } } }`,
   '.env': 'HOME_KEY=key-of-the-home-server',
@@ -48,6 +48,7 @@ test('an import shows its plan, brings what it can, loosens nothing and leaves t
   expect(brought + left).not.toContain('key-of-the-home');
   expect(readFileSync(configFile, 'utf8')).toBe(before[0]);
 
+  await expect(importFrom({ operand: source, config: configFile, yes: true })).rejects.toThrow('Errand is running');
   await bot.stop();
   for (const _twice of [1, 2]) await importFrom({ operand: source, config: configFile, yes: true });
   await bot.start();

@@ -181,6 +181,25 @@ describe('variables', () => {
     expect([Object.keys(values.providers), values.settings]).toEqual([['mine'], {}]);
   });
 
+  test("a server's key is known by its look where nothing names it, and an id or a name is not", async () => {
+    const [inPath, bare, inHeader, id] = [
+      'Zm9v3YmFy8QmF6a1B2c3D4',
+      'sk-9f8e7d6c5b4a39281706',
+      'q1w2e3r4t5y6u7i8o9p0',
+      '1a2b3c4d-1a2b-1a2b-1a2b-1a2b3c4d5e6f',
+    ];
+    const args = ['-y', 'mcp-server-s3-v2-for-x64', bare, '--project-id', id, 'a1b2c3d4e5f6a7b8c9d0.db'];
+    const { config } = await load(
+      JSON.stringify({
+        mcpServers: {
+          a: { command: 'npx', args, env: { TENANT_ID: id } },
+          b: { url: `https://a1b2c3d4e5f6a7b8c9d0.test/s/${inPath}/mcp`, headers: { 'X-Api': inHeader } },
+        },
+      }),
+    );
+    expect(config.secrets.toSorted()).toEqual([inPath, bare, inHeader].sort());
+  });
+
   test('secrets are found wherever they stand, and nothing else is', async () => {
     const { config } = await load(
       `database: postgres://errand:p%40ssword@db/errand

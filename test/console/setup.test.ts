@@ -78,6 +78,7 @@ test.each([
 test("a pasted server's secrets go to .env, are never returned, and go when it does", async () => {
   const { save, remove, read, values, everything, model, platform, api } = await openSetup();
   const args = [join(import.meta.dirname, '../features/mcp/newest-server.js'), '--token', 'in-an-argument'];
+  args.push('https://notes.test/a1b2c3d4e5f6a7b8c9d0/mcp');
   const json = JSON.stringify({
     mcpServers: { notes: { command: process.execPath, args, env: { ODD: 'in-a-variable' } } },
   });
@@ -85,7 +86,7 @@ test("a pasted server's secrets go to .env, are never returned, and go when it d
   expect(saved.findings).toEqual([{ verdict: 'ok', text: expect.stringMatching(/notes offers/) }]);
   expect(values().mcpServers.notes).toMatchObject({ args, env: { ODD: 'in-a-variable' }, risk: 'owner' });
   const shown = await everything();
-  expect(shown + read('errand.yaml')).not.toMatch(/in-an-argument|in-a-variable/);
+  expect(shown + read('errand.yaml')).not.toMatch(/in-an-argument|in-a-variable|e5f6a7/);
   for (const secret of [model.apiKey, platform.token, (await api.address()).token]) expect(shown).not.toContain(secret);
 
   await save('mcp', 'notes', { 'env.ODD': 'replaced', isOn: 'no' });

@@ -32,7 +32,7 @@ async function planOwners(source: Source, plan: Plan, connected: string[]): Prom
     });
   }
   const all = [...new Set([...plan.config.values.owners, ...owners])];
-  if (owners.length > 0) plan.edits.set.push({ key: ['owners'], value: all });
+  if (owners.length > 0) plan.set.push({ key: ['owners'], value: all });
   plan.owner = owners[0] ?? all[0];
   return all;
 }
@@ -118,7 +118,7 @@ export async function planChannels(source: Source, plan: Plan): Promise<void> {
       if (!isUsable) throw new UserError('only Telegram and Discord are brought, and only if they are enabled');
       const variable = `${platform.toUpperCase()}_BOT_TOKEN`;
       const inFile = channel.tokenFile && (await readText(pathIn(source, String(channel.tokenFile))))?.trim();
-      const token = plan.secret(
+      const token = plan.secrets.keep(
         variable,
         textIn(source, inFile || channel.botToken || channel.token || `\${${variable}}`),
       );

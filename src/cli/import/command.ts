@@ -8,6 +8,7 @@ import { loadConfig } from '../../config/load.ts';
 import { openDeployment } from '../../deployment/open.ts';
 import { isWithin } from '../../features/workspace/folders.ts';
 import { migrate } from '../../store/migrate.ts';
+import { FolderInUse } from '../../store/sqlite.ts';
 import { UserError } from '../../util/errors.ts';
 import { silentLog } from '../../util/log.ts';
 import { printable } from '../../util/printable.ts';
@@ -38,7 +39,10 @@ async function planFor(source: Source, config: ConfigFile): Promise<Plan> {
 
 /** The database is opened first, since that fails while the bot runs. The config is saved in one step. */
 async function carryOut({ config, files, edits, records }: Plan): Promise<void> {
-  const deployment = await openDeployment(config, silentLog);
+  const deployment = await openDeployment(config, silentLog).catch((error) => {
+    if (!(error instanceof FolderInUse)) throw error;
+    throw new UserError('Errand is running, so nothing was changed. Stop it, and run this import again.');
+  });
   try {
     const core = await assemble({ config, log: silentLog, deployment });
     await migrate(deployment.database, schemasOf({ features: core.features.filter(({ isPlugin }) => !isPlugin) }));

@@ -1,14 +1,16 @@
 // What an import would do, gathered without changing anything.
-import type { ConfigFile } from '../../config/config.ts';
+import type { ConfigEdits, ConfigFile } from '../../config/config.ts';
 import { type Env, escapeReferences } from '../../config/env.ts';
 import type { Core } from '../../core.ts';
+import { NewSecrets } from '../../setup/secrets.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 
 export class Plan {
   readonly brings: string[] = [];
   readonly leaves: string[] = [];
-  readonly edits = { set: [] as { key: string[]; value: Json }[], env: {} as Record<string, string> };
+  readonly set: { key: string[]; value: Json }[] = [];
+  readonly secrets: NewSecrets;
   /** These run before the config is saved, since it may name the files. */
   readonly files: (() => Promise<unknown>)[] = [];
   /** Each skips what is stored already, so that an import can be repeated. */
@@ -18,22 +20,26 @@ export class Plan {
   /** Someone besides the owners could talk to the agent, so its memory and jobs may hold their words. */
   isShared = false;
   readonly config: ConfigFile;
-  readonly #taken: Env;
 
   constructor(config: ConfigFile, taken: Env) {
     this.config = config;
-    this.#taken = taken;
+    this.secrets = new NewSecrets(taken);
+  }
+
+  get edits(): ConfigEdits {
+    return { set: this.set, env: this.secrets.env };
   }
 
   /** If `work` throws, the thing is left behind with that reason, and none of its edits stay. */
   async bring(what: string, work: () => unknown): Promise<void> {
-    const before = structuredClone(this.edits);
+    const [count, env] = [this.set.length, { ...this.secrets.env }];
     try {
       await work();
-      if (this.edits.set.length > before.set.length) await this.config.preview(this.edits);
+      if (this.set.length > count) await this.config.preview(this.edits);
       this.brings.push(what);
     } catch (error) {
-      Object.assign(this.edits, before);
+      this.set.length = count;
+      this.secrets.env = env;
       this.leaves.push(`${what}: ${messageOf(error).replace(/^.*?:\d+: /, '')}`);
     }
   }
@@ -42,15 +48,7 @@ export class Plan {
   add(key: string[], value: Json): void {
     const isSet = key[0] === 'settings' ? String(key[1]) in this.config.values.settings : false;
     if (isSet || this.config.has(key)) throw new UserError(`Errand's config already has ${key.join('.')}`);
-    this.edits.set.push({ key, value });
-  }
-
-  /** Keeps the value in `.env`, under a name that is free, and gives the reference to it. */
-  secret(wanted: string, value: string): string {
-    let name = wanted.replace(/\W/g, '_').replace(/^\d/, '_$&').toUpperCase();
-    while ((this.edits.env[name] ?? this.#taken[name] ?? value) !== value) name = `OPENCLAW_${name}`;
-    this.edits.env[name] = value;
-    return `\${${name}}`;
+    this.set.push({ key, value });
   }
 }
 

@@ -71,6 +71,6 @@ export async function planRights(source: Source, plan: Plan): Promise<void> {
   if (denied.length === 0) return;
   // This is never left behind, since the rest would then come without its limits.
   const value = [...new Set([...plan.config.values.authority.deny, ...denied.map((name) => `tool:${name}`)])];
-  plan.edits.set.push({ key: ['authority', 'deny'], value });
+  plan.set.push({ key: ['authority', 'deny'], value });
   plan.brings.push(`The tool policy, which denies ${[...new Set(denied)].join(', ')}`);
 }

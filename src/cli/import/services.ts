@@ -1,6 +1,6 @@
 // Providers, the model and MCP servers.
 import { knownProviders } from '../../config/known-providers.ts';
-import { secretsInVariables, worthMasking } from '../../config/secrets.ts';
+import { secretsInServer } from '../../config/secrets.ts';
 import { UserError } from '../../util/errors.ts';
 import type { Json } from '../../util/json.ts';
 import { literal, type Plan } from './plan.ts';
@@ -15,24 +15,32 @@ const types: Record<string, string> = {
   'google-generative-ai': 'google',
 };
 
-/** Whatever was a reference, or looks like a secret, goes to `.env`. */
-function carried(source: Source, plan: Plan, name: string, value: unknown): string {
-  const text = textIn(source, value);
-  const isSecret = text !== String(value) || worthMasking(secretsInVariables({ [name]: text })).length > 0;
-  return isSecret ? plan.secret(name, text) : literal(text);
+interface Carrier {
+  one(name: string, value: unknown): string;
+  all(values: unknown): Json;
 }
 
-function allCarried(source: Source, plan: Plan, prefix: string, values: unknown): Json {
-  const entries = Object.entries(sectionOf(values));
-  return Object.fromEntries(entries.map(([name, value]) => [name, carried(source, plan, `${prefix}_${name}`, value)]));
+/** Whatever was a reference, or looks like a secret, goes to `.env`. */
+function carrierFor(source: Source, plan: Plan, id: string, written: unknown): Carrier {
+  const { baseUrl, ...entry } = sectionOf(written);
+  const secrets = secretsInServer({ url: baseUrl, ...entry });
+  const one = (name: string, value: unknown): string => {
+    const text = textIn(source, value);
+    const isSecret = text !== String(value) || secrets.some((secret) => text.includes(secret));
+    return isSecret ? plan.secrets.keep(`${id}_${name}`, text) : literal(text);
+  };
+  const all = (values: unknown): Json =>
+    Object.fromEntries(Object.entries(sectionOf(values)).map(([name, value]) => [name, one(name, value)]));
+  return { one, all };
 }
 
 function providerFrom(source: Source, plan: Plan, id: string, written: unknown): Json {
   const { api, baseUrl, apiKey, headers } = sectionOf(written);
+  const { one, all } = carrierFor(source, plan, id, written);
   const known = knownProviders.find((each) => each.id === id);
   const type = api ? types[String(api)] : (known?.config.type ?? 'openai-compatible');
   if (!type) throw new UserError(`Errand does not speak ${api}`);
-  const address = baseUrl ? carried(source, plan, `${id}_URL`, baseUrl).replace(/\/$/, '') : known?.config.baseUrl;
+  const address = baseUrl ? one('URL', baseUrl).replace(/\/$/, '') : known?.config.baseUrl;
   const lacksVersion = (api === 'ollama' || type === 'anthropic') && !/\/v1$|\}$/.test(address ?? '');
   // A key may also be given as the bare name of its variable.
   const named = [apiKey ?? known?.variables ?? []].flat().map((name) => source.env[String(name)]);
@@ -40,8 +48,8 @@ function providerFrom(source: Source, plan: Plan, id: string, written: unknown):
   return {
     type,
     ...(address && { baseUrl: lacksVersion ? `${address}/v1` : address }),
-    ...(key ? { apiKey: plan.secret(`${id}_API_KEY`, textIn(source, key)) } : {}),
-    ...(headers ? { headers: allCarried(source, plan, id, headers) } : {}),
+    ...(key ? { apiKey: plan.secrets.keep(`${id}_API_KEY`, textIn(source, key)) } : {}),
+    ...(headers ? { headers: all(headers) } : {}),
   };
 }
 
@@ -69,7 +77,7 @@ export async function planServers(source: Source, plan: Plan): Promise<void> {
     const { command, args, env, cwd, url, transport, headers, toolFilter, enabled, ...rest } = sectionOf(written);
     const { include, exclude } = sectionOf(toolFilter);
     const isOff = enabled === false || !allowsAllOf(source, id);
-    const one = (name: string, value: unknown): string => carried(source, plan, `${id}_${name}`, value);
+    const { one, all } = carrierFor(source, plan, id, written);
     await plan.bring(
       `The MCP server ${id}${isOff ? ', disabled since it was off or a tool policy limited it' : ''}`,
       () => {
@@ -78,12 +86,12 @@ export async function planServers(source: Source, plan: Plan): Promise<void> {
           ? {
               type: transport === 'sse' ? 'sse' : 'http',
               url: one('URL', url),
-              headers: allCarried(source, plan, id, headers),
+              headers: all(headers),
             }
           : {
               command: one('COMMAND', command ?? ''),
               args: textsOf(args).map((each, index) => one(`ARGUMENT_${index}`, each)),
-              env: allCarried(source, plan, id, env),
+              env: all(env),
               ...(cwd ? { cwd: one('FOLDER', cwd) } : {}),
             };
         plan.add(['mcpServers', id], {

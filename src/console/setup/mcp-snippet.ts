@@ -64,10 +64,6 @@ export function withoutSecrets(name: string, entry: Json, secrets: NewSecrets): 
       throw new FieldError('json', texts.placeholder([part, ...rest].join('.')));
     if ((part === 'env' || part === 'headers') && text && !text.includes('${'))
       return secrets.keep(`MCP_${name}_${rest.join('_')}`, text);
-    const inside = known.filter((secret) => text.includes(secret) && !secret.includes('${'));
-    return inside.reduce(
-      (left, secret) => left.replaceAll(secret, () => secrets.keep(`MCP_${name}_SECRET`, secret)),
-      text,
-    );
+    return secrets.keepWithin(text, `MCP_${name}_SECRET`, known);
   }) as Json;
 }

@@ -80,7 +80,7 @@ const ownServer = (id: string, config: ProviderConfig): KnownProvider => ({
   ...anyServer,
   id,
   config,
-  variables: [`${id.replace(/^(?=\d)/, '_')}_API_KEY`],
+  variables: [`${id}_API_KEY`],
 });
 
 function present(config: ConfigFile, id: string, provider: ProviderConfig): Item {
