@@ -1,6 +1,7 @@
 // The usual answers to "who may start subtasks?", as the config spells them.
 
-import type { Config, ConfigFile } from '../config/config.ts';
+import type { Config } from '../config/config.ts';
+import type { Edit } from '../config/platform-setups.ts';
 import { matchesGlob } from '../util/glob.ts';
 import { escalate } from './settings.ts';
 
@@ -26,9 +27,12 @@ export function delegationOf({ authority, settings }: Config): Delegation {
   return escalation === 'everyone' ? 'members' : 'owner';
 }
 
-export async function setDelegation(config: ConfigFile, wanted: Delegation): Promise<void> {
-  if (wanted === 'custom' || wanted === delegationOf(config.values)) return;
-  await config.setSetting(escalate.key, wanted === 'members' ? 'everyone' : undefined);
-  for (const tool of tools)
-    await config.set(['authority', 'thresholds', tool], wanted === 'trusted' ? unconfirmed : undefined);
+/** They are saved together, since a part of them would be none of the choices. */
+export function delegationEdits(config: Config, wanted: Delegation): Edit[] {
+  if (wanted === 'custom' || wanted === delegationOf(config)) return [];
+  const threshold = wanted === 'trusted' ? unconfirmed : undefined;
+  return [
+    { key: ['settings', escalate.key], value: wanted === 'members' ? 'everyone' : undefined },
+    ...tools.map((tool) => ({ key: ['authority', 'thresholds', tool], value: threshold })),
+  ];
 }

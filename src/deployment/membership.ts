@@ -13,6 +13,7 @@ import {
   clusterSchema,
   configChanged,
   readConfigChanges,
+  revokeClaim,
   type SharedConfig,
 } from './shared-config.ts';
 
@@ -62,6 +63,9 @@ export class Membership {
 
   async refresh(): Promise<void> {
     await Promise.all([this.#readConfig(), this.#publishPlatforms(), this.#readPlatforms()]);
+    // A claim that the file has displaced is dropped, or it would count again once the file named no owner.
+    const displaced = this.#changes.owners.filter((id) => !this.#core.config.values.owners.includes(id));
+    if (displaced.length > 0) await this.save([...displaced.map(revokeClaim), configChanged(null)]);
   }
 
   /** Commits a change to the config, which holds in this process by the time that it resolves. */

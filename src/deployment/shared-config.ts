@@ -1,7 +1,7 @@
 // Each machine may have its own copy of the config file, so what Errand would write there goes to the database, and
 // lies over the file in every process.
 import { accountsOn, splitPersonId } from '../chat.ts';
-import type { Config, ConfigFile } from '../config/config.ts';
+import type { Config, ConfigEdits, ConfigFile } from '../config/config.ts';
 import { sql } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import { type Change, type Store, topic } from '../store/store.ts';
@@ -55,6 +55,16 @@ function overlaid(values: Config, { owners, settings }: ConfigChanges): Config {
   return { ...values, owners: [...values.owners, ...claimed], settings: { ...values.settings, ...settings } };
 }
 
+export const revokeClaim = (personId: string): Change => change('owner', personId, undefined);
+
+/** What makes the database agree with edits of the file, which it would otherwise outweigh. */
+function changesFor({ set = [] }: ConfigEdits, claimed: readonly string[]): Change[] {
+  return set.flatMap(({ key: [section, ...rest], value }) => {
+    if (section === 'settings') return change('setting', rest.join('.'), value);
+    return section === 'owners' ? claimed.filter((id) => ![value].flat().includes(id)).map(revokeClaim) : [];
+  });
+}
+
 export interface SharedConfig {
   config: ConfigFile;
   /** Takes the changes as they now stand. */
@@ -80,6 +90,12 @@ export function sharedConfig(file: ConfigFile, save: (changes: Change[]) => Prom
       },
       get settingsBeneath() {
         return file.values.settings;
+      },
+      async save(edits) {
+        const applied = await file.save(edits);
+        const stored = changesFor(edits, changes.owners);
+        if (stored.length > 0) await save([...stored, configChanged(null)]);
+        return applied;
       },
       addOwner: (personId) => save([change('owner', personId, true), configChanged(null)]),
       setSetting: (key, value) => save([change('setting', key, value), configChanged(null)]),

@@ -8,6 +8,23 @@ import { lacksPostgres, postgresSuite } from '../kit/postgres.ts';
 import { consoleOf } from './kit.ts';
 
 describe.skipIf(lacksPostgres)(postgresSuite, { timeout: 120_000 }, () => {
+  test('what the console takes away is taken from the database too', async () => {
+    const fleet = await openFleet({
+      config: { owners: [], console: { port: 0 } },
+      settings: { 'approvals.escalate': 'everyone' },
+    });
+    const api = consoleOf({ dataDir: join(fleet.dir, 'data') });
+    const first = await fleet.run('start');
+    await first.logs('/claim');
+    await fleet.asks(owner, /\/claim \w+/.exec(first.log)?.[0] ?? '', 'owner');
+    const shown = async () => (await api.list('/setup/authority')).slice(0, 2).map(({ fields }) => fields[0].value);
+    expect(await shown()).toEqual([expect.stringMatching(/^telegram:/), 'members']);
+
+    await api.post('/setup/authority/save', { id: 'owners', values: { list: '' } });
+    await api.post('/setup/authority/save', { id: 'delegation', values: { who: 'owner' } });
+    expect(await shown()).toEqual(['', 'owner']);
+  });
+
   test('a console shows and steers what other processes do', async () => {
     const fleet = await openFleet({ config: { console: { port: 0 } }, settings: { 'subtask.queue': 'gpu' } });
     const api = consoleOf({ dataDir: join(fleet.dir, 'data') });

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { intro, log, outro } from '@clack/prompts';
-import { delegationOf, delegations, setDelegation } from '../../authority/delegation.ts';
+import { delegationEdits, delegationOf, delegations } from '../../authority/delegation.ts';
 import type { ConfigFile, SearchConfig } from '../../config/config.ts';
 import { loadConfig } from '../../config/load.ts';
 import { errand, packageRoot } from '../../config/location.ts';
@@ -56,7 +56,7 @@ async function setUpDelegation(config: ConfigFile): Promise<void> {
   const { custom: _, ...usual } = delegations;
   const choices: Partial<typeof delegations> = before === 'custom' ? delegations : usual;
   const wanted = await choose('Who may hand work to background subtasks?', choices, before);
-  await setDelegation(config, wanted);
+  await config.save({ set: delegationEdits(config.values, wanted) });
   if (delegationOf(config.values) !== wanted)
     log.warn('A pattern under authority.thresholds also covers tool:create_subtask. Check that you still want it.');
 }

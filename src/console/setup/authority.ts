@@ -1,4 +1,4 @@
-import { delegationOf, delegations, setDelegation } from '../../authority/delegation.ts';
+import { delegationEdits, delegationOf, delegations } from '../../authority/delegation.ts';
 import { idleRules } from '../../authority/rules.ts';
 import type { AuthorityConfig } from '../../config/config.ts';
 import { escapeReferences } from '../../config/env.ts';
@@ -107,7 +107,7 @@ function delegationItem({ config }: Core): Item {
     title: texts.delegation,
     detail: delegationNames[current],
     fields: [{ key: 'who', label: texts.delegation, choices, value: current }],
-    plan: ({ who }) => ({ write: () => setDelegation(config, who as typeof current) }),
+    plan: ({ who }) => ({ set: delegationEdits(config.values, who as typeof current) }),
   };
 }
 

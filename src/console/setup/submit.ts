@@ -1,7 +1,6 @@
 // Takes a filled form through its checks and its trial, and saves it whole or not at all.
 
 import { ConfigError, spellKey } from '../../config/document.ts';
-import type { Edit } from '../../config/platform-setups.ts';
 import { secretsInVariables } from '../../config/secrets.ts';
 import type { Core } from '../../core.ts';
 import { type Finding, findingsOf } from '../../setup/finding.ts';
@@ -70,13 +69,6 @@ function refusalFor(fields: readonly Field[], error: UserError): Submitted {
   return refusal(Object.fromEntries(located.reverse()));
 }
 
-async function save({ config }: Core, set: Edit[], env: Record<string, string | undefined>): Promise<void> {
-  if (set.length > 0) await config.save({ set, env });
-  // In a cluster, the settings in the database lie over those in the file.
-  if (config.settingsBeneath)
-    for (const { key, value } of set) if (key[0] === 'settings') await config.setSetting(key.slice(1).join('.'), value);
-}
-
 async function carryOut(
   core: Core,
   item: Item,
@@ -89,7 +81,7 @@ async function carryOut(
   const findings: Finding[] = check && !anyway ? await findingsOf(check) : [];
   const causes = findings.flatMap(({ verdict, text }) => (verdict === 'failure' ? text : [])).join('\n');
   if (causes) return { ...refusal({ [fieldBlamed(item.fields, causes)]: texts.failed(causes) }), maySaveAnyway: true };
-  await save(core, set, secrets.env);
+  if (set.length > 0) await core.config.save({ set, env: secrets.env });
   return { reply: texts.saved, findings: [...findings, ...((await write?.()) ?? [])] };
 }
 
@@ -125,7 +117,7 @@ export async function remove(core: Core, item: Item): Promise<Submitted> {
   if (!item.remove) throw new UserError(texts.fixed);
   const { set = [], write } = await item.remove();
   const { own } = await variablesAround(core.config, item.key ?? []);
-  await save(core, set, Object.fromEntries(own.map((name) => [name, undefined])));
+  if (set.length > 0) await core.config.save({ set, env: Object.fromEntries(own.map((name) => [name, undefined])) });
   await write?.();
   return { reply: texts.removed };
 }
