@@ -86,8 +86,11 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
       const document = loaded.source.document.clone();
       change(document);
       const next = check(evaluate({ ...loaded.source, document }, loaded.env, loaded.dotEnv));
-      const onDisk = new Low(adapter, { ...loaded.source, document: loaded.source.document.clone() });
+      const running = { ...loaded.source, document: loaded.source.document.clone() };
+      const onDisk = new Low(adapter, running);
       await onDisk.read();
+      // An emptied file that was given only this change would load, and take every owner and rule away.
+      if (!onDisk.data.document.contents && running.document.contents) onDisk.data = running;
       await onDisk.update((current) => change(current.document));
       return next;
     });

@@ -139,3 +139,14 @@ test('.env keeps its other lines, and holds awkward values', async () => {
   expect(readFileSync(join(root, '.env'), 'utf8')).toBe('# Keys\nexport A=new\nB=b\nC=c\n');
   await expect(config.setEnv('A=1\nB', 'x')).rejects.toThrow('not a variable name');
 });
+
+test('a change to a file that has been emptied keeps the owners and rules that are in force', async () => {
+  const { config, reload } = await load('owners: [telegram:1]\nauthority: { deny: [tool:bash] }\n');
+  writeFileSync(config.path, '');
+  await config.setSetting('language', 'zh');
+  expect(await reload()).toMatchObject({
+    owners: ['telegram:1'],
+    authority: { deny: ['tool:bash'] },
+    settings: { language: 'zh' },
+  });
+});
