@@ -72,9 +72,9 @@ export async function changeable(services: Services, editor: Editor): Promise<Se
 
 export function showValue(setting: Setting, value: Json): Text {
   const empty = value === '' || (Array.isArray(value) && value.length === 0);
-  if (empty && setting.unset) return compose((language) => `(${setting.unset?.[language]})`);
+  if (empty) return compose((language) => `(${(setting.unset ?? texts.empty)[language]})`);
   if (typeof value === 'boolean') return compose(() => (value ? 'on' : 'off'));
-  const shown = Array.isArray(value) ? value.join(', ') || '[]' : String(value) || '""';
+  const shown = Array.isArray(value) ? value.join(', ') : String(value);
   return compose(() => shorten(shown.replace(/\s+/g, ' '), 120));
 }
 

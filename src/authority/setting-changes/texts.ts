@@ -17,6 +17,7 @@ const overridden = (layer: string | undefined): Text =>
 
 export const settingChangeTexts = {
   nothingChangeable,
+  empty: { en: 'none', zh: '无' },
   unknown: (key: string, meant: string | undefined, keys: readonly string[]): Text =>
     lines(
       {

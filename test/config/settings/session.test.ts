@@ -25,7 +25,7 @@ test('every spelling sets it', async () => {
     ['/session@bot set idleDeleteHours 0.5', 'subtask.idleDeleteHours is now 0.5'],
     ['/session.set unattended no —at type', 'unattended is now off (type layer)'],
     ['/session.set fallbackModels local/a，local/b', 'is now local/a, local/b'],
-    ['/session.set fallbackModels []', 'is now []'],
+    ['/session.set fallbackModels []', 'is now (none)'],
     ['/session.set -n Night shift', 'now called Night shift'],
     ['/model local/big', 'model is now local/big'],
     ['/model', 'Model: local/big'],
