@@ -20,7 +20,7 @@ test.each(['stdio', 'HTTP', 'SSE'])('the everything server works over %s', async
   const described = await run('more_tools', { describe: 'mcp__all' });
   expect(described).toMatch(/mcp__all__get-sum: .*\n\{"type":"object","properties":\{"a"/);
   expect(described).not.toMatch(/list-tools|simulate-research-query/);
-  expect(model.requests[0].raw).toContain('mcp__all (test tools)');
+  expect(model.requests[0].raw).toContain('mcp__all: test tools');
   expect(model.requests[0].raw).not.toContain('get-sum');
 
   expect(await run('mcp__all__echo', { message: '茶' })).toBe('<result from="MCP server all">Echo: 茶</result>');
