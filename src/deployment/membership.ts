@@ -51,6 +51,7 @@ export class Membership {
           on(configChanged, () => this.#readConfig()),
           // A stored setting that was of no use here may name a provider that the file now has.
           this.#core.config.follow({ apply: () => this.#overlay() }),
+          this.#core.config.follow({ apply: () => this.#dropDisplacedClaims().catch(() => undefined) }),
           on(platformsChanged, () => this.#readPlatforms()),
           on(healthChanged, () => this.#publishPlatforms().then(() => store.announce(platformsChanged(null)))),
         ];
@@ -63,7 +64,11 @@ export class Membership {
 
   async refresh(): Promise<void> {
     await Promise.all([this.#readConfig(), this.#publishPlatforms(), this.#readPlatforms()]);
-    // A claim that the file has displaced is dropped, or it would count again once the file named no owner.
+    await this.#dropDisplacedClaims();
+  }
+
+  /** A claim that the file has displaced would otherwise count again once the file named no owner. */
+  async #dropDisplacedClaims(): Promise<void> {
     const displaced = this.#changes.owners.filter((id) => !this.#core.config.values.owners.includes(id));
     if (displaced.length > 0) await this.save([...displaced.map(revokeClaim), configChanged(null)]);
   }

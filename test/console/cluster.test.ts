@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import type { Line, OpenCard, Overview } from '../../src/console/shapes.ts';
@@ -23,6 +24,20 @@ describe.skipIf(lacksPostgres)(postgresSuite, { timeout: 120_000 }, () => {
     await api.post('/setup/authority/save', { id: 'owners', values: { list: '' } });
     await api.post('/setup/authority/save', { id: 'delegation', values: { who: 'owner' } });
     expect(await shown()).toEqual(['', 'owner']);
+  });
+
+  test('a claim that the file displaced does not come back when the file names nobody again', async () => {
+    const fleet = await openFleet({ config: { owners: [], console: { port: 0 } } });
+    const api = consoleOf({ dataDir: join(fleet.dir, 'data') });
+    const first = await fleet.run('start');
+    await first.logs('/claim');
+    await fleet.asks(owner, /\/claim \w+/.exec(first.log)?.[0] ?? '', 'owner');
+    const config = JSON.parse(readFileSync(first.configFile, 'utf8'));
+    const listed = async () => (await api.list('/setup/authority'))[0].fields[0].value;
+    for (const owners of [['telegram:42'], []]) {
+      writeFileSync(first.configFile, JSON.stringify({ ...config, owners }));
+      await until(async () => (await listed()) === owners.join(), `the owners to be [${owners}]`, 15_000);
+    }
   });
 
   test('a console shows and steers what other processes do', async () => {

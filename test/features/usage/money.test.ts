@@ -139,3 +139,14 @@ test('a request that is stopped midway is counted, by an estimate', async () => 
   expect(row.input).toBeGreaterThan(100);
   expect(row.cost).toBeGreaterThanOrEqual(row.input * prices.test.input * 1000);
 });
+
+test.each([
+  ['breaks off', { text: 'Once upon', cut: true }, 2],
+  ['is turned away', { status: 503 }, 1],
+])('a request that %s before its retry is counted only if its answer had begun', async (_, failure, calls) => {
+  const { alice, bot, model } = await openPriced();
+  model.respond(() => (model.requests.length > 1 ? 'The end' : failure));
+  await alice.dm.says('tell a story');
+  await alice.dm.sees('The end');
+  expect(await bot.rows('SELECT calls FROM usage')).toEqual([{ calls }]);
+});
