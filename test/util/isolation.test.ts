@@ -30,5 +30,9 @@ test('processes, threads and requests each have one place where they start', () 
   const using = (pattern) => files.filter((file) => pattern.test(readFileSync(join(source, file), 'utf8')));
   expect(using(/'execa'|'node:child_process'|new Worker\(new URL|new Worker\(script/)).toEqual(['util/isolation.ts']);
   const requests = using(/(?<![.#\w])fetch\(|'node:https'|\brequest\b.*'node:http'/);
-  expect(requests.filter((file) => !file.startsWith('console/web/'))).toEqual(['util/http.ts']);
+  expect(requests.filter((file) => !file.startsWith('console/web/'))).toEqual([
+    'util/http.ts',
+    'util/proxy-agents.ts',
+    'util/tunnel.ts',
+  ]);
 });

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { schemasOf } from '../../../src/app.ts';
+import { indexAll } from '../../../src/features/memory/search/indexer.ts';
 import { endOfTime, searchArchive } from '../../../src/features/memory/search/search.ts';
 import { queryTerms } from '../../../src/features/memory/search/words.ts';
 import { frame } from '../../../src/session/frame.ts';
@@ -34,6 +35,7 @@ test.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('what 0.1.0 archi
   ]);
 
   await migrate(database, schemas);
+  await indexAll(store);
   const source = { chatId: chat.id, since: 0, until: endOfTime, keptSince: 0, exceptTurn: 2 };
   const question = { terms: queryTerms('decision'), namesTime: () => false };
   expect(await searchArchive(store, [source], question, 5)).toMatchObject([{ message, saidAt: 5, origin: null }]);

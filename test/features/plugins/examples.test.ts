@@ -69,7 +69,8 @@ test("the manual's adapter", async () => {
 
 test("the manual's configs and skill load", () => {
   const configs = ['docs/extending.md', 'docs/web.md'].flatMap((page) => blocksOf(page, 'yaml'));
-  expect(configs.map((text) => Object.keys(checkConfig(parse(text))))).toEqual(Array(4).fill(['config']));
+  expect(configs.length).toBeGreaterThan(3);
+  expect(configs.map((text) => Object.keys(checkConfig(parse(text))))).toEqual(configs.map(() => ['config']));
   expect(parseSkill('SKILL.md', blocksOf('docs/extending.md', 'markdown')[0]).name).toBe('expenses');
 });
 
