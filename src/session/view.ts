@@ -21,7 +21,8 @@ import type { SessionState } from './state.ts';
 import type { CallScope } from './tool.ts';
 
 const prompts = {
-  result: '[Left out, because not everyone whose words are here may read it. Make the call again if you need it.]',
+  result:
+    '[The call ran. Its result is left out, because not everyone whose words are here may read it. Make the call again only if it changes nothing.]',
   words: '[Left out, because not everyone whose words are here may read it.]',
 };
 
