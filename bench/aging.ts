@@ -1,4 +1,5 @@
 // Gives chats a long past without playing it through.
+import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { sqliteFile } from '../src/store/sqlite.ts';
 import { dayMs } from '../src/util/time.ts';
@@ -7,7 +8,7 @@ import { madeUpSentence } from './workload.ts';
 
 /**
  * Repeats all that a stopped bot has stored, spread over the past year, with the journal's copies before each
- * checkpoint. The next start indexes the new messages. Gives the number of stored messages.
+ * checkpoint. Gives the number of stored messages.
  */
 export function age(rig: Rig, copies: number): number {
   const database = new Sqlite(sqliteFile(rig.dataDir));
@@ -23,4 +24,11 @@ export function age(rig: Rig, copies: number): number {
   const stored = database.prepare('SELECT COUNT(*) FROM chat_log').pluck().get() as number;
   database.close();
   return stored;
+}
+
+/** Resolves once the running bot has indexed all that is stored, as it would have done over the year. */
+export async function indexed(rig: Rig): Promise<void> {
+  const database = new Sqlite(sqliteFile(rig.dataDir), { readonly: true });
+  while (database.prepare('SELECT 1 FROM chat_log WHERE indexed = 0').get()) await sleep(500);
+  database.close();
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reply, SeenRequest } from '../../test/standins/model.ts';
 import { startOneBot } from '../../test/standins/onebot.ts';
 import type { Room } from '../../test/standins/platform.ts';
-import { age } from '../aging.ts';
+import { age, indexed } from '../aging.ts';
 import { amount, type Figure, percentile } from '../figures.ts';
 import { member, owner, type Rig, withRig } from '../rig.ts';
 import { madeUpSentence, question } from '../workload.ts';
@@ -100,6 +100,7 @@ export function run(): Promise<Figure[]> {
     await restart(() => {
       stored = age(rig, 11);
     });
+    await indexed(rig);
     // The process that indexed the whole year is not the one that is measured.
     await restart();
 

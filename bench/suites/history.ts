@@ -1,6 +1,6 @@
 // A chat's age must not show in its turns. Two bots hold the same conversation, and one is then given a longer past.
 import type { SeenRequest } from '../../test/standins/model.ts';
-import { age } from '../aging.ts';
+import { age, indexed } from '../aging.ts';
 import { amount, type Figure, median, ratio, timed } from '../figures.ts';
 import { owner, type Rig, withRig } from '../rig.ts';
 import { question, replied } from '../workload.ts';
@@ -50,6 +50,9 @@ export function run(): Promise<Figure[]> {
       await old.stop();
       const stored = age(old, copies);
       if (stored !== spokenMessages * (copies + 1)) throw new Error(`The chat has ${stored} messages.`);
+      old.start();
+      await old.turn(owner, '/whoami');
+      await indexed(old);
 
       const first = await medians(rigs, 9, firstTurn);
       const context = ratio('Their requests', requestBytes.old, requestBytes.young, 'bytes');

@@ -140,7 +140,7 @@ const config = section({
   search: optional(search),
   // How many sessions one process runs at once. Chats have their own slots, so a fan-out cannot starve them.
   slots: section({
-    chats: wholeNumber(1, 10_000).default(64),
+    chats: wholeNumber(1, 10_000).default(128),
     background: wholeNumber(1, 10_000).default(32),
   }).prefault({}),
   mcpServers,

@@ -64,7 +64,7 @@ describe('reading', () => {
         deny: [],
       },
       shell: { sandbox: 'auto' },
-      slots: { chats: 64, background: 32 },
+      slots: { chats: 128, background: 32 },
       mcpServers: {},
       plugins: [],
       settings: { model: 'local/qwen3', 'subtask.idleDeleteHours': 24 },

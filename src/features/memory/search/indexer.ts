@@ -1,5 +1,6 @@
 // Indexes archived messages some time after they were written, so that a turn never pays for it. The newest come
 // first, so a long backlog, as after an upgrade, hides only the oldest.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Framed } from '../../../session/frame.ts';
 import { built, Conflict, guarded, type Param, type Query, sql } from '../../../store/database.ts';
 import { commitDecision, type Store } from '../../../store/store.ts';
@@ -14,6 +15,8 @@ import { termsOf } from './words.ts';
 const batchSize = 128;
 /** How many batches a search waits for. */
 const batchesPerSearch = 16;
+/** A turn makes several commits. With this long between two chats, it waits for one batch and not one for each. */
+const restMs = 10;
 const mostParts = 1024;
 const rowsPerInsert = 64;
 
@@ -124,5 +127,6 @@ export async function indexAll(store: Store, signal?: AbortSignal): Promise<void
     if (signal?.aborted) return;
     waiting.delete(id);
     if ((await indexNewest(store, id, signal)) === 'more') waiting.add(id);
+    if (waiting.size > 0) await sleep(restMs);
   }
 }
