@@ -3,7 +3,7 @@ import { release } from '../config/location.ts';
 import { messageOf } from '../util/errors.ts';
 import { readArguments, UsageError } from './arguments.ts';
 import { helpFor } from './commands.ts';
-import { tuneHeapForStart } from './heap.ts';
+import { tuneEngineForStart } from './engine.ts';
 
 async function main(): Promise<void> {
   const invocation = readArguments(process.argv.slice(2));
@@ -19,7 +19,7 @@ function exit(code = process.exitCode): void {
 
 // Every file that Errand creates is readable by its owner alone.
 process.umask(0o077);
-tuneHeapForStart();
+tuneEngineForStart();
 main().then(
   () => exit(),
   (error) => {

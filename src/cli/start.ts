@@ -12,7 +12,7 @@ import { messageOf, UserError } from '../util/errors.ts';
 import type { Log } from '../util/log.ts';
 import { createLog } from '../util/logger.ts';
 import { liveMask } from '../util/secrets.ts';
-import { tuneHeapForWork } from './heap.ts';
+import { tuneEngineForWork } from './engine.ts';
 import { exitOnSignals } from './signals.ts';
 
 /** Runs until a signal, or the terminal chat, ends it. */
@@ -41,7 +41,7 @@ export async function start(options: { config?: string }): Promise<void> {
       `No model is connected, so the terminal and the console talk to a rule-based demo. Connect one at the console's link, or with "${errand} setup".`,
     );
 
-  tuneHeapForWork();
+  tuneEngineForWork();
   await exit.asked;
   await app.stop();
 }
@@ -63,7 +63,7 @@ export async function worker(options: { config?: string; queue?: readonly string
   const deployment = await openDeployment(config, log, queues);
   app = await startApp({ config, log, deployment, worker: true });
   log.info(`Errand is running, as a worker for ${queues.map((name) => `"${name}"`).join(' and ')}.`);
-  tuneHeapForWork();
+  tuneEngineForWork();
   await exit.asked;
   await app.stop();
 }
