@@ -5,7 +5,6 @@ import type { Framed } from '../../../session/frame.ts';
 import { built, Conflict, guarded, type Param, type Query, sql } from '../../../store/database.ts';
 import { commitDecision, type Store } from '../../../store/store.ts';
 import { KeyedMutex } from '../../../util/async.ts';
-import { inGroupsOf } from '../../../util/lists.ts';
 import { senderOf } from '../archive.ts';
 import { passagesOf } from './passages.ts';
 import { keyOf } from './text-index.ts';
@@ -29,17 +28,17 @@ interface Unindexed {
   following: number | null;
 }
 
-/** FTS5 writes a segment for each statement, so rows go in together. Two sizes keep the prepared statements few. */
+/** FTS5 writes a segment for each statement, so rows go in together. Powers of two keep the prepared statements few. */
 function insertions(rows: readonly Param[][]): Query[] {
-  return inGroupsOf(rowsPerInsert, rows)
-    .flatMap((group) => (group.length === rowsPerInsert ? [group] : inGroupsOf(1, group)))
-    .map((group) =>
-      built(
-        `INSERT INTO passages (id, log_id, part, session_id, position, said_at, sender, terms)
-        VALUES ${group.map(() => '(?, ?, ?, ?, ?, ?, ?, ?)')}`,
-        group.flat(),
-      ),
-    );
+  const queries: Query[] = [];
+  for (let from = 0; from < rows.length; ) {
+    const group = rows.slice(from, from + Math.min(rowsPerInsert, 2 ** Math.floor(Math.log2(rows.length - from))));
+    const text = `INSERT INTO passages (id, log_id, part, session_id, position, said_at, sender, terms)
+      VALUES ${group.map(() => '(?, ?, ?, ?, ?, ?, ?, ?)')}`;
+    queries.push(built(text, group.flat()));
+    from += group.length;
+  }
+  return queries;
 }
 
 export async function lastPosition(store: Store, chatId: string): Promise<number> {
