@@ -11,7 +11,7 @@ import { redactionHandler } from './redaction.ts';
 import { postRevision, revisionHandlers } from './revisions.ts';
 import { embeddingModel } from './search/meaning.ts';
 import { passagesTable } from './search/passages.ts';
-import { textIndexTables } from './search/text-index.ts';
+import { smallerIndexPages, textIndexTables } from './search/text-index.ts';
 import { Upkeep } from './search/upkeep.ts';
 import { VectorIndex } from './search/vectors.ts';
 import { inheritNotes, notesChangedHandler, showNotes } from './showing.ts';
@@ -28,6 +28,7 @@ export function memoryFeature(core: Core): Feature {
       passagesTable,
       textIndexTables,
       presenceTable,
+      smallerIndexPages,
     ],
     settings: [contextMessages, keepDays, embeddingModel],
     tools: [remember(core), recall(core, vectors), forget(core)],

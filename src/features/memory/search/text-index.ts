@@ -32,6 +32,12 @@ export const textIndexTables: Record<Dialect, string> = {
     USING gin (to_tsvector('simple', terms || ' ' || CAST(position / 1024 AS TEXT))) WITH (gin_pending_list_limit = 128)`,
 };
 
+/** FTS5 merges a fixed number of pages at a time, and nothing else runs meanwhile. */
+export const smallerIndexPages: Record<Dialect, string> = {
+  sqlite: `INSERT INTO passage_terms (passage_terms, rank) VALUES ('pgsz', 1000)`,
+  postgres: 'SELECT 1',
+};
+
 /** The passages of one chat that were said in some period lie within these bounds. */
 export interface Span {
   firstId: number;
