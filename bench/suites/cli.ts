@@ -58,9 +58,11 @@ function measure(chats: number) {
     await rig.stop();
     fill(rig, chats);
     rig.start();
-    await rig.turn(owner, 'Hello', { until: /Hello/ });
+    // Plain words would answer the question.
+    await rig.turn(owner, '/whoami');
     const tasks = await medianTime(5, async () => {
-      if (!(await run('tasks')).out.includes('waits for an answer')) throw new Error('The subtask is not listed.');
+      const { out } = await run('tasks');
+      if (!out.includes('waits for an answer')) throw new Error(`The subtask is not listed:\n${out}`);
     });
     const file = join(rig.dir, 'backup.tar.gz');
     const backup = await run('backup', file);

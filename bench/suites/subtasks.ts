@@ -28,7 +28,7 @@ const groupNumber = (index: number): Room => ({ type: 'group', id: `-${100_000 +
 
 const plainTurn = (rig: Rig, room: Room) => rig.turn(owner, '@bot Hello', { room, until: /^You said/ });
 const delegate = (rig: Rig, room: Room) =>
-  rig.turn(owner, '@bot Delegate: Read a page', { room, until: new RegExp(`^Combined ${fanOut} `) });
+  rig.turn(owner, '@bot Delegate: Read a page', { room, until: new RegExp(`Combined ${fanOut} `) });
 
 function stored(rig: Rig, query: string): number {
   const database = new Sqlite(sqliteFile(rig.dataDir), { readonly: true });
