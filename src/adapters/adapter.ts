@@ -48,6 +48,8 @@ export interface InboundMessage extends InboundBase {
    * as the line that a person would have typed.
    */
   text: string;
+  /** Where the platform split a long text: its messages, which are edited one by one. Joined, they are `text`. */
+  pieces?: { id: string; text: string }[];
   at: number;
   mentionsBot: boolean;
   /** Other people mentioned by id, each of whom stands in `text` as `@name`. */

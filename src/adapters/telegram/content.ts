@@ -3,6 +3,7 @@
 import type { Message, MessageEntity, User, UserFromGetMe } from 'grammy/types';
 import type { Person } from '../../chat.ts';
 import { languageOfTag } from '../../util/text.ts';
+import type { InboundMessage } from '../adapter.ts';
 
 interface Content {
   text: string;
@@ -45,12 +46,30 @@ export function textOf(message: Omit<Message, 'reply_to_message'>): string {
   return text + source.slice(copied);
 }
 
-export function contentOf(messages: Message[], bot: UserFromGetMe): Content {
+/** The words of each message that has any, with what separates them from the next. */
+function wordsIn(messages: Message[]): { id: string; text: string }[] {
   // A long text is cut at a break, which is dropped. Only a piece of the full length was cut within a word.
-  const pieces = messages.map((each) => ({ words: textOf(each), gap: each.text?.length === textLimit ? '' : '\n' }));
-  const text = pieces
+  return messages
+    .map((each) => ({
+      id: `${each.message_id}`,
+      words: textOf(each),
+      gap: each.text?.length === textLimit ? '' : '\n',
+    }))
     .filter(({ words }) => words)
-    .map(({ words, gap }, index, all) => (index < all.length - 1 ? words + gap : words))
+    .map(({ id, words, gap }, index, all) => ({ id, text: index < all.length - 1 ? words + gap : words }));
+}
+
+/** Each message's share of `text`, if there are several. The first may have lost a mention of the bot. */
+export function piecesOf(messages: Message[], text: string): InboundMessage['pieces'] {
+  const [first, ...rest] = wordsIn(messages);
+  if (!first || rest.length === 0) return undefined;
+  const restLength = rest.reduce((sum, piece) => sum + piece.text.length, 0);
+  return [{ id: first.id, text: text.slice(0, -restLength) }, ...rest];
+}
+
+export function contentOf(messages: Message[], bot: UserFromGetMe): Content {
+  const text = wordsIn(messages)
+    .map((piece) => piece.text)
     .join('');
   if (!text.includes('@')) return { text, mentionsBot: false };
   const handle = `@${bot.username}(?!\\w)`;

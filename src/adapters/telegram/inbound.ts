@@ -5,7 +5,7 @@ import type { Inbound, InboundMessage } from '../adapter.ts';
 import { faultOf } from '../faults.ts';
 import { attachmentIn, type Download, unreadableIn } from './attachments.ts';
 import { privacyAdvice } from './check.ts';
-import { contentOf, personOf, senderOf, textOf } from './content.ts';
+import { contentOf, personOf, piecesOf, senderOf, textOf } from './content.ts';
 import type { UpdateGroup } from './poll.ts';
 import { authorOf, forwardOf, sharedIn } from './shared.ts';
 
@@ -72,6 +72,7 @@ function toMessage(
     sender,
     at: message.date * 1000 || Date.now(),
     ...content,
+    pieces: message.text ? piecesOf(album, content.text) : undefined,
     quote: quoteOf(message, bot, download),
     ...forwardOf(message),
     shared,

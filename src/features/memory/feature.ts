@@ -5,6 +5,7 @@ import { memoryCommand } from './command.ts';
 import { contextMessages, dropExpired, keepDays, logOverheard, logReply, takeMessages } from './log.ts';
 import { forget, remember } from './note-tools.ts';
 import { notesTable } from './notes.ts';
+import { dropStrayPieces, notePieces, piecesTable } from './pieces.ts';
 import { movePresence, noteMembers, notePresence, presenceTable } from './presence.ts';
 import { recall } from './recall.ts';
 import { redactionHandler } from './redaction.ts';
@@ -29,6 +30,7 @@ export function memoryFeature(core: Core): Feature {
       textIndexTables,
       presenceTable,
       smallerIndexPages,
+      piecesTable,
     ],
     settings: [contextMessages, keepDays, embeddingModel],
     tools: [remember(core), recall(core, vectors), forget(core)],
@@ -38,7 +40,11 @@ export function memoryFeature(core: Core): Feature {
     stop: () => upkeep.stop(),
     heard(incoming) {
       upkeep.soon();
-      return [...notePresence(incoming), ...(incoming.isOverheard ? logOverheard(core, incoming) : [])];
+      return [
+        ...notePresence(incoming),
+        ...notePieces(core, incoming),
+        ...(incoming.isOverheard ? logOverheard(core, incoming) : []),
+      ];
     },
     revised: (event) => postRevision(core, event),
     taking: async (scope, inputs) => [...(await showNotes(core, scope)), ...(await takeMessages(core, scope, inputs))],
@@ -52,6 +58,6 @@ export function memoryFeature(core: Core): Feature {
     moved: movePresence,
     // Notes were saved on purpose, so like settings they outlast the history.
     clearing: ({ session }) => clearLog(core.store, session.id),
-    tidy: (now) => dropExpired(core, now),
+    tidy: async (now) => [...(await dropExpired(core, now)), dropStrayPieces(now)],
   };
 }

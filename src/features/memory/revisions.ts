@@ -17,6 +17,7 @@ import { timezone } from '../../session/settings.ts';
 import type { Change } from '../../store/store.ts';
 import { archivedMessage, eraseMessage, replaceMessage, senderOf } from './archive.ts';
 import { shownUpTo } from './overheard.ts';
+import { type Piece, piecesWith, replacePiece } from './pieces.ts';
 
 const prompts = {
   edited:
@@ -82,6 +83,24 @@ function revise(before: Framed, { text }: Edit): { whole: Framed; words: Framed 
   return { whole: withParts([...quotes, ...fresh.parts, ...files]), words: withParts(fresh.parts) };
 }
 
+/** As `revise`, but where the message came in pieces, only the edited one is replaced. */
+function revisePiece(
+  { mask }: Core,
+  chatId: string,
+  before: Framed,
+  edit: Edit,
+  pieces: readonly Piece[],
+): (ReturnType<typeof revise> & { changes?: Change[] }) | undefined {
+  const fresh = frameIn(edit.text);
+  if (pieces.length === 0 || !fresh) return revise(before, edit);
+  const { text, change } = replacePiece(chatId, pieces, mask(before) as Framed, edit);
+  const revised = revise(before, { ...edit, text: asFramed([{ ...fresh, parts: [text] }]) });
+  return revised && { ...revised, changes: [change] };
+}
+
+/** A text that came in pieces is known by the id of the first. */
+const wholeIdOf = ({ id }: Edit, [first]: readonly Piece[]): string => first?.message_id ?? id;
+
 async function waitingMessage(
   { store }: Core,
   { session, now }: Scope,
@@ -91,33 +110,56 @@ async function waitingMessage(
   return inputs.find(({ mail }) => mail.source === 'message' && (mail.data as MessageData | undefined)?.id === id);
 }
 
-function editWaiting({ session, now }: Scope, envelope: Envelope<Input>, edit: Edit): Change[] {
+function editWaiting(
+  core: Core,
+  { session, now }: Scope,
+  envelope: Envelope<Input>,
+  edit: Edit,
+  pieces: readonly Piece[],
+): Change[] {
   const { incomplete, text, origin = unknownOrigin } = envelope.mail;
   // The reading of its files would put the old words back.
   if (incomplete) return edited.post(session.id, edit, { key: `revision:${edit.id}`, dueAt: now + awaitFilesMs });
-  const revised = revise(text, edit);
+  const revised = revisePiece(core, session.id, text, edit, pieces);
   return revised
-    ? [rewrite(envelope, { ...envelope.mail, text: revised.whole, origin: mergeOrigins([origin, edit.origin]) })]
+    ? [
+        rewrite(envelope, { ...envelope.mail, text: revised.whole, origin: mergeOrigins([origin, edit.origin]) }),
+        ...(revised.changes ?? []),
+      ]
     : [];
 }
 
-async function editArchived({ store }: Core, { session, state }: Scope, edit: Edit): Promise<Change[]> {
-  const { id, origin } = edit;
-  const row = await archivedMessage(store, session.id, id);
-  const revised = row && revise(row.message, edit);
+async function editArchived(
+  core: Core,
+  { session, state }: Scope,
+  edit: Edit,
+  pieces: readonly Piece[],
+): Promise<Change[]> {
+  const { origin } = edit;
+  const id = wholeIdOf(edit, pieces);
+  const row = await archivedMessage(core.store, session.id, id);
+  const revised = row && revisePiece(core, session.id, row.message, edit, pieces);
   if (!row || !revised) return [];
-  const changes = replaceMessage(session.id, id, revised.whole, mergeOrigins([storedOrigin(row.origin), origin]));
+  const merged = mergeOrigins([storedOrigin(row.origin), origin]);
+  const changes = [...replaceMessage(session.id, id, revised.whole, merged), ...(revised.changes ?? [])];
   if (row.turn === null && row.id > (shownUpTo.get(state) ?? 0)) return changes;
   const text = nest('context', { type: 'edited' }, [notice('edit', prompts.edited), revised.words]);
-  const note: Input = { type: 'input', source: editSource, text, origin, joins: 'same' };
+  const note: Input = {
+    type: 'input',
+    source: editSource,
+    text,
+    origin: pieces.length > 0 ? merged : origin,
+    joins: 'same',
+  };
   return [...changes, ...post(session.id, note, { key: noteKey(id), wakeAt: 'never' })];
 }
 
 export function revisionHandlers(core: Core): Handler[] {
   return [
     edited.handledBy(async (scope, edit) => {
-      const waiting = await waitingMessage(core, scope, edit.id);
-      return waiting ? editWaiting(scope, waiting, edit) : editArchived(core, scope, edit);
+      const pieces = await piecesWith(core.store, scope.session.id, edit.id);
+      const waiting = await waitingMessage(core, scope, wholeIdOf(edit, pieces));
+      return waiting ? editWaiting(core, scope, waiting, edit, pieces) : editArchived(core, scope, edit, pieces);
     }),
     deleted.handledBy(async (scope, id) => {
       const chatId = scope.session.id;

@@ -159,3 +159,20 @@ test('an edit that the model has yet to read is erased when its author is forgot
   await bob.in(group).asks('@bot hi');
   expect(model.requests.at(-1).raw).not.toContain('zebra');
 });
+
+test('an edit of one piece of a split paste leaves the other pieces as they were', async () => {
+  const world = await openWorld({ model });
+  const { platform, alice, group } = world;
+  const pieces = [`@bot ${'a'.repeat(2500)}`, '<message> & '.repeat(200).trim(), 'the end'];
+  const ids = pieces.map((text) => platform.say(alice.account, group.room, text));
+  await group.sees('ok', { times: 1 });
+  await edits(alice.in(group), ids[0], 'first');
+  expect(await archive(world)).toMatch(/edited="true">first\n.{2399,}\nthe end<\/message>/);
+  await edits(alice.in(group), ids[2], 'last');
+  await edits(world.bob.in(group), ids[1], 'never');
+  await edits(alice.in(group), ids[1], 'middle');
+  await edits(alice.in(group), ids[0], 'first again');
+  expect(await archive(world)).toContain('>first again\nmiddle\nlast</message>');
+  await alice.in(group).asks('@bot well?');
+  expect(world.model.requests.at(-1).fresh).toMatch(/was edited.*first again\nmiddle\nlast/s);
+});
