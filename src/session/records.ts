@@ -43,6 +43,7 @@ export const sessionSchema: Schema = {
     CREATE UNIQUE INDEX inbox_by_session ON inbox (session_id, key);
     CREATE INDEX inbox_by_wake ON inbox (wake_at)`,
     'ALTER TABLE inbox ADD COLUMN set_at BIGINT',
+    'ALTER TABLE sessions ADD COLUMN named_by TEXT',
   ],
 };
 
@@ -58,6 +59,8 @@ export interface Session {
   /** `chat` for one with a window. Features name the other kinds. */
   kind: string;
   name: string;
+  /** A name from the platform follows the group's title. It is unknown for sessions of earlier versions. */
+  namedBy?: 'platform' | 'hand';
   parentId?: string;
   rootId: string;
   /** A chat is at 0. */
@@ -84,6 +87,7 @@ export interface SessionRow {
   id: string;
   kind: string;
   name: string;
+  named_by: Session['namedBy'] | null;
   parent_id: string | null;
   root_id: string;
   depth: number;
@@ -113,6 +117,7 @@ export function fromRow(row: SessionRow): Session {
     id: row.id,
     kind: row.kind,
     name: row.name,
+    namedBy: row.named_by ?? undefined,
     parentId: row.parent_id ?? undefined,
     rootId: row.root_id,
     depth: row.depth,
@@ -135,7 +140,18 @@ export const isChatId = (id: string): boolean => id.startsWith('chat_');
 export function newChat(address: Address, name: string, now: number): Session {
   const id = stableId('chat', addressKey(address));
   const times = { createdAt: now, updatedAt: now };
-  return { ...unstarted, ...times, id, kind: 'chat', name, rootId: id, depth: 0, address, queue: defaultQueue };
+  return {
+    ...unstarted,
+    ...times,
+    id,
+    kind: 'chat',
+    name,
+    namedBy: 'platform',
+    rootId: id,
+    depth: 0,
+    address,
+    queue: defaultQueue,
+  };
 }
 
 type ChildSpec = Pick<Session, 'id' | 'kind' | 'name'> & Partial<Pick<Session, 'queue' | 'base' | 'depth'>>;
@@ -147,12 +163,12 @@ export function newChild(parent: Session, spec: ChildSpec, now: number): Session
 }
 
 export function insertSession(session: Session): Change[] {
-  const { id, kind, name, parentId, rootId, depth, queue, base, createdAt } = session;
+  const { id, kind, name, namedBy, parentId, rootId, depth, queue, base, createdAt } = session;
   const window = parentId ? undefined : session.address;
   const insert = sql`
-    INSERT INTO sessions (id, kind, name, parent_id, root_id, depth, address, chat_key, place, queue, base, created_at, updated_at)
+    INSERT INTO sessions (id, kind, name, named_by, parent_id, root_id, depth, address, chat_key, place, queue, base, created_at, updated_at)
     VALUES (
-      ${id}, ${kind}, ${name}, ${parentId ?? null}, ${rootId}, ${depth}, ${window ? JSON.stringify(window) : null},
+      ${id}, ${kind}, ${name}, ${namedBy ?? null}, ${parentId ?? null}, ${rootId}, ${depth}, ${window ? JSON.stringify(window) : null},
       ${window ? addressKey(window) : null}, ${(window && placeOf(window)) ?? null}, ${queue},
       ${base ? JSON.stringify(base) : null}, ${createdAt}, ${createdAt}
     )`;
@@ -160,7 +176,15 @@ export function insertSession(session: Session): Change[] {
 }
 
 export function renameSession(id: string, name: string): Change[] {
-  return [sql`UPDATE sessions SET name = ${name} WHERE id = ${id}`, sessionChanged(id)];
+  return [sql`UPDATE sessions SET name = ${name}, named_by = 'hand' WHERE id = ${id}`, sessionChanged(id)];
+}
+
+/** Leaves a name that someone has chosen. */
+export function retitleChat(id: string, title: string): Change[] {
+  return [
+    sql`UPDATE sessions SET name = ${title}, named_by = 'platform' WHERE id = ${id} AND COALESCE(named_by, '') <> 'hand'`,
+    sessionChanged(id),
+  ];
 }
 
 /** A session that is already at the new address can finish what it is doing, but gets no more messages. */

@@ -21,6 +21,7 @@ import type { Claims } from './claims.ts';
 import { intake } from './intake.ts';
 import { markNewest } from './seen.ts';
 import { throttle } from './throttle.ts';
+import { followTitle } from './title.ts';
 import { type Triggered, trigger } from './trigger.ts';
 
 export interface Received {
@@ -54,7 +55,8 @@ export async function receiveMessage(core: Core, claims: Claims, message: Inboun
   const skipped = await throttle(core, { ...incoming, kind, key: message.key, sentAt: message.at });
   if (skipped) return withReply(incoming, skipped);
 
-  const changes = [...(known ? [] : insertSession(chat)), markNewest(chat.id, message), ...(access.changes ?? [])];
+  const naming = known ? await followTitle(core, incoming) : insertSession(chat);
+  const changes = [...naming, markNewest(chat.id, message), ...(access.changes ?? [])];
   // In a DM, what is said later without a message to go by, such as a reminder, is for this person too.
   const preferred = languageFor(incoming.settings, person);
   if (address.type === 'dm' && preferred !== incoming.settings.get(language))
