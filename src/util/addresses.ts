@@ -3,7 +3,7 @@ import dns, { type LookupAddress, type LookupAllOptions } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
 import { promisify } from 'node:util';
 import ipaddr from 'ipaddr.js';
-import { UserError } from './errors.ts';
+import { OwnRefusal, UserError } from './errors.ts';
 import { hostOf, isSecure } from './proxies.ts';
 
 const globalUnicast = ipaddr.parseCIDR('2000::/3');
@@ -19,7 +19,7 @@ export function isPublicAddress(text: string): boolean {
   return address.match(globalUnicast) && address.range() === 'unicast';
 }
 
-export class PrivateAddress extends UserError {
+export class PrivateAddress extends OwnRefusal {
   constructor(host: string) {
     super(`${host} is a private or local address, which is refused. Use a public one.`);
   }
@@ -38,7 +38,7 @@ const isLocalName = (host: string): boolean =>
 function refuseUnchecked(url: URL): void {
   if (isLocalName(url.hostname)) throw new PrivateAddress(url.hostname);
   if (!isSecure(url))
-    throw new UserError(
+    throw new OwnRefusal(
       `Only the proxy knows the address of ${url.hostname}, which may be private, so it is reached over TLS only. Use https:// or wss://.`,
     );
 }

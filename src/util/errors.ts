@@ -18,3 +18,6 @@ export function messageOf(error: unknown): string {
 export function errorCode(error: unknown): string | undefined {
   return (error as { code?: string }).code;
 }
+
+/** A request was refused, or failed, for a reason that is told wholly in Errand's own words. */
+export class OwnRefusal extends UserError {}

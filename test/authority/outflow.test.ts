@@ -82,3 +82,30 @@ test('in her DM a page costs the owner no card to read a file, but one to send i
   await owner.dm.card('message: merger').find();
   expect(await bot.rows("SELECT 1 FROM audit WHERE event = 'requested'")).toHaveLength(1);
 });
+
+test.each(['web_fetch', 'watch'])('a refused %s brings an outside voice only if a server had a say', async (name) => {
+  const closed = await startSite((_, response) => response.end('Private'));
+  const open = await startSite((request, response) =>
+    request.url === '/away'
+      ? response.writeHead(302, { location: closed.url }).end()
+      : response.writeHead(200, { 'content-type': 'text/plain' }).end('Thanks'),
+  );
+  const other = await startSite((_, response) => response.writeHead(200, { 'content-type': 'text/plain' }).end('Hi'));
+  /** In a new chat, the model tries these and then makes up an address. */
+  const tries = async (...urls) => {
+    const world = await openWorld({ settings: { 'web.privateHosts': [open.host, other.host] } });
+    const steps = [
+      ...urls.map((url) => ({ name, input: { url, ...(name === 'watch' && { every: '1h' }) } })),
+      { name: 'web_fetch', input: { url: `${other.url}/made-up` } },
+    ];
+    world.model.respond(() => (steps.length > 0 ? { calls: [steps.shift()] } : 'All done'));
+    await world.owner.dm.says('look');
+    return world;
+  };
+  const refused = await tries(closed.url, 'not an address');
+  await refused.owner.dm.sees('All done');
+  expect(refused.model.requests.at(-1).raw).toMatch(/private or local address.*Only http/s);
+
+  const redirected = await tries(`${open.url}/away`);
+  await redirected.owner.dm.card(/made-up.*words from a web page/s).find();
+});

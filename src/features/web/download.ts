@@ -2,9 +2,9 @@
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import { matchesHost } from '../../authority/grants/patterns.ts';
 import { PrivateAddress, publicLookupFor } from '../../util/addresses.ts';
-import { UserError } from '../../util/errors.ts';
+import { OwnRefusal, UserError } from '../../util/errors.ts';
 import { redirectStatuses } from '../../util/http.ts';
-import { bodyOf, causeOf, get } from './http.ts';
+import { bodyOf, causeOf, get, isPlainFailure } from './http.ts';
 import { isAmong } from './settings.ts';
 
 const mostRedirects = 5;
@@ -20,11 +20,11 @@ export interface Download {
 function webUrl(text: string, base?: URL): URL {
   const url = URL.parse(text, base?.href);
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
-    throw new UserError(
+    throw new OwnRefusal(
       'Only http:// and https:// addresses can be fetched, and this is, or redirects to, something else.',
     );
   if (url.username || url.password)
-    throw new UserError('An address with a user name or password in it is not fetched.');
+    throw new OwnRefusal('An address with a user name or password in it is not fetched.');
   return url;
 }
 
@@ -39,6 +39,17 @@ function open(url: URL, privateHosts: readonly string[], signal: AbortSignal): P
   return get(url, { headers, signal, lookup: publicLookupFor(url) });
 }
 
+/** Gives an `OwnRefusal` only until a server has answered, since from then on the address may be the server's words. */
+function explain(error: unknown, { host }: URL, hasAnswered: boolean): UserError {
+  if (error instanceof OwnRefusal && hasAnswered) return new UserError(error.message);
+  // Where a redirect leads is the page's choice, so the owner is invited to open only the first host.
+  if (error instanceof PrivateAddress)
+    return new OwnRefusal(`${error.message} Or the owner can add ${host} to the setting web.privateHosts.`);
+  if (error instanceof UserError) return error;
+  const text = `${host} could not be read: ${causeOf(error)}. Check the address.`;
+  return !hasAnswered && isPlainFailure(error) ? new OwnRefusal(text) : new UserError(text);
+}
+
 /** With `only`, the address may hold private data, so no redirect may carry it to any other host. */
 export async function download(
   first: URL,
@@ -47,9 +58,11 @@ export async function download(
   makeRoom?: () => Promise<void>,
 ): Promise<Download> {
   let url = first;
+  let hasAnswered = false;
   try {
     for (let hops = 0; hops <= mostRedirects; hops++) {
       const response = await open(url, privateHosts, signal);
+      hasAnswered = true;
       const { statusCode: status = 0 } = response;
       const { location, 'content-type': contentType = '' } = response.headers;
       if (status < 300) return { url, contentType, content: await bodyOf(response, makeRoom) };
@@ -67,12 +80,7 @@ export async function download(
         );
     }
   } catch (error) {
-    // Where a redirect leads is the page's choice, so nobody is invited to open that host.
-    if (error instanceof PrivateAddress && url === first)
-      throw new UserError(`${error.message} Or the owner can add ${url.host} to the setting web.privateHosts.`);
-    throw error instanceof UserError
-      ? error
-      : new UserError(`${url.host} could not be read: ${causeOf(error)}. Check the address.`);
+    throw explain(error, url, hasAnswered);
   }
   throw new UserError(
     `The page redirects more than ${mostRedirects} times, perhaps to set a cookie or to log in. Try another source.`,

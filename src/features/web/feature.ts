@@ -5,10 +5,10 @@ import type { SearchConfig } from '../../config/config.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
 import { frame } from '../../session/frame.ts';
-import { outside } from '../../session/origin.ts';
-import { type Tool, tool } from '../../session/tool.ts';
+import { noOrigin, outside } from '../../session/origin.ts';
+import { type Outcome, type Tool, tool } from '../../session/tool.ts';
 import { within } from '../../util/clock.ts';
-import { UserError } from '../../util/errors.ts';
+import { OwnRefusal, UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
 import { partOfFile, showInResult } from '../documents/tools.ts';
 import { privateHosts } from './settings.ts';
@@ -16,6 +16,12 @@ import { privateHosts } from './settings.ts';
 const downloadSeconds = 30;
 
 const lookUp = { risk: 'safe', readOnly: true, repeatable: true, concurrent: true, origin: outside('web') } as const;
+
+/** Nothing was read, so the result has no outside voice. */
+function asRefusal(error: unknown): Outcome {
+  if (error instanceof OwnRefusal) return { result: error.message, isError: true, origin: noOrigin };
+  throw error;
+}
 
 function webFetch(core: Core): Tool {
   const { clock } = core;
@@ -63,7 +69,7 @@ function webFetch(core: Core): Tool {
           throw new UserError(`The page has no text. It may need JavaScript, which is not run. Try another source.`);
         const source = { url: page.url.href, title: oneLine(title, 200) || undefined };
         return showInResult(core, scope, { text, pictures }, (shown) => frame('result', source, shown));
-      });
+      }).catch(asRefusal);
     },
   });
 }

@@ -65,6 +65,9 @@ const causes: Readonly<Record<string, string>> = {
   ECONNRESET: 'the connection broke off',
 };
 
+/** Whether `causeOf` has words of its own for this. Other errors may repeat a server's, such as its certificate's. */
+export const isPlainFailure = (error: unknown): boolean => (errorCode(error) ?? '') in causes;
+
 /** Why a request failed, in a few words. */
 export function causeOf(error: unknown): string {
   const code = errorCode(error) ?? '';

@@ -4,10 +4,10 @@ import { needsInput } from '../../authority/grants/needs.ts';
 import type { Core } from '../../core.ts';
 import type { Launcher } from '../../features/shell/launcher.ts';
 import { soleIdentity } from '../../session/actor.ts';
-import { outside } from '../../session/origin.ts';
+import { noOrigin, outside } from '../../session/origin.ts';
 import { timezone } from '../../session/settings.ts';
 import { type CallScope, type Outcome, type Tool, tool } from '../../session/tool.ts';
-import { UserError } from '../../util/errors.ts';
+import { OwnRefusal, UserError } from '../../util/errors.ts';
 import { lines } from '../../util/text.ts';
 import { newSchedule, refuseUnattended, saveSchedule, short, words } from '../create.ts';
 import { destinationOf, pinDestination, toInput } from '../destination.ts';
@@ -85,8 +85,9 @@ async function createWatch(core: Core, launcher: Launcher, given: Input, scope: 
     };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    // The message may repeat what the source said.
-    const origin = url ? outside('web') : { ...outside('tool'), byModel: true as const };
+    // Any message but Errand's own refusal may repeat what the source said.
+    const ofSource = url ? outside('web') : { ...outside('tool'), byModel: true as const };
+    const origin = url && error instanceof OwnRefusal ? noOrigin : ofSource;
     return { result: `No watch was made. ${error.message}`, isError: true, origin };
   }
 }
