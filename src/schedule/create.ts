@@ -99,8 +99,8 @@ const endCaution = (endsAt: number | undefined, zone: string): Text =>
   endsAt === undefined
     ? { en: 'It never ends: it repeats until someone deletes it.', zh: '它永不结束：会一直重复，直到被删除。' }
     : {
-        en: `It repeats, and ends ${zonedTime(endsAt, zone)}.`,
-        zh: `它会重复运行，于 ${zonedTime(endsAt, zone)} 结束。`,
+        en: `It repeats, and ends ${zonedTime(endsAt, zone).en}.`,
+        zh: `它会重复运行，于 ${zonedTime(endsAt, zone).zh} 结束。`,
       };
 
 export function createTool(core: Core): Tool {

@@ -16,7 +16,7 @@ import type { Change } from '../store/store.ts';
 import { suspectMs } from '../util/clock.ts';
 import { oneLine, shorten } from '../util/strings.ts';
 import { lines, type Text } from '../util/text.ts';
-import { hourMs, localTime, minuteMs } from '../util/time.ts';
+import { hourMs, localTime, minuteMs, shownTime } from '../util/time.ts';
 import { dropHeldEvents, eventsWaiting, releaseHeldEvents } from './events.ts';
 import { type FiredData, firedInput } from './prompts.ts';
 import {
@@ -55,7 +55,7 @@ const reminderText = ({ text, zone, person, target }: Schedule, missedAt: number
     target && { en: `(From ${oneLine(person.name)}.)`, zh: `（来自 ${oneLine(person.name)}。）` },
     missedAt !== undefined && {
       en: `(Late: this was due ${localTime(missedAt, zone)}.)`,
-      zh: `（已延迟：原定于 ${localTime(missedAt, zone)}。）`,
+      zh: `（已延迟：原定于 ${shownTime(missedAt, zone).zh}。）`,
     },
   );
 

@@ -13,9 +13,9 @@ import { permissionToMake } from './rights.ts';
 import { publicSubjectOf, zonedTime } from './texts.ts';
 
 const texts = {
-  endsSoon: (job: Schedule, time: string): Text => ({
-    en: `⏳ The job ${job.id} ends ${time}: ${publicSubjectOf(job)}\nKeep it running, with what it was granted, until someone deletes it?`,
-    zh: `⏳ 定时任务 ${job.id} 将于 ${time} 结束：${publicSubjectOf(job)}\n要连同它的授权一起保留，直到被删除吗？`,
+  endsSoon: (job: Schedule, time: Text): Text => ({
+    en: `⏳ The job ${job.id} ends ${time.en}: ${publicSubjectOf(job)}\nKeep it running, with what it was granted, until someone deletes it?`,
+    zh: `⏳ 定时任务 ${job.id} 将于 ${time.zh} 结束：${publicSubjectOf(job)}\n要连同它的授权一起保留，直到被删除吗？`,
   }),
   keep: { en: 'Keep it', zh: '保留' },
   letEnd: { en: 'Let it end', zh: '让它结束' },

@@ -3,7 +3,7 @@
 import type { Scope } from '../session/scope.ts';
 import { oneLine } from '../util/strings.ts';
 import { compose, type Text } from '../util/text.ts';
-import { dayMs, hourMs, localTime, minuteMs } from '../util/time.ts';
+import { dayMs, hourMs, minuteMs, shownTime } from '../util/time.ts';
 import { nextRun, type Rule, type Schedule, type Source } from './records.ts';
 
 export const toolGroup = {
@@ -14,7 +14,8 @@ export const toolGroup = {
       : 'list, edit, run, delete, watch {url or command, every, prompt?}, hook_create {prompt}',
 };
 
-export const zonedTime = (time: number, zone: string): string => `${localTime(time, zone)} (${zone})`;
+export const zonedTime = (time: number, zone: string): Text =>
+  compose((language) => `${shownTime(time, zone)[language]} (${zone})`);
 
 const kinds: Record<Schedule['kind'], Text> = {
   job: { en: 'job', zh: '定时任务' },
@@ -41,13 +42,13 @@ function repeats(rule: Rule): Text {
 
 function ends({ rule, endsAt, zone }: Schedule): Text | undefined {
   if (endsAt === undefined) return rule.type === 'once' ? undefined : { en: 'never ends', zh: '永不结束' };
-  return { en: `ends ${localTime(endsAt, zone)}`, zh: `${localTime(endsAt, zone)} 结束` };
+  return { en: `ends ${shownTime(endsAt, zone).en}`, zh: `${shownTime(endsAt, zone).zh} 结束` };
 }
 
 function timing(schedule: Schedule): Text {
   const { rule, zone, paused, to } = schedule;
   const time = nextRun(schedule);
-  const next = time && { en: `next ${localTime(time, zone)}`, zh: `下次 ${localTime(time, zone)}` };
+  const next = time && { en: `next ${shownTime(time, zone).en}`, zh: `下次 ${shownTime(time, zone).zh}` };
   const parts = [
     repeats(rule),
     paused && { en: 'paused', zh: '已暂停' },

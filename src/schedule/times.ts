@@ -21,8 +21,8 @@ export function readZone(given: string): string {
 }
 
 const relative = new RegExp(`^(?:in |\\+)?${durationPattern}$`, 'i');
-// A weekday may lead, as it does in the times that the model is shown.
-const datePattern = '(?:[a-z]{3},? )?(?<year>\\d{4})[-/](?<month>\\d\\d?)[-/](?<day>\\d\\d?)';
+// A weekday may lead, as it does in the times that are shown.
+const datePattern = '(?:(?:[a-z]{3}|周[日一二三四五六]),? )?(?<year>\\d{4})[-/](?<month>\\d\\d?)[-/](?<day>\\d\\d?)';
 const clockPattern = '(?<hour>[01]?\\d|2[0-3]):(?<minute>[0-5]\\d)(?::(?<second>[0-5]\\d)(?:\\.\\d+)?)?';
 const offsetPattern = '(?<utc>z|utc)|(?<sign>[+-])(?<hours>[01]\\d):?(?<minutes>[0-5]\\d)';
 const absolute = new RegExp(`^(?:${datePattern})?[t ]?(?:${clockPattern} ?(?:${offsetPattern})?)?$`, 'i');
@@ -54,7 +54,7 @@ function fromParts(parts: Parts, zone: string, now: number): number {
 function examples(field: 'at' | 'until', now: number, zone: string): string {
   const date = localDate(now + dayMs, zone);
   const forms = field === 'at' ? `"${date} 09:00", "18:30" or "in 20m"` : `"${date}", "in 30d" or "never"`;
-  return `It is now ${zonedTime(now, zone)}. Write it like ${forms}.`;
+  return `It is now ${zonedTime(now, zone).en}. Write it like ${forms}.`;
 }
 
 /** A time of day alone is its next one. A date alone, which only `until` takes, is the end of that day. */
@@ -135,7 +135,7 @@ export async function timingOf(when: When, now: number): Promise<Timing> {
   const endsAt = endOf(when, now);
   if (endsAt !== undefined && nextAt > endsAt)
     throw new UserError(
-      `It would end before its first run, ${zonedTime(nextAt, zone)}. Give a later until, or "never".`,
+      `It would end before its first run, ${zonedTime(nextAt, zone).en}. Give a later until, or "never".`,
     );
   return { rule: { type: 'cron', cron }, zone, nextAt, endsAt };
 }

@@ -1,4 +1,6 @@
 // A zone is an IANA name, or empty for the machine's. A wall time is a zone's clock reading, held as if it were UTC.
+import type { Text } from './text.ts';
+
 export const minuteMs = 60_000;
 export const hourMs = 60 * minuteMs;
 export const dayMs = 24 * hourMs;
@@ -17,6 +19,13 @@ export function localTime(time: number, zone: string): string {
   const text = `${wall.toUTCString().slice(0, 3)} ${wall.toISOString().slice(0, 16).replace('T', ' ')}`;
   lastShown.set(zone, { minute, text });
   return text;
+}
+
+/** `localTime` for people, with the weekday in their language. */
+export function shownTime(time: number, zone: string): Text {
+  const en = localTime(time, zone);
+  const weekday = new Date(time + offsetAt(time, zone)).getUTCDay();
+  return { en, zh: `周${'日一二三四五六'[weekday]}${en.slice(3)}` };
 }
 
 /** Such as `2027-01-01`. */

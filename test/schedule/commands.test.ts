@@ -50,3 +50,10 @@ test('/cron and reminders speak the language of the chat', async () => {
   await bot.advance(hourMs);
   await owner.dm.sees('已延迟');
 });
+
+test('in Chinese, times have Chinese weekdays', async () => {
+  const { owner } = await openWorld({ settings: { language: 'zh', timezone: 'Asia/Shanghai' } });
+  await owner.dm.asks(call('remind', { at: '周五 2100-01-01 00:30', text: '喝茶' }));
+  expect(await owner.dm.asks('/cron')).toContain('下次 周五 2100-01-01 00:30');
+  expect(await owner.dm.asks('/mute 5')).toMatch(/直到 周[日一二三四五六] \d{4}/);
+});

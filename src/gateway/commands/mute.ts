@@ -12,15 +12,15 @@ import { requestStop } from '../../session/stop.ts';
 import { durationMs, durationPattern } from '../../util/duration.ts';
 import { UserError } from '../../util/errors.ts';
 import type { Text } from '../../util/text.ts';
-import { localTime, minuteMs } from '../../util/time.ts';
+import { minuteMs, shownTime } from '../../util/time.ts';
 import { isMuted } from '../inbound/trigger.ts';
 import { adminsInGroups } from './run.ts';
 import { commandTexts } from './texts.ts';
 
 const texts = {
-  muted: (until: string | undefined): Text => ({
-    en: `Muted until ${until ?? '/unmute'}. Results and one-off reminders will wait; commands and cards still work.`,
-    zh: `已静音，直到 ${until ?? '/unmute'}。结果和一次性提醒会留到那时；命令和卡片照常可用。`,
+  muted: (until: Text | undefined): Text => ({
+    en: `Muted until ${until?.en ?? '/unmute'}. Results and one-off reminders will wait; commands and cards still work.`,
+    zh: `已静音，直到 ${until?.zh ?? '/unmute'}。结果和一次性提醒会留到那时；命令和卡片照常可用。`,
   }),
   unmuted: { en: 'I am back.', zh: '我回来了。' },
   notMuted: { en: 'This chat is not muted.', zh: '本聊天没有静音。' },
@@ -62,7 +62,7 @@ async function mute(core: Core, { person, chat }: Asker, minutes?: number): Prom
   const running = (await isMuted(core, chat)) ? undefined : await core.sessions.stateOf(chat);
   const zone = (await core.settings.of(chat)).get(timezone);
   return {
-    reply: texts.muted(minutes ? localTime(until, zone) : undefined),
+    reply: texts.muted(minutes ? shownTime(until, zone) : undefined),
     changes: [
       hold(chat.address),
       dropAnswersIn(chat.address, { asker: person.id, others: true }),

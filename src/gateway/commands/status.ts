@@ -12,7 +12,7 @@ import { accessTo, allTools } from '../../session/toolbox.ts';
 import { runningWork } from '../../session/work.ts';
 import { figure } from '../../util/figure.ts';
 import { lines, type Text } from '../../util/text.ts';
-import { localTime } from '../../util/time.ts';
+import { shownTime } from '../../util/time.ts';
 import { triggerMode } from '../inbound/trigger.ts';
 import { showRank } from './level.ts';
 import { showModel } from './model.ts';
@@ -31,9 +31,9 @@ const texts = {
     working: { en: 'A turn is running. /stop ends it.', zh: '有一轮正在进行，/stop 可停止。' },
     waiting: { en: 'A turn is waiting. /stop ends it.', zh: '有一轮正在等待，/stop 可停止。' },
   },
-  muted: (until: string | undefined): Text => ({
-    en: `Muted until ${until ?? '/unmute'}`,
-    zh: `已静音，直到 ${until ?? '/unmute'}`,
+  muted: (until: Text | undefined): Text => ({
+    en: `Muted until ${until?.en ?? '/unmute'}`,
+    zh: `已静音，直到 ${until?.zh ?? '/unmute'}`,
   }),
   cards: (count: number): Text => ({ en: `Cards waiting for an answer: ${count}`, zh: `待回应的卡片：${count}` }),
   work(counts: Readonly<Record<string, number>>): Text {
@@ -78,7 +78,7 @@ async function showStatus(core: Core, incoming: Incoming, usageLine: UsageLine):
   for (const { kind } of await runningWork(core.store, chat)) work[kind] = (work[kind] ?? 0) + 1;
   return lines(
     texts.activity[activityOf(state)],
-    muted && texts.muted(endsAt ? localTime(endsAt, settings.get(timezone)) : undefined),
+    muted && texts.muted(endsAt ? shownTime(endsAt, settings.get(timezone)) : undefined),
     openCards > 0 && texts.cards(openCards),
     Object.keys(work).length > 0 && texts.work(work),
     showModel(settings),
