@@ -176,3 +176,13 @@ test('an edit of one piece of a split paste leaves the other pieces as they were
   await alice.in(group).asks('@bot well?');
   expect(world.model.requests.at(-1).fresh).toMatch(/was edited.*first again\nmiddle\nlast/s);
 });
+
+test('an edit of a piece survives a crash at every commit', { timeout: 180_000 }, () =>
+  crashAtEveryCommit({ model }, async (world) => {
+    const { dm, account } = world.owner;
+    const ids = ['a'.repeat(2500), 'the end'].map((text) => world.platform.say(account, dm.room, text));
+    await dm.sees('ok', { times: 1 });
+    await edits(dm, ids[0], 'first');
+    await archiveComes(world, (text) => text.includes('>first\nthe end</message>'));
+  }),
+);
