@@ -21,7 +21,7 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
     await sees(group, 'was written');
 
     await visit(page, 'Approvals');
-    await sees(region(page, 'Grants'), 'change files: *');
+    await sees(region(page, 'Grants'), 'change files in the top folder only');
     await press(region(page, 'Grants'), 'Revoke');
     await sees(region(page, 'Audit log'), 'Grant revoked');
   });

@@ -110,15 +110,25 @@ export function includes(wide: Need, narrow: Need): boolean {
 /** In the form that `needs` takes, for a model to read. */
 export const spellNeed = ({ tool, pattern }: Need): string => (pattern ? `${tool}(${pattern})` : tool);
 
+function reachOf({ pattern }: Need, kind: NonNullable<Tool['grant']>['pattern']): Text {
+  if (!pattern) return kind ? { en: ' (any)', zh: '（不限）' } : { en: '', zh: '' };
+  // People would take a lone star for every file.
+  if (kind === 'path' && pattern === '*') return { en: ' in the top folder only', zh: '（仅限顶层文件夹）' };
+  return { en: `: ${pattern}`, zh: `：${pattern}` };
+}
+
 /** In plain words, for people. */
 export function describeNeed(need: Need, tools: readonly Tool[]): Text {
   const grant = need.tool === network ? networkGrant : tools.find((tool) => grantNameOf(tool) === need.tool)?.grant;
   const action = grant?.words ?? { en: `use ${need.tool}`, zh: `使用 ${need.tool}` };
-  const everything = grant?.pattern ? { en: ' (any)', zh: '（不限）' } : { en: '', zh: '' };
+  const reach = reachOf(need, grant?.pattern);
   const handedOn = (need.needs ?? []).map((each) => describeNeed(each, tools));
   return compose((language) => {
-    const scope = need.pattern ? `${language === 'en' ? ': ' : '：'}${need.pattern}` : everything[language];
     const further = handedOn.map((each) => each[language]).join('; ');
-    return action[language] + scope + (further && (language === 'en' ? `, which may ${further}` : `，并可${further}`));
+    return (
+      action[language] +
+      reach[language] +
+      (further && (language === 'en' ? `, which may ${further}` : `，并可${further}`))
+    );
   });
 }
