@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { schemasOf } from '../../src/app.ts';
 import { runOf } from '../../src/features/workflow/records.ts';
-import { insertSession, newChat, newChild } from '../../src/session/records.ts';
+import { newChat } from '../../src/session/records.ts';
 import { isPinned, runningWork } from '../../src/session/work.ts';
 import { sql } from '../../src/store/database.ts';
 import { migrate } from '../../src/store/migrate.ts';
@@ -30,13 +30,16 @@ async function migratesWork(database) {
   );
   const store = new Store(database);
   const chat = newChat({ platform: 'telegram', type: 'dm', chat: '1' } as never, 'Olivia', 0);
-  const child = (id, kind) => insertSession(newChild(chat, { id, kind, name: `${id} name` }, 3));
+  const session = (id, kind, parent: string | null = chat.id) => sql`
+    INSERT INTO sessions (id, kind, name, parent_id, root_id, depth, address, queue, created_at, updated_at)
+    VALUES (${id}, ${kind}, ${`${id} name`}, ${parent}, ${chat.id}, ${parent ? 1 : 0}, ${JSON.stringify(chat.address)}, 'default', 3, 3)`;
   const who = JSON.stringify(actor);
   const job = JSON.stringify({ id: 'job', name: 'make', path: 'nul \0 and half \ud83d', actor });
   const schedule = JSON.stringify({ id: 'timer', kind: 'loop', text: 'half \ud83d', person });
   await store.commit([
-    ...insertSession(chat),
-    ...[child('sub', 'subtask'), child('idle', 'subtask'), child('wf', 'workflow'), child('old', 'workflow')].flat(),
+    session(chat.id, 'chat', null),
+    ...['sub', 'idle'].map((id) => session(id, 'subtask')),
+    ...['wf', 'old'].map((id) => session(id, 'workflow')),
     sql`INSERT INTO subtasks (id, parent_id, root_id, task, agent, status, run, asked, actor, started_at, ended_at, polled, label) VALUES
       ('sub', ${chat.id}, ${chat.id}, 'Count', 'general', 'active', 2, 5, ${who}, 1, NULL, 0, 'Counting'),
       ('idle', ${chat.id}, ${chat.id}, 'Rest', 'general', 'completed', 1, 0, ${who}, 1, 9, 0, NULL)`,
