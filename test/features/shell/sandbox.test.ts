@@ -21,7 +21,7 @@ describe.skipIf(lacksSandbox && !process.env.CI)('in the sandbox (needs bubblewr
     expect(await bash(`echo hi > mine; find ${dataDir} -type f -printf '%f '`)).toBe('Exit code 0.\nmine');
     for (const path of [configFile, join(dataDir, 'errand.db'), homedir(), '/etc/shadow'])
       expect(await bash(`ls -d ${path}`)).toContain('No such file');
-    expect(await bash('cat /proc/*/environ | grep -c SOME_KEY')).toBe('Exit code 1.\n0');
+    expect(await bash('cat /proc/*/environ 2>/dev/null | grep -c SOME_KEY')).toBe('Exit code 1.\n0');
     expect(await bash('ls /proc/$$/fd; :')).toBe('Exit code 0.\n0\n1\n2');
     expect(await bash('touch /usr/x /x')).toMatch(/Read-only.*Read-only/s);
   });
