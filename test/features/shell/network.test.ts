@@ -97,9 +97,13 @@ describe.skipIf(lacksSandbox)('network by host', () => {
     const { run, curl, host, audited } = await openNetwork({ settings: { permissionMode: 'auto' } });
     const first = await run(`${curl} & ${curl}; wait`, {}, 'Always allow');
     expect(first).toBe(`Exit code 0. Network: ${host} was blocked, and the owner then allowed it.\nSenchaSencha`);
+    // The slower of those two connections may already have used the grant.
+    const earlier = (await audited('used')).length;
     expect(await run(curl)).toBe('Exit code 0.\nSencha');
     expect(await audited('requested')).toHaveLength(1);
-    expect(await audited('used')).toMatchObject([{ detail: expect.stringContaining(`bash: ${host}`) }]);
+    expect((await audited('used')).slice(earlier)).toMatchObject([
+      { detail: expect.stringContaining(`bash: ${host}`) },
+    ]);
   });
 
   test('needs that nobody approved open nothing, and a grant for a task ends with it', async () => {
