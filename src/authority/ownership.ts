@@ -45,10 +45,9 @@ export function deletingOwn(
   { state, call }: CallScope,
   { owners, label, isOnly }: { owners: readonly string[]; label: string; isOnly: boolean },
 ): Intent {
-  const names = new Set(wordsOf(label));
   const participants = call.actor.people.map(({ id }) => id);
   const isAsked = ownWordsInTurn(state, participants).some(
-    (text) => removal.test(text) && (isOnly || wordsOf(text).some((word) => names.has(word))),
+    (text) => removal.test(text) && (isOnly || sharesWord(text, label)),
   );
   return { owners, ...(isAsked && { nature: 'steers' }) };
 }
