@@ -1,5 +1,6 @@
 // The console's own chats. Errand is their platform too, so it has an adapter for them and keeps their transcript.
 
+import { Readable } from 'node:stream';
 import type { Adapter, AdapterHost, Inbound } from '../adapters/adapter.ts';
 import { type Address, addressKey, type OutgoingMessage, type Person } from '../chat.ts';
 import type { Core } from '../core.ts';
@@ -70,6 +71,8 @@ export async function linesBefore(
   return rows.map(fromRow);
 }
 
+export const contentOf = async (base64: string): Promise<Readable> => Readable.from([Buffer.from(base64, 'base64')]);
+
 export class Windows {
   readonly adapters: readonly Adapter<OutgoingMessage>[];
   readonly #core: Core;
@@ -103,6 +106,7 @@ export class Windows {
         host.reportHealth({ state: 'up' });
         await untilAborted(signal);
       },
+      download: (ref) => contentOf(String(ref)),
       split: (message) => [message],
       async send(address, message, nonce) {
         await store.commit(addLine(address, nonce, clock.now(), message));

@@ -8,6 +8,12 @@ import { consoleOf, openConsole, withConsole } from './kit.ts';
 const [alice, tara] = ['playground:alice', 'playground:tara'];
 const delegate = `@bot ${call('create_subtask', { task: 'compare vendors', name: 'vendors' })}`;
 const fromBot = (lines: Line[]) => lines.filter(({ sender }) => !sender).map(({ text }) => text.text);
+/** As a client does whose request went unanswered. */
+const patiently = <T>(act: () => Promise<T>) =>
+  until(
+    () => act().catch((error) => (error instanceof ConsoleUnreachable ? undefined : Promise.reject(error))),
+    `${act}`,
+  );
 
 test('the playground is a real group: it has a trigger, levels, commands and cards', async () => {
   const { api, bot, model, owner } = await openConsole();
@@ -101,13 +107,6 @@ test('the page is told when a window or anything else has changed', async () => 
 test('a crash at any commit loses and repeats nothing that was said or approved here', { timeout: 600_000 }, () =>
   crashAtEveryCommit(withConsole(), async (world) => {
     const api = consoleOf(world);
-    /** As a client does whose request went unanswered. */
-    const patiently = <T>(act: () => Promise<T>) =>
-      until(
-        () => act().catch((error) => (error instanceof ConsoleUnreachable ? undefined : Promise.reject(error))),
-        `${act}`,
-      );
-
     await patiently(() => api.post('/windows/group/say', { text: delegate, id: 'once' }).then(() => true));
     const card = await patiently(async () => (await api.list<OpenCard>('/cards'))[0]);
     await patiently(async () => {
@@ -126,5 +125,15 @@ test('a crash at any commit loses and repeats nothing that was said or approved 
       ).toHaveLength(1);
     expect(fromBot(await api.list<Line>('/windows/dm'))).toEqual([expect.stringContaining('Approved by Owner')]);
     expect(await api.list<SessionNode>(`/sessions?parent=${card.sessionId}`)).toHaveLength(1);
+  }),
+);
+
+test('a crash at any commit loses no file that was sent here', { timeout: 600_000 }, () =>
+  crashAtEveryCommit(withConsole(), async (world) => {
+    const api = consoleOf(world);
+    const files = [{ name: 'list.txt', mediaType: 'text/plain', data: btoa('oat milk') }];
+    await patiently(() => api.post('/windows/chat/upload', { text: 'read it', files, id: 'once' }).then(() => true));
+    await patiently(() => api.sees('chat', 'You said'));
+    expect(world.model.requests.at(-1)?.fresh).toContain('oat milk');
   }),
 );

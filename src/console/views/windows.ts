@@ -1,6 +1,5 @@
 // Reading and speaking in the owner's chat and the playground. What is said goes through the pipeline of any platform.
 import { readFile } from 'node:fs/promises';
-import { Readable } from 'node:stream';
 import type { Attachment } from '../../adapters/adapter.ts';
 import { kindOf } from '../../adapters/files.ts';
 import { parseWithTables } from '../../adapters/markdown/parse.ts';
@@ -19,7 +18,7 @@ import { NotFound, named } from '../lookup.ts';
 import { type Cursor, rowsToRead, toPage } from '../paging.ts';
 import { type Place, pretendMembers, speaking } from '../places.ts';
 import type { Line, WindowView } from '../shapes.ts';
-import { addLine, lineById, linesBefore, type StoredLine, type Windows } from '../windows.ts';
+import { addLine, contentOf, lineById, linesBefore, type StoredLine, type Windows } from '../windows.ts';
 
 const longestQuote = 100;
 const botMention = /(?<=^|\s)@(?:bot|errand)\b/i;
@@ -77,10 +76,10 @@ interface Upload {
   data: string;
 }
 
+/** No platform keeps this file, so its content is its reference, and is committed with the message. */
 function asAttachment({ name, mediaType, data }: Upload): Attachment {
-  const content = Buffer.from(data, 'base64');
-  const download = async (): Promise<Readable> => Readable.from([content]);
-  return { kind: kindOf(mediaType), name, mediaType, bytes: content.length, download };
+  const bytes = Buffer.byteLength(data, 'base64');
+  return { kind: kindOf(mediaType), name, mediaType, bytes, ref: data, download: () => contentOf(data) };
 }
 
 interface SayRequest extends Speaker {
