@@ -137,7 +137,7 @@ function overview(): string[] {
     'Usage: errand COMMAND [OPTIONS]',
     `Commands:\n${list(commands.map(({ name, operand, summary }) => [spell(name, operand), summary]))}`,
     `Options:\n${optionList({ ...commonOptions, version: { help: 'Show the version' } })}`,
-    `New here? Run "${errand} setup", then "${errand} start".\n"${errand} COMMAND --help" tells more about one command.`,
+    `New here? Run "${errand} setup",\nthen "${errand} start".\n"${errand} COMMAND --help" tells more about one command.`,
   ];
 }
 

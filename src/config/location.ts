@@ -8,8 +8,11 @@ export const packageRoot = resolve(import.meta.dirname, '../..');
 // Only a clone has `src`, because the published package holds no sources.
 const isClone = existsSync(join(packageRoot, 'src'));
 
-/** The command to show in messages. In a clone or a local install, `errand` is not on the `PATH`. */
-export const errand = isClone || process.env.npm_command ? 'npx errand' : 'errand';
+/**
+ * The command to show in messages. In a clone or a local install, `errand` is not on the `PATH`. Without its option,
+ * `npx` in any other folder would fetch an unrelated package of that name.
+ */
+export const errand = isClone || process.env.npm_command ? 'npx --no-install errand' : 'errand';
 
 /** This package's version, such as `0.1.0`. */
 export function release(): string {

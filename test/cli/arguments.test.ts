@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readArguments } from '../../src/cli/arguments.ts';
 import { commands, helpFor } from '../../src/cli/commands.ts';
@@ -52,4 +52,11 @@ test('the exit code tells a slip from a failure, and neither shows a stack', asy
   expect(await errand('strat')).toMatchObject({ code: 2, out: '' });
   const missing = await errand('start', '--config', 'nowhere.yaml');
   expect(missing).toMatchObject({ code: 1, err: expect.stringMatching(/^There is no config at .*\n$/) });
+});
+
+test('neither the help nor the manual shows a command that could fetch the unrelated package "errand"', () => {
+  const pages = ['README.md', 'README.zh.md', ...readdirSync('docs').map((name) => `docs/${name}`)];
+  const texts = pages.filter((page) => page.endsWith('.md')).map((page) => readFileSync(page, 'utf8'));
+  const fetching = /\b(npx|npm (exec|i|install))( (?!--no-install)-\S+)* errand(?![\w-]).*/g;
+  expect([helpFor(), ...texts].join('\n').match(fetching)).toBeNull();
 });

@@ -90,7 +90,7 @@ function present(config: ConfigFile, id: string, server: McpEntry): Item {
   };
 }
 
-const example = '{\n  "mcpServers": {\n    "notes": { "command": "npx", "args": ["-y", "notes-server"] }\n  }\n}';
+const example = '{\n  "mcpServers": {\n    "notes": { "command": "node", "args": ["/srv/notes/server.js"] }\n  }\n}';
 
 export const mcpServers: Part = ({ config }) => [
   ...Object.entries(config.values.mcpServers).map(([id, server]) => present(config, id, server)),

@@ -34,9 +34,13 @@ function locate(config: ConfigFile, plugin: string): string {
     return createRequire(config.path).resolve(plugin);
   } catch (error) {
     if (errorCode(error) !== 'MODULE_NOT_FOUND') throw error;
-    if (!isAbsolute(plugin))
-      throw new UserError(`it is not installed. Run "npm install ${plugin}" in ${config.dir}, or start a path with ./`);
-    throw new UserError(existsSync(plugin) ? 'that folder has no index.js.' : 'there is no such file. Check its path.');
+    if (isAbsolute(plugin))
+      throw new UserError(
+        existsSync(plugin) ? 'that folder has no index.js.' : 'there is no such file. Check its path.',
+      );
+    // Given a path such as `plugins/dice.js`, npm would fetch a stranger's package or GitHub repository.
+    if (/^[^@].*\/|\.[cm]?[jt]s$/.test(plugin)) throw new UserError('it is no installed package. Start a path with ./');
+    throw new UserError(`it is not installed. Run "npm install ${plugin}" in ${config.dir}, or start a path with ./`);
   }
 }
 

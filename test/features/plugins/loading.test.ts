@@ -33,7 +33,7 @@ test('each malformed plugin gives one clear error, and the rest go on', async ()
   const files = Object.fromEntries(malformed.map(([source], index) => [`bad${index}.mjs`, source]));
   const paths = Object.keys(files).map((file) => `./config/${file}`);
   const { bot, owner } = await openWorld({
-    config: { plugins: [...paths, './missing.mjs', 'errand-plugin-absent', 'errand-plugin-hi'] },
+    config: { plugins: [...paths, './missing.mjs', 'plugins/dice', 'errand-plugin-absent', 'errand-plugin-hi'] },
     files: {
       ...files,
       'node_modules/errand-plugin-hi/index.js': `module.exports = ({ inBoth }) => ({
@@ -41,9 +41,12 @@ test('each malformed plugin gives one clear error, and the rest go on', async ()
     },
     expectedErrors: /was left out/,
   });
-  const problems = [...malformed.map(([, problem]) => problem), 'no such file', 'npm install errand-plugin-absent'].map(
-    (problem) => expect.stringContaining(problem),
-  );
+  const problems = [
+    ...malformed.map(([, problem]) => problem),
+    'no such file',
+    'Start a path',
+    'npm install errand-plugin-absent',
+  ].map((problem) => expect.stringContaining(problem));
   expect(bot.logs.filter((line) => line.includes(' ERROR '))).toEqual(problems);
   expect(checkPlugins(bot.core).map(({ problem }) => problem)).toEqual([...problems, undefined]);
   expect(await owner.dm.asks('/hi')).toBe('Hi there');
