@@ -207,10 +207,6 @@ export interface ConfigFile {
   addOwner(personId: string): Promise<void>;
   /** Writes one global setting, or removes it. */
   setSetting(key: string, value: Json | undefined): Promise<void>;
-  /** Writes or removes any key. A `${NAME}` in the value is a reference. A change that would not load is refused. */
-  set(key: readonly string[], value: Json | undefined): Promise<void>;
-  /** Writes one variable to the `.env` beside the config. It holds at once, so `set` may refer to it. */
-  setEnv(name: string, value: string): Promise<void>;
   /** Checks the edits as a whole, writes both files and applies them. If it throws, nothing has changed. */
   save(edits: ConfigEdits): Promise<Applied>;
   /** What `save` would make the values, or else its error. Nothing is written. */

@@ -7,12 +7,11 @@ import { setUpConnections } from '../util/connections.ts';
 import { UserError } from '../util/errors.ts';
 import { compare, withStartKeysOf } from './changes.ts';
 import type { Applied, Config, ConfigFile, Follower } from './config.ts';
-import { addOwner, errorIn, parseYamlFile, setKey, setSetting, yamlAdapter } from './document.ts';
+import { addOwner, errorIn, parseYamlFile, setSetting, yamlAdapter } from './document.ts';
 import { draftOf } from './draft.ts';
-import { type Env, escapeReferences, readEnvFile, withEnvEntry } from './env.ts';
+import { type Env, escapeReferences, readEnvFile } from './env.ts';
 import { evaluate, type Loaded, refuseNewFaults, withDotEnv } from './evaluate.ts';
 import { defaultConfigPath, expandTilde, resolveFrom } from './location.ts';
-import { readText, writeText } from './private-file.ts';
 import { worthMasking } from './secrets.ts';
 import { stampOf, watchFiles } from './watch.ts';
 
@@ -121,14 +120,6 @@ export async function loadConfig({ file, env = process.env, create }: LoadOption
     has: (key) => loaded.source.document.hasIn(key),
     addOwner: (personId) => edit((document) => addOwner(document, personId)),
     setSetting: (key, value) => edit((document) => setSetting(document, key, value && escapeReferences(value))),
-    set: (key, value) => edit((document) => setKey(document, key, value)),
-    async setEnv(name, value) {
-      await update(async () => {
-        const next = evaluate(loaded.source, { ...loaded.env, [name]: value }, { ...loaded.dotEnv, [name]: value });
-        await writeText(envPath, await withEnvEntry((await readText(envPath)) ?? '', name, value));
-        return next;
-      });
-    },
     preview: async (edits) => (await draft(edits)).next.values,
     save: (edits) =>
       update(async () => {

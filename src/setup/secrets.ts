@@ -9,7 +9,7 @@ export class NewSecrets {
   readonly #taken: Readonly<Record<string, string | undefined>>;
 
   /** A variable in `taken` is only ever given the value that it has there. */
-  constructor(taken: Readonly<Record<string, string | undefined>> = {}) {
+  constructor(taken: Readonly<Record<string, string | undefined>>) {
     this.#taken = taken;
   }
 

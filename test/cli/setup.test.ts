@@ -149,7 +149,8 @@ describe.skipIf(lacksTmux && !process.env.CI)('on a real terminal (needs tmux)',
     first.keys('C-c');
     await first.shows(/steps that you finished are saved.*exit 1/s);
 
-    const { type, pick, shows } = runSetup(configFile);
+    // This token would win over one of the same name in `.env`.
+    const { type, pick, shows } = runSetup(configFile, ['ONEBOT_TOKEN=another-bots']);
     await type('Keep the model deepseek/deepseek-flash');
     await pick('Connect Telegram', 'No');
     await type('Connect Discord');
@@ -167,7 +168,7 @@ describe.skipIf(lacksTmux && !process.env.CI)('on a real terminal (needs tmux)',
     await shows(/deepseek-flash answers.*exit 0/s);
     const written = readFileSync(configFile, 'utf8');
     expect(parse(written).adapters.koishi.plugins).toEqual({
-      'adapter-onebot': { token: `\${ONEBOT_TOKEN}`, selfId: '9000', endpoint: 'ws://127.0.0.1:3001' },
+      'adapter-onebot': { token: `\${ONEBOT_TOKEN_2}`, selfId: '9000', endpoint: 'ws://127.0.0.1:3001' },
     });
     expect(written).toContain('# telegram: { token:');
     expect(parse(written)).toMatchObject({

@@ -56,15 +56,15 @@ test('a commented-out line stays a line of its own', async () => {
 test('removing a key keeps the comment above it', async () => {
   const { config, written } = await load('settings:\n  a: 1\n  # Limits\n  b: 2\n  c: 3\n');
   await config.setSetting('b', undefined);
-  await config.set(['search', 'type'], undefined);
+  await config.save({ set: [{ key: ['search', 'type'] }] });
   expect(written()).toBe('settings:\n  a: 1\n  # Limits\n  c: 3\n');
 });
 
 test('new files and their folder are private', async () => {
   const dir = join(scratchFolder(), 'new');
   const config = await loadConfig({ file: join(dir, 'errand.yaml'), env: {}, create: true });
-  await config.setEnv('TOKEN', 'secret-token');
-  await config.set(['adapters', 'telegram'], { token: '${TOKEN}' });
+  const set = [{ key: ['adapters', 'telegram'], value: { token: '${TOKEN}' } }];
+  await config.save({ set, env: { TOKEN: 'secret-token' } });
   expect(readFileSync(config.path, 'utf8')).toBe('adapters:\n  telegram:\n    token: ${TOKEN}\n');
   expect(config.values.adapters.telegram).toEqual({ token: 'secret-token' });
   expect(config.secrets).toEqual(['secret-token']);
@@ -82,7 +82,9 @@ test('edits made by hand are kept, and wait to be read', async () => {
 
 test('a refused write changes nothing, and later ones still work', async () => {
   const { config, written } = await load('dataDir: a\n');
-  await expect(config.set(['console', 'port'], 'high')).rejects.toThrow('console.port: expected a whole number');
+  await expect(config.save({ set: [{ key: ['console', 'port'], value: 'high' }] })).rejects.toThrow(
+    'console.port: expected a whole number',
+  );
   writeFileSync(config.path, 'owners: [half');
   await expect(config.addOwner('telegram:1')).rejects.toThrow('not valid YAML');
   expect([written(), config.values.owners]).toEqual(['owners: [half', []]);
@@ -132,12 +134,12 @@ test('any series of settings reads back as it was set, whatever the nesting', as
 test('.env keeps its other lines, and holds awkward values', async () => {
   const { config, root, reload } = await load('settings: { a: "${A}" }', { dotEnv: '# Keys\nexport A=old\nB=b' });
   for (const value of ['has # hash', `it's "quoted"`, ' spaced ', '$& \\n', 'new']) {
-    await config.setEnv('A', value);
+    await config.save({ env: { A: value } });
     expect((await reload()).settings.a).toBe(value);
   }
-  await config.setEnv('C', 'c');
+  await config.save({ env: { C: 'c' } });
   expect(readFileSync(join(root, '.env'), 'utf8')).toBe('# Keys\nexport A=new\nB=b\nC=c\n');
-  await expect(config.setEnv('A=1\nB', 'x')).rejects.toThrow('not a variable name');
+  await expect(config.save({ env: { 'A=1\nB': 'x' } })).rejects.toThrow('not a variable name');
 });
 
 test('a change to a file that has been emptied keeps the owners and rules that are in force', async () => {

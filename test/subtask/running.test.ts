@@ -122,7 +122,7 @@ test('a run whose model has been removed fails saying so', async () => {
   const other = { type: 'openai-compatible', baseUrl: 'http://127.0.0.1:1/v1' };
   const { owner, bot, configFile, use, idOf, named } = await open();
   const config = readFileSync(configFile, 'utf8');
-  await bot.core.config.set(['providers', 'other'], other);
+  await bot.core.config.save({ set: [{ key: ['providers', 'other'], value: other }] });
   await bot.restart();
   await owner.dm.asks(create('a'));
   await use('set_subtask_setting', { id: await idOf('a'), key: 'model', value: 'other/x' });

@@ -2,7 +2,7 @@
 
 import * as prompts from '@clack/prompts';
 import type { ConfigFile } from '../../config/config.ts';
-import { type Check, type Finding, findingsOf, warning } from '../../setup/finding.ts';
+import { type Check, type Finding, findingsOf } from '../../setup/finding.ts';
 import { NewSecrets } from '../../setup/secrets.ts';
 import type { Step } from '../../setup/steps.ts';
 import { addressIn, cleaned, isSecretLike } from '../../setup/typed.ts';
@@ -85,27 +85,17 @@ export async function askUntilItWorks(
   config: ConfigFile,
   ask: (secrets: NewSecrets) => Promise<Step | undefined>,
 ): Promise<void> {
-  const secrets = new NewSecrets();
+  // A variable that this shell sets would win over `.env`, so another secret gets another name.
+  const secrets = new NewSecrets(process.env);
   const step = await ask(secrets);
   if (!step) return;
-  if (await passes(step.check, [...secrets.values, ...config.secrets])) return save(config, step, secrets);
+  const save = async (): Promise<void> => void (await config.save({ set: step.set, env: secrets.env }));
+  if (await passes(step.check, [...secrets.values, ...config.secrets])) return save();
   const next = await choose('That did not work. What now?', {
     again: { label: 'Answer again' },
     save: { label: 'Save it anyway', hint: '"errand doctor" tries it later' },
     skip: { label: 'Skip this step' },
   });
   if (next === 'again') await askUntilItWorks(config, ask);
-  if (next === 'save') await save(config, step, secrets);
-}
-
-async function save(config: ConfigFile, { set }: Step, { env }: NewSecrets): Promise<void> {
-  for (const [variable, secret] of Object.entries(env)) {
-    await config.setEnv(variable, secret);
-    const inShell = process.env[variable];
-    if (inShell && inShell !== secret)
-      showFinding(
-        warning(`This shell sets another ${variable}, which wins over .env. Run "unset ${variable}" before you start.`),
-      );
-  }
-  await config.save({ set });
+  if (next === 'save') await save();
 }

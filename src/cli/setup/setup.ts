@@ -41,7 +41,7 @@ async function setUpSearch(config: ConfigFile): Promise<void> {
       brave: { label: 'Brave Search', hint: 'needs an API key' },
       searxng: { label: 'SearXNG', hint: 'your own server' },
     });
-    if (type === 'none') return void (await config.set(['search'], undefined));
+    if (type === 'none') return void (await config.save({ set: [{ key: ['search'] }] }));
     const baseUrl = before?.type === type ? before.baseUrl : undefined;
     const search: SearchConfig =
       type === 'brave'

@@ -117,6 +117,6 @@ test('headers are sent, and a session that the server forgot is begun again unno
   session = 'second';
   expect(await run('mcp__all__echo')).toContain('{"session":"second"}');
 
-  await bot.core.config.set(['mcpServers', 'all', 'headers'], undefined);
+  await bot.core.config.save({ set: [{ key: ['mcpServers', 'all', 'headers'] }] });
   await expect(checkMcpServer(bot.core.config, 'all')).rejects.toThrow('it answered 401. Check its headers.');
 });

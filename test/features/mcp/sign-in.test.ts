@@ -125,7 +125,7 @@ test('a server that registers no clients takes the client id of the config', asy
   const { owner, bot, invitation } = await open({ ...entry, oauth: { ...entry.oauth, clientId: 'mine' } });
   expect(await owner.dm.asks(await consent(await invitation()))).toBe('Signed in to notes.');
   expect(state.clients).toEqual(['mine']);
-  await bot.core.config.set(['mcpServers', 'other'], entry);
+  await bot.core.config.save({ set: [{ key: ['mcpServers', 'other'], value: entry }] });
   await expect(checkMcpServer(bot.core.config, 'other')).rejects.toThrow('oauth.clientId');
 });
 
@@ -145,7 +145,9 @@ test('a private host that a server names is contacted only once the owner has li
   const { bot } = await open({ url: `${site.url}/mcp` });
   await expect(checkMcpServer(bot.core.config, 'notes')).rejects.toThrow(/uses localhost.*oauth\.privateHosts/);
   expect(intranet.connections).toBe(0);
-  await bot.core.config.set(['mcpServers', 'notes', 'oauth'], { privateHosts: ['localhost'] });
+  await bot.core.config.save({
+    set: [{ key: ['mcpServers', 'notes', 'oauth'], value: { privateHosts: ['localhost'] } }],
+  });
   await expect(checkMcpServer(bot.core.config, 'notes')).rejects.toThrow('oauth.clientId');
   expect(intranet.connections).toBeGreaterThan(0);
 });
