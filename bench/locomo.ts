@@ -36,7 +36,7 @@ function linesOf(conversation: Record<string, unknown>): Line[] {
 
 async function untilEmbedded(rig: Rig): Promise<void> {
   const database = new Sqlite(sqliteFile(rig.dataDir), { readonly: true });
-  const pending = "SELECT 1 FROM chat_log WHERE indexed = 0 UNION SELECT 1 FROM passages WHERE embedded_by = ''";
+  const pending = "SELECT 1 FROM chat_log WHERE indexed = 0 UNION SELECT 1 FROM errand_passages WHERE embedded_by = ''";
   while (database.prepare(pending).get()) await sleep(500);
   database.close();
 }

@@ -40,10 +40,10 @@ const anyVector = (): number[] => Array.from({ length: 384 }, () => Math.random(
 /** Only the owner's chat gets vectors. The other passages are marked as done. */
 async function embed(database: Database): Promise<void> {
   const passages = await database.all<{ id: number; terms: string }>(sql`
-    SELECT id, terms FROM passages WHERE session_id = (SELECT id FROM sessions WHERE chat_key LIKE ${`%${owner.id}%`})`);
+    SELECT id, terms FROM errand_passages WHERE session_id = (SELECT id FROM sessions WHERE chat_key LIKE ${`%${owner.id}%`})`);
   for (const group of inGroupsOf(1000, passages))
     await new Store(database).commit(group.flatMap((passage) => saveVector(passage, embedder, anyVector())));
-  await database.write([sql`UPDATE passages SET embedded_by = ${embedder} WHERE embedded_by = ''`]);
+  await database.write([sql`UPDATE errand_passages SET embedded_by = ${embedder} WHERE embedded_by = ''`]);
   await database.close();
 }
 

@@ -114,7 +114,7 @@ export async function besiege(seconds: number): Promise<{ report: string; failur
     }
     // On a slow machine the last downloads are still under way.
     const isDone = async () => {
-      const isLast = (await fleet.rows('SELECT 1 FROM downloads')).length === 0;
+      const isLast = (await fleet.rows('SELECT 1 FROM errand_downloads')).length === 0;
       measure();
       return isLast;
     };

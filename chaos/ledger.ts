@@ -111,7 +111,7 @@ async function count(workload: Workload, sends: Sends): Promise<Ledger> {
   }
 
   const archived = await fleet.rows<{ id: number; entries: number }>(`
-    SELECT id, (SELECT count(*) FROM passages WHERE log_id = chat_log.id AND part = 0) AS entries
+    SELECT id, (SELECT count(*) FROM errand_passages WHERE log_id = chat_log.id AND part = 0) AS entries
     FROM chat_log WHERE message LIKE '%ask-%'`);
   for (const { id, entries } of archived) ledger.enter('index entries', `that of message ${id}`, entries);
 

@@ -58,6 +58,7 @@ import { waitAtMost } from './util/async.ts';
 import { type Clock, systemClock } from './util/clock.ts';
 import { messageOf } from './util/errors.ts';
 import type { Log } from './util/log.ts';
+import { ownName } from './util/reserved-names.ts';
 import { liveMask } from './util/secrets.ts';
 import { hourMs } from './util/time.ts';
 
@@ -92,8 +93,8 @@ const builtIn: readonly ((core: Core) => Feature)[] = [
 export async function configuredFeatures(core: Core): Promise<Feature[]> {
   const features = builtIn.map((build) => build(core));
   if (core.config.values.plugins.length === 0) return features;
-  const { loadPlugins } = await import('./features/plugins/load.ts');
-  return [...features, ...(await loadPlugins(core, features))];
+  const { withPlugins } = await import('./features/plugins/load.ts');
+  return withPlugins(core, features);
 }
 
 const pluginStopMs = 2000;
@@ -165,7 +166,9 @@ export async function assemble(options: AppOptions): Promise<Core> {
 }
 
 export function schemasOf({ features }: Pick<Core, 'features'>): Schema[] {
-  const ofFeatures = features.flatMap(({ name, schema }) => (schema ? [{ name, steps: schema }] : []));
+  const ofFeatures = features.flatMap(({ name, schema, isPlugin }) =>
+    schema ? [{ name: isPlugin ? name : ownName('feature', name), steps: schema }] : [],
+  );
   return [sessionSchema, journalSchema, settingsSchema, outboxSchema, workSchema, ...ofFeatures];
 }
 

@@ -12,7 +12,7 @@ import { waitAtMost } from '../util/async.ts';
 import { UserError } from '../util/errors.ts';
 import { mcpAddress, mcpKind, owner } from './places.ts';
 
-export const resultsTable = `CREATE TABLE console_call_results (
+export const resultsTable = `CREATE TABLE errand_console_call_results (
   call_id TEXT PRIMARY KEY,
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   at BIGINT NOT NULL,
@@ -40,7 +40,7 @@ export const clientCallHandlers: readonly Handler[] = [
   callEnded.handledBy(({ session, state, now }, { type, call, text, isError }) => {
     const result: CallResult = { text, isError: isError || type === 'closed' };
     return [
-      sql`INSERT INTO console_call_results VALUES (${call}, ${session.id}, ${now}, ${JSON.stringify(result)})`,
+      sql`INSERT INTO errand_console_call_results VALUES (${call}, ${session.id}, ${now}, ${JSON.stringify(result)})`,
       // No model reads this journal, and it would otherwise keep every task and result for ever.
       { type: 'checkpoint', state: structuredClone(state) },
       // Erasing would rebuild SQLite's file at each call. Deleting a subtask does that, and takes these traces with it.
@@ -75,10 +75,10 @@ export async function callAsClient(core: Core, made: OpenCall['made'], signal: A
     while (!signal.aborted) {
       const woken = new Promise<void>((resolve) => (wake = resolve));
       const row = await store.get<{ result: string }>(
-        sql`SELECT result FROM console_call_results WHERE call_id = ${made.id}`,
+        sql`SELECT result FROM errand_console_call_results WHERE call_id = ${made.id}`,
       );
       if (row) {
-        await store.commit([sql`DELETE FROM console_call_results WHERE call_id = ${made.id}`]);
+        await store.commit([sql`DELETE FROM errand_console_call_results WHERE call_id = ${made.id}`]);
         return JSON.parse(row.result);
       }
       if ((await sessions.get(session.id))?.createdAt !== session.createdAt)
@@ -100,5 +100,5 @@ export async function stopOrphanedCalls({ config, sessions, store }: Core): Prom
 
 /** A result is left behind when its client has gone. */
 export function forgetResultsBefore(time: number): Change {
-  return sql`DELETE FROM console_call_results WHERE at < ${time}`;
+  return sql`DELETE FROM errand_console_call_results WHERE at < ${time}`;
 }

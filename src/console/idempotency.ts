@@ -12,7 +12,8 @@ const texts = {
   },
 };
 
-export const requestsTable = 'CREATE TABLE console_requests (key TEXT PRIMARY KEY, at BIGINT NOT NULL) WITHOUT ROWID';
+export const requestsTable =
+  'CREATE TABLE errand_console_requests (key TEXT PRIMARY KEY, at BIGINT NOT NULL) WITHOUT ROWID';
 
 /** A key that is used again for something else names another request. */
 export const requestId = (key: string, path: string, body: unknown): string =>
@@ -20,14 +21,15 @@ export const requestId = (key: string, path: string, body: unknown): string =>
 
 /** The id is committed with the changes. If two requests race, the loser conflicts and finds the id on its retry. */
 export async function once({ store, clock }: Core, id: string, decide: () => Promise<Handled>): Promise<Handled> {
-  if (await store.get(sql`SELECT at FROM console_requests WHERE key = ${id}`)) return { reply: texts.arrivedBefore };
+  if (await store.get(sql`SELECT at FROM errand_console_requests WHERE key = ${id}`))
+    return { reply: texts.arrivedBefore };
   const { changes = [], ...handled } = await decide();
   return {
     ...handled,
-    changes: [sql`INSERT INTO console_requests (key, at) VALUES (${id}, ${clock.now()})`, ...changes],
+    changes: [sql`INSERT INTO errand_console_requests (key, at) VALUES (${id}, ${clock.now()})`, ...changes],
   };
 }
 
 export function forgetRequestsBefore(time: number): Change {
-  return sql`DELETE FROM console_requests WHERE at < ${time}`;
+  return sql`DELETE FROM errand_console_requests WHERE at < ${time}`;
 }

@@ -11,7 +11,7 @@ import type { Schedule } from './records.ts';
  * An event is `waiting`, `running`, or `held` until its run may be allowed again. Once it is `done` only its key
  * stays, so that a repeat is recognised.
  */
-export const eventsTable = `CREATE TABLE schedule_events (
+export const eventsTable = `CREATE TABLE errand_schedule_events (
   position SERIAL KEY,
   schedule_id TEXT NOT NULL REFERENCES schedules ON DELETE CASCADE,
   key TEXT NOT NULL,
@@ -32,13 +32,13 @@ export const eventsWaiting = defineAction<string>('schedule.eventsWaiting');
 /** The commit fails if an event with this key is known, or the schedule has gone. */
 export function addEvent({ id, sessionId }: Schedule, key: string, event: ScheduleEvent, now: number): Change[] {
   const insert = guarded`
-    INSERT INTO schedule_events (schedule_id, key, at, state, event)
+    INSERT INTO errand_schedule_events (schedule_id, key, at, state, event)
     SELECT id, ${key}, ${now}, 'waiting', ${JSON.stringify(event)} FROM schedules WHERE id = ${id} ON CONFLICT DO NOTHING`;
   return [insert, ...eventsWaiting.post(sessionId, id)];
 }
 
 export async function hasEvent(store: Store, id: string, key: string): Promise<boolean> {
-  return Boolean(await store.get(sql`SELECT 1 FROM schedule_events WHERE schedule_id = ${id} AND key = ${key}`));
+  return Boolean(await store.get(sql`SELECT 1 FROM errand_schedule_events WHERE schedule_id = ${id} AND key = ${key}`));
 }
 
 export async function countEvents(
@@ -48,7 +48,7 @@ export async function countEvents(
 ): Promise<{ recent: number; unfinished: number }> {
   const row = await store.get<{ recent: number; unfinished: number }>(sql`
     SELECT COUNT(CASE WHEN at > ${from} AND at <= ${to} THEN 1 END) AS recent, COUNT(event) AS unfinished
-    FROM schedule_events WHERE schedule_id = ${id}`);
+    FROM errand_schedule_events WHERE schedule_id = ${id}`);
   return row ?? { recent: 0, unfinished: 0 };
 }
 
@@ -57,17 +57,17 @@ export async function nextEvent(
   id: string,
 ): Promise<{ event: ScheduleEvent; begin: Change } | undefined> {
   const row = await store.get<{ position: number; event: string }>(sql`
-    SELECT position, event FROM schedule_events WHERE schedule_id = ${id} AND state = 'waiting' ORDER BY position LIMIT 1`);
+    SELECT position, event FROM errand_schedule_events WHERE schedule_id = ${id} AND state = 'waiting' ORDER BY position LIMIT 1`);
   if (!row) return undefined;
-  const begin = sql`UPDATE schedule_events SET state = 'running' WHERE position = ${row.position}`;
+  const begin = sql`UPDATE errand_schedule_events SET state = 'running' WHERE position = ${row.position}`;
   return { event: JSON.parse(row.event), begin };
 }
 
 const move = (id: string, from: string, to: string): Change =>
-  sql`UPDATE schedule_events SET state = ${to} WHERE schedule_id = ${id} AND state = ${from}`;
+  sql`UPDATE errand_schedule_events SET state = ${to} WHERE schedule_id = ${id} AND state = ${from}`;
 
 const drop = (id: string, state: string): Change =>
-  sql`UPDATE schedule_events SET state = 'done', event = NULL WHERE schedule_id = ${id} AND state = ${state}`;
+  sql`UPDATE errand_schedule_events SET state = 'done', event = NULL WHERE schedule_id = ${id} AND state = ${state}`;
 
 export const finishRunningEvent = (id: string): Change => drop(id, 'running');
 export const holdRunningEvent = (id: string): Change => move(id, 'running', 'held');
@@ -76,4 +76,4 @@ export const dropHeldEvents = (id: string): Change => drop(id, 'held');
 export const dropWaitingEvents = (id: string): Change => drop(id, 'waiting');
 
 export const forgetEventsBefore = (time: number): Change =>
-  sql`DELETE FROM schedule_events WHERE state = 'done' AND at < ${time}`;
+  sql`DELETE FROM errand_schedule_events WHERE state = 'done' AND at < ${time}`;

@@ -6,7 +6,7 @@ import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
 import { looseName, oneLine } from '../util/strings.ts';
 
-export const membersTable = `CREATE TABLE chat_members (
+export const membersTable = `CREATE TABLE errand_chat_members (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   id TEXT NOT NULL,
   person TEXT NOT NULL,
@@ -22,17 +22,17 @@ export function recordMembers({ chat, person: sender, message }: Incoming): Chan
     // A mention does not rename anyone: its words may be the sender's choice.
     const person = JSON.stringify({ id, name: oneLine(name), handle });
     return sql`
-      INSERT INTO chat_members (session_id, id, person) VALUES (${chat.id}, ${id}, ${person})
+      INSERT INTO errand_chat_members (session_id, id, person) VALUES (${chat.id}, ${id}, ${person})
       ON CONFLICT (session_id, id) DO UPDATE SET person = excluded.person
-      WHERE excluded.id = ${sender.id} AND chat_members.person <> excluded.person`;
+      WHERE excluded.id = ${sender.id} AND errand_chat_members.person <> excluded.person`;
   });
 }
 
 /** Returns the members of the whole group or server, since all its topics have the same people. */
 export async function membersOf(store: Store, { address }: Session): Promise<Person[]> {
   const rows = await store.all<{ person: string }>(sql`
-    SELECT MAX(person) AS person FROM chat_members JOIN sessions ON sessions.id = session_id
-    WHERE place = ${placeOf(address) ?? null} GROUP BY chat_members.id`);
+    SELECT MAX(person) AS person FROM errand_chat_members JOIN sessions ON sessions.id = session_id
+    WHERE place = ${placeOf(address) ?? null} GROUP BY errand_chat_members.id`);
   return rows.map((row) => JSON.parse(row.person));
 }
 

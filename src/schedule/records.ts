@@ -24,14 +24,14 @@ export const schedulesTable = `CREATE TABLE schedules (
 CREATE INDEX schedules_by_session ON schedules (session_id);
 CREATE INDEX schedules_by_age ON schedules (created_at, id)`;
 
-export const schedulesAsWork = `INSERT INTO work (id, kind, session_id, root_id, title, actor, started_at, on_stop)
+export const schedulesAsWork = `INSERT INTO errand_work (id, kind, session_id, root_id, title, actor, started_at, on_stop)
 SELECT s.id, 'timer', session_id, root_id, ${jsonField('schedule', 'kind')},
   '{"people":[' || ${jsonField('schedule', 'person')} || '],"unattended":true}', s.created_at, 'schedule.stop'
 FROM schedules s JOIN sessions ON sessions.id = session_id`;
 
 /** A `note` is what a schedule remembers from one run to the next. */
 export const revisionsAndNotes = `ALTER TABLE schedules ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
-CREATE TABLE schedule_notes (
+CREATE TABLE errand_schedule_notes (
   schedule_id TEXT NOT NULL REFERENCES schedules ON DELETE CASCADE,
   name TEXT NOT NULL,
   note TEXT NOT NULL,
@@ -208,14 +208,14 @@ export function scheduleNote<Note>(name: string): {
 } {
   return {
     async get(store, id) {
-      const query = sql`SELECT note FROM schedule_notes WHERE schedule_id = ${id} AND name = ${name}`;
+      const query = sql`SELECT note FROM errand_schedule_notes WHERE schedule_id = ${id} AND name = ${name}`;
       const row = await store.get<{ note: string }>(query);
       return row && JSON.parse(row.note);
     },
     set: (id, note) => sql`
-      INSERT INTO schedule_notes (schedule_id, name, note) SELECT id, ${name}, ${JSON.stringify(note)} FROM schedules
+      INSERT INTO errand_schedule_notes (schedule_id, name, note) SELECT id, ${name}, ${JSON.stringify(note)} FROM schedules
       WHERE id = ${id} ON CONFLICT (schedule_id, name) DO UPDATE SET note = excluded.note`,
-    drop: (id) => sql`DELETE FROM schedule_notes WHERE schedule_id = ${id} AND name = ${name}`,
+    drop: (id) => sql`DELETE FROM errand_schedule_notes WHERE schedule_id = ${id} AND name = ${name}`,
   };
 }
 

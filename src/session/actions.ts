@@ -1,5 +1,7 @@
 // Mail that a feature handles itself, without the model.
+
 import type { Change } from '../store/store.ts';
+import { ownName } from '../util/reserved-names.ts';
 import { type Action, type PostOptions, post } from './inbox.ts';
 import type { Effects, Scope } from './scope.ts';
 
@@ -19,7 +21,10 @@ export interface ActionKind<Payload> {
   handledBy(handle: (scope: Scope, payload: Payload) => Effects): Handler;
 }
 
-export function defineAction<Payload = void>(name: string): ActionKind<Payload> {
+export const defineAction = <Payload = void>(name: string): ActionKind<Payload> => actionNamed(ownName('action', name));
+
+/** For plugins, whose names are stored as they are given. */
+export function actionNamed<Payload = void>(name: string): ActionKind<Payload> {
   const mail = (payload: Payload): Action => ({ type: 'action', handler: name, payload });
   return {
     name,

@@ -1,5 +1,6 @@
 // Effects with which features edit what the model sees.
 
+import { ownName } from '../util/reserved-names.ts';
 import { type Entry, entryOf, type FlatEntry } from './entry.ts';
 import type { Framed } from './frame.ts';
 import { noOrigin, type Origin } from './origin.ts';
@@ -36,6 +37,9 @@ export interface Variable<Value> {
   set(value: Value | undefined): SessionEvent;
 }
 
-export function variable<Value>(key: string): Variable<Value> {
+export const variable = <Value>(key: string): Variable<Value> => variableAt(ownName('variable', key));
+
+/** For plugins, whose names are stored as they are given. */
+export function variableAt<Value>(key: string): Variable<Value> {
   return { get: (state) => state.vars[key] as Value | undefined, set: (value) => ({ type: 'set', key, value }) };
 }

@@ -13,9 +13,9 @@ import { type Origin, storedOrigin, unknownOrigin } from './origin.ts';
 import type { Session } from './records.ts';
 
 export const workSchema: Schema = {
-  name: 'work',
+  name: 'errand_work',
   steps: [
-    `CREATE TABLE work (
+    `CREATE TABLE errand_work (
       id TEXT PRIMARY KEY,
       kind TEXT NOT NULL,
       session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -32,10 +32,10 @@ export const workSchema: Schema = {
       on_stop TEXT NOT NULL,
       pinned INTEGER NOT NULL DEFAULT 0
     );
-    CREATE INDEX work_by_session ON work (session_id, status);
-    CREATE INDEX work_by_own_session ON work (runs_in);
-    CREATE INDEX work_running ON work (root_id) WHERE status = 'active'`,
-    'ALTER TABLE work ADD COLUMN origin TEXT',
+    CREATE INDEX errand_work_by_session ON errand_work (session_id, status);
+    CREATE INDEX errand_work_by_own_session ON errand_work (runs_in);
+    CREATE INDEX errand_work_running ON errand_work (root_id) WHERE status = 'active'`,
+    'ALTER TABLE errand_work ADD COLUMN origin TEXT',
   ],
 };
 
@@ -90,7 +90,7 @@ export interface WorkRow {
 export function selectWork(columns = '', table = ''): typeof sql {
   return sqlAfter(`
     SELECT w.*, COALESCE(own.name, w.title) AS name ${columns && `, ${columns}`}
-    FROM work w LEFT JOIN sessions own ON own.id = w.runs_in ${table && `JOIN ${table} t ON t.id = w.id`}`);
+    FROM errand_work w LEFT JOIN sessions own ON own.id = w.runs_in ${table && `JOIN ${table} t ON t.id = w.id`}`);
 }
 
 export function workFromRow(row: WorkRow): Work {
@@ -120,14 +120,14 @@ export async function runningWork(store: Store, { id, rootId }: Session): Promis
   const rows = await store.all<WorkRow>(select`
     WHERE w.root_id = ${rootId} AND w.status = 'active' AND (w.session_id = ${id} OR (
       w.root_id = ${id} AND w.runs_in IS NOT NULL
-      AND EXISTS (SELECT 1 FROM work up WHERE up.runs_in = w.session_id AND up.status <> 'active')
+      AND EXISTS (SELECT 1 FROM errand_work up WHERE up.runs_in = w.session_id AND up.status <> 'active')
     )) ORDER BY w.runs_in IS NULL, w.started_at, name, w.id`);
   return rows.map(workFromRow);
 }
 
 /** Whether the session has work that lives in one process, so that it should stay in that process. */
 export async function isPinned(store: Pick<Store, 'all'>, sessionId: string): Promise<boolean> {
-  const query = sql`SELECT 1 FROM work WHERE session_id = ${sessionId} AND status = 'active' AND pinned = 1`;
+  const query = sql`SELECT 1 FROM errand_work WHERE session_id = ${sessionId} AND status = 'active' AND pinned = 1`;
   return (await store.all(query)).length > 0;
 }
 
@@ -144,7 +144,7 @@ interface NewWork extends Pick<Work, 'id' | 'kind' | 'sessionId' | 'runsIn' | 'a
 export function startWork(work: NewWork): Change {
   const { id, kind, sessionId, runsIn, name, actor, origin = unknownOrigin, startedAt, onStop, pinned } = work;
   return sql`
-    INSERT INTO work (id, kind, session_id, root_id, runs_in, title, actor, origin, started_at, on_stop, pinned)
+    INSERT INTO errand_work (id, kind, session_id, root_id, runs_in, title, actor, origin, started_at, on_stop, pinned)
     VALUES (
       ${id}, ${kind}, ${sessionId}, (SELECT root_id FROM sessions WHERE id = ${sessionId}), ${runsIn ?? null},
       ${name ?? null}, ${JSON.stringify(actor)}, ${JSON.stringify(origin)}, ${startedAt}, ${onStop.name}, ${pinned ? 1 : 0}
@@ -153,17 +153,17 @@ export function startWork(work: NewWork): Change {
 
 /** For work that has no history of its own to keep track of the words that it takes in. */
 export function setWorkOrigin(id: string, origin: Origin): Change {
-  return sql`UPDATE work SET origin = ${JSON.stringify(origin)} WHERE id = ${id}`;
+  return sql`UPDATE errand_work SET origin = ${JSON.stringify(origin)} WHERE id = ${id}`;
 }
 
 export function describeWork(id: string, detail: string): Change {
-  return sql`UPDATE work SET detail = ${detail} WHERE id = ${id} AND status = 'active'`;
+  return sql`UPDATE errand_work SET detail = ${detail} WHERE id = ${id} AND status = 'active'`;
 }
 
 /** Records a request for more. It joins the run that is under way, or else begins the next one as `actor`. */
 export function askWork(id: string, actor: Actor, now: number): Change {
   return guarded`
-    UPDATE work SET
+    UPDATE errand_work SET
       run = CASE WHEN status = 'active' THEN run ELSE run + 1 END,
       actor = CASE WHEN status = 'active' THEN actor ELSE ${JSON.stringify(actor)} END,
       started_at = CASE WHEN status = 'active' THEN started_at ELSE ${now} END,
@@ -226,19 +226,19 @@ function settle(record: Query, work: Reporter, report: WorkReport | undefined): 
 /** Ends the current run and keeps its record. The commit fails if it has ended, or been asked for more, meanwhile. */
 export function endWork(work: Work, status: Exclude<WorkStatus, 'active'>, now: number, report?: WorkReport): Change[] {
   const record = guarded`
-    UPDATE work SET status = ${status}, ended_at = ${now}, detail = NULL
+    UPDATE errand_work SET status = ${status}, ended_at = ${now}, detail = NULL
     WHERE id = ${work.id} AND asked = ${work.asked} AND status = 'active'`;
   return settle(record, work, report);
 }
 
 /** Ends work that cannot be reopened, and so needs no record afterwards. */
 export function dropWork(work: Reporter, report?: WorkReport): Change[] {
-  return settle(sql`DELETE FROM work WHERE id = ${work.id}`, work, report);
+  return settle(sql`DELETE FROM errand_work WHERE id = ${work.id}`, work, report);
 }
 
 /** Deletes the record of ended work. The commit fails if it has been asked for more meanwhile. */
 export function forgetWork({ id, asked }: Work): Change {
-  return guarded`DELETE FROM work WHERE id = ${id} AND asked = ${asked}`;
+  return guarded`DELETE FROM errand_work WHERE id = ${id} AND asked = ${asked}`;
 }
 
 /**

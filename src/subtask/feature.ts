@@ -31,7 +31,7 @@ const transcriptDelayMs = 1000;
 
 /** A fork's prefix is the kernel's variable now. Journals name it in `set` events and in checkpoints. */
 const forkPrefixRenamed = `UPDATE journal
-  SET events = REPLACE(REPLACE(events, '"key":"subtask.prefix"', '"key":"fork.prefix"'), '"subtask.prefix":', '"fork.prefix":')
+  SET events = REPLACE(REPLACE(events, '"key":"subtask.prefix"', '"key":"errand_fork.prefix"'), '"subtask.prefix":', '"errand_fork.prefix":')
   WHERE events LIKE '%"subtask.prefix"%'`;
 
 const isSubtask = ({ kind }: Session): boolean => kind === 'subtask';

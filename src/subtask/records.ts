@@ -40,7 +40,7 @@ export const subtasksTable = `CREATE TABLE subtasks (
 CREATE INDEX subtasks_by_parent ON subtasks (parent_id, status);
 CREATE INDEX subtasks_running ON subtasks (root_id) WHERE status = 'active'`;
 
-export const subtasksAsWork = `INSERT INTO work
+export const subtasksAsWork = `INSERT INTO errand_work
   (id, kind, session_id, root_id, runs_in, actor, status, run, asked, started_at, ended_at, detail, on_stop)
 SELECT id, 'subtask', parent_id, root_id, id, actor, status, run, asked, started_at, ended_at, label, 'subtask.stop'
 FROM subtasks;
@@ -148,7 +148,7 @@ export function recentChildren(store: Store, parentId: string, ended: number): P
   // It is one statement, so that a child that ends meanwhile is neither missed nor listed twice.
   const query = selectSubtasks`
     WHERE w.session_id = ${parentId} AND (w.status = 'active' OR w.id IN (
-      SELECT id FROM work WHERE session_id = ${parentId} AND kind = 'subtask' AND status <> 'active'
+      SELECT id FROM errand_work WHERE session_id = ${parentId} AND kind = 'subtask' AND status <> 'active'
       ORDER BY ended_at DESC, id LIMIT ${ended}
     )) ORDER BY w.status <> 'active', own.created_at, name, w.id`;
   return select(store, query);
@@ -156,7 +156,7 @@ export function recentChildren(store: Store, parentId: string, ended: number): P
 
 export async function activeIds(store: Store, parentId: string): Promise<string[]> {
   const rows = await store.all<{ id: string }>(
-    sql`SELECT id FROM work WHERE session_id = ${parentId} AND status = 'active' AND kind = 'subtask'`,
+    sql`SELECT id FROM errand_work WHERE session_id = ${parentId} AND status = 'active' AND kind = 'subtask'`,
   );
   return rows.map((row) => row.id);
 }

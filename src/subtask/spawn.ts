@@ -47,7 +47,7 @@ export type Parent = Pick<Scope, 'session' | 'settings' | 'now'>;
 export async function demandRoom(store: Store, { session, settings }: Parent, ahead: number): Promise<void> {
   const row = await store.get<{ tree: number; own: number }>(sql`
     SELECT COUNT(*) AS tree, COUNT(CASE WHEN session_id = ${session.id} THEN 1 END) AS own
-    FROM work WHERE kind = 'subtask' AND root_id = ${session.rootId} AND status = 'active'`);
+    FROM errand_work WHERE kind = 'subtask' AND root_id = ${session.rootId} AND status = 'active'`);
   for (const [running = 0, limit] of [
     [row?.own, maxBackground],
     [row?.tree, maxPerTree],
@@ -64,7 +64,7 @@ export function keepTreeLimit({ session, settings }: Parent): Change[] {
     sql`UPDATE sessions SET depth = depth WHERE id = ${rootId}`,
     guarded`
       UPDATE sessions SET depth = depth WHERE id = ${rootId}
-      AND (SELECT COUNT(*) FROM work WHERE kind = 'subtask' AND root_id = ${rootId} AND status = 'active') <= ${settings.get(maxPerTree)}`,
+      AND (SELECT COUNT(*) FROM errand_work WHERE kind = 'subtask' AND root_id = ${rootId} AND status = 'active') <= ${settings.get(maxPerTree)}`,
   ];
 }
 

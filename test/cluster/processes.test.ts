@@ -31,7 +31,8 @@ describe.skipIf(lacksPostgres)(postgresSuite, { timeout: 120_000 }, () => {
     await until(() => asked.some(({ subtask, fresh }) => subtask && fresh.includes('6042')), 'the approved command');
     fleet.platform.say(owner, dm, '/stop all');
     await until(
-      async () => (await fleet.rows("SELECT 1 FROM subtasks JOIN work USING (id) WHERE status = 'stopped'")).length,
+      async () =>
+        (await fleet.rows("SELECT 1 FROM subtasks JOIN errand_work USING (id) WHERE status = 'stopped'")).length,
       'the stop',
     );
 

@@ -132,7 +132,7 @@ test('a long result arrives whole, and no copy of a call outlasts it', async () 
   const ids = Array.from({ length: 1000 }, (_, index) => `a-subtask-that-never-was-${index}`);
   expect((await use('check_subtask', { ids })).subtasks).toHaveLength(1000);
   expect(JSON.stringify(await bot.rows('SELECT * FROM journal'))).not.toContain('never-was');
-  expect(await bot.rows('SELECT * FROM console_call_results')).toEqual([]);
+  expect(await bot.rows('SELECT * FROM errand_console_call_results')).toEqual([]);
   expect(Object.keys(await use('create_subtask', { task: 'count the sheep' }))).toEqual(['id']);
 });
 
@@ -166,12 +166,12 @@ test("a client's call is answered once, wherever Errand crashes", () =>
     bot.crashAt = undefined;
     await bot.core.store.commit([
       ...changes,
-      ...post(session.id, { type: 'action', handler: 'console.call', payload: made }),
+      ...post(session.id, { type: 'action', handler: 'errand_console.call', payload: made }),
     ]);
     Object.assign(bot, { crashAt, commits: 0 });
     await bot.settle();
     // A restart stops a call that has not run yet, because its client has gone.
-    const results = await bot.rows<{ result: string }>('SELECT result FROM console_call_results');
+    const results = await bot.rows<{ result: string }>('SELECT result FROM errand_console_call_results');
     expect(results).toHaveLength(1);
     expect(await bot.rows('SELECT id FROM subtasks')).toHaveLength(JSON.parse(results[0].result).isError ? 0 : 1);
   }));

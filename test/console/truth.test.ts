@@ -77,7 +77,7 @@ test('a request that is sent again with its key is carried out once, even across
     ]);
   const counts = async () => {
     await bot.settle();
-    const [{ asked }] = await bot.rows('SELECT asked FROM subtasks JOIN work USING (id)');
+    const [{ asked }] = await bot.rows('SELECT asked FROM subtasks JOIN errand_work USING (id)');
     return [asked, (await api.list('/windows/chat')).length];
   };
   await Promise.all([both('one'), both('one')]);

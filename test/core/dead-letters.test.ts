@@ -131,7 +131,7 @@ test(
         await bot.advance(minuteMs);
         await bot.advance(minuteMs);
         await owner.dm.sees('chores.do', { times: 1 });
-        expect(await bot.rows('SELECT id FROM dead_letters')).toHaveLength(2);
+        expect(await bot.rows('SELECT id FROM errand_dead_letters')).toHaveLength(2);
         expect(await bot.rows('SELECT id FROM inbox')).toEqual([]);
       },
     ),

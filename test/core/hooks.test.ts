@@ -91,7 +91,7 @@ test("a fork's prefix is found again in a journal that holds it under its old na
   const before = await named();
   expect(before).toHaveLength(1);
   const { database } = bot.core.store;
-  await database.define("UPDATE journal SET events = REPLACE(events, 'fork.prefix', 'subtask.prefix')", []);
+  await database.define("UPDATE journal SET events = REPLACE(events, 'errand_fork.prefix', 'subtask.prefix')", []);
   const steps = bot.core.features.flatMap(({ schema = [] }) => schema);
   await database.define(steps.filter((step) => String(step).includes('fork.prefix')).join(), []);
   expect(await named()).toEqual(before);

@@ -181,7 +181,7 @@ export class LocalBot implements Bot {
   }
 
   async #isTakingIn(): Promise<boolean> {
-    const waiting = this.#life?.database.all(sql`SELECT id FROM downloads UNION SELECT id FROM backlog`);
+    const waiting = this.#life?.database.all(sql`SELECT id FROM errand_downloads UNION SELECT id FROM errand_backlog`);
     return (await waiting?.catch(() => undefined))?.length !== 0;
   }
 

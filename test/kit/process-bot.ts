@@ -71,7 +71,7 @@ export class ProcessBot implements Bot {
     const unfinished = () =>
       this.rows(`
         SELECT 1 FROM sessions WHERE busy = 1 UNION SELECT 1 FROM outbox WHERE error IS NULL
-        UNION SELECT 1 FROM backlog UNION SELECT 1 FROM inbox WHERE wake_at <= ${Date.now()}`);
+        UNION SELECT 1 FROM errand_backlog UNION SELECT 1 FROM inbox WHERE wake_at <= ${Date.now()}`);
     await until(
       () => unfinished().length === 0,
       () => `the bot to settle. Its log:\n${this.logs.join('\n')}`,

@@ -116,7 +116,7 @@ describe.each(releases)('work that %s left under way', (release) => {
       expect.soft(found, groups[name].explain(`${ending}`)).toHaveLength(1);
     }
     expect(groups.unsent.texts).toEqual(['You said: The first letter', 'You said: The second letter']);
-    expect(await bot.rows('SELECT 1 FROM cards UNION SELECT 1 FROM dead_letters')).toEqual([]);
+    expect(await bot.rows('SELECT 1 FROM cards UNION SELECT 1 FROM errand_dead_letters')).toEqual([]);
     const { requests } = world.model;
     expect(requests.filter(({ raw }) => raw.includes('Count the oaks') && !raw.includes('survey'))).toEqual([]);
     expect(requests.find(({ fresh }) => fresh.includes('try the gate'))?.raw).toContain('The gate code is 4711');

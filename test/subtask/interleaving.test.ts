@@ -50,7 +50,7 @@ test('a follow-up that beats the end of a run is answered within that run', asyn
 
 test('a follow-up that beats the expiry keeps the subtask, and starts its next run', async () => {
   const { ahead, followingUp, bot, notices, named } = await racing('first');
-  ahead('DELETE FROM work', followingUp);
+  ahead('DELETE FROM errand_work', followingUp);
   await bot.advance(24.1 * hourMs);
   expect(notices()).toEqual([expect.stringContaining('first'), expect.stringContaining('You said: one more')]);
   expect(await named('a')).toMatchObject({ run: 2, status: 'completed' });

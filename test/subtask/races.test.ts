@@ -40,7 +40,7 @@ const audit = (edited: string[]) => (core) => ({
     edited.push(folder);
   },
   turnEnded: ({ session }) => [
-    sql`INSERT INTO ended SELECT id, run, report FROM subtasks JOIN work USING (id) WHERE id = ${session.id} AND session_id = root_id AND status <> 'active' ON CONFLICT DO NOTHING`,
+    sql`INSERT INTO ended SELECT id, run, report FROM subtasks JOIN errand_work USING (id) WHERE id = ${session.id} AND session_id = root_id AND status <> 'active' ON CONFLICT DO NOTHING`,
   ],
 });
 
@@ -91,7 +91,7 @@ async function play(operations, idleHours: number) {
 
   for (const [index, { kind, pace, pick }] of operations.entries()) {
     const children = await bot.rows(
-      `SELECT id FROM subtasks JOIN work USING (id) WHERE session_id = '${chat}' ORDER BY id`,
+      `SELECT id FROM subtasks JOIN errand_work USING (id) WHERE session_id = '${chat}' ORDER BY id`,
     );
     const id = children[pick % children.length]?.id ?? 'sub_none';
     const token = `${pace}-${index}-end`;

@@ -76,7 +76,7 @@ export function helpersFor(world: World) {
   type Row = { id: string; name: string; status: string; run: number; report: string | null; label: string | null };
   const subtasks = () =>
     bot.rows<Row>(
-      'SELECT t.*, w.*, session_id AS parent_id, detail AS label, name FROM subtasks t JOIN work w USING (id) JOIN sessions USING (id) ORDER BY name',
+      'SELECT t.*, w.*, session_id AS parent_id, detail AS label, name FROM subtasks t JOIN errand_work w USING (id) JOIN sessions USING (id) ORDER BY name',
     );
   const named = async (name: string) => {
     const row = (await subtasks()).find((each) => each.name === name);

@@ -16,7 +16,7 @@ export const firstGrantsTable = `CREATE TABLE grants (
 )`;
 
 /** The first table did not note who gave a grant. Only an owner could, so the console's account stands in for her. */
-export const grantsTable = `ALTER TABLE grants RENAME TO first_grants;
+export const grantsTable = `ALTER TABLE grants RENAME TO errand_first_grants;
 CREATE TABLE grants (
   id TEXT PRIMARY KEY,
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -27,14 +27,14 @@ CREATE TABLE grants (
   need TEXT NOT NULL,
   created_at BIGINT NOT NULL
 );
-CREATE INDEX grants_by_root ON grants (root_id, created_at);
-CREATE INDEX grants_by_session ON grants (session_id);
+CREATE INDEX errand_grants_by_root ON grants (root_id, created_at);
+CREATE INDEX errand_grants_by_session ON grants (session_id);
 INSERT INTO grants (id, session_id, root_id, task, giver, askers, need, created_at)
   SELECT 'g_' || ROW_NUMBER() OVER (), id, root_id, '', '{"id":"console:owner","name":"owner"}', actor,
     '{"tool":"' || CASE WHEN tool = 'edit_file' THEN 'write_file'
       WHEN tool IN ('list_files', 'search_files') THEN 'read_file' ELSE tool END || '"}', created_at
-  FROM first_grants JOIN sessions ON id = session_id;
-DROP TABLE first_grants`;
+  FROM errand_first_grants JOIN sessions ON id = session_id;
+DROP TABLE errand_first_grants`;
 
 /** What a grant is for. */
 export interface Holder {

@@ -29,7 +29,7 @@ export const settingsSchema: Schema = {
     INSERT INTO settings (scope, key, value, session_id)
     SELECT 'session:' || id, 'permissionMode', '"ask"', id FROM sessions WHERE parent_id IS NOT NULL
     ON CONFLICT DO NOTHING;
-    CREATE INDEX settings_by_setter ON settings (set_by)`,
+    CREATE INDEX errand_settings_by_setter ON settings (set_by)`,
   ],
 };
 
@@ -115,6 +115,8 @@ export class Settings {
   readonly #config: ConfigFile;
   readonly #models: Models;
   readonly #declared = new Map<string, Setting>();
+  /** Errand's own settings whose key a plugin has. They keep their defaults. */
+  readonly #displaced = new Set<Setting>();
   #global = new Map<string, Json>();
 
   constructor(store: Store, config: ConfigFile, models: Models) {
@@ -130,6 +132,7 @@ export class Settings {
   /** Takes every feature's declarations, and checks the config file against them, now and at each change. */
   declare(settings: readonly Setting[]): void {
     for (const setting of settings) this.#declared.set(setting.key, setting);
+    for (const setting of settings) if (this.#declared.get(setting.key) !== setting) this.#displaced.add(setting);
     this.readGlobal();
     this.#config.follow({ check: () => void this.checkGlobal(), apply: () => this.readGlobal() });
   }
@@ -274,6 +277,7 @@ export class Settings {
       else strongest.set(row.key, { ...row, value });
     }
     const find = (setting: Setting): { value?: Json; source: SettingOrigin } => {
+      if (this.#displaced.has(setting)) return { source: 'default' };
       const row = strongest.get(setting.key);
       if (target?.parentId) {
         if (row && row.scope === scopeOf('session', target)) return { value: row.value, source: 'session' };

@@ -35,9 +35,9 @@ const selectNodes = sqlAfter(`
     t.status, t.detail AS label, t.started_at, t.ended_at, w.outcome,
     (SELECT address FROM sessions WHERE id = s.root_id) AS address,
     (SELECT 1 FROM sessions WHERE parent_id = s.id LIMIT 1) AS any_child,
-    (SELECT 1 FROM work WHERE root_id = s.root_id AND status = 'active' AND kind <> 'timer'
+    (SELECT 1 FROM errand_work WHERE root_id = s.root_id AND status = 'active' AND kind <> 'timer'
       AND s.id IN (session_id, root_id) LIMIT 1) AS active_child
-  FROM sessions s LEFT JOIN work t ON t.id = s.id LEFT JOIN workflow_runs w ON w.id = s.id`);
+  FROM sessions s LEFT JOIN errand_work t ON t.id = s.id LEFT JOIN workflow_runs w ON w.id = s.id`);
 
 function stateOf({ kind, status, outcome, busy }: NodeRow): State {
   if (kind === 'workflow') return outcome ? (JSON.parse(outcome) as ScriptOutcome).status : 'active';

@@ -46,7 +46,7 @@ export async function showOverview(core: Core): Promise<Overview> {
     openCards: await count(core, openCards),
     failedDeliveries: await count(core, failedSends),
     delayedChats: await count(core, delayedChats),
-    deadLetters: await count(core, rowsOf`dead_letters`),
+    deadLetters: await count(core, rowsOf`errand_dead_letters`),
     platforms: platformHealth(core),
     ownNames,
   };

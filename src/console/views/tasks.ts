@@ -48,7 +48,7 @@ async function runningIn(core: Core, session: Session): Promise<RunningTask[]> {
 export async function listTasks(core: Core): Promise<Tasks> {
   const chats = await core.sessions.select(selectSessions`
     WHERE s.id IN (
-      SELECT root_id FROM work WHERE status = 'active' AND kind <> 'timer'
+      SELECT root_id FROM errand_work WHERE status = 'active' AND kind <> 'timer'
       UNION ALL SELECT root_id FROM cards
       UNION ALL SELECT root_id FROM sessions WHERE busy = 1
     ) ORDER BY s.created_at LIMIT ${mostChats + 1}`);

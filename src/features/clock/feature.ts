@@ -35,7 +35,7 @@ function correctRecords(now: number): Change[] {
     // A chat's newest message is only ever replaced by a later one.
     sql`UPDATE newest_messages SET at = ${now - slackMs} WHERE at > ${future}`,
     // The expiry of ended work is counted from its end.
-    sql`UPDATE work SET started_at = started_at - ended_at + ${now}, ended_at = ${now} WHERE ended_at > ${future}`,
+    sql`UPDATE errand_work SET started_at = started_at - ended_at + ${now}, ended_at = ${now} WHERE ended_at > ${future}`,
   ];
 }
 

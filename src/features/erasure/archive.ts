@@ -54,7 +54,7 @@ export async function eraseFromArchive(core: Core, chatId: string, scrubber: Scr
     else if (rest !== message)
       changes.push(
         erasing`UPDATE chat_log SET message = ${rest}, indexed = 0 WHERE id = ${id}`,
-        erasing`DELETE FROM passages WHERE log_id = ${id}`,
+        erasing`DELETE FROM errand_passages WHERE log_id = ${id}`,
       );
   }
   return changes;

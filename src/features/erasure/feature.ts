@@ -36,7 +36,7 @@ async function chatsNaming({ store, sessions }: Core, account: string): Promise<
       SELECT session_id FROM journal WHERE events LIKE ${bare} ESCAPE '!' OR events LIKE ${escaped} ESCAPE '!'
       UNION SELECT session_id FROM chat_log WHERE message LIKE ${bare} ESCAPE '!' OR origin LIKE ${bare} ESCAPE '!'
       UNION SELECT session_id FROM schedules WHERE schedule LIKE ${bare} ESCAPE '!'
-      UNION SELECT session_id FROM uploads WHERE person = ${account}
+      UNION SELECT session_id FROM errand_uploads WHERE person = ${account}
     )`);
   const awaiting = await sessions.select(sessionsWithMail(`"${account}"`));
   return [...rows.map((row) => row.root_id), ...awaiting.map(({ rootId }) => rootId)];
@@ -58,7 +58,7 @@ async function forget(core: Core, { session, settings, now }: Scope, { choice, b
   const chats = new Set([...dms, ...(await Promise.all(accounts.map((id) => chatsNaming(core, id)))).flat()]);
   return [
     ...(await eraseNotes(core, notes)),
-    ...accounts.map((id) => erasing`DELETE FROM dead_letters WHERE sender = ${id}`),
+    ...accounts.map((id) => erasing`DELETE FROM errand_dead_letters WHERE sender = ${id}`),
     ...[...chats].flatMap((id) => erasureDue.post(id, { accounts, words: notesIn(id) })),
     ...accounts.map((id) => noteErasure(id, now)),
     ...tell(forgotten),

@@ -7,14 +7,14 @@ import type { Change, Store } from '../../store/store.ts';
 import { randomId } from '../../util/ids.ts';
 
 /** Accounts with the same `person` are linked. */
-export const linksTable = `CREATE TABLE links (account TEXT PRIMARY KEY, person TEXT NOT NULL);
-CREATE INDEX links_by_person ON links (person)`;
+export const linksTable = `CREATE TABLE errand_links (account TEXT PRIMARY KEY, person TEXT NOT NULL);
+CREATE INDEX errand_links_by_person ON errand_links (person)`;
 
 type Services = Pick<Core, 'store' | 'authority'>;
 
 async function linkedTo(store: Store, account: string): Promise<string[]> {
   const rows = await store.all<{ account: string }>(
-    sql`SELECT account FROM links WHERE person = (SELECT person FROM links WHERE account = ${account})`,
+    sql`SELECT account FROM errand_links WHERE person = (SELECT person FROM errand_links WHERE account = ${account})`,
   );
   return rows.map((row) => row.account);
 }
@@ -24,7 +24,7 @@ export async function accountsOf({ store, authority }: Services, account: string
   const linked = [account, ...(await linkedTo(store, account))];
   if (linked.some((id) => authority.isOwner({ id }))) {
     const owners = [...authority.owners, ...localPlatforms.map((platform) => `${platform}:owner`)];
-    const all = await store.all<{ account: string; person: string }>(sql`SELECT account, person FROM links`);
+    const all = await store.all<{ account: string; person: string }>(sql`SELECT account, person FROM errand_links`);
     const hers = new Set(all.filter((row) => owners.includes(row.account)).map(({ person }) => person));
     linked.push(...owners, ...all.filter(({ person }) => hers.has(person)).map((row) => row.account));
   }
@@ -50,9 +50,9 @@ export async function usableAccountsOf(services: Services, account: string): Pro
 export function link(one: string, other: string): Change[] {
   const person = randomId();
   return [one, other].flatMap((account) => [
-    sql`UPDATE links SET person = ${person} WHERE person = (SELECT person FROM links WHERE account = ${account})`,
-    sql`INSERT INTO links (account, person) VALUES (${account}, ${person}) ON CONFLICT DO NOTHING`,
+    sql`UPDATE errand_links SET person = ${person} WHERE person = (SELECT person FROM errand_links WHERE account = ${account})`,
+    sql`INSERT INTO errand_links (account, person) VALUES (${account}, ${person}) ON CONFLICT DO NOTHING`,
   ]);
 }
 
-export const unlink = (account: string): Change => sql`DELETE FROM links WHERE account = ${account}`;
+export const unlink = (account: string): Change => sql`DELETE FROM errand_links WHERE account = ${account}`;

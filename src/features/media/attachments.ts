@@ -58,7 +58,7 @@ export const readFiles = defineAction<PendingMessage>('media.read');
 /** Reading may be repeated after a crash, so a legacy file is deleted only once its reading has been committed. */
 const dropFiles = defineAction<string[]>('media.drop');
 
-/** Mail that 0.1.0 left waiting names files that have no row in `uploads`. They are copied there before reading. */
+/** Mail that 0.1.0 left waiting names files that have no row in `errand_uploads`. They are copied there before reading. */
 const isLegacy = ({ path }: Stored): boolean => basename(path).startsWith('in_');
 
 export function attachmentHandlers(core: Core, uploads: Uploads): Handler[] {

@@ -17,7 +17,7 @@ import { attachmentsOf, downloadAll, type Offered } from './download.ts';
 import { forgetPosted, takePosted } from './posted.ts';
 import type { Uploads } from './uploads.ts';
 
-export const downloadsTable = `CREATE TABLE downloads (
+export const downloadsTable = `CREATE TABLE errand_downloads (
   id SERIAL KEY,
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   platform TEXT NOT NULL,
@@ -58,7 +58,7 @@ export async function postWithAttachments(core: Core, incoming: Incoming, input:
   return [
     ...post(chat.id, { ...input, incomplete: true }, { key }),
     sql`
-      INSERT INTO downloads (session_id, platform, key, download)
+      INSERT INTO errand_downloads (session_id, platform, key, download)
       VALUES (${chat.id}, ${chat.address.platform}, ${key}, ${JSON.stringify(download)})`,
     downloadQueued(download),
     ...(earlier?.changes ?? forgetPosted({ address, ids: quote ? [quote.id] : [] })),
@@ -103,7 +103,7 @@ export class Fetcher {
     if (!adapter) return;
     try {
       const rows = await store.all<{ download: string }>(
-        sql`SELECT download FROM downloads WHERE platform = ${platform} ORDER BY id`,
+        sql`SELECT download FROM errand_downloads WHERE platform = ${platform} ORDER BY id`,
       );
       for (const row of rows) {
         const stored: Download<StoredAttachment> = JSON.parse(row.download);
@@ -138,7 +138,7 @@ export class Fetcher {
     // Whoever has taken the platform over fetches them again.
     if (signal.aborted || !core.platforms.adapter(chat.address.platform)) return;
     await core.store.commit([
-      guarded`DELETE FROM downloads WHERE session_id = ${chatId} AND key = ${job.key}`,
+      guarded`DELETE FROM errand_downloads WHERE session_id = ${chatId} AND key = ${job.key}`,
       ...(files ? post(chatId, { ...readFiles.mail({ ...job, files }), completes: job.key }) : []),
     ]);
   }

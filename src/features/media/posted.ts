@@ -12,7 +12,7 @@ import { minuteMs } from '../../util/time.ts';
 import { contextMessages } from '../memory/log.ts';
 import { mostAttachments, type Offered } from './download.ts';
 
-export const postedTable = `CREATE TABLE posted_files (
+export const postedTable = `CREATE TABLE errand_posted_files (
   id SERIAL KEY,
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   platform TEXT NOT NULL,
@@ -21,7 +21,7 @@ export const postedTable = `CREATE TABLE posted_files (
   at BIGINT NOT NULL,
   post TEXT NOT NULL
 );
-CREATE INDEX posted_files_by_chat ON posted_files (session_id, id)`;
+CREATE INDEX errand_posted_files_by_chat ON errand_posted_files (session_id, id)`;
 
 interface Post {
   poster: Person;
@@ -40,11 +40,11 @@ export function notePosted({ isOverheard, message, chat, person, settings, now }
   const post: Post = { poster: person, files: files.slice(0, mostAttachments) };
   return [
     sql`
-      INSERT INTO posted_files (session_id, platform, chat, message_id, at, post)
+      INSERT INTO errand_posted_files (session_id, platform, chat, message_id, at, post)
       VALUES (${chat.id}, ${chat.address.platform}, ${chat.address.chat}, ${message.id ?? ''}, ${now}, ${JSON.stringify(post)})`,
     sql`
-      DELETE FROM posted_files WHERE session_id = ${chat.id}
-      AND id NOT IN (SELECT id FROM posted_files WHERE session_id = ${chat.id} ORDER BY id DESC LIMIT ${mostPostsKept})`,
+      DELETE FROM errand_posted_files WHERE session_id = ${chat.id}
+      AND id NOT IN (SELECT id FROM errand_posted_files WHERE session_id = ${chat.id} ORDER BY id DESC LIMIT ${mostPostsKept})`,
   ];
 }
 
@@ -54,7 +54,7 @@ export async function takePosted(
   { chat, person, now }: Incoming,
 ): Promise<{ files: Offered[]; changes: Change[] }> {
   const rows = await store.all<{ id: number; at: number; post: string }>(
-    sql`SELECT id, at, post FROM posted_files WHERE session_id = ${chat.id} AND at > ${now - ownMs} ORDER BY id`,
+    sql`SELECT id, at, post FROM errand_posted_files WHERE session_id = ${chat.id} AND at > ${now - ownMs} ORDER BY id`,
   );
   const posts = rows.map(({ post, ...row }) => ({ ...row, ...(JSON.parse(post) as Post) }));
   const own = posts.filter(({ poster }) => poster.id === person.id).slice(-mostPostsTaken);
@@ -71,17 +71,18 @@ export async function takePosted(
   );
   return {
     files: files.slice(-mostAttachments),
-    changes: spent.map(({ id }) => sql`DELETE FROM posted_files WHERE id = ${id}`),
+    changes: spent.map(({ id }) => sql`DELETE FROM errand_posted_files WHERE id = ${id}`),
   };
 }
 
 export function forgetPosted({ address, ids }: Pick<InboundDeletion, 'address' | 'ids'>): Change[] {
   return ids.map(
     (id) =>
-      sql`DELETE FROM posted_files WHERE platform = ${address.platform} AND chat = ${address.chat} AND message_id = ${id}`,
+      sql`DELETE FROM errand_posted_files WHERE platform = ${address.platform} AND chat = ${address.chat} AND message_id = ${id}`,
   );
 }
 
-export const clearPosted = (chatId: string): Change => sql`DELETE FROM posted_files WHERE session_id = ${chatId}`;
+export const clearPosted = (chatId: string): Change =>
+  sql`DELETE FROM errand_posted_files WHERE session_id = ${chatId}`;
 
-export const expirePosted = (now: number): Change => sql`DELETE FROM posted_files WHERE at <= ${now - ownMs}`;
+export const expirePosted = (now: number): Change => sql`DELETE FROM errand_posted_files WHERE at <= ${now - ownMs}`;

@@ -26,7 +26,7 @@ export function readAttachment(core: Core): Tool {
     origin: outside('attachment'),
     async run({ path, ...part }, scope) {
       const uploads = await core.store.all<{ path: string }>(
-        sql`SELECT path FROM uploads WHERE session_id = ${scope.session.rootId}`,
+        sql`SELECT path FROM errand_uploads WHERE session_id = ${scope.session.rootId}`,
       );
       // The model was given the real path, which differs where the data folder is a link.
       const upload = uploads.find((each) => basename(each.path) === basename(path));

@@ -53,7 +53,7 @@ export const chatQuota: Setting<number> = {
 };
 
 /** `text_bytes` is the size of the text that was taken from the file and saved. `used_at` is null if it never expires. */
-export const uploadsTable = `CREATE TABLE uploads (
+export const uploadsTable = `CREATE TABLE errand_uploads (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   hash TEXT NOT NULL,
   path TEXT NOT NULL,
@@ -63,8 +63,8 @@ export const uploadsTable = `CREATE TABLE uploads (
   used_at BIGINT,
   PRIMARY KEY (session_id, hash)
 );
-CREATE INDEX uploads_by_person ON uploads (person);
-CREATE INDEX uploads_by_hash ON uploads (hash)`;
+CREATE INDEX errand_uploads_by_person ON errand_uploads (person);
+CREATE INDEX errand_uploads_by_hash ON errand_uploads (hash)`;
 
 const keepUploadsDays = 30;
 
@@ -114,7 +114,7 @@ export class Uploads {
   }
 
   async clear(chatId: string): Promise<Change[]> {
-    const changes = await this.#drop(sql`SELECT session_id, path FROM uploads WHERE session_id = ${chatId}`);
+    const changes = await this.#drop(sql`SELECT session_id, path FROM errand_uploads WHERE session_id = ${chatId}`);
     await rm(attachmentsFolder(this.#core.config.values.dataDir, chatId), { recursive: true, force: true });
     return changes;
   }
@@ -122,22 +122,26 @@ export class Uploads {
   /** Drops the files that these people sent to a chat, and those with these `names` that others quoted from them. */
   async forget(chatId: string, people: readonly string[], names: readonly string[]): Promise<Change[]> {
     const rows = await this.#core.store.all<{ path: string; person: string }>(
-      sql`SELECT path, person FROM uploads WHERE session_id = ${chatId}`,
+      sql`SELECT path, person FROM errand_uploads WHERE session_id = ${chatId}`,
     );
     const theirs = rows.filter(({ path, person }) => people.includes(person) || names.includes(basename(path)));
-    const drops = theirs.map(({ path }) => this.#drop(sql`SELECT session_id, path FROM uploads WHERE path = ${path}`));
+    const drops = theirs.map(({ path }) =>
+      this.#drop(sql`SELECT session_id, path FROM errand_uploads WHERE path = ${path}`),
+    );
     return (await Promise.all(drops)).flat();
   }
 
   expire(now: number): Promise<Change[]> {
-    return this.#drop(sql`SELECT session_id, path FROM uploads WHERE used_at < ${now - keepUploadsDays * dayMs}`);
+    return this.#drop(
+      sql`SELECT session_id, path FROM errand_uploads WHERE used_at < ${now - keepUploadsDays * dayMs}`,
+    );
   }
 
   async #drop(selection: Query): Promise<Change[]> {
     const rows = await this.#core.store.all<{ session_id: string; path: string }>(selection);
     for (const { path } of rows) await rm(path, { force: true });
     return rows.flatMap(({ session_id: id, path }) => [
-      sql`DELETE FROM uploads WHERE session_id = ${id} AND path = ${path}`,
+      sql`DELETE FROM errand_uploads WHERE session_id = ${id} AND path = ${path}`,
       unshareOutput(id, path),
     ]);
   }
@@ -149,7 +153,7 @@ export class Uploads {
     if (!bytes) return;
     await demandRoom(config.values.dataDir, bytes);
     const mayBeKnown = await store.get(
-      sql`SELECT hash FROM uploads WHERE session_id = ${chat.id} AND bytes = ${bytes}`,
+      sql`SELECT hash FROM errand_uploads WHERE session_id = ${chat.id} AND bytes = ${bytes}`,
     );
     if (!mayBeKnown) await this.#demandQuota(upload, bytes);
   }
@@ -160,9 +164,14 @@ export class Uploads {
     const exceeds = async (megabytes: number, sizes: Query): Promise<boolean> =>
       megabytes > 0 && Number((await store.get<{ used: number | null }>(sizes))?.used) + bytes > megabytes * 2 ** 20;
     const [own, shared] = [settings.get(personQuota), settings.get(chatQuota)];
-    if (await exceeds(own, sql`SELECT SUM(bytes + text_bytes) AS used FROM uploads WHERE person = ${person.id}`))
+    if (await exceeds(own, sql`SELECT SUM(bytes + text_bytes) AS used FROM errand_uploads WHERE person = ${person.id}`))
       throw new UserError(texts.personFull(own, keepUploadsDays));
-    if (await exceeds(shared, sql`SELECT SUM(bytes + text_bytes) AS used FROM uploads WHERE session_id = ${chat.id}`))
+    if (
+      await exceeds(
+        shared,
+        sql`SELECT SUM(bytes + text_bytes) AS used FROM errand_uploads WHERE session_id = ${chat.id}`,
+      )
+    )
       throw new UserError(texts.chatFull(shared, keepUploadsDays));
   }
 
@@ -170,7 +179,7 @@ export class Uploads {
     const { store, clock, config, authority } = this.#core;
     const { chat, person, name, isDocument } = upload;
     const copies = await store.all<{ session_id: string; path: string }>(
-      sql`SELECT session_id, path FROM uploads WHERE hash = ${hash}`,
+      sql`SELECT session_id, path FROM errand_uploads WHERE hash = ${hash}`,
     );
     const known = copies.find((copy) => copy.session_id === chat.id);
     if (!known) await this.#demandQuota(upload, bytes);
@@ -179,10 +188,10 @@ export class Uploads {
     // The row comes first, so that a crash leaves no file that nothing counts.
     await store.commit([
       sql`
-        INSERT INTO uploads (session_id, hash, path, person, bytes, used_at)
+        INSERT INTO errand_uploads (session_id, hash, path, person, bytes, used_at)
         VALUES (${chat.id}, ${hash}, ${path}, ${person.id}, ${bytes}, ${usedAt})
         ON CONFLICT (session_id, hash)
-        DO UPDATE SET used_at = CASE WHEN uploads.used_at IS NULL THEN NULL ELSE excluded.used_at END`,
+        DO UPDATE SET used_at = CASE WHEN errand_uploads.used_at IS NULL THEN NULL ELSE excluded.used_at END`,
     ]);
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     // Chats share a file through hard links, so each can delete its own.
@@ -201,5 +210,5 @@ function fileName(hash: string, name = 'file'): string {
 
 /** Counts the text that was saved from a file against the same quotas as the file. */
 export function countText(chatId: string, path: string, bytes: number): Change {
-  return sql`UPDATE uploads SET text_bytes = ${bytes} WHERE session_id = ${chatId} AND path = ${path}`;
+  return sql`UPDATE errand_uploads SET text_bytes = ${bytes} WHERE session_id = ${chatId} AND path = ${path}`;
 }

@@ -38,8 +38,8 @@ ALTER TABLE chat_log ADD COLUMN said_at BIGINT;
 ALTER TABLE chat_log ADD COLUMN position BIGINT;
 ALTER TABLE chat_log ADD COLUMN indexed INTEGER NOT NULL DEFAULT 0;
 UPDATE chat_log SET said_at = at;
-CREATE INDEX chat_log_by_message ON chat_log (session_id, message_id) WHERE message_id IS NOT NULL;
-CREATE INDEX chat_log_unindexed ON chat_log (session_id, id) WHERE indexed = 0`;
+CREATE INDEX errand_chat_log_by_message ON chat_log (session_id, message_id) WHERE message_id IS NOT NULL;
+CREATE INDEX errand_chat_log_unindexed ON chat_log (session_id, id) WHERE indexed = 0`;
 
 const longestMessageBytes = 64_000;
 
@@ -102,7 +102,7 @@ export function replaceMessage(chatId: string, messageId: string, framed: Framed
       UPDATE chat_log SET message = ${storable(framed)}, origin = ${JSON.stringify(origin)}, indexed = 0
       WHERE session_id = ${chatId} AND message_id = ${messageId}`,
     erasing`
-      DELETE FROM passages
+      DELETE FROM errand_passages
       WHERE log_id IN (SELECT id FROM chat_log WHERE session_id = ${chatId} AND message_id = ${messageId})`,
   ];
 }

@@ -39,14 +39,14 @@ export const forgottenRecently = {
   zh: '过去 24 小时内我已经忘记过你一次，请明天再试。/memory forget mine 可以立即删除你的笔记。',
 };
 
-export const erasuresTable = 'CREATE TABLE erasures (account TEXT PRIMARY KEY, at BIGINT NOT NULL)';
+export const erasuresTable = 'CREATE TABLE errand_erasures (account TEXT PRIMARY KEY, at BIGINT NOT NULL)';
 
 export const noteErasure = (account: string, now: number): Change =>
-  sql`INSERT INTO erasures (account, at) VALUES (${account}, ${now}) ON CONFLICT (account) DO UPDATE SET at = excluded.at`;
+  sql`INSERT INTO errand_erasures (account, at) VALUES (${account}, ${now}) ON CONFLICT (account) DO UPDATE SET at = excluded.at`;
 
 /** An erasure reads every chat and takes its summary, so only an owner may repeat it within a day. */
 export async function wasJustForgotten({ store, clock, authority }: Core, id: string): Promise<boolean> {
-  const last = await store.get<{ at: number }>(sql`SELECT at FROM erasures WHERE account = ${id}`);
+  const last = await store.get<{ at: number }>(sql`SELECT at FROM errand_erasures WHERE account = ${id}`);
   return last !== undefined && !authority.isOwner({ id }) && isWithin(dayMs, last.at, clock.now());
 }
 

@@ -11,7 +11,7 @@ import { stableId } from '../../util/ids.ts';
 import { dayMs } from '../../util/time.ts';
 
 // `message_id` is that of the first piece, by which the whole is known.
-export const piecesTable = `CREATE TABLE message_pieces (
+export const piecesTable = `CREATE TABLE errand_message_pieces (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   id TEXT NOT NULL,
   message_id TEXT NOT NULL,
@@ -40,7 +40,7 @@ export function notePieces({ mask }: Core, { message, chat, now }: Incoming): Ch
   return pieces.map(({ id, text }, position) => {
     const words = mask(text);
     return sql`
-      INSERT INTO message_pieces (session_id, id, message_id, position, length, digest, at)
+      INSERT INTO errand_message_pieces (session_id, id, message_id, position, length, digest, at)
       VALUES (${chat.id}, ${id}, ${messageId}, ${position}, ${words.length}, ${digestOf(words)}, ${now})
       ON CONFLICT (session_id, id) DO NOTHING`;
   });
@@ -49,8 +49,8 @@ export function notePieces({ mask }: Core, { message, chat, now }: Incoming): Ch
 /** All pieces of the text of which this message is one, in order. A message that was not split has none. */
 export function piecesWith(store: Store, chatId: string, id: string): Promise<Piece[]> {
   return store.all<Piece>(sql`
-    SELECT id, message_id, length, digest FROM message_pieces WHERE session_id = ${chatId}
-    AND message_id = (SELECT message_id FROM message_pieces WHERE session_id = ${chatId} AND id = ${id})
+    SELECT id, message_id, length, digest FROM errand_message_pieces WHERE session_id = ${chatId}
+    AND message_id = (SELECT message_id FROM errand_message_pieces WHERE session_id = ${chatId} AND id = ${id})
     ORDER BY position`);
 }
 
@@ -83,15 +83,15 @@ export function replacePiece(
     // A piece that the archive left out has no place any more, so its new words are added at the end.
     text: start === undefined ? `${whole}\n${words}` : whole.slice(0, start) + words + whole.slice(start + length),
     change: sql`
-      UPDATE message_pieces SET length = ${words.length}, digest = ${digestOf(words)}
+      UPDATE errand_message_pieces SET length = ${words.length}, digest = ${digestOf(words)}
       WHERE session_id = ${chatId} AND id = ${edit.id}`,
   };
 }
 
 export function dropStrayPieces(now: number): Change {
   return sql`
-    DELETE FROM message_pieces WHERE at < ${now - longestWaitMs} AND NOT EXISTS (
+    DELETE FROM errand_message_pieces WHERE at < ${now - longestWaitMs} AND NOT EXISTS (
       SELECT 1 FROM chat_log l
-      WHERE l.session_id = message_pieces.session_id AND l.message_id = message_pieces.message_id
+      WHERE l.session_id = errand_message_pieces.session_id AND l.message_id = errand_message_pieces.message_id
     )`;
 }

@@ -12,7 +12,7 @@ import { messageOf } from '../../util/errors.ts';
 import { accountsOf, usableAccountsOf } from '../links/accounts.ts';
 
 /** A `room` is a group with its topics. `after_id` is the log's last message when she was first seen, at `since`. */
-export const presenceTable = `CREATE TABLE presence (
+export const presenceTable = `CREATE TABLE errand_presence (
   account TEXT NOT NULL,
   room TEXT NOT NULL,
   place TEXT NOT NULL,
@@ -27,14 +27,14 @@ const roomOf = ({ platform, chat }: Address): string => `${platform}:${chat}`;
 
 function markSeen(address: Address, account: string, at: number): Change {
   return sql`
-    INSERT INTO presence (account, room, place, since, after_id)
+    INSERT INTO errand_presence (account, room, place, since, after_id)
     VALUES (${account}, ${roomOf(address)}, ${placeOf(address) ?? ''}, ${at}, (SELECT COALESCE(MAX(id), 0) FROM chat_log))
     ON CONFLICT DO NOTHING`;
 }
 
 /** If she comes back she starts afresh, so that what was said while she was away stays closed to her. */
 function markLeft(address: Address, account: string): Change {
-  return sql`DELETE FROM presence WHERE account = ${account} AND room = ${roomOf(address)}`;
+  return sql`DELETE FROM errand_presence WHERE account = ${account} AND room = ${roomOf(address)}`;
 }
 
 export function notePresence({ message: { address, at }, person }: Incoming): Change[] {
@@ -49,9 +49,9 @@ export function noteMembers({ address, at, joined, left }: InboundMembers): Chan
 export function movePresence(from: Address, to: Address): Change[] {
   return [
     sql`
-      DELETE FROM presence WHERE room = ${roomOf(to)}
-      AND account IN (SELECT account FROM presence WHERE room = ${roomOf(from)})`,
-    sql`UPDATE presence SET room = ${roomOf(to)}, place = ${placeOf(to) ?? ''} WHERE room = ${roomOf(from)}`,
+      DELETE FROM errand_presence WHERE room = ${roomOf(to)}
+      AND account IN (SELECT account FROM errand_presence WHERE room = ${roomOf(from)})`,
+    sql`UPDATE errand_presence SET room = ${roomOf(to)}, place = ${placeOf(to) ?? ''} WHERE room = ${roomOf(from)}`,
   ];
 }
 
@@ -68,7 +68,7 @@ export async function staysOf(core: Core, asker: string): Promise<Stay[]> {
   type Row = { room: string; place: string; since: number; afterId: number };
   const stays: Stay[] = [];
   for (const account of await usableAccountsOf(core, asker)) {
-    const rows = await core.store.records<Row>(sql`SELECT * FROM presence WHERE account = ${account}`);
+    const rows = await core.store.records<Row>(sql`SELECT * FROM errand_presence WHERE account = ${account}`);
     for (const { room, place, since, afterId } of rows) {
       const chats = await core.sessions.select(selectSessions`WHERE s.place = ${place}`);
       const inRoom = chats.filter(({ address }) => roomOf(address) === room);

@@ -6,9 +6,9 @@ import { DeliveryError } from '../../adapters/adapter.ts';
 import { choice, list, number, text, toggle } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
-import { defineAction } from '../../session/actions.ts';
+import { actionNamed } from '../../session/actions.ts';
 import { frame, notice } from '../../session/frame.ts';
-import { variable } from '../../session/history.ts';
+import { variableAt } from '../../session/history.ts';
 import { noOrigin, saidBy } from '../../session/origin.ts';
 import { timedOut, tool } from '../../session/tool.ts';
 import { guarded, sql } from '../../store/database.ts';
@@ -27,9 +27,9 @@ export const kit = {
   notice,
   noOrigin,
   saidBy,
-  variable,
-  defineAction,
-  errandKind: defineAction,
+  variable: variableAt,
+  defineAction: actionNamed,
+  errandKind: actionNamed,
   inBoth,
   UserError,
   DeliveryError,

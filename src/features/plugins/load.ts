@@ -10,6 +10,7 @@ import { within } from '../../util/clock.ts';
 import { errorCode, messageOf, UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
 import { contain } from './contain.ts';
+import { givingWay } from './give-way.ts';
 import { kit } from './kit.ts';
 import { checkFeature } from './shape.ts';
 
@@ -61,7 +62,8 @@ function explain(error: unknown, url: string | undefined): string {
   return line ? `line ${line}: ${message}` : message;
 }
 
-export async function loadPlugins(core: Core, builtIn: readonly Feature[]): Promise<Feature[]> {
+/** The built-in features, and after them the plugins. */
+export async function withPlugins(core: Core, builtIn: readonly Feature[]): Promise<Feature[]> {
   const { config, clock, log } = core;
   const limit = { clock, ms: loadSeconds * 1000, late: () => new UserError(`it took over ${loadSeconds} s to load.`) };
   const loaded: Feature[] = [];
@@ -81,5 +83,5 @@ export async function loadPlugins(core: Core, builtIn: readonly Feature[]): Prom
     }
   }
   checks.set(core.features, results);
-  return loaded;
+  return [...builtIn.map((feature) => givingWay(core, feature, loaded)), ...loaded];
 }

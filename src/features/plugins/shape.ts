@@ -9,6 +9,7 @@ import type { Feature } from '../../feature.ts';
 import type { Tool } from '../../session/tool.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { nearest } from '../../util/nearest.ts';
+import { isReserved, type NameKind } from '../../util/reserved-names.ts';
 
 export const method = z.custom((value) => typeof value === 'function', expected('a function'));
 const word = (what: string, pattern: RegExp): z.ZodType => z.string(expected(what)).regex(pattern, expected(what));
@@ -64,12 +65,30 @@ const feature = z.object({ ...parts, ...hooks }, expected('its function to retur
 
 const builtInPlatforms = [...localPlatforms, ...ownPlatforms];
 
-function namesIn({ name, tools = [], commands = [], settings = [], adapters = [] }: Feature): string[] {
+export const dotted = (command: string): string => command.replaceAll('_', '.');
+
+/** With `counts`, only the names that it picks. */
+function namesIn(
+  { name, tools = [], commands = [], settings = [], adapters = [] }: Feature,
+  counts: typeof isReserved = () => true,
+): string[] {
+  const listed = (kind: NameKind, names: string[], sign = ''): string[] =>
+    names.filter((each) => counts(kind, each)).map((each) => `${kind} ${sign}${each}`);
   return [
-    `feature ${name}`,
-    ...tools.map((each) => `tool ${each.name}`),
-    ...commands.map((each) => `command /${each.name.replaceAll('_', '.')}`),
-    ...settings.map(({ key }) => `setting ${key}`),
+    ...listed('feature', [name]),
+    ...listed(
+      'tool',
+      tools.map((each) => each.name),
+    ),
+    ...listed(
+      'command',
+      commands.map((each) => dotted(each.name)),
+      '/',
+    ),
+    ...listed(
+      'setting',
+      settings.map(({ key }) => key),
+    ),
     ...adapters.map(({ platform }) => `platform ${platform}`),
   ];
 }
@@ -92,7 +111,10 @@ export function checkFeature(given: unknown, others: readonly Feature[]): Featur
     const meant = nearest(key, Object.keys(parts));
     if (meant) throw new UserError(`${key}: unknown key. Did you mean "${meant}"?`);
   }
-  const taken = new Set([...others.flatMap(namesIn), ...builtInPlatforms.map((name) => `platform ${name}`)]);
+  const taken = new Set([
+    ...others.flatMap((other) => namesIn(other, other.isPlugin ? undefined : isReserved)),
+    ...builtInPlatforms.map((name) => `platform ${name}`),
+  ]);
   for (const name of namesIn(given as Feature)) {
     if (taken.has(name)) throw new UserError(`there already is a ${name}. Give it another name.`);
     taken.add(name);

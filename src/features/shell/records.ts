@@ -26,7 +26,7 @@ export const jobsTable = `CREATE TABLE jobs (
 );
 CREATE INDEX jobs_by_session ON jobs (session_id)`;
 
-export const jobsAsWork = `INSERT INTO work (id, kind, session_id, root_id, title, actor, started_at, on_stop, pinned)
+export const jobsAsWork = `INSERT INTO errand_work (id, kind, session_id, root_id, title, actor, started_at, on_stop, pinned)
 SELECT jobs.id, 'job', session_id, root_id, ${jsonField('job', 'name')}, ${jsonField('job', 'actor')}, started_at, 'shell.stop', 1
 FROM jobs JOIN sessions ON sessions.id = session_id`;
 

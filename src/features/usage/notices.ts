@@ -65,11 +65,11 @@ interface Notice {
 async function tellOnce(core: Core, { session: { address }, settings }: Spender, notice: Notice): Promise<Change[]> {
   const { lastDay, toChat, toOwners } = notice;
   const subject = [lastDay, ...notice.subject].join(' ');
-  if (await core.store.get(sql`SELECT subject FROM limit_notices WHERE subject = ${subject}`)) return [];
+  if (await core.store.get(sql`SELECT subject FROM errand_limit_notices WHERE subject = ${subject}`)) return [];
   const routes = toOwners ? await ownerRoutes(core, address, []) : [];
   const others = routes.filter((route) => !toChat || addressKey(route.address) !== addressKey(address));
   return [
-    sql`INSERT INTO limit_notices (subject, last_day) VALUES (${subject}, ${lastDay})`,
+    sql`INSERT INTO errand_limit_notices (subject, last_day) VALUES (${subject}, ${lastDay})`,
     ...(toChat ? send(address, { text: toChat[settings.get(language)] }) : []),
     ...others.flatMap((route) => (toOwners ? send(route.address, { text: toOwners[route.language] }) : [])),
   ];
@@ -150,5 +150,5 @@ export function costsChangedHandler(core: Core): Handler {
 }
 
 export function forgetNoticesBefore(day: string): Change {
-  return sql`DELETE FROM limit_notices WHERE last_day < ${day}`;
+  return sql`DELETE FROM errand_limit_notices WHERE last_day < ${day}`;
 }

@@ -23,7 +23,7 @@ CREATE TABLE budget_notices (
 
 // The job joins the key, which SQLite can change only by copying the table. `cost` is in billionths of a dollar, so
 // that sums are exact. `unpriced` is 1 if the row holds a call whose price is unknown, as all earlier rows do.
-const withCosts = `CREATE TABLE priced_usage (
+const withCosts = `CREATE TABLE errand_priced_usage (
   root_id TEXT NOT NULL,
   day TEXT NOT NULL,
   person TEXT NOT NULL,
@@ -39,13 +39,13 @@ const withCosts = `CREATE TABLE priced_usage (
   unpriced INTEGER NOT NULL DEFAULT 1,
   PRIMARY KEY (root_id, day, person, model, job)
 ) WITHOUT ROWID;
-INSERT INTO priced_usage (root_id, day, person, model, place, calls, input, output, cache_read, cache_write)
+INSERT INTO errand_priced_usage (root_id, day, person, model, place, calls, input, output, cache_read, cache_write)
 SELECT root_id, day, person, model, place, calls, input, output, cache_read, cache_write FROM usage;
 DROP TABLE usage;
-ALTER TABLE priced_usage RENAME TO usage;
+ALTER TABLE errand_priced_usage RENAME TO usage;
 CREATE INDEX usage_by_day ON usage (day, model);
 CREATE INDEX usage_by_place ON usage (place, day, person) WHERE place IS NOT NULL;
-CREATE TABLE limit_notices (subject TEXT PRIMARY KEY, last_day TEXT NOT NULL);
+CREATE TABLE errand_limit_notices (subject TEXT PRIMARY KEY, last_day TEXT NOT NULL);
 DROP TABLE budget_notices`;
 
 export const usageSchema = [first, withCosts];

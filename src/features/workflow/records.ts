@@ -55,7 +55,7 @@ CREATE TABLE workflow_notes (
 );
 CREATE INDEX workflow_notes_by_run ON workflow_notes (run_id, kind, id)`;
 
-export const runsAsWork = `INSERT INTO work (id, kind, session_id, root_id, runs_in, actor, status, started_at, ended_at, on_stop)
+export const runsAsWork = `INSERT INTO errand_work (id, kind, session_id, root_id, runs_in, actor, status, started_at, ended_at, on_stop)
 SELECT id, 'workflow', parent_id, root_id, id, actor,
   CASE WHEN ended_at IS NULL THEN 'active' ELSE ${jsonField('outcome', 'status')} END, created_at, ended_at, 'workflow.stop'
 FROM workflow_runs JOIN sessions USING (id);
@@ -93,7 +93,9 @@ export async function runOf(store: Store, id: string): Promise<Run | undefined> 
 /** Counts those of a chat and all of its subtasks. */
 export async function countActiveRuns(store: Store, rootId: string): Promise<number> {
   return (
-    await store.all(sql`SELECT 1 FROM work WHERE root_id = ${rootId} AND status = 'active' AND kind = 'workflow'`)
+    await store.all(
+      sql`SELECT 1 FROM errand_work WHERE root_id = ${rootId} AND status = 'active' AND kind = 'workflow'`,
+    )
   ).length;
 }
 

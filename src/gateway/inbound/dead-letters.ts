@@ -22,7 +22,7 @@ const texts = {
   }),
 };
 
-const deadLettersTable = `CREATE TABLE dead_letters (
+const deadLettersTable = `CREATE TABLE errand_dead_letters (
   id SERIAL KEY,
   at BIGINT NOT NULL,
   chat_key TEXT NOT NULL,
@@ -61,12 +61,12 @@ export function keepDeadLetter({ clock, mask }: Core, letter: Unhandled): Change
   };
   return [
     sql`
-      INSERT INTO dead_letters (at, chat_key, sender, envelope)
+      INSERT INTO errand_dead_letters (at, chat_key, sender, envelope)
       VALUES (${clock.now()}, ${chatKey}, ${sender?.id ?? ''}, ${JSON.stringify(kept)})`,
     sql`
-      DELETE FROM dead_letters WHERE chat_key = ${chatKey}
-      AND id NOT IN (SELECT id FROM dead_letters WHERE chat_key = ${chatKey} ORDER BY id DESC LIMIT ${bounds.perChat})`,
-    sql`DELETE FROM dead_letters WHERE id NOT IN (SELECT id FROM dead_letters ORDER BY id DESC LIMIT ${bounds.inAll})`,
+      DELETE FROM errand_dead_letters WHERE chat_key = ${chatKey}
+      AND id NOT IN (SELECT id FROM errand_dead_letters WHERE chat_key = ${chatKey} ORDER BY id DESC LIMIT ${bounds.perChat})`,
+    sql`DELETE FROM errand_dead_letters WHERE id NOT IN (SELECT id FROM errand_dead_letters ORDER BY id DESC LIMIT ${bounds.inAll})`,
     deadLetterKept(null),
   ];
 }
@@ -74,7 +74,7 @@ export function keepDeadLetter({ clock, mask }: Core, letter: Unhandled): Change
 /** Limits the notices about dead letters, so that someone who causes many of them gets only a few answers. */
 export async function mayTell({ store, clock }: Core, address: Address, sender?: Person): Promise<boolean> {
   const recent = await store.all(sql`
-    SELECT id FROM dead_letters
+    SELECT id FROM errand_dead_letters
     WHERE chat_key = ${addressKey(address)} AND sender = ${sender?.id ?? ''} AND at > ${clock.now() - minuteMs}`);
   return recent.length < noticesPerMinute;
 }
@@ -82,13 +82,13 @@ export async function mayTell({ store, clock }: Core, address: Address, sender?:
 /** Newest first. */
 export async function deadLetters(store: Store): Promise<DeadLetter[]> {
   const rows = await store.all<{ id: number; at: number; envelope: string }>(
-    sql`SELECT id, at, envelope FROM dead_letters ORDER BY id DESC`,
+    sql`SELECT id, at, envelope FROM errand_dead_letters ORDER BY id DESC`,
   );
   return rows.map(({ id, at, envelope }) => ({ ...JSON.parse(envelope), id, at }));
 }
 
 export function dismiss({ id }: DeadLetter): Change[] {
-  return [guarded`DELETE FROM dead_letters WHERE id = ${id}`];
+  return [guarded`DELETE FROM errand_dead_letters WHERE id = ${id}`];
 }
 
 /** Returns undefined unless the dead letter holds mail, since nothing else can be retried. */
@@ -97,7 +97,7 @@ export function postAgain(letter: DeadLetter): Change[] | undefined {
 }
 
 function forgetChat({ address, parentId }: Session): Change[] {
-  return parentId ? [] : [sql`DELETE FROM dead_letters WHERE chat_key = ${addressKey(address)}`];
+  return parentId ? [] : [sql`DELETE FROM errand_dead_letters WHERE chat_key = ${addressKey(address)}`];
 }
 
 export function deadLettersFeature(core: Core): Feature {
@@ -117,6 +117,6 @@ export function deadLettersFeature(core: Core): Feature {
     ],
     clearing: ({ session }) => forgetChat(session),
     deleting: forgetChat,
-    tidy: (now) => [sql`DELETE FROM dead_letters WHERE at < ${now - bounds.keepMs}`],
+    tidy: (now) => [sql`DELETE FROM errand_dead_letters WHERE at < ${now - bounds.keepMs}`],
   };
 }

@@ -10,7 +10,7 @@ import type { Change, Store } from '../../store/store.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
 
-export const backlogTable = `CREATE TABLE backlog (
+export const backlogTable = `CREATE TABLE errand_backlog (
   id SERIAL KEY,
   platform TEXT NOT NULL,
   key TEXT NOT NULL,
@@ -20,18 +20,18 @@ export const backlogTable = `CREATE TABLE backlog (
 
 function addToBacklog(event: Inbound): Change {
   return sql`
-    INSERT INTO backlog (platform, key, event) VALUES (${event.address.platform}, ${event.key}, ${JSON.stringify(event)})
+    INSERT INTO errand_backlog (platform, key, event) VALUES (${event.address.platform}, ${event.key}, ${JSON.stringify(event)})
     ON CONFLICT DO NOTHING`;
 }
 
 function takeFromBacklog({ address, key }: Inbound): Change {
-  return sql`DELETE FROM backlog WHERE platform = ${address.platform} AND key = ${key}`;
+  return sql`DELETE FROM errand_backlog WHERE platform = ${address.platform} AND key = ${key}`;
 }
 
 /** Oldest first. */
 async function readBacklog(store: Store, platform: string, adapter: () => Adapter | undefined): Promise<Inbound[]> {
   const rows = await store.all<{ event: string }>(
-    sql`SELECT event FROM backlog WHERE platform = ${platform} ORDER BY id`,
+    sql`SELECT event FROM errand_backlog WHERE platform = ${platform} ORDER BY id`,
   );
   const restore = (field: string, value: StoredAttachment[]): unknown =>
     field === 'attachments' ? value?.map((each) => restoreAttachment(each, adapter())) : value;

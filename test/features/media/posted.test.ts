@@ -11,7 +11,7 @@ test('a file that was just posted comes with the next question, once, and counts
   const { alice, owner, group, bot } = world;
   await alice.in(group).says('', { files: [photo] });
   await alice.in(group).says('', { files: [document('error.log', 'disk full')] });
-  expect(await bot.rows('SELECT person FROM uploads')).toEqual([]);
+  expect(await bot.rows('SELECT person FROM errand_uploads')).toEqual([]);
   await alice.in(group).asks('@bot what is wrong there?');
   expect(world.model.requests[0].images).toHaveLength(1);
   expect(world.model.requests[0].fresh).toMatch(/posted-earlier-by="Alice"[^>]*>disk full/);
@@ -21,7 +21,7 @@ test('a file that was just posted comes with the next question, once, and counts
   await alice.in(group).says('', { files: [document('b.log', 'no route')] });
   await owner.in(group).asks('@bot and that?');
   expect(world.model.requests[2].fresh).toContain('no route');
-  expect(await bot.rows('SELECT DISTINCT person FROM uploads')).toEqual([{ person: alice.id }]);
+  expect(await bot.rows('SELECT DISTINCT person FROM errand_uploads')).toEqual([{ person: alice.id }]);
 });
 
 test('old files are never downloaded, nor any where the bot does not listen', async () => {
@@ -34,7 +34,7 @@ test('old files are never downloaded, nor any where the bot does not listen', as
   await owner.in(group).asks('/session.set trigger.context 0');
   await alice.in(group).says('', { files: [photo] });
   await alice.in(group).asks('@bot hello');
-  expect(await bot.rows('SELECT person FROM uploads')).toEqual([]);
+  expect(await bot.rows('SELECT person FROM errand_uploads')).toEqual([]);
 });
 
 test('only the model hears that an earlier file is over the quota', async () => {

@@ -32,7 +32,7 @@ test('a file is stored once however it comes again, and /clear frees it in that 
   await owner.in(group).card().approve();
   await bot.settle();
   expect(stored(dataDir).map((path) => statSync(path).size)).toEqual([400 * 1024]);
-  expect(await bot.rows('SELECT person FROM uploads')).toEqual([{ person: owner.id }]);
+  expect(await bot.rows('SELECT person FROM errand_uploads')).toEqual([{ person: owner.id }]);
 });
 
 test("a member's quota spans chats, and a chat's spans members, but neither binds an owner", async () => {

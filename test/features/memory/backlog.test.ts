@@ -56,7 +56,7 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
         await oneBatch;
       }
       await indexAll(store);
-      const rows = await bot.rows('SELECT position FROM passages ORDER BY id');
+      const rows = await bot.rows('SELECT position FROM errand_passages ORDER BY id');
       expect(rows.map(({ position }) => position)).toEqual(rows.map((_, index) => index + 1));
     });
     await fc.assert(property, { seed: 7, numRuns: 6 });
@@ -71,7 +71,7 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     await owner.dm.card().approve();
     await owner.dm.sees(/cleared/i);
     expect(await count('id > 0')).toBe(0);
-    expect(await bot.rows('SELECT id FROM passages')).toEqual([]);
+    expect(await bot.rows('SELECT id FROM errand_passages')).toEqual([]);
     const erasures = write.mock.calls.filter(([writes]) =>
       writes.some(({ strings }) => strings[0].includes('DELETE FROM chat_log')),
     );
@@ -83,7 +83,7 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     const { store } = bot.core;
     await archive(2100);
     await indexAll(store);
-    const passages = await bot.rows('SELECT id, terms FROM passages ORDER BY id');
+    const passages = await bot.rows('SELECT id, terms FROM errand_passages ORDER BY id');
     const vectorOf = (n) => Array.from({ length: 12 }, (_, bit) => ((n >> bit) & 1) - 0.5);
     await store.commit(passages.flatMap((passage, n) => saveVector(passage, 'local/small', vectorOf(n))));
     const vectors = new VectorIndex(store);
@@ -100,13 +100,13 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     const { store } = bot.core;
     await archive(1);
     await indexAll(store);
-    const [passage] = await bot.rows('SELECT id, terms FROM passages');
+    const [passage] = await bot.rows('SELECT id, terms FROM errand_passages');
     await store.commit([
       sql`UPDATE chat_log SET message = ${frame('message', {}, 'other')}, indexed = 0`,
-      sql`DELETE FROM passages`,
+      sql`DELETE FROM errand_passages`,
     ]);
     await indexAll(store);
     await store.commit(saveVector(passage, 'local/small', [1, 0]));
-    expect(await bot.rows('SELECT id FROM passage_vectors')).toEqual([]);
+    expect(await bot.rows('SELECT id FROM errand_passage_vectors')).toEqual([]);
   });
 });

@@ -51,16 +51,16 @@ test('another model re-indexes by itself', async () => {
   writeFileSync(configFile, readFileSync(configFile, 'utf8').replace('local/small', 'local/large'));
   await bot.restart();
   await untilEmbedded(bot, 'local/large');
-  expect(await bot.rows('SELECT DISTINCT model FROM passage_vectors')).toEqual([{ model: 'local/large' }]);
+  expect(await bot.rows('SELECT DISTINCT model FROM errand_passage_vectors')).toEqual([{ model: 'local/large' }]);
   expect(await best('dog')).toContain('puppy');
 });
 
 test('vectors go when their messages do', async () => {
   const { bot, best } = await open();
   await untilEmbedded(bot);
-  expect(await bot.rows('SELECT id FROM passage_vectors')).toHaveLength(3);
+  expect(await bot.rows('SELECT id FROM errand_passage_vectors')).toHaveLength(3);
   await bot.advance(40 * dayMs);
-  await expect.poll(() => bot.rows('SELECT id FROM passage_vectors')).toEqual([]);
+  await expect.poll(() => bot.rows('SELECT id FROM errand_passage_vectors')).toEqual([]);
   expect(await best('dog')).toContain('Nothing was found');
 });
 
@@ -69,9 +69,9 @@ test('indexing resumes after a crash at any commit', { timeout: 300_000 }, () =>
     model.embed(byTopic);
     await bob.in(group).says('We adopted a puppy');
     await untilEmbedded(bot);
-    expect(await bot.rows('SELECT part FROM passages JOIN passage_vectors ON passage_id = passages.id')).toEqual([
-      { part: 0 },
-    ]);
+    expect(
+      await bot.rows('SELECT part FROM errand_passages JOIN errand_passage_vectors ON passage_id = errand_passages.id'),
+    ).toEqual([{ part: 0 }]);
   }),
 );
 

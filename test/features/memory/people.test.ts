@@ -227,7 +227,7 @@ describe('/memory forget me', () => {
       expect(text).not.toMatch(/quince|朝阳|Get well/);
     }
     expect(await bot.rows("SELECT id FROM sessions WHERE kind = 'subtask'")).toHaveLength(1);
-    const [{ path }] = await bot.rows('SELECT path FROM uploads');
+    const [{ path }] = await bot.rows('SELECT path FROM errand_uploads');
     expect(readFileSync(path, 'utf8')).toBe('hive records');
   });
 
@@ -266,7 +266,7 @@ describe('/memory forget me', () => {
       await bob.dm.says('/memory forget me');
       await bob.dm.card('Forget').approve();
       await bob.dm.sees('Forgotten', { times: 1 });
-      expect(await bot.rows('SELECT account FROM links')).toHaveLength(2);
+      expect(await bot.rows('SELECT account FROM errand_links')).toHaveLength(2);
       expect(await bot.rows('SELECT id FROM chat_log')).toEqual([]);
     });
   });

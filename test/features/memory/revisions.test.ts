@@ -111,7 +111,7 @@ test("on Discord, edits and deletions reach the archive, and a deleted message's
   await archiveComes(world, (text) => text === '');
   await alice.in(group).asks('@bot what was that?');
   expect(world.model.requests[0].raw).not.toMatch(/at five|secret/);
-  expect(await bot.rows('SELECT person FROM uploads')).toEqual([]);
+  expect(await bot.rows('SELECT person FROM errand_uploads')).toEqual([]);
 });
 
 test('on Slack, edits and deletions reach the archive', async () => {

@@ -95,7 +95,7 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     expect(await find({ query: 'agreed', limit: 1 })).toEqual([expect.stringMatching(/^(?!.*papaya).*agreed$/s)]);
     if (database !== 'sqlite') return;
     // Keys share their first letters with their neighbours in the index.
-    const index = (await bot.rows('SELECT block FROM passage_terms_data')).map(({ block }) => `${block}`).join();
+    const index = (await bot.rows('SELECT block FROM errand_passage_terms_data')).map(({ block }) => `${block}`).join();
     const held = ['kumquat', 'papaya', 'mango'].filter((word) => index.includes(keyOf(chatId, word).slice(4)));
     expect(held).toEqual(['mango']);
   });

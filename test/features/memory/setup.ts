@@ -25,7 +25,7 @@ export async function openMemory(options = {}) {
 /** Moves the clock on to the background's next round, and waits until this model has seen every passage. */
 export async function untilEmbedded(bot, model = '%/%') {
   await bot.advance(5000);
-  const pending = `SELECT id FROM chat_log WHERE indexed = 0 UNION SELECT id FROM passages WHERE embedded_by NOT LIKE '${model}'`;
+  const pending = `SELECT id FROM chat_log WHERE indexed = 0 UNION SELECT id FROM errand_passages WHERE embedded_by NOT LIKE '${model}'`;
   await until(async () => (await bot.rows(pending)).length === 0, 'the embeddings');
 }
 

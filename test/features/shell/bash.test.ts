@@ -96,7 +96,9 @@ test('a running job pins its session, and its output can be read so far', async 
 test("a subtask's run stays open for its job, and reports what came of it", async () => {
   const { dm, bot, release } = await openShell();
   await dm.asks(call('create_subtask', { task: call('bash', { command: `${held}; echo built`, background: true }) }));
-  expect(await bot.rows('SELECT status FROM subtasks JOIN work USING (id), jobs')).toEqual([{ status: 'active' }]);
+  expect(await bot.rows('SELECT status FROM subtasks JOIN errand_work USING (id), jobs')).toEqual([
+    { status: 'active' },
+  ]);
   await dm.neverSees('Heard:');
   release();
   await dm.sees(/type="subtask".*Exit code 0.*built/s, { times: 1 });

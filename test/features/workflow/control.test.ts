@@ -3,7 +3,7 @@ import { runningWork } from '../../../src/session/work.ts';
 import { call, noCards, puppet, until } from '../../kit/index.ts';
 import { openWorkflows, resultOf, script } from './kit.ts';
 
-const activeAgents = "SELECT id FROM subtasks JOIN work USING (id) WHERE status = 'active'";
+const activeAgents = "SELECT id FROM subtasks JOIN errand_work USING (id) WHERE status = 'active'";
 
 test('a run shows its progress, and all that a chart needs', async () => {
   const { start, asked, view, bot } = await openWorkflows();
@@ -104,7 +104,7 @@ test("a member cannot start one, and the owner's agents act for her", async () =
   await owner.in(group).says(request);
   await owner.dm.card('run_workflow').approve();
   await group.sees('<result>A</result>', { times: 1 });
-  const actors = await bot.rows<{ actor: string }>('SELECT actor FROM subtasks JOIN work USING (id)');
+  const actors = await bot.rows<{ actor: string }>('SELECT actor FROM subtasks JOIN errand_work USING (id)');
   expect(actors.map(({ actor }) => JSON.parse(actor))).toMatchObject([{ people: [{ id: owner.id }] }]);
 });
 

@@ -164,7 +164,7 @@ test('a crash at any commit changes no result, and reruns no finished agent', { 
     const rerun: string[] = [];
     model.respond(async (request) => {
       const finished = await bot.rows<{ task: string }>(
-        "SELECT task FROM subtasks JOIN work USING (id) WHERE status <> 'active'",
+        "SELECT task FROM subtasks JOIN errand_work USING (id) WHERE status <> 'active'",
       );
       if (isAgent(request)) rerun.push(...finished.map(({ task }) => task).filter((task) => task === taskOf(request)));
       return withAgents()(request);

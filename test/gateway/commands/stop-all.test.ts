@@ -48,7 +48,9 @@ test.each(Object.entries(starts))(
       decided ??= stop(bot.core, await asker(), true);
       await finish();
       await bot.settle();
-      const running = await bot.rows("SELECT id FROM work WHERE status = 'active' UNION SELECT session_id FROM chores");
+      const running = await bot.rows(
+        "SELECT id FROM errand_work WHERE status = 'active' UNION SELECT session_id FROM chores",
+      );
       expect(running, `read before commit ${readAt}, committed before ${commitAt}`).toEqual([]);
       await commit(await sessions.remove(id));
       return count;

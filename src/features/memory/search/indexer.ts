@@ -33,7 +33,7 @@ function insertions(rows: readonly Param[][]): Query[] {
   const queries: Query[] = [];
   for (let from = 0; from < rows.length; ) {
     const group = rows.slice(from, from + Math.min(rowsPerInsert, 2 ** Math.floor(Math.log2(rows.length - from))));
-    const text = `INSERT INTO passages (id, log_id, part, session_id, position, said_at, sender, terms)
+    const text = `INSERT INTO errand_passages (id, log_id, part, session_id, position, said_at, sender, terms)
       VALUES ${group.map(() => '(?, ?, ?, ?, ?, ?, ?, ?)')}`;
     queries.push(built(text, group.flat()));
     from += group.length;
@@ -43,7 +43,7 @@ function insertions(rows: readonly Param[][]): Query[] {
 
 export async function lastPosition(store: Store, chatId: string): Promise<number> {
   const row = await store.get<{ position: number }>(
-    sql`SELECT position FROM passages WHERE session_id = ${chatId} ORDER BY position DESC LIMIT 1`,
+    sql`SELECT position FROM errand_passages WHERE session_id = ${chatId} ORDER BY position DESC LIMIT 1`,
   );
   return row?.position ?? 0;
 }

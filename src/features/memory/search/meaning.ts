@@ -51,11 +51,11 @@ interface Pending {
 async function pendingFor({ store }: Core, model: string): Promise<Pending[]> {
   const other = await store.get<{ name: string | null }>(sql`
     SELECT COALESCE(
-      (SELECT MIN(embedded_by) FROM passages WHERE embedded_by < ${model}),
-      (SELECT MIN(embedded_by) FROM passages WHERE embedded_by > ${model})
+      (SELECT MIN(embedded_by) FROM errand_passages WHERE embedded_by < ${model}),
+      (SELECT MIN(embedded_by) FROM errand_passages WHERE embedded_by > ${model})
     ) AS name`);
   return store.all(sql`
-    SELECT p.id, part, terms, p.session_id, message FROM passages p CROSS JOIN chat_log l
+    SELECT p.id, part, terms, p.session_id, message FROM errand_passages p CROSS JOIN chat_log l
     WHERE l.id = log_id AND embedded_by = ${other?.name ?? null} ORDER BY p.id DESC LIMIT ${batchSize}`);
 }
 

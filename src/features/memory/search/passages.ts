@@ -3,7 +3,7 @@ import { type Framed, splitAtTags } from '../../../session/frame.ts';
 import { clip, gap } from '../../output/clip.ts';
 
 // `part` counts the passages of one message. `terms` holds their keys, and `sender` those of the sender's name.
-export const passagesTable = `CREATE TABLE passages (
+export const passagesTable = `CREATE TABLE errand_passages (
   id SERIAL KEY,
   log_id BIGINT NOT NULL REFERENCES chat_log ON DELETE CASCADE,
   part INTEGER NOT NULL,
@@ -14,20 +14,20 @@ export const passagesTable = `CREATE TABLE passages (
   terms TEXT NOT NULL,
   embedded_by TEXT NOT NULL DEFAULT ''
 );
-CREATE INDEX passages_by_message ON passages (log_id);
-CREATE INDEX passages_by_position ON passages (session_id, position);
-CREATE INDEX passages_by_time ON passages (session_id, said_at, position, id);
-CREATE INDEX passages_by_model ON passages (embedded_by, id);
-CREATE TABLE passage_vectors (
+CREATE INDEX errand_passages_by_message ON errand_passages (log_id);
+CREATE INDEX errand_passages_by_position ON errand_passages (session_id, position);
+CREATE INDEX errand_passages_by_time ON errand_passages (session_id, said_at, position, id);
+CREATE INDEX errand_passages_by_model ON errand_passages (embedded_by, id);
+CREATE TABLE errand_passage_vectors (
   id SERIAL KEY,
-  passage_id BIGINT NOT NULL UNIQUE REFERENCES passages ON DELETE CASCADE,
+  passage_id BIGINT NOT NULL UNIQUE REFERENCES errand_passages ON DELETE CASCADE,
   session_id TEXT NOT NULL,
   model TEXT NOT NULL,
   said_at BIGINT NOT NULL,
   signs TEXT NOT NULL,
   vector TEXT NOT NULL
 );
-CREATE INDEX passage_vectors_by_chat ON passage_vectors (session_id, model, id)`;
+CREATE INDEX errand_passage_vectors_by_chat ON errand_passage_vectors (session_id, model, id)`;
 
 /** Up to 600 characters, ending at a space or a full stop where there is one. */
 const anyPiece = /.{1,600}$|.{300,600}[\s。]|.{1,600}/gsu;

@@ -27,7 +27,7 @@ export async function withoutSpeakers(store: Store, chatIds: readonly string[], 
   for (const chatId of chatIds) {
     const rows = await store.all<{ sender: string }>(sql`
       SELECT DISTINCT sender FROM (
-        SELECT sender FROM passages WHERE session_id = ${chatId} ORDER BY position DESC LIMIT ${recentPassages}
+        SELECT sender FROM errand_passages WHERE session_id = ${chatId} ORDER BY position DESC LIMIT ${recentPassages}
       ) AS recent`);
     const keys = new Set(rows.flatMap(({ sender }) => sender.split(' ')));
     rest = rest.replace(/(\p{Lu}\p{L}+)(?:['’]s)? ?/gu, (whole, word) =>

@@ -71,7 +71,7 @@ async function spanOf(store: Store, { chatId, since, until }: Source): Promise<S
   // The indexes give their newest matches first, so only a period that has an end needs its bounds found.
   if (until === endOfTime) return { firstId: 0, lastId: endOfTime, first: 1, last: await lastPosition(store, chatId) };
   const span = await store.get<Span>(sql`
-    SELECT MIN(id) AS "firstId", MAX(id) AS "lastId", MIN(position) AS first, MAX(position) AS last FROM passages
+    SELECT MIN(id) AS "firstId", MAX(id) AS "lastId", MIN(position) AS first, MAX(position) AS last FROM errand_passages
     WHERE session_id = ${chatId} AND said_at >= ${since} AND said_at <= ${until}`);
   return span?.last ? span : undefined;
 }
@@ -130,7 +130,7 @@ function passagesAt(store: Store, source: Source, positions: number[]): Promise<
     amongst(
       `SELECT p.id, log_id AS "logId", part, p.position, p.said_at AS "saidAt", sender, terms,
         CASE WHEN message LIKE ? OR message LIKE ? THEN 1 ELSE 0 END AS "isQuestion"
-      FROM passages p CROSS JOIN chat_log l
+      FROM errand_passages p CROSS JOIN chat_log l
       WHERE l.id = log_id AND p.session_id = ? AND p.said_at + 0 >= ? AND p.said_at + 0 <= ?
         AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?) AND l.id + 0 > ? AND p.position IN`,
       ['%?</message>', '%？</message>', chatId, since, until, exceptTurn, keptSince, afterId],
@@ -207,7 +207,7 @@ export async function readArchive(
     store.all<Found>(
       built(
         `SELECT l.id, message, origin, p.session_id AS "chatId", p.said_at AS "saidAt"
-        FROM passages p CROSS JOIN chat_log l
+        FROM errand_passages p CROSS JOIN chat_log l
         WHERE l.id = log_id AND part = 0 AND p.session_id = ? AND p.said_at >= ? AND p.said_at <= ?
           AND COALESCE(turn, -1) <> ? AND (expires = 0 OR at >= ?) AND l.id + 0 > ?
         ORDER BY p.said_at ${order}, p.position ${order} LIMIT ?`,

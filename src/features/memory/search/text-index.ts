@@ -1,5 +1,5 @@
 // SQLite's FTS5 and PostgreSQL's text search, behind one function that lists the passages holding some terms.
-// The database keeps either in step with `passages`, so neither is part of a backup.
+// The database keeps either in step with `errand_passages`, so neither is part of a backup.
 import { hash } from 'node:crypto';
 import { type Dialect, sql } from '../../../store/database.ts';
 import type { Store } from '../../../store/store.ts';
@@ -18,23 +18,23 @@ const blockLength = 1024;
 const mostBlocks = 64;
 
 export const textIndexTables: Record<Dialect, string> = {
-  sqlite: `CREATE VIRTUAL TABLE passage_terms USING fts5(
-      terms, content = passages, content_rowid = id, tokenize = ascii, detail = none, columnsize = 0
+  sqlite: `CREATE VIRTUAL TABLE errand_passage_terms USING fts5(
+      terms, content = errand_passages, content_rowid = id, tokenize = ascii, detail = none, columnsize = 0
     );
-    INSERT INTO passage_terms (passage_terms, rank) VALUES ('secure-delete', 1);
-    CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
-      INSERT INTO passage_terms (rowid, terms) VALUES (new.id, new.terms);
+    INSERT INTO errand_passage_terms (errand_passage_terms, rank) VALUES ('secure-delete', 1);
+    CREATE TRIGGER errand_passage_added AFTER INSERT ON errand_passages BEGIN
+      INSERT INTO errand_passage_terms (rowid, terms) VALUES (new.id, new.terms);
     END;
-    CREATE TRIGGER passage_erased AFTER DELETE ON passages BEGIN
-      INSERT INTO passage_terms (passage_terms, rowid, terms) VALUES ('delete', old.id, old.terms);
+    CREATE TRIGGER errand_passage_erased AFTER DELETE ON errand_passages BEGIN
+      INSERT INTO errand_passage_terms (errand_passage_terms, rowid, terms) VALUES ('delete', old.id, old.terms);
     END`,
-  postgres: `CREATE INDEX passage_terms ON passages
+  postgres: `CREATE INDEX errand_passage_terms ON errand_passages
     USING gin (to_tsvector('simple', terms || ' ' || CAST(position / 1024 AS TEXT))) WITH (gin_pending_list_limit = 128)`,
 };
 
 /** FTS5 merges a fixed number of pages at a time, and nothing else runs meanwhile. */
 export const smallerIndexPages: Record<Dialect, string> = {
-  sqlite: `INSERT INTO passage_terms (passage_terms, rank) VALUES ('pgsz', 1000)`,
+  sqlite: `INSERT INTO errand_passage_terms (errand_passage_terms, rank) VALUES ('pgsz', 1000)`,
   postgres: 'SELECT 1',
 };
 
@@ -56,10 +56,10 @@ type Lookup = (store: Store, keys: readonly string[], span: Span, limit: number)
 
 const inSqlite: Lookup = (store, keys, { firstId, lastId }, limit) =>
   store.all(sql`
-    SELECT position, said_at AS "saidAt", sender FROM passage_terms CROSS JOIN passages ON id = passage_terms.rowid
-    WHERE passage_terms MATCH ${keys.join(' ')}
-      AND passage_terms.rowid BETWEEN CAST(${firstId} AS INTEGER) AND CAST(${lastId} AS INTEGER)
-    ORDER BY passage_terms.rowid DESC LIMIT ${limit}`);
+    SELECT position, said_at AS "saidAt", sender FROM errand_passage_terms CROSS JOIN errand_passages ON id = errand_passage_terms.rowid
+    WHERE errand_passage_terms MATCH ${keys.join(' ')}
+      AND errand_passage_terms.rowid BETWEEN CAST(${firstId} AS INTEGER) AND CAST(${lastId} AS INTEGER)
+    ORDER BY errand_passage_terms.rowid DESC LIMIT ${limit}`);
 
 const inPostgres: Lookup = async (store, keys, span, limit) => {
   function between(first: number, last: number, most: number): Promise<Match[]> {
@@ -68,7 +68,7 @@ const inPostgres: Lookup = async (store, keys, span, limit) => {
     const query = [...keys, ...(blocks.length > mostBlocks ? [] : [`(${blocks.join('|')})`])].join('&');
     // The subquery hides the terms from the planner, which would scan the whole table for a common one.
     return store.all(sql`
-      SELECT position, said_at AS "saidAt", sender FROM passages
+      SELECT position, said_at AS "saidAt", sender FROM errand_passages
       WHERE to_tsvector('simple', terms || ' ' || CAST(position / 1024 AS TEXT)) @@ (SELECT CAST(${query} AS tsquery))
         AND position + 0 BETWEEN ${first} AND ${last} LIMIT ${most}`);
   }

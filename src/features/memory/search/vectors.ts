@@ -57,16 +57,16 @@ export function saveVector(
   vector?: readonly number[],
 ): Change[] {
   const changes = [
-    sql`UPDATE passages SET embedded_by = ${model} WHERE id = ${id} AND terms = ${terms}`,
-    sql`DELETE FROM passage_vectors WHERE passage_id = (SELECT id FROM passages WHERE id = ${id} AND terms = ${terms})`,
+    sql`UPDATE errand_passages SET embedded_by = ${model} WHERE id = ${id} AND terms = ${terms}`,
+    sql`DELETE FROM errand_passage_vectors WHERE passage_id = (SELECT id FROM errand_passages WHERE id = ${id} AND terms = ${terms})`,
   ];
   if (!vector) return changes;
   return [
     ...changes,
     sql`
-      INSERT INTO passage_vectors (passage_id, session_id, model, said_at, signs, vector)
+      INSERT INTO errand_passage_vectors (passage_id, session_id, model, said_at, signs, vector)
       SELECT id, session_id, embedded_by, said_at, ${encoded(signsOf(vector))}, ${encoded(bytesOf(vector))}
-      FROM passages WHERE id = ${id} AND terms = ${terms}`,
+      FROM errand_passages WHERE id = ${id} AND terms = ${terms}`,
   ];
 }
 
@@ -115,7 +115,7 @@ export class VectorIndex {
     const ids = nearestBySigns(await this.#load(source.chatId, model), signsOf(vector), source);
     const rows = await this.#store.all<Match & { id: number; vector: string }>(
       amongst(
-        `SELECT p.id, position, p.said_at AS "saidAt", sender, vector FROM passage_vectors v CROSS JOIN passages p
+        `SELECT p.id, position, p.said_at AS "saidAt", sender, vector FROM errand_passage_vectors v CROSS JOIN errand_passages p
         WHERE p.id = passage_id AND v.id IN`,
         [],
         ids,
@@ -147,7 +147,7 @@ export class VectorIndex {
   /** Gives any one of a chat's vectors. */
   async sample(chatId: string, model: string): Promise<number[] | undefined> {
     const row = await this.#store.get<{ vector: string }>(
-      sql`SELECT vector FROM passage_vectors WHERE session_id = ${chatId} AND model = ${model} LIMIT 1`,
+      sql`SELECT vector FROM errand_passage_vectors WHERE session_id = ${chatId} AND model = ${model} LIMIT 1`,
     );
     return row && Array.from(decoded(row.vector), (byte) => byte / 127);
   }
@@ -158,7 +158,7 @@ export class VectorIndex {
     const pages = [...(this.#pages.get(key) ?? [])];
     for (let isFull = true; isFull; ) {
       const rows = await this.#store.all<{ id: number; said_at: number; signs: string }>(sql`
-        SELECT id, said_at, signs FROM passage_vectors
+        SELECT id, said_at, signs FROM errand_passage_vectors
         WHERE session_id = ${chatId} AND model = ${model} AND id > ${pages.at(-1)?.ids.at(-1) ?? 0}
         ORDER BY id LIMIT ${pageLength}`);
       isFull = rows.length === pageLength;

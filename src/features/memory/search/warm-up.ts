@@ -15,7 +15,7 @@ const rehearsals = 5;
 
 export async function warmUp(store: Store, vectors: VectorIndex, model: string, signal: AbortSignal): Promise<void> {
   const chats = await store.all<{ id: string }>(sql`
-    SELECT id FROM sessions s WHERE EXISTS (SELECT 1 FROM passages WHERE session_id = s.id AND position > ${longChat})
+    SELECT id FROM sessions s WHERE EXISTS (SELECT 1 FROM errand_passages WHERE session_id = s.id AND position > ${longChat})
     ORDER BY (SELECT MAX(id) FROM chat_log WHERE session_id = s.id) DESC`);
   for (const { id } of chats) if (model && !signal.aborted) await vectors.preload(id, model);
 
