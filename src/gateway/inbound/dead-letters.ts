@@ -10,6 +10,7 @@ import type { Session } from '../../session/records.ts';
 import { language } from '../../session/settings.ts';
 import { guarded, sql } from '../../store/database.ts';
 import { type Change, type Store, topic } from '../../store/store.ts';
+import { ownPrefix } from '../../util/reserved-names.ts';
 import { oneLine } from '../../util/strings.ts';
 import type { Text } from '../../util/text.ts';
 import { dayMs, minuteMs } from '../../util/time.ts';
@@ -106,12 +107,13 @@ export function deadLettersFeature(core: Core): Feature {
     schema: [[deadLettersTable, backlogTable].join(';\n')],
     handlers: [
       actionFailed.handledBy(async ({ session: { id, address }, settings }, { action, error }) => {
-        const text = texts.mailGivenUp(action.handler)[settings.get(language)];
+        const name = action.handler.replace(ownPrefix, '');
+        const text = texts.mailGivenUp(name)[settings.get(language)];
         // The input that it was to complete has been withdrawn.
         const mail = action.completes ? undefined : { sessionId: id, action };
         return [
           ...((await mayTell(core, address)) ? send(address, { text }) : []),
-          ...keepDeadLetter(core, { kind: 'mail', address, text: action.handler, error, mail }),
+          ...keepDeadLetter(core, { kind: 'mail', address, text: name, error, mail }),
         ];
       }),
     ],
