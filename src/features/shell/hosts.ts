@@ -8,6 +8,8 @@ import type { CallScope } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { errorCode, messageOf, UserError } from '../../util/errors.ts';
+import { openWorkspace } from '../workspace/workspace.ts';
+import { addVoices, homeKeyOf } from '../workspace/writers.ts';
 import type { JobHandle } from './handle.ts';
 import { hostBlocked, hostDecided } from './host-card.ts';
 import { grantForHost, guardFor, wasApprovedWith } from './network.ts';
@@ -81,7 +83,9 @@ export class HostAccess implements Doorkeeper {
     const job = this.#job;
     // The runner has the same object, and reads it for each of a monitor's events.
     job.origin = mergeOrigins([job.origin ?? unknownOrigin, origin]);
-    await this.#core.store.commit([...setOrigin(job, job.origin), ...changes]);
+    const { config, store } = this.#core;
+    const home = await homeKeyOf(config, await openWorkspace(config, this.#scope));
+    await store.commit([...setOrigin(job, job.origin), ...addVoices(home, origin.voices), ...changes]);
   }
 
   async #enter(host: string, changes: Change[] = []): Promise<void> {

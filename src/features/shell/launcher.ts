@@ -3,7 +3,7 @@ import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Core } from '../../core.ts';
 import { resultOrigin } from '../../session/clearance.ts';
-import { mergeOrigins, noOrigin, outside } from '../../session/origin.ts';
+import { mergeOrigins, noOrigin, type Origin, outside, unknownOrigin } from '../../session/origin.ts';
 import type { Scope } from '../../session/scope.ts';
 import type { CallScope, Caution } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
@@ -14,12 +14,13 @@ import { proxyEnvironment } from '../../util/proxies.ts';
 import { oneLine } from '../../util/strings.ts';
 import { attachmentsFolder, outputFolder } from '../output/outputs.ts';
 import { shareForAWhile } from '../output/spills.ts';
-import { enterWorkspace } from '../workspace/paths.ts';
+import { enterWorkspace, type Workspace } from '../workspace/paths.ts';
 import type { Opener } from './handle.ts';
 import type { Doorkeeper } from './proxy.ts';
 import { insertJob, type Job, jobsOf } from './records.ts';
 import { jobAccepted } from './runner.ts';
 import { maxJobs, network } from './settings.ts';
+import { recordingWrites } from './writing.ts';
 
 export interface Confinement {
   /** As it was when the call was judged. */
@@ -112,7 +113,7 @@ export class Launcher {
       : new (await import('./hosts.ts')).HostAccess(this.#core, scope, job, nameOf(source));
     const start = await ('url' in source
       ? socketOpener(scope, source.url, access)
-      : this.commandOpener(scope, source, access, seesAttachments));
+      : this.commandOpener(scope, source, access, seesAttachments, origin));
     const open: Opener = access ? async (lifeMs) => access.watch(await start(lifeMs)) : start;
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });
     await writeFile(path, '', { mode: 0o600, flag: 'a' });
@@ -122,11 +123,22 @@ export class Launcher {
 
   async commandOpener(
     scope: Pick<Scope, 'session' | 'settings'>,
-    { command, sandboxed }: Command,
+    command: Command,
     keeper?: Doorkeeper,
     seesAttachments = false,
+    origin: Origin = unknownOrigin,
   ): Promise<Opener> {
     const workspace = await enterWorkspace(this.#core.config, scope);
+    const open = await this.#openerIn(workspace, command, keeper, seesAttachments);
+    return recordingWrites(this.#core, workspace, origin, open);
+  }
+
+  async #openerIn(
+    workspace: Workspace,
+    { command, sandboxed }: Command,
+    keeper: Doorkeeper | undefined,
+    seesAttachments: boolean,
+  ): Promise<Opener> {
     const argv = ['bash', '--norc', '-c', '--', command];
     if (await this.#isSandboxed()) {
       const { confinedOpener } = await import('./confinement.ts');

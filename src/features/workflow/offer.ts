@@ -82,7 +82,7 @@ export async function offer(core: Core, scope: Scope, inputs: readonly Input[]):
   const messages = inputs.filter(({ source }) => source === 'message');
   const seen = promptsSeen.get(state);
   const guide = async (): Promise<Effect[]> =>
-    noteIfNew(state, 'workflow.guide', guideNote(await savedWorkflows(core.config, scope)), noOrigin);
+    noteIfNew(state, 'workflow.guide', guideNote(await savedWorkflows(core, scope)), noOrigin);
 
   if (settings.get(always)) {
     const due = seen === undefined || seen >= remindEvery || !state.shown['workflow.guide'];

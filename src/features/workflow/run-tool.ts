@@ -50,11 +50,11 @@ async function resumable({ store }: Core, { session }: Scope, id: string): Promi
 }
 
 /** Names only the source that is used, so that a card cannot pass a script off as a saved one. */
-async function withScript({ config }: Core, scope: Scope, { script, scriptPath, name }: Input): Promise<Input> {
+async function withScript(core: Core, scope: Scope, { script, scriptPath, name }: Input): Promise<Input> {
   if (script && scriptPath) throw new UserError(oneSource);
   if (script) return { script };
-  if (scriptPath) return { scriptPath, script: await scriptInWorkspace(config, scope, scriptPath) };
-  return name ? { name, script: await savedScript(config, scope, name) } : {};
+  if (scriptPath) return { scriptPath, script: await scriptInWorkspace(core.config, scope, scriptPath) };
+  return name ? { name, script: await savedScript(core, scope, name) } : {};
 }
 
 async function demandRoom({ store }: Core, { session }: Scope): Promise<void> {

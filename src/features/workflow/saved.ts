@@ -4,13 +4,18 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ConfigFile } from '../../config/config.ts';
 import { packageRoot } from '../../config/location.ts';
+import type { Core } from '../../core.ts';
 import { UserError } from '../../util/errors.ts';
+import { mayLoad } from '../workspace/authorship.ts';
 import { enterWorkspace, readInside } from '../workspace/paths.ts';
 import { type Located, workspacePath, workspaceTrusted } from '../workspace/workspace.ts';
 import { descriptionOf, isWorkflow, longestScript } from './script.ts';
 
 const notSaved = (name: string, saved: readonly string[]): string =>
   `There is no saved workflow ${JSON.stringify(name)}. There are: ${saved.join(', ')}.`;
+
+const unconfirmed =
+  'That workflow was changed in a folder where words from outside, or from someone without the right, have steered writes. Save it again with write_file, or run it by scriptPath.';
 
 const builtIn = join(packageRoot, 'builtin', 'workflows');
 
@@ -35,7 +40,8 @@ export async function scriptInWorkspace(config: ConfigFile, located: Located, pa
 }
 
 /** A trusted workspace's replace the config's, and those replace the built-in ones. */
-async function savedScripts(config: ConfigFile, located: Located): Promise<Map<string, Reader>> {
+async function savedScripts(core: Core, located: Located): Promise<Map<string, Reader>> {
+  const { config } = core;
   const saved = new Map<string, Reader>();
   const add = async (folder: string, read: (path: string) => Promise<string>): Promise<void> => {
     for (const file of (await readdir(folder).catch(() => [])).sort()) {
@@ -46,13 +52,17 @@ async function savedScripts(config: ConfigFile, located: Located): Promise<Map<s
   await add(join(config.dir, 'workflows'), readScript);
   if (located.settings.get(workspaceTrusted)) {
     const folder = join(workspacePath(config, located), '.errand', 'workflows');
-    await add(folder, (path) => scriptInWorkspace(config, located, path));
+    await add(folder, async (path) => {
+      const script = await scriptInWorkspace(config, located, path);
+      if (await mayLoad(core, located, path, script)) return script;
+      throw new UserError(unconfirmed);
+    });
   }
   return saved;
 }
 
-export async function savedScript(config: ConfigFile, located: Located, name: string): Promise<string> {
-  const saved = await savedScripts(config, located);
+export async function savedScript(core: Core, located: Located, name: string): Promise<string> {
+  const saved = await savedScripts(core, located);
   const read = saved.get(nameOf(name));
   if (!read) throw new UserError(notSaved(name, [...saved.keys()]));
   return read();
@@ -63,8 +73,8 @@ export interface SavedWorkflow {
   description: string;
 }
 
-export async function savedWorkflows(config: ConfigFile, located: Located): Promise<SavedWorkflow[]> {
-  const saved = [...(await savedScripts(config, located))];
+export async function savedWorkflows(core: Core, located: Located): Promise<SavedWorkflow[]> {
+  const saved = [...(await savedScripts(core, located))];
   return Promise.all(
     saved.map(async ([name, read]) => ({ name, description: descriptionOf(await read().catch(() => '')) })),
   );

@@ -1,5 +1,5 @@
 // Reading files is one thing to grant, and changing them another.
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { isAbsolute, normalize, relative, resolve, sep } from 'node:path';
 import type { ConfigFile, Risk } from '../../config/config.ts';
 import type { Scope } from '../../session/scope.ts';
 import type { Intent, Tool } from '../../session/tool.ts';
@@ -52,14 +52,19 @@ export async function intentOnPath(
 /** What Errand loads from a workspace as instructions. */
 const instructionPaths = ['AGENTS.md', '.errand/agents', '.errand/workflows'];
 
-/** Such a file counts in any folder, since that may be another session's workspace, and also behind a link. */
+const spelled = (path: string): string => `/${path.replaceAll(sep, '/').normalize('NFKC').toLowerCase()}/`;
+
+/** Such a file counts in any folder, since that may be another session's workspace. */
+export const namesInstructions = (path: string): boolean =>
+  instructionPaths.some((each) => spelled(normalize(path)).includes(spelled(each)));
+
+/** Instructions also count behind a link. */
 export async function intentToChange(config: ConfigFile, scope: Scope, path: string): Promise<Intent> {
   const { target } = await intentOnPath(config, scope, 'file', path);
-  if (!target) return {};
+  if (!target) return { instructs: namesInstructions(path) };
   const linked = await Promise.all(instructionPaths.map((each) => intentOnPath(config, scope, 'file', each)));
-  const spelled = (name: string): string => `/${name.normalize('NFKC').toLowerCase()}/`;
   const instructs =
-    instructionPaths.some((each) => spelled(target.value).includes(spelled(each))) ||
+    [path, target.value].some(namesInstructions) ||
     linked.some((each) => each.target && spelled(target.value).startsWith(spelled(each.target.value)));
   return { target, instructs };
 }

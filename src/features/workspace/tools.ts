@@ -9,6 +9,7 @@ import { UserError } from '../../util/errors.ts';
 import { secretMask } from '../../util/secrets.ts';
 import { readDocument } from '../documents/read.ts';
 import { partOfFile, showInResult } from '../documents/tools.ts';
+import { recordWrite } from './authorship.ts';
 import { isWithin } from './folders.ts';
 import { asDiff, changingGrant, intentOnPath, intentToChange, readingGrant, riskOfReading } from './grants.ts';
 import { enterWorkspace, readInside, resolveInside, type Workspace, writeInside } from './paths.ts';
@@ -126,6 +127,7 @@ export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[
     },
     run: async (input, scope) => ({
       result: await change(scope, input.path, async (workspace) => {
+        await recordWrite(core, scope, workspace, { path: input.path, text: input.content });
         await writeInside(workspace, input.path, input.content);
         return `Wrote ${Buffer.byteLength(input.content)} bytes to ${input.path}.`;
       }),
@@ -147,7 +149,9 @@ export function writingTools(core: Core, changed: (scope: Scope) => void): Tool[
         const bytes = await readInside(workspace, input.path, maxFileBytes);
         if (!isUtf8(bytes))
           throw new UserError(`${input.path} is not UTF-8, and an edit would damage it. Convert it first.`);
-        const { text, count } = applyEdit(bytes.toString(), input);
+        const before = bytes.toString();
+        const { text, count } = applyEdit(before, input);
+        await recordWrite(core, scope, workspace, { path: input.path, text, before });
         await writeInside(workspace, input.path, text);
         return `Replaced ${count} in ${input.path}.`;
       }),

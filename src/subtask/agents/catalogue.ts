@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { folderReader } from '../../config/folder.ts';
 import { packageRoot } from '../../config/location.ts';
 import type { Core } from '../../core.ts';
+import { mayLoad } from '../../features/workspace/authorship.ts';
 import { workspacePath, workspaceTrusted } from '../../features/workspace/workspace.ts';
 import type { Scope } from '../../session/scope.ts';
 import { UserError } from '../../util/errors.ts';
@@ -37,15 +38,21 @@ export async function findAgentFiles(folder: string): Promise<string[]> {
     .map((name) => join(folder, name));
 }
 
-const agentsIn = folderReader<Agent>({
+const agentsIn = folderReader<{ agent: Agent; path: string; content: string }>({
   title: 'An agent file',
   find: findAgentFiles,
-  parse: (path, content, { settings }) => parseAgent(settings, path, content),
+  parse: (path, content, { settings }) => ({ agent: parseAgent(settings, path, content), path, content }),
 });
 
 /** Loading them is also what reports the broken ones. */
-export function ownersAgents(core: Core, fresh = false): Promise<Agent[]> {
-  return agentsIn(core, join(core.config.dir, 'agents'), fresh);
+export async function ownersAgents(core: Core, fresh = false): Promise<Agent[]> {
+  return (await agentsIn(core, join(core.config.dir, 'agents'), fresh)).map(({ agent }) => agent);
+}
+
+async function workspaceAgents(core: Core, scope: Scope, fresh: boolean): Promise<Agent[]> {
+  const files = await agentsIn(core, join(workspacePath(core.config, scope), '.errand', 'agents'), fresh);
+  const allowed = await Promise.all(files.map(({ path, content }) => mayLoad(core, scope, path, content)));
+  return files.filter((_, index) => allowed[index]).map(({ agent }) => agent);
 }
 
 export function mayStart({ state }: Scope, name: string): boolean {
@@ -54,9 +61,7 @@ export function mayStart({ state }: Scope, name: string): boolean {
 
 /** A later source replaces an earlier one's type of the same name. Members can write an untrusted workspace. */
 export async function offeredAgents(core: Core, scope: Scope, fresh = false): Promise<Agent[]> {
-  const ofWorkspace = scope.settings.get(workspaceTrusted)
-    ? await agentsIn(core, join(workspacePath(core.config, scope), '.errand', 'agents'), fresh)
-    : [];
+  const ofWorkspace = scope.settings.get(workspaceTrusted) ? await workspaceAgents(core, scope, fresh) : [];
   const all = [...builtInAgents(core), ...(await ownersAgents(core, fresh)), ...ofWorkspace];
   const byName = new Map(all.map((agent) => [agent.name.toLowerCase(), agent]));
   return [...byName.values()].filter(({ name, description }) => description && mayStart(scope, name));
