@@ -1,7 +1,6 @@
 // Reading, paging and editing text.
 import { UserError } from '../../util/errors.ts';
 import { secretMask } from '../../util/secrets.ts';
-import { linesOf } from './file-text.js';
 import { readInside, type Workspace } from './paths.ts';
 import { maskedSecret, pathProblems } from './prompts.ts';
 
@@ -14,6 +13,13 @@ export async function readText(workspace: Workspace, path: string): Promise<stri
   if (bytes.subarray(0, 8192).includes(0))
     throw new UserError(`${path} is binary or UTF-16 (${bytes.length} bytes), not UTF-8 text.`);
   return new TextDecoder().decode(bytes);
+}
+
+function linesOf(text: string): string[] {
+  // Splitting at a plain string is several times faster.
+  const lines = text.split(text.includes('\r') ? /\r?\n/ : '\n');
+  if (lines.at(-1) === '') lines.pop();
+  return lines;
 }
 
 /** The first of `rows` that fit on a page, and always one. */

@@ -36,6 +36,11 @@ test('search results continue where the last page ended', async () => {
   expect(await use('search_files', { pattern: 'x', offset: 200 })).toMatch(/gave: b:51:x\nb:52:x\s*$/);
 });
 
+test('a search shows the part of a long line that matches', async () => {
+  const { use } = await openDesk({ 'app.min.js': `${'a();'.repeat(5000)}needle();${'b();'.repeat(5000)}` });
+  expect(await use('search_files', { pattern: 'needle' })).toMatch(/app.min.js:1:…[a();]{100}needle[b();]{194}…/);
+});
+
 test('an edit keeps the BOM, line ends and mode, and refuses what it would damage', async () => {
   const latin = Buffer.from('caf\xe9', 'latin1');
   const { use, at } = await openDesk({ 'a.sh': '\ufeffone\r\ntwo\r\ntwo\r\n', latin });
