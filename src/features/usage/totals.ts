@@ -5,7 +5,6 @@ import type { Sessions } from '../../session/sessions.ts';
 import { timezone } from '../../session/settings.ts';
 import { type Query, sql, sqlAfter } from '../../store/database.ts';
 import type { Store } from '../../store/store.ts';
-import { sum } from '../../util/lists.ts';
 import { dayMs } from '../../util/time.ts';
 import { dayOf, unitsPerDollar } from './ledger.ts';
 
@@ -72,12 +71,20 @@ export async function costOfMonth(store: Store, day: string): Promise<number> {
 /** Every time zone's date is within a day of this one. */
 export const utcDay = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
+/** The earliest date that it is anywhere. The westernmost time zone is twelve hours behind UTC. */
+export const firstOpenDay = (now: number): string => utcDay(now - dayMs / 2);
+
+/** What was spent on the dates that are not over everywhere. Nothing is added to earlier ones. */
+export const spentLately = (store: Store, now: number): Promise<Entry[]> =>
+  spentOn(store, firstOpenDay(now), utcDay(now + dayMs));
+
 /** What each chat has spent since its own midnight, which is what `/usage` shows there. */
 export async function spentToday(
   { store, settings, sessions }: Pick<Kernel, 'store' | 'settings'> & { sessions: Sessions },
   now: number,
+  lately?: readonly Entry[],
 ): Promise<Entry[]> {
-  const rows = await spentOn(store, utcDay(now - dayMs), utcDay(now + dayMs));
+  const rows = lately ?? (await spentLately(store, now));
   const todays = new Map<string, string>();
   // Most bots have one zone, and then no chat's settings need reading.
   if (await store.get(sql`SELECT key FROM settings WHERE key = ${timezone.key} LIMIT 1`)) {
@@ -91,26 +98,30 @@ export async function spentToday(
 }
 
 export function totalOf(parts: readonly Spending[]): Spending {
-  const total = (field: Exclude<keyof Spending, 'unpriced'>): number => sum(parts.map((part) => part[field]));
-  return {
-    calls: total('calls'),
-    input: total('input'),
-    output: total('output'),
-    cacheRead: total('cacheRead'),
-    cacheWrite: total('cacheWrite'),
-    cost: sum(parts.map(({ cost }) => Math.round(cost * unitsPerDollar))) / unitsPerDollar,
-    unpriced: parts.some(({ unpriced }) => unpriced),
-  };
+  const total = { calls: 0, input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0, unpriced: false };
+  for (const part of parts) {
+    total.calls += part.calls;
+    total.input += part.input;
+    total.output += part.output;
+    total.cacheRead += part.cacheRead;
+    total.cacheWrite += part.cacheWrite;
+    total.cost += Math.round(part.cost * unitsPerDollar);
+    total.unpriced ||= part.unpriced;
+  }
+  total.cost /= unitsPerDollar;
+  return total;
 }
 
+export type TotalBy<Key extends keyof Keys> = Spending & Pick<Keys, Key>;
+
 /** One total for each value of the key but the empty one. The dearest comes first, and then the most used. */
-export function totalsBy<Key extends keyof Keys>(key: Key, parts: readonly Entry[]): (Spending & Pick<Keys, Key>)[] {
-  const groups = new Map<string, Entry[]>();
+export function totalsBy<Key extends keyof Keys>(key: Key, parts: readonly TotalBy<Key>[]): TotalBy<Key>[] {
+  const groups = new Map<string, Spending[]>();
   for (const part of parts) {
     if (part[key] && !groups.get(part[key])?.push(part)) groups.set(part[key], [part]);
   }
   return [...groups]
-    .map(([value, group]) => ({ ...({ [key]: value } as Pick<Keys, Key>), ...totalOf(group) }))
+    .map(([value, group]) => Object.assign(totalOf(group), { [key]: value } as Pick<Keys, Key>))
     .sort((a, b) => b.cost - a.cost || b.input + b.output - a.input - a.output);
 }
 
