@@ -49,6 +49,13 @@ test('agent and skill files are listed, and a broken one is named', async () => 
   expect(found).toMatch(/ok skills: bills\nwarning skills: .*SKILL\.md:1: .*front matter/);
 });
 
+test('the empty database of a first start that was cut short is no fault', async () => {
+  const world = await buildProcessWorld();
+  mkdirSync(world.dataDir);
+  writeFileSync(join(world.dataDir, 'errand.db'), '');
+  expect(await findings(world)).toContain('ok database: SQLite. The first start creates it.');
+});
+
 test('each fault is named with its cure, no secret is shown, and the exit code tells', async () => {
   const world = await buildProcessWorld();
   const discord = await startDiscord();

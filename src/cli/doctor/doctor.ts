@@ -4,11 +4,12 @@ import { styleText } from 'node:util';
 import { type LoadOptions, loadConfig } from '../../config/load.ts';
 import type { Core } from '../../core.ts';
 import { runChecks } from '../../setup/checks.ts';
-import { type Finding, failure, type Verdict } from '../../setup/finding.ts';
+import { type Finding, failure, findingsOf, type Verdict } from '../../setup/finding.ts';
 import { messageOf } from '../../util/errors.ts';
 import { printable } from '../../util/printable.ts';
 import { assembleOffline } from '../offline.ts';
-import { checkConsole, checkDatabase } from './machine.ts';
+import { checkConsole } from './console.ts';
+import { checkDatabase } from './database.ts';
 
 export async function* examine(options: LoadOptions): AsyncGenerator<Finding & { subject: string }> {
   let core: Core;
@@ -17,7 +18,9 @@ export async function* examine(options: LoadOptions): AsyncGenerator<Finding & {
   } catch (error) {
     return yield { subject: 'config', ...failure(messageOf(error)) };
   }
-  yield* runChecks(core, { database: () => checkDatabase(core), console: () => checkConsole(core.config) });
+  // SQLite blocks this thread while it reads its whole file, which would run the other checks out of time.
+  const database = await findingsOf(() => checkDatabase(core));
+  yield* runChecks(core, { database: () => database, console: () => checkConsole(core.config) });
 }
 
 const marks = { ok: ['green', 'ok  '], warning: ['yellow', 'warn'], failure: ['red', 'FAIL'] } as const;
