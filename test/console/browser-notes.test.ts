@@ -16,4 +16,16 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
     await sees(page, 'Tea at five');
     expect(await owner.dm.asks('/memory')).toContain('Tea at five');
   });
+
+  test('an edit keeps the lines of a note', async () => {
+    const { api, owner } = await openConsole();
+    await owner.dm.asks(call('remember', { text: 'Room 4\n12 chairs' }));
+    const page = await openPage(api);
+    await visit(page, 'Notes');
+    await press(page, 'Edit');
+    await page.getByLabel('The note').pressSequentially('!');
+    await press(page, 'Save');
+    await sees(page, 'Saved.');
+    expect(await api.list('/notes')).toMatchObject([{ text: expect.stringContaining('4\n12') }]);
+  });
 });

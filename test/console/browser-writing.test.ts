@@ -44,7 +44,7 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
     expect(model.requests).toHaveLength(1);
   });
 
-  test('the speaker and the draft outlast another screen, and sending scrolls to the end', async () => {
+  test('the speaker and the draft outlast another screen and a reload, and sending scrolls to the end', async () => {
     const { api } = await openConsole();
     for (let line = 1; line <= 20; line++) await api.say('group', `line ${line}.`);
     const page = await openPage(api);
@@ -53,12 +53,40 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
     await group.getByRole('radio', { name: 'Alice' }).check();
     await group.getByRole('textbox').fill('half a thought');
     await visit(page, 'Health');
+    await page.reload();
     await visit(page, 'Playground');
     expect(await group.getByRole('radio', { name: 'Alice' }).isChecked()).toBe(true);
 
     await group.getByText('line 1.').scrollIntoViewIfNeeded();
     await press(group, 'Send');
     await until(() => isInView(group.getByText('You said: half a thought').last()), 'the answer to be in view');
+  });
+
+  test('a set-up form outlasts another screen, and what it holds is not stored', async () => {
+    const page = await openPage((await openConsole()).api);
+    const openForm = async () => {
+      await visit(page, 'Set-up');
+      await page.getByRole('radio', { name: 'Models' }).check();
+      return region(page, 'Add').locator('input[type=password]');
+    };
+    await (await openForm()).fill('half-a-key');
+    await visit(page, 'Health');
+    expect(await (await openForm()).inputValue()).toBe('half-a-key');
+    expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).not.toContain('half-a-key');
+  });
+
+  test("a proxy's refusal is named, and a connection that has fallen silent is shown as lost", async () => {
+    const page = await openPage((await openConsole()).api, { expectedErrors: /413/ });
+    await page.route('**/say', (route) => route.fulfill({ status: 413, body: '<h1>Too large</h1>' }));
+    await visit(page, 'Chat');
+    await write(page, 'hello');
+    await sees(page, 'A proxy in front of Errand refused that as too large');
+
+    await page.clock.install();
+    await page.route('**/events', () => {});
+    await Promise.all([page.waitForRequest('**/events'), page.reload()]);
+    await page.clock.fastForward(31_000);
+    await sees(page, 'may be out of date');
   });
 
   test('attached files reach the model, and too many are refused before they are sent', async () => {

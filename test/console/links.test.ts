@@ -25,3 +25,9 @@ test('splitting loses no text, and links only web addresses', () => {
     { seed: 1 },
   );
 });
+
+test('a page of addresses that end in brackets does not freeze the console', () => {
+  const before = process.cpuUsage();
+  expect(new Set(linksIn(`https://a.b/${')'.repeat(1990)} `.repeat(200)))).toEqual(new Set(['https://a.b/']));
+  expect(process.cpuUsage(before).user).toBeLessThan(1e6);
+});

@@ -34,8 +34,11 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   const headers = { authorization: `Bearer ${localStorage.getItem(tokenKey)}`, 'content-type': 'application/json' };
   const response = await fetch(`/api${path}`, { ...init, headers: { ...headers, ...init.headers } });
   if (response.ok) return response;
-  const { error }: Refusal = await response.json();
-  throw new Failure(error ?? texts.unreachable, response.status);
+  const { status } = response;
+  const { error }: Partial<Refusal> = await response.json().catch(() => ({}));
+  if (error?.en) throw new Failure(error, status);
+  // Errand explains each of its refusals, so this one is a proxy's.
+  throw status >= 500 ? new Failure(texts.unreachable) : new Failure(texts.proxyRefused(status), status);
 }
 
 /** The last request to each path that may or may not have been carried out. */

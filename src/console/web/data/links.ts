@@ -2,14 +2,18 @@
 
 /** Chinese puts no space after an address, so its punctuation ends one too. */
 const address = /\bhttps?:\/\/[^\s<>"`\p{Cf}\u2018-\u201f\u2026\u3000-\u303f\uff00-\uffef]{1,2000}/giu;
-const openers: Readonly<Record<string, string>> = { ')': '(', ']': '[' };
 
 /** Leaves off the punctuation of the sentence round it. A bracket that the address itself opened stays. */
 function trimmed(url: string): string {
-  const last = url.at(-1) ?? '';
-  const opener = openers[last];
-  const isOutside = opener ? url.split(last).length > url.split(opener).length : /[.,;:!?'*]/.test(last);
-  return isOutside ? trimmed(url.slice(0, -1)) : url;
+  const count = (mark: string): number => url.split(mark).length;
+  // Counted once, because any member can post an address that ends in thousands of brackets.
+  const unopened: Record<string, number> = { ')': count(')') - count('('), ']': count(']') - count('[') };
+  for (let end = url.length; ; end--) {
+    const last = url.charAt(end - 1);
+    const spare = unopened[last] ?? 0;
+    if (spare > 0) unopened[last] = spare - 1;
+    else if (!/[.,;:!?'*]/.test(last)) return url.slice(0, end);
+  }
 }
 
 /** Text at the even places, and addresses at the odd ones. */

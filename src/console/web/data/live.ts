@@ -9,13 +9,24 @@ import { Cell } from './cell.ts';
 type Connection = 'connecting' | 'live' | 'lost' | 'signedOut';
 
 const retryMs = 1500;
+/** The server sends an event every 10 s, so a longer silence is a connection that died without closing. */
+const longestSilenceMs = 30_000;
 
 export const connection = new Cell<Connection>('connecting');
 export const stale = new Cell<Stale>('all');
 
-async function listen(signal: AbortSignal): Promise<void> {
-  const parser = createParser({ onEvent: ({ data }) => stale.set(data as Stale) });
-  const { body } = await request('/events', { signal });
+async function listen(stop: AbortSignal): Promise<void> {
+  const silence = new AbortController();
+  const giveUp = (): ReturnType<typeof setTimeout> => setTimeout(() => silence.abort(), longestSilenceMs);
+  let timer = giveUp();
+  const parser = createParser({
+    onEvent({ data }) {
+      clearTimeout(timer);
+      timer = giveUp();
+      stale.set(data as Stale);
+    },
+  });
+  const { body } = await request('/events', { signal: AbortSignal.any([stop, silence.signal]) });
   connection.set('live');
   await body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write: (text) => parser.feed(text) }));
 }

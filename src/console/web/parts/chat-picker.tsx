@@ -32,11 +32,12 @@ function optionsOf(chats: readonly ChatLine[], kind: Props['kind']): Named[] {
       ? { id: place, name: groupLabel(chat), mark: place }
       : { id: chat.id, name: chatLabel(chat), mark: address.chat };
   });
-  const options = all.filter(({ id }, index) => all.findIndex((other) => other.id === id) === index);
-  return options.map(({ id, name, mark }) => {
-    const isAlike = options.some((other) => other.name === name && other.id !== id);
-    return { id, name: isAlike ? `${name} · ${mark}` : name };
-  });
+  // Reversed, so that the first chat of a group names it.
+  const firsts = new Map(all.toReversed().map((option) => [option.id, option]));
+  const options = all.filter((option) => firsts.get(option.id) === option);
+  const namesakes = new Map<string, number>();
+  for (const { name } of options) namesakes.set(name, (namesakes.get(name) ?? 0) + 1);
+  return options.map(({ id, name, mark }) => ({ id, name: namesakes.get(name) === 1 ? name : `${name} · ${mark}` }));
 }
 
 interface Props {

@@ -5,7 +5,7 @@ import { useKept } from '../data/kept.ts';
 import { say } from '../data/language.ts';
 import { pageTexts as texts } from '../texts/page.ts';
 import { Icon } from './icon.tsx';
-import { submitOnEnter } from './inputs.tsx';
+import { TextArea } from './inputs.tsx';
 import { sentFrom } from './layout.tsx';
 
 interface Props {
@@ -33,15 +33,7 @@ export function Composer({ name, label, field, hasFiles, send }: Props): VNode {
 
   return (
     <form class="composer" onSubmit={submit}>
-      <textarea
-        ref={field}
-        rows={1}
-        aria-label={say(label)}
-        placeholder={say(label)}
-        value={draft.value}
-        onInput={({ currentTarget }) => draft.set(currentTarget.value)}
-        onKeyDown={submitOnEnter}
-      />
+      <TextArea ref={field} label={label} value={draft.value} onValue={(text) => draft.set(text)} />
       <button type="submit" class="primary square" aria-label={say(texts.send)}>
         <Icon name="send" />
       </button>

@@ -4,7 +4,7 @@ import { useId } from 'preact/hooks';
 import type { Text } from '../../../util/text.ts';
 import { say } from '../data/language.ts';
 
-type FieldProps<Tag extends 'input' | 'select'> = ComponentProps<Tag> & {
+type FieldProps<Tag extends 'input' | 'textarea' | 'select'> = ComponentProps<Tag> & {
   label: Text | string;
   onValue(value: string): void;
 };
@@ -14,6 +14,21 @@ export function TextField({ label, onValue, ...input }: FieldProps<'input'>): VN
   const name = say(label);
   return (
     <input aria-label={name} placeholder={name} onInput={(event) => onValue(event.currentTarget.value)} {...input} />
+  );
+}
+
+/** Grows with its text. Enter submits its form. */
+export function TextArea({ label, onValue, ...area }: FieldProps<'textarea'>): VNode {
+  const name = say(label);
+  return (
+    <textarea
+      rows={1}
+      aria-label={name}
+      placeholder={name}
+      onInput={(event) => onValue(event.currentTarget.value)}
+      onKeyDown={submitOnEnter}
+      {...area}
+    />
   );
 }
 

@@ -5,9 +5,11 @@ import type { Text } from '../../../util/text.ts';
 import type { Field, FindingLine, Form, PartName, Submitted } from '../../setup/shapes.ts';
 import { toast } from '../data/actions.ts';
 import { asFailure, request } from '../data/api.ts';
+import { useKept } from '../data/kept.ts';
 import { say } from '../data/language.ts';
 import { stale } from '../data/live.ts';
 import { Problem } from '../parts/layout.tsx';
+import { withLinks } from '../parts/styled-text.tsx';
 import { pageTexts } from '../texts/page.ts';
 import { setupTexts as texts } from './texts.ts';
 
@@ -61,24 +63,6 @@ function FormField({ field, value, problem, suggestions = [], onValue }: FieldPr
   );
 }
 
-/** Instructions are Errand's own words, so their addresses are safe as links. */
-function Instructions({ text }: { text: Text }): VNode {
-  const pieces = say(text).split(/(https:\/\/[\w./-]*\w)/);
-  return (
-    <p class="prose muted">
-      {pieces.map((piece, index) =>
-        index % 2 ? (
-          <a key={piece} href={piece} target="_blank" rel="noreferrer">
-            {piece}
-          </a>
-        ) : (
-          piece
-        ),
-      )}
-    </p>
-  );
-}
-
 interface Props {
   part: PartName;
   form: Form;
@@ -88,7 +72,7 @@ interface Props {
 }
 
 export function SetupForm({ part, form: { id, fields, instructions }, onSaved, children }: Props): VNode {
-  const [values, setValues] = useState<Record<string, string>>({});
+  const values = useKept<Record<string, string>>(`setup ${part} ${id}`, {});
   const [outcome, setOutcome] = useState<Partial<Submitted> & { failure?: Text }>({});
   const [busy, setBusy] = useState(false);
   const element = useRef<HTMLFormElement>(null);
@@ -99,10 +83,10 @@ export function SetupForm({ part, form: { id, fields, instructions }, onSaved, c
     setBusy(true);
     setOutcome({});
     try {
-      const body = JSON.stringify({ id, values, anyway });
+      const body = JSON.stringify({ id, values: values.value, anyway });
       const answer: Submitted = await (await request(`/setup/${part}/save`, { method: 'POST', body })).json();
       if (answer.refused) return setOutcome(answer);
-      setValues({});
+      values.set({});
       toast.set({ text: answer.reply, failed: false });
       stale.set('all');
       onSaved(answer.findings ?? []);
@@ -119,19 +103,19 @@ export function SetupForm({ part, form: { id, fields, instructions }, onSaved, c
   }
 
   function change(key: string, value: string): void {
-    setValues((old) => ({ ...old, [key]: value }));
+    values.set({ ...values.value, [key]: value });
     // What is in the form now has not been tried.
     setOutcome(({ problems: { [key]: _, ...problems } = {}, suggestions }) => ({ problems, suggestions }));
   }
 
   return (
     <form ref={element} class="setup-form" onSubmit={onSubmit}>
-      {instructions && <Instructions text={instructions} />}
+      {instructions && <p class="prose muted">{withLinks(say(instructions))}</p>}
       {fields.map((field) => (
         <FormField
           key={field.key}
           field={field}
-          value={values[field.key] ?? field.value ?? ''}
+          value={values.value[field.key] ?? field.value ?? ''}
           problem={outcome.problems?.[field.key]}
           suggestions={outcome.suggestions?.[field.key]}
           onValue={(value) => change(field.key, value)}

@@ -20,6 +20,10 @@ export const pageTexts = {
   cancel: { en: 'Cancel', zh: '取消' },
   dismiss: { en: 'Dismiss', zh: '关闭' },
   unreachable: { en: 'Errand did not answer. Is it still running?', zh: 'Errand 没有响应。它还在运行吗？' },
+  proxyRefused: (status: number): Text => ({
+    en: `A proxy in front of Errand refused that${status === 413 ? ' as too large' : ''} (HTTP ${status}).`,
+    zh: `Errand 前面的代理${status === 413 ? '因内容过大' : ''}拒绝了这个请求（HTTP ${status}）。`,
+  }),
   lost: {
     en: 'Errand is not answering, so what you see may be out of date. Trying again…',
     zh: 'Errand 没有响应，页面内容可能已过时。正在重试…',

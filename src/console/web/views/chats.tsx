@@ -101,7 +101,7 @@ function ChatWindow({ name }: { name: WindowName }): VNode {
   const { speakers = [], sessionId, working } = live.data ?? {};
   const chosenId = useKept<string | undefined>(`${name} speaker`, undefined);
   const mentioning = useKept(`${name} mention`, true);
-  const quoted = useKept<Line | undefined>(`${name} quote`, undefined);
+  const quoted = useKept<Line | null>(`${name} quote`, null);
   const files = useKept<readonly Upload[]>(`${name} files`, []);
   const field = useRef<HTMLTextAreaElement>(null);
   const speakerId = chosenId.value ?? speakers[0]?.id;
@@ -119,7 +119,7 @@ function ChatWindow({ name }: { name: WindowName }): VNode {
     const sent = await (sending.length > 0
       ? act(route`/windows/${name}/upload`, { ...message, files: sending.map(({ bytes, ...file }) => file) })
       : act(route`/windows/${name}/say`, message));
-    if (sent) quoted.set(undefined);
+    if (sent) quoted.set(null);
     else files.set([...sending, ...files.value]);
     return sent;
   }
@@ -194,7 +194,7 @@ function ChatWindow({ name }: { name: WindowName }): VNode {
             onChange={(id) => chosenId.set(id)}
           />
         )}
-        {quoted.value && <Quoting line={quoted.value} onCancel={() => quoted.set(undefined)} />}
+        {quoted.value && <Quoting line={quoted.value} onCancel={() => quoted.set(null)} />}
         <Attached files={files} />
         <div class="writing">
           {name === 'group' && (

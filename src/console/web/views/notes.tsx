@@ -5,7 +5,7 @@ import { useAct } from '../data/actions.ts';
 import { route } from '../data/api.ts';
 import { say } from '../data/language.ts';
 import { ActionButton } from '../parts/action-button.tsx';
-import { TextField } from '../parts/inputs.tsx';
+import { TextArea, TextField } from '../parts/inputs.tsx';
 import { Section, View } from '../parts/layout.tsx';
 import { namesOf, SessionLink, Time } from '../parts/marks.tsx';
 import { type Column, LiveTable } from '../parts/table.tsx';
@@ -26,7 +26,6 @@ export const notesTexts = {
   },
   text: { en: 'The note', zh: '笔记内容' },
   edit: { en: 'Edit', zh: '编辑' },
-  save: { en: 'Save', zh: '保存' },
   erase: { en: 'Erase', zh: '删除' },
   confirmErase: { en: 'Erase this note, and any copy that was shared?', zh: '删除这条笔记及其分享出去的副本？' },
 };
@@ -41,9 +40,9 @@ function Wording({ note: { id, text, audience } }: { note: NoteLine }): VNode {
   if (draft !== undefined)
     return (
       <form class="cluster" onSubmit={save}>
-        <TextField label={notesTexts.text} value={draft} onValue={setDraft} size={60} required />
+        <TextArea class="grows" label={notesTexts.text} value={draft} onValue={setDraft} required />
         <button type="submit" class="primary" aria-busy={busy}>
-          {say(notesTexts.save)}
+          {say(texts.save)}
         </button>
         <button type="button" onClick={() => setDraft(undefined)}>
           {say(texts.cancel)}

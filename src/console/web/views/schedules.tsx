@@ -24,7 +24,6 @@ export const schedulesTexts = {
   pause: { en: 'Pause', zh: '暂停' },
   resume: { en: 'Resume', zh: '恢复' },
   edit: { en: 'Edit', zh: '修改' },
-  save: { en: 'Save', zh: '保存' },
   fields: {
     prompt: { en: 'Prompt or text', zh: '提示或内容' },
     when: { en: 'When', zh: '时间' },
@@ -83,7 +82,7 @@ function EditButton({ line: { id, text, when, until } }: { line: ScheduleLine })
               {say(texts.cancel)}
             </button>
             <button type="submit" class="primary">
-              {say(schedulesTexts.save)}
+              {say(texts.save)}
             </button>
           </div>
         </form>

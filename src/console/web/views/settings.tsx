@@ -11,7 +11,7 @@ import { goTo } from '../data/location.ts';
 import { ActionButton } from '../parts/action-button.tsx';
 import { ChatPicker } from '../parts/chat-picker.tsx';
 import { Icon } from '../parts/icon.tsx';
-import { Choices, Select, submitOnEnter, TextField } from '../parts/inputs.tsx';
+import { Choices, Select, TextArea, TextField } from '../parts/inputs.tsx';
 import { Empty, Loaded, View } from '../parts/layout.tsx';
 import { pageTexts as texts } from '../texts/page.ts';
 import { vocabulary } from '../texts/words.ts';
@@ -57,15 +57,7 @@ function Editor({ setting: { key, expects, choices, values }, layers, sessionId 
             ))}
           </Select>
         ) : (
-          <textarea
-            class="grows"
-            rows={1}
-            aria-label={key}
-            placeholder={say(expects)}
-            value={value}
-            onInput={({ currentTarget }) => setDraft(currentTarget.value)}
-            onKeyDown={submitOnEnter}
-          />
+          <TextArea class="grows" label={key} placeholder={say(expects)} value={value} onValue={setDraft} />
         )}
         <button type="submit" class="primary" aria-busy={busy}>
           {say(texts.save)}
