@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import Sqlite from 'better-sqlite3';
 import { call, puppet } from '../../test/kit/puppet.ts';
-import { amount, type Figure, medianTime, ratio } from '../figures.ts';
+import { amount, type Figure, medianTime, ratio, timed } from '../figures.ts';
 import { owner, type Rig, withRig } from '../rig.ts';
 
 const command = join(import.meta.dirname, '../../dist/cli/main.js');
@@ -57,17 +57,20 @@ function measure(chats: number) {
     await rig.turn(owner, waiting, { until: /Which\?/ });
     await rig.stop();
     fill(rig, chats);
-    rig.start();
-    // Plain words would answer the question.
-    await rig.turn(owner, '/whoami');
+    const start = await timed(() => {
+      rig.start();
+      // Plain words would answer the question.
+      return rig.turn(owner, '/whoami');
+    });
     const tasks = await medianTime(5, async () => {
       const { out } = await run('tasks');
       if (!out.includes('waits for an answer')) throw new Error(`The subtask is not listed:\n${out}`);
     });
+    const doctor = await run('doctor');
     const file = join(rig.dir, 'backup.tar.gz');
     const backup = await run('backup', file);
     await rig.stop();
-    return { tasks, backup, restore: await run('restore', file, '--replace') };
+    return { start, tasks, doctor, backup, restore: await run('restore', file, '--replace') };
   });
 }
 
@@ -80,6 +83,10 @@ export async function run(): Promise<Figure[]> {
       ratio(`errand ${verb}, its peak memory`, large[verb].mebibytes, usual[verb].mebibytes, 'MiB', { atMost: 1.5 }),
     ]),
     ratio(`errand tasks, ${sizes}`, large.tasks, usual.tasks, 'ms', { atMost: 2 }),
+    ratio(`errand start, to its first answer, ${sizes}`, large.start, usual.start, 'ms', { atMost: 2 }),
+    ratio(`errand doctor, which reads the whole database, ${sizes}`, large.doctor.ms, usual.doctor.ms, 'ms', {
+      atMost: 12,
+    }),
     amount('errand --help', await medianTime(9, () => errand('--help')), 'ms'),
   ];
 }

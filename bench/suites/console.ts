@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
-import { callConsole } from '../../src/console/client.ts';
+import { callConsole, findConsole } from '../../src/console/client.ts';
 import type { OpenCard, Page, WindowView } from '../../src/console/shapes.ts';
 import { call, puppet } from '../../test/kit/puppet.ts';
 import { until } from '../../test/kit/until.ts';
@@ -24,6 +24,8 @@ async function play(rig: Rig): Promise<string> {
 
   await say(call('remind', { at: 'in 10h', text: 'stretch' }));
   await sees('remind gave');
+  await say(call('remember', { text: 'The owner takes her tea black, at four in the afternoon.' }));
+  await sees('remember gave');
   await say(call('create_subtask', { task: 'count the sheep' }));
   const card = await until(async () => (await callConsole<Page<OpenCard>>(rig.dataDir, '/cards')).items[0], 'a card');
   await callConsole(rig.dataDir, `/cards/${card.id}/answer`, { choice: 'approve' });
@@ -53,6 +55,10 @@ function multiply(rig: Rig, chat: string, { sessions, messages }: Size): void {
   copy('people', 'true LIMIT 1', half, { id: "'telegram:9' || n", handle: 'n' });
   copy('usage', `root_id = '${chat}'`, half, { root_id: chatId, day: "date(day, -(n % 30) || ' days')" });
   copy('schedules', 'true', half, { id, session_id: chatId, created_at: 'created_at - n' });
+  copy('notes', 'true', half, { position: 'NULL', session_id: chatId });
+  database.exec(`
+    INSERT INTO grants SELECT 'g_' || id, id, id, '', '{"id":"console:owner","name":"Owner"}', NULL, '{"tool":"bash"}', updated_at
+    FROM sessions WHERE depth = 0`);
   copy('audit', 'true', half, { id: 'NULL', root_id: chatId });
 
   const ofChat = `session_id = '${chat}'`;
@@ -76,6 +82,41 @@ async function fill(rig: Rig, size: Size): Promise<string> {
   return chat;
 }
 
+type Request = (rig: Rig, round: number) => Promise<unknown>;
+
+const get =
+  (path: string): Request =>
+  (rig) =>
+    callConsole(rig.dataDir, path);
+const post =
+  (path: (round: number) => string, body = {}): Request =>
+  (rig, round) =>
+    callConsole(rig.dataDir, path(round), body);
+
+/** These read or count every row of their kind, so they have no goal. The searches find nothing, which costs most. */
+const scans: Record<string, Request> = {
+  'Chat picker': get('/chats'),
+  'Searching chats': get('/chats?search=walrus'),
+  'Searching notes': get('/notes?search=walrus'),
+  'Searching people': get('/people?search=walrus'),
+  async Metrics(rig) {
+    const { url, token } = (await findConsole(rig.dataDir)) ?? {};
+    await (await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } })).text();
+  },
+};
+
+/** Each round takes another of the copies. */
+const actionsOn = (chat: string): Record<string, Request> => ({
+  'Setting a level': post(() => '/people/level', { person: 'telegram:91', level: 1 }),
+  'Changing a setting': post(() => '/settings/set', { session: chat, layer: 'session', key: 'language', value: 'en' }),
+  'Revoking a grant': post((round) => `/grants/g_${chat}x${round}/revoke`),
+  'Editing a note': post((round) => `/notes/${round + 1}/edit`, { text: 'She takes milk.' }),
+  'Erasing a note': post((round) => `/notes/${round + 1}/erase`),
+  'Stopping a chat': post((round) => `/tasks/${chat}x${round}/stop`),
+  'Clearing a chat': post((round) => `/sessions/${chat}x${round}/clear`),
+  'Deleting a chat': post((round) => `/sessions/${chat}x${round}/delete`),
+});
+
 async function views(small: Rig, large: Rig): Promise<Figure[]> {
   await fill(small, sizes.small);
   // A chat's id follows from its address, so it is the same in both.
@@ -91,23 +132,29 @@ async function views(small: Rig, large: Rig): Promise<Figure[]> {
     'Running work': '/tasks',
     Approvals: '/cards',
     'Audit log': '/audit',
+    Grants: '/grants',
     Schedules: '/schedules',
+    Notes: '/notes',
     People: '/people',
+    'First steps': '/setup/progress',
     Settings: `/settings?session=${chat}`,
     Usage: '/usage',
     Health: '/health',
     Chat: '/windows/chat',
   };
-  const load = (rig: Rig, path: string) => timed(() => callConsole(rig.dataDir, path));
-  for (const rig of [small, large]) await load(rig, '/overview');
-  // Days that are over are summed once and remembered, so this one load reads the whole month.
-  const figures = [ratio('Usage, first load', await load(large, '/usage'), await load(small, '/usage'), 'ms')];
-  for (const [name, path] of Object.entries(paths)) {
+  for (const rig of [small, large]) await callConsole(rig.dataDir, '/overview');
+  const compare = async (name: string, rounds: number, ask: Request, atMost?: number): Promise<Figure> => {
     const times: [number, number][] = [];
-    for (let round = 0; round < 100; round++) times.push([await load(large, path), await load(small, path)]);
+    for (let round = 1; round <= rounds; round++)
+      times.push([await timed(() => ask(large, round)), await timed(() => ask(small, round))]);
     const [onLarge, onSmall] = [median(times.map(([ms]) => ms)), median(times.map(([, ms]) => ms))];
-    figures.push(ratio(`${name}: large store beside small`, onLarge, onSmall, 'ms', { atMost: 2 }));
-  }
+    return ratio(`${name}: large store beside small`, onLarge, onSmall, 'ms', atMost ? { atMost } : undefined);
+  };
+  // Days that are over are summed once and remembered, so this one load reads the whole month.
+  const figures = [await compare('Usage, first load', 1, get('/usage'))];
+  for (const [name, path] of Object.entries(paths)) figures.push(await compare(name, 100, get(path), 2));
+  for (const [name, ask] of Object.entries(scans)) figures.push(await compare(name, 20, ask));
+  for (const [name, ask] of Object.entries(actionsOn(chat))) figures.push(await compare(name, 9, ask, 2));
   return figures;
 }
 
