@@ -136,6 +136,8 @@ const config = section({
   authority: authority.prefault({}),
   shell: section({
     sandbox: z.preprocess((value) => (value === false ? 'off' : value), choice(['auto', 'off'])).default('auto'),
+    memoryMB: optional(wholeNumber(64, 100_000_000)),
+    processes: optional(wholeNumber(32, 1_000_000)),
   }).prefault({}),
   search: optional(search),
   // How many sessions one process runs at once. Chats have their own slots, so a fan-out cannot starve them.

@@ -84,6 +84,7 @@ export interface Worktree {
   home: string;
   /** The repository's own folder, as it was when it was checked. */
   gitDir: string;
+  borrowed?: string[];
   name: string;
   /** Absent for one of 0.1.0, which lies in the checkout. */
   path?: string;

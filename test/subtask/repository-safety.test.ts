@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symli
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { storeSetting } from '../../src/config/settings/settings.ts';
+import { openWorktree } from '../../src/features/shell/git.ts';
 import { sql } from '../../src/store/database.ts';
 import { backup, reconfigure, restore } from '../cli/backup/kit.ts';
 import { lacksSandbox } from '../features/shell/kit.ts';
@@ -110,6 +111,30 @@ describe.skipIf(lacksSandbox && !process.env.CI)('in the sandbox (needs bubblewr
     expect([subjects(worktree.branch), existsSync(marker)]).toEqual([['one', 'First'], false]);
     expect(readFileSync(join(project, '.git/index'))).toEqual(index);
     expect(() => git(project, 'cat-file', '-e', stolen)).toThrow();
+  });
+
+  test("a filter that slips into Errand's own checkout reaches nothing outside the repository", async () => {
+    const { bot, project, dir } = await inRepository();
+    const path = join(dir, 'tree');
+    git(project, 'worktree', 'add', '--quiet', '--no-checkout', path);
+    const worktree = { path, name: 'tree', gitDir: join(project, '.git') };
+    const checkout = await openWorktree(bot.core.config, worktree, { writable: true });
+    writeFileSync(join(project, '.git/info/attributes'), '* filter=late\n');
+    git(project, 'config', 'filter.late.smudge', `touch ${dir}/ran; cat ${dir}/errand.yaml; echo filtered`);
+    await checkout('reset', '--quiet', '--hard');
+    expect([readFileSync(join(path, 'notes.txt'), 'utf8'), existsSync(join(dir, 'ran'))]).toEqual([
+      'filtered\n',
+      false,
+    ]);
+  });
+
+  test('a trusted clone that borrows its objects gets a worktree', async () => {
+    const { start, owner, project, dir } = await inRepository();
+    git(dir, 'clone', '--quiet', '--shared', project, 'clone');
+    await owner.dm.asks('/session.set workspace clone');
+    await owner.dm.asks('/session.set workspace.trusted on');
+    expect((await start('a', call('read_file', { path: 'notes.txt' }))).result).toContain('first');
+    expect(worktreesIn(join(dir, 'clone'))).toEqual([]);
   });
 
   test('a malformed commit is refused, and the model is told', async () => {

@@ -12,11 +12,16 @@ const mebibyte = 2 ** 20;
 /** Files must leave a tenth of the disk free, but at least 8 and at most 256 MiB. */
 const reserveOf = (diskBytes: number): number => Math.min(Math.max(diskBytes / 10, 8 * mebibyte), 256 * mebibyte);
 
-/** Throws a `UserError` unless this many more bytes fit in `folder`. */
-export async function demandRoom(folder: string, bytes: number): Promise<void> {
+/** How many more bytes fit in `folder`. It is negative once the reserve is in use. */
+export async function roomIn(folder: string): Promise<number> {
   const { bsize, blocks, bavail } = await statfs(folder);
   // Some network file systems report no size at all.
-  if (blocks > 0 && bavail * bsize - bytes < reserveOf(blocks * bsize)) throw new UserError(diskFull);
+  return blocks > 0 ? bavail * bsize - reserveOf(blocks * bsize) : Infinity;
+}
+
+/** Throws a `UserError` unless this many more bytes fit in `folder`. */
+export async function demandRoom(folder: string, bytes: number): Promise<void> {
+  if (bytes > (await roomIn(folder))) throw new UserError(diskFull);
 }
 
 /** Passes a stream on while it fits. It looks again at every mebibyte, since others write to the disk too. */

@@ -8,6 +8,7 @@ import { proxyEnvironment } from '../../util/proxies.ts';
 import { skillMounts } from '../skills/mounts.ts';
 import type { Workspace } from '../workspace/paths.ts';
 import { adminOf, worktreeAt } from '../workspace/worktrees.ts';
+import { boundsFor, keepWithin, limitingArgv } from './bounds.ts';
 import { openEgress } from './egress.ts';
 import type { Opener } from './handle.ts';
 import { PrivateGit } from './private-git.ts';
@@ -30,12 +31,20 @@ export async function confinedOpener(
     const shown = [...(seesAttachments ? [attachments] : []), worktrees, ...readOnly]
       .filter((path) => existsSync(path))
       .map((path) => ({ path }));
+    const bounds = await boundsFor(config, root);
     const egress = keeper && (await openEgress(keeper));
     const bindings = [{ path: root, writable: true }, ...shown, ...skills, ...more, ...(egress?.bindings ?? [])];
-    const confined = { argv: [...(egress?.argv ?? []), ...argv], root, bindings, network: !egress };
+    const confined = {
+      argv: [...(egress?.argv ?? []), ...limitingArgv(bounds), ...argv],
+      root,
+      bindings,
+      network: !egress,
+      scratchBytes: Math.floor(bounds.memoryBytes / 2),
+    };
     const env = { ...cleanEnvironment(), ...(egress?.env ?? proxyEnvironment()) };
     try {
-      const handle = await inSandbox(config, confined, (program) => startCommand({ ...program, env }, lifeMs));
+      const command = await inSandbox(config, confined, (program) => startCommand({ ...program, env }, lifeMs));
+      const handle = keepWithin(bounds, command);
       return { ...handle, ended: handle.ended.finally(egress?.close) };
     } catch (error) {
       await egress?.close();

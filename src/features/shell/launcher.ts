@@ -165,7 +165,7 @@ export class Launcher {
   }
 
   async #trySandbox(): Promise<boolean> {
-    const problem = await (await import('./sandbox.ts')).sandboxProblem();
+    const problem = await (await import('./sandbox.ts')).knownSandboxProblem(this.#core.config);
     if (!problem) return true;
     this.#sandboxFailed = true;
     this.#core.log.warn(

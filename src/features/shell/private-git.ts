@@ -9,8 +9,8 @@ import { KeyedMutex } from '../../util/async.ts';
 import { UserError } from '../../util/errors.ts';
 import { type RunOptions, runProgram } from '../../util/isolation.ts';
 import { realPathOf } from '../workspace/folders.ts';
-import { openRepository, openWorktree } from '../workspace/git.ts';
 import { privateRepositories, refOf, type WorktreePlace } from '../workspace/worktrees.ts';
+import { openRepository, openWorktree } from './git.ts';
 import { type Binding, inSandbox } from './sandbox.ts';
 
 const script = join(packageRoot, 'builtin', 'private-git.sh');
@@ -58,7 +58,7 @@ export class PrivateGit {
   exchange(): Promise<void> {
     return exchanges.run(this.#folder, async () => {
       if (!this.#isInUse()) return;
-      const git = await openWorktree(this.#worktree);
+      const git = await openWorktree(this.#config, this.#worktree);
       const [, tip, agreed] = /^([0-9a-f]{40,64}) ([0-9a-f]*)$/.exec(await this.#runScript(['refresh'])) ?? [];
       const ref = refOf(this.#worktree);
       const real = await git('rev-parse', '--quiet', '--verify', ref);
@@ -83,7 +83,7 @@ export class PrivateGit {
 
   /** Throws unless `tip` is then a commit with a whole, well-formed history. */
   async #receive(tip: string, known: string): Promise<void> {
-    const git = await openRepository(this.#worktree.gitDir);
+    const git = await openRepository(this.#config, this.#worktree);
     await this.#runScript(['pack', tip, known], (pack) => git.reading(pack, 'unpack-objects', '-q', '--strict'));
     await git('rev-list', '--quiet', '--objects', `${tip}^{commit}`, '--not', '--branches');
   }

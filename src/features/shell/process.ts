@@ -30,7 +30,13 @@ const drainMs = 1000;
 
 const seconds = (ms: number): string => String(Math.ceil(ms / 1000));
 
-export async function startCommand(program: Program, lifeMs: number): Promise<JobHandle> {
+export interface CommandHandle extends JobHandle {
+  pid: number;
+  /** Unlike `kill`, it lets what was printed be read to its end. */
+  killGroup(): void;
+}
+
+export async function startCommand(program: Program, lifeMs: number): Promise<CommandHandle> {
   const lastFd = String(2 + (program.fds?.length ?? 0));
   // Without --norc, bash takes a socket on its input for a remote login and reads ~/.bashrc.
   const argv = ['bash', '--norc', '-c', withWatchdog, 'errand-job', seconds(lifeMs), lastFd, ...program.argv];
@@ -64,6 +70,8 @@ export async function startCommand(program: Program, lifeMs: number): Promise<Jo
     });
   });
   return {
+    pid: Number(child.pid),
+    killGroup,
     output,
     ended,
     extend: (ms) => child.stdin.write(`${seconds(ms)}\n`),

@@ -8,6 +8,7 @@ import { messageOf } from '../../util/errors.ts';
 import { type Program, runProgram } from '../../util/isolation.ts';
 import { holdEntry, isWithin, realPathOf } from '../workspace/folders.ts';
 import { ownPaths } from '../workspace/paths.ts';
+import { scratchFolders } from './usage.ts';
 
 const systemFolders = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'];
 /** The rest of /etc may hold keys and passwords. */
@@ -22,7 +23,20 @@ interface Mount {
   args: string[];
 }
 
-async function baseArguments(): Promise<string[]> {
+let takesSize: Promise<boolean> | undefined;
+
+/** Bubblewrap before 0.7 cannot size a folder, and then only the watch on a command's memory bounds it. */
+async function sized(bytes?: number): Promise<string[]> {
+  if (!bytes) return [];
+  takesSize ??= runProgram({ argv: ['bwrap', '--help'] }).then(
+    (help) => help.includes('--size'),
+    () => false,
+  );
+  return (await takesSize) ? ['--size', String(bytes)] : [];
+}
+
+async function baseArguments(scratchBytes?: number): Promise<string[]> {
+  const size = await sized(scratchBytes);
   // A link stays a link, so that nothing which is covered up can be seen under a second name.
   const folders = systemFolders.map(async (path) => {
     const real = await realPathOf(path);
@@ -33,7 +47,8 @@ async function baseArguments(): Promise<string[]> {
     ...(await Promise.all(folders)).flat(),
     ...systemFiles.flatMap((path) => ['--ro-bind-try', path, path]),
     ...['--ro-bind-try', gitConfig, '/etc/gitconfig'],
-    ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--setenv', 'HOME', '/tmp', '--unsetenv', 'TMPDIR'],
+    ...['--proc', '/proc', '--dev', '/dev', '--setenv', 'HOME', '/tmp', '--unsetenv', 'TMPDIR'],
+    ...scratchFolders.flatMap((path) => [...size, '--tmpfs', path]),
   ];
 }
 
@@ -42,6 +57,15 @@ export async function sandboxProblem(): Promise<string | undefined> {
   const trial = [...(await baseArguments()), '--ro-bind-fd', '3', '/tmp', 'true'];
   const argv = ['bash', '--norc', '-c', 'bwrap "$@" 3</usr', 'errand', ...trial];
   return runProgram({ argv }).then(() => undefined, messageOf);
+}
+
+const trials = new WeakMap<ConfigFile, Promise<string | undefined>>();
+
+/** The sandbox is tried once, so that commands and Errand's own git agree on whether there is one. */
+export function knownSandboxProblem(config: ConfigFile): Promise<string | undefined> {
+  const trial = trials.get(config) ?? sandboxProblem();
+  trials.set(config, trial);
+  return trial;
 }
 
 /** Covers the config, data and home wherever the system's folders or the workspace would show them. */
@@ -77,12 +101,14 @@ interface Confined {
   root: string;
   bindings: readonly Binding[];
   network: boolean;
+  /** The size of each folder in memory. */
+  scratchBytes?: number;
 }
 
 /** Hands `start` the program that runs `argv` in a sandbox. */
 export async function inSandbox<T>(
   config: ConfigFile,
-  { argv, root, bindings, network }: Confined,
+  { argv, root, bindings, network, scratchBytes }: Confined,
   start: (program: Program) => Promise<T>,
 ): Promise<T> {
   // Bound by descriptor, because another sandbox may be able to swap what these paths lead to.
@@ -94,11 +120,14 @@ export async function inSandbox<T>(
       args: [writable ? '--bind-fd' : '--ro-bind-fd', String(index + 3), path],
     }));
     const mounts = [...bound, ...(await covers(config, root))].sort((a, b) => a.path.length - b.path.length);
+    // These folders are held in memory too, and would otherwise take files of any size.
+    const inMemory = mounts.filter(({ args }) => args[0] === '--tmpfs').map(({ path }) => path);
     const options = [
-      ...(await baseArguments()),
+      ...(await baseArguments(scratchBytes)),
       ...(network ? ['--share-net'] : []),
       ...mounts.flatMap(({ args }) => args),
-      ...['--remount-ro', '/', '--chdir', root],
+      ...['/', '/dev', ...inMemory].flatMap((path) => ['--remount-ro', path]),
+      ...['--chdir', root],
     ];
     const fds = held.map(({ fd }) => fd);
     return await start({ argv: ['bwrap', ...options, '--', ...argv], cwd: '/', fds });

@@ -57,7 +57,7 @@ export function bashTool({ store, mask }: Core, launcher: Launcher): Tool {
   async function finished(job: Job, end: JobEnd): Promise<Outcome> {
     const { ok, origin = unknownOrigin } = end;
     const { text, whole } = await tailOf(job.path, resultChars, mask);
-    const summary = end.summary + (!ok && launcher.expectsSandbox ? shellPrompts.sandboxHint(text) : '');
+    const summary = !ok && launcher.expectsSandbox ? shellPrompts.withSandboxHint(end.summary, text) : end.summary;
     if (!whole) return { result: shellPrompts.cut(summary, text, job.path), isError: !ok, origin };
     return { result: shellPrompts.whole(summary, text), isError: !ok, origin, effects: discardOutput(job) };
   }

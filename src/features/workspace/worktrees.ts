@@ -8,6 +8,8 @@ export interface WorktreePlace {
   path: string;
   /** The folder of the repository that it belongs to. */
   gitDir: string;
+  /** The folders of objects that a trusted repository borrows from others. */
+  borrowed?: string[];
   name: string;
 }
 

@@ -4,8 +4,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { ConfigFile } from '../../config/config.ts';
+import { askGit, type Git, openRepository, openWorktree } from '../../features/shell/git.ts';
 import type { PrivateGit } from '../../features/shell/private-git.ts';
-import { type Git, openGit, openRepository, openWorktree } from '../../features/workspace/git.ts';
 import {
   adminOf,
   branchOf,
@@ -55,8 +55,13 @@ async function leadsOutside(home: string, gitDir: string): Promise<boolean> {
 
 async function gitDirOf(checkout: string): Promise<string> {
   if (!existsSync(join(checkout, '.git'))) throw new UserError(worktreePrompts.notARepository);
-  const git = await openGit(join(checkout, '.git'), checkout);
-  return realpath(resolve(checkout, await git('rev-parse', '--git-common-dir')));
+  return realpath(resolve(checkout, await askGit(join(checkout, '.git'), checkout, 'rev-parse', '--git-common-dir')));
+}
+
+/** A command could name any folder as an alternate, so only a folder of objects is believed. */
+async function borrowedBy(gitDir: string): Promise<string[]> {
+  const listed = (await askGit(gitDir, gitDir, 'count-objects', '-v')).matchAll(/^alternate: (\/.*\/objects)$/gm);
+  return [...listed].map(([, path = '']) => path);
 }
 
 /** Finds the repository of a workspace, which may itself be a worktree, and the commit that it is on. */
@@ -69,10 +74,13 @@ export async function findRepository(
   const home = outer ? dirname(outer.gitDir) : folder;
   const gitDir = outer?.gitDir ?? (await gitDirOf(folder));
   if (!trusted && (await leadsOutside(home, gitDir))) throw new UserError(worktreePrompts.leadsOutside);
-  const here = await (outer ? openWorktree(outer) : openGit(join(folder, '.git'), folder));
-  const base = await here('rev-parse', '--quiet', '--verify', 'HEAD^{commit}');
+  const borrowed = trusted ? await borrowedBy(gitDir) : [];
+  const head = ['--quiet', '--verify', 'HEAD^{commit}'];
+  const base = await (outer
+    ? (await openWorktree(config, { ...outer, borrowed }))('rev-parse', ...head)
+    : askGit(join(folder, '.git'), folder, 'rev-parse', ...head));
   if (!base) throw new UserError(worktreePrompts.noCommit);
-  return { home, gitDir, base };
+  return { home, gitDir, borrowed, base };
 }
 
 /** Refuses a path with a symbolic link anywhere in the part of it that exists. */
@@ -82,7 +90,7 @@ async function demandDirect(path: string): Promise<void> {
 }
 
 /** The folder is first moved aside in one step, so that half a removal never looks like somebody's edit. */
-async function discard(config: ConfigFile, worktree: Worktree): Promise<Git> {
+async function discard(config: ConfigFile, worktree: Worktree): Promise<void> {
   const path = pathOf(worktree);
   const aside = `${path}.removed`;
   await Promise.all([demandDirect(path), demandDirect(adminOf(worktree))]);
@@ -91,20 +99,20 @@ async function discard(config: ConfigFile, worktree: Worktree): Promise<Git> {
   const own = await (await privateGit()).of(config, placeOf(worktree));
   await own.remove();
   for (const folder of [aside, adminOf(worktree)]) await rm(folder, { recursive: true, force: true });
-  return openRepository(worktree.gitDir);
 }
 
 /** Only for a worktree that nobody has used yet: it starts by throwing away what an earlier attempt left. */
 export function createWorktree(config: ConfigFile, worktree: Worktree): Promise<void> {
   const path = pathOf(worktree);
   return repositories.run(worktree.gitDir, async () => {
-    const git = await discard(config, worktree);
+    await discard(config, worktree);
     await (await privateGit()).sweep(config);
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await mkdir(path, { recursive: true, mode: 0o700 });
     // Keeps the worktrees out of the status of any repository around them. Whatever is already there is left alone.
     await writeFile(join(dirname(path), '.gitignore'), '*\n', { flag: 'wx' }).catch(() => undefined);
+    const git = await openRepository(config, worktree, [{ path, writable: true }]);
     await git('worktree', 'add', '--quiet', '--no-checkout', '-B', branchOf(worktree), path, worktree.base);
-    await (await openGit(adminOf(worktree), path))('reset', '--quiet', '--hard');
+    await (await openWorktree(config, placeOf(worktree), { writable: true }))('reset', '--quiet', '--hard');
   });
 }
 
@@ -120,12 +128,12 @@ export async function hasChanges(config: ConfigFile, worktree: Worktree): Promis
   const path = pathOf(worktree);
   const own = await (await privateGit()).of(config, placeOf(worktree));
   await own.exchange();
-  const repository = await openRepository(worktree.gitDir);
+  const repository = await openRepository(config, worktree);
   const tip = await repository('rev-parse', '--quiet', '--verify', refOf(worktree));
   if (tip && tip !== worktree.base) return true;
   if (!existsSync(path)) return false;
   await demandDirect(path);
-  const git = await openWorktree(placeOf(worktree));
+  const git = await openWorktree(config, placeOf(worktree));
   if ((await git('rev-parse', 'HEAD')) !== worktree.base) return true;
   const status = await git('status', '--porcelain', '--ignored', '--untracked-files=normal', '--ignore-submodules=all');
   return status !== '' || (await own.hasUnpublishedWork()) || hasFilledSubmodule(git, path);
@@ -135,7 +143,8 @@ export async function hasChanges(config: ConfigFile, worktree: Worktree): Promis
 export function removeIfUnchanged(config: ConfigFile, worktree: Worktree): Promise<boolean> {
   return repositories.run(worktree.gitDir, async () => {
     if (await hasChanges(config, worktree)) return false;
-    const git = await discard(config, worktree);
+    await discard(config, worktree);
+    const git = await openRepository(config, worktree);
     await git('update-ref', '--no-deref', '-d', refOf(worktree));
     return true;
   });

@@ -1,29 +1,15 @@
-import { createRequire, syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import type { AdapterHost } from '../../../src/adapters/adapter.ts';
 import { whileThereIsRoom } from '../../../src/features/output/disk.ts';
 import { untilAborted } from '../../../src/util/async.ts';
 import { platforms } from '../../contract/platforms.ts';
 import { openWorld, until } from '../../kit/index.ts';
-import { document, filesIn } from './files.ts';
+import { document, filesIn, smallDisk } from './files.ts';
 
 const mebibyte = 2 ** 20;
-
-/** Makes every disk look like one of 64 MiB. */
-function smallDisk(freeBytes: () => number) {
-  const fs = createRequire(import.meta.url)('node:fs/promises');
-  const spy = vi
-    .spyOn(fs, 'statfs')
-    .mockImplementation(async () => ({ bsize: 1, blocks: 64 * mebibyte, bavail: freeBytes() }));
-  syncBuiltinESMExports();
-  onTestFinished(() => {
-    spy.mockRestore();
-    syncBuiltinESMExports();
-  });
-}
 
 test.each(platforms)('on $name a file is fetched after a crash that followed its message', async ({ platform }) => {
   const { owner, bot, model } = await openWorld({ platform });

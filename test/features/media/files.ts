@@ -1,6 +1,8 @@
 import { readdirSync } from 'node:fs';
+import { createRequire, syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { deflateSync } from 'node:zlib';
+import { onTestFinished, vi } from 'vitest';
 
 export const png = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
@@ -44,3 +46,19 @@ export const filesIn = (folder: string) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name));
+
+/** Makes every disk look like one of 64 MiB. */
+export function smallDisk(freeBytes: () => number) {
+  const fs = createRequire(import.meta.url)('node:fs/promises');
+  const { statfs } = fs;
+  const spy = vi
+    .spyOn(fs, 'statfs')
+    .mockImplementation(async (path) =>
+      String(path).startsWith('/proc/') ? statfs(path) : { bsize: 1, blocks: 64 * 2 ** 20, bavail: freeBytes() },
+    );
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    spy.mockRestore();
+    syncBuiltinESMExports();
+  });
+}

@@ -1,19 +1,24 @@
-// Git, run on a repository that a sandboxed command can write. Nothing that the repository configures is ever started.
+// Git, run on a repository that a sandboxed command can write. What the repository configures is switched off.
+// A command can change that, or plant a link, while git runs. So git is itself confined to the repository.
 
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
+import type { ConfigFile } from '../../config/config.ts';
 import { errorCode } from '../../util/errors.ts';
-import { runProgram } from '../../util/isolation.ts';
-import { inFolder, makeFolders } from './folders.ts';
-import { readAt, writeAt } from './paths.ts';
-import { adminOf, refOf, type WorktreePlace } from './worktrees.ts';
+import { type Program, runProgram } from '../../util/isolation.ts';
+import { inFolder, makeFolders } from '../workspace/folders.ts';
+import { readAt, writeAt } from '../workspace/paths.ts';
+import { adminOf, refOf, type WorktreePlace } from '../workspace/worktrees.ts';
+import type { Binding } from './sandbox.ts';
 
 export interface Git {
   (...args: string[]): Promise<string>;
   reading(input: Readable, ...args: string[]): Promise<string>;
 }
+
+type Repository = Pick<WorktreePlace, 'gitDir' | 'borrowed'>;
 
 const switchedOff: [key: string, value: string][] = [
   ['core.hooksPath', '/dev/null'],
@@ -27,8 +32,25 @@ const switchedOff: [key: string, value: string][] = [
   ['maintenance.auto', 'false'],
 ];
 
+type Runner = (program: Program, input?: Readable) => Promise<string>;
+
+const directly: Runner = (program, input) => runProgram(program, { input, mayAnswerNo: true });
+
+/** Where there is no sandbox, commands have none either, and so could gain nothing through git. */
+async function confinedTo(
+  config: ConfigFile,
+  { gitDir, borrowed = [] }: Repository,
+  more: readonly Binding[],
+): Promise<Runner> {
+  const { inSandbox, knownSandboxProblem } = await import('./sandbox.ts');
+  if (config.values.shell.sandbox === 'off' || (await knownSandboxProblem(config))) return directly;
+  const bindings = [{ path: gitDir, writable: true }, ...borrowed.map((path) => ({ path })), ...more];
+  return ({ argv, cwd = gitDir, env }, input) =>
+    inSandbox(config, { argv, root: cwd, bindings, network: false }, (program) => directly({ ...program, env }, input));
+}
+
 /** Both folders are always named, so that git neither searches upwards nor follows `core.worktree`. */
-function configured(gitDir: string, workTree: string, config: readonly [string, string][]): Git {
+function configured(run: Runner, gitDir: string, workTree: string, config: readonly [string, string][]): Git {
   const env: Record<string, string> = {
     PATH: process.env.PATH ?? '',
     HOME: process.env.HOME ?? '',
@@ -44,25 +66,45 @@ function configured(gitDir: string, workTree: string, config: readonly [string, 
     Object.assign(env, { [`GIT_CONFIG_KEY_${index}`]: key, [`GIT_CONFIG_VALUE_${index}`]: value });
   }
   const reading = (input: Readable | undefined, ...args: string[]): Promise<string> =>
-    runProgram({ argv: ['git', ...args], cwd: workTree, env }, { input, mayAnswerNo: true });
+    run({ argv: ['git', ...args], cwd: workTree, env }, input);
   return Object.assign((...args: string[]) => reading(undefined, ...args), { reading });
 }
 
 /** Filters have names of the repository's choosing, so they are looked up first. */
-export async function openGit(gitDir: string, workTree: string): Promise<Git> {
-  const bare = configured(gitDir, workTree, switchedOff);
+async function openGit(run: Runner, gitDir: string, workTree: string): Promise<Git> {
+  const bare = configured(run, gitDir, workTree, switchedOff);
   const keys = (await bare('config', '--list', '--null', '--name-only')).split('\0');
   const filters = keys.filter((key) => key.startsWith('filter.'));
   const blanked = filters.map((key): [string, string] => [key, key.endsWith('.required') ? 'false' : '']);
-  return configured(gitDir, workTree, [...switchedOff, ...blanked]);
+  return configured(run, gitDir, workTree, [...switchedOff, ...blanked]);
 }
 
-/** For objects and references, which need no checkout. */
-export const openRepository = (gitDir: string): Promise<Git> => openGit(gitDir, gitDir);
+/** For finding a repository, before it is known what to confine git to. Neither command writes or starts anything. */
+export const askGit = (
+  gitDir: string,
+  workTree: string,
+  command: 'rev-parse' | 'count-objects',
+  ...args: string[]
+): Promise<string> => configured(directly, gitDir, workTree, switchedOff)(command, ...args);
 
-export async function openWorktree(worktree: WorktreePlace): Promise<Git> {
+/** For objects and references, which need no checkout. */
+export async function openRepository(
+  config: ConfigFile,
+  repository: Repository,
+  more: readonly Binding[] = [],
+): Promise<Git> {
+  return openGit(await confinedTo(config, repository, more), repository.gitDir, repository.gitDir);
+}
+
+/** Git can change the worktree's files only if `writable` says so. */
+export async function openWorktree(
+  config: ConfigFile,
+  worktree: WorktreePlace,
+  { writable = false } = {},
+): Promise<Git> {
   const hasIndex = await repairWorktree(worktree);
-  const git = await openGit(adminOf(worktree), worktree.path);
+  const run = await confinedTo(config, worktree, [{ path: worktree.path, writable }]);
+  const git = await openGit(run, adminOf(worktree), worktree.path);
   if (!hasIndex) await git('read-tree', (await git('rev-parse', '--quiet', '--verify', 'HEAD')) || '--empty');
   return git;
 }
