@@ -1,4 +1,3 @@
-import type { OutgoingMessage } from '../chat.ts';
 import type { AdapterConfigs, AdapterName } from '../config/adapters.ts';
 import type { ConfigFile } from '../config/config.ts';
 import { messageOf } from '../util/errors.ts';
@@ -7,11 +6,8 @@ import type { Adapter } from './adapter.ts';
 import { driver as discord } from './discord/driver.ts';
 import type { Driver } from './driver.ts';
 import { driver as koishi } from './koishi/driver.ts';
-import { openingOf } from './markdown/excerpt.ts';
+import { withLongRepliesAsFiles } from './long-replies.ts';
 import { driver as telegram } from './telegram/driver.ts';
-
-const longestReply = 12_000;
-const openingLength = 600;
 
 /** The code for each adapter that src/config/adapters.ts describes. A driver loads its libraries only when it is used. */
 export const drivers: { [Name in AdapterName]: Driver<AdapterConfigs[Name]> } = { telegram, discord, koishi };
@@ -25,16 +21,9 @@ export async function loadAdapter<Name extends AdapterName>(
   const section: AdapterConfigs[Name] | undefined = config.values.adapters[name];
   try {
     const adapters = section ? [await drivers[name].create(section, config.dir)].flat() : [];
-    return adapters.map((adapter) => ({ ...adapter, split: (message) => adapter.split(withFileIfLong(message)) }));
+    return adapters.map(withLongRepliesAsFiles);
   } catch (error) {
     log.error(`${name} cannot start. ${messageOf(error)}`);
     return [];
   }
-}
-
-/** A reply that would flood the chat is sent as a file, with only its opening as text. */
-function withFileIfLong(message: OutgoingMessage): OutgoingMessage {
-  const { text, markdown, file } = message;
-  if (!markdown || file || text.length <= longestReply) return message;
-  return { ...message, text: openingOf(text, openingLength), file: { name: 'reply.md', text } };
 }

@@ -3,7 +3,8 @@
 /** The fence that is open at the end of `text`, if one is. */
 function openFence(text: string): string | undefined {
   let open: string | undefined;
-  for (const [, fence = '', info] of text.matchAll(/^ {0,3}(`{3,}|~{3,})(.*)$/gm)) {
+  // Backticks that close on the same line are inline code.
+  for (const [, fence = '', info] of text.matchAll(/^ {0,3}(`{3,}(?!.*`)|~{3,})(.*)$/gm)) {
     if (!open) open = fence;
     else if (fence.startsWith(open) && !info?.trim()) open = undefined;
   }

@@ -15,7 +15,7 @@ export function linkTag(url: string): string {
 function tagsOf(span: Span): [open: string, close: string] {
   // Clients show a link to matrix.to as a mention.
   if (span.type === 'link')
-    return /^(https:\/\/matrix\.to\/|matrix:)/i.test(span.url)
+    return /^(https?:\/\/matrix\.to\/|matrix:)/i.test(span.url)
       ? ['', ` (${escapeText(span.url)})`]
       : [linkTag(span.url), '</a>'];
   if (span.type === 'block') return ['<pre><code>', '</code></pre>'];

@@ -1,5 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { withLongRepliesAsFiles } from '../../../src/adapters/long-replies.ts';
 import { renderDiscord } from '../../../src/adapters/markdown/discord.ts';
+import { endingOf, openingOf } from '../../../src/adapters/markdown/excerpt.ts';
+import { renderHtml } from '../../../src/adapters/markdown/html.ts';
 import { renderPlain, toStyled } from '../../../src/adapters/markdown/render.ts';
 import { shortenByGraphemes } from '../../../src/adapters/markdown/split.ts';
 import { renderTelegram } from '../../../src/adapters/markdown/telegram.ts';
@@ -121,4 +124,26 @@ describe('Discord', () => {
     const shown = pieces.map((piece) => readDiscord(piece).text);
     expect(shown.join('').replaceAll('\n', '')).toBe(code.replaceAll('\n', ''));
   });
+});
+
+test('an excerpt closes or reopens a fence that it cuts, and takes inline code for none', () => {
+  const lines = 'a line\n'.repeat(20);
+  expect(openingOf(`\`\`\`js\n${lines}`, 20)).toBe('```js\na line\na line\n```\n…');
+  expect(endingOf(`\`\`\`js\n${lines}`, 10)).toBe('…\n```\na line\n');
+  expect(openingOf(`\`\`\`ls\`\`\` lists\n${lines}`, 22)).toBe('```ls``` lists\na line\n…');
+  expect(endingOf(`\`\`\`ls\`\`\` lists\n${lines}`, 10)).toBe('…\na line\n');
+});
+
+test.each(['http', 'https'])('an %s link to matrix.to does not pass for a mention', async (scheme) => {
+  const html = renderHtml(await toStyled(markdown(`[Owner](${scheme}://matrix.to/#/@owner:example.org)`)));
+  expect(html).toBe(`Owner (${scheme}://matrix.to/#/@owner:example.org)`);
+});
+
+test.each([
+  ['references', `${'[1] '.repeat(500)}\n\n[1]: https://a.example/${'x'.repeat(450)}`],
+  ['a table', `${`|${'w'.repeat(32)}`.repeat(30)}|\n${'|-'.repeat(30)}|\n${`${'|'.repeat(30)}x|\n`.repeat(100)}`],
+])('a short reply that %s would blow up into a flood goes as a file', async (_, text) => {
+  const split = async (message) => (await renderDiscord(message, 2000)).map(() => ({ file: message.file }));
+  const chunks = await withLongRepliesAsFiles({ split }).split(markdown(text));
+  expect(chunks).toMatchObject([{ file: { name: 'reply.md', text } }]);
 });
