@@ -35,6 +35,8 @@ export interface Quote extends Pick<InboundMessage, 'text' | 'forwarded' | 'auth
   sender?: Person;
   fromBot: boolean;
   at?: number;
+  /** The part of it that the reply is about, if its sender picked one. */
+  selected?: string;
 }
 
 export interface InboundMessage extends InboundBase {

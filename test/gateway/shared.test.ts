@@ -123,3 +123,11 @@ test('a quoted message of the greatest length reaches the model whole', async ()
   await world.owner.in(world.group).asks('@bot sum this up', { quote: long });
   expect(world.model.requests.at(-1).fresh).toContain('The end.</quote>');
 });
+
+test('the part that a Telegram reply picks reaches the model, also from the end of a long answer', async () => {
+  const { owner, model } = await openWorld({ model: () => `${'word '.repeat(300)}<b>The end.` });
+  await owner.dm.asks('hello');
+  const fields = { quote: { text: '<b>The end.', position: 1500, is_manual: true } };
+  await owner.dm.asks('why this?', { quote: owner.dm.messages[0].id, fields });
+  expect(model.requests.at(-1).fresh).toMatch(/<quote own="true"[^>]* selected="&#60;b&#62;The end\.">word/);
+});

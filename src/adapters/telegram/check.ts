@@ -7,8 +7,6 @@ import { connectionFailureOf, createApi } from './client.ts';
 interface TelegramCheck {
   /** Without the `@`. */
   username: string;
-  name: string;
-  privacyMode: boolean;
   /** How to turn privacy mode off, when it is on. */
   advice?: Text;
 }
@@ -17,8 +15,7 @@ interface TelegramCheck {
 export async function checkTelegram(config: TelegramConfig): Promise<TelegramCheck> {
   try {
     const bot = await createApi(config, 10).getMe();
-    const advice = privacyAdvice(bot);
-    return { username: bot.username, name: bot.first_name, privacyMode: advice !== undefined, advice };
+    return { username: bot.username, advice: privacyAdvice(bot) };
   } catch (error) {
     throw new UserError(connectionFailureOf(error).detail);
   }

@@ -95,6 +95,7 @@ function quoteOf(message: Message, bot: UserFromGetMe, download: Download): Inbo
     return {
       id: `${quoted.message_id}`,
       text: textOf(quoted) || (excerpt?.text ?? ''),
+      selected: excerpt?.text,
       sender: senderOf(quoted),
       fromBot: quoted.from?.id === bot.id,
       at: quoted.date * 1000 || undefined,

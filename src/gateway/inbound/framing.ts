@@ -26,11 +26,11 @@ const frameShared = ({ shared = [] }: Content): Framed[] =>
   shared.map(({ kind, text }) => frame('attachment', { kind }, shorten(text, longestShared / shared.length)));
 
 function frameQuote(quote: Quote, zone: string): Framed {
-  const { sender, fromBot, at, text } = quote;
+  const { sender, fromBot, at, text, selected } = quote;
   const time = at ? localTime(at, zone) : undefined;
   // The bot's own message shows nothing more than the buttons of a card.
-  if (fromBot) return frame('quote', { own: true, time }, shorten(text, longestQuote.own));
-  const attributes = { from: sender && oneLine(sender.name), id: sender?.id, time, ...sourceOf(quote) };
+  if (fromBot) return frame('quote', { own: true, time, selected }, shorten(text, longestQuote.own));
+  const attributes = { from: sender && oneLine(sender.name), id: sender?.id, time, ...sourceOf(quote), selected };
   return nest('quote', attributes, [plain(shorten(text, longestQuote.other)), ...frameShared(quote)]);
 }
 
