@@ -1,5 +1,7 @@
 // Finds a secret that is not written letter for letter: encoded, or with marks, spaces or unseen signs inside it.
-import { maskFor, secretMask } from './secrets.ts';
+import { setImmediate as letOthersRun } from 'node:timers/promises';
+import { maskFor, secretMask, secretsPattern } from './secrets.ts';
+import { escapeRegExp } from './strings.ts';
 
 /** With fewer letters and digits than this, ordinary words side by side could spell a secret. */
 const fewestLetters = 12;
@@ -86,6 +88,37 @@ export function maskDisguised(text: string, secrets: readonly string[]): string 
   const masked = maskLetters(mask(text), long);
   if (!reveals(masked)) return masked;
   return masked.replace(/[^ \t\n]+/g, (word) => (reveals(word) ? mask(undisguised(word)) : word));
+}
+
+const pieceChars = 2 ** 17;
+/** This much of each piece is searched again with the next, for a secret that lies across the cut. */
+const seamChars = 2 ** 13;
+
+/** A cut in mid-word could leave an ordinary password standing alone. */
+const cutNear = (text: string, index: number): number =>
+  index + Math.max(text.slice(index, index + 1024).search(/\s/), 0);
+
+/** `maskDisguised` for a text so long that doing it at once would hold up the chats. */
+export async function maskInPieces(text: string, secrets: readonly string[]): Promise<string> {
+  let done = '';
+  let seam = '';
+  for (let start = 0; start < text.length; await letOthersRun()) {
+    const end = cutNear(text, start + pieceChars);
+    const masked = maskDisguised(seam + text.slice(start, end), secrets);
+    const cut = cutNear(masked, Math.max(masked.length - seamChars, 0));
+    done += masked.slice(0, cut);
+    seam = masked.slice(cut);
+    start = end;
+  }
+  return done + seam;
+}
+
+/** What gives these secrets away, for a search in another process. */
+export function tracesOf(secrets: readonly string[]): { pattern: string; letters: string[] } {
+  // Bytes that are not text are read one to a character.
+  const asBytes = secrets.map((secret) => Buffer.from(secret).toString('latin1'));
+  const { source } = secretsPattern([...secrets, ...asBytes]);
+  return { pattern: `(?!${escapeRegExp(secretMask)})(?:${source})`, letters: wantedFor(secrets).long };
 }
 
 function firstOpening(letters: string, { long }: Wanted): number {

@@ -16,7 +16,7 @@ const aesCoder = Buffer.from('06f10701', 'hex');
  * Runs one command on the archive, and gives what it printed.
  * @param {string[]} command @param {Record<string, Buffer>} files @param {Limits} limits
  */
-async function run(command, files, { unpackedMiB }) {
+async function run(command, files, { unpackedMiB }, evenIfFailed = false) {
   const output = Buffer.allocUnsafe(unpackedMiB * 2 ** 20);
   let length = 0;
   let complaint = '';
@@ -39,7 +39,7 @@ async function run(command, files, { unpackedMiB }) {
     exitCode = 'crashed';
   }
   if (length > output.length) throw new Unreadable('expands');
-  if (exitCode === 0) return output.subarray(0, length);
+  if (exitCode === 0 || evenIfFailed) return output.subarray(0, length);
   const isEncrypted = /Wrong password/.test(complaint) || files.archive?.subarray(-256).includes(aesCoder);
   throw new Unreadable(isEncrypted ? 'encrypted' : 'damaged');
 }
@@ -57,14 +57,34 @@ async function decodeNames(names) {
   return names.map((name) => (!isUtf8(name) && decoded?.shift()) || name.toString());
 }
 
-/** @param {Buffer} archive @param {Limits} limits @returns {Promise<Entry[]>} */
-export async function entriesOf(archive, limits) {
-  const listing = await run(['l', '-slt', '-ba'], { archive }, limits);
-  const files = listing
+/** What 7-Zip says of each file, in the order in which it unpacks them. @param {Buffer} listing */
+function filesIn(listing) {
+  return listing
     .toString('latin1')
     .split('\n\n')
     .map((block) => Object.fromEntries([...block.matchAll(/^(\w+) = (.*)$/gm)].map(([, key, value]) => [key, value])))
-    .filter(({ Path, Folder, Attributes = '' }) => Path && Folder !== '+' && !Attributes.startsWith('D'))
+    .filter(({ Path, Folder, Attributes = '' }) => Path && Folder !== '+' && !Attributes.startsWith('D'));
+}
+
+/** All that can be unpacked, in one run, since a run for each file would take too long. @param {Buffer} archive @param {Limits} limits */
+export async function unpackAll(archive, limits) {
+  const whole = await run(['e', '-so'], { archive }, limits, true);
+  const files = filesIn(await run(['l', '-slt', '-ba'], { archive }, limits, true));
+  let end = 0;
+  const parts = files
+    .filter(({ Encrypted }) => Encrypted !== '+')
+    .map(({ Size }) => {
+      const start = end;
+      end += Number(Size);
+      return whole.subarray(start, end);
+    });
+  // A single compressed file may not state its size, and a damaged archive breaks off.
+  return end === whole.length ? parts : [whole, ...(parts.length > 1 ? parts : [])];
+}
+
+/** @param {Buffer} archive @param {Limits} limits @returns {Promise<Entry[]>} */
+export async function entriesOf(archive, limits) {
+  const files = filesIn(await run(['l', '-slt', '-ba'], { archive }, limits))
     .filter(({ Path }) => !Path.startsWith('__MACOSX/'))
     .map((file) => ({ ...file, path: Buffer.from(file.Path, 'latin1') }));
   const names = await decodeNames(files.map(({ path }) => path));

@@ -4,14 +4,14 @@ import { decodeText, textualFormatOf } from './plain-text.js';
 
 /** @import { Content, Entry, Job } from './document-limits.js' */
 
-const office = /^(?:(?:doc|dot|xls|xlt|ppt|pps|pot)[xm]|o[dt][tsp]|epub|rtf)$/;
+export const office = /^(?:(?:doc|dot|xls|xlt|ppt|pps|pot)[xm]|o[dt][tsp]|epub|rtf)$/;
 const pictures = /^(?:jpg|a?png|gif|webp|heic|avif|jxl|jp2|tif|bmp|dng|psd)$/;
-const archives = /^(?:zip|7z|rar|tar|jar|apk|cab)$/;
-const compressed = /^(?:(?:tar\.)?gz|bz2|xz|zst)$/;
+export const archives = /^(?:zip|7z|rar|tar|jar|apk|cab)$/;
+export const compressed = /^(?:(?:tar\.)?gz|bz2|xz|zst)$/;
 const mostWrappers = 3;
 
 /** @param {Buffer} content */
-async function formatOf(content) {
+export async function formatOf(content) {
   const textual = textualFormatOf(content);
   if (textual) return textual;
   // Some signatures are two letters, with which a text may start by chance.

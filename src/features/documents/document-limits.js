@@ -20,7 +20,8 @@ export const defaultLimits = {
  * @property {number} [page] The page of a PDF to start at, from 1.
  */
 
-/** @typedef {Request & { limits: Limits }} Job */
+/** @typedef {{ pattern: string, letters: string[] }} Sought A regular expression, and runs of letters and digits in lower case. */
+/** @typedef {Request & { limits: Limits, soughtBytes?: number }} Job For a search, the input starts with a `Sought` as JSON. */
 /** @typedef {{ mediaType: string, content: Uint8Array }} Picture */
 /** @typedef {{ text: string, pictures?: Picture[], hasMore?: boolean }} Content */
 /** @typedef {{ name: string, bytes: number, isEncrypted?: boolean, read(): Promise<Buffer> }} Entry */
@@ -32,4 +33,11 @@ export class Unreadable extends Error {
     this.problem = problem;
     this.format = format;
   }
+}
+
+/** The libraries throw all sorts of things at a damaged file. @param {unknown} error @returns {Problem} */
+export function problemOf(error) {
+  // A library that is not installed is no fault of the file's.
+  if (/MODULE_NOT_FOUND|ENOENT/.test(Object(error).code)) throw error;
+  return error instanceof Unreadable ? error.problem : 'damaged';
 }

@@ -4,7 +4,8 @@ import { writeSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { readContent } from './document-formats.js';
-import { Unreadable } from './document-limits.js';
+import { problemOf } from './document-limits.js';
+import { search } from './document-search.js';
 
 /** @import { Job } from './document-limits.js' */
 
@@ -43,13 +44,18 @@ async function read({ job, content }) {
   };
 }
 
-/** The libraries throw all sorts of things at a damaged file. @param {unknown} error */
-function errorAnswer(error) {
-  if (error instanceof Unreadable) return { problem: error.problem, format: error.format };
-  // A library that is not installed is no fault of the file's.
-  if (/MODULE_NOT_FOUND|ENOENT/.test(Object(error).code)) throw error;
-  return { problem: 'damaged' };
+/** @param {{ job: Job, content: Uint8Array }} input */
+async function find({ job, content }) {
+  const input = Buffer.from(content);
+  const sought = JSON.parse(input.toString('utf8', 0, job.soughtBytes));
+  return { found: await search(input.subarray(job.soughtBytes), sought, job) };
 }
 
+/** @param {unknown} error */
+const errorAnswer = (error) => ({ problem: problemOf(error), format: Object(error).format });
+
 if (isMainThread) await supervise(JSON.parse(process.argv[2] ?? ''));
-else parentPort?.postMessage(JSON.stringify(await read(workerData).catch(errorAnswer)));
+else
+  parentPort?.postMessage(
+    JSON.stringify(await (workerData.job.soughtBytes ? find : read)(workerData).catch(errorAnswer)),
+  );

@@ -5,7 +5,7 @@ import pLimit from 'p-limit';
 import { messageOf, UserError } from '../../util/errors.ts';
 import { runProgram } from '../../util/isolation.ts';
 import type { Text } from '../../util/text.ts';
-import { defaultLimits, type Job, type Limits, type Problem, type Request } from './document-limits.js';
+import { defaultLimits, type Job, type Limits, type Problem, type Request, type Sought } from './document-limits.js';
 import { isUtf8Text, textualFormatOf } from './plain-text.js';
 
 export interface Picture {
@@ -22,9 +22,16 @@ export interface Document {
   hasMore?: boolean;
 }
 
-type Answer =
-  | { text: string; hasMore?: boolean; pictures: { mediaType: string; base64: string }[] }
-  | { problem: Problem; format?: string };
+interface Read {
+  text: string;
+  hasMore?: boolean;
+  pictures: { mediaType: string; base64: string }[];
+}
+
+interface Failure {
+  problem: Problem;
+  format?: string;
+}
 
 const reasons: Record<Problem, (limits: Limits, format?: string) => Text> = {
   encrypted: () => ({
@@ -70,7 +77,7 @@ export async function readDocument(
 ): Promise<Document> {
   if (!entry && isUtf8Text(content) && !textualFormatOf(content))
     return { text: new TextDecoder().decode(content), pictures: [] };
-  const answer = await twoAtOnce(() => askReader(content, { entry, page, limits }, signal));
+  const answer = await twoAtOnce(() => askReader<Read>([content], { entry, page, limits }, signal));
   if ('problem' in answer) throw new UserError(reasons[answer.problem](limits, answer.format));
   const pictures = answer.pictures.map(({ mediaType, base64 }) => ({
     mediaType,
@@ -79,11 +86,27 @@ export async function readDocument(
   return { ...answer, pictures };
 }
 
-async function askReader(content: Buffer, job: Job, signal: AbortSignal): Promise<Answer> {
+const searchLimits: Limits = { ...defaultLimits, characters: 100_000_000, unpackedMiB: 128, pictures: 0 };
+
+/** Whether it is anywhere in the file, or in those inside it. Gives nothing if a limit ended the search. */
+export async function searchDocument(
+  content: Buffer,
+  sought: Sought,
+  signal: AbortSignal,
+  limits = searchLimits,
+): Promise<boolean | undefined> {
+  // It may be secret, and anyone on the machine can read a process's arguments.
+  const head = Buffer.from(JSON.stringify(sought));
+  const job = { limits, soughtBytes: head.length };
+  const answer = await twoAtOnce(() => askReader<{ found: boolean }>([head, content], job, signal));
+  return 'problem' in answer ? undefined : answer.found;
+}
+
+async function askReader<Answer>(input: Buffer[], job: Job, signal: AbortSignal): Promise<Answer | Failure> {
   signal.throwIfAborted();
   const program = { argv: [process.execPath, '--no-warnings', reader, JSON.stringify(job)], env: {} };
   try {
-    return JSON.parse(await runProgram(program, { input: Readable.from(content), signal }));
+    return JSON.parse(await runProgram(program, { input: Readable.from(input), signal }));
   } catch (error) {
     const problem = messageOf(error);
     if (problem === 'time' || problem === 'memory') return { problem };

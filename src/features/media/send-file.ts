@@ -7,10 +7,11 @@ import type { Core } from '../../core.ts';
 import { send } from '../../session/outbox.ts';
 import { type CallScope, type Tool, tool } from '../../session/tool.ts';
 import type { Change } from '../../store/store.ts';
-import { maskDisguised } from '../../util/disguises.ts';
+import { maskInPieces, tracesOf } from '../../util/disguises.ts';
 import { UserError } from '../../util/errors.ts';
-import { spellingsOf } from '../../util/secrets.ts';
 import { oneLine } from '../../util/strings.ts';
+import { textualFormatOf } from '../documents/plain-text.js';
+import { searchDocument } from '../documents/read.ts';
 import { intentOnPath, readingGrant, riskOfReading } from '../workspace/grants.ts';
 import { enterWorkspace, readInside } from '../workspace/paths.ts';
 import { fileGroup } from '../workspace/prompts.ts';
@@ -22,24 +23,26 @@ const prompts = {
   either: 'Give either path, or name and content.',
   empty: 'That file is empty, so it was not sent.',
   holdsSecret: 'That file holds a configured secret, so it was not sent.',
+  unsearched: 'That file unpacks to too much to be searched for secrets, so it was not sent. Send it in smaller parts.',
 };
 
 const longestName = 200;
 
-/** Looking for disguised secrets in more than this would hold up the chats. */
-const mostSearchedBytes = 2 * 2 ** 20;
+async function maskedText(content: Buffer, secrets: readonly string[]): Promise<Buffer> {
+  const text = content.toString();
+  const masked = await maskInPieces(text, secrets);
+  return masked === text ? content : Buffer.from(masked);
+}
 
 /** Masking would ruin any file but plain text, so such a one is refused. */
-function withoutSecrets({ config, mask }: Core, content: Buffer): Buffer {
-  const isText = isUtf8(content) && !content.includes(0);
-  const holds = (secret: string): boolean =>
-    content.includes(secret) || content.includes(Buffer.from(secret, 'utf16le'));
-  const isSmallText = isText && content.length <= mostSearchedBytes;
-  if (!isSmallText && !spellingsOf(config.secrets).some(holds)) return content;
-  if (!isText) throw new UserError(prompts.holdsSecret);
-  const text = content.toString();
-  const masked = isSmallText ? maskDisguised(text, config.secrets) : mask(text);
-  return masked === text ? content : Buffer.from(masked);
+async function withoutSecrets({ config: { secrets } }: Core, original: Buffer, signal: AbortSignal): Promise<Buffer> {
+  if (secrets.length === 0) return original;
+  const isText = isUtf8(original) && !original.includes(0);
+  const content = isText ? await maskedText(original, secrets) : original;
+  if (isText && !textualFormatOf(content)) return content;
+  const found = await searchDocument(content, tracesOf(secrets), signal);
+  if (found === false) return content;
+  throw new UserError(found ? prompts.holdsSecret : prompts.unsearched);
 }
 
 interface Prepared {
@@ -50,7 +53,7 @@ interface Prepared {
 
 async function prepare(core: Core, scope: CallScope, name: string, original: Buffer): Promise<Prepared> {
   if (original.length === 0) throw new UserError(prompts.empty);
-  const content = withoutSecrets(core, original);
+  const content = await withoutSecrets(core, original, scope.signal);
   const { path, changes } = await keepForSending(core, scope, content);
   return {
     file: { name: oneLine(basename(core.mask(name)), longestName), path },
