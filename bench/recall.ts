@@ -1,6 +1,8 @@
-// `npx tsx bench/recall.ts [postgres]` times recall in a chat of 100,000 messages among a million. A time runs from the
-// model's call to the request that holds its result, so it includes the commits between them.
-import { readFileSync, writeFileSync } from 'node:fs';
+// `npx tsx bench/recall.ts sqlite|postgres [FOLDER]` times recall in a chat of 100,000 messages among a million. A time
+// runs from the model's call to the request that holds its result, so it includes the commits between them. Building
+// the store takes minutes, so one that is built in FOLDER is kept and used again.
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { saveVector } from '../src/features/memory/search/vectors.ts';
@@ -10,7 +12,7 @@ import { openPostgres } from '../src/store/postgres.ts';
 import { openSqlite, sqliteFile } from '../src/store/sqlite.ts';
 import { Store } from '../src/store/store.ts';
 import { inGroupsOf } from '../src/util/lists.ts';
-import { PostgresServer } from '../test/kit/postgres.ts';
+import { PostgresServer, queryPostgres } from '../test/kit/postgres.ts';
 import { median } from './figures.ts';
 import { member, owner, type Rig, type RigOptions, withRig } from './rig.ts';
 import { madeUpSentence, madeUpWord } from './workload.ts';
@@ -65,17 +67,25 @@ const model: RigOptions['model'] = ({ results }) => {
   return results.length > 0 ? 'Done.' : { calls: [{ name: 'recall', input }] };
 };
 
-const server = process.argv[2] === 'postgres' ? await PostgresServer.open() : undefined;
-const url = await server?.createDatabase();
-const open = async (rig: Rig): Promise<Database> => (url ? openPostgres(url) : openSqlite(rig.dataDir));
+const [kind, kept] = process.argv.slice(2);
+const folder = kept ? resolve(kept) : mkdtempSync('/var/tmp/errand-recall-');
+const [dataDir, serverDir, builtMark] = [join(folder, 'data'), join(folder, 'postgres'), join(folder, 'built')];
+const isBuilt = existsSync(builtMark);
+if (!isBuilt && existsSync(serverDir)) throw new Error(`${folder} holds half of a store. Delete it.`);
+mkdirSync(serverDir, { recursive: true });
+// PostgreSQL may run as another user.
+chmodSync(folder, 0o755);
+const server = kind === 'postgres' ? await PostgresServer.open({ folder: serverDir }) : undefined;
+const url = isBuilt ? server?.url('errand_1') : await server?.createDatabase();
+const open = async (): Promise<Database> => (url ? openPostgres(url) : openSqlite(dataDir));
 
-async function isIndexed(rig: Rig): Promise<boolean> {
+async function isIndexed(): Promise<boolean> {
   const query = sql`SELECT 1 FROM chat_log WHERE indexed = 0 LIMIT 1`;
   if (url) {
     const database = await openPostgres(url);
     return (await database.all(query).finally(() => database.close())).length === 0;
   }
-  const database = new Sqlite(sqliteFile(rig.dataDir), { readonly: true });
+  const database = new Sqlite(sqliteFile(dataDir), { readonly: true });
   const row = database.prepare(query.strings.join('')).get();
   database.close();
   return !row;
@@ -102,6 +112,10 @@ async function meanwhile(rig: Rig, what: string, isOver: () => Promise<boolean> 
 }
 
 async function timeSearches(rig: Rig): Promise<void> {
+  // Each stand-in uses the same ids again.
+  const database = await open();
+  await database.write([sql`DELETE FROM seen`, sql`DELETE FROM posted`]).finally(() => database.close());
+  rig.model.embed(anyVector);
   rig.start();
   await rig.turn(member(0), 'Look it up', { until: /^Done/ });
   await sleep(3000);
@@ -122,24 +136,33 @@ async function timeSearches(rig: Rig): Promise<void> {
   await rig.stop();
 }
 
-await withRig({ model, config: { database: url }, settings: { 'limits.commandsPerMinute': 1e9 } }, async (rig) => {
+async function build(rig: Rig): Promise<void> {
   rig.start();
   for (const account of [owner, ...Array.from({ length: chats - 1 }, (_, n) => member(n))])
     await rig.turn(account, '/whoami');
   await rig.stop();
-  await fill(await open(rig));
+  await fill(await open());
   rig.start();
-  await meanwhile(rig, 'Indexing', () => isIndexed(rig));
+  await meanwhile(rig, 'Indexing', isIndexed);
   await rig.stop();
-  await timeSearches(rig);
+  await embed(await open());
+  // A store of this age would have been vacuumed.
+  if (url) await queryPostgres(url, 'VACUUM ANALYZE');
+  writeFileSync(builtMark, '');
+}
 
+const optionsWith = (settings = {}): RigOptions => ({
+  model,
+  config: { database: url, dataDir },
+  settings: { 'limits.commandsPerMinute': 1e9, ...settings },
+});
+
+try {
+  if (!isBuilt) await withRig(optionsWith(), build);
+  await withRig(optionsWith(), timeSearches);
   console.log('With embeddings:');
-  await embed(await open(rig));
-  rig.model.embed(anyVector);
-  const config = JSON.parse(readFileSync(rig.configFile, 'utf8'));
-  writeFileSync(
-    rig.configFile,
-    JSON.stringify({ ...config, settings: { ...config.settings, 'embedding.model': embedder } }),
-  );
-  await timeSearches(rig);
-}).finally(() => server?.close());
+  await withRig(optionsWith({ 'embedding.model': embedder }), timeSearches);
+} finally {
+  await server?.stop();
+  if (!kept) rmSync(folder, { recursive: true });
+}

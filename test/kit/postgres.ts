@@ -46,13 +46,14 @@ export class PostgresServer {
     process.on('exit', this.#killOnExit);
   }
 
-  /** Unless it is `durable` it never waits for the disk, which only a power cut would show. */
-  static async open({ durable = false } = {}): Promise<PostgresServer> {
+  /** Unless it is `durable` it never waits for the disk, which only a power cut would show. A `folder` is used again. */
+  static async open({ durable = false, folder = '' } = {}): Promise<PostgresServer> {
     if (!binDir) throw new Error('PostgreSQL is not installed. Install the postgresql package.');
-    const dir = mkdtempSync(join(durable ? '/var/tmp' : tmpdir(), 'errand-postgres-'));
+    const dir = folder || mkdtempSync(join(durable ? '/var/tmp' : tmpdir(), 'errand-postgres-'));
     if (user) chownSync(dir, user.uid, user.gid);
     const options = ['--username=errand', '--auth=trust', '--encoding=UTF8', '--locale=C', '--no-sync'];
-    execFileSync(join(binDir, 'initdb'), [...options, dir], { ...user, cwd: dir });
+    if (!existsSync(join(dir, 'PG_VERSION')))
+      execFileSync(join(binDir, 'initdb'), [...options, dir], { ...user, cwd: dir });
     const server = new PostgresServer(dir, await freePort(), durable);
     await server.start();
     return server;
@@ -97,10 +98,14 @@ export class PostgresServer {
   }
 
   /** Stops it as a crash would, so the next start recovers from the log. */
-  async crash(): Promise<void> {
+  crash(): Promise<void> {
+    return this.stop('SIGQUIT');
+  }
+
+  async stop(signal: NodeJS.Signals = 'SIGINT'): Promise<void> {
     const child = this.#child;
     this.#child = undefined;
-    if (child?.kill('SIGQUIT')) await once(child, 'exit');
+    if (child?.kill(signal)) await once(child, 'exit');
   }
 
   async close(): Promise<void> {
