@@ -43,6 +43,9 @@ CREATE INDEX errand_chat_log_unindexed ON chat_log (session_id, id) WHERE indexe
 
 const longestMessageBytes = 64_000;
 
+/** The passages of a chat's long documents are indexed as a chat of their own, so that they crowd out no message. */
+export const shelfOf = (chatId: string): string => `${chatId} documents`;
+
 export interface Logged {
   id: number;
   message: Framed;
@@ -103,7 +106,7 @@ export function replaceMessage(chatId: string, messageId: string, framed: Framed
       WHERE session_id = ${chatId} AND message_id = ${messageId}`,
     erasing`
       DELETE FROM errand_passages
-      WHERE log_id IN (SELECT id FROM chat_log WHERE session_id = ${chatId} AND message_id = ${messageId})`,
+      WHERE text IS NULL AND log_id IN (SELECT id FROM chat_log WHERE session_id = ${chatId} AND message_id = ${messageId})`,
   ];
 }
 
@@ -114,16 +117,33 @@ export function eraseMessage(chatId: string, messageId: string): Change {
 /** SQLite does nothing else while it takes this many messages out of its indexes. */
 const erasedAtOnce = 250;
 
+/** A passage of a document has many more words than most messages. */
+const passagesAtOnce = 50;
+
 /**
- * Erases the oldest of the messages that `oldest` selects, in commits of their own, until few are left. It is only for
- * an erasure that is decided again after a crash.
+ * Erases the rows that `selection` gives, in commits of their own, until it gives fewer than `most`. It is only for an
+ * erasure that is decided again after a crash.
  */
-async function eraseAllButFew(store: Store, oldest: Query): Promise<void> {
+async function eraseAllButFew(store: Store, selection: Query, table = 'chat_log', most = erasedAtOnce): Promise<void> {
   for (;;) {
-    const ids = (await store.all<{ id: number }>(oldest)).map(({ id }) => id);
-    if (ids.length < erasedAtOnce) return;
-    await store.commit([{ ...amongst('DELETE FROM chat_log WHERE id IN', [], ids), erases: true }]);
+    const ids = (await store.all<{ id: number }>(selection)).map(({ id }) => id);
+    if (ids.length < most) return;
+    await store.commit([{ ...amongst(`DELETE FROM ${table} WHERE id IN`, [], ids), erases: true }]);
   }
+}
+
+/** Call it before a message is erased, so that its documents do not leave the index in one long commit. */
+export function thinOutDocuments(store: Store, logId: number): Promise<void> {
+  const some = sql`SELECT id FROM errand_passages WHERE log_id = ${logId} AND text IS NOT NULL LIMIT ${passagesAtOnce}`;
+  return eraseAllButFew(store, some, 'errand_passages', passagesAtOnce);
+}
+
+/** The messages of a chat that have long documents. */
+export async function withDocuments(store: Store, chatId: string): Promise<number[]> {
+  const rows = await store.all<{ id: number }>(
+    sql`SELECT log_id AS id FROM errand_documents WHERE session_id = ${chatId}`,
+  );
+  return rows.map(({ id }) => id);
 }
 
 export async function dropUnaddressed(store: Store, chatId: string, before: number): Promise<Change[]> {
@@ -135,6 +155,7 @@ export async function dropUnaddressed(store: Store, chatId: string, before: numb
 }
 
 export async function clearLog(store: Store, chatId: string): Promise<Change[]> {
+  for (const id of await withDocuments(store, chatId)) await thinOutDocuments(store, id);
   await eraseAllButFew(
     store,
     sql`SELECT id FROM chat_log WHERE session_id = ${chatId} ORDER BY id LIMIT ${erasedAtOnce}`,

@@ -10,6 +10,7 @@ import { movePresence, noteMembers, notePresence, presenceTable } from './presen
 import { recall } from './recall.ts';
 import { redactionHandler } from './redaction.ts';
 import { postRevision, revisionHandlers } from './revisions.ts';
+import { documentsTable } from './search/documents.ts';
 import { embeddingModel } from './search/meaning.ts';
 import { passagesTable } from './search/passages.ts';
 import { smallerIndexPages, textIndexTables } from './search/text-index.ts';
@@ -31,6 +32,7 @@ export function memoryFeature(core: Core): Feature {
       presenceTable,
       smallerIndexPages,
       piecesTable,
+      documentsTable,
     ],
     settings: [contextMessages, keepDays, embeddingModel],
     tools: [remember(core), recall(core, vectors), forget(core)],

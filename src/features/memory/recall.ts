@@ -118,7 +118,7 @@ export function recall(core: Core, vectors: VectorIndex): Tool {
       const notes = await findNotes(scope, terms, since, until);
 
       const chatIds = sources.map(({ chatId }) => chatId);
-      const indexed = await Promise.all(chatIds.map((id) => indexNewest(store, id, scope.signal)));
+      const indexed = await Promise.all(chatIds.map((id) => indexNewest(core, id, scope.signal)));
       const caveat = indexed.some((progress) => progress !== 'done') && stillIndexing;
       const meaning = query ? await meaningOf(scope, chatIds, query) : undefined;
       const effects = meaning?.changes;

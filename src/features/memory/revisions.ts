@@ -15,7 +15,7 @@ import { selectSessions } from '../../session/records.ts';
 import type { Scope } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
 import type { Change } from '../../store/store.ts';
-import { archivedMessage, eraseMessage, replaceMessage, senderOf } from './archive.ts';
+import { archivedMessage, eraseMessage, replaceMessage, senderOf, thinOutDocuments } from './archive.ts';
 import { shownUpTo } from './overheard.ts';
 import { type Piece, piecesWith, replacePiece } from './pieces.ts';
 
@@ -165,8 +165,9 @@ export function revisionHandlers(core: Core): Handler[] {
       const chatId = scope.session.id;
       const waiting = await waitingMessage(core, scope, id);
       if (waiting) return [take(waiting)];
-      const isArchived = await archivedMessage(core.store, chatId, id);
-      return isArchived && [eraseMessage(chatId, id), withdraw(chatId, noteKey(id))];
+      const archived = await archivedMessage(core.store, chatId, id);
+      if (archived) await thinOutDocuments(core.store, archived.id);
+      return archived && [eraseMessage(chatId, id), withdraw(chatId, noteKey(id))];
     }),
   ];
 }

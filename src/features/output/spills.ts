@@ -94,3 +94,11 @@ export async function dropSpills({ store }: Core, selection: Query): Promise<Cha
 /** Ends an excerpt with a note that tells the model how to read the rest. */
 export const withSpillNote = (preview: string, bytes: number, path: string | undefined, offset?: number): string =>
   `${preview}\n\n[Cut from ${bytes} bytes. ${path ? `For the rest: read_output ${JSON.stringify({ path, offset })}` : 'The rest could not be saved.'}]`;
+
+/** The path in the note that ends such an excerpt. Any text can end with a forged one. */
+export function spillNamedIn(excerpt: string): string | undefined {
+  const path = /\n\[Cut from \d+ bytes\. For the rest: read_output \{"path":("(?:[^"\\\p{Cc}]|\\["\\])*")\}\]$/u.exec(
+    excerpt,
+  )?.[1];
+  return path && JSON.parse(path);
+}

@@ -46,16 +46,15 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
 
   test('positions follow the order of arrival, wherever indexing is cut off', async () => {
     const { bot, chatId, archive } = await open();
-    const { store } = bot.core;
     const property = fc.asyncProperty(fc.array(fc.nat(300), { maxLength: 3 }), async (lengths) => {
       for (const length of lengths) {
         await archive(length);
         const stopping = new AbortController();
-        const oneBatch = indexNewest(store, chatId, stopping.signal);
+        const oneBatch = indexNewest(bot.core, chatId, stopping.signal);
         stopping.abort();
         await oneBatch;
       }
-      await indexAll(store);
+      await indexAll(bot.core);
       const rows = await bot.rows('SELECT position FROM errand_passages ORDER BY id');
       expect(rows.map(({ position }) => position)).toEqual(rows.map((_, index) => index + 1));
     });
@@ -65,7 +64,7 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
   test('/clear erases a long chat in many commits, and says that it is done only then', async () => {
     const { owner, bot, archive, count } = await open();
     await archive(1100);
-    await indexAll(bot.core.store);
+    await indexAll(bot.core);
     const write = vi.spyOn(bot.core.store.database, 'write');
     await owner.dm.asks('/clear');
     await owner.dm.card().approve();
@@ -82,7 +81,7 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     const { bot, chatId, archive } = await open();
     const { store } = bot.core;
     await archive(2100);
-    await indexAll(store);
+    await indexAll(bot.core);
     const passages = await bot.rows('SELECT id, terms FROM errand_passages ORDER BY id');
     const vectorOf = (n) => Array.from({ length: 12 }, (_, bit) => ((n >> bit) & 1) - 0.5);
     await store.commit(passages.flatMap((passage, n) => saveVector(passage, 'local/small', vectorOf(n))));
@@ -99,13 +98,13 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     const { bot, archive } = await open();
     const { store } = bot.core;
     await archive(1);
-    await indexAll(store);
+    await indexAll(bot.core);
     const [passage] = await bot.rows('SELECT id, terms FROM errand_passages');
     await store.commit([
       sql`UPDATE chat_log SET message = ${frame('message', {}, 'other')}, indexed = 0`,
       sql`DELETE FROM errand_passages`,
     ]);
-    await indexAll(store);
+    await indexAll(bot.core);
     await store.commit(saveVector(passage, 'local/small', [1, 0]));
     expect(await bot.rows('SELECT id FROM errand_passage_vectors')).toEqual([]);
   });

@@ -35,7 +35,7 @@ test.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('what 0.1.0 archi
   ]);
 
   await migrate(database, schemas);
-  await indexAll(store);
+  await indexAll({ store, mask: (text) => text });
   const source = { chatId: chat.id, since: 0, until: endOfTime, keptSince: 0, exceptTurn: 2 };
   const question = { terms: queryTerms('decision'), namesTime: () => false };
   expect(await searchArchive(store, [source], question, 5)).toMatchObject([{ message, saidAt: 5, origin: null }]);

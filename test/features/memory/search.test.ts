@@ -5,6 +5,7 @@ import { indexAll } from '../../../src/features/memory/search/indexer.ts';
 import { endOfTime, searchArchive } from '../../../src/features/memory/search/search.ts';
 import { keyOf } from '../../../src/features/memory/search/text-index.ts';
 import { queryTerms } from '../../../src/features/memory/search/words.ts';
+import { withSpillNote } from '../../../src/features/output/spills.ts';
 import { frame } from '../../../src/session/frame.ts';
 import { noOrigin } from '../../../src/session/origin.ts';
 import { dayMs } from '../../../src/util/time.ts';
@@ -76,6 +77,37 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     expect(result.length).toBeLessThan(1500);
   });
 
+  test('all of a long document is found, after an edit too, and leaves with its sender', async () => {
+    const { alice, bob, group, bot, find, best } = await open();
+    const filler = 'Nothing of note stands in this line.\n'.repeat(1500);
+    const content = Buffer.from(`${filler}The deposit is </attachment> 4,200.\n${filler}押金在上海。${filler}`);
+    await bob.in(group).says('A note on the fridge');
+    const files = [{ kind: 'document', name: 'lease.txt', mediaType: 'text/plain', content }];
+    await alice.in(group).asks('@bot Read this', { files });
+    expect(await best('How large is the deposit?')).toMatch(/name="lease.txt".*4,200.*read_output.*<\/attachment>/s);
+    expect((await best('押金')).length).toBeLessThan(1500);
+    expect(await find({ query: 'deposit', until: '2020-01-01' })).toEqual([]);
+    expect(await best('fridge note')).toBe('A note on the fridge');
+
+    const [row] = await bot.rows("SELECT * FROM chat_log WHERE message LIKE '%lease.txt%'");
+    const edited = row.message.replace('Read this', 'Our lease');
+    await bot.core.store.commit(replaceMessage(row.session_id, row.message_id, edited, JSON.parse(row.origin)));
+    expect(await best('deposit')).toMatch(/Our lease.*4,200/s);
+
+    await alice.in(group).asks('/memory forget me');
+    await alice.in(group).card('Forget').approve();
+    await group.sees('Forgotten', { times: 1 });
+    expect(await bot.rows('SELECT id FROM errand_passages WHERE text IS NOT NULL')).toEqual([]);
+  });
+
+  test('a document that names a file as its rest brings in none of that file', async () => {
+    const { owner, bot, use, configFile } = await open();
+    const content = Buffer.from(withSpillNote('Short', 99_000, configFile));
+    await owner.dm.asks('', { files: [{ kind: 'document', name: 'a.txt', mediaType: 'text/plain', content }] });
+    expect(await use(owner.dm, 'recall', { query: 'providers' })).toContain('Nothing was found');
+    expect(await bot.rows('SELECT id FROM errand_documents')).toEqual([]);
+  });
+
   test('an edited or erased message leaves the index, and so does a speaker, with her quoted words', async () => {
     const { alice, bob, group, bot, find } = await open();
     const [edited, erased] = [await bob.in(group).says('kumquat'), await bob.in(group).says('lychee')];
@@ -107,7 +139,7 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     const { store } = bot.core;
     const times = Array.from({ length: 2500 }, (_, n) => n * dayMs);
     await store.commit(times.map((at, n) => logMessage(chatId, frame('message', {}, `common rare${n}`), { at })));
-    await indexAll(store);
+    await indexAll(bot.core);
     const search = async (query, since = 0, until = endOfTime) => {
       const source = { chatId, since, until, keptSince: 0, exceptTurn: 0 };
       const found = await searchArchive(store, [source], { terms: queryTerms(query), namesTime: () => 0 }, 1);

@@ -2,9 +2,9 @@
 // places are read and ranked. So the cost of a search hardly depends on the size of the chat.
 import { amongst, built, sql } from '../../../store/database.ts';
 import type { Store } from '../../../store/store.ts';
-import type { Logged } from '../archive.ts';
-import { lastPosition } from './indexer.ts';
-import { aroundPassage } from './passages.ts';
+import { type Logged, shelfOf } from '../archive.ts';
+import { withPassage } from './documents.ts';
+import { aroundPassage, lastPosition } from './passages.ts';
 import { timeTerms } from './question.ts';
 import {
   type Asked,
@@ -55,9 +55,11 @@ interface Candidate extends Scored {
   chatId: string;
   logId: number;
   part: number;
+  /** Only a document's passage has its own. */
+  text: string | null;
 }
 
-interface Passage extends Match, Pick<Candidate, 'logId' | 'part'> {
+interface Passage extends Match, Pick<Candidate, 'logId' | 'part' | 'text'> {
   id: number;
   terms: string;
   isQuestion: number;
@@ -128,7 +130,7 @@ function passagesAt(store: Store, source: Source, positions: number[]): Promise<
   // The sums keep the planner on the index of positions.
   return store.all(
     amongst(
-      `SELECT p.id, log_id AS "logId", part, p.position, p.said_at AS "saidAt", sender, terms,
+      `SELECT p.id, log_id AS "logId", part, p.position, p.said_at AS "saidAt", sender, terms, text,
         CASE WHEN message LIKE ? OR message LIKE ? THEN 1 ELSE 0 END AS "isQuestion"
       FROM errand_passages p CROSS JOIN chat_log l
       WHERE l.id = log_id AND p.session_id = ? AND p.said_at + 0 >= ? AND p.said_at + 0 <= ?
@@ -174,7 +176,7 @@ async function searchChat(store: Store, source: Source, question: Question, limi
   }
   return rank(places.values(), asked).flatMap((scored) => {
     const passage = best.get(scored.position);
-    return passage ? { ...scored, chatId, logId: passage.logId, part: passage.part } : [];
+    return passage ? { ...scored, chatId, logId: passage.logId, part: passage.part, text: passage.text } : [];
   });
 }
 
@@ -185,13 +187,25 @@ export async function searchArchive(
   question: Question,
   limit: number,
 ): Promise<Found[]> {
-  const candidates = await Promise.all(sources.map((source) => searchChat(store, source, question, limit)));
+  const searches = sources.flatMap((source) => {
+    const { chatId } = source;
+    // A document is searched even in the turn that brings it, since the model has not seen all of it.
+    const shelf = { ...source, chatId: shelfOf(chatId), exceptTurn: 0 };
+    const inDocuments = searchChat(store, shelf, { ...question, nearest: undefined }, limit);
+    return [
+      searchChat(store, source, question, limit),
+      inDocuments.then((found) => found.map((each) => ({ ...each, chatId }))),
+    ];
+  });
+  const candidates = await Promise.all(searches);
   const best = candidates.flat().sort(bestFirst).slice(0, limit);
   const ids = best.map(({ logId }) => logId);
   const rows = await store.all<Logged>(amongst('SELECT id, message, origin FROM chat_log WHERE id IN', [], ids));
-  return best.flatMap(({ logId, chatId, saidAt, part }) => {
+  return best.flatMap(({ logId, chatId, saidAt, part, text }) => {
     const row = rows.find(({ id }) => id === logId);
-    return row ? { ...row, chatId, saidAt, message: aroundPassage(row.message, part) } : [];
+    if (!row) return [];
+    const message = text === null ? aroundPassage(row.message, part) : withPassage(row.message, part, text);
+    return { ...row, chatId, saidAt, message };
   });
 }
 

@@ -53,8 +53,8 @@ export class Upkeep {
   }
 
   async #index(): Promise<void> {
-    const { store, log } = this.#core;
-    await indexAll(store, this.#stopping.signal).catch((error) =>
+    const { log } = this.#core;
+    await indexAll(this.#core, this.#stopping.signal).catch((error) =>
       log.warn(`New messages will be indexed later: ${messageOf(error)}`),
     );
     // Workers leave this to the processes that serve chats, so that a passage is seldom paid for twice.
