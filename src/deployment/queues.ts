@@ -35,6 +35,16 @@ type WakeQueue = Queue<null, void, string, null, void, string, PostgresQueueBack
 
 type WakeJob = Job<null, void, string, number>;
 
+/** No job here is delayed or rate-limited, so a worker need not ask about those each time that it finds none. */
+const leanBackend: typeof createPostgresBackend = (...args) => {
+  const backend = createPostgresBackend(...args);
+  const run = Reflect.get(backend, 'run').bind(backend);
+  return Object.assign(backend, {
+    run: async (command: string, params: unknown[]) =>
+      command === 'next_signal' || command === 'next_delay' ? { rows: [] } : run(command, params),
+  });
+};
+
 /** Takes one job at a time, without limit: a session that needs a slot waits for it in this process. */
 class LaneWorker extends Worker<null, void, string, PostgresQueueBackend, number, Connection> {
   /** How many jobs this process can run before it yields new ones to the others. */
@@ -116,7 +126,7 @@ export class Queues {
       name,
       (job, _token, lost) => run(job.name, lost as AbortSignal),
       options,
-      createPostgresBackend,
+      leanBackend,
     );
     worker.capacity = capacity;
     this.#workers.push(worker);

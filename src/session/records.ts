@@ -105,7 +105,7 @@ export interface SessionRow {
 export const defaultQueue = 'default';
 
 /** The session was created, stepped, renamed or deleted. */
-export const sessionChanged = topic<string>('session.changed', 'shared');
+export const sessionChanged = topic<string>('session.changed', 'shared', { mayWait: true });
 
 /** A query for `SessionRow`s, given the rest of it, in which the table is `s`. */
 export const selectSessions = sqlAfter(

@@ -51,7 +51,7 @@ export interface Database {
   /** Runs `work` while no other process that shares this database runs any. */
   whileOthersWait?(work: () => Promise<void>): Promise<void>;
   /** Carries hints between the processes that share this database. */
-  readonly relay?: { send(hint: string): void; receive(listener: (hint: string) => void): void };
+  readonly relay?: { send(hint: string, mayWait?: boolean): void; receive(listener: (hint: string) => void): void };
   close(): Promise<void>;
 }
 

@@ -7,6 +7,9 @@ import { stayConnected } from './postgres-connection.ts';
 
 /** A notification holds under 8000 bytes. */
 const chunkChars = 7800;
+/** Each notification wakes every process, so a hint that may wait has this long to go with another. */
+const waitMs = 100;
+const notify = "SELECT pg_notify('errand', chunk) FROM unnest($1::text[]) chunk";
 
 type Relay = NonNullable<Database['relay']> & { close(): Promise<void> };
 
@@ -42,12 +45,14 @@ export async function openRelay(url: string): Promise<Relay> {
   const unsent: string[] = [];
   const closing = new AbortController();
   let connection: pg.Client | undefined;
+  let timer: NodeJS.Timeout | undefined;
 
   const sending = new KeyedWorker(async () => {
+    clearTimeout(timer);
+    timer = undefined;
+    if (unsent.length === 0) return;
     const chunks = chunksOf(self, unsent.splice(0));
-    await connection
-      ?.query("SELECT pg_notify('errand', chunk) FROM unnest($1::text[]) chunk", [chunks])
-      .catch(() => undefined);
+    await connection?.query({ name: 'notify', text: notify, values: [chunks] }).catch(() => undefined);
   });
   const deliver = (hint: string): void => {
     for (const listener of listeners) listener(hint);
@@ -65,13 +70,15 @@ export async function openRelay(url: string): Promise<Relay> {
   });
 
   return {
-    send(hint) {
+    send(hint, mayWait) {
       unsent.push(hint);
-      sending.wake('');
+      if (mayWait) timer ??= setTimeout(() => sending.wake(''), waitMs);
+      else sending.wake('');
     },
     receive: (listener) => void listeners.push(listener),
     async close() {
       listeners.length = 0;
+      sending.wake('');
       await sending.drained();
       closing.abort();
     },

@@ -9,6 +9,7 @@ export interface Hint {
   topic: string;
   data: unknown;
   shared: boolean;
+  mayWait?: boolean;
 }
 
 export type Change = Query | Hint;
@@ -19,9 +20,10 @@ export interface Topic<Data> {
   readonly topic: string;
 }
 
-/** A shared topic reaches every process that uses the database. */
-export function topic<Data>(name: string, reach: 'local' | 'shared'): Topic<Data> {
-  return Object.assign((data: Data): Hint => ({ topic: name, data, shared: reach === 'shared' }), { topic: name });
+/** A shared topic reaches every process that uses the database. One that `mayWait` does so within a moment. */
+export function topic<Data>(name: string, reach: 'local' | 'shared', { mayWait = false } = {}): Topic<Data> {
+  const shared = reach === 'shared';
+  return Object.assign((data: Data): Hint => ({ topic: name, data, shared, mayWait }), { topic: name });
 }
 
 interface DropPolicy {
@@ -73,7 +75,7 @@ export class Store {
 
   announce(hint: Hint): void {
     this.#emit(hint);
-    if (hint.shared) this.database.relay?.send(JSON.stringify(hint));
+    if (hint.shared) this.database.relay?.send(JSON.stringify(hint), hint.mayWait);
   }
 
   /** Returns the function that stops listening. A listener that fails is logged, and harms no other. */

@@ -45,6 +45,20 @@ describe.skipIf(lacksPostgres)(postgresSuite, () => {
     expect(listener.heard).toEqual([...texts, 'back']);
   });
 
+  test('a hint that may wait arrives by itself, in its place before a later one, and before a process leaves', async () => {
+    const url = await freshDatabase();
+    const [database, listener] = [await openPostgres(url), await join(url)];
+    const [store, later] = [new Store(database), topic<string>('news', 'shared', { mayWait: true })];
+    store.announce(later('alone'));
+    await until(() => listener.heard.length === 1, 'the hint');
+    for (const hint of [later('first'), news('second')]) store.announce(hint);
+    await until(() => listener.heard.length === 3, 'both hints');
+    store.announce(later('last'));
+    await database.close();
+    await until(() => listener.heard.length === 4, 'the last hint');
+    expect(listener.heard).toEqual(['alone', 'first', 'second', 'last']);
+  });
+
   test('a lost server is an outage, and reads, writes and hints all come back with it', async () => {
     const url = await freshDatabase();
     const server = await sharedPostgres();
