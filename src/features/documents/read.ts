@@ -86,7 +86,7 @@ export async function readDocument(
   return { ...answer, pictures };
 }
 
-const searchLimits: Limits = { ...defaultLimits, characters: 100_000_000, unpackedMiB: 128, pictures: 0 };
+const searchLimits: Limits = { ...defaultLimits, ms: 90_000, characters: 100_000_000, unpackedMiB: 128, pictures: 0 };
 
 /** Whether it is anywhere in the file, or in those inside it. Gives nothing if a limit ended the search. */
 export async function searchDocument(

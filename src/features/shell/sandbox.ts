@@ -1,5 +1,5 @@
 // A command's view of the machine under bubblewrap: the system's programs, its workspace and its chat's attachments.
-import { type FileHandle, stat } from 'node:fs/promises';
+import { type FileHandle, readdir, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { ConfigFile } from '../../config/config.ts';
@@ -21,6 +21,12 @@ const gitConfig = join(packageRoot, 'builtin', 'gitconfig');
 interface Mount {
   path: string;
   args: string[];
+}
+
+/** Distributions keep these in /etc, in a folder for each version, and Java does little without them. */
+async function javaFiles(): Promise<string[]> {
+  const versions = (await readdir('/etc').catch(() => [])).filter((name) => /^java-?\d+-openjdk$/.test(name));
+  return versions.flatMap((name) => [`/etc/${name}/security`, `/etc/${name}/logging.properties`]);
 }
 
 let takesSize: Promise<boolean> | undefined;
@@ -45,7 +51,7 @@ async function baseArguments(scratchBytes?: number): Promise<string[]> {
   return [
     ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
     ...(await Promise.all(folders)).flat(),
-    ...systemFiles.flatMap((path) => ['--ro-bind-try', path, path]),
+    ...[...systemFiles, ...(await javaFiles())].flatMap((path) => ['--ro-bind-try', path, path]),
     ...['--ro-bind-try', gitConfig, '/etc/gitconfig'],
     ...['--proc', '/proc', '--dev', '/dev', '--setenv', 'HOME', '/tmp', '--unsetenv', 'TMPDIR'],
     ...scratchFolders.flatMap((path) => [...size, '--tmpfs', path]),
