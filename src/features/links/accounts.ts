@@ -10,6 +10,9 @@ import { randomId } from '../../util/ids.ts';
 export const linksTable = `CREATE TABLE errand_links (account TEXT PRIMARY KEY, person TEXT NOT NULL);
 CREATE INDEX errand_links_by_person ON errand_links (person)`;
 
+/** An account that is `apart` has been unlinked, so from then on only a link joins it to another. */
+export const apartColumn = 'ALTER TABLE errand_links ADD COLUMN apart INTEGER NOT NULL DEFAULT 0';
+
 type Services = Pick<Core, 'store' | 'authority'>;
 
 async function linkedTo(store: Store, account: string): Promise<string[]> {
@@ -19,14 +22,27 @@ async function linkedTo(store: Store, account: string): Promise<string[]> {
   return rows.map((row) => row.account);
 }
 
-/** This account first, and then the person's others. The owner's accounts are one without any link. */
+/**
+ * The accounts that are the owner's without any link. Two owners on one platform show that there are several people,
+ * and then nothing tells which accounts belong together.
+ */
+function soleOwnersAccounts(owners: readonly string[]): string[] {
+  const platforms = new Set(owners.map((id) => splitPersonId(id).platform));
+  const isOnePerson = platforms.size === new Set(owners).size;
+  return [...(isOnePerson ? owners : []), ...localPlatforms.map((platform) => `${platform}:owner`)];
+}
+
+/** This account first, and then the person's others. */
 export async function accountsOf({ store, authority }: Services, account: string): Promise<string[]> {
   const linked = [account, ...(await linkedTo(store, account))];
   if (linked.some((id) => authority.isOwner({ id }))) {
-    const owners = [...authority.owners, ...localPlatforms.map((platform) => `${platform}:owner`)];
-    const all = await store.all<{ account: string; person: string }>(sql`SELECT account, person FROM errand_links`);
+    const all = await store.all<{ account: string; person: string; apart: number }>(sql`SELECT * FROM errand_links`);
+    const owners = soleOwnersAccounts(authority.owners).filter(
+      (id) => !all.some((row) => row.account === id && row.apart),
+    );
     const hers = new Set(all.filter((row) => owners.includes(row.account)).map(({ person }) => person));
-    linked.push(...owners, ...all.filter(({ person }) => hers.has(person)).map((row) => row.account));
+    if (linked.some((id) => owners.includes(id)))
+      linked.push(...owners, ...all.filter(({ person }) => hers.has(person)).map((row) => row.account));
   }
   return [account, ...new Set(linked.filter((id) => id !== account).sort())];
 }
@@ -55,4 +71,6 @@ export function link(one: string, other: string): Change[] {
   ]);
 }
 
-export const unlink = (account: string): Change => sql`DELETE FROM errand_links WHERE account = ${account}`;
+export const unlink = (account: string): Change => sql`
+  INSERT INTO errand_links (account, person, apart) VALUES (${account}, ${randomId()}, 1)
+  ON CONFLICT (account) DO UPDATE SET person = excluded.person, apart = 1`;

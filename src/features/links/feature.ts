@@ -8,7 +8,7 @@ import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
 import type { Text } from '../../util/text.ts';
-import { accountsOf, isBanned, link, linksTable, unlink } from './accounts.ts';
+import { accountsOf, apartColumn, isBanned, link, linksTable, otherAccountsOf, unlink } from './accounts.ts';
 import {
   codeLimits,
   codesTables,
@@ -52,10 +52,6 @@ const texts = {
     en: `"${account}" is not linked to this account. /memory lists those that are.`,
     zh: `“${account}”没有与此账号关联。/memory 会列出已关联的账号。`,
   }),
-  ownersAreOne: {
-    en: 'The accounts under owners in the config are always one person, and no other is linked to them.',
-    zh: '配置中 owners 下的账号始终视为同一个人，目前没有其他账号与之关联。',
-  },
   unlinked: {
     en: 'Unlinked. Each note stays with the account that made it.',
     zh: '已解除关联。每条笔记留在创建它的账号下。',
@@ -98,18 +94,17 @@ async function runUnlink(core: Core, named: string, { person, chat }: Incoming):
   if (chat.address.type !== 'dm') throw new UserError(texts.onlyInPrivate);
   const accounts = await accountsOf(core, person.id);
   if (named && !accounts.includes(named)) throw new UserError(texts.notYours(oneLine(named)));
-  if (accounts.length === 1) throw new UserError(texts.notLinked);
+  if (!named && (await otherAccountsOf(core, person.id)).length === 0) throw new UserError(texts.notLinked);
+  // A link raises no level, so only an owner parts an owner's account from her others.
   const isOwner = (id: string): boolean => core.authority.isOwner({ id });
-  if (accounts.every(isOwner)) throw new UserError(texts.ownersAreOne);
-  const leaving = named || person.id;
-  const parted = isOwner(leaving) ? accounts.filter(isOwner) : [leaving];
-  return { reply: texts.unlinked, changes: [...parted.map(unlink), ...accounts.map(dropCodeOf)] };
+  const leaving = named && (isOwner(person.id) || !isOwner(named)) ? named : person.id;
+  return { reply: texts.unlinked, changes: [unlink(leaving), ...accounts.map(dropCodeOf)] };
 }
 
 export function linksFeature(core: Core): Feature {
   return {
     name: 'links',
-    schema: [[linksTable, codesTables].join(';\n')],
+    schema: [[linksTable, codesTables].join(';\n'), apartColumn],
     commands: [
       {
         name: 'link',

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { canRead } from '../../../src/adapters/discord/membership.ts';
 import { setLevel } from '../../../src/authority/authority.ts';
+import { accountsOf } from '../../../src/features/links/accounts.ts';
 import { call, crashAtEveryCommit, noCards, openWorld, use as useOnce } from '../../kit/index.ts';
 import { codeIn, link, openMemory } from './setup.ts';
 
@@ -31,14 +32,31 @@ describe('links', () => {
     expect(await alice.dm.asks('/unlink')).toContain('not linked');
   });
 
-  test("the owner's accounts are one without a link", async () => {
-    const { owner, admin, remember, lastRequest } = await openMemory({
-      config: { owners: ['telegram:1001', 'telegram:1002'] },
+  test("one owner's accounts are one without a link, until she parts them", async () => {
+    const { owner, bot } = await openMemory({ config: { owners: ['telegram:1001', 'discord:7'] } });
+    expect(await accountsOf(bot.core, 'discord:7')).toEqual(expect.arrayContaining([owner.id, 'terminal:owner']));
+    expect(await owner.dm.asks('/memory')).toContain('discord:7');
+    expect(await owner.dm.asks('/unlink discord:7')).toContain('Unlinked');
+    expect(await accountsOf(bot.core, 'discord:7')).toEqual(['discord:7']);
+    expect(await accountsOf(bot.core, 'terminal:owner')).toContain(owner.id);
+    expect(await owner.dm.asks('/unlink')).toContain('not linked');
+  });
+
+  test('two owners share no notes, unless they link their accounts', async () => {
+    const { owner, admin, bot, remember, use, lastRequest } = await openMemory({
+      config: { owners: ['telegram:1001', 'telegram:1002', 'discord:7'] },
     });
     await remember(owner.dm, 'Allergic to quince');
+    await use(admin.dm, 'recall');
+    expect(lastRequest().raw).not.toContain('quince');
+    for (const other of ['discord:7', 'console:owner'])
+      expect(await accountsOf(bot.core, other)).not.toContain(owner.id);
+    await admin.dm.asks('/memory forget me');
+    await admin.dm.card('Forget').approve();
+    await admin.dm.sees('Forgotten');
+    await link(owner, admin);
     await admin.dm.asks('hi');
     expect(lastRequest().raw).toContain('quince');
-    expect(await admin.dm.asks('/unlink')).toContain('always one person');
   });
 
   test('a code works once, briefly and in private, and guesses are limited', async () => {
