@@ -105,6 +105,9 @@ export function collectSecrets(config: Config, variables: Env): string[] {
     ...secretsInVariables(variables),
     ...servers.flatMap(secretsInServer),
     ...secretsInValues({ providers, adapters, database, search }),
+    ...secretsInValues({ providers, adapters, search }, (name, value) =>
+      /^https?:/i.test(value) ? unnamedSecretsIn(name, value) : [],
+    ),
   ]);
 }
 

@@ -200,6 +200,20 @@ describe('variables', () => {
     expect(config.secrets.toSorted()).toEqual([inPath, bare, inHeader].sort());
   });
 
+  test("a key in the path of a service's address is a secret, and a model's name there is not", async () => {
+    const keys = ['q7Zk2mP9xW4nB8vT3cL6', 'f3a9c1e7b5d2a8c4e6f0b1d3', 'Hy5tG8jK2wQ9zX4rM7vN'];
+    const baseUrl = `https://gateway.test/${keys[0]}/gpt-4o-mini-2024-07-18/v1`;
+    const { config } = await load(
+      JSON.stringify({
+        providers: { gateway: { type: 'openai-compatible', baseUrl } },
+        search: { type: 'searxng', baseUrl: `https://search.test/${keys[1]}` },
+        adapters: { telegram: { token: '1:abc', apiRoot: `https://relay.test/${keys[2]}` } },
+        settings: { model: 'gateway/m' },
+      }),
+    );
+    expect(config.secrets.toSorted()).toEqual(keys.toSorted());
+  });
+
   test('secrets are found wherever they stand, and nothing else is', async () => {
     const { config } = await load(
       `database: postgres://errand:p%40ssword@db/errand
