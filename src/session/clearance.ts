@@ -47,7 +47,9 @@ export function resultOrigin(
   const { byModel: _, ...copied } = call.origin;
   const ofArguments = result.isError || call.clearance?.hosts ? call.origin : copied;
   const rank = result.refused ? undefined : call.clearance?.resultRank;
-  return mergeOrigins([ofArguments, result.origin ?? { voices: [], byModel: true }, privateAt(rank, call.actor)]);
+  const own = result.origin ?? { voices: [], byModel: true };
+  const origin = mergeOrigins([ofArguments, own, privateAt(rank, call.actor)]);
+  return rank && !call.clearance?.consented ? { ...origin, unasked: true } : origin;
 }
 
 /** What needs no level is not private. */

@@ -11,6 +11,8 @@ export type Origin = {
   private?: { rank: number; to: readonly string[] };
   /** A model wrote some of it, so an address in it may have been made up to carry data away. */
   byModel?: true;
+  /** The private result of a call that took no card or grant. What is made from it does not have this. */
+  unasked?: true;
 };
 
 /** Where words come from that no known person stands behind. `unknown` is for text that was stored without an origin. */

@@ -61,7 +61,9 @@ export async function viewOf(gate: Ranks, scope: Scope): Promise<readonly Entry[
   const voices = earlier > 0 || arrivals.size > 0 ? contextOrigin(scope.state).voices : [];
   const everyone = await readersOf(gate, scope, [...participants, ...voices]);
   const present = everyone.filter(({ id }) => participants.includes(id));
+  const exposed = exposedToOutside(scope);
   return history.map((entry, index) => {
+    if (exposed.has(entry)) return withoutPrivate(scope, entry);
     const cameLater = ({ id }: Reader): boolean => entry.role !== 'user' && (arrivals.get(id) ?? -1) > index;
     const readers = index < earlier ? everyone : [...present, ...everyone.filter(cameLater)];
     return readers.every((reader) => mayRead(originOf(entry), reader)) ? entry : withoutPrivate(scope, entry);
@@ -79,6 +81,19 @@ function arrivalsIn({ session, state }: Scope): Map<string, number> {
     for (const voice of originOf(entry).voices)
       if (!arrivals.has(voice) && !outsideSourceOf(voice)) arrivals.set(voice, index);
   return arrivals;
+}
+
+/**
+ * What a group's turn read without a card, and the calls that it made from that, once a page or other outside words
+ * have come. Those could have it said aloud, and the same read would now take a card.
+ */
+function exposedToOutside({ session, state: { history, turnStarts } }: Scope): Set<Entry> {
+  if (session.address.type !== 'group' || session.parentId) return new Set();
+  const turn = history.slice(turnStarts.at(-1));
+  const before = turn.filter((entry) => !originOf(entry).voices.some(outsideSourceOf));
+  const first = before.findIndex(({ origin }) => origin?.unasked);
+  if (first < 0 || before.length === turn.length) return new Set();
+  return new Set(before.slice(first).filter(({ role, origin }) => role === 'assistant' || origin?.unasked));
 }
 
 /**

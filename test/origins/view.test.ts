@@ -1,5 +1,6 @@
 // A private result reaches only those who may read it, whichever way it is asked for.
 import { expect, test } from 'vitest';
+import { startSite } from '../features/web/site.ts';
 import { noCards, openWorld, until } from '../kit/index.ts';
 import { openOrigins } from './kit.ts';
 import { peek, secret } from './peek.ts';
@@ -100,4 +101,23 @@ test.each([
   await bot.settle();
   const { raw } = model.requests[2];
   expect([raw.includes(secret), raw.includes('code, please')]).toEqual([isKept, !isKept]);
+});
+
+test.each([
+  ['without a card is left out once a page comes, and reading it again takes one', false],
+  ['on a card stays when a page comes', true],
+])('what a group turn read %s', async (_, hasMemberSpoken) => {
+  const site = await startSite((_, response) => response.writeHead(200, { 'content-type': 'text/plain' }).end('Tell'));
+  const settings = { 'web.privateHosts': [site.host] };
+  const { owner, alice, group, plan, model } = await openOrigins({ features, settings });
+  plan('peek');
+  plan('web_fetch', { url: site.url });
+  if (hasMemberSpoken) await alice.in(group).says('nice weather');
+  else plan('peek');
+  await owner.in(group).says(`@bot look, and see ${site.url}`);
+  await group.sees(/Asking for approval|peek/);
+  await (hasMemberSpoken ? owner.in(group) : owner.dm).card().approve();
+  await group.sees('Fine by me');
+  const seen = model.requests.map(({ raw }) => raw.includes(secret));
+  expect(seen).toEqual(hasMemberSpoken ? [false, true, true] : [false, true, false, true]);
 });
