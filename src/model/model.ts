@@ -106,6 +106,8 @@ export interface ModelFacts {
   outputTokens?: number;
   callsTools?: boolean;
   seesImages?: boolean;
+  /** Its template may open `<think>` in the prompt, so that its thoughts come with no tag before them. */
+  mayThinkAloud?: true;
   /** A server that needs treatment of its own. */
   server?: 'ollama' | 'lm-studio' | 'openrouter';
 }

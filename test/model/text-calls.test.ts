@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { extractCalls, previewWithoutCalls } from '../../src/model/compatible/text-calls.ts';
-import { user, weather, withStandIn } from './setup.ts';
+import { connect, user, weather, withStandIn } from './setup.ts';
 
 const json = '{"name": "get_weather", "arguments": {"city": "Oslo"}}';
 const tagged = `<tool_call>\n${json}\n</tool_call>`;
@@ -81,6 +81,20 @@ test.for(['Greet.</think>Hi', 'Try:\n```\nx\n```\n</thinking>\nHi', `Maybe ${tag
     await ask({ onText: (preview) => expect.unreachable(preview) });
   },
 );
+
+test('a model that is likely to think aloud is not previewed until it has shown that it does not', async () => {
+  const { config, server } = await withStandIn();
+  const { ask } = connect(config, 'local/Qwen/QwQ-32B');
+  const previewOf = async (answer) => {
+    let last = '';
+    server.respond(() => answer);
+    await ask({ onText: (text) => (last = text) });
+    return last;
+  };
+  expect(await previewOf('Greet them.</think>Hi')).toBe('');
+  expect(await previewOf('<think>Greet them.</think>Hi')).toBe('Hi');
+  expect(await previewOf('Hello')).toBe('Hello');
+});
 
 test.for(['Hi\n<think>Was that', 'Hi\n<think>Enough.</think>\n'])(
   'the later thoughts in %j are dropped',

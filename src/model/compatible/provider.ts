@@ -11,6 +11,7 @@ import { encodeOllamaRequest, ollamaTranslator } from './ollama.ts';
 import { encodeRequest } from './request.ts';
 import { ResponseReader, usageOfAudio } from './response.ts';
 import { extractCalls, previewWithoutCalls } from './text-calls.ts';
+import { opensThoughtsInPrompt } from './think.ts';
 
 const mostCharacters = 100_000_000;
 const longestErrorBody = 20_000;
@@ -96,8 +97,8 @@ function audioFile({ content, mediaType }: Audio): File {
 export function compatibleProvider(config: ProviderConfig): Required<Provider> {
   /** Ollama loads the model again for each new context, so side requests keep the last one. */
   let chosenContext = 0;
-  /** The model's thoughts come without an opening tag, so a preview would show them. */
-  let thinksAloud = false;
+  /** The model's thoughts come without an opening tag, so a preview would show them. Unknown at first. */
+  let thinksAloud: boolean | undefined;
 
   function postTo(path: string, contentType: string, body: Post['body']): Post {
     const headers = { 'content-type': contentType, ...commonHeaders(config) };
@@ -121,10 +122,15 @@ export function compatibleProvider(config: ProviderConfig): Required<Provider> {
   return {
     async generate(target, prompt, attempt) {
       const { tools = [], onText } = prompt;
-      const preview = onText && !thinksAloud ? previewWithoutCalls(onText) : undefined;
-      const reader = new ResponseReader(preview, attempt.onProgress);
+      thinksAloud ??= target.facts.mayThinkAloud || opensThoughtsInPrompt.test(target.modelId);
+      const preview = onText && previewWithoutCalls(onText);
+      const show = (text: string): void => {
+        if (!thinksAloud || reader.hasSeparateThoughts) preview?.(text);
+      };
+      const reader = new ResponseReader(show, attempt.onProgress);
       const reply = reader.end(target.model, await chat(target, prompt, attempt, reader));
-      thinksAloud = reader.hadUnopenedThoughts;
+      // A side request may have asked for no thoughts, and a reply that was cut off may not have closed them.
+      if (reader.hadUnopenedThoughts || (onText && !reply.truncated)) thinksAloud = reader.hadUnopenedThoughts;
       // Where the server has parsed calls, it can parse them, and what it left is text.
       return tools.length > 0 && reply.calls.length === 0 ? { ...reply, ...extractCalls(reply.text, tools) } : reply;
     },

@@ -178,6 +178,11 @@ export class ResponseReader {
     return this.#text.wasUnopened;
   }
 
+  /** Whether thoughts have come apart from the text, which is then the answer. */
+  get hasSeparateThoughts(): boolean {
+    return Boolean(this.#text.thoughts || this.#details.length || Object.values(this.#fields ?? {}).some(Boolean));
+  }
+
   /** Returns true once the stream has said that it is done. */
   feed(text: string): boolean {
     const shown = this.#text.answer.length;

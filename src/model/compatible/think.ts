@@ -7,6 +7,10 @@ const openingTag = new RegExp(`<(${tags.join('|')})>`);
 const closingTag = new RegExp(`(?<! )</(${tags.join('|')})>|</(${tags.join('|')})>(?=\\n)`, 'g');
 const mostClosingTags = 20;
 
+/** Families of models whose templates put the opening tag in the prompt. */
+export const opensThoughtsInPrompt =
+  /\br1\b|qwq|think|reason|qwen-?3\.[5-9]|deepseek-?v3\.[1-9]|glm-?(z1|4\.7|[5-9])|minimax-?m|nemotron|exaone/i;
+
 /** Separates those thoughts from the answer as text arrives, without rereading what came before. */
 export class ThinkSplitter {
   thoughts = '';

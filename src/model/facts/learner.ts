@@ -8,12 +8,16 @@ import { askLocalServer } from './local-servers.ts';
 /** A server may be restarted with another context, and an account's limits may be raised. */
 const freshForMs = 10 * 60_000;
 
+/** These leave a model's thoughts in its text, unless they are started with a reasoning parser. */
+const enginesWithoutParser = ['vllm', 'sglang'];
+
 async function fromServer(config: ProviderConfig, modelId: string): Promise<ModelFacts> {
   const listed = findListed(await listModels(config), modelId);
   if (!listed) return {};
   const { id, aliases, owner, ...facts } = listed;
   const mayBeLocal = config.type === 'openai-compatible' && !facts.contextTokens;
-  return (mayBeLocal && (await askLocalServer(config, listed))) || facts;
+  const known = (mayBeLocal && (await askLocalServer(config, listed))) || facts;
+  return enginesWithoutParser.includes(owner ?? '') ? { ...known, mayThinkAloud: true } : known;
 }
 
 export class FactLearner {
