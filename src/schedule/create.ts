@@ -16,7 +16,7 @@ import { oneLine } from '../util/strings.ts';
 import type { Text } from '../util/text.ts';
 import { destinationOf, pinDestination, toInput } from './destination.ts';
 import { findPeople, membersOf } from './members.ts';
-import { insertSchedule, type Schedule, scheduleId, schedulesOf } from './records.ts';
+import { insertSchedule, runRequested, type Schedule, scheduleId, schedulesOf } from './records.ts';
 import { scheduleTexts as texts, toolGroup, zonedTime } from './texts.ts';
 import { endOf, pinWhen, timingOf, type When } from './times.ts';
 
@@ -85,13 +85,14 @@ export function saveSchedule(scope: CallScope, schedule: Schedule): Change[] {
 
 async function create(
   scope: CallScope,
-  pinned: When,
+  pinned: When & { run_now?: boolean },
   what: Pick<Schedule, 'kind' | 'text' | 'person' | 'target' | 'fresh' | 'to'>,
 ): Promise<Outcome> {
   const schedule = newSchedule(scope, { ...what, ...(await timingOf(pinned, scope.now)) });
+  const runNow = pinned.run_now ? runRequested.post(schedule.sessionId, schedule.id) : [];
   return {
-    result: `Set ${schedule.id}${schedule.target ? ` for ${schedule.target.id}` : ''}: ${texts.timing(schedule).en}. Tell the asker these times, with the zone.`,
-    effects: saveSchedule(scope, schedule),
+    result: `Set ${schedule.id}${schedule.target ? ` for ${schedule.target.id}` : ''}: ${texts.timing(schedule).en}${pinned.run_now ? ', and it also runs now' : ''}. Tell the asker these times, with the zone.`,
+    effects: [...saveSchedule(scope, schedule), ...runNow],
   };
 }
 
@@ -118,6 +119,7 @@ export function createTool(core: Core): Tool {
         timezone: stringParameter,
         to: stringParameter,
         in_chat: { type: 'boolean' },
+        run_now: { type: 'boolean' },
         needs: { type: 'array', items: stringParameter, description: 'As in create_subtask' },
       },
       required: ['prompt'],
@@ -127,6 +129,7 @@ export function createTool(core: Core): Tool {
       ...when,
       recurring: z.boolean().optional(),
       in_chat: z.boolean().optional(),
+      run_now: z.boolean().optional(),
       to: toInput,
       needs: needsInput,
     }),
@@ -141,11 +144,12 @@ export function createTool(core: Core): Tool {
     listedIn: ['chat'],
     async pin(input, scope) {
       refuseUnattended(scope);
-      const { prompt, in_chat, needs } = input;
+      const { prompt, in_chat, run_now, needs } = input;
       const destination = await pinDestination(core, scope, input.to);
+      if (run_now && !input.cron) throw new UserError('run_now is for a job that repeats. Give cron, or leave it out.');
       if (destination.to && in_chat)
         throw new UserError('A job that runs in this chat answers here. Give to or in_chat, not both.');
-      return { prompt, ...(await pinWhen(input, scope)), in_chat, ...destination, needs };
+      return { prompt, ...(await pinWhen(input, scope)), in_chat, run_now, ...destination, needs };
     },
     check: (_, { session }) => checkRoomForCronJob(core, session),
     caution: (input, { now }) => ({

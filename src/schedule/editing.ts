@@ -7,7 +7,6 @@ import { withdrawOffer } from '../authority/unattended.ts';
 import type { Person } from '../chat.ts';
 import type { Core } from '../core.ts';
 import type { Asker, Handled } from '../feature.ts';
-import { defineAction } from '../session/actions.ts';
 import { soleIdentity } from '../session/actor.ts';
 import { withdraw } from '../session/inbox.ts';
 import { mergeOrigins, type Origin, saidAloud, saidBy } from '../session/origin.ts';
@@ -19,7 +18,15 @@ import { maxTextLength, refuseUnattended, short, words } from './create.ts';
 import { nextOccurrence, readCron } from './cron.ts';
 import { eventsWaiting } from './events.ts';
 import { deletingRisk, findSchedule, isOwn, shownAloud } from './operations.ts';
-import { cancelled, firedKey, lifetimeMs, type Schedule, updateSchedule, visibleFrom } from './records.ts';
+import {
+  cancelled,
+  firedKey,
+  lifetimeMs,
+  runRequested,
+  type Schedule,
+  updateSchedule,
+  visibleFrom,
+} from './records.ts';
 import { permissionToMake } from './rights.ts';
 import { lastResult, runOf } from './runs.ts';
 import { scheduleTexts, toolGroup } from './texts.ts';
@@ -35,8 +42,6 @@ export interface Edit {
   until?: string;
   paused?: boolean;
 }
-
-export const runRequested = defineAction<string>('schedule.run');
 
 const texts = {
   running: (id: string): Text => ({ en: `Running ${id} now.`, zh: `正在运行 ${id}。` }),

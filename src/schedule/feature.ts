@@ -8,7 +8,7 @@ import { noOrigin } from '../session/origin.ts';
 import { dayMs } from '../util/time.ts';
 import { cronCommand } from './command.ts';
 import { createTool, remindTool } from './create.ts';
-import { editTool, runRequested } from './editing.ts';
+import { editTool } from './editing.ts';
 import { eventsTable, forgetEventsBefore } from './events.ts';
 import { afterOffer, fire, firedIn, fireNow, noteStartedWork, reminderSource } from './firing.ts';
 import { HookListener } from './hooks/listener.ts';
@@ -26,6 +26,7 @@ import {
   due,
   getSchedule,
   revisionsAndNotes,
+  runRequested,
   schedulesAsWork,
   schedulesTable,
   stopRequested,

@@ -97,6 +97,7 @@ export const due = defineAction<string>('schedule.due');
 export const endingSoon = defineAction<string>('schedule.endingSoon');
 /** The schedule with this id was deleted, or has passed to someone else, so what was under way for it ends. */
 export const cancelled = defineAction<string>('schedule.cancelled');
+export const runRequested = defineAction<string>('schedule.run');
 export const stopRequested = defineAction<StopRequest>('schedule.stop');
 
 export const dueKey = (id: string): string => `schedule.due:${id}`;

@@ -196,3 +196,13 @@ test('a job is allowed, kept and paused once, whenever Errand is killed', { time
     },
   );
 });
+
+test('one card makes a job and runs it now, with its needs', async () => {
+  const world = await openAtHalfPast(withCards);
+  const job = { cron: '0 * * * *', prompt: writing(), needs: ['write_file'], run_now: true };
+  await approved(world, world.owner.dm, call('cron_create', job));
+  await world.owner.dm.sees('write_file gave', { times: 1 });
+  expect(await world.bot.rows("SELECT 1 FROM audit WHERE event = 'requested'")).toHaveLength(1);
+  await world.bot.advance(hourMs);
+  await world.owner.dm.sees('write_file gave', { times: 2 });
+});
