@@ -6,6 +6,7 @@ import { addressKey } from '../chat.ts';
 import { scopeOf } from '../config/settings/settings.ts';
 import type { Core } from '../core.ts';
 import type { Handled } from '../feature.ts';
+import { clearLog } from '../features/memory/archive.ts';
 import { notesOf } from '../features/memory/notes.ts';
 import { eraseFailedSends } from '../gateway/commands/history.ts';
 import { isMuted } from '../gateway/inbound/trigger.ts';
@@ -19,6 +20,8 @@ import type { Change } from '../store/store.ts';
 import { closeStatus } from '../subtask/status-message.ts';
 import { oneLine } from '../util/strings.ts';
 import { lines, type Text } from '../util/text.ts';
+import { minuteMs } from '../util/time.ts';
+import { deletionDue } from './deletion-mail.ts';
 import { count, rowsOf } from './views/status.ts';
 
 /** What a deleted chat is told, and the owner too. */
@@ -80,6 +83,9 @@ async function lossesOf({ store }: Core, chat: Session): Promise<Text[]> {
 export async function deleteChat(core: Core, chat: Session): Promise<Handled> {
   const { sessions, clock } = core;
   const { id, address } = chat;
+  // A long archive goes in many commits. If a crash comes between them, this mail finishes the deletion.
+  await core.store.commit(deletionDue.post(id, undefined, { key: deletionDue.name, dueAt: clock.now() + minuteMs }));
+  const restOfArchive = await clearLog(core.store, id);
   const settings = await core.settings.of(chat);
   const mute = await endMute(core, chat);
   const news = [...(await lossesOf(core, chat)), ...(mute.news ? [mute.news] : [])];
@@ -90,6 +96,7 @@ export async function deleteChat(core: Core, chat: Session): Promise<Handled> {
     changes: [
       keepSettings(chat),
       ...mute.changes,
+      ...restOfArchive,
       ...(await sessions.remove(id)),
       eraseAuditOfChat(id),
       eraseFailedSends(address),

@@ -3,6 +3,7 @@ import type { Core } from '../core.ts';
 import type { Feature } from '../feature.ts';
 import { dayMs, hourMs } from '../util/time.ts';
 import { clientCallHandlers, forgetResultsBefore, resultsTable, stopOrphanedCalls } from './client-calls.ts';
+import { deletionDue } from './deletion-mail.ts';
 import { forgetRequestsBefore, requestsTable } from './idempotency.ts';
 import { mcpKind } from './places.ts';
 import { forgetLinesAt, forgetLinesBefore, linesTable, Windows } from './windows.ts';
@@ -16,7 +17,12 @@ export function consoleFeature(core: Core): Feature {
   return {
     name: 'console',
     schema: [linesTable, requestsTable, resultsTable],
-    handlers: clientCallHandlers,
+    handlers: [
+      ...clientCallHandlers,
+      deletionDue.handledBy(
+        async ({ session }) => (await (await import('./delete-chat.ts')).deleteChat(core, session)).changes,
+      ),
+    ],
     adapters: windows?.adapters,
     async start() {
       await stopOrphanedCalls(core);

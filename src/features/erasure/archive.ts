@@ -7,14 +7,15 @@ import { asFramed, isFrame, type Part, partsIn } from '../../session/parts.ts';
 import { erasing, sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
 import type { Logged } from '../memory/archive.ts';
-import type { Scrubber } from './scrub.ts';
+import { isSent, type Scrubber } from './scrub.ts';
 
 const rowsPerRead = 500;
 
 type Row = Logged & { turn: number | null };
+type ParsedRow = Row & { parts: Part[]; isReply: boolean };
 
 /** Oldest first. Other chats get their turn between two reads. */
-async function* rowsOf({ store }: Core, chatId: string): AsyncGenerator<Row & { parts: Part[]; isReply: boolean }> {
+async function* rowsOf({ store }: Core, chatId: string): AsyncGenerator<ParsedRow> {
   for (let after: number | undefined = 0; after !== undefined; await setImmediate()) {
     const rows: Row[] = await store.all<Row>(sql`
       SELECT id, turn, message, origin FROM chat_log WHERE session_id = ${chatId} AND id > ${after}
@@ -43,19 +44,50 @@ export async function learnFromArchive(
   scrubber.learnOthers(recent);
 }
 
-export async function eraseFromArchive(core: Core, chatId: string, scrubber: Scrubber): Promise<Change[]> {
+/** SQLite does nothing else while it takes this many messages out of its indexes. */
+const changesPerCommit = 250;
+
+/**
+ * Gives each row that has her voice the text that `rewrite` leaves of it. All but the last few are committed here, so
+ * `rewrite` must give the same again after a crash.
+ */
+async function rewriteRows(
+  core: Core,
+  chatId: string,
+  scrubber: Scrubber,
+  rewrite: (row: ParsedRow) => string,
+): Promise<Change[]> {
   const changes: Change[] = [];
-  const isHerTurn = new Map<number | null, boolean>();
-  for await (const { id, turn, message, origin, parts, isReply } of rowsOf(core, chatId)) {
-    if (turn !== null && !isReply) isHerTurn.set(turn, scrubber.isHers(parts[0]) && isHerTurn.get(turn) !== false);
-    if (!scrubber.hasVoice(storedOrigin(origin))) continue;
-    const rest = isReply && isHerTurn.get(turn) ? '' : asFramed(scrubber.parts(parts));
+  for await (const row of rowsOf(core, chatId)) {
+    const { id, message, origin } = row;
+    const rest = scrubber.hasVoice(storedOrigin(origin)) ? rewrite(row) : message;
     if (!rest) changes.push(erasing`DELETE FROM chat_log WHERE id = ${id}`);
     else if (rest !== message)
       changes.push(
         erasing`UPDATE chat_log SET message = ${rest}, indexed = 0 WHERE id = ${id}`,
         erasing`DELETE FROM errand_passages WHERE log_id = ${id}`,
       );
+    if (changes.length >= changesPerCommit) await core.store.commit(changes.splice(0));
   }
   return changes;
+}
+
+const isPersons = ({ parts }: ParsedRow): boolean => parts.every((part) => isFrame(part) && isSent(part));
+
+/** Erases the answers to her, and her phrases in other replies. People's messages stay, since they tell which those are. */
+export async function eraseRepeats(core: Core, chatId: string, scrubber: Scrubber): Promise<Change[]> {
+  const isHerTurn = new Map<number | null, boolean>();
+  for await (const { turn, parts, isReply } of rowsOf(core, chatId))
+    if (turn !== null && !isReply) isHerTurn.set(turn, scrubber.isHers(parts[0]) && isHerTurn.get(turn) !== false);
+  return rewriteRows(core, chatId, scrubber, (row) => {
+    if (isPersons(row)) return row.message;
+    return row.isReply && isHerTurn.get(row.turn) ? '' : asFramed(scrubber.parts(row.parts));
+  });
+}
+
+/** Erases her messages and the quotes of them. Their frames name her, so the scrubber need have learned nothing. */
+export function eraseMessages(core: Core, chatId: string, scrubber: Scrubber): Promise<Change[]> {
+  return rewriteRows(core, chatId, scrubber, (row) =>
+    isPersons(row) ? asFramed(scrubber.parts(row.parts)) : row.message,
+  );
 }

@@ -25,7 +25,7 @@ import { minuteMs } from '../../util/time.ts';
 import { Uploads } from '../media/uploads.ts';
 import { accountAt } from '../memory/audience.ts';
 import { dropSpills } from '../output/spills.ts';
-import { eraseFromArchive, learnFromArchive } from './archive.ts';
+import { eraseMessages, eraseRepeats, learnFromArchive } from './archive.ts';
 import { actsFor, isWorking, sortChildren } from './children.ts';
 import { Scrubber } from './scrub.ts';
 
@@ -38,6 +38,12 @@ export interface Erasure {
 }
 
 export const erasureDue = defineAction<Erasure>('erasure.due');
+
+/** Her messages leave the archive last, since a step that is taken again after a crash must find her words there. */
+export const messagesDue = defineAction<string[]>('erasure.messages');
+
+export const eraseHerMessages = (core: Core, { session }: Scope, accounts: string[]): Promise<Change[]> =>
+  eraseMessages(core, session.id, new Scrubber(accounts, session.address.type === 'group'));
 
 /** The erasures that wait for the end of someone else's turn. */
 const waiting = variable<Erasure[]>('erasure.waiting');
@@ -143,7 +149,7 @@ export async function eraseFromChat(core: Core, scope: Scope, erasure: Erasure):
   }
   if (isHerDm)
     effects.push(...(await collect(core.features, (each) => each.clearing?.(scope))), eraseAuditOfChat(session.id));
-  const archive = isHerDm ? [] : await eraseFromArchive(core, session.id, scrubber);
+  else effects.push(...(await eraseRepeats(core, session.id, scrubber)), ...messagesDue.post(session.id, accounts));
   effects.push(...(await scrubInbox(core, session.id, scrubber)));
-  return [...effects, ...archive, ...(await eraseBelongings(core, session, accounts, scrubber)), ...repeat];
+  return [...effects, ...(await eraseBelongings(core, session, accounts, scrubber)), ...repeat];
 }

@@ -1,5 +1,6 @@
 // Forgets a person everywhere. One commit erases her notes and posts an erasure to each chat that names her, so a
 // crash can delay the rest but never lose it.
+import { setImmediate } from 'node:timers/promises';
 import type { Answer } from '../../authority/cards/card.ts';
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
@@ -21,7 +22,7 @@ import {
 } from '../memory/forget-me.ts';
 import { copiesOf, notesBy, notesOf } from '../memory/notes.ts';
 import { eraseNotes } from '../memory/redaction.ts';
-import { eraseFromChat, erasureDue, resumeErasures } from './chat.ts';
+import { eraseFromChat, eraseHerMessages, erasureDue, messagesDue, resumeErasures } from './chat.ts';
 
 const forgotten = {
   en: "Forgotten. Where I am still working for someone else, your words go as soon as that ends. The chat app's own copies are yours to delete.",
@@ -31,15 +32,24 @@ const forgotten = {
 /** The chats that hold her voice, or one of her messages. Her id is followed by a quote mark, which JSON may escape. */
 async function chatsNaming({ store, sessions }: Core, account: string): Promise<string[]> {
   const [bare, escaped] = [containing(`"${account}"`), containing(`id=\\"${account}\\"`)];
-  const rows = await store.all<{ root_id: string }>(sql`
-    SELECT DISTINCT root_id FROM sessions WHERE id IN (
-      SELECT session_id FROM journal WHERE events LIKE ${bare} ESCAPE '!' OR events LIKE ${escaped} ESCAPE '!'
-      UNION SELECT session_id FROM chat_log WHERE message LIKE ${bare} ESCAPE '!' OR origin LIKE ${bare} ESCAPE '!'
-      UNION SELECT session_id FROM schedules WHERE schedule LIKE ${bare} ESCAPE '!'
-      UNION SELECT session_id FROM errand_uploads WHERE person = ${account}
-    )`);
+  const found = new Set<string>();
+  // One search of all sessions would hold SQLite for seconds.
+  for (const { id, rootId } of await store.records<{ id: string; rootId: string }>(
+    sql`SELECT id, root_id FROM sessions`,
+  )) {
+    if (found.has(rootId)) continue;
+    const naming = await store.get(sql`
+      SELECT 1 FROM journal WHERE session_id = ${id} AND (events LIKE ${bare} ESCAPE '!' OR events LIKE ${escaped} ESCAPE '!')
+      UNION ALL SELECT 1 FROM chat_log
+        WHERE session_id = ${id} AND (message LIKE ${bare} ESCAPE '!' OR origin LIKE ${bare} ESCAPE '!')
+      UNION ALL SELECT 1 FROM schedules WHERE session_id = ${id} AND schedule LIKE ${bare} ESCAPE '!'
+      UNION ALL SELECT 1 FROM errand_uploads WHERE session_id = ${id} AND person = ${account}
+      LIMIT 1`);
+    if (naming) found.add(rootId);
+    await setImmediate();
+  }
   const awaiting = await sessions.select(sessionsWithMail(`"${account}"`));
-  return [...rows.map((row) => row.root_id), ...awaiting.map(({ rootId }) => rootId)];
+  return [...found, ...awaiting.map(({ rootId }) => rootId)];
 }
 
 async function forget(core: Core, { session, settings, now }: Scope, { choice, by }: Answer): Promise<Change[]> {
@@ -72,6 +82,7 @@ export function erasureFeature(core: Core): Feature {
     handlers: [
       forgetMeAnswered.handledBy((scope, answer) => forget(core, scope, answer)),
       erasureDue.handledBy((scope, erasure) => eraseFromChat(core, scope, erasure)),
+      messagesDue.handledBy((scope, accounts) => eraseHerMessages(core, scope, accounts)),
     ],
     turnEnded: resumeErasures,
   };

@@ -15,7 +15,8 @@ const framesIn = (parts: readonly Part[]): Frame[] =>
 const textsIn = (parts: readonly Part[]): string[] => parts.filter((part) => typeof part === 'string');
 
 /** A message that a person sent, and not the bot or a subtask. */
-const isSent = ({ tag, attributes }: Frame): boolean => tag === 'message' && Boolean(attributes.id) && !attributes.own;
+export const isSent = ({ tag, attributes }: Frame): boolean =>
+  tag === 'message' && Boolean(attributes.id) && !attributes.own;
 
 const attachmentsOf = ({ parts }: Frame): Frame[] => parts.filter(isFrame).filter(({ tag }) => tag === 'attachment');
 
