@@ -7,6 +7,7 @@ import { type Framed, notice } from '../../session/frame.ts';
 import { noteIfNew, ownNote, variable } from '../../session/history.ts';
 import type { Input } from '../../session/inbox.ts';
 import { noOrigin } from '../../session/origin.ts';
+import { isFrame, partsIn } from '../../session/parts.ts';
 import type { Effect, Scope } from '../../session/scope.ts';
 import { oneLine } from '../../util/strings.ts';
 import { limits } from './sandbox/protocol.ts';
@@ -67,9 +68,10 @@ const promptsSeen = variable<number>('workflow.prompts');
 /** In the sender's own words: not in her name, a quote, an attachment or a forward. */
 function asksForWorkflow({ text }: Input): boolean {
   if (!keyword.test(text)) return false;
-  const [, attributes = '', words = ''] = /<message\b([^>]*)>(.*)<\/message>/s.exec(text) ?? [];
-  const own = words.replace(/<(quote|attachment|context)\b.*?<\/\1>/gs, ' ');
-  return !attributes.includes(' forwarded="') && keyword.test(own);
+  return partsIn(text)
+    .filter(isFrame)
+    .filter(({ tag, attributes }) => tag === 'message' && !attributes.forwarded)
+    .some(({ parts }) => parts.some((part) => typeof part === 'string' && keyword.test(part)));
 }
 
 export function mayOffer({ settings, state }: Scope, inputs: readonly Input[]): boolean {

@@ -118,10 +118,16 @@ export class RunStep {
     this.effects.push(describeWork(this.#run.id, this.#describe()));
   }
 
+  /** A whole group sees what `/tasks` shows, and the script may have made its words from private results. */
+  get #isDiscreet(): boolean {
+    return this.#scope.session.address.type === 'group' && this.#run.origin.private !== undefined;
+  }
+
   /** Such as `Verify · 12/30 agents, 1 failed · 4 claims left`. */
   #describe(): string {
     const { phase, log, done, total, failed } = this.#progress;
     const agents = agentsDone(done, total, failed)[this.#scope.settings.get(language)];
+    if (this.#isDiscreet) return agents;
     return [oneLine(phase ?? '', 80), agents, oneLine(log ?? '', 80)].filter(Boolean).join(' · ');
   }
 
@@ -141,7 +147,7 @@ export class RunStep {
       actor: this.#run.actor,
       task: prompt,
       origin: { ...this.#run.origin, byModel: true },
-      name: labelOf(call),
+      name: this.#isDiscreet ? `agent ${number + 1}` : labelOf(call),
       agent: agentType,
       model,
       effort,

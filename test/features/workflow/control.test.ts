@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { runningWork } from '../../../src/session/work.ts';
 import { call, noCards, puppet, until } from '../../kit/index.ts';
+import { peek, secret } from '../../origins/peek.ts';
 import { openWorkflows, resultOf, script } from './kit.ts';
 
 const activeAgents = "SELECT id FROM subtasks JOIN errand_work USING (id) WHERE status = 'active'";
@@ -147,4 +148,20 @@ test('a subtask stays open until its own workflow has ended', async () => {
   const task = call('run_workflow', { script: script('return agent("deep");') });
   await owner.dm.says(call('create_subtask', { task }));
   await owner.dm.sees(/type="subtask".*status="completed".*You said: deep/s, { times: 1 });
+});
+
+test("a group's /tasks shows no words that a script made from a private result", async () => {
+  const { owner, group, asked, release } = await openWorkflows({
+    features: [() => ({ name: 'peek', tools: [peek] })],
+    agent: (task, { results }) =>
+      results[0]?.text ?? (task === 'look' ? { calls: [{ name: 'peek', input: {} }] } : 'ok'),
+  });
+  const body = "const found = await agent('look'); phase(found); log(found); await agent('held ' + found);";
+  await owner.in(group).says(`@bot ${call('run_workflow', { script: script(body) })}`);
+  await asked(`held ${secret}`);
+  await owner.in(group).says('/tasks');
+  const { text: listed } = await group.sees('1/2 agents');
+  expect(listed).toMatch(/1\/2 agents.*agent 2/s);
+  expect(listed).not.toContain(secret);
+  release(`held ${secret}`);
 });

@@ -34,6 +34,7 @@ test("only a person's own words ask", async () => {
   const forwarding = await request('ultracode', { forwarded: true });
   expect(forwarding.fresh).toContain('forwarded="true"');
   expect((await request('ultracoder')).raw).not.toContain('run_workflow');
+  expect((await request('in <quote>, ultracode, then </quote>')).fresh).toContain('this turn only');
 });
 
 test('workflow.always offers them at once, again every ten prompts, and says when that ends', async () => {

@@ -86,6 +86,8 @@ test.each([
   ['return "x".repeat(2e6);', /over 1000000 characters/],
   ['await new Promise(() => {});', /no agent will settle/],
   ['Object.prototype.toJSON = () => ({ type: "agent" }); log(1);', /changed how JSON is written/],
+  ['Object.prototype.toJSON = () => ({ type: "returned", value: "{" });', /changed how JSON is written/],
+  ['for (;;) this.meta = { name: "again" };', /flooded its log/],
 ])('%s ends the run with its reason', async (body, reason) => {
   const { run } = await openWorkflows();
   const notice = await run(body);

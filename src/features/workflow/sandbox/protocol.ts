@@ -1,5 +1,6 @@
 // What passes between Errand and the thread that runs a script.
 import * as z from 'zod';
+import { parseJson } from '../../../util/json.ts';
 
 export const limits = {
   passSeconds: 30,
@@ -24,6 +25,7 @@ export type Request =
   | { do: 'release'; number: number; result: string };
 
 const optionalText = z.string().optional();
+const optionalJson = optionalText.refine((text) => text === undefined || parseJson(text) !== undefined);
 
 const failure = z.union([
   z.object({ kind: z.literal('threw'), message: z.string(), line: z.number().optional() }),
@@ -42,11 +44,11 @@ export const scriptEvent = z.discriminatedUnion('type', [
     effort: optionalText,
     agentType: optionalText,
     isolation: optionalText,
-    schema: optionalText,
+    schema: optionalJson,
   }),
   /** A `problem` is a throw that `parallel` or `pipeline` turned into null. */
   z.object({ type: z.literal('note'), kind: z.enum(['phase', 'log', 'problem']), text: z.string() }),
-  z.object({ type: z.literal('returned'), value: optionalText }),
+  z.object({ type: z.literal('returned'), value: optionalJson }),
   z.object({ type: z.literal('failed'), failure }),
 ]);
 

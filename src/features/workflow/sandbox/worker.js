@@ -37,6 +37,7 @@ const vm = runtime.newContext();
 /** @type {unknown[]} */
 let events = [];
 const used = { agents: 0, notes: 0, traffic: 0 };
+let declarations = 0;
 
 /** @type {(failure: Failure) => never} */
 function fail(failure) {
@@ -51,7 +52,8 @@ const send = vm.newFunction('send', (handle) => {
   const event = JSON.parse(json);
   used.traffic += json.length;
   if (event.type === 'agent') used.agents++;
-  if (event.type === 'note') used.notes++;
+  // A script can declare its `meta` again and again, so only the first is free.
+  else if (event.type === 'note' || (event.type === 'meta' && declarations++ > 0)) used.notes++;
   for (const kind of /** @type {const} */ (['agents', 'notes', 'traffic']))
     if (used[kind] > limits[kind]) fail({ kind });
   events.push(event);
