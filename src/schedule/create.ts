@@ -108,7 +108,7 @@ export function createTool(core: Core): Tool {
   return tool({
     name: 'cron_create',
     description:
-      'Run a self-contained prompt later, unattended. at or cron as in remind. Repeats for 7 days, or until a date or "never". to: another chat. in_chat: sees this conversation.',
+      'Run a standalone prompt unattended. at, cron: as in remind. Lasts 7 days, or until a date or "never". to: another chat. in_chat: sees this chat.',
     parameters: {
       type: 'object',
       properties: {
