@@ -47,6 +47,7 @@ export function authorityFeature(core: AuthorityServices): Feature {
       `UPDATE cards SET card = REPLACE(card, '{"type":"errand"', '{"type":"action"')`,
       grantsTable,
       'ALTER TABLE audit ADD COLUMN translations TEXT',
+      'CREATE INDEX errand_grants_by_age ON grants (created_at, id)',
     ],
     settings: [permissionMode, escalate, cardTimeoutMinutes, unattendedSession],
     tools: [askUser(core)],

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Core } from '../../core.ts';
 import type { Handled } from '../../feature.ts';
 import { announce, readersOf } from '../../features/memory/audience.ts';
@@ -36,12 +37,15 @@ async function matchingRows({ store }: Core, before: number, search: string): Pr
     return words.every((word) => all.includes(word));
   };
   const found: NoteRow[] = [];
+  const limit = search ? rowsPerScan : rowsToRead;
   for (let from: number | undefined = before; from && found.length < rowsToRead; ) {
     const rows: NoteRow[] = await store.all<NoteRow>(
-      sql`SELECT * FROM notes WHERE position < CAST(${from} AS BIGINT) ORDER BY position DESC LIMIT ${rowsPerScan}`,
+      sql`SELECT * FROM notes WHERE position < CAST(${from} AS BIGINT) ORDER BY position DESC LIMIT ${limit}`,
     );
     found.push(...rows.filter(matches));
-    from = rows.at(-1)?.position;
+    from = rows[limit - 1]?.position;
+    // SQLite answers at once, so without this a long search would hold up every chat.
+    if (search) await setImmediate();
   }
   return found;
 }
