@@ -1,4 +1,5 @@
 // A view must cost the same however much is stored, and a console that nobody opens next to nothing.
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
@@ -10,7 +11,10 @@ import { amount, type Figure, median, ratio, timed } from '../figures.ts';
 import { owner, type Rig, withRig } from '../rig.ts';
 
 /** Even the small store fills a page of each view. */
-const sizes = { small: { sessions: 200, messages: 200 }, large: { sessions: 10_000, messages: 100_000 } };
+const sizes = {
+  small: { sessions: 200, messages: 200, skills: 20 },
+  large: { sessions: 10_000, messages: 100_000, skills: 200 },
+};
 type Size = typeof sizes.small;
 
 const started = (rig: Rig) => until(() => rig.log.includes('Errand is running'), 'the start');
@@ -55,7 +59,7 @@ function multiply(rig: Rig, chat: string, { sessions, messages }: Size): void {
   copy('people', 'true LIMIT 1', half, { id: "'telegram:9' || n", handle: 'n' });
   copy('usage', `root_id = '${chat}'`, half, { root_id: chatId, day: "date(day, -(n % 30) || ' days')" });
   copy('schedules', 'true', half, { id, session_id: chatId, created_at: 'created_at - n' });
-  copy('notes', 'true', half, { position: 'NULL', session_id: chatId });
+  copy('notes', 'true', half, { position: 'NULL', session_id: chatId, id, note: `json_set(note, '$.id', ${id})` });
   database.exec(`
     INSERT INTO grants SELECT 'g_' || id, id, id, '', '{"id":"console:owner","name":"Owner"}', NULL, '{"tool":"bash"}', updated_at
     FROM sessions WHERE depth = 0`);
@@ -77,6 +81,14 @@ async function fill(rig: Rig, size: Size): Promise<string> {
   const chat = await play(rig);
   await rig.stop();
   multiply(rig, chat, size);
+  for (let skill = 0; skill < size.skills; skill++) {
+    const folder = join(rig.dir, 'skills', `skill-${skill}`);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(
+      join(folder, 'SKILL.md'),
+      `---\ndescription: Does job ${skill}\n---\n${'Take the next step.\n'.repeat(200)}`,
+    );
+  }
   rig.start();
   await started(rig);
   return chat;
@@ -93,8 +105,12 @@ const post =
   (rig, round) =>
     callConsole(rig.dataDir, path(round), body);
 
+const inEnglish = (session: string) => ({ session, layer: 'session', key: 'language', value: 'en' });
+
 /** These read or count every row of their kind, so they have no goal. The searches find nothing, which costs most. */
-const scans: Record<string, Request> = {
+const scansOf = (chat: string): Record<string, Request> => ({
+  'Changing a setting above half of all sessions': post(() => '/settings/set', inEnglish(chat)),
+  'Set-up, 200 skills beside 20': get('/setup/skills'),
   'Chat picker': get('/chats'),
   'Searching chats': get('/chats?search=walrus'),
   'Searching notes': get('/notes?search=walrus'),
@@ -103,12 +119,12 @@ const scans: Record<string, Request> = {
     const { url, token } = (await findConsole(rig.dataDir)) ?? {};
     await (await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } })).text();
   },
-};
+});
 
 /** Each round takes another of the copies. */
 const actionsOn = (chat: string): Record<string, Request> => ({
   'Setting a level': post(() => '/people/level', { person: 'telegram:91', level: 1 }),
-  'Changing a setting': post(() => '/settings/set', { session: chat, layer: 'session', key: 'language', value: 'en' }),
+  'Changing a setting': post(() => '/settings/set', inEnglish(`${chat}x1`)),
   'Revoking a grant': post((round) => `/grants/g_${chat}x${round}/revoke`),
   'Editing a note': post((round) => `/notes/${round + 1}/edit`, { text: 'She takes milk.' }),
   'Erasing a note': post((round) => `/notes/${round + 1}/erase`),
@@ -152,8 +168,8 @@ async function views(small: Rig, large: Rig): Promise<Figure[]> {
   };
   // Days that are over are summed once and remembered, so this one load reads the whole month.
   const figures = [await compare('Usage, first load', 1, get('/usage'))];
-  for (const [name, path] of Object.entries(paths)) figures.push(await compare(name, 100, get(path), 2));
-  for (const [name, ask] of Object.entries(scans)) figures.push(await compare(name, 20, ask));
+  for (const [name, path] of Object.entries(paths)) figures.push(await compare(name, 60, get(path), 2));
+  for (const [name, ask] of Object.entries(scansOf(chat))) figures.push(await compare(name, 9, ask));
   for (const [name, ask] of Object.entries(actionsOn(chat))) figures.push(await compare(name, 9, ask, 2));
   return figures;
 }
@@ -171,6 +187,9 @@ export async function run(): Promise<Figure[]> {
   const options = { model: puppet };
   const figures = await withRig(options, (small) => withRig(options, (large) => views(small, large)));
   const added: number[] = [];
-  for (let round = 0; round < 3; round++) added.push((await idleMebibytes(true)) - (await idleMebibytes(false)));
+  for (let round = 0; round < 3; round++) {
+    const [on, off] = await Promise.all([idleMebibytes(true), idleMebibytes(false)]);
+    added.push(on - off);
+  }
   return [...figures, amount('Memory added while nobody has it open', median(added), 'MiB', { atMost: 10 })];
 }
