@@ -117,14 +117,16 @@ const scansOf = (chat: string): Record<string, Request> => ({
   'Searching people': get('/people?search=walrus'),
   async Metrics(rig) {
     const { url, token } = (await findConsole(rig.dataDir)) ?? {};
-    await (await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } })).text();
+    const response = await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } });
+    const text = await response.text();
+    if (!response.ok) throw new Error(text);
   },
 });
 
 /** Each round takes another of the copies. */
 const actionsOn = (chat: string): Record<string, Request> => ({
   'Setting a level': post(() => '/people/level', { person: 'telegram:91', level: 1 }),
-  'Changing a setting': post(() => '/settings/set', inEnglish(`${chat}x1`)),
+  'Changing a setting': post(() => '/settings/set', inEnglish(`${chat}x50`)),
   'Revoking a grant': post((round) => `/grants/g_${chat}x${round}/revoke`),
   'Editing a note': post((round) => `/notes/${round + 1}/edit`, { text: 'She takes milk.' }),
   'Erasing a note': post((round) => `/notes/${round + 1}/erase`),

@@ -152,7 +152,7 @@ export async function showMetrics(core: Core): Promise<string> {
     await counted(
       'subtasks_active',
       'Subtasks that are running.',
-      rowsOf`work WHERE status = 'active' AND kind = 'subtask'`,
+      rowsOf`errand_work WHERE status = 'active' AND kind = 'subtask'`,
     ),
     await counted('jobs_running', 'Shell jobs and monitors that are running.', rowsOf`jobs`),
     await counted('schedules', 'Cron jobs, loops and reminders.', rowsOf`schedules`),
