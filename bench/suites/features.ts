@@ -14,7 +14,7 @@ import type { Room } from '../../test/standins/platform.ts';
 import { type Figure, median, ratio, timed } from '../figures.ts';
 import { dmOf, member, owner, type Rig, withRig } from '../rig.ts';
 
-const rounds = 9;
+const rounds = 5;
 const [skills, mcpTools] = [20, 30];
 
 interface Scene {
@@ -49,15 +49,15 @@ const model: typeof puppet = (request) => {
   return typeof answer === 'string' && request.tools.length > 0 ? 'Done.' : answer;
 };
 
-async function say({ rig, room }: Scene, text: string, from = owner): Promise<string> {
+/** A command's reply can be several messages, so it waits for the one that `shows` something. */
+async function say({ rig, room }: Scene, text: string, { from = owner, shows = /./ } = {}): Promise<string> {
   const isCommand = text.startsWith('/');
-  return (await rig.turn(from, isCommand ? text : `@bot ${text}`, { room, until: isCommand ? /./ : /Done/ })).text;
+  return (await rig.turn(from, isCommand ? text : `@bot ${text}`, { room, until: isCommand ? shows : /Done/ })).text;
 }
 
 async function callMany(scene: Scene, tool: string, input: (nth: number) => object): Promise<void> {
   const calls = times(scene.size, (nth) => call(tool, input(nth)));
   while (calls.length > 0) await say(scene, calls.splice(0, 20).join('\n'));
-  await say(scene, '/new');
 }
 
 function write(path: string, content: string): void {
@@ -129,10 +129,10 @@ const rows: Row[] = [
     size: [95, 'notes'],
     prepare: (scene) => callMany(scene, 'remember', (nth) => ({ text: sentence(nth) })),
     act: (_, round) => call('remember', { text: `The canteen of hall ${round} closes at two.` }),
-    expected: /n_\w+/,
+    expected: /Saved as note/,
   },
   { name: 'recall', size: [95, 'notes'], act: () => call('recall', { query: 'canteen' }), expected: /closes at two/ },
-  { name: '/memory', size: [95, 'notes'], act: () => '/memory', expected: /n_\w+/ },
+  { name: '/memory', size: [95, 'notes'], act: () => '/memory', expected: /leaves at eight/ },
   {
     name: 'bash under a grant',
     size: [50, 'grants'],
@@ -167,14 +167,14 @@ const rows: Row[] = [
     name: '/tasks',
     size: [10, 'subtasks'],
     prepare: (scene) => callMany(scene, 'create_subtask', () => ({ task: call('ask_user', { question: 'Which?' }) })),
-    act: async ({ rig, room }) => (await rig.turn(owner, '/tasks', { room, until: /sub_/ })).text,
-    expected: /waiting/,
+    act: () => '/tasks',
+    expected: /waiting.*sub_/,
   },
   {
     name: '/usage',
     size: [20, 'people'],
     async prepare(scene) {
-      for (const person of times(scene.size, member)) await say(scene, 'Hello', person);
+      for (const person of times(scene.size, member)) await say(scene, 'Hello', { from: person });
     },
     act: () => '/usage',
     expected: /token/i,
@@ -197,7 +197,7 @@ const rows: Row[] = [
         scene.rig.platform.say(owner, scene.room, `@bot ${times(13, sentence)}`);
       await scene.rig.turn(owner, `@bot ${call('react', { emoji: '👍' })}`, { room: scene.room, until: /Done/ });
     },
-    act: async ({ rig, room }) => (await rig.turn(owner, '/compact', { room, until: /fold/ })).text,
+    act: () => '/compact',
     expected: /I have folded/,
   },
 ];
@@ -227,13 +227,15 @@ async function timeRow({ name, prepare, beforeEach, act, expected }: Row, scene:
   await prepare?.(scene);
   const taken: number[] = [];
   for (let round = 0; round < rounds; round++) {
+    // Each round begins with the same history, and with no outside words that would raise a card.
+    await say(scene, '/new', { shows: /new conversation/ });
     await beforeEach?.(scene);
     given = '';
     let reply = '';
     taken.push(
       await timed(async () => {
         const action = act(scene, round);
-        reply = await (typeof action === 'string' ? say(scene, action) : action);
+        reply = await (typeof action === 'string' ? say(scene, action, { shows: expected }) : action);
       }),
     );
     if (!expected.test(`${reply}\n${given}`)) throw new Error(`${name} gave: ${`${reply}\n${given}`.slice(0, 500)}`);
@@ -262,11 +264,13 @@ async function timeRows(scale: number): Promise<number[]> {
     await rig.turn(owner, 'Hello');
     const taken: number[] = [];
     for (const row of rows) {
-      const room: Room = {
+      const group: Room = {
         type: 'group',
         id: `-${100 + rows.findIndex(({ size }) => size[1] === row.size[1])}`,
         title: 'Trips',
       };
+      // In a group, one person can keep only a hundred notes.
+      const room = row.size[1] === 'notes' ? dmOf(owner) : group;
       taken.push(await timeRow(row, { rig, room, site, size: row.size[0] * scale }));
     }
     return taken;
