@@ -1,8 +1,8 @@
 import type { Core } from '../core.ts';
 import type { Command, Handled, Incoming } from '../feature.ts';
-import { listedWords } from '../gateway/commands/picking.ts';
 import { commandTexts } from '../gateway/commands/texts.ts';
 import { UserError } from '../util/errors.ts';
+import { listedWords } from '../util/picking.ts';
 import { firstWord } from '../util/strings.ts';
 import { lines } from '../util/text.ts';
 import { type Control, controlSchedule, controls, demandControl, type Edit, editSchedule } from './editing.ts';

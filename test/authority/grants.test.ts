@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { insertGrants } from '../../src/authority/grants/grants.ts';
 import { lacksSandbox } from '../features/shell/kit.ts';
 import { call, crashAtEveryCommit } from '../kit/index.ts';
 import { openProbes, use } from './kit.ts';
@@ -161,6 +162,19 @@ test('Always allow covers that folder, for its giver alone, until it is revoked 
   expect(await asAdmin.asks(`/grants revoke ${id}`)).toContain('Revoked 1');
   await asAdmin.asks(`@bot ${writing('src/f.md')}`);
   expect([has('src/f.md'), await cards()]).toEqual([false, 5]);
+});
+
+test('/grants lists the newest of very many, and revoking all leaves none', async () => {
+  const { owner, group, bot } = await openTeam();
+  const session = await bot.core.sessions.get(
+    (await bot.rows("SELECT id FROM sessions WHERE chat_key LIKE '%group%'"))[0].id,
+  );
+  const giver = { id: owner.id, name: 'Olivia' };
+  const permits = Array.from({ length: 501 }, (_, nth) => ({ giver, need: { tool: 'bash', pattern: `job${nth}` } }));
+  await bot.core.store.commit(insertGrants({ session, now: 0 }, { sessionId: session.id }, permits));
+  expect(await owner.in(group).asks('/grants')).toContain('and 451 older');
+  expect(await owner.in(group).asks('/grants revoke all')).toContain('Revoked 501');
+  expect(await bot.rows('SELECT 1 FROM grants')).toEqual([]);
 });
 
 const delegating = (needs, task = use('dangerous')) => `@bot ${call('create_subtask', { name: 'chore', task, needs })}`;

@@ -2,6 +2,7 @@
 import type { Asker, Command } from '../../feature.ts';
 import { allTools } from '../../session/toolbox.ts';
 import { UserError } from '../../util/errors.ts';
+import { listedWords, pick } from '../../util/picking.ts';
 import { firstWord, oneLine } from '../../util/strings.ts';
 import { compose, lines, type Text } from '../../util/text.ts';
 import { accountIn } from '../judgement.ts';
@@ -10,9 +11,14 @@ import { type Grant, lastingGrants, revokeGrant } from './grants.ts';
 import { describeNeed } from './needs.ts';
 
 const usage = '[revoke ID… | all]';
+const mostListed = 50;
 
 const texts = {
   none: { en: 'You have allowed nothing ahead here.', zh: '你在这里没有预先允许任何操作。' },
+  older: (count: number): Text => ({
+    en: `and ${count} older, which the console lists`,
+    zh: `另有 ${count} 项较早的授权，可在控制台查看`,
+  }),
   howToRevoke: { en: '/grants revoke ID takes one back.', zh: '用 /grants revoke ID 撤销。' },
   usage: { en: `Usage: /grants ${usage}`, zh: `用法：/grants ${usage}` },
   noSuchGrant: (id: string): Text => ({
@@ -33,11 +39,14 @@ export async function holderOf({ sessions }: AuthorityServices, { sessionId, roo
   return { en: `task "${name}"`, zh: `任务“${name}”` };
 }
 
+function givenBy(services: AuthorityServices, { person }: Asker): (grant: Grant) => boolean {
+  return ({ giver }) => accountIn(services, { people: [person] }, giver) !== undefined;
+}
+
 /** An owner sees everyone's. */
-async function visibleGrants(services: AuthorityServices, { person, chat }: Asker): Promise<Grant[]> {
-  const isTheirs = ({ giver }: Grant): boolean => accountIn(services, { people: [person] }, giver) !== undefined;
-  const grants = await lastingGrants(services.store, chat.id);
-  return services.authority.isOwner(person) ? grants : grants.filter(isTheirs);
+async function visibleGrants(services: AuthorityServices, asker: Asker): Promise<Grant[]> {
+  const grants = await lastingGrants(services.store, asker.chat.id);
+  return services.authority.isOwner(asker.person) ? grants : grants.filter(givenBy(services, asker));
 }
 
 async function lineOf(services: AuthorityServices, grant: Grant): Promise<Text> {
@@ -58,25 +67,18 @@ export function grantsCommand(services: AuthorityServices): Command {
     async run(args, incoming) {
       const grants = await visibleGrants(services, incoming);
       if (/^(list|show)?$/i.test(args)) {
-        const rows = await Promise.all(grants.map((grant) => lineOf(services, grant)));
-        return { reply: rows.length > 0 ? lines(...rows, '', texts.howToRevoke) : texts.none };
+        const rows = await Promise.all(grants.slice(0, mostListed).map((grant) => lineOf(services, grant)));
+        const more = grants.length > mostListed && texts.older(grants.length - mostListed);
+        return { reply: rows.length > 0 ? lines(...rows, more, '', texts.howToRevoke) : texts.none };
       }
       const [verb, rest] = firstWord(args);
       if (!/^(revoke|delete|remove|撤销)$/i.test(verb) || !rest) throw new UserError(texts.usage);
-      const named = (word: string): Grant[] => {
-        if (/^(all|全部)$/i.test(word)) return grants;
+      const find = (word: string): Grant => {
         const grant = grants.find(({ id }) => id === word.toLowerCase());
         if (!grant) throw new UserError(texts.noSuchGrant(oneLine(word)));
-        return [grant];
+        return grant;
       };
-      const chosen = [
-        ...new Set(
-          rest
-            .split(/[\s,，、]+/)
-            .filter(Boolean)
-            .flatMap(named),
-        ),
-      ];
+      const chosen = pick(grants, listedWords(rest), { isMine: givenBy(services, incoming), find });
       const changes = chosen.flatMap((grant) => revokeGrant(grant, incoming.person, incoming.now));
       return { reply: texts.revoked(chosen.length), changes };
     },

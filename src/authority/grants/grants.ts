@@ -80,12 +80,12 @@ export function grantsIn(store: Store, rootId: string): Promise<Grant[]> {
 }
 
 /** Those that outlast a turn, newest first. */
-export function lastingGrants(store: Store, rootId: string, limit = 500): Promise<Grant[]> {
+export function lastingGrants(store: Store, rootId: string): Promise<Grant[]> {
   return select(
     store,
     sql`
       SELECT * FROM grants WHERE root_id = ${rootId} AND task NOT LIKE 'turn:%'
-      ORDER BY created_at DESC, id LIMIT ${limit}`,
+      ORDER BY created_at DESC, id`,
   );
 }
 

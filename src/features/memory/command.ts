@@ -1,12 +1,12 @@
 import { dmOf, type Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Asker, Command, Handled, Incoming } from '../../feature.ts';
-import { listedWords, pick } from '../../gateway/commands/picking.ts';
 import { commandTexts } from '../../gateway/commands/texts.ts';
 import { mayRead, mergeOrigins, saidBy } from '../../session/origin.ts';
 import { timezone } from '../../session/settings.ts';
 import type { Change } from '../../store/store.ts';
 import { UserError } from '../../util/errors.ts';
+import { listedWords, pick } from '../../util/picking.ts';
 import { firstWord, oneLine } from '../../util/strings.ts';
 import { lines, type Text } from '../../util/text.ts';
 import { localDate } from '../../util/time.ts';
