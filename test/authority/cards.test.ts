@@ -186,6 +186,16 @@ test('/approve and /deny take the only card, and never guess between two', async
   expect(runs).toEqual(['second as Olivia']);
 });
 
+test('/approve finds its card behind many newer questions', async () => {
+  const { owner, group, bot, runs } = await openProbes();
+  await owner.in(group).asks(`@bot ${use('dangerous', 'first')}`);
+  await bot.advance(1000);
+  await owner.dm.asks(Array.from({ length: 20 }, (_, nth) => call('ask_user', { question: `Q${nth}?` })).join('\n'));
+  await owner.dm.sees('Q19?');
+  await owner.dm.asks('/approve');
+  expect(runs).toEqual(['first as Olivia']);
+});
+
 test.each([
   ['a button', (card) => card.press('Green'), 'Green'],
   ['a number', (card) => card.quote('1'), 'Red'],

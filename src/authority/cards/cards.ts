@@ -83,18 +83,21 @@ export class Cards {
     return this.#select(sql`SELECT card FROM cards ORDER BY created_at DESC LIMIT ${limit}`);
   }
 
-  /** The newest open cards that have arrived in this chat. */
-  shownIn({ id, address }: Session, limit: number): Promise<Card[]> {
+  /** The newest open cards of one kind that have arrived in this chat. */
+  async shownIn({ id, address }: Session, kind: Card['kind'], limit: number): Promise<Card[]> {
     const chatKey = addressKey(address);
-    return this.#select(
+    const ofKind = `%"kind":"${kind}"%`;
+    const cards = await this.#select(
       address.type === 'dm'
         ? sql`
           SELECT card FROM cards WHERE EXISTS (SELECT 1 FROM posted WHERE tag = 'card:' || cards.id AND chat_key = ${chatKey})
-          ORDER BY created_at DESC LIMIT ${limit}`
+          AND card LIKE ${ofKind} ORDER BY created_at DESC LIMIT ${limit}`
         : sql`
           SELECT card FROM cards WHERE EXISTS (SELECT 1 FROM posted WHERE tag = 'card:' || cards.id AND chat_key = ${chatKey})
-          AND root_id = ${id} ORDER BY created_at DESC LIMIT ${limit}`,
+          AND card LIKE ${ofKind} AND root_id = ${id} ORDER BY created_at DESC LIMIT ${limit}`,
     );
+    // The mail that a card holds could have such a field too.
+    return cards.filter((card) => card.kind === kind);
   }
 
   /** How many more cards these people may raise in this chat's tree just now. */

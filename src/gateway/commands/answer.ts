@@ -28,7 +28,7 @@ function summary({ id, text }: Card): Text {
 }
 
 async function onlyCard({ cards }: Core, { person, chat }: Incoming, choice: string): Promise<string> {
-  const shown = (await cards.shownIn(chat, mostConsidered)).filter(({ kind }) => kind === 'approval');
+  const shown = await cards.shownIn(chat, 'approval', mostConsidered);
   const mine: Card[] = [];
   for (const card of shown) if (await cards.mayAnswer(card, person)) mine.push(card);
   if (mine.length > 1) throw new UserError(lines(texts.whichCard(choice), ...mine.map(summary)));

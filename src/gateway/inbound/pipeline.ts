@@ -120,8 +120,8 @@ async function readPlainAnswer({ cards }: Core, { message, chat, now }: Incoming
   const { address, quote, forwarded, attachments } = message;
   const text = message.text.trim();
   if (address.type !== 'dm' || !text || quote || forwarded || attachments?.length) return undefined;
-  const shown = await cards.shownIn(chat, mostCardsConsidered);
-  const [question, another] = shown.filter(({ kind, expiresAt }) => kind === 'question' && now < expiresAt);
+  const shown = await cards.shownIn(chat, 'question', mostCardsConsidered);
+  const [question, another] = shown.filter(({ expiresAt }) => now < expiresAt);
   return question && !another ? { id: question.id, given: { choice: 'text', text } } : undefined;
 }
 
