@@ -5,8 +5,7 @@ import { language } from '../session/settings.ts';
 import { UserError } from '../util/errors.ts';
 import { oneLine, shorten } from '../util/strings.ts';
 import { lines, type Text } from '../util/text.ts';
-import type { Report } from './records.ts';
-import { findTask, listTasks, stopTask, type Task, tellTask } from './tasks.ts';
+import { findTask, listTasks, type ShownReport, stopTask, type Task, tellTask } from './tasks.ts';
 import { taskTexts as texts } from './texts.ts';
 
 const usage = 'ID [stop | say TEXT]';
@@ -26,8 +25,13 @@ async function list(core: Core, incoming: Incoming): Promise<Handled> {
   return { reply: lines(...tasks.slice(0, mostLines).map((task) => line(task, incoming.now)), more, '', texts.footer) };
 }
 
-function account(heading: Text, task: string | undefined, report: Report | undefined, { settings }: Incoming): Handled {
-  const { result = '', reason, incomplete, worktree, file, stoppedBy, status } = report ?? {};
+function account(
+  heading: Text,
+  task: string | undefined,
+  report: ShownReport | undefined,
+  { settings }: Incoming,
+): Handled {
+  const { result = '', reason, incomplete, worktree, file, stoppedBy, status, withheld } = report ?? {};
   const long = result.length > longestInline;
   const text = lines(
     heading,
@@ -36,7 +40,11 @@ function account(heading: Text, task: string | undefined, report: Report | undef
     incomplete && texts.incomplete,
     worktree && texts.worktree(worktree.branch),
     status === 'completed' &&
-      (result ? texts.result(shorten(result, long || file ? 500 : longestInline)) : texts.noResult),
+      (result
+        ? texts.result(shorten(result, long || file ? 500 : longestInline))
+        : withheld
+          ? texts.withheld
+          : texts.noResult),
   )[settings.get(language)];
   const name = 'result.txt';
   return { reply: { text, file: file ? { name, path: file } : long ? { name, text: result } : undefined } };
@@ -52,7 +60,7 @@ async function show(core: Core, typed: string, incoming: Incoming): Promise<Hand
 async function act(core: Core, args: string, incoming: Incoming): Promise<Handled> {
   if (!args) throw new UserError(commandTexts.usage(`/task ${usage}`));
   // People also put the verb first.
-  const ordered = args.replace(/^(stop|say|停止|说)\s+(\S+)/i, '$2 $1');
+  const ordered = args.replace(/^(?:(stop|停止)\s+(.+)|(say|说)\s+(\S+))/i, '$2$4 $1$3');
   const [, target = ordered, stops, message] =
     /^(.{1,64}?)\s+(?:(stop|停止)|(?:say|说)(?:\s+|$)(.*))$/is.exec(ordered) ?? [];
   if (stops) {

@@ -33,7 +33,7 @@ const shelved = Number.MAX_SAFE_INTEGER;
 /** The source of a notice, and so the group of its key. */
 const source = 'report';
 
-const reportsIn = (inputs: Turn['inputs']): Report[] =>
+const reportsIn = (inputs: readonly Pick<Input, 'source' | 'data'>[]): Report[] =>
   inputs.flatMap((input) => (input.source === source ? [input.data as Report] : []));
 
 export function reportOf(
@@ -72,9 +72,7 @@ function receiptOf(report: Report): WorkReport {
 
 /** Keeps the record of each notice that a turn takes, in case that turn fails. */
 export function keepReceipts({ session }: Scope, inputs: readonly Input[]): Change[] {
-  return reportsIn([...inputs]).flatMap((report) =>
-    postReport({ ...report, sessionId: session.id }, receiptOf(report)),
-  );
+  return reportsIn(inputs).flatMap((report) => postReport({ ...report, sessionId: session.id }, receiptOf(report)));
 }
 
 export async function unreadReports(store: Store, parentId: string): Promise<Unread[]> {
@@ -115,10 +113,9 @@ export const isParent = variable<true>('subtask.parent');
 /** Tells a parent where its children stand. It is a note at the end of the history, so that nothing earlier changes. */
 export async function statusNote({ store }: Core, { session, state }: Scope): Promise<Effect[]> {
   const children = await recentChildren(store, session.id, endedListed);
-  const inThisTurn = (id: string): boolean =>
-    state.turn?.inputs.some(({ source, data }) => source === 'report' && (data as { id: string }).id === id) ?? false;
+  const inThisTurn = reportsIn(state.turn?.inputs ?? []);
   const unread = await unreadReports(store, session.id);
-  const receipts = unread.filter(({ report: { id } }) => !inThisTurn(id) && !children.some((child) => child.id === id));
+  const receipts = unread.filter(({ report: { id } }) => ![...inThisTurn, ...children].some((each) => each.id === id));
   const note = statusText(children, receipts);
   // Names are shown in the chat, and nothing else that is private is listed.
   const listed = [...children.map(({ origin }) => origin), ...receipts.map(({ report }) => reportOrigin(report))];
@@ -162,7 +159,7 @@ function receiptLine({ report, shown }: Unread): string {
 function statusText(children: readonly Subtask[], receipts: readonly Unread[]): Framed {
   const rows = [
     ...children.map((child) => standing({ ...child, reason: child.report?.reason })),
-    ...receipts.slice(-20).map(receiptLine),
+    ...receipts.slice(-endedListed).map(receiptLine),
   ];
   return nest('notice', { type: 'subtask-status' }, [
     plain(

@@ -161,7 +161,7 @@ async function endRun(
     !subtask.reportTo && !subtask.polled && (await bannedAmong(core, subtask.actor, session.address)).length > 0;
   // A timer that was set by a run that went well is meant to outlast it.
   const leftovers = work.filter(({ kind }) => kind !== 'timer' || outcome.status !== 'completed');
-  const calls = state.calls.filter((call) => call.detached).map((call) => call.id);
+  const calls = detachedCalls(scope);
   const readable = { capability: 'tool:report_to_parent', risk: 'safe' } as const;
   return [
     ...recordEnd(subtask, report, now, isSilenced ? undefined : noticeOf(subtask, report, wake)),
@@ -203,11 +203,12 @@ export async function unreadInputs({ store }: Core, { session, now }: Scope): Pr
   return envelopes.filter(({ wakeAt }) => wakeAt !== undefined).map(({ mail }) => mail);
 }
 
+const detachedCalls = ({ state }: Scope): string[] => state.calls.filter((call) => call.detached).map(({ id }) => id);
+
 /** Work is read before mail, because work that ends becomes mail. */
 async function pendingOf(core: Core, scope: Scope): Promise<Pending & { work: Work[] }> {
   const work = await runningWork(core.store, scope.session);
-  const detached = scope.state.calls.filter((call) => call.detached).map((call) => call.id);
-  return { work, detached, unread: await unreadInputs(core, scope) };
+  return { work, detached: detachedCalls(scope), unread: await unreadInputs(core, scope) };
 }
 
 async function isBusyBelow({ sessions, store }: Core, { session }: Scope): Promise<boolean> {

@@ -26,7 +26,10 @@ export interface Task extends Work {
   waitingFor?: Card['kind'];
 }
 
-type Found = { task: Task; subtask?: Subtask } | { receipt: Report };
+/** With `withheld`, it has a result that the asker may not read. */
+export type ShownReport = Report & { withheld?: boolean };
+
+type Found = { task: Task; subtask?: Subtask & { report?: ShownReport } } | { receipt: ShownReport };
 
 async function runningUnder(core: Core, session: Session, cards: readonly Card[], depth: number): Promise<Task[]> {
   const tasks: Task[] = [];
@@ -73,10 +76,10 @@ export async function listTasks(core: Core, asker: Asker): Promise<Task[]> {
 export async function findTask(core: Core, asker: Asker, typed: string): Promise<Found> {
   const found = await lookUpTask(core, asker, typed);
   const reader = { id: asker.person.id, rank: await core.authority.rankOf(asker.person, asker.chat.address) };
-  const shown = (report: Report): Report =>
+  const shown = (report: Report): ShownReport =>
     mayRead(reportOrigin(report), reader)
       ? report
-      : { ...report, task: report.name, result: undefined, file: undefined };
+      : { ...report, task: report.name, result: undefined, file: undefined, withheld: Boolean(report.result) };
   if ('receipt' in found) return { receipt: shown(found.receipt) };
   if (!found.subtask) return found;
   const { origin, task, name, report } = found.subtask;

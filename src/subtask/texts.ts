@@ -1,3 +1,4 @@
+import { commandTexts } from '../gateway/commands/texts.ts';
 import { compose, type Text } from '../util/text.ts';
 
 const states = {
@@ -9,12 +10,6 @@ const states = {
   stopped: { sign: '⏹', en: 'stopped', zh: '已停止' },
 };
 type State = keyof typeof states;
-
-const kinds: Readonly<Record<string, Text>> = {
-  job: { en: 'job', zh: '后台命令' },
-  run: { en: 'scheduled run', zh: '定时运行' },
-  workflow: { en: 'workflow', zh: '工作流' },
-};
 
 export function duration(ms: number): Text {
   const seconds = Math.max(Math.round(ms / 1000), 0);
@@ -48,13 +43,18 @@ export const taskTexts = {
   }): Text =>
     compose((language) => {
       const { depth, name, id, kind, state, tookMs, detail } = task;
-      const facts = [name, kinds[kind]?.[language], states[state][language], duration(tookMs)[language], detail, id];
+      const sort = kind !== 'subtask' && commandTexts.workKind(kind)[language];
+      const facts = [name, sort, states[state][language], duration(tookMs)[language], detail, id];
       return `${'↳ '.repeat(depth)}${states[state].sign} ${facts.filter(Boolean).join(' · ')}`;
     }),
 
   task: (task: string): Text => ({ en: `Task: ${task}`, zh: `任务：${task}` }),
   result: (result: string): Text => ({ en: `Result:\n${result}`, zh: `结果：\n${result}` }),
   noResult: { en: 'It ended with nothing to say.', zh: '它结束时没有给出结果。' },
+  withheld: {
+    en: 'Its result is private: it draws on something that you may not read.',
+    zh: '它的结果不公开：其中用到了你无权查看的内容。',
+  },
   reason: (reason: string): Text => ({ en: `Reason: ${reason}`, zh: `原因：${reason}` }),
   stoppedBy: (name: string | undefined): Text => ({
     en: `Stopped by ${name ?? 'the model'}.`,

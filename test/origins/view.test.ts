@@ -74,6 +74,7 @@ test("a subtask's report and transcript are kept from an admin who may not read 
   await admin.in(group).asks('@bot read');
   expect(model.requests.slice(from).filter(({ raw }) => raw.includes(secret))).toEqual([]);
   expect(await admin.in(group).asks(`/task ${id}`)).not.toContain(secret);
+  expect(await admin.in(group).asks(`/task ${id}`)).toContain('Its result is private');
   expect(await owner.in(group).asks(`/task ${id}`)).toContain(secret);
 });
 

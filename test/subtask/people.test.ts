@@ -74,6 +74,13 @@ test('people see and stop their own work; the rest takes rights, and other chats
   expect(await alice.in(group).asks('/task')).toContain('Use it like this');
 });
 
+test('/task takes its verb before a name of several words', async () => {
+  const { owner, statuses } = await open();
+  await owner.dm.asks(create('compare the vendors', hold));
+  expect(await owner.dm.asks('/task stop compare the vendors')).toContain('Stopping compare the vendors');
+  expect(await statuses()).toEqual({ 'compare the vendors': 'stopped' });
+});
+
 test('a note to main reaches the parent with its sender, and a subtask reaches nobody else', async () => {
   const { owner, notices, requestsOf, release } = await open();
   const send = (to: string) => call('send_message', { to, message: 'halfway' });

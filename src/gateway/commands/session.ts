@@ -108,8 +108,8 @@ export function sessionCommands(core: Core): Command[] {
       run(args, incoming) {
         if (nameOption.test(args)) return rename(core, args.replace(nameOption, ''), incoming);
         const { editor, rest } = readLayer(args, incoming);
-        // People also write KEY=VALUE and KEY: VALUE.
-        const [key, value] = firstWord(rest.replace(/^([\w.]+)\s*[=:：]/, '$1 '));
+        // People also write KEY=VALUE, KEY = VALUE and KEY: VALUE. A value may begin with such a sign, as `:)` does.
+        const [key, value] = firstWord(rest.replace(/^([\w.]+)(?:[=:：]|\s+[=:：]\s)/, '$1 '));
         if (!key) throw new UserError(commandTexts.usage(`/session.set ${setUsage}`));
         return changeSetting(core, editor, key, value || undefined);
       },

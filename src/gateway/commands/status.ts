@@ -1,8 +1,7 @@
 // `/status` and `/whoami`, which report and change nothing.
 
 import { showPerson } from '../../authority/cards/lines.ts';
-import { decide } from '../../authority/decide.ts';
-import { permissionOf, standingOf } from '../../authority/judgement.ts';
+import { permissionOf, type Ruling, rule, standingOf } from '../../authority/judgement.ts';
 import { placeOf } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Command, Incoming } from '../../feature.ts';
@@ -17,13 +16,7 @@ import { triggerMode } from '../inbound/trigger.ts';
 import { showRank } from './level.ts';
 import { showModel } from './model.ts';
 import { mutedUntil, muteEndsAt } from './mute.ts';
-
-const kindsInChinese: Readonly<Record<string, string>> = {
-  subtask: '子任务',
-  job: '后台命令',
-  workflow: '工作流',
-  timer: '定时任务',
-};
+import { commandTexts } from './texts.ts';
 
 const texts = {
   activity: {
@@ -37,10 +30,10 @@ const texts = {
   }),
   cards: (count: number): Text => ({ en: `Cards waiting for an answer: ${count}`, zh: `待回应的卡片：${count}` }),
   work(counts: Readonly<Record<string, number>>): Text {
-    const kinds = Object.entries(counts);
+    const kinds = Object.entries(counts).map(([kind, count]) => ({ ...commandTexts.workKind(kind), count }));
     return {
-      en: `In the background: ${kinds.map(([kind, count]) => `${count} ${kind}${count === 1 ? '' : 's'}`).join(', ')}`,
-      zh: `后台：${kinds.map(([kind, count]) => `${count} 个${kindsInChinese[kind] ?? kind}`).join('、')}`,
+      en: `In the background: ${kinds.map(({ en, count }) => `${count} ${en}${count === 1 ? '' : 's'}`).join(', ')}`,
+      zh: `后台：${kinds.map(({ zh, count }) => `${count} 个${zh}`).join('、')}`,
     };
   },
   context: (tokens: number): Text => ({
@@ -100,26 +93,16 @@ function abridged(names: readonly string[]): string[] {
 }
 
 async function showAsker(core: Core, { person, chat, rank, settings, now }: Incoming): Promise<Text> {
-  const { authority } = core;
-  const { mode, escalate } = await standingOf(core, chat);
+  const standing = await standingOf(core, chat);
   const state = await core.sessions.stateOf(chat);
   const scope = { session: chat, state, settings, now, signal: AbortSignal.abort() };
-  const tools = allTools(core.features)
-    .filter((tool) => accessTo(core.features, scope, tool) !== 'withdrawn' && (mode !== 'plan' || tool.readOnly))
-    .map((tool) => {
-      const need = permissionOf(tool);
-      const waiver = mode === 'auto' || authority.isPreapproved(need.capability) ? 'listed' : undefined;
-      const { verdict } = decide({
-        requirement: authority.requirementOf(need),
-        participants: [rank],
-        waiver,
-        escalate,
-      });
-      return { name: tool.name, verdict };
-    });
-  const [free = [], onCard = []] = ['run', 'ask'].map((wanted) =>
-    abridged(tools.filter(({ verdict }) => verdict === wanted).map(({ name }) => name)),
-  );
+  const names: Record<Ruling['verdict'], string[]> = { run: [], ask: [], refuse: [] };
+  for (const tool of allTools(core.features)) {
+    if (accessTo(core.features, scope, tool) === 'withdrawn') continue;
+    const facts = { tool, actor: { people: [person] }, permission: permissionOf(tool), intent: {} };
+    names[(await rule(core, standing, facts, { voices: [] })).verdict].push(tool.name);
+  }
+  const [free, onCard] = [abridged(names.run), abridged(names.ask)];
   const place = placeOf(chat.address);
   return lines(
     showRank(showPerson(person), rank),

@@ -20,7 +20,7 @@ const noteBytes = 180;
 
 const described = (agent: Agent): Described => ({
   name: `${agent.name} (${toolsOf(agent)})`,
-  description: agent.description ?? '',
+  description: agent.description,
 });
 
 const changesNote = (changed: readonly Agent[], gone: readonly string[]): Framed =>

@@ -42,3 +42,13 @@ test('a city is a time zone, and a whole number may be written as /status shows 
   expect(await owner.dm.asks('/session.set limits.tokensPerDay 500,000')).toContain('is now 500000');
   expect(await owner.dm.asks('/session.set subtask.idleDeleteHours 1,500')).toContain('not "1,500"');
 });
+
+test.each([
+  ['persona :) be kind', ':) be kind'],
+  ['persona: be kind', 'be kind'],
+  ['persona = =be kind', '=be kind'],
+])('/session.set %s keeps the signs that belong to the value', async (typed, value) => {
+  const { owner } = await openWorld();
+  await owner.dm.asks(`/session.set ${typed}`);
+  expect(await owner.dm.asks('/session persona')).toContain(`persona = ${value} [`);
+});
