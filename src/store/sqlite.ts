@@ -32,7 +32,10 @@ export function openSqlite(dataDir: string): Database {
 
   const statements = new WeakMap<readonly string[], Sqlite.Statement>();
   const prepared = ({ strings }: Query): Sqlite.Statement => {
-    const statement = statements.get(strings) ?? db.prepare(strings.join('?'));
+    const known = statements.get(strings);
+    if (known) return known;
+    // SQLite plans a query anew for each run if its limit is a bare parameter.
+    const statement = db.prepare(strings.join('?').replaceAll('LIMIT ?', 'LIMIT +?'));
     statements.set(strings, statement);
     return statement;
   };
