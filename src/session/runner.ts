@@ -8,7 +8,7 @@ import { next, type Step } from './next.ts';
 import type { Session } from './records.ts';
 import type { Sessions } from './sessions.ts';
 import type { SlotHolder } from './slots.ts';
-import { abandon, conclude, perform, recovery } from './step.ts';
+import { abandon, conclude, leadsToModel, perform, recovery } from './step.ts';
 import { keepsCrashing, recordAttempts, Suspects } from './takeover.ts';
 import { turnTexts } from './texts.ts';
 import { UnitOfWork } from './unit-of-work.ts';
@@ -183,9 +183,10 @@ export class Runner {
     this.#steps.set(id, controller);
     if (signal.aborted) return unit;
 
-    const step = await this.#plan(unit, holder);
-    if (step === 'queued') return step;
-    if (step.do === 'rest') return 'rest';
+    const planned = await this.#plan(unit, holder);
+    if (planned === 'queued') return planned;
+    if (planned.do === 'rest') return 'rest';
+    let step: Step = planned;
     if (this.#needsSlot(step)) holder.use();
     unit.signal = controller.signal;
     // A subtask's turn is its whole run, so it does not wait for the next one to see a change.
@@ -193,6 +194,16 @@ export class Runner {
     if (seesChanges) unit.settings = await settings.of(unit.session);
     try {
       await perform(unit, step);
+      if (leadsToModel(unit, step) && holder.request(unit.session, unit.state.turn?.actor.people ?? [])) {
+        holder.use();
+        // A model call is safe to repeat, so the disk and the model can work at the same time.
+        const committed = unit.commit();
+        const answered = perform(unit, { do: 'ask' });
+        answered.catch(() => undefined);
+        await committed;
+        step = { do: 'ask' };
+        await answered;
+      }
       await conclude(unit);
       return unit;
     } catch (error) {

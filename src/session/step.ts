@@ -6,11 +6,20 @@ import { closeAbandoned, detach, judge, resume, run } from './call-steps.ts';
 import { compact } from './compaction.ts';
 import { retryOrGiveUp } from './failed-mail.ts';
 import { take } from './inbox.ts';
-import type { Step } from './next.ts';
+import { next, type Step } from './next.ts';
 import type { Effect } from './scope.ts';
 import { turnTexts } from './texts.ts';
 import { ask, endTurn, takeInput } from './turn-steps.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
+
+/**
+ * Whether the model can be asked while this step is still being committed. That holds after people's messages, but not
+ * after a report, since taking one changes what features read from the store before a model call.
+ */
+export function leadsToModel({ state, now }: UnitOfWork, step: Step): boolean {
+  const tookMessages = step.do === 'take' && step.envelopes.every(({ mail }) => mail.joins === 'any');
+  return tookMessages && !state.turn?.ending && next(state, [], now).do === 'ask';
+}
 
 export async function conclude(unit: UnitOfWork): Promise<void> {
   await closeAbandoned(unit);

@@ -33,6 +33,7 @@ export class UnitOfWork implements Scope {
   onModelWait?: (answer: Promise<unknown>) => Promise<void>;
   readonly #events: SessionEvent[] = [];
   readonly #changes: Change[] = [];
+  #committing?: Promise<void>;
 
   constructor(kernel: Kernel, session: Session, folded: Folded, settings: SettingValues, signal: AbortSignal) {
     this.kernel = kernel;
@@ -61,6 +62,11 @@ export class UnitOfWork implements Scope {
   /** Throws a `Conflict` if anyone else has committed to this session since it was read. */
   async commit(): Promise<void> {
     if (this.isClean) return;
+    this.#committing = this.#committing ? this.#committing.then(() => this.#write()) : this.#write();
+    await this.#committing;
+  }
+
+  async #write(): Promise<void> {
     const { now, session } = this;
     const events = this.#events.splice(0);
     const epoch = session.epoch + 1;
