@@ -13,9 +13,9 @@ export async function collect<Feature, Item>(
 ): Promise<Item[]> {
   let items: Item[] = [];
   for (const feature of features) {
-    // Most features lack most hooks, and awaiting nothing would still cost a tick for each.
+    // Most answers are ready at once, and awaiting them would still cost a tick for each.
     const asked = ask(feature);
-    const answer = asked && (await asked);
+    const answer = asked instanceof Promise ? await asked : asked;
     if (answer) items = items.concat(answer);
   }
   return items;
@@ -28,7 +28,7 @@ export async function firstAnswer<Feature, Answer>(
 ): Promise<Answer | undefined> {
   for (const feature of features) {
     const asked = ask(feature);
-    const answer = asked && (await asked);
+    const answer = asked instanceof Promise ? await asked : asked;
     if (answer) return answer;
   }
   return undefined;

@@ -17,6 +17,7 @@ export type Step =
   | { do: 'rest' };
 
 export function next(state: SessionState, envelopes: readonly Envelope[], now: number): Step {
+  if (envelopes.length === 0 && state.calls.length === 0) return nextForTurn(state, [], now);
   const action = envelopes.find((envelope): envelope is Envelope<Action> => envelope.mail.type === 'action');
   if (action) return { do: 'action', envelope: action };
   return nextForCalls(state.calls, envelopes) ?? nextForTurn(state, readable(envelopes.filter(isInput)), now);
@@ -63,7 +64,7 @@ function nextForTurn(state: SessionState, inputs: Envelope<Input>[], now: number
   if (now < (turn.pausedUntil ?? 0)) return { do: 'rest' };
   if (turn.compaction) return { do: 'compact', need: turn.compaction };
 
-  const envelopes = joining(state, turn, inputs);
+  const envelopes = inputs.length > 0 ? joining(state, turn, inputs) : [];
   return envelopes.length > 0 ? { do: 'take', envelopes } : { do: 'ask' };
 }
 

@@ -33,11 +33,15 @@ export function accessTo(features: Features, scope: Scope, tool: Tool): 'listed'
 export const isListedInFull = ({ group, listedIn }: Tool, { session }: Scope): boolean =>
   !group || listedIn?.includes(session.kind) === true;
 
+/** The tools that pass `test`, and that this session is shown. */
+export function listedTools(features: Features, scope: Scope, test: (tool: Tool) => boolean = () => true): Tool[] {
+  const judges = features.filter((feature) => feature.toolAccess);
+  return allTools(features).filter((tool) => test(tool) && accessTo(judges, scope, tool) === 'listed');
+}
+
 /** The tools that a request describes. */
 export function listedSpecs(features: Features, scope: Scope): ToolSpec[] {
-  return allTools(features)
-    .filter((tool) => isListedInFull(tool, scope) && accessTo(features, scope, tool) === 'listed')
-    .map((tool) => specOf(tool, scope));
+  return listedTools(features, scope, (tool) => isListedInFull(tool, scope)).map((tool) => specOf(tool, scope));
 }
 
 const specs = new WeakMap<Tool, ToolSpec>();

@@ -52,10 +52,20 @@ function partialSessionOf({ selfId }: Bot, frame: Record<string, unknown>): Part
   return { isDirect: !guildId, ...ids, content: field('raw_message') };
 }
 
+/** Koishi builds each session through its proxies, which costs more than reading the event. These copy a blank one. */
+function withCheapSessions(bot: Bot): Bot {
+  const blank = bot.session();
+  const { selfId, platform } = bot;
+  const session = (): Session =>
+    Object.assign(Object.create(blank), { event: { selfId, platform, timestamp: Date.now() } });
+  return Object.assign(Object.create(bot), { session });
+}
+
 export function attach(socket: WebSocket, bot: Bot, options: Options): void {
   const { plugin, responseTimeout, connection, groups } = options;
   const { adaptSession } = (plugin.exports as Exports).OneBot;
   const waiting = new Map<number, { resolve(response: Response): void; fail(): void; isUpload: boolean }>();
+  const reader = withCheapSessions(bot);
   let requests = 0;
 
   /** Lagrange's `get_msg` does not say which group a message is from, so that is remembered when it passes. */
@@ -108,7 +118,7 @@ export function attach(socket: WebSocket, bot: Bot, options: Options): void {
     if (frame.post_type === 'message') groups.set(String(frame.message_id), frame.group_id);
     // Koishi's own dispatch is skipped, since it would spend a millisecond looking for Koishi commands.
     const read = async (): Promise<Session | undefined> => {
-      const session = await adaptSession(bot, frame);
+      const session = await adaptSession(reader, frame);
       if (!session) return undefined;
       session.event._data = frame;
       const { message } = session.event;

@@ -1,10 +1,11 @@
 // Rarely used tools cost a request only their group's name. Describing one never changes the list of tools.
+import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import type { Core } from '../../core.ts';
 import type { ToolSpec } from '../../model/model.ts';
 import type { Scope } from '../../session/scope.ts';
 import { type Tool, tool } from '../../session/tool.ts';
-import { accessTo, allTools, isListedInFull, parseArguments, specOf } from '../../session/toolbox.ts';
+import { accessTo, allTools, isListedInFull, listedTools, parseArguments, specOf } from '../../session/toolbox.ts';
 import { UserError } from '../../util/errors.ts';
 import { bestMatches, type Described, linesWithin } from '../../util/listing.ts';
 import { oneLine } from '../../util/strings.ts';
@@ -68,25 +69,35 @@ async function search(tools: readonly Tool[], scope: Scope, query: string): Prom
 }
 
 export function moreTools({ features }: Core): Tool {
-  const isGrouped = (scope: Scope, each: Tool): boolean =>
-    each.group !== undefined && accessTo(features, scope, each) === 'listed';
-  const grouped = (scope: Scope): Tool[] => allTools(features).filter((each) => isGrouped(scope, each));
-  const groups = (scope: Scope): Map<string, string> => {
+  const grouped = (scope: Scope): Tool[] => listedTools(features, scope, ({ group }) => group !== undefined);
+  const summariesOf = (usable: readonly Tool[], scope: Scope): Map<string, string> => {
     const summaries = new Map<string, string>();
-    const usable = grouped(scope);
-    const unusable = allTools(features).filter((each) => each.group && !usable.includes(each));
     for (const each of usable) {
       const { group } = each;
       if (!group || summaries.has(group.name) || isListedInFull(each, scope)) continue;
-      const summary = typeof group.summary === 'string' ? group.summary : group.summary(scope);
-      summaries.set(group.name, withoutCallsOf(unusable, summary));
+      summaries.set(group.name, typeof group.summary === 'string' ? group.summary : group.summary(scope));
     }
     return summaries;
   };
 
+  // Every request holds the description, and few of them differ.
+  const descriptions = new LRUCache<string, string>({ max: 32 });
+  function description(scope: Scope): string {
+    const usable = grouped(scope);
+    const summaries = summariesOf(usable, scope);
+    const key = [...usable.map(({ name }) => name), ...summaries.values()].join('\n');
+    const known = descriptions.get(key);
+    if (known) return known;
+    const unusable = allTools(features).filter((each) => each.group && !usable.includes(each));
+    for (const [name, summary] of summaries) summaries.set(name, withoutCallsOf(unusable, summary));
+    const text = prompts.description(summaries);
+    descriptions.set(key, text);
+    return text;
+  }
+
   return tool({
     name: 'more_tools',
-    description: (scope) => prompts.description(groups(scope)),
+    description,
     parameters: prompts.parameters,
     input: z.object({
       describe: z.string().trim().optional(),
@@ -97,7 +108,7 @@ export function moreTools({ features }: Core): Tool {
     readOnly: true,
     repeatable: true,
     concurrent: true,
-    offered: (scope) => allTools(features).some((each) => isGrouped(scope, each)),
+    offered: (scope) => allTools(features).some((each) => each.group && accessTo(features, scope, each) === 'listed'),
     forward: ({ call, arguments: given = {} }) =>
       call ? { name: call, input: typeof given === 'string' ? parseArguments(given) : given } : undefined,
     async run({ describe = '' }, scope) {
@@ -105,9 +116,8 @@ export function moreTools({ features }: Core): Tool {
         .filter(({ name, group }) => [name, group?.name].some((each) => each?.toLowerCase() === describe.toLowerCase()))
         .map((each) => specOf(each, scope));
       if (specs.length === 0) {
-        const usable = allTools(features).filter((each) => accessTo(features, scope, each) === 'listed');
-        const found = await search(usable, scope, describe);
-        if (found.length === 0) throw new UserError(prompts.unknown(groups(scope).keys()));
+        const found = await search(listedTools(features, scope), scope, describe);
+        if (found.length === 0) throw new UserError(prompts.unknown(summariesOf(grouped(scope), scope).keys()));
         return { result: found.join('\n\n') };
       }
       const full = prompts.inFull(specs);

@@ -49,8 +49,11 @@ export function memoryFeature(core: Core): Feature {
       ];
     },
     revised: (event) => postRevision(core, event),
-    taking: async (scope, inputs) => [...(await showNotes(core, scope)), ...(await takeMessages(core, scope, inputs))],
-    beforeModel: (scope) => showNotes(core, scope),
+    taking: async (scope, inputs) => [
+      ...(await showNotes(core, scope, 'input')),
+      ...(await takeMessages(core, scope, inputs)),
+    ],
+    beforeModel: (scope) => showNotes(core, scope, 'request'),
     replied(scope, reply) {
       upkeep.soon();
       return logReply(scope, reply);

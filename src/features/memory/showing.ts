@@ -57,8 +57,9 @@ async function followAccounts(core: Core, scope: Scope): Promise<Effect[] | unde
   return [...redaction, otherAccounts.set(others), ...showAll(scope, notes)];
 }
 
-export async function showNotes(core: Core, scope: Scope): Promise<Effect[]> {
-  const refreshed = await followAccounts(core, scope);
+/** A new link counts from the next input. One that has ended counts before each request, since it takes notes away. */
+export async function showNotes(core: Core, scope: Scope, occasion: 'input' | 'request'): Promise<Effect[]> {
+  const refreshed = (occasion === 'input' || otherAccounts.get(scope.state)) && (await followAccounts(core, scope));
   if (refreshed) return refreshed;
   if (!hasNotes.get(scope.state) || scope.state.shown[topic]) return [];
   return showAll(scope, await shownNotes(core, scope));

@@ -51,9 +51,10 @@ function read(response: IncomingMessage, take: (text: string) => boolean): Promi
         if (!take(text)) return;
         // Reading on to the end is what frees the connection for the next request.
         response.off('data', onData);
+        resolve();
+        if (response.complete) return;
         const linger = setTimeout(() => response.destroy(), lingerMs).unref();
         response.once('close', () => clearTimeout(linger));
-        resolve();
       } catch (error) {
         reject(error);
         response.destroy();
