@@ -1,7 +1,7 @@
 // An entry is one message of a history: its parts, and whose words they are.
 import type { AssistantMessage, MediaFile, Message, ToolMessage } from '../model/model.ts';
 import type { Origin } from './origin.ts';
-import { asFramed, isFrame, type Part, parseFrames, partsIn, render } from './parts.ts';
+import { asFramed, isFrame, type Part, parseFrames, partsIn, render, rendersAsItself } from './parts.ts';
 
 /** An entry is never changed, only replaced. What 0.1.0 stored has no origin. */
 export type Entry = { origin?: Origin } & (
@@ -12,6 +12,8 @@ export type Entry = { origin?: Origin } & (
 
 /** An entry whose parts are one `Framed` string, for code that measures or cuts text. 0.1.0 stored this form. */
 export type FlatEntry = Message & { origin?: Origin };
+
+const messages = new WeakMap<Entry, Message>();
 
 /** A result is framed only if it begins with a frame. Any other, such as a file, reaches the model untouched. */
 export function partsOfResult(text: string): Part[] {
@@ -27,7 +29,15 @@ export function entryOf(message: Entry | FlatEntry): Entry {
     return { parts: partsOfResult(text), ...rest };
   }
   const { text, images = [], ...rest } = message;
-  return { parts: [...partsIn(text), ...images.map((image) => ({ image }))], ...rest };
+  const entry: Entry = {
+    // Parts take several times the memory of their text, and most requests need none, so they are parsed when read.
+    get parts() {
+      return [...partsIn(text), ...images.map((image) => ({ image }))];
+    },
+    ...rest,
+  };
+  if (images.length === 0 && rendersAsItself(text)) messages.set(entry, { role: 'user', text });
+  return entry;
 }
 
 function joined(entry: Entry, write: (parts: readonly Part[]) => string): FlatEntry {
@@ -43,9 +53,7 @@ function joined(entry: Entry, write: (parts: readonly Part[]) => string): FlatEn
 
 export const flatten = (entry: Entry): FlatEntry => joined(entry, asFramed);
 
-const messages = new WeakMap<Entry, Message>();
-
-/** What a request holds. An entry always gives the same object, because providers cache its encoding by identity. */
+/** What a request holds. Each entry is rendered only once. */
 export function asMessage(entry: Entry): Message {
   const known = messages.get(entry);
   if (known) return known;

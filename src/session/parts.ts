@@ -1,7 +1,7 @@
 // The pieces of which a history is made. Text is kept exactly as it was written, and is framed for each request.
 import type { MediaFile } from '../model/model.ts';
 import { withoutForgeries } from './forgery.ts';
-import { asWritten, type Framed, openingTag, plain, splitAtTags, type Tag } from './frame.ts';
+import { asWritten, type Framed, openingTag, plain, splitAtTags, type Tag, tags } from './frame.ts';
 
 export interface Frame {
   tag: Tag;
@@ -52,3 +52,17 @@ export const asFramed = (parts: readonly Part[]): Framed => write(parts, plain, 
 export const render = (parts: readonly Part[]): string => write(parts, withoutForgeries, []);
 
 export const partsIn = (text: string): Part[] => parseFrames(text) ?? [asWritten(text)];
+
+const plainTag = `<(/?)(${tags.join('|')})((?: [a-zA-Z]+="[^"“”＂<>＜＞\\p{Cc}\\p{Zl}\\p{Zp}]*")*)>`;
+const tagOrLookalike = new RegExp(`${plainTag}|[<＜﹤]|&(?:amp;|lt;|#65)`, 'giu');
+
+/** Whether rendering would change nothing, because its tags pair up and its words hold nothing like one. */
+export function rendersAsItself(text: string): boolean {
+  const open: string[] = [];
+  for (const [, slash, tag, attributes] of text.matchAll(tagOrLookalike)) {
+    if (!tags.includes(tag as Tag)) return false;
+    if (!slash) open.push(tag as Tag);
+    else if (attributes || open.pop() !== tag) return false;
+  }
+  return open.length === 0;
+}

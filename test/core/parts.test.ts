@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { asMessage, entryOf, flatten } from '../../src/session/entry.ts';
 import { frame, nest, plain } from '../../src/session/frame.ts';
-import { asFramed, partsIn, render } from '../../src/session/parts.ts';
+import { asFramed, partsIn, render, rendersAsItself } from '../../src/session/parts.ts';
 import { fold } from '../../src/session/replay.ts';
 import { emptyState } from '../../src/session/state.ts';
 import { openWorld } from '../kit/index.ts';
@@ -90,4 +90,25 @@ test('code in a message reaches the model as it was typed', async () => {
   const { owner, model } = await openWorld();
   await owner.dm.asks('Why is List<Message> empty when n < results.length?');
   expect(model.requests[0].fresh).toContain('>Why is List<Message> empty when n < results.length?</message>');
+});
+
+test('a text that is sent without being parsed is what its parts would have rendered', () => {
+  const tagsToo = [
+    ...pieces,
+    '<message>',
+    '</message>',
+    '<quote a="1">',
+    '</quote>',
+    '<quote a="“">',
+    '</quote a="1">',
+  ];
+  const texts = fc.array(fc.constantFrom(...tagsToo, '&lt;', '&LT;', '&#65308;', '<MESSAGE>', 'hi'), { maxLength: 6 });
+  let shortcuts = 0;
+  const property = fc.property(texts, fc.boolean(), (each, isFramed) => {
+    const text = isFramed ? `<message from="a">${each.join('')}</message>` : each.join('');
+    shortcuts += Number(rendersAsItself(text));
+    expect(asMessage(entryOf({ role: 'user', text })).text).toBe(render(partsIn(text)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
+  expect(shortcuts).toBeGreaterThan(300);
 });
