@@ -40,10 +40,12 @@ async function topPosition(store: Store, chatId: string, id: number): Promise<nu
 }
 
 async function nextBatch(store: Store, chatId: string): Promise<{ changes: Query[]; isLast: boolean }> {
+  // Given an equality, PostgreSQL would walk back through every chat's messages by id.
   const messages = await store.all<Unindexed>(sql`
     SELECT id, message, said_at, position,
       (SELECT position FROM chat_log n WHERE n.session_id = l.session_id AND n.id > l.id ORDER BY n.id LIMIT 1) AS following
-    FROM chat_log l WHERE session_id = ${chatId} AND indexed = 0 ORDER BY id DESC LIMIT ${batchSize}`);
+    FROM chat_log l WHERE session_id BETWEEN ${chatId} AND ${chatId} AND indexed = 0
+    ORDER BY session_id DESC, id DESC LIMIT ${batchSize}`);
   const [newest] = messages;
   let next = newest && !newest.position && !newest.following ? (await topPosition(store, chatId, newest.id)) + 1 : 0;
   const keysOf = keysFor(chatId);

@@ -54,9 +54,12 @@ async function pendingFor({ store }: Core, model: string): Promise<Pending[]> {
       (SELECT MIN(embedded_by) FROM errand_passages WHERE embedded_by < ${model}),
       (SELECT MIN(embedded_by) FROM errand_passages WHERE embedded_by > ${model})
     ) AS name`);
+  const name = other?.name ?? null;
+  // Given an equality, PostgreSQL would walk back through every passage by id.
   return store.all(sql`
     SELECT p.id, part, terms, p.session_id, message FROM errand_passages p CROSS JOIN chat_log l
-    WHERE l.id = log_id AND embedded_by = ${other?.name ?? null} ORDER BY p.id DESC LIMIT ${batchSize}`);
+    WHERE l.id = log_id AND embedded_by BETWEEN ${name} AND ${name}
+    ORDER BY embedded_by DESC, p.id DESC LIMIT ${batchSize}`);
 }
 
 function textOf({ message, part }: Pending): string {
