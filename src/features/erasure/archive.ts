@@ -6,7 +6,7 @@ import { storedOrigin } from '../../session/origin.ts';
 import { asFramed, isFrame, type Part, partsIn } from '../../session/parts.ts';
 import { erasing, sql } from '../../store/database.ts';
 import type { Change } from '../../store/store.ts';
-import type { Logged } from '../memory/archive.ts';
+import { type Logged, thinOutDocuments, withDocuments } from '../memory/archive.ts';
 import { isSent, type Scrubber } from './scrub.ts';
 
 const rowsPerRead = 500;
@@ -58,14 +58,17 @@ async function rewriteRows(
   rewrite: (row: ParsedRow) => string,
 ): Promise<Change[]> {
   const changes: Change[] = [];
+  const haveDocuments = await withDocuments(core.store, chatId);
   for await (const row of rowsOf(core, chatId)) {
     const { id, message, origin } = row;
     const rest = scrubber.hasVoice(storedOrigin(origin)) ? rewrite(row) : message;
+    if (rest !== message && haveDocuments.includes(id)) await thinOutDocuments(core.store, id);
     if (!rest) changes.push(erasing`DELETE FROM chat_log WHERE id = ${id}`);
     else if (rest !== message)
       changes.push(
         erasing`UPDATE chat_log SET message = ${rest}, indexed = 0 WHERE id = ${id}`,
         erasing`DELETE FROM errand_passages WHERE log_id = ${id}`,
+        erasing`DELETE FROM errand_documents WHERE log_id = ${id}`,
       );
     if (changes.length >= changesPerCommit) await core.store.commit(changes.splice(0));
   }

@@ -75,6 +75,23 @@ test('indexing resumes after a crash at any commit', { timeout: 300_000 }, () =>
   }),
 );
 
+test(
+  'a long document is read to its end after a crash at any commit, and only its two ends are embedded',
+  { timeout: 300_000 },
+  () =>
+    crashAtEveryCommit({ settings, model: () => 'Fine' }, async ({ owner, bot, model }) => {
+      model.embed(byTopic);
+      const content = Buffer.from(`${'-'.repeat(33_000)} puppy`);
+      await owner.dm.asks('/session.set contextTokens 8000');
+      await owner.dm.asks('', { files: [{ kind: 'document', name: 'a.txt', mediaType: 'text/plain', content }] });
+      await untilEmbedded(bot);
+      await expect.poll(() => bot.rows('SELECT next_byte FROM errand_documents')).toEqual([{ next_byte: null }]);
+      expect(await bot.rows("SELECT embedded_by FROM errand_passages WHERE text LIKE '%puppy'")).toEqual([
+        { embedded_by: null },
+      ]);
+    }),
+);
+
 test("a speaker's name is left out of what a question means, unless it is all of it", async () => {
   const embedded: string[] = [];
   const { bot, best } = await open((text) => {
