@@ -1,5 +1,6 @@
 // Parses a page into what a visitor would see of it.
-import { parseHTML } from 'linkedom';
+// This build of linkedom is one file, which loads in a fraction of the time.
+import { parseHTML } from 'linkedom/worker';
 import { parse, serialize } from 'parse5';
 
 /**

@@ -53,7 +53,8 @@ export function decode({ content, contentType }: Omit<Download, 'url'>): Promise
 function readHtml(html: string, url: URL, { clock, signal, whole }: ReadOptions): Promise<Readable> {
   const tooComplex = (): Error => new UserError('The page is too complex to turn into text. Try another source.');
   const page = { html, url, whole, characters: mostCharacters + 1 };
-  const nodeOptions = [`--max-old-space-size=${htmlLimits.memoryMiB}`];
+  // The process ends too soon for inlining to repay the cost of compiling it.
+  const nodeOptions = [`--max-old-space-size=${htmlLimits.memoryMiB}`, '--max-inlined-bytecode-size-cumulative=100'];
   const read = (limit: AbortSignal): Promise<Readable> =>
     runScript<Readable>(reader, page, { nodeOptions, signal: limit }).catch(() => Promise.reject(tooComplex()));
   return twoAtOnce(() => within({ clock, signal, ms: htmlLimits.ms, late: tooComplex }, read));
