@@ -1,7 +1,8 @@
 // `/status` and `/whoami`, which report and change nothing.
 
 import { showPerson } from '../../authority/cards/lines.ts';
-import { permissionOf, type Ruling, rule, standingOf } from '../../authority/judgement.ts';
+import { decide } from '../../authority/decide.ts';
+import { permissionOf, standingOf } from '../../authority/judgement.ts';
 import { placeOf } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Command, Incoming } from '../../feature.ts';
@@ -93,16 +94,26 @@ function abridged(names: readonly string[]): string[] {
 }
 
 async function showAsker(core: Core, { person, chat, rank, settings, now }: Incoming): Promise<Text> {
-  const standing = await standingOf(core, chat);
+  const { authority } = core;
+  const { mode, escalate } = await standingOf(core, chat);
   const state = await core.sessions.stateOf(chat);
   const scope = { session: chat, state, settings, now, signal: AbortSignal.abort() };
-  const names: Record<Ruling['verdict'], string[]> = { run: [], ask: [], refuse: [] };
-  for (const tool of allTools(core.features)) {
-    if (accessTo(core.features, scope, tool) === 'withdrawn') continue;
-    const facts = { tool, actor: { people: [person] }, permission: permissionOf(tool), intent: {} };
-    names[(await rule(core, standing, facts, { voices: [] })).verdict].push(tool.name);
-  }
-  const [free, onCard] = [abridged(names.run), abridged(names.ask)];
+  const tools = allTools(core.features)
+    .filter((tool) => accessTo(core.features, scope, tool) !== 'withdrawn' && (mode !== 'plan' || tool.readOnly))
+    .map((tool) => {
+      const need = permissionOf(tool);
+      const waiver = mode === 'auto' || authority.isPreapproved(need.capability) ? 'listed' : undefined;
+      const { verdict } = decide({
+        requirement: authority.requirementOf(need),
+        participants: [rank],
+        waiver,
+        escalate,
+      });
+      return { name: tool.name, verdict };
+    });
+  const [free = [], onCard = []] = ['run', 'ask'].map((wanted) =>
+    abridged(tools.filter(({ verdict }) => verdict === wanted).map(({ name }) => name)),
+  );
   const place = placeOf(chat.address);
   return lines(
     showRank(showPerson(person), rank),
