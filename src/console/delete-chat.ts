@@ -49,10 +49,10 @@ export function deletedText({ id, name }: Session): Text {
   return { en: `Deleted ${shown}.`, zh: `已删除 ${shown}。` };
 }
 
-/** Hands the chat's own settings to the chat that the next message there opens. */
+/** Hands the chat's own settings, but not what its platform suggested, to the chat that the next message there opens. */
 function keepSettings(chat: Session): Change {
   const scope = scopeOf('session', newChat(chat.address, '', 0)) ?? '';
-  return sql`UPDATE settings SET session_id = NULL, scope = ${scope} WHERE session_id = ${chat.id}`;
+  return sql`UPDATE settings SET session_id = NULL, scope = ${scope} WHERE scope = ${scopeOf('session', chat) ?? ''}`;
 }
 
 /** The timer that would end a mute goes with the chat, so the mute ends now, and what it held back is erased. */

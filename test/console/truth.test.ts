@@ -26,6 +26,15 @@ async function send(api, path: string, { token = '', key = '', body = undefined 
 
 const groupId = async (bot) => (await bot.rows('SELECT id FROM sessions WHERE place IS NOT NULL'))[0].id;
 
+test('a chat whose language was both suggested and set can be deleted, and keeps the one that was set', async () => {
+  const { api } = await openConsole();
+  await api.post('/windows/chat/say', { text: '/session.set language en', language: 'zh' });
+  const { sessionId } = await api.get<{ sessionId: string }>('/windows/chat');
+  await api.post(`/sessions/${sessionId}/delete`);
+  await api.post('/windows/chat/say', { text: '/whoami', language: 'zh' });
+  expect((await api.sees('chat', 'console:owner')).text.text).toContain('Tools that I may use');
+});
+
 test('a deleted chat is unmuted, keeps its settings and is told what is cancelled', async () => {
   const { api, owner, alice, group, bot } = await openConsole();
   await alice.in(group).asks(`@bot ${call('remind', { at: 'in 2h', text: 'stretch' })}`);
