@@ -75,6 +75,19 @@ describe.skipIf(lacksChromium)(chromiumSuite, () => {
     expect(await page.evaluate(() => JSON.stringify([sessionStorage, localStorage]))).not.toContain('half-a-key');
   });
 
+  test('talk in the chats does not make an open Skills tab read every file again', async () => {
+    const { api, owner } = await openConsole();
+    const page = await openPage(api);
+    await page.evaluate(() => Object.assign(performance, { now: () => 0 }));
+    let reads = 0;
+    page.on('request', (request) => request.url().endsWith('/setup/skills') && reads++);
+    await visit(page, 'Set-up');
+    await page.getByRole('radio', { name: 'Skills' }).check();
+    await sees(page, 'Write one');
+    for (const text of ['one', 'two']) await Promise.all([page.waitForResponse('**/overview'), owner.dm.asks(text)]);
+    expect(reads).toBe(1);
+  });
+
   test("a proxy's refusal is named, and a connection that has fallen silent is shown as lost", async () => {
     const page = await openPage((await openConsole()).api, { expectedErrors: /413/ });
     await page.route('**/say', (route) => route.fulfill({ status: 413, body: '<h1>Too large</h1>' }));

@@ -31,7 +31,7 @@ export async function act(path: string, body: object = {}): Promise<boolean> {
   try {
     const { reply, refused = false } = await post<Done>(path, body);
     toast.set(reply.en ? { text: reply, failed: refused } : undefined);
-    stale.set('all');
+    stale.set('edited');
     return !refused;
   } catch (error) {
     showFailure(error);

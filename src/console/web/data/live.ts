@@ -13,7 +13,8 @@ const retryMs = 1500;
 const longestSilenceMs = 30_000;
 
 export const connection = new Cell<Connection>('connecting');
-export const stale = new Cell<Stale>('all');
+/** `edited` is this page's own change, which everything shows at once. */
+export const stale = new Cell<Stale | 'edited'>('all');
 
 async function listen(stop: AbortSignal): Promise<void> {
   const silence = new AbortController();
@@ -63,25 +64,36 @@ export interface LivePages<Data> extends Live<Data> {
   showMore?: () => void;
 }
 
+/** What a read follows. A `costly` one grows with the stored data, so a busy bot does not get it at every hint. */
+type Following = Stale | 'costly';
+
+const costlyGapMs = 5000;
+
 /** One read is under way at a time, so answers cannot overtake each other. */
-function keepReading(readOnce: () => Promise<void>, kind: Stale): () => void {
+function keepReading(readOnce: () => Promise<void>, kind: Following): () => void {
   let reading = false;
   let wanted = false;
+  let readAt = 0;
   async function refresh(): Promise<void> {
     wanted = true;
     if (reading) return;
     reading = true;
     while (wanted) {
       wanted = false;
+      readAt = performance.now();
       await readOnce();
     }
     reading = false;
   }
   void refresh();
-  return stale.watch((hint) => void ((hint === 'all' || hint === kind) && refresh()));
+  return stale.watch((hint) => {
+    // The server's heartbeat makes up for a hint that is passed over.
+    const isDue = hint === 'all' && (kind !== 'costly' || performance.now() - readAt > costlyGapMs);
+    if (isDue || hint === kind || hint === 'edited') void refresh();
+  });
 }
 
-function useReading<Data>(path: string, load: () => Promise<Data>, kind: Stale, pageCount = 1): Live<Data> {
+function useReading<Data>(path: string, load: () => Promise<Data>, kind: Following, pageCount = 1): Live<Data> {
   const [state, setState] = useState<Live<Data> & { path?: string }>({});
   useEffect(() => {
     let shown = true;
@@ -101,8 +113,8 @@ function useReading<Data>(path: string, load: () => Promise<Data>, kind: Stale, 
   return state.path === path ? state : {};
 }
 
-export function useLive<Data>(path: string): Live<Data> {
-  return useReading(path, () => read<Data>(path), 'all');
+export function useLive<Data>(path: string, kind: Following = 'all'): Live<Data> {
+  return useReading(path, () => read<Data>(path), kind);
 }
 
 async function readPages<Data extends Page<unknown>>(path: string, count: number): Promise<Data> {
@@ -118,7 +130,7 @@ async function readPages<Data extends Page<unknown>>(path: string, count: number
 }
 
 /** Every page that is shown is read again, so no gap opens between them and old rows stay true. */
-export function useLivePages<Data extends Page<unknown>>(path: string, kind: Stale = 'all'): LivePages<Data> {
+export function useLivePages<Data extends Page<unknown>>(path: string, kind: Following = 'all'): LivePages<Data> {
   const [wanted, setWanted] = useState({ path, count: 1 });
   const count = wanted.path === path ? wanted.count : 1;
   const live = useReading(path, () => readPages<Data>(path, count), kind, count);

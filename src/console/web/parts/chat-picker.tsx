@@ -54,7 +54,7 @@ interface Props {
 
 export function ChatPicker({ kind, label, none, value, valueName, onValue }: Props): VNode {
   const [search, setSearch] = useState('');
-  const { data } = useLive<ChatList>(route`/chats?type=${kind}&search=${search.trim()}`);
+  const { data } = useLive<ChatList>(route`/chats?type=${kind}&search=${search.trim()}`, 'costly');
   const options = optionsOf(data?.items ?? [], kind);
   // What is picked stays in the list when a search leaves it out.
   const picked = useRef<Named | undefined>(undefined);

@@ -56,7 +56,7 @@ export function Table<Row extends object>({ columns, rows, empty }: TableProps<R
 
 /** A table of what the API lists at `path`. */
 export function LiveTable<Row extends object>({ path, ...table }: TableProps<Row> & { path: string }): VNode {
-  const live = useLivePages<Page<Row>>(path);
+  const live = useLivePages<Page<Row>>(path, /[?&]search=[^&]/.test(path) ? 'costly' : 'all');
   return (
     <>
       <Loaded live={live}>{({ items }) => <Table rows={items} {...table} />}</Loaded>

@@ -88,7 +88,7 @@ export function SetupForm({ part, form: { id, fields, instructions }, onSaved, c
       if (answer.refused) return setOutcome(answer);
       values.set({});
       toast.set({ text: answer.reply, failed: false });
-      stale.set('all');
+      stale.set('edited');
       onSaved(answer.findings ?? []);
     } catch (error) {
       setOutcome({ failure: asFailure(error).text });

@@ -69,8 +69,9 @@ function Present({ part, items, onSaved }: Props): VNode {
 
 export function Part({ part }: { part: PartName }): VNode {
   const [findings, setFindings] = useState<FindingLine[]>([]);
+  const readsFiles = ['skills', 'agents', 'personas'].includes(part);
   return (
-    <Loaded live={useLive<PartView>(`/setup/${part}`)}>
+    <Loaded live={useLive<PartView>(`/setup/${part}`, readsFiles ? 'costly' : 'all')}>
       {({ items }) => (
         <>
           <Section title={texts.present}>
