@@ -91,6 +91,8 @@ export interface Feature extends SessionHooks {
   heard?(incoming: Heard): Awaitable<readonly Change[] | undefined>;
   /** A message was edited or deleted. It may be one that was never let in. */
   revised?(event: InboundEdit | InboundDeletion): Awaitable<readonly Change[] | undefined>;
+  /** The platform's ids for a chat's newest messages that it holds. `revised` then hears of those deleted unnoticed. */
+  keptMessages?(chat: Session): Awaitable<readonly string[] | undefined>;
   /** May turn away a message that would otherwise reach the model. */
   decline?(incoming: Incoming): Awaitable<Handled | undefined>;
   /** A chat's history is being emptied, and its children deleted. */

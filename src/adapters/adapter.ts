@@ -150,6 +150,13 @@ export interface MenuCommand {
   help: Text;
 }
 
+/** A chat that has a session, with the id and time of the newest message stored from it. */
+export interface KnownChat {
+  address: Address;
+  lastMessageId?: string;
+  lastMessageAt: number;
+}
+
 export interface AdapterHost {
   log: Log;
   /**
@@ -163,8 +170,10 @@ export interface AdapterHost {
   commands: readonly MenuCommand[];
   /** Completions for the first argument of a command, such as setting keys. */
   complete(command: string, typed: string): string[];
-  /** Every chat of this platform that has a session, with the id and time of the newest message stored from it. */
-  knownChats(): Promise<{ address: Address; lastMessageId?: string; lastMessageAt: number }[]>;
+  /** Those of this platform. */
+  knownChats(): Promise<KnownChat[]>;
+  /** The ids of a chat's newest messages that Errand still holds, for finding out which were deleted meanwhile. */
+  keptMessages(address: Address): Promise<string[]>;
 }
 
 /** A disposable view of a reply that is still being written. */

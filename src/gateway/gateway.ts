@@ -111,6 +111,10 @@ export class Gateway {
           word.toLowerCase().includes(typed.toLowerCase()),
         ),
       knownChats: () => knownChats(this.#core.store, platform),
+      keptMessages: async (address) => {
+        const chat = await this.#core.sessions.chatAt(address);
+        return chat ? collect(this.#core.features, (feature) => feature.keptMessages?.(chat)) : [];
+      },
     };
   }
 

@@ -44,6 +44,8 @@ export function createFakeHost() {
       const newest = new Map(messages().map((message) => [addressKey(message.address), message]));
       return [...newest.values()].map(({ address, id, at }) => ({ address, lastMessageId: id, lastMessageAt: at }));
     },
+    keptMessages: async (address) =>
+      messages().flatMap((message) => (addressKey(message.address) === addressKey(address) && message.id) || []),
   };
 
   return {

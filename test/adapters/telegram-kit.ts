@@ -62,6 +62,7 @@ export function startBot(telegram: TelegramStandIn, { host, timing, token = tele
       commands: [],
       complete: () => [],
       knownChats: async () => [],
+      keptMessages: async () => [],
       ...host,
     },
     stopper.signal,

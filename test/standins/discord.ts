@@ -22,6 +22,8 @@ export async function startDiscord() {
   });
   const knobs = {
     contentIntent: true,
+    /** Without Read Message History, a channel's history is given as empty. */
+    readsHistory: true,
     auditLog: true,
     identifiesLeft: 1000,
     identifyResetMs: 86_400_000,
@@ -51,7 +53,7 @@ export async function startDiscord() {
       for (const guild of guilds) gateway.dispatch('GUILD_CREATE', world.guildPayload(guild));
     },
   });
-  const world = createWorld(gateway.dispatch);
+  const world = createWorld(gateway.dispatch, knobs);
 
   const { routes, publish, listeners, blocked, reactions } = createMessages(world, gateway, knobs);
 
@@ -210,6 +212,8 @@ export async function startDiscord() {
     commands: () => commands,
     /** Call it before the room's first use. Otherwise each channel is in a server of its own, with the same id. */
     placeInServer: (room: Room, serverId: string) => void world.serverOf.set(room.id, serverId),
+    /** A room's messages by id, for a test to change while the bot is away. */
+    postsIn: (room: Room) => world.open(room).posts,
     archive: (room: Room) => void Object.assign(world.open(room), { archived: true }),
     slash: (from: Account, room: Room, path: string, values: Record<string, string> = {}, locale = 'en-US') =>
       interact(from, room, { type: 2, locale, data: commandData(path, values) }),

@@ -34,7 +34,7 @@ export async function startLark({ socket: usesSocket = false } = {}) {
   const files = new Map<string, { name?: string; content: Buffer }>();
   const byUuid = new Map<string, object>();
   const whispers: string[] = [];
-  const knobs = { sendsFailWith: 0 };
+  const knobs = { sendsFailWith: 0, dropsEvents: false };
   const port = await freePort();
   let socket: WebSocket | undefined;
   let count = 0;
@@ -99,6 +99,15 @@ export async function startLark({ socket: usesSocket = false } = {}) {
               id,
             )
           : refusal(230011);
+      case 'GET /im/v1/messages': {
+        const { container_id_type: type, container_id, sort_type, page_size } = Object.fromEntries(searchParams);
+        must(['chat', 'thread'].includes(type) && container_id && Number(page_size) <= 50, 'The list is misnamed');
+        const items = [...messages.values()].filter(({ chat_id, thread_id }) =>
+          type === 'thread' ? thread_id === container_id : chat_id === container_id && !thread_id,
+        );
+        if (sort_type === 'ByCreateTimeDesc') items.reverse();
+        return { code: 0, data: { items: items.slice(0, Number(page_size)) } };
+      }
       case 'GET /im/v1/messages/*':
         return message ? { code: 0, data: { items: [message] } } : refusal(230011);
       case 'PUT /im/v1/messages/*':
@@ -143,6 +152,7 @@ export async function startLark({ socket: usesSocket = false } = {}) {
 
   let pushing: Promise<unknown> = Promise.resolve();
   function push(event_type: string, event: object) {
+    if (knobs.dropsEvents) return;
     const header = { event_type, token: webhook.verificationToken, app_id: app.appId, create_time: `${Date.now()}` };
     const body = { schema: '2.0', header, event };
     const headers = Object.entries({ type: 'event', sum: '1', seq: '0' }).map(([key, value]) => ({ key, value }));
@@ -175,8 +185,6 @@ export async function startLark({ socket: usesSocket = false } = {}) {
     const [msg_type, parts] = contentOf(words, options.files);
     const [id, content, chat_id] = [`om_${++count}`, JSON.stringify(parts), chatOf(room)];
     const sender = { id: from.id, sender_type: 'user' };
-    messages.set(id, { room, msg_type, chat_id, sender, body: { content } });
-    if (room.thread && !messages.has(room.thread)) messages.set(room.thread, { ...messages.get(id) });
     const message = {
       ...{ message_id: id, chat_id, chat_type: room.type === 'dm' ? 'p2p' : 'group', create_time: `${Date.now()}` },
       ...{
@@ -187,6 +195,11 @@ export async function startLark({ socket: usesSocket = false } = {}) {
       mentions: words.includes('@bot') ? [{ key: '@_user_1', id: { open_id: selfId }, name: 'Errand' }] : undefined,
       ...{ message_type: msg_type, content, ...options.raw },
     };
+    const { message_id, create_time, root_id, thread_id, parent_id } = message;
+    const ids = { message_id, chat_id, create_time, root_id, thread_id, parent_id };
+    const mentions = message.mentions?.map((each) => ({ ...each, id: each.id.open_id }));
+    messages.set(id, { ...ids, mentions, room, msg_type, sender, body: { content } });
+    if (room.thread && !messages.has(room.thread)) messages.set(room.thread, { ...messages.get(id) });
     push('im.message.receive_v1', { sender: { ...sender, sender_id: { open_id: from.id } }, message });
     return id;
   }
@@ -220,5 +233,5 @@ export async function startLark({ socket: usesSocket = false } = {}) {
   } satisfies PlatformStandIn;
   const join = ({ id }: Account, room: Room) =>
     push('im.chat.member.user.added_v1', { chat_id: room.id, users: [{ user_id: { open_id: id } }] });
-  return { ...standIn, join, knobs, callWebhook, disconnect: () => socket?.terminate() };
+  return { ...standIn, join, knobs, messages, callWebhook, disconnect: () => socket?.terminate() };
 }

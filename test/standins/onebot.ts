@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { WebSocket, WebSocketServer } from 'ws';
 import { freePort } from '../kit/ports.ts';
+import { createHistory, type Stored } from './onebot-history.ts';
 import type { Account, PlatformStandIn, Room, SayOptions, Seen } from './platform.ts';
 
 interface Segment {
@@ -58,6 +59,8 @@ export async function startOneBot({ reverse = false } = {}) {
     /** Ids are int32, may be negative, and come round again. */
     nextMessageId: -2_000_000_000,
     refuseConnections: false,
+    /** Runs once, as the next connection opens. */
+    onGreeting: undefined as (() => void) | undefined,
     /** Like Lagrange, `get_msg` names no group. */
     omitsGroups: false,
     /** Like LLOneBot by default, `get_record` gives only the path of a file, which it writes to this folder. */
@@ -68,7 +71,8 @@ export async function startOneBot({ reverse = false } = {}) {
   const blocked = new Set<string>();
   const accounts = new Map<string, Account>();
   const files = new Map<string, Buffer>();
-  const messages = new Map<number, object>();
+  const messages = new Map<number, Stored>();
+  const history = createHistory(selfId, must);
   const sent = new Map<string, Seen[]>();
   const rooms = new Map<string, Room>();
   let socket: WebSocket | undefined;
@@ -92,7 +96,7 @@ export async function startOneBot({ reverse = false } = {}) {
     return rooms.get(keyOf(room)) ?? room;
   }
 
-  function store(room: Room, sender: object, message: Segment[]) {
+  function store(room: Room, sender: Stored['sender'], message: Segment[]) {
     const message_id = knobs.nextMessageId++;
     const where =
       room.type === 'dm'
@@ -100,6 +104,7 @@ export async function startOneBot({ reverse = false } = {}) {
         : { message_type: 'group', sub_type: 'normal', group_id: Number(room.id), group_name: room.title };
     const stored = { time: now(), message_id, ...where, sender, message };
     messages.set(message_id, stored);
+    history.add(room, stored);
     return stored;
   }
 
@@ -150,6 +155,7 @@ export async function startOneBot({ reverse = false } = {}) {
   /** The messages of each forwarded chat, by its id. */
   const forwards = new Map<string, object[]>();
   const actions: Record<string, (params: Params) => unknown> = {
+    ...history.actions,
     get_login_info: () => ({ user_id: selfId, nickname: 'Errand' }),
     get_msg({ message_id = 0 }) {
       if (!messages.has(message_id)) throw new Failure(100, 'No such message');
@@ -189,7 +195,7 @@ export async function startOneBot({ reverse = false } = {}) {
     }
   }
 
-  /** There is no replay: what happens while the bot is away is lost to it. */
+  /** No event is replayed, so the bot learns what it missed only from the histories. */
   function post(event: object) {
     socket?.send(JSON.stringify({ time: now(), self_id: selfId, ...event }));
   }
@@ -212,6 +218,8 @@ export async function startOneBot({ reverse = false } = {}) {
       events.emit('greeted');
     });
     post({ post_type: 'meta_event', meta_event_type: 'lifecycle', sub_type: 'connect' });
+    knobs.onGreeting?.();
+    knobs.onGreeting = undefined;
   }
 
   const sockets = new WebSocketServer({
@@ -302,5 +310,14 @@ export async function startOneBot({ reverse = false } = {}) {
     },
   } satisfies PlatformStandIn;
 
-  return { ...standIn, knobs, disconnect, post, sendFrame: (frame: string) => socket?.send(frame) };
+  return {
+    ...standIn,
+    knobs,
+    disconnect,
+    post,
+    sendFrame: (frame: string) => socket?.send(frame),
+    historyAsked: history.asked,
+    /** A message as the history keeps it, for a test to change. */
+    stored: (id: string) => messages.get(Number(id)),
+  };
 }

@@ -16,11 +16,11 @@ const refusal = (error: string) => ({ ok: false, error });
 export async function startSlack() {
   const { show, posts, blocked, view } = createBoard();
   const accounts = new Map<string, Account>();
-  const messages = new Map<string, object>();
+  const messages = new Map<string, { ts: string; thread_ts?: string }>();
   const files = new Map<string, Buffer>();
   const unacknowledged = new Map<string, string>();
   const whispers: string[] = [];
-  const knobs = { failing: new Map<string, string | Response>(), lastBlocks: [] };
+  const knobs = { failing: new Map<string, string | Response>(), lastBlocks: [], dropsEvents: false };
   let socket: WebSocket | undefined;
   let count = 0;
   const nextTs = () => `${Math.floor(Date.now() / 1000)}.${String(++count).padStart(6, '0')}`;
@@ -48,13 +48,25 @@ export async function startSlack() {
     return { ts };
   }
 
+  /** Oldest first. Without `ts` these are the channel's own messages, and with it that thread's replies. */
+  function since({ channel, ts, oldest = '0', inclusive, limit }) {
+    must(/^\d+(\.\d{1,6})?$/.test(oldest) && Number(limit) < 1000, 'oldest is a timestamp, and limit below 1000');
+    const isNew = (at: string) => (inclusive === 'true' ? Number(at) >= Number(oldest) : Number(at) > Number(oldest));
+    return [...messages]
+      .filter(([key, message]) => key.startsWith(`${channel} `) && message.thread_ts === ts && isNew(message.ts))
+      .map(([, message]) => ({ type: 'message', ...message }));
+  }
+
   const methods = {
     'auth.test': () => ({ user_id: selfId, user: 'errand', bot_id: 'B1' }),
     'apps.connections.open': () => ({ url: origin.replace('http', 'ws') }),
     'users.info': ({ user }) => ({ user: { real_name: accounts.get(user)?.name ?? 'Errand', profile: {} } }),
     'conversations.open': ({ users }) => ({ channel: { id: `D${users}` } }),
-    'conversations.replies': ({ channel, ts }) =>
-      messages.has(`${channel} ${ts}`) ? { messages: [messages.get(`${channel} ${ts}`)] } : refusal('thread_not_found'),
+    'conversations.history': (fields) => ({ messages: since(fields).reverse().slice(0, fields.limit) }),
+    'conversations.replies'(fields) {
+      const root = messages.get(`${fields.channel} ${fields.ts}`);
+      return root ? { messages: [root, ...since(fields)].slice(0, fields.limit) } : refusal('thread_not_found');
+    },
     'chat.postMessage'(fields) {
       must(fields.unfurl_links === 'false' && fields.unfurl_media === 'false', 'Slack would fetch its links');
       return write(fields, nextTs());
@@ -95,6 +107,7 @@ export async function startSlack() {
   });
 
   function push(type: string, payload: object) {
+    if (knobs.dropsEvents) return;
     const envelope_id = `envelope-${++count}`;
     const frame = JSON.stringify({ envelope_id, type, payload });
     unacknowledged.set(envelope_id, frame);

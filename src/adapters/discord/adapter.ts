@@ -115,7 +115,7 @@ async function connect(
     client.ws.on(GatewayDispatchEvents.MessageDeleteBulk, (gone) => pass((to) => to.remove(gone, gone.ids)));
     client.ws.on(GatewayDispatchEvents.InteractionCreate, interactionHandler(client as Client<true>, host, queue));
     client.once(Events.ClientReady, (ready) => {
-      receiver = startReceiving(ready, { queue, log: host.log, known, joinAdvice, signal });
+      receiver = startReceiving(ready, { queue, host, known, joinAdvice, signal });
       for (const give of early.splice(0)) give(receiver);
       client.on(Events.GuildCreate, receiver.join);
       reportUp();

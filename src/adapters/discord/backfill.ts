@@ -1,50 +1,38 @@
-// A new gateway session replays nothing, so what was said while Errand was away is read from each chat's history.
+// A new gateway session replays nothing, so each chat's history is read for what was said, edited and deleted meanwhile.
 import { type APIDMChannel, type APIMessage, type Client, type REST, Routes, SnowflakeUtil } from 'discord.js';
-import type { Address } from '../../chat.ts';
 import { dayMs } from '../../util/time.ts';
-import type { AdapterHost } from '../adapter.ts';
+import type { AdapterHost, KnownChat } from '../adapter.ts';
+import { findGaps, type Gap } from '../backfill.ts';
+import { platform } from './translate.ts';
 
-export type KnownChats = Awaited<ReturnType<AdapterHost['knownChats']>>;
-
-/** A channel, thread or DM in which the messages newer than `after` may have been missed. */
-export interface Gap {
-  type: Address['type'];
-  /** The channel or thread; for a DM, the person. */
-  id: string;
-  after: bigint;
-}
-
-export const oldestBackfillMs = dayMs;
 const pageSize = 100;
 const maxMessages = 1000;
+/** In a chat that was used this recently, at least this many messages from before the gap are looked at again. */
+const recheck = { withinMs: 7 * dayMs, messages: 50 };
 
-function idAt(timestamp: number): bigint {
-  return (BigInt(Math.floor(timestamp)) - SnowflakeUtil.epoch) << 22n;
+/** Newer messages than this one may have been missed. */
+function startOf({ since, lastMessageId = '0' }: Gap): bigint {
+  const floor = (BigInt(Math.floor(since)) - SnowflakeUtil.epoch) << 22n;
+  return BigInt(lastMessageId) > floor ? BigInt(lastMessageId) : floor;
 }
 
-function hasNewer(lastMessageId: string | null | undefined, after: bigint): boolean {
-  return BigInt(lastMessageId ?? 0) > after;
+const isRecent = ({ lastMessageAt = 0 }: Gap): boolean => Date.now() - lastMessageAt < recheck.withinMs;
+
+/** Discord names a channel's newest message, which tells of new ones but not of edits and deletions. */
+function isWorthReading(gap: Gap, newestId: string | null | undefined): boolean {
+  return isRecent(gap) || BigInt(newestId ?? 0) > startOf(gap);
 }
 
-/** The most recently used chats come first. */
-export function findGaps(client: Client, known: KnownChats, now: number): Gap[] {
-  const floor = idAt(now - oldestBackfillMs);
-  const chats = known.toSorted((a, b) => b.lastMessageAt - a.lastMessageAt);
-  const gaps = chats.map(({ address, lastMessageId, lastMessageAt }): Gap => {
-    const last = lastMessageId ? BigInt(lastMessageId) : idAt(lastMessageAt);
-    return { type: address.type, id: address.thread ?? address.chat, after: last > floor ? last : floor };
-  });
-  // In a known server, a channel or thread without a session is read from the last moment that Errand was surely up.
-  const lastUp = gaps[0]?.after ?? floor;
-  const covered = new Set(gaps.filter(({ type }) => type === 'group').map(({ id }) => id));
-  const servers = new Set(chats.map(({ address }) => address.server));
-  const others = client.channels.cache
-    .filter((channel) => !channel.isDMBased() && servers.has(channel.guildId) && !covered.has(channel.id))
-    .map(({ id }): Gap => ({ type: 'group', id, after: lastUp }));
-  // Discord names each channel's newest message on connecting, so a quiet one costs no request.
-  return [...gaps, ...others].filter(({ type, id, after }) => {
-    const channel = type === 'group' ? client.channels.cache.get(id) : undefined;
-    return !channel || (channel.isTextBased() && hasNewer(channel.lastMessageId, after));
+/** Those of the known chats, and of the other channels and active threads of their servers. */
+export function gapsIn({ channels: { cache } }: Client, known: readonly KnownChat[]): Gap[] {
+  const servers = new Set(known.map(({ address }) => address.server));
+  const others = cache
+    .filter((channel) => !channel.isDMBased() && servers.has(channel.guildId))
+    .map(({ id }) => ({ platform, type: 'group', chat: id }) as const);
+  return findGaps(known, others).filter((gap) => {
+    const { type, chat, thread } = gap.address;
+    const channel = type === 'group' ? cache.get(thread ?? chat) : undefined;
+    return !channel || (channel.isTextBased() && isWorthReading(gap, channel.lastMessageId));
   });
 }
 
@@ -52,19 +40,54 @@ export async function openDm(rest: REST, userId: string): Promise<APIDMChannel> 
   return (await rest.post(Routes.userChannels(), { body: { recipient_id: userId } })) as APIDMChannel;
 }
 
-/** Pages backwards, so that a gap too large to read whole loses its oldest messages. */
-async function readBack(rest: REST, channelId: string, after: bigint, found: APIMessage[]): Promise<APIMessage[]> {
-  const before = found.at(-1)?.id;
-  const query = new URLSearchParams({ limit: String(pageSize), ...(before && { before }) });
-  const page = (await rest.get(Routes.channelMessages(channelId), { query })) as APIMessage[];
-  const missed = page.filter(({ id }) => BigInt(id) > after);
-  const all = [...found, ...missed];
-  return missed.length < pageSize || all.length >= maxMessages ? all : readBack(rest, channelId, after, all);
+interface History {
+  /** Oldest first. */
+  messages: APIMessage[];
+  /** Every message from this id on is among them. */
+  from: bigint;
 }
 
-/** Oldest first. */
-export async function readGap(rest: REST, { type, id, after }: Gap): Promise<APIMessage[]> {
-  const dm = type === 'dm' ? await openDm(rest, id) : undefined;
-  if (dm && !hasNewer(dm.last_message_id, after)) return [];
-  return (await readBack(rest, dm?.id ?? id, after, [])).reverse();
+/** Pages backwards, so that a gap too large to read whole loses its oldest messages. */
+async function readBack(rest: REST, channelId: string, gap: Gap, newer: APIMessage[] = []): Promise<History> {
+  const before = newer[0]?.id;
+  const query = new URLSearchParams({ limit: String(pageSize), ...(before && { before }) });
+  const page = (await rest.get(Routes.channelMessages(channelId), { query })) as APIMessage[];
+  const messages = [...page.reverse(), ...newer];
+  if (page.length < pageSize) return { messages, from: 0n };
+  const older = messages.filter(({ id }) => BigInt(id) <= startOf(gap)).length;
+  const isEnough = older >= (isRecent(gap) ? recheck.messages : 1) || messages.length >= maxMessages;
+  return isEnough ? { messages, from: BigInt(messages[0]?.id ?? 0) } : readBack(rest, channelId, gap, messages);
+}
+
+async function mayReadHistory(client: Client<true>, channelId: string): Promise<boolean> {
+  const channel = await client.channels.fetch(channelId);
+  return Boolean(channel && !channel.isDMBased() && channel.permissionsFor(client.user)?.has('ReadMessageHistory'));
+}
+
+interface Missed {
+  /** Oldest first. */
+  said: APIMessage[];
+  edited: APIMessage[];
+  deleted: string[];
+}
+
+export async function readGap(client: Client<true>, host: AdapterHost, gap: Gap): Promise<Missed | undefined> {
+  const { address, lastMessageAt } = gap;
+  const dm = address.type === 'dm' ? await openDm(client.rest, address.chat) : undefined;
+  if (dm && !isWorthReading(gap, dm.last_message_id)) return undefined;
+  const channelId = dm?.id ?? address.thread ?? address.chat;
+  const { messages, from } = await readBack(client.rest, channelId, gap);
+  // To a bot that may not read it, a history looks as if everything had been deleted.
+  if (messages.length === 0 && !dm && !(await mayReadHistory(client, channelId))) return undefined;
+  const start = startOf(gap);
+  const said = messages.filter(({ id }) => BigInt(id) > start);
+  if (lastMessageAt === undefined) return { said, edited: [], deleted: [] };
+  const edited = messages.filter(
+    ({ id, edited_timestamp: at }) => BigInt(id) <= start && at && Date.parse(at) >= lastMessageAt,
+  );
+  const left = new Set(messages.map(({ id }) => id));
+  const isDeleted = (id: string): boolean => /^\d+$/.test(id) && BigInt(id) >= from && !left.has(id);
+  // An outage of the store must not cost the missed messages, which can wait for it.
+  const kept = await host.keptMessages(address).catch(() => []);
+  return { said, edited, deleted: kept.filter(isDeleted) };
 }

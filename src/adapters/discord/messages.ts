@@ -10,15 +10,14 @@ import {
   type RESTGetAPIAuditLogResult,
   Routes,
 } from 'discord.js';
-import pLimit from 'p-limit';
 import type { Person } from '../../chat.ts';
 import { KeyedMutex } from '../../util/async.ts';
 import { messageOf } from '../../util/errors.ts';
-import type { Log } from '../../util/log.ts';
 import type { Text } from '../../util/text.ts';
-import type { InboundJoin } from '../adapter.ts';
+import type { AdapterHost, InboundJoin, KnownChat } from '../adapter.ts';
+import { awaySince, Backfill, type ChatPlace, chatKey } from '../backfill.ts';
 import type { RetryQueue } from '../retry-queue.ts';
-import { findGaps, type Gap, type KnownChats, oldestBackfillMs, readGap } from './backfill.ts';
+import { gapsIn, readGap } from './backfill.ts';
 import {
   type ChatContext,
   type DiscordMessage,
@@ -32,8 +31,6 @@ import {
   toInbound,
 } from './translate.ts';
 
-type Chat = Pick<Gap, 'type' | 'id'>;
-
 export interface Receiver {
   message(message: DiscordMessage): void;
   edit(message: DiscordMessage): void;
@@ -43,27 +40,18 @@ export interface Receiver {
 
 interface Options {
   queue: RetryQueue;
-  log: Log;
+  host: AdapterHost;
   /** The known chats, read before this connection stored anything. */
-  known: KnownChats;
+  known: KnownChat[];
   joinAdvice?: Text;
   signal: AbortSignal;
 }
 
-const parallelBackfills = 3;
-// Opening a DM costs a request, and Discord limits those. The other DMs are backfilled at their next message.
-const maxEagerDmBackfills = 100;
-
-function chatOf({ guild_id, channel_id, author }: DiscordMessage): Chat {
-  return guild_id ? { type: 'group', id: channel_id } : { type: 'dm', id: author.id };
+function chatOf({ guild_id, channel_id, author }: DiscordMessage): ChatPlace {
+  return guild_id ? { type: 'group', chat: channel_id } : { type: 'dm', chat: author.id };
 }
 
-function chatKey({ type, id }: Chat): string {
-  return `${type} ${id}`;
-}
-
-export function startReceiving(client: Client<true>, { queue, log, known, joinAdvice, signal }: Options): Receiver {
-  const gaps = new Map(findGaps(client, known, Date.now()).map((gap) => [chatKey(gap), gap]));
+export function startReceiving(client: Client<true>, { queue, host, known, joinAdvice, signal }: Options): Receiver {
   const mutex = new KeyedMutex();
 
   function inOrder(key: string, task: () => Promise<void>): Promise<void> {
@@ -72,26 +60,26 @@ export function startReceiving(client: Client<true>, { queue, log, known, joinAd
       .catch((error) => {
         // Channels that are hidden from the bot, or deleted, are common and need no warning.
         const level = error instanceof DiscordAPIError && [403, 404].includes(error.status) ? 'debug' : 'warn';
-        if (!signal.aborted) log[level](`Could not read Discord ${key}: ${messageOf(error)}`);
+        if (!signal.aborted) host.log[level](`Could not read Discord ${key}: ${messageOf(error)}`);
       });
   }
 
-  async function contextOf({ type, id }: Chat): Promise<ChatContext> {
-    return type === 'dm' ? dmContext(client, id) : serverContext(client, id);
+  async function contextOf({ type, chat, thread }: ChatPlace): Promise<ChatContext> {
+    return type === 'dm' ? dmContext(client, chat) : serverContext(client, thread ?? chat);
   }
 
   /** A deletion in a DM names only the channel, so its person has to be asked for. */
-  async function chatAt(channelId: string, isDm: boolean): Promise<Chat> {
-    if (!isDm) return { type: 'group', id: channelId };
+  async function chatAt(channelId: string, isDm: boolean): Promise<ChatPlace> {
+    if (!isDm) return { type: 'group', chat: channelId };
     const { recipients } = (await client.rest.get(Routes.channel(channelId))) as APIDMChannel;
-    return { type: 'dm', id: String(recipients?.[0]?.id) };
+    return { type: 'dm', chat: String(recipients?.[0]?.id) };
   }
 
-  async function forward({ type, id }: Chat, messages: DiscordMessage[]): Promise<void> {
+  async function postMessages(chat: ChatPlace, messages: DiscordMessage[]): Promise<void> {
     let context: ChatContext | undefined;
     for (const message of messages) {
       try {
-        context ??= await contextOf({ type, id });
+        context ??= await contextOf(chat);
         // This waits for a join of the server that is still being read, which has to be stored first.
         await mutex.run(`server ${context.address.server}`, async () => {});
         const event = toInbound(message, context);
@@ -99,28 +87,38 @@ export function startReceiving(client: Client<true>, { queue, log, known, joinAd
       } catch (error) {
         // What a lost connection cut short is read again by the next one.
         if (signal.aborted) return;
-        const address = context?.address ?? { platform, type, chat: id, server: message.guild_id };
+        const address = context?.address ?? { platform, server: message.guild_id, ...chat };
         queue.post(toFault(message, { address, botId: client.user.id }, error));
       }
     }
   }
 
-  async function catchUp(key: string): Promise<void> {
-    const gap = gaps.get(key);
-    if (!gap) return;
-    gaps.delete(key);
-    await inOrder(key, async () => forward(gap, (await readGap(client.rest, gap)).filter(isFromPerson)));
+  async function postEdit(chat: ChatPlace, message: DiscordMessage): Promise<void> {
+    const event = toEdit(message, await contextOf(chat));
+    if (event) queue.post(event);
+  }
+
+  async function postDeletion(chat: ChatPlace, ids: string[]): Promise<void> {
+    const { address } = await contextOf(chat);
+    queue.post({ type: 'inbound:deletion', key: `deletion:${ids[0]}:${ids.length}`, address, ids });
   }
 
   function join(guild: Guild): void {
     void inOrder(`server ${guild.id}`, async () => queue.post({ ...(await joinOf(guild)), advice: joinAdvice }));
   }
 
-  const awaySince = known.reduce((time, chat) => Math.max(time, chat.lastMessageAt), Date.now() - oldestBackfillMs);
-  for (const guild of client.guilds.cache.values()) if (guild.joinedTimestamp > awaySince) join(guild);
-  const ofType = (type: Gap['type']): Gap[] => [...gaps.values()].filter((gap) => gap.type === type);
-  const due = [...ofType('group'), ...ofType('dm').slice(0, maxEagerDmBackfills)];
-  void pLimit(parallelBackfills).map(due.map(chatKey), catchUp);
+  // Corrections go first, so that no missed message is answered from words that are gone.
+  const backfill = new Backfill((gap) =>
+    inOrder(chatKey(gap.address), async () => {
+      const { said = [], edited = [], deleted = [] } = (await readGap(client, host, gap)) ?? {};
+      if (deleted.length > 0) await postDeletion(gap.address, deleted);
+      for (const message of edited.filter(isFromPerson)) await postEdit(gap.address, message);
+      await postMessages(gap.address, said.filter(isFromPerson));
+    }),
+  );
+  const since = awaySince(known);
+  for (const guild of client.guilds.cache.values()) if (guild.joinedTimestamp > since) join(guild);
+  backfill.add(gapsIn(client, known));
 
   return {
     join,
@@ -128,26 +126,19 @@ export function startReceiving(client: Client<true>, { queue, log, known, joinAd
       // Discord also reports an update when it adds a link's preview, or when a message is pinned.
       if (!message.edited_timestamp || !message.author || !isFromPerson(message)) return;
       const chat = chatOf(message);
-      void inOrder(chatKey(chat), async () => {
-        const event = toEdit(message, await contextOf(chat));
-        if (event) queue.post(event);
-      });
+      void inOrder(chatKey(chat), () => postEdit(chat, message));
     },
     remove({ channel_id: channelId, guild_id: guildId }, ids) {
       void inOrder(`deletion in ${channelId}`, async () => {
         const chat = await chatAt(channelId, !guildId);
-        await inOrder(chatKey(chat), async () => {
-          const { address } = await contextOf(chat);
-          queue.post({ type: 'inbound:deletion', key: `deletion:${ids[0]}:${ids.length}`, address, ids });
-        });
+        await inOrder(chatKey(chat), () => postDeletion(chat, ids));
       });
     },
     message(message) {
       if (!isFromPerson(message)) return;
       const chat = chatOf(message);
-      // A chat with a new message is backfilled at once, ahead of the others.
-      void catchUp(chatKey(chat));
-      void inOrder(chatKey(chat), () => forward(chat, [message]));
+      void backfill.fill(chat);
+      void inOrder(chatKey(chat), () => postMessages(chat, [message]));
     },
   };
 }

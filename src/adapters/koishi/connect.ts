@@ -4,7 +4,8 @@ import { KeyedMutex, untilAborted } from '../../util/async.ts';
 import { messageOf, UserError } from '../../util/errors.ts';
 import type { AdapterHost, Inbound } from '../adapter.ts';
 import type { RetryQueue } from '../retry-queue.ts';
-import type { Bot, Connection } from './dialect.ts';
+import { CatchUp } from './backfill.ts';
+import type { Bot, Connection, Hear } from './dialect.ts';
 import type { KoishiPlatform } from './platforms.ts';
 import { apply, Universal } from './plugins.ts';
 import { type FindSentText, toFault, toInbound } from './translate.ts';
@@ -20,12 +21,12 @@ interface Options {
 /** Some plugins give up without a word, so one that has no bot online for this long is started afresh. */
 const connectDeadlineMs = 30_000;
 
-function hearing({ name, dialect }: KoishiPlatform, options: Options, signal: AbortSignal): Connection['hear'] {
+function hearing({ name, dialect }: KoishiPlatform, options: Options, signal: AbortSignal): Hear {
   const { host, queue, findSentText } = options;
   /** Reading may fetch a quoted message, and the chat's next event must not overtake that. */
   const chats = new KeyedMutex();
 
-  async function translate(...[known, read]: Parameters<Connection['hear']>): Promise<Inbound | undefined> {
+  async function translate(...[known, read]: Parameters<Hear>): Promise<Inbound | undefined> {
     try {
       const session = await read();
       const event = session && toInbound(session, { platform: name, dialect, findSentText });
@@ -39,6 +40,8 @@ function hearing({ name, dialect }: KoishiPlatform, options: Options, signal: Ab
   }
 
   return async (known, read) => {
+    // A socket still delivers while it closes, and by then the store may be closed too.
+    signal.throwIfAborted();
     // The next event need not wait until this one is stored, so the promise leaves the lock in a wrapper.
     const { stored } = await chats.run(`${known.channelId ?? known.guildId ?? known.userId}`, async () => {
       const event = await translate(known, read);
@@ -62,7 +65,12 @@ async function serve(context: Context, platform: KoishiPlatform, options: Option
   const online = new Promise<void>((resolve) => {
     cameOnline = resolve;
   });
-  const connection: Connection = { log: host.log, signal, online, fail, hear: hearing(platform, options, signal) };
+  const hearNow = hearing(platform, options, signal);
+  const newCatchUp = (): CatchUp | undefined => dialect.replay && new CatchUp(dialect, host, hearNow, signal);
+  let catchUp = newCatchUp();
+  let wasOnline = false;
+  const hear: Hear = (known, read) => (catchUp ? catchUp.hear(known, read) : hearNow(known, read));
+  const connection: Connection = { log: host.log, signal, online, fail, hear };
   const isOwn = (bot: Bot): boolean => bot.adapterName === adapterName && !bot.hidden;
   let deadline: NodeJS.Timeout | undefined;
 
@@ -76,7 +84,11 @@ async function serve(context: Context, platform: KoishiPlatform, options: Option
     const served = chosen();
     const isOnline = served?.status === Universal.Status.ONLINE;
     useBot(isOnline ? served : undefined);
+    // A platform that dials Errand comes and goes within one connection.
+    if (wasOnline && !isOnline) catchUp = newCatchUp();
+    wasOnline = isOnline;
     if (isOnline) {
+      catchUp?.start(served);
       clearTimeout(deadline);
       deadline = undefined;
       cameOnline();

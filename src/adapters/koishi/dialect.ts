@@ -3,6 +3,7 @@ import type { Session } from 'koishi';
 import type { Address, Button } from '../../chat.ts';
 import type { Log } from '../../util/log.ts';
 import type { DeliveryFailure, Membership } from '../adapter.ts';
+import type { Gap } from '../backfill.ts';
 import type { Upload } from '../files.ts';
 import type { Styled } from '../markdown/styled.ts';
 
@@ -31,7 +32,13 @@ export type FileRef = {
 
 /** What is known of an event before it has been read. */
 export type PartialSession = Pick<Session, 'selfId' | 'isDirect'> &
-  Partial<Pick<Session, 'userId' | 'guildId' | 'channelId' | 'messageId' | 'content'>>;
+  Partial<Pick<Session, 'userId' | 'guildId' | 'channelId' | 'messageId' | 'content'>> & { thread?: string };
+
+/**
+ * Reads an event after the earlier ones of its chat, and resolves once it is stored: for a press, to the answer.
+ * An event that cannot be read becomes a dead letter. If this rejects, the platform must not be told that it arrived.
+ */
+export type Hear = (known: PartialSession, read: () => Promise<Session | undefined>) => Promise<string | undefined>;
 
 /** One attempt at a connection, as a dialect sees it. */
 export interface Connection {
@@ -42,11 +49,7 @@ export interface Connection {
   online: Promise<void>;
   /** Ends the connection, which is then made again. */
   fail(error?: unknown): void;
-  /**
-   * Reads an event after the earlier ones of its chat, and resolves once it is stored: for a press, to the answer.
-   * An event that cannot be read becomes a dead letter. If this rejects, the platform must not be told that it arrived.
-   */
-  hear(known: PartialSession, read: () => Promise<Session | undefined>): Promise<string | undefined>;
+  hear: Hear;
 }
 
 export interface Refusal {
@@ -71,6 +74,10 @@ export interface Dialect {
   onCreate?(bot: Bot, connection: Connection): void;
   /** Runs just before the plugin connects the bot. */
   onConnect?(bot: Bot, connection: Connection): void | Promise<void>;
+  /** Gives `hear` what a chat's history holds of a gap, oldest first, without waiting for it to be stored. */
+  replay?(bot: Bot, gap: Gap, hear: Hear): Promise<void>;
+  /** The chats in which something was said after that time. */
+  activeChats?(bot: Bot, since: number): Promise<Address[]>;
   /** Sees each message that arrives. */
   onMessage?(address: Address, session: Session): void;
   /** Names the message among all that the platform ever delivers. */

@@ -2,8 +2,9 @@
 import type { h as Element, Session } from 'koishi';
 import { LRUCache } from 'lru-cache';
 import { parseJson } from '../../util/json.ts';
+import type { Gap } from '../backfill.ts';
 import { coordinates, shared, wordsUnder } from '../shared.ts';
-import { type Bot, type Connection, httpOf } from './dialect.ts';
+import { type Bot, type Connection, type Dialect, type Hear, httpOf } from './dialect.ts';
 import { h } from './plugins.ts';
 import { cachedNames, fileElement, sessionIn, withMarks } from './sessions.ts';
 import { sharedElements } from './shared.ts';
@@ -38,8 +39,9 @@ interface Received {
     Partial<Record<'root_id' | 'parent_id' | 'thread_id', string>> & { mentions?: Mention[] };
 }
 
-interface Fetched {
-  create_time?: string;
+interface Fetched
+  extends Pick<Received['message'], 'message_id' | 'create_time' | 'root_id' | 'parent_id' | 'thread_id'> {
+  deleted?: boolean;
   msg_type: string;
   chat_id: string;
   sender: { id: string; sender_type: string };
@@ -123,8 +125,14 @@ export function plainCard(text: string, ...more: object[]): object {
   };
 }
 
-/** Gives the function that reads each event. */
-export function larkEvents(): (bot: Bot, connection: Connection, body: LarkEvent) => Promise<unknown> {
+/** Lark gives no more in one answer. */
+const mostMissed = 50;
+
+interface LarkEvents extends Pick<Dialect, 'replay'> {
+  readEvent(bot: Bot, connection: Connection, body: LarkEvent): Promise<unknown>;
+}
+
+export function larkEvents(): LarkEvents {
   const nameOf = cachedNames(async (bot, id) => (await bot.getUser(id)).name);
 
   /** A recall names only the chat, which does not tell whose DM it is. */
@@ -144,7 +152,7 @@ export function larkEvents(): (bot: Bot, connection: Connection, body: LarkEvent
     return type === 'merge_forward' ? openForward(bot, id) : elementsOf(id, type, ...rest);
   }
 
-  function onRecall(bot: Bot, { hear }: Connection, recalled: Recalled, timestamp: number): Promise<unknown> {
+  function onRecall(bot: Bot, hear: Hear, recalled: Recalled, timestamp: number): Promise<unknown> {
     const { chat_id: channel, message_id: id } = recalled;
     const userId = dmPeople.get(channel);
     const isDirect = userId !== undefined;
@@ -171,14 +179,14 @@ export function larkEvents(): (bot: Bot, connection: Connection, body: LarkEvent
     }
   }
 
-  function onMessage(bot: Bot, { hear }: Connection, { sender, message }: Received): Promise<unknown> {
+  function onMessage(bot: Bot, hear: Hear, { sender, message }: Received): Promise<unknown> {
     const { message_id: id, chat_id: channel, root_id, parent_id, thread_id, content } = message;
     const userId = sender.sender_id.open_id;
     const isDirect = message.chat_type === 'p2p';
     if (isDirect) dmPeople.set(channel, userId);
     // A thread is written to by replying to its first message, so that message names it.
     const thread = thread_id && !isDirect ? root_id || id : undefined;
-    return hear({ selfId: bot.selfId, isDirect, userId, channelId: channel, messageId: id }, async () =>
+    return hear({ selfId: bot.selfId, isDirect, userId, channelId: channel, thread, messageId: id }, async () =>
       sessionIn(
         bot,
         { channel, isDirect, thread },
@@ -224,10 +232,30 @@ export function larkEvents(): (bot: Bot, connection: Connection, body: LarkEvent
     );
   }
 
-  return async (bot, connection, { header, event }) => {
+  /** An address has the id of neither a DM nor a thread, so the last message is asked for them. */
+  async function replay(bot: Bot, { address, since, lastMessageId }: Gap, hear: Hear): Promise<void> {
+    const { type, chat, thread } = address;
+    const last = (type === 'dm' || thread) && lastMessageId ? await fetchMessage(bot, lastMessageId) : undefined;
+    if (last && type === 'dm') dmPeople.set(last.chat_id, chat);
+    const container = thread
+      ? { container_id_type: 'thread', container_id: last?.thread_id }
+      : { container_id_type: 'chat', container_id: last?.chat_id ?? chat };
+    const query = { ...container, sort_type: 'ByCreateTimeDesc', page_size: mostMissed };
+    const { items }: { items: Fetched[] } = await bot.internal.im.message.list(query);
+    for (const { sender, body, msg_type, deleted, ...ids } of items.reverse()) {
+      if (sender.sender_type !== 'user') continue;
+      if (deleted) void onRecall(bot, hear, ids, Number(ids.create_time));
+      if (deleted || Number(ids.create_time) < since) continue;
+      const message = { ...ids, ...body, chat_type: type === 'dm' ? 'p2p' : 'group', message_type: msg_type };
+      void onMessage(bot, hear, { sender: { ...sender, sender_id: { open_id: sender.id } }, message });
+    }
+  }
+
+  async function readEvent(bot: Bot, connection: Connection, { header, event }: LarkEvent): Promise<unknown> {
     const timestamp = Number(header?.create_time);
-    if (header?.event_type === 'im.message.receive_v1') return onMessage(bot, connection, event as Received);
-    if (header?.event_type === 'im.message.recalled_v1') return onRecall(bot, connection, event as Recalled, timestamp);
+    if (header?.event_type === 'im.message.receive_v1') return onMessage(bot, connection.hear, event as Received);
+    if (header?.event_type === 'im.message.recalled_v1')
+      return onRecall(bot, connection.hear, event as Recalled, timestamp);
     if (header?.event_type === 'card.action.trigger') return onPress(bot, connection, event as Pressed, timestamp);
     if (header?.event_type === 'im.chat.member.user.added_v1')
       return onJoin(bot, connection, event as Joined, timestamp);
@@ -242,5 +270,7 @@ export function larkEvents(): (bot: Bot, connection: Connection, body: LarkEvent
     return connection.hear({ selfId: bot.selfId, isDirect: false, channelId: channel }, async () =>
       sessionIn(bot, { channel, isDirect: false }, added),
     );
-  };
+  }
+
+  return { readEvent, replay };
 }

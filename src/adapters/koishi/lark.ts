@@ -140,15 +140,16 @@ export function setUpLark({ name, options }: LoadedPlugin): Setup {
       `adapters.koishi.plugins.${name}.verificationToken is missing, without which any program could speak as anyone. Add it, or use protocol ws.`,
     );
   }
-  const read = larkEvents();
+  const { readEvent, replay } = larkEvents();
   const receive = (bot: Bot, connection: Connection, body: LarkEvent): void =>
     void connection.online
-      .then(() => read(bot, connection, body))
+      .then(() => readEvent(bot, connection, body))
       .catch((error) => connection.log.warn(`A Lark event failed: ${messageOf(error)}`));
 
   const dialect: Dialect = {
     ...plainSessions,
     ...requests,
+    replay,
     hasStyles: true,
     readsEvents: true,
     explain,

@@ -6,7 +6,7 @@ import type { WebSocket } from 'ws';
 import { messageOf } from '../../util/errors.ts';
 import { DeliveryError } from '../adapter.ts';
 import { uploadDeadlineMs } from '../files.ts';
-import type { Bot, Connection, PartialSession } from './dialect.ts';
+import type { Bot, Connection, Hear, PartialSession } from './dialect.ts';
 import { openForwards } from './onebot-forwards.ts';
 import type { LoadedPlugin } from './plugins.ts';
 
@@ -61,7 +61,10 @@ function withCheapSessions(bot: Bot): Bot {
   return Object.assign(Object.create(bot), { session });
 }
 
-export function attach(socket: WebSocket, bot: Bot, options: Options): void {
+export type HearEvent = (event: Placed & Record<string, unknown>, hear: Hear) => Promise<void>;
+
+/** Gives the function that reads the socket's events, for those that come from a history. */
+export function attach(socket: WebSocket, bot: Bot, options: Options): HearEvent {
   const { plugin, responseTimeout, connection, groups } = options;
   const { adaptSession } = (plugin.exports as Exports).OneBot;
   const waiting = new Map<number, { resolve(response: Response): void; fail(): void; isUpload: boolean }>();
@@ -112,9 +115,12 @@ export function attach(socket: WebSocket, bot: Bot, options: Options): void {
     const frame = JSON.parse(text);
     if (!('post_type' in frame)) return waiting.get(frame.echo)?.resolve(frame);
     // QQ's guilds are another platform, with other accounts.
-    if (frame.self_tiny_id) return;
+    if (!frame.self_tiny_id) await hearEvent(frame, connection.hear);
+  }
+
+  const hearEvent: HearEvent = async (frame, hear) => {
     // The standard promises none of the sender's fields, and the plugin counts on this one.
-    frame.sender = { user_id: frame.user_id, ...frame.sender };
+    frame.sender = { user_id: frame.user_id, ...Object(frame.sender) };
     if (frame.post_type === 'message') groups.set(String(frame.message_id), frame.group_id);
     // Koishi's own dispatch is skipped, since it would spend a millisecond looking for Koishi commands.
     const read = async (): Promise<Session | undefined> => {
@@ -126,8 +132,8 @@ export function attach(socket: WebSocket, bot: Bot, options: Options): void {
       await openForwards(bot, message?.quote?.elements);
       return session;
     };
-    await connection.hear(partialSessionOf(bot, frame), read).catch(() => {});
-  }
+    await hear(partialSessionOf(bot, frame), read).catch(() => {});
+  };
 
   socket.on('message', (frame) => {
     receive(String(frame)).catch((error) =>
@@ -145,4 +151,5 @@ export function attach(socket: WebSocket, bot: Bot, options: Options): void {
     () => bot.online(),
     (error) => bot.offline(error),
   );
+  return hearEvent;
 }

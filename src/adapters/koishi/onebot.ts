@@ -10,8 +10,9 @@ import type { Address } from '../../chat.ts';
 import { DeliveryError } from '../adapter.ts';
 import { download } from '../files.ts';
 import type { Bot, Dialect, Setup } from './dialect.ts';
+import { activeChats, missedEvents } from './onebot-history.ts';
 import { adviceFor, listen, readLink } from './onebot-link.ts';
-import { attach } from './onebot-socket.ts';
+import { attach, type HearEvent } from './onebot-socket.ts';
 import { type LoadedPlugin, untracked } from './plugins.ts';
 
 interface RawEvent {
@@ -60,6 +61,7 @@ const oneBotDialect: Dialect = {
   hasStyles: false,
   readsEvents: true,
   voiceType: 'audio/mpeg',
+  activeChats,
 
   // Ids are int32 and come round again, but not with the same sender, chat and second.
   keyOf: ({ channelId, userId, messageId, timestamp }) => `message:${channelId}:${userId}:${messageId}:${timestamp}`,
@@ -91,7 +93,6 @@ const oneBotDialect: Dialect = {
     return download(link.url, signal);
   },
 
-  // The plugin's encoder costs more than the rest of a turn, to make the same three segments.
   // Some servers still describe a single member after she has left, so the whole list is read.
   async membership(bot, { chat }, account) {
     type Member = { user_id: number; join_time?: number };
@@ -99,6 +100,8 @@ const oneBotDialect: Dialect = {
     const member = (members as Member[]).find(({ user_id }) => String(user_id) === account);
     return { isMember: member !== undefined, joinedAt: (member?.join_time ?? 0) * 1000 };
   },
+
+  // The plugin's encoder costs more than the rest of a turn, to make the same three segments.
   async say(bot, { type, chat }, { text, quote, ping }) {
     const message = [
       ...(quote ? [{ type: 'reply', data: { id: quote } }] : []),
@@ -144,14 +147,19 @@ export function setUpOneBot(plugin: LoadedPlugin): Setup {
   const link = readLink(plugin.name, plugin.options);
   const { responseTimeout } = link;
   const groups = new LRUCache<string, number>({ max: 20_000 });
+  let hearEvent: HearEvent | undefined;
   const dialect: Dialect = {
     ...oneBotDialect,
     advice: adviceFor(link),
     isDialled: link.protocol === 'ws-reverse',
+    async replay(bot, gap, hear) {
+      for (const event of await missedEvents(bot, gap)) void hearEvent?.(event, hear);
+    },
     async onConnect(bot, connection) {
       const { log, signal, fail } = connection;
-      const accept = (socket: WebSocket): void =>
-        attach(socket, untracked(bot), { plugin, responseTimeout, connection, groups });
+      const accept = (socket: WebSocket): void => {
+        hearEvent = attach(socket, untracked(bot), { plugin, responseTimeout, connection, groups });
+      };
       if (link.protocol === 'ws') Object.assign(bot.adapter, { accept });
       else await listen(link, log, signal, accept);
       probe(bot, Math.min(probeEveryMs, responseTimeout), signal).catch(() => fail());

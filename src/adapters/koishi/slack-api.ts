@@ -1,4 +1,5 @@
 // Slack's Web API, which reports most failures in a response with status 200.
+import type { Address } from '../../chat.ts';
 import { DeliveryError, type DeliveryFailure } from '../adapter.ts';
 import { type Bot, httpOf } from './dialect.ts';
 
@@ -32,4 +33,9 @@ export async function callSlack<Result>(
   const answer = await httpOf(bot).post(`/${method}`, form, { headers });
   if (answer.ok) return answer;
   throw new DeliveryError(`Slack refused ${method}: ${answer.error}`, failureOf(String(answer.error)));
+}
+
+export async function channelOf(bot: Bot, { type, chat }: Address): Promise<string> {
+  if (type === 'group') return chat;
+  return (await callSlack<{ channel: { id: string } }>(bot, 'conversations.open', { users: chat })).channel.id;
 }

@@ -3,13 +3,14 @@ import type { h as Element, Session } from 'koishi';
 import { LRUCache } from 'lru-cache';
 import type { WebSocket } from 'ws';
 import { messageOf } from '../../util/errors.ts';
+import type { Gap } from '../backfill.ts';
 import { escapeText } from '../markdown/html.ts';
 import { shared, wordsUnder } from '../shared.ts';
-import type { Bot, Connection } from './dialect.ts';
+import type { Bot, Connection, Dialect, Hear } from './dialect.ts';
 import { h } from './plugins.ts';
 import { cachedNames, fileElement, sessionIn, withMarks } from './sessions.ts';
 import { sharedElements } from './shared.ts';
-import { callSlack } from './slack-api.ts';
+import { callSlack, channelOf } from './slack-api.ts';
 
 interface Message {
   ts: string;
@@ -52,6 +53,7 @@ type Envelope = { envelope_id?: string } & (
 
 /** Apart from edits and deletions, the other subtypes are Slack's own notices. */
 const spoken = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
+const mostMissed = 200;
 const pingEveryMs = 30_000;
 const entities: Record<string, string> = { '&lt;': '<', '&gt;': '>', '&amp;': '&' };
 
@@ -96,8 +98,12 @@ function closeWhenSilent(socket: WebSocket): void {
   socket.on('close', () => clearInterval(timer));
 }
 
-/** Gives the function that serves each socket that the plugin opens. */
-export function slackEvents(): (socket: WebSocket, bot: Bot, connection: Connection) => void {
+interface SlackEvents extends Pick<Dialect, 'replay'> {
+  /** Serves a socket that the plugin has opened. */
+  serve(socket: WebSocket, bot: Bot, connection: Connection): void;
+}
+
+export function slackEvents(): SlackEvents {
   type Profile = { user: { real_name?: string; profile?: { display_name?: string } } };
   const nameOf = cachedNames(async (bot, id) => {
     const { user } = await callSlack<Profile>(bot, 'users.info', { user: id });
@@ -132,12 +138,12 @@ export function slackEvents(): (socket: WebSocket, bot: Bot, connection: Connect
     return read(bot, root);
   }
 
-  function onEvent(bot: Bot, { hear }: Connection, guild: string, event: SlackEvent): Promise<unknown> {
+  function onEvent(bot: Bot, hear: Hear, guild: string | undefined, event: SlackEvent): Promise<unknown> {
     const { type, subtype, channel, user: userId, ts: messageId, text: content, inviter } = event;
     const isDirect = event.channel_type === 'im';
     const place = { channel, isDirect, guild, thread: threadOf(event.previous_message ?? event) };
     const known = { selfId: bot.selfId, isDirect, userId, guildId: guild, channelId: channel, messageId, content };
-    return hear(known, async () => {
+    return hear({ ...known, thread: place.thread }, async () => {
       const timestamp = timeOf(event.event_ts);
       if (type === 'member_joined_channel' && userId === bot.selfId)
         return sessionIn(bot, place, { type: 'guild-added', timestamp, ...(inviter && { operator: { id: inviter } }) });
@@ -178,7 +184,19 @@ export function slackEvents(): (socket: WebSocket, bot: Bot, connection: Connect
     if (text) await callSlack(bot, 'chat.postEphemeral', { ...to, text: escapeText(text) });
   }
 
-  return (socket, bot, connection) => {
+  async function replay(bot: Bot, { address, since }: Gap, hear: Hear): Promise<void> {
+    const { type, server, thread } = address;
+    const channel = await channelOf(bot, address);
+    const range = { channel, ts: thread, oldest: (since / 1000).toFixed(6), inclusive: true, limit: mostMissed };
+    const method = thread ? 'conversations.replies' : 'conversations.history';
+    const { messages } = await callSlack<{ messages: Message[] }>(bot, method, range);
+    const where = { type: 'message', channel, channel_type: type === 'dm' ? 'im' : 'channel' };
+    // A thread's first message comes with its replies, however old it is.
+    for (const message of messages.filter(({ ts }) => ts !== thread).sort((a, b) => a.ts.localeCompare(b.ts)))
+      void onEvent(bot, hear, server, { ...message, ...where, event_ts: message.ts });
+  }
+
+  function serve(socket: WebSocket, bot: Bot, connection: Connection): void {
     async function receive(frame: string): Promise<void> {
       const envelope: Envelope = JSON.parse(frame);
       const { envelope_id } = envelope;
@@ -186,7 +204,7 @@ export function slackEvents(): (socket: WebSocket, bot: Bot, connection: Connect
       if (envelope.type === 'disconnect') return socket.close();
       // Slack repeats an event until it is acknowledged, so that waits until the event is stored.
       if (envelope.type === 'events_api')
-        await onEvent(bot, connection, envelope.payload.team_id, envelope.payload.event);
+        await onEvent(bot, connection.hear, envelope.payload.team_id, envelope.payload.event);
       if (envelope_id) socket.send(JSON.stringify({ envelope_id }));
       if (envelope.type === 'interactive') await onPress(bot, connection, envelope.payload);
     }
@@ -194,5 +212,7 @@ export function slackEvents(): (socket: WebSocket, bot: Bot, connection: Connect
     socket.on('message', (frame) => {
       receive(String(frame)).catch((error) => connection.log.warn(`A Slack event failed: ${messageOf(error)}`));
     });
-  };
+  }
+
+  return { serve, replay };
 }

@@ -1,14 +1,13 @@
 // Slack. The plugin opens the socket. Its encoder drops files, code blocks and buttons, so messages are built here.
 import type { WebSocket } from 'ws';
-import type { Address } from '../../chat.ts';
 import { UserError } from '../../util/errors.ts';
 import { uploadDeadlineMs } from '../files.ts';
 import { escapeText } from '../markdown/html.ts';
 import { hasStyle, type Run, runsOf } from '../markdown/styled.ts';
 import { explainStatus, plainSessions, stream } from './common.ts';
-import type { Bot, Dialect, Setup, Words } from './dialect.ts';
+import type { Dialect, Setup, Words } from './dialect.ts';
 import type { LoadedPlugin } from './plugins.ts';
-import { authorization, callSlack } from './slack-api.ts';
+import { authorization, callSlack, channelOf } from './slack-api.ts';
 import { slackEvents } from './slack-events.ts';
 
 const longestLabel = 75;
@@ -44,11 +43,6 @@ function contentOf(words: Words): object {
     text: `${ping ? `<@${ping}> ` : ''}${escapeText(text)}`,
     blocks: [{ type: 'rich_text', elements: parts }, ...(buttons.length > 0 ? [{ type: 'actions', elements }] : [])],
   };
-}
-
-async function channelOf(bot: Bot, { type, chat }: Address): Promise<string> {
-  if (type === 'group') return chat;
-  return (await callSlack<{ channel: { id: string } }>(bot, 'conversations.open', { users: chat })).channel.id;
 }
 
 const requests: Pick<Dialect, 'membership' | 'say' | 'edit' | 'upload' | 'download'> = {
@@ -94,10 +88,11 @@ export function setUpSlack({ name, options }: LoadedPlugin): Setup {
       `Errand reaches Slack through Socket Mode only. Turn that on, remove adapters.koishi.plugins.${name}.protocol.`,
     );
   }
-  const serve = slackEvents();
+  const { serve, replay } = slackEvents();
   const dialect: Dialect = {
     ...plainSessions,
     ...requests,
+    replay,
     hasStyles: true,
     readsEvents: true,
     explain: explainStatus,

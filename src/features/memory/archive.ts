@@ -98,6 +98,16 @@ export function archivedMessage(
     SELECT id, message, origin, speaker, turn FROM chat_log WHERE session_id = ${chatId} AND message_id = ${messageId}`);
 }
 
+const mostRechecked = 200;
+
+/** The platform's ids for the newest messages, oldest first. */
+export async function newestMessageIds(store: Store, chatId: string): Promise<string[]> {
+  const rows = await store.all<{ message_id: string | null }>(
+    sql`SELECT message_id FROM chat_log WHERE session_id = ${chatId} ORDER BY id DESC LIMIT ${mostRechecked}`,
+  );
+  return rows.reverse().flatMap((row) => row.message_id ?? []);
+}
+
 /** The message keeps its time and its place among the others. */
 export function replaceMessage(chatId: string, messageId: string, framed: Framed, origin: Origin): Change[] {
   return [

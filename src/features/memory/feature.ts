@@ -1,6 +1,6 @@
 import type { Core } from '../../core.ts';
 import type { Feature } from '../../feature.ts';
-import { archiveColumns, clearLog, firstArchiveTables } from './archive.ts';
+import { archiveColumns, clearLog, firstArchiveTables, newestMessageIds } from './archive.ts';
 import { memoryCommand } from './command.ts';
 import { contextMessages, dropExpired, keepDays, logOverheard, logReply, takeMessages } from './log.ts';
 import { forget, remember } from './note-tools.ts';
@@ -49,6 +49,7 @@ export function memoryFeature(core: Core): Feature {
       ];
     },
     revised: (event) => postRevision(core, event),
+    keptMessages: (chat) => newestMessageIds(core.store, chat.id),
     taking: async (scope, inputs) => [
       ...(await showNotes(core, scope, 'input')),
       ...(await takeMessages(core, scope, inputs)),

@@ -44,6 +44,7 @@ export const hookAnswers: Record<Exclude<keyof Feature, Parts>, Check> = {
   decline: checkHandled,
   heard: checkChanges,
   revised: checkChanges,
+  keptMessages: checking(z.array(z.string()), 'an array of ids'),
   moved: checkChanges,
   membersChanged: checkChanges,
   tidy: checkChanges,

@@ -145,18 +145,50 @@ describe('after downtime', () => {
     expect(textsIn(alice.id)).toEqual(['dm 0', 'dm 1', 'dm live']);
   });
 
-  test('quiet chats cost no history request, and a first start reads none', async () => {
+  test('chats that were quiet for a week cost no history request, and a first start reads none', async () => {
     const { discord, gateway, start } = await prepare();
     discord.say(alice, channel, '@bot from before Errand was installed');
     const stop = await start();
     await gateway.message(discord.say(alice, channel, 'one'));
     await gateway.message(discord.say(alice, dm, 'two'));
     await stop();
+    for (const message of gateway.messages()) message.at -= 8 * 86_400_000;
     await start();
     await eventually(() => expect(discord.calls('POST /users/@me/channels')).toBe(1));
     await gateway.message(discord.say(alice, channel, 'three'));
     expect(gateway.texts()).toEqual(['one', 'two', 'three']);
     expect(discord.calls('GET /channels/*/messages')).toBe(0);
+  });
+
+  test.each([channel, dm])('edits and deletions in a $type arrive ahead of what was missed', async (room) => {
+    const { discord, gateway, start, stop } = await connected();
+    const ids = Array.from({ length: 160 }, (_, n) => discord.say(alice, room, `old ${n}`));
+    await gateway.message(ids[159]);
+    await stop();
+    const posts = discord.postsIn(room);
+    for (const n of [10, 120, 159]) posts.delete(ids[n]);
+    Object.assign(posts.get(ids[130]).payload, { content: 'new', edited_timestamp: new Date().toISOString() });
+    Object.assign(posts.get(ids[131]).payload, { edited_timestamp: '2020-01-01T00:00:00Z' });
+    const missed = discord.say(alice, room, 'missed');
+    await start();
+    await gateway.message(missed);
+    expect(gateway.events().slice(-3)).toMatchObject([
+      { type: 'inbound:deletion', ids: [ids[120], ids[159]] },
+      { type: 'inbound:edit', message: { id: ids[130], text: 'new' } },
+      { text: 'missed' },
+    ]);
+    expect(discord.calls('GET /channels/*/messages')).toBe(1);
+  });
+
+  test.each([true, false])('an empty history means deletions only if the bot may read it (%s)', async (mayRead) => {
+    const { discord, gateway, start, stop } = await connected();
+    const { id } = await gateway.message(discord.say(alice, channel, 'one'));
+    await stop();
+    if (mayRead) discord.postsIn(channel).clear();
+    discord.knobs.readsHistory = mayRead;
+    await start();
+    await gateway.message(discord.say(alice, channel, 'live'));
+    expect(gateway.events().flatMap((event) => event.ids ?? [])).toEqual(mayRead ? [id] : []);
   });
 
   test('a history that cannot be read does not hold back live messages', async () => {

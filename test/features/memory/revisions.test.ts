@@ -114,6 +114,22 @@ test("on Discord, edits and deletions reach the archive, and a deleted message's
   expect(await bot.rows('SELECT person FROM errand_uploads')).toEqual([]);
 });
 
+test('on Discord, what was edited or deleted during downtime is corrected before the next turn', async () => {
+  const world = await openWorld({ model, platform: startDiscord });
+  const { platform, group, alice, bot } = world;
+  const [gone, changed] = [await alice.in(group).says('hunter2'), await alice.in(group).says('at three')];
+  await archiveComes(world, (text) => text.includes('at three'));
+  await bot.stop();
+  const posts = platform.postsIn(group.room);
+  posts.delete(gone);
+  Object.assign(posts.get(changed).payload, { content: 'at five', edited_timestamp: new Date().toISOString() });
+  platform.say(alice.account, group.room, '@bot when?');
+  await bot.start();
+  await group.sees('ok', { times: 1 });
+  for (const text of [world.model.requests[0].raw, await archive(world)])
+    expect(text.match(/hunter2|at three|at five/g)).toEqual(['at five']);
+});
+
 test('on Slack, edits and deletions reach the archive', async () => {
   const world = await openWorld({ model, platform: startSlack });
   const { platform, group, alice } = world;

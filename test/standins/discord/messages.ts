@@ -8,7 +8,7 @@ import { bot, type Channel, type createWorld, type Post, userOf } from './world.
 export function createMessages(
   world: ReturnType<typeof createWorld>,
   gateway: ReturnType<typeof startGateway>,
-  knobs: { contentIntent: boolean },
+  knobs: { contentIntent: boolean; readsHistory: boolean },
 ) {
   /** The bot's reactions, by message id. */
   const reactions = new Map<string, string>();
@@ -85,7 +85,7 @@ export function createMessages(
       const channel = world.channel(id);
       const [limit, before, after] = [Number(query.get('limit') ?? 50), query.get('before'), query.get('after')];
       must(limit >= 1 && limit <= 100 && !(before && after), 'limit is 1 to 100, with either before or after');
-      const posts = [...channel.posts.values()];
+      const posts = knobs.readsHistory || !channel.guild ? [...channel.posts.values()] : [];
       const page = after
         ? posts.filter(({ payload }) => BigInt(payload.id) > BigInt(after)).slice(0, limit)
         : posts.filter(({ payload }) => !before || BigInt(payload.id) < BigInt(before)).slice(-limit);

@@ -32,7 +32,7 @@ export function userOf({ id, name, handle }: Account) {
   return { id, username: handle ?? `user${id}`, global_name: name, discriminator: '0' };
 }
 
-export function createWorld(dispatch: (event: string, payload: unknown) => void) {
+export function createWorld(dispatch: (event: string, payload: unknown) => void, knobs: { readsHistory: boolean }) {
   const accounts = new Map<string, Account>();
   const guilds = new Map<string, Guild>();
   const channels = new Map<string, Channel>();
@@ -67,7 +67,7 @@ export function createWorld(dispatch: (event: string, payload: unknown) => void)
       channels: own.filter(({ room }) => !room.thread).map(channelPayload),
       threads: own.filter(({ room }) => room.thread).map(channelPayload),
       roles: [
-        { id: guild.id, name: '@everyone', permissions: String(1024 + 2048 + 65_536) },
+        { id: guild.id, name: '@everyone', permissions: String(1024 + 2048 + (knobs.readsHistory ? 65_536 : 0)) },
         { id: botRole, name: bot.username, permissions: '0', managed: true, tags: { bot_id: bot.id } },
       ],
       members: [{ user: bot, roles: [botRole], joined_at }],
