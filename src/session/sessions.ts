@@ -15,12 +15,15 @@ import type { SessionEvent, SessionState } from './state.ts';
 
 const cacheBytes = 16 * 2 ** 20;
 const entryOverheadBytes = 2048;
+/** More sessions than this would fit only if they were small, and a small one is quick to load again. */
+const cachedSessions = 1000;
 
 const versionOf = ({ createdAt, epoch }: Session): string => `${createdAt}.${epoch}`;
 
 export class Sessions {
   readonly #kernel: Pick<Kernel, 'store' | 'settings' | 'features' | 'log'>;
   readonly #cache = new LRUCache<string, Folded & { version: string }>({
+    max: cachedSessions,
     maxSize: cacheBytes,
     sizeCalculation: ({ bytes }) => Math.min(bytes + entryOverheadBytes, cacheBytes),
   });
