@@ -112,9 +112,11 @@ async function meanwhile(rig: Rig, what: string, isOver: () => Promise<boolean> 
 }
 
 async function timeSearches(rig: Rig): Promise<void> {
-  // Each stand-in uses the same ids again.
+  // Each stand-in uses the same ids again, and earlier runs must leave the chat no longer.
   const database = await open();
-  await database.write([sql`DELETE FROM seen`, sql`DELETE FROM posted`]).finally(() => database.close());
+  await database
+    .write([sql`DELETE FROM seen`, sql`DELETE FROM posted`, sql`DELETE FROM chat_log WHERE turn IS NOT NULL`])
+    .finally(() => database.close());
   rig.model.embed(anyVector);
   rig.start();
   await rig.turn(member(0), 'Look it up', { until: /^Done/ });

@@ -127,7 +127,7 @@ export function recall(core: Core, vectors: VectorIndex): Tool {
       let more: string | undefined;
       if (query && terms) {
         const nearest = meaning && ((source: Source) => vectors.nearest(source, meaning.model, meaning.vector));
-        const question = { terms, nearest, ...formOf(query), namesTime: namedPeriods(query, zone, scope.now) };
+        const question = { terms, nearest, ...formOf(query), ...namedPeriods(query, zone, scope.now) };
         found = await searchArchive(store, sources, question, Math.min(limit ?? limits.usual, limits.ranked));
       } else {
         const most = Math.min(limit ?? (given.since ? limits.read : limits.usual), limits.read);

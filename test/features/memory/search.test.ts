@@ -153,6 +153,23 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     });
     await fc.assert(property, { seed: 7, numRuns: 25 });
   });
+
+  test('an old use of common words is found by what it is said with, and by the month that a query names', async () => {
+    const { owner, bot, use } = await open();
+    await owner.dm.asks('/whoami');
+    const [{ id: chatId }] = await bot.rows('SELECT id FROM sessions');
+    const usual = (n) => (n % 15 === 0 ? 'kayak' : ['ferry', 'ferry', 'hotel', 'hotel', 'venue'][n % 5]);
+    const special = { 30: 'kayak ferry', 60: 'ferry hotel' };
+    const messages = Array.from({ length: 2000 }, (_, n) => {
+      const text = `${special[n] ?? usual(n)} n${n}`;
+      return logMessage(chatId, frame('message', { from: 'Bob' }, text), { at: Date.UTC(2020, 0, 1 + n) });
+    });
+    await bot.core.store.commit(messages);
+    const best = async (query) => wordsIn(await use(owner.dm, 'recall', { query, limit: 1 }))[0];
+    expect(await best('kayak ferry')).toBe('kayak ferry n30');
+    expect(await best('venue ferry hotel')).toBe('ferry hotel n60');
+    expect(await best('the hotel in January 2020')).toMatch(/^hotel n2\d$/);
+  });
 });
 
 test('one call reads a day of 400 messages', async () => {

@@ -28,20 +28,37 @@ const anyDay = new RegExp(
   `\\b(\\d\\d?)(?:st|nd|rd|th)? (?:of )?(?:${months.join('|')})|(?:(?:${months.join('|')}) |月\\s?|\\d{4}-\\d\\d-)(\\d\\d?)(?!\\d)`,
 );
 
-/** Gives 1 for a time in the month or year that a question names, and 1 more in the week from the day that it names. */
-export function namedPeriods(query: string, zone: string, now: number): (time: number) => number {
+export interface Period {
+  since: number;
+  until: number;
+}
+
+/**
+ * `namesTime` gives 1 for a time in the month or year that a question names, and 1 more in the week from the day that
+ * it names. `period` is the latest in which it gives the most.
+ */
+export function namedPeriods(
+  query: string,
+  zone: string,
+  now: number,
+): { namesTime(time: number): number; period?: Period } {
   const text = query.toLowerCase();
   const year = Number(/\b(?:19|20)\d\d\b/.exec(text)?.[0]);
   const month =
     months.indexOf(anyMonth.exec(text)?.[0] ?? '') + 1 || Number(/\d\d?(?=\s?月)|(?<=\d{4}-)\d\d/.exec(text)?.[0]);
-  if (!year && !month) return () => 0;
+  if (!year && !month) return { namesTime: () => 0 };
   const [, before, after] = anyDay.exec(text) ?? [];
   const day = Number(before ?? after);
   const offset = offsetAt(now, zone);
-  return (time) => {
+  const namesTime = (time: number): number => {
     const date = new Date(time + offset);
     const isInPeriod = (!year || date.getUTCFullYear() === year) && (!month || date.getUTCMonth() + 1 === month);
     const sinceDay = date.getTime() - Date.UTC(year || date.getUTCFullYear(), month - 1, day);
     return Number(isInPeriod) + Number(sinceDay >= 0 && sinceDay < toldWithinMs);
   };
+  const today = new Date(now + offset);
+  const inYear = year || today.getUTCFullYear() - Number(month > today.getUTCMonth() + 1);
+  const start = Date.UTC(inYear, (month || 1) - 1, day || 1);
+  const end = day ? start + toldWithinMs : Date.UTC(inYear, month || 12);
+  return { namesTime, period: { since: start - offset, until: end - offset - 1 } };
 }

@@ -3,6 +3,7 @@
 import { amongst, built, sql } from '../../../store/database.ts';
 import type { Store } from '../../../store/store.ts';
 import { type Logged, shelfOf } from '../archive.ts';
+import type { Period } from './dates.ts';
 import { withPassage } from './documents.ts';
 import { aroundPassage, lastPosition } from './passages.ts';
 import { timeTerms } from './question.ts';
@@ -17,7 +18,7 @@ import {
   type Scored,
   wordScore,
 } from './ranking.ts';
-import { keyOf, type Match, matching, type Span } from './text-index.ts';
+import { type Hit, keyOf, type Lookup, lookupIn, type Match, type Span } from './text-index.ts';
 
 /** One chat, and the part of it that may be shown. */
 export interface Source {
@@ -37,6 +38,8 @@ export const endOfTime = Number.MAX_SAFE_INTEGER;
 
 export interface Question extends Pick<Asked, 'isQuestion' | 'asksWhen' | 'namesTime'> {
   terms: readonly string[];
+  /** The latest period that it names. */
+  period?: Period;
   /** The passages of a chat that are nearest in meaning, each with a closeness from 0 to 1. */
   nearest?(source: Source): Promise<Near[]>;
 }
@@ -67,15 +70,23 @@ interface Passage extends Match, Pick<Candidate, 'logId' | 'part' | 'text'> {
 
 /** The terms of a question share this many matches. A term with more than its share gives its newest. */
 const mostMatches = 3000;
+const mostOfOne = 600;
+const mostOfSeveral = 200;
 const fewestPlaces = 50;
+/** No message arrives later than this many of those that were said after it. */
+const mostOvertaken = 3000;
 
-async function spanOf(store: Store, { chatId, since, until }: Source): Promise<Span | undefined> {
-  // The indexes give their newest matches first, so only a period that has an end needs its bounds found.
-  if (until === endOfTime) return { firstId: 0, lastId: endOfTime, first: 1, last: await lastPosition(store, chatId) };
-  const span = await store.get<Span>(sql`
-    SELECT MIN(id) AS "firstId", MAX(id) AS "lastId", MIN(position) AS first, MAX(position) AS last FROM errand_passages
-    WHERE session_id = ${chatId} AND said_at >= ${since} AND said_at <= ${until}`);
-  return span?.last ? span : undefined;
+async function spanOf(store: Store, chatId: string, { since, until }: Period): Promise<Span | undefined> {
+  const open = { chatId, firstId: 0, first: 1 };
+  // The indexes give their newest matches first, so a long period needs only its end found.
+  if (until === endOfTime) return { ...open, lastId: endOfTime, last: await lastPosition(store, chatId) };
+  const span = await store.get<Span & { count: number }>(sql`
+    SELECT MIN(id) AS "firstId", MAX(id) AS "lastId", MIN(position) AS first, MAX(position) AS last, COUNT(*) AS count
+    FROM (
+      SELECT id, position FROM errand_passages WHERE session_id = ${chatId} AND said_at >= ${since} AND said_at <= ${until}
+      ORDER BY said_at DESC, position DESC LIMIT ${mostOvertaken}
+    ) AS latest`);
+  return span?.last ? { ...span, ...(span.count < mostOvertaken ? { chatId } : open) } : undefined;
 }
 
 /** The clues to one chat's messages, by position. */
@@ -90,32 +101,50 @@ function placeOf(places: Places, { position, saidAt, sender }: Match): Clues {
 const bitsOf = (keys: readonly string[], held: readonly string[]): number =>
   keys.reduce((bits, key, index) => (held.includes(key) ? bits | (1 << index) : bits), 0);
 
+/** An old message may stand out only by holding several common words. The keys come with the rarest first. */
+async function holdingSeveral(lookup: Lookup, keys: readonly string[]): Promise<Hit[]> {
+  const [a, b, c] = keys;
+  if (!a || !b) return [];
+  const pair = await lookup([a, b], mostOfSeveral);
+  if (!c) return pair;
+  const longer = [...new Set([3, keys.length])].map((count) => keys.slice(0, count));
+  const groups = pair.length >= mostOfSeveral / 2 ? longer : [a, b].map((key) => [key, c]);
+  return pair.concat(...(await Promise.all(groups.map((group) => lookup(group, mostOfSeveral)))));
+}
+
 /** Gives each key's weight, and the places that hold some. */
-async function lookUp(store: Store, keys: readonly string[], span: Span, { since, until }: Source) {
-  const limit = Math.min(Math.floor(mostMatches / keys.length), mostMatches / 3);
+async function lookUp(store: Store, keys: readonly string[], span: Span, source: Source, period?: Period) {
+  const limit = Math.min(Math.floor(mostMatches / keys.length), mostOfOne);
   const total = span.last - span.first + 1;
-  const lists = await Promise.all(keys.map((key) => matching(store, [key], span, limit)));
+  const lookup = await lookupIn(store, span);
+  const lists = await Promise.all(keys.map((key) => lookup([key], limit)));
   const weights = new Map<string, number>();
-  const places: Places = new Map();
-  const add = (matches: readonly Match[], held: readonly string[]): void => {
-    const bits = bitsOf(keys, held);
-    for (const match of matches)
-      if (match.saidAt >= since && match.saidAt <= until) placeOf(places, match).held |= bits;
-  };
   const common: string[] = [];
   for (const [index, key] of keys.entries()) {
-    const matches = lists[index] ?? [];
-    const isCut = matches.length >= limit / 2;
-    const covered = isCut ? span.last - Math.min(...matches.map(({ position }) => position)) + 1 : total;
-    weights.set(key, rarity((matches.length * total) / Math.max(covered, 1), total));
-    add(matches, [key]);
+    const hits = lists[index] ?? [];
+    const isCut = hits.length >= limit / 2;
+    const covered = isCut ? span.last - Math.min(...hits.map(({ position }) => position)) + 1 : total;
+    weights.set(key, rarity((hits.length * total) / Math.max(covered, 1), total));
     if (isCut) common.push(key);
   }
-  // An old message may stand out only by holding several common words, so the rarest are also looked up together.
   common.sort((a, b) => (weights.get(b) ?? 0) - (weights.get(a) ?? 0));
-  for (const count of new Set([2, 3, common.length])) {
-    const together = common.slice(0, count);
-    if (count > 1 && count <= common.length) add(await matching(store, together, span, limit), together);
+  lists.push(await holdingSeveral(lookup, common));
+  const named = period && common.length > 0 && (await spanOf(store, span.chatId, period));
+  if (named) {
+    const then = await lookupIn(store, named);
+    lists.push(await then(common.slice(0, 1), limit), await holdingSeveral(then, common));
+  }
+
+  // The older uses of a common key are in no list, so each hit is checked for them.
+  const commonBits = common.map((key) => ({ key, bit: bitsOf(keys, [key]) }));
+  const places: Places = new Map();
+  for (const [index, hits] of lists.entries()) {
+    for (const hit of hits) {
+      if (hit.saidAt < source.since || hit.saidAt > source.until) continue;
+      const place = placeOf(places, hit);
+      if (index < keys.length) place.held |= 1 << index;
+      for (const { key, bit } of commonBits) if (!(place.held & bit) && hit.terms.includes(key)) place.held |= bit;
+    }
   }
   return { weights, places };
 }
@@ -143,11 +172,11 @@ function passagesAt(store: Store, source: Source, positions: number[]): Promise<
 
 async function searchChat(store: Store, source: Source, question: Question, limit: number): Promise<Candidate[]> {
   const { chatId } = source;
-  const span = await spanOf(store, source);
+  const span = await spanOf(store, chatId, source);
   if (!span?.last) return [];
   const keys = question.terms.map((term) => keyOf(chatId, term));
   const [{ weights, places }, near = []] = await Promise.all([
-    lookUp(store, keys, span, source),
+    lookUp(store, keys, span, source, question.period),
     question.nearest?.(source),
   ]);
   // The nearest of a message's passages comes last.

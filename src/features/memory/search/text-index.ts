@@ -15,7 +15,10 @@ export function keyOf(chatId: string, term: string): string {
 
 /** PostgreSQL's index has no order, so it also holds the number of each block of this many messages. */
 const blockLength = 1024;
-const mostBlocks = 64;
+const mostBlocks = 8;
+/** Naming a block costs about as much as reading every use of a word that this share of messages hold. */
+const blockCost = 0.01;
+const sampleLength = 256;
 
 export const textIndexTables: Record<Dialect, string> = {
   sqlite: `CREATE VIRTUAL TABLE errand_passage_terms USING fts5(
@@ -40,6 +43,7 @@ export const smallerIndexPages: Record<Dialect, string> = {
 
 /** The passages of one chat that were said in some period lie within these bounds. */
 export interface Span {
+  chatId: string;
   firstId: number;
   lastId: number;
   first: number;
@@ -52,37 +56,47 @@ export interface Match {
   sender: string;
 }
 
-type Lookup = (store: Store, keys: readonly string[], span: Span, limit: number) => Promise<Match[]>;
+export interface Hit extends Match {
+  terms: string;
+}
 
-const inSqlite: Lookup = (store, keys, { firstId, lastId }, limit) =>
-  store.all(sql`
-    SELECT position, said_at AS "saidAt", sender FROM errand_passage_terms CROSS JOIN errand_passages ON id = errand_passage_terms.rowid
-    WHERE errand_passage_terms MATCH ${keys.join(' ')}
-      AND errand_passage_terms.rowid BETWEEN CAST(${firstId} AS INTEGER) AND CAST(${lastId} AS INTEGER)
-    ORDER BY errand_passage_terms.rowid DESC LIMIT ${limit}`);
+/** Lists the newest passages that hold all of the keys. If it gives half of `limit` or more, older ones may be left out. */
+export type Lookup = (keys: readonly string[], limit: number) => Promise<Hit[]>;
 
-const inPostgres: Lookup = async (store, keys, span, limit) => {
-  function between(first: number, last: number, most: number): Promise<Match[]> {
-    const [from, to] = [Math.floor(first / blockLength), Math.floor(last / blockLength)];
+function inSqlite(store: Store, { firstId, lastId }: Span): Lookup {
+  return (keys, limit) =>
+    store.all(sql`
+      SELECT position, said_at AS "saidAt", sender, p.terms
+      FROM errand_passage_terms t CROSS JOIN errand_passages p ON id = t.rowid
+      WHERE errand_passage_terms MATCH ${keys.join(' ')}
+        AND t.rowid BETWEEN CAST(${firstId} AS INTEGER) AND CAST(${lastId} AS INTEGER)
+      ORDER BY t.rowid DESC LIMIT ${limit}`);
+}
+
+/** A sample tells which keys are so common that the last few blocks hold enough of them. */
+async function inPostgres(store: Store, { chatId, first, last }: Span): Promise<Lookup> {
+  const oldest = Math.max(last - mostBlocks * blockLength + 1, first);
+  const step = Math.ceil((last - oldest + 1) / sampleLength);
+  const sample = await store.all<{ terms: string }>(sql`
+    SELECT terms FROM errand_passages WHERE session_id = ${chatId}
+      AND position = ANY (ARRAY(SELECT generate_series(CAST(${oldest} AS BIGINT), ${last}, ${step})))
+    LIMIT ${sampleLength}`);
+  // The subquery hides the terms from the planner, which would scan the whole table for a common one.
+  const newest = (query: readonly string[], limit: number): Promise<Hit[]> =>
+    store.all(sql`
+      SELECT position, said_at AS "saidAt", sender, terms FROM errand_passages
+      WHERE to_tsvector('simple', terms || ' ' || CAST(position / 1024 AS TEXT)) @@ (SELECT CAST(${query.join('&')} AS tsquery))
+        AND position + 0 BETWEEN ${first} AND ${last} ORDER BY position DESC LIMIT ${limit}`);
+  return async (keys, limit) => {
+    const share = sample.filter(({ terms }) => keys.every((key) => terms.includes(key))).length / (sample.length || 1);
+    const start = Math.max(last - (0.7 * limit) / share, first);
+    const [from, to] = [Math.floor(start / blockLength), Math.floor(last / blockLength)];
+    if (to - from >= Math.min(mostBlocks, share / blockCost)) return newest(keys, limit);
     const blocks = Array.from({ length: to - from + 1 }, (_, index) => from + index);
-    const query = [...keys, ...(blocks.length > mostBlocks ? [] : [`(${blocks.join('|')})`])].join('&');
-    // The subquery hides the terms from the planner, which would scan the whole table for a common one.
-    return store.all(sql`
-      SELECT position, said_at AS "saidAt", sender FROM errand_passages
-      WHERE to_tsvector('simple', terms || ' ' || CAST(position / 1024 AS TEXT)) @@ (SELECT CAST(${query} AS tsquery))
-        AND position + 0 BETWEEN ${first} AND ${last} LIMIT ${most}`);
-  }
-  const any = await between(span.first, span.last, limit);
-  if (any.length < limit) return any;
-  // There are more than are wanted, so it reads back from the end in steps that each should hold about enough.
-  const positions = any.map(({ position }) => position);
-  const newest: Match[] = [];
-  let step = Math.max(Math.max(...positions) - Math.min(...positions), limit);
-  for (let last = span.last; last >= span.first && newest.length < limit / 2; last -= step, step *= 2)
-    newest.push(...(await between(Math.max(last - step + 1, span.first), last, step * mostBlocks)));
-  return newest.sort((a, b) => b.position - a.position).slice(0, limit);
-};
+    const hits = await newest([...keys, `(${blocks.join('|')})`], limit);
+    return hits.length >= limit / 2 || from * blockLength <= first ? hits : newest(keys, limit);
+  };
+}
 
-/** Lists the passages that hold all of the keys. If it gives half of `limit` or more, older ones may be left out. */
-export const matching: Lookup = (store, ...rest) =>
-  (store.database.dialect === 'sqlite' ? inSqlite : inPostgres)(store, ...rest);
+export const lookupIn = async (store: Store, span: Span): Promise<Lookup> =>
+  (store.database.dialect === 'sqlite' ? inSqlite : inPostgres)(store, span);
