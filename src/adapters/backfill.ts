@@ -18,8 +18,6 @@ export const chatKey = ({ type, chat, thread }: ChatPlace): string => `${type} $
 
 const oldestBackfillMs = dayMs;
 const parallelReads = 3;
-/** DMs and threads can run into thousands, and each costs a request. The rest are read at their next message. */
-const mostEager = 100;
 
 /** The last moment at which Errand was surely up, or else the earliest from which anything is read. */
 export function awaySince(known: readonly KnownChat[]): number {
@@ -49,7 +47,8 @@ export class Backfill {
     this.#read = read;
   }
 
-  add(gaps: readonly Gap[]): void {
+  /** DMs and threads can run into thousands. Those after the first `mostEager` are read at their next message. */
+  add(gaps: readonly Gap[], mostEager = 100): void {
     for (const gap of gaps) this.#open.set(chatKey(gap.address), { gap });
     const counts = { dm: 0, thread: 0 };
     const eager = gaps.filter(({ address: { type, thread } }) =>

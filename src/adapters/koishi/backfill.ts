@@ -47,7 +47,7 @@ export class CatchUp {
       return [];
     });
     this.#begun = Promise.all([online, known]).then(([, chats]) => {
-      this.#backfill.add(findGaps(chats));
+      this.#backfill.add(findGaps(chats), dialect.mostEager);
       return new Set(chats.map(({ address }) => chatKey(address)));
     });
     this.#listing = Promise.all([online, known]).then(([bot, chats]) => this.#addOthers(bot, chats));

@@ -76,6 +76,8 @@ export interface Dialect {
   onConnect?(bot: Bot, connection: Connection): void | Promise<void>;
   /** Gives `hear` what a chat's history holds of a gap, oldest first, without waiting for it to be stored. */
   replay?(bot: Bot, gap: Gap, hear: Hear): Promise<void>;
+  /** How many DMs, and how many threads, are replayed without waiting for their next message. */
+  mostEager?: number;
   /** The chats in which something was said after that time. */
   activeChats?(bot: Bot, since: number): Promise<Address[]>;
   /** Sees each message that arrives. */

@@ -93,6 +93,8 @@ export function setUpSlack({ name, options }: LoadedPlugin): Setup {
     ...plainSessions,
     ...requests,
     replay,
+    // Slack opens only about 50 DMs a minute, and replies need that too.
+    mostEager: 20,
     hasStyles: true,
     readsEvents: true,
     explain: explainStatus,

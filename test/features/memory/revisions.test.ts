@@ -62,9 +62,9 @@ test("overheard words are shown once, as they read now, and nobody can edit anot
   const [alice, bob] = [world.alice.in(world.group), world.bob.in(world.group)];
   const id = await alice.says('at three');
   await edits(alice, id, 'at five');
-  await edits(bob, id, 'never');
+  await edits(bob, id, 'forged');
   await bob.asks('@bot when?');
-  expect(world.model.requests[0].fresh.match(/at three|at five|never/g)).toEqual(['at five']);
+  expect(world.model.requests[0].fresh.match(/at three|at five|forged/g)).toEqual(['at five']);
   await edits(alice, id, 'at six');
   await bob.asks('@bot sure?');
   expect(world.model.requests[1].fresh).toMatch(/was edited.*at six/s);
