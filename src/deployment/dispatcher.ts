@@ -109,7 +109,8 @@ export class ClusterDispatcher implements Dispatcher {
     const end = (): void => ended.abort();
     for (const cause of [lost, this.#shutdown.signal]) cause.addEventListener('abort', end);
     try {
-      if (!lost.aborted && !this.#stopping.signal.aborted) await this.#run(id, ended.signal, state);
+      if (lost.aborted) end();
+      else if (!this.#stopping.signal.aborted) await this.#run(id, ended.signal, state);
       await this.#keepWhilePinned(id, ended.signal, state);
       // This process is stopping, so the remaining work is queued for another.
       if (this.#stopping.signal.aborted) this.wake(id);

@@ -29,7 +29,8 @@ async function catchUp(database: Definable, schemas: readonly Schema[]): Promise
     behind
       .flatMap((schema) => schema.steps.slice(versionOf(schema)))
       .map((step) => (typeof step === 'string' ? step : step[database.dialect]))
-      .join(';\n'),
+      // A step may end in a comment.
+      .join('\n;\n'),
     behind.map(
       ({ name, steps }) => sql`
         INSERT INTO formats (name, version) VALUES (${name}, ${steps.length})

@@ -1,6 +1,6 @@
 // What it takes for PostgreSQL to read Errand's SQL as SQLite does.
 import pg from 'pg';
-import { messageOf } from '../util/errors.ts';
+import { messageOf, UserError } from '../util/errors.ts';
 import { Conflict, type Param, type Query, StoreUnavailable } from './database.ts';
 
 /** Every connection keeps each prepared statement for life, so SQL that is put together on the fly gets no more. */
@@ -26,6 +26,8 @@ export const asRead = (query: Query): pg.QueryConfig => prepared(textOf(query), 
 
 /** A guard that changes no row divides by zero. So the server fails the commit itself, without a round trip. */
 export function asWrite(query: Query): pg.QueryConfig {
+  // A plugin may pass anything. The driver would skip a write whose value it cannot encode, and commit the others.
+  for (const param of query.params) if (param && typeof param === 'object') JSON.stringify(param);
   const text = textOf(query);
   return prepared(
     query.guard ? `WITH changed AS (${text}\nRETURNING 1) SELECT 1 / COUNT(*) FROM changed` : text,
@@ -52,7 +54,11 @@ export const codeOf = (error: unknown): string => (error instanceof pg.DatabaseE
 /** A deadlock, or a row that another commit added or removed first. */
 export const isRace = (error: unknown): boolean => /^(40...|23503|23505)$/.test(codeOf(error));
 
+/** These have no code either, but trying again would not help, or they have been translated already. */
+const ownErrors = [TypeError, RangeError, UserError, Conflict, StoreUnavailable];
+
 export function translate(error: unknown): unknown {
+  if (ownErrors.some((kind) => error instanceof kind)) return error;
   const code = codeOf(error);
   if (code === '22012' || isRace(error)) return new Conflict(messageOf(error), { cause: error });
   // No code: the connection failed. The others: refused, read-only, out of room, locked, shut down, or a disk fault.

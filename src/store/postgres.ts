@@ -68,10 +68,12 @@ export async function openPostgres(url: string): Promise<Database> {
     all: async <Row>(query: Query) => (await translated(pool.query(asRead(query)))).rows as Row[],
     write: (writes) => translated(commit(writes.some(guardsOtherRows) ? exclusiveLock : sharedLock, writes)),
     whileOthersWait: (work) =>
-      withClient(url, async (client) => {
-        await client.query(`SELECT pg_advisory_lock(${lockSpace.schema}, 0)`);
-        return work();
-      }),
+      translated(
+        withClient(url, async (client) => {
+          await client.query(`SELECT pg_advisory_lock(${lockSpace.schema}, 0)`);
+          return work();
+        }),
+      ),
     async close() {
       await Promise.all([relay.close(), pool.end()]);
     },

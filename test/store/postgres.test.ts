@@ -33,6 +33,14 @@ describe.skipIf(lacksPostgres)(postgresSuite, () => {
     await expect(migrate((await join(url)).database, [notes])).rejects.toThrow(/"notes".*a database of its own/);
   });
 
+  test('a value that cannot be sent fails its whole commit, and is no outage to wait out', async () => {
+    const { database } = await join(await freshDatabase());
+    await migrate(database, [notes]);
+    const writes = ['fine', { id: 1n }].map((value) => sql`INSERT INTO notes VALUES (${value})`);
+    await expect(database.write(writes)).rejects.toBeInstanceOf(TypeError);
+    expect(await database.all(sql`SELECT text FROM notes`)).toEqual([{ text: 'first' }]);
+  });
+
   test('hints of any size reach every process once, in order', async () => {
     const url = await freshDatabase();
     const [sender, listener] = [await join(url), await join(url)];
@@ -69,6 +77,7 @@ describe.skipIf(lacksPostgres)(postgresSuite, () => {
     await server.crash();
     await expect(write()).rejects.toBeInstanceOf(StoreUnavailable);
     await expect(one.store.all(sql`SELECT 1`)).rejects.toBeInstanceOf(StoreUnavailable);
+    await expect(migrate(one.database, [notes])).rejects.toBeInstanceOf(StoreUnavailable);
     await server.start();
 
     await write();

@@ -68,6 +68,10 @@ export class DamagedBackup extends Error {}
 export const quoted = (identifier: string): string => `"${identifier.replaceAll('"', '""')}"`;
 export const columnsOf = ({ columns }: Table): string => columns.map(quoted).join(', ');
 
+/** A schema's steps may insert rows, which the backup has too. */
+export const emptying = (tables: readonly string[]): string =>
+  tables.map((name) => `DELETE FROM ${quoted(name)}`).join(';');
+
 /** The database at one moment, while others go on writing. */
 export interface Snapshot {
   formats: Record<string, number>;

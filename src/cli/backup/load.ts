@@ -54,10 +54,14 @@ export function schemasAt({ formats, release: theirs }: Manifest, schemas: reado
   return schemas.map(({ name, steps }) => ({ name, steps: steps.slice(0, formats[name] ?? 0) }));
 }
 
+/** JSON spells the bytes of a plugin's BLOB as an object. */
+const withBytes = (value: unknown): unknown => (Object(value).type === 'Buffer' ? Buffer.from(value as Buffer) : value);
+
 async function rowsIn(entry: Entry, { name, columns }: Table): Promise<Row[]> {
   const lines = (await contentOf(entry)).split('\n').filter(Boolean);
   const rows = lines.map((line) => JSON.parse(line));
-  if (rows.every((row) => Array.isArray(row) && row.length === columns.length)) return rows;
+  if (rows.every((row) => Array.isArray(row) && row.length === columns.length))
+    return rows.map((row) => row.map(withBytes));
   throw new DamagedBackup(`a row of ${name} does not fit its table`);
 }
 

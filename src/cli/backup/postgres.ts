@@ -1,15 +1,16 @@
 // The data is the tables of the connection's own schema. BullMQ's and the cluster's describe processes, and stay out.
 import { existsSync } from 'node:fs';
-import type pg from 'pg';
+import pg from 'pg';
 import type { ConfigFile } from '../../config/config.ts';
 import { checkServer, resetMarker, withConfiguredClient } from '../../deployment/checks.ts';
+import type { Param } from '../../store/database.ts';
 import { migrate, type Schema } from '../../store/migrate.ts';
 import { lockSpace } from '../../store/postgres-connection.ts';
 import { asDefinition, asRead, asValue } from '../../store/postgres-sql.ts';
 import { sqliteFile } from '../../store/sqlite.ts';
 import { UserError } from '../../util/errors.ts';
 import { inGroupsOf } from '../../util/lists.ts';
-import { columnsOf, quoted, type Row, type Snapshot, type StagedDatabase, type Table } from './format.ts';
+import { columnsOf, emptying, quoted, type Row, type Snapshot, type StagedDatabase, type Table } from './format.ts';
 import { holdDataFolder } from './sqlite.ts';
 
 const rowsPerFetch = 500;
@@ -22,10 +23,19 @@ async function tablesIn(client: pg.Client): Promise<StoredTable[]> {
   const { rows } = await client.query(`
     SELECT relname AS name, array_agg(attname::text ORDER BY attnum) AS columns,
       max(pg_get_serial_sequence(c.oid::regclass::text, attname)) AS sequence
-    FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+    FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
     WHERE relkind = 'r' AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
     GROUP BY c.oid, relname ORDER BY c.oid`);
   return rows;
+}
+
+const { BOOL, INT2, INT4, INT8, FLOAT4, FLOAT8, NUMERIC } = pg.types.builtins;
+
+/** A plugin's column may be of any type. What a number cannot hold exactly is saved as text, which loses nothing. */
+function parserFor(type: number): (text: string) => Param {
+  if (type === BOOL) return (text) => Number(text === 't');
+  if (![INT2, INT4, INT8, FLOAT4, FLOAT8, NUMERIC].includes(type)) return String;
+  return (text) => (Math.abs(Number(text)) < 2 ** 53 && String(Number(text)) === text ? Number(text) : text);
 }
 
 async function snapshotOf(client: pg.Client): Promise<Snapshot> {
@@ -38,7 +48,8 @@ async function snapshotOf(client: pg.Client): Promise<Snapshot> {
     const last = sequence ? await client.query(`SELECT last_value FROM ${sequence} WHERE is_called`) : undefined;
     tables.push({ name, columns, lastKey: last?.rows[0]?.last_value });
   }
-  const rowsFrom = async (text: string): Promise<Row[]> => (await client.query({ text, rowMode: 'array' })).rows;
+  const types = { getTypeParser: parserFor };
+  const rowsFrom = async (text: string): Promise<Row[]> => (await client.query({ text, types, rowMode: 'array' })).rows;
   return {
     tables,
     formats: Object.fromEntries(await rowsFrom('SELECT name, version FROM formats')),
@@ -111,7 +122,9 @@ async function stageOn(client: pg.Client, config: ConfigFile): Promise<StagedDat
     async define(schemas) {
       relink = await defineUnlinked(client, schemas);
       created = await tablesIn(client);
-      return created.map(({ name }) => name).filter((name) => name !== 'formats');
+      const names = created.map(({ name }) => name).filter((name) => name !== 'formats');
+      await client.query(emptying(names));
+      return names;
     },
     insert: (table, rows) => insert(client, table, rows),
     async finish(tables) {

@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import type { ConfigFile } from '../../config/config.ts';
+import type { Param } from '../../store/database.ts';
 import { migrate } from '../../store/migrate.ts';
 import { lockFolder, openSqlite, sqliteFile } from '../../store/sqlite.ts';
 import { UserError } from '../../util/errors.ts';
 import {
   columnsOf,
   DamagedBackup,
+  emptying,
   quoted,
-  type Row,
   type Snapshot,
   type StagedDatabase,
   stagingIn,
@@ -22,6 +23,12 @@ function namesIn(db: Sqlite.Database): string[] {
   return db.prepare<[], string>(query).pluck().all();
 }
 
+/** An integer that a number cannot hold, such as a Discord id, is saved as text. Its column makes it one again. */
+function exactly(value: Param | bigint): Param {
+  if (typeof value !== 'bigint') return value;
+  return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+}
+
 function snapshotOf(db: Sqlite.Database): Snapshot {
   db.exec('BEGIN');
   const pairs = (query: string): [string, number][] => db.prepare<[], [string, number]>(query).raw().all();
@@ -30,11 +37,10 @@ function snapshotOf(db: Sqlite.Database): Snapshot {
   return {
     formats: Object.fromEntries(pairs('SELECT name, version FROM formats')),
     tables: namesIn(db).map((name) => ({ name, columns: columns.all(name), lastKey: lastKeys.get(name) })),
-    rowsOf: (table) =>
-      db
-        .prepare<[], Row>(`SELECT ${columnsOf(table)} FROM ${quoted(table.name)}`)
-        .raw()
-        .iterate(),
+    *rowsOf(table) {
+      const select = db.prepare<[], (Param | bigint)[]>(`SELECT ${columnsOf(table)} FROM ${quoted(table.name)}`);
+      for (const row of select.raw().safeIntegers().iterate()) yield row.map(exactly);
+    },
     end: () => db.exec('COMMIT'),
   };
 }
@@ -90,6 +96,7 @@ export async function withStagedDatabase<T>(
       await migrate(database, schemas).finally(() => database.close());
       db = new Sqlite(sqliteFile(staging));
       db.exec('PRAGMA journal_mode = DELETE; PRAGMA foreign_keys = OFF; PRAGMA cache_size = -4000; BEGIN');
+      db.exec(emptying(namesIn(db)));
       return namesIn(db);
     },
     insert(table, rows) {

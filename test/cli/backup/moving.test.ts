@@ -63,6 +63,31 @@ test("a plugin's table that the config no longer knows is left out, and named", 
   expect(await world.subtasks()).toMatchObject([{ name: 'a', status: 'active' }]);
 });
 
+test.for([
+  ['sqlite', 'BLOB', "X'00ff'", 'hex(odd)'],
+  ['postgres', 'JSONB', "'[1, [2]]'", 'odd'],
+])("a plugin's first rows, large ids and own types come back as they were, on %s", async (kind, { skip }) => {
+  const [database, type, value, shown] = kind;
+  skip(database === 'postgres' && lacksPostgres);
+  const schema = [
+    `CREATE TABLE kept (id INTEGER PRIMARY KEY, done BOOLEAN, odd ${type}) -- Of any type`,
+    `INSERT INTO kept VALUES (1234567890123456789, TRUE, ${value})`,
+  ];
+  const world = await openWorld({
+    database,
+    config: { plugins: ['./config/kept.mjs'] },
+    files: { 'kept.mjs': `export default () => (${JSON.stringify({ name: 'kept', schema })});` },
+  });
+  const read = () => world.bot.rows(`SELECT CAST(id AS TEXT) AS id, done, ${shown} AS odd FROM kept`);
+  const before = await read();
+  expect(before).toMatchObject([{ id: '1234567890123456789' }]);
+  await backup(world, join(world.dir, 'b.tar.gz'));
+  await world.bot.stop();
+  await restore(world, join(world.dir, 'b.tar.gz'), { replace: true });
+  await world.bot.start();
+  expect(await read()).toEqual(before);
+});
+
 describe.skipIf(lacksPostgres)(postgresSuite, () => {
   test('cards, timers and subtasks go on working after a move to PostgreSQL, and after the move back', async () => {
     const world = await openWorld({ ...delegating, database: 'sqlite' });
