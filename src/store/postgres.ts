@@ -1,5 +1,6 @@
 // Commits run side by side under READ COMMITTED, yet each has the outcome that it would have on SQLite, which runs
 // them in turn. Row locks see to that for most. A commit that they cannot protect runs alone.
+import { setImmediate } from 'node:timers/promises';
 import type pg from 'pg';
 import { messageOf, UserError } from '../util/errors.ts';
 import type { Database, Query } from './database.ts';
@@ -19,14 +20,42 @@ const exclusiveLock = `SELECT pg_advisory_xact_lock(${lockSpace.commits}, 0)`;
 const guardsOtherRows = ({ guard, strings }: Query): boolean =>
   guard === true && strings.some((part) => /\bSELECT\b/i.test(part));
 
-/** Sends the whole transaction in one round trip. After a failure the server skips the rest, and COMMIT rolls back. */
-async function transact(client: pg.Client, opening: string, writes: readonly Query[]): Promise<void> {
+/** Sends the queries in one write, which costs more than all else that is done for a small one. */
+function sendTogether(client: pg.Client, queries: readonly (string | pg.QueryConfig)[]): Promise<pg.QueryResult>[] {
   const { stream } = client.connection;
   stream.cork();
-  const answers = [begin, opening, ...writes.map(asWrite), 'COMMIT'].map((query) => client.query(query));
+  const answers = queries.map((query) => client.query(query));
   stream.uncork();
-  const failure = (await Promise.allSettled(answers)).find((answer) => answer.status === 'rejected');
+  return answers;
+}
+
+/** Takes one round trip. After a failure the server skips the rest, and COMMIT rolls back. */
+async function transact(client: pg.Client, opening: string, writes: readonly Query[]): Promise<void> {
+  const answers = await Promise.allSettled(sendTogether(client, [begin, opening, ...writes.map(asWrite), 'COMMIT']));
+  const failure = answers.find((answer) => answer.status === 'rejected');
   if (failure) throw failure.reason;
+}
+
+/** Reads that are asked for together share a connection, so that a search does not have to open several. */
+function gatheringReads(pool: pg.Pool): (query: Query) => Promise<pg.QueryResult> {
+  let group: { reads: pg.QueryConfig[]; sent: Promise<Promise<pg.QueryResult>[]> } | undefined;
+  async function send(reads: readonly pg.QueryConfig[]): Promise<Promise<pg.QueryResult>[]> {
+    await setImmediate();
+    group = undefined;
+    const client = await pool.connect();
+    const answers = sendTogether(client, reads);
+    void Promise.allSettled(answers).then((all) => client.release(all.some(({ status }) => status === 'rejected')));
+    return answers;
+  }
+  return async (query) => {
+    if (!group) {
+      const reads: pg.QueryConfig[] = [];
+      group = { reads, sent: send(reads) };
+    }
+    const { reads, sent } = group;
+    const index = reads.push(asRead(query)) - 1;
+    return (await sent)[index] as Promise<pg.QueryResult>;
+  };
 }
 
 function translated<T>(work: Promise<T>): Promise<T> {
@@ -34,7 +63,8 @@ function translated<T>(work: Promise<T>): Promise<T> {
 }
 
 export async function openPostgres(url: string): Promise<Database> {
-  const pool = openPool(url, settings, { max: poolSize, pipeline: true, idleTimeoutMillis: 60_000 });
+  const pool = openPool(url, settings, { min: 2, max: poolSize, pipeline: true, idleTimeoutMillis: 60_000 });
+  const read = gatheringReads(pool);
   const relay = await openRelay(url);
 
   async function commit(opening: string, writes: readonly Query[]): Promise<void> {
@@ -65,7 +95,7 @@ export async function openPostgres(url: string): Promise<Database> {
     dialect: 'postgres',
     relay,
     define,
-    all: async <Row>(query: Query) => (await translated(pool.query(asRead(query)))).rows as Row[],
+    all: async <Row>(query: Query) => (await translated(read(query))).rows as Row[],
     write: (writes) => translated(commit(writes.some(guardsOtherRows) ? exclusiveLock : sharedLock, writes)),
     whileOthersWait: (work) =>
       translated(

@@ -41,6 +41,15 @@ describe.skipIf(lacksPostgres)(postgresSuite, () => {
     expect(await database.all(sql`SELECT text FROM notes`)).toEqual([{ text: 'first' }]);
   });
 
+  test('reads that are asked for together share a connection, and one that fails harms no other', async () => {
+    const { database } = await join(await freshDatabase());
+    const read = (divisor) =>
+      database.all(sql`SELECT pg_backend_pid() AS pid, 6 / CAST(${divisor} AS INTEGER) AS share`);
+    const [first, failed, last] = await Promise.allSettled([1, 0, 3].map(read));
+    expect([first.value[0].share, failed.status]).toEqual([6, 'rejected']);
+    expect(last.value).toEqual([{ pid: first.value[0].pid, share: 2 }]);
+  });
+
   test('hints of any size reach every process once, in order', async () => {
     const url = await freshDatabase();
     const [sender, listener] = [await join(url), await join(url)];

@@ -15,10 +15,10 @@ import { type Note, newestNotes, noteOrigin } from './notes.ts';
 import { type Reach, searchableChats } from './reach.ts';
 import { namedPeriods, parseTime } from './search/dates.ts';
 import { indexNewest } from './search/indexer.ts';
-import { questionEmbedder } from './search/meaning.ts';
+import { type Meaning, questionEmbedder } from './search/meaning.ts';
 import { formOf } from './search/question.ts';
 import { rarity, wordScore } from './search/ranking.ts';
-import { endOfTime, type Found, readArchive, type Source, searchArchive } from './search/search.ts';
+import { endOfTime, type Found, type Near, readArchive, type Source, searchArchive } from './search/search.ts';
 import type { VectorIndex } from './search/vectors.ts';
 import { queryTerms, termsOf } from './search/words.ts';
 import { pageOf, transcript } from './transcript.ts';
@@ -120,21 +120,25 @@ export function recall(core: Core, vectors: VectorIndex): Tool {
       const chatIds = sources.map(({ chatId }) => chatId);
       const indexed = await Promise.all(chatIds.map((id) => indexNewest(core, id, scope.signal)));
       const caveat = indexed.some((progress) => progress !== 'done') && stillIndexing;
-      const meaning = query ? await meaningOf(scope, chatIds, query) : undefined;
-      const effects = meaning?.changes;
 
       let found: Found[];
+      let meaning: Meaning | undefined;
       let more: string | undefined;
       if (query && terms) {
-        const nearest = meaning && ((source: Source) => vectors.nearest(source, meaning.model, meaning.vector));
+        // The words are looked up while the model embeds the question.
+        const embedding = meaningOf(scope, chatIds, query);
+        const nearest = (source: Source): Promise<Near[]> =>
+          embedding.then((meant) => (meant ? vectors.nearest(source, meant.model, meant.vector) : []));
         const question = { terms, nearest, ...formOf(query), ...namedPeriods(query, zone, scope.now) };
-        found = await searchArchive(store, sources, question, Math.min(limit ?? limits.usual, limits.ranked));
+        const most = Math.min(limit ?? limits.usual, limits.ranked);
+        [found, meaning] = await Promise.all([searchArchive(store, sources, question, most), embedding]);
       } else {
         const most = Math.min(limit ?? (given.since ? limits.read : limits.usual), limits.read);
         const rows = await readArchive(store, sources, given.since ? 'oldest' : 'newest', most + 1);
         const room = pageBytes(scope) - bytesOf(notes?.text ?? '');
         ({ found, more } = pageOf(rows, most, room, Boolean(given.since)));
       }
+      const effects = meaning?.changes;
       const shown = byChat(scope, reaches, found, (rows) => (query ? excerpts(scope, rows) : transcript(rows)));
       const result = [notes?.text, ...shown, more, caveat].filter(Boolean).join('\n');
       if (!result) return { result: 'Nothing was found. Try other words, or a wider period.', effects };
