@@ -61,6 +61,10 @@ export type Decision =
 
 const lowestEscalating: Readonly<Record<Escalation, number>> = { off: Infinity, trusted: 1, everyone: 0 };
 
+/** Someone of a lower rank who asks alone is refused. */
+export const lowestUnrefused = (requirement: Requirement, escalate: Escalation): number =>
+  requirement.denied ? Infinity : Math.min(rankNeeded(requirement), lowestEscalating[escalate]);
+
 export function decide(situation: Situation): Decision {
   const { requirement, participants, nature, inGroup, outflow, waiver, escalate = 'off' } = situation;
   if (requirement.denied) return { verdict: 'refuse', because: 'denied' };
@@ -68,7 +72,7 @@ export function decide(situation: Situation): Decision {
   const needed = rankNeeded(requirement);
   const may = (rank: number): boolean => rank >= needed;
   if (!participants.some(may)) {
-    if (participants.some((rank) => rank >= lowestEscalating[escalate]))
+    if (participants.some((rank) => rank >= lowestUnrefused(requirement, escalate)))
       return { verdict: 'ask', causes: ['escalation'], rank: ownerRank, ofOwner: true };
     return { verdict: 'refuse', because: requirement.confirm ? 'no-owner' : 'nobody-may' };
   }

@@ -99,6 +99,15 @@ test('a claim opens when the last owner goes, and closes when the file names one
   expect(await world.bob.dm.asks(claim)).toContain('already have an owner');
 });
 
+test('a changed threshold changes which tools a request lists', async () => {
+  const { bot, model, trusted } = await openWorld();
+  await trusted.dm.asks('hello');
+  expect(model.requests.at(-1).tools).toContain('web_fetch');
+  await bot.core.config.save({ set: [{ key: ['authority', 'thresholds', 'tool:web_fetch'], value: { level: 2 } }] });
+  await trusted.dm.asks('hello again');
+  expect(model.requests.at(-1).tools).not.toContain('web_fetch');
+});
+
 test('100 reloads under load lose no turn or card, and leave nothing behind', async () => {
   const world = await openWorld({ config: { authority: { thresholds: { 'tool:write_file': { confirm: true } } } } });
   const { owner, bot, platform } = world;

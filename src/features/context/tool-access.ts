@@ -1,6 +1,6 @@
 // Which tools a session is shown. Hiding one only saves tokens and futile calls, since the gate still judges every call.
 
-import { decide, ownerRank, type Requirement } from '../../authority/decide.ts';
+import { lowestUnrefused, ownerRank, type Requirement } from '../../authority/decide.ts';
 import { essentialTools } from '../../authority/essential-tools.ts';
 import { permissionOf } from '../../authority/judgement.ts';
 import { escalate } from '../../authority/settings.ts';
@@ -39,15 +39,24 @@ export function isEnabled(name: string, globs: readonly string[]): boolean {
 }
 
 export function toolAccessHooks(core: Core): Required<Pick<SessionHooks, 'taking' | 'toolAccess'>> {
-  const requirements = new WeakMap<Tool, Requirement>();
+  let requirements = new WeakMap<Tool, Requirement>();
+  core.config.follow({
+    apply() {
+      requirements = new WeakMap();
+    },
+  });
+
+  function requirementOf(tool: Tool): Requirement {
+    const requirement = core.authority.requirementOf(permissionOf(tool));
+    requirements.set(tool, requirement);
+    return requirement;
+  }
 
   function isOutOfReach({ state, settings }: Scope, tool: Tool): boolean {
     const rank = listedRank.get(state);
     if (rank === undefined) return false;
-    const requirement = requirements.get(tool) ?? core.authority.requirementOf(permissionOf(tool));
-    requirements.set(tool, requirement);
-    const situation = { requirement, participants: [rank], escalate: settings.get(escalate) };
-    return decide(situation).verdict === 'refuse';
+    const requirement = requirements.get(tool) ?? requirementOf(tool);
+    return rank < lowestUnrefused(requirement, settings.get(escalate));
   }
 
   return {
