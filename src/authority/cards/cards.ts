@@ -90,7 +90,7 @@ export class Cards {
     const cards = await this.#select(
       address.type === 'dm'
         ? sql`
-          SELECT card FROM cards WHERE EXISTS (SELECT 1 FROM posted WHERE tag = 'card:' || cards.id AND chat_key = ${chatKey})
+          SELECT card FROM cards WHERE id IN (SELECT SUBSTR(tag, 6) FROM posted WHERE chat_key = ${chatKey} AND tag LIKE 'card:%')
           AND card LIKE ${ofKind} ORDER BY created_at DESC LIMIT ${limit}`
         : sql`
           SELECT card FROM cards WHERE EXISTS (SELECT 1 FROM posted WHERE tag = 'card:' || cards.id AND chat_key = ${chatKey})
