@@ -161,7 +161,8 @@ export function createModels(options: ModelsOptions): Models {
     // Transcriptions and embeddings have no messages, and need no facts.
     const learning = prompt.messages.length > 0 && learner.refresh();
     if (learning) await unlessAborted(learning, signal);
-    const facts = { ...learner.known, outputTokens: workarounds.outputTokens ?? learner.known.outputTokens };
+    const { outputTokens } = workarounds;
+    const facts = outputTokens ? { ...learner.known, outputTokens } : learner.known;
     const target = { model, modelId, quirks: workarounds.quirks, facts };
     const sent = workarounds.adapt(prompt);
     try {

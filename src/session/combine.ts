@@ -7,18 +7,26 @@ import type { Log } from '../util/log.ts';
 type Ask<Feature, Answer> = (feature: Feature) => Awaitable<Answer | undefined>;
 
 /** Asks every feature. Nothing is applied meanwhile, so all see the same state and their order does not matter. */
-export async function collect<Feature, Item>(
+export async function askAll<Feature, Answer>(
+  features: readonly Feature[],
+  ask: Ask<Feature, Answer>,
+): Promise<Answer[]> {
+  const answers: Answer[] = [];
+  // A turn asks hundreds of times, mostly in vain, so this loop needs no iterator and awaits only promises.
+  for (let index = 0; index < features.length; index++) {
+    const asked = ask(features[index] as Feature);
+    const answer = asked instanceof Promise ? await asked : asked;
+    if (answer) answers.push(answer);
+  }
+  return answers;
+}
+
+/** Like `askAll`, with the answers joined into one list. */
+export function collect<Feature, Item>(
   features: readonly Feature[],
   ask: Ask<Feature, Item | readonly Item[]>,
 ): Promise<Item[]> {
-  let items: Item[] = [];
-  for (const feature of features) {
-    // Most answers are ready at once, and awaiting them would still cost a tick for each.
-    const asked = ask(feature);
-    const answer = asked instanceof Promise ? await asked : asked;
-    if (answer) items = items.concat(answer);
-  }
-  return items;
+  return askAll(features, ask).then((answers) => ([] as Item[]).concat(...answers));
 }
 
 /** Asks the features in the order of their list, until one answers. */
@@ -43,13 +51,16 @@ export function loggingFailure<Feature, Answer>(
   occasion: string,
   ask: Ask<Feature, Answer>,
 ): Ask<Feature, Answer> {
-  return async (feature) => {
+  const report = (error: unknown): undefined => {
+    if (signal?.aborted || error instanceof StoreUnavailable) throw error;
+    log.error(`A feature failed ${occasion}: ${messageOf(error)}`, { error });
+  };
+  return (feature) => {
     try {
-      return await ask(feature);
+      const asked = ask(feature);
+      return asked instanceof Promise ? asked.catch(report) : asked;
     } catch (error) {
-      if (signal?.aborted || error instanceof StoreUnavailable) throw error;
-      log.error(`A feature failed ${occasion}: ${messageOf(error)}`, { error });
-      return undefined;
+      return report(error);
     }
   };
 }

@@ -4,7 +4,7 @@ import type { Message, ModelReply } from '../model/model.ts';
 import { topic } from '../store/store.ts';
 import { unlessAborted } from '../util/async.ts';
 import { UserError } from '../util/errors.ts';
-import { collect, loggingFailure } from './combine.ts';
+import { askAll, collect, loggingFailure } from './combine.ts';
 import { needAfterFailure, needBeforeRequest } from './compaction.ts';
 import { asMessage } from './entry.ts';
 import { variable } from './history.ts';
@@ -53,9 +53,8 @@ export async function ask(unit: UnitOfWork): Promise<void> {
   await learnModel(unit);
 
   const prefix = await prefixOf(kernel, unit);
-  const answers = await collect(kernel.features, (feature) => feature.beforeModel && answerOf(feature, unit, prefix));
-  const strongest = Math.max(0, ...answers.map(({ strength }) => strength));
-  for (const { effects, strength } of answers) if (strength === strongest) unit.add(effects);
+  const answers = await askAll(kernel.features, (feature) => feature.beforeModel?.(unit, prefix));
+  for (const effects of strongest(answers, unit.now)) unit.add(effects);
   if (state.turn?.ending || next(state, [], unit.now).do !== 'ask') return;
 
   const need = needBeforeRequest(unit, prefix);
@@ -84,18 +83,14 @@ const endingStrength = { detached: 1, done: 1, failed: 2, stopped: 3 };
  * Only the strongest answers to `beforeModel` are applied, whichever features gave them. The longest pause comes first,
  * since everyone is asked again after it. Then comes the gravest ending, and then all that lets the turn go on.
  */
-async function answerOf(
-  feature: SessionHooks,
-  scope: Scope,
-  prefix: Prefix,
-): Promise<{ effects: readonly Effect[]; strength: number }> {
-  const effects = (await feature.beforeModel?.(scope, prefix)) ?? [];
-  const strengths = effects.map((effect) => {
+function strongest(answers: (readonly Effect[])[], now: number): (readonly Effect[])[] {
+  const strengthOf = (effect: Effect): number => {
     if (!('type' in effect)) return 0;
-    if (effect.type === 'paused' && effect.until > scope.now) return effect.until;
+    if (effect.type === 'paused' && effect.until > now) return effect.until;
     return effect.type === 'ending' ? endingStrength[effect.ending.outcome] : 0;
-  });
-  return { effects, strength: Math.max(0, ...strengths) };
+  };
+  const strengths = answers.map((effects) => Math.max(0, ...effects.map(strengthOf)));
+  return answers.filter((_, index) => strengths[index] === Math.max(...strengths));
 }
 
 export async function prefixOf({ features, mask }: Kernel, scope: Scope): Promise<Prefix> {
@@ -108,7 +103,8 @@ export async function prefixOf({ features, mask }: Kernel, scope: Scope): Promis
 function generate(unit: UnitOfWork, prefix: Prefix, messages: readonly Message[]): Promise<ModelReply> {
   const { kernel, settings } = unit;
   return kernel.models.generate({
-    ...prefix,
+    system: prefix.system,
+    tools: prefix.tools,
     model: settings.get(model),
     fallbacks: settings.get(fallbackModels),
     effort: settings.get(effort) || undefined,

@@ -38,8 +38,9 @@ export function createOutbound(platform: string, dialect: Dialect): Outbound {
     const pieces = dialect.hasStyles
       ? splitStyled(await toStyled(message), longestMessage, ({ spans }) => spans.length / mostSpans)
       : (await renderPlain(message, longestMessage)).map((text) => ({ text, spans: [] }));
-    const chunks = pieces.map((piece, index) => ({
-      ...piece,
+    const chunks = pieces.map(({ text, spans }, index) => ({
+      text,
+      spans,
       ...(index === 0 && { replyTo, mention }),
       ...(index === pieces.length - 1 && { buttons }),
     }));
@@ -56,7 +57,7 @@ export function createOutbound(platform: string, dialect: Dialect): Outbound {
 
   async function sendText(address: Address, chunk: TextChunk, nonce: string): Promise<string | undefined> {
     const say = (quote?: string): Promise<string | undefined> =>
-      withBot((bot) => dialect.say(bot, address, { ...wordsOf(address, chunk), quote }, nonce));
+      withBot((bot) => dialect.say(bot, address, { quote, ...wordsOf(address, chunk) }, nonce));
     const id = await say(chunk.replyTo).catch((error: DeliveryError) => {
       // A refusal may mean only that the quoted message is gone.
       if (!chunk.replyTo || ['retry', 'unconfirmed'].includes(error.failure.kind)) throw error;

@@ -20,7 +20,7 @@ const recheckMs = 15 * minuteMs;
 const nextCheck = (now: number): number => (Math.floor(now / recheckMs) + 1) * recheckMs;
 
 export async function declineOverBudget(core: Core, incoming: Incoming): Promise<Handled | undefined> {
-  const spender = { ...incoming, session: incoming.chat };
+  const spender = { session: incoming.chat, ...incoming };
   const shortfall = await shortfallOf(core, spender, [incoming.person]);
   return shortfall && { changes: await announce(core, spender, shortfall) };
 }

@@ -52,7 +52,7 @@ export async function receiveMessage(core: Core, claims: Claims, message: Inboun
   if (!access.admitted) return withReply(incoming, access);
 
   const { kind, handle, isOverheard = false } = await readRequest(core, incoming, typed);
-  const skipped = await throttle(core, { ...incoming, kind, key: message.key, sentAt: message.at });
+  const skipped = await throttle(core, { kind, key: message.key, sentAt: message.at, ...incoming });
   if (skipped) return withReply(incoming, skipped);
 
   const naming = known ? await followTitle(core, incoming) : insertSession(chat);
@@ -61,7 +61,7 @@ export async function receiveMessage(core: Core, claims: Claims, message: Inboun
   const preferred = languageFor(incoming.settings, person);
   if (address.type === 'dm' && preferred !== incoming.settings.get(language))
     changes.push(suggestSetting(chat, language.key, preferred));
-  const heard = { ...incoming, isOverheard };
+  const heard = { isOverheard, ...incoming };
   changes.push(...(await collect(core.features, (feature) => feature.heard?.(heard))));
   return [...changes, ...withReply(incoming, await handle())];
 }

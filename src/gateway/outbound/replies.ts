@@ -40,11 +40,7 @@ function say(scope: Scope, turn: Turn, message: OutgoingMessage): Change[] {
   const id = soleMember(turn);
   const { replyTo, mention } = addressing(scope, turn);
   // The first thing that the turn said has pinged already.
-  const reply = {
-    ...message,
-    replyTo,
-    mention: message.mention ?? (commentary.get(scope.state) ? undefined : mention),
-  };
+  const reply = { replyTo, mention: commentary.get(scope.state) ? undefined : mention, ...message };
   return id ? sendToMember(address, reply, { id, inTurn: mostInTurn }) : send(address, reply);
 }
 
@@ -76,7 +72,7 @@ function finalMessage({ settings }: Scope, turn: Turn, ending: Ending): Outgoing
   if (ending.outcome === 'failed') {
     // Whoever set up unattended work is not watching, so they are mentioned.
     const creator = turn.actor.unattended ? turn.actor.people.find((person) => !person.anonymous) : undefined;
-    return { text: isUninvited(turn) ? '' : `⚠️ ${ending.reason[lang]}`, mention: creator };
+    return { text: isUninvited(turn) ? '' : `⚠️ ${ending.reason[lang]}`, ...(creator && { mention: creator }) };
   }
   if (ending.outcome !== 'done') return { text: '' };
   const text = wordsOf(turn, ending.text);

@@ -236,8 +236,8 @@ export class OutboxSender {
     return {
       ...message,
       text: await maskSource(message, secrets),
-      buttons: buttons?.map((button) => ({ ...button, label: mask(button.label) })),
-      file: file && { ...file, name: mask(file.name), ...('text' in file && { text: mask(file.text) }) },
+      ...(buttons && { buttons: buttons.map((button) => ({ ...button, label: mask(button.label) })) }),
+      ...(file && { file: { ...file, name: mask(file.name), ...('text' in file && { text: mask(file.text) }) } }),
     };
   }
 }
