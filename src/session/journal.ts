@@ -1,5 +1,6 @@
 // The `journal` table: one row for each commit of a session, changed afterwards only to erase words.
 
+import { setImmediate } from 'node:timers/promises';
 import { containing, erasing, sql } from '../store/database.ts';
 import type { Schema } from '../store/migrate.ts';
 import type { Change, Store } from '../store/store.ts';
@@ -74,6 +75,8 @@ export async function redactJournal(
     const rows = await store.all<{ epoch: number }>(sql`
       SELECT epoch FROM journal WHERE session_id = ${id} AND events LIKE ${containing(clue)} ESCAPE '!'`);
     for (const { epoch } of rows) epochs.add(epoch);
+    // SQLite answers without yielding, and other chats must not wait for all of the searches.
+    await setImmediate();
   }
   const changes: Change[] = [];
   for (const epoch of epochs) {

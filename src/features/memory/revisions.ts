@@ -16,6 +16,7 @@ import type { Scope } from '../../session/scope.ts';
 import { timezone } from '../../session/settings.ts';
 import type { Change } from '../../store/store.ts';
 import { archivedMessage, eraseMessage, replaceMessage, senderOf, thinOutDocuments } from './archive.ts';
+import { deletionHandler, withdrawMessage } from './deletions.ts';
 import { shownUpTo } from './overheard.ts';
 import { type Piece, piecesWith, replacePiece } from './pieces.ts';
 
@@ -167,7 +168,14 @@ export function revisionHandlers(core: Core): Handler[] {
       if (waiting) return [take(waiting)];
       const archived = await archivedMessage(core.store, chatId, id);
       if (archived) await thinOutDocuments(core.store, archived.id);
-      return archived && [eraseMessage(chatId, id), withdraw(chatId, noteKey(id))];
+      return (
+        archived && [
+          eraseMessage(chatId, id),
+          withdraw(chatId, noteKey(id)),
+          ...withdrawMessage(scope, archived.message),
+        ]
+      );
     }),
+    deletionHandler(core),
   ];
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { post } from '../../../src/session/inbox.ts';
 import { call, crashAtEveryCommit, openWorld } from '../../kit/index.ts';
 import { until } from '../../kit/until.ts';
 import { startDiscord } from '../../standins/discord.ts';
@@ -200,5 +201,67 @@ test('an edit of a piece survives a crash at every commit', { timeout: 180_000 }
     await dm.sees('ok', { times: 1 });
     await edits(dm, ids[0], 'first');
     await archiveComes(world, (text) => text.includes('>first\nthe end</message>'));
+  }),
+);
+
+/** Deletes messages on Discord, and waits until the bot has dealt with that. */
+async function deletes(world, ...ids) {
+  const { platform, group, bot } = world;
+  const count = async () => (await bot.rows('SELECT key FROM seen')).length;
+  const before = await count();
+  platform.gateway.dispatch('MESSAGE_DELETE_BULK', { ids, channel_id: group.room.id, guild_id: group.room.id });
+  await until(
+    async () => (await count()) > before,
+    () => 'the deletion',
+  );
+  await bot.settle();
+}
+
+const stored = async (world) =>
+  JSON.stringify(await world.bot.rows('SELECT events FROM journal')) + (await archive(world));
+
+test('a deleted message leaves the conversation, the journal and quotes, and the rest of its minute stays', async () => {
+  const world = await openWorld({ model, platform: startDiscord });
+  const [alice, bob] = [world.alice.in(world.group), world.bob.in(world.group)];
+  const overheard = await alice.says('hunter1');
+  await alice.says('innocent');
+  const said = await alice.says('@bot hunter2', { files: [document('a.txt', 'hunter3')] });
+  await world.group.sees('ok');
+  await bob.asks('@bot really?', { quote: overheard });
+  expect(world.model.requests.at(-1).raw.match(/hunter\d/g)).toEqual(['hunter1', 'hunter2', 'hunter3', 'hunter1']);
+  await deletes(world, overheard, said);
+  await bob.asks('@bot well?');
+  for (const text of [world.model.requests.at(-1).raw, await stored(world)]) {
+    expect(text).not.toContain('hunter');
+    expect(text).toMatch(/innocent.*really/s);
+  }
+});
+
+test('further deletions are gathered for a minute, and call no model', async () => {
+  const world = await openWorld({ model, platform: startDiscord });
+  const alice = world.alice.in(world.group);
+  const ids = [await alice.says('hunter1'), await alice.says('hunter2'), await alice.says('hunter3')];
+  await alice.asks('@bot hi');
+  for (const id of ids) await deletes(world, id);
+  expect((await stored(world)).match(/hunter\d/g)).toEqual(['hunter2', 'hunter3']);
+  await world.bot.advance(60_000);
+  await world.bot.settle();
+  expect(await stored(world)).not.toContain('hunter');
+  expect(world.model.requests).toHaveLength(1);
+});
+
+test('a deletion survives a crash at every commit', { timeout: 180_000 }, () =>
+  crashAtEveryCommit({ model }, async (world) => {
+    const { bot, owner } = world;
+    const id = await owner.dm.says('hunter2');
+    await owner.dm.sees('ok', { times: 1 });
+    await bot.settle();
+    const [chat] = await bot.rows('SELECT id FROM sessions');
+    const { crashAt } = bot;
+    bot.crashAt = undefined;
+    await bot.core.store.commit(post(chat.id, { type: 'action', handler: 'errand_memory.deleted', payload: id }));
+    bot.crashAt = crashAt;
+    await bot.settle();
+    expect(await stored(world)).not.toContain('hunter');
   }),
 );
