@@ -8,6 +8,7 @@ import { insertSession, newChat, type Session, sessionChanged } from '../session
 import type { OpenCall } from '../session/state.ts';
 import { sql } from '../store/database.ts';
 import { type Change, commitDecision } from '../store/store.ts';
+import { markHeard, type Run } from '../subtask/notices.ts';
 import { waitAtMost } from '../util/async.ts';
 import { UserError } from '../util/errors.ts';
 import { mcpAddress, mcpKind, owner } from './places.ts';
@@ -47,7 +48,6 @@ export const clientCallHandlers: readonly Handler[] = [
       { ...forgetJournal(session), erases: false },
     ];
   }),
-  // A wait that went on would mark results as read that nobody receives.
   clientLeft.handledBy(({ state }, id) =>
     state.calls.filter((call) => !id || call.id === id).map((call) => ({ type: 'abandoned', call: call.id })),
   ),
@@ -58,6 +58,18 @@ export async function clientSession({ sessions, clock }: Core): Promise<{ sessio
   const known = await sessions.chatAt(mcpAddress);
   const session = known ?? { ...newChat(mcpAddress, 'MCP clients', clock.now()), kind: mcpKind };
   return { session, changes: known ? [] : insertSession(session) };
+}
+
+/** A result counts as read only here, so one that no request fetches is kept for the next call. */
+function handOver(parentId: string, result: CallResult): { result: CallResult; changes: Change[] } {
+  try {
+    const { unheard, ...rest }: { unheard: Run[] } = JSON.parse(result.text);
+    const changes = unheard.map((run) => markHeard(parentId, run));
+    return { result: { ...result, text: JSON.stringify(rest) }, changes };
+  } catch {
+    // Other tools' results, and errors, list no runs.
+    return { result, changes: [] };
+  }
 }
 
 /** Resolves to the call's result. If `signal` aborts first, the call is stopped. */
@@ -77,9 +89,10 @@ export async function callAsClient(core: Core, made: OpenCall['made'], signal: A
       const row = await store.get<{ result: string }>(
         sql`SELECT result FROM errand_console_call_results WHERE call_id = ${made.id}`,
       );
-      if (row) {
-        await store.commit([sql`DELETE FROM errand_console_call_results WHERE call_id = ${made.id}`]);
-        return JSON.parse(row.result);
+      if (row && !signal.aborted) {
+        const { result, changes } = handOver(session.id, JSON.parse(row.result));
+        await store.commit([sql`DELETE FROM errand_console_call_results WHERE call_id = ${made.id}`, ...changes]);
+        return result;
       }
       if ((await sessions.get(session.id))?.createdAt !== session.createdAt)
         throw new UserError('The owner deleted the session "MCP clients" with its subtasks before this call ended.');

@@ -80,7 +80,9 @@ export async function unreadReports(store: Store, parentId: string): Promise<Unr
   return waiting.map(({ mail, dueAt }) => ({ report: (mail as Input).data as Report, shown: dueAt === shelved }));
 }
 
-export const markHeard = (parentId: string, report: Report): Change => withdraw(parentId, reportKey(source, report));
+export type Run = Pick<Report, 'id' | 'run'>;
+
+export const markHeard = (parentId: string, report: Run): Change => withdraw(parentId, reportKey(source, report));
 
 /** Drops what one child, or every child, has sent and the parent has not read. */
 export function dropUnread(parentId: string, childId?: string): Change[] {

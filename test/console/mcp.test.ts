@@ -148,6 +148,24 @@ test.each([
   await until(async () => (await openCalls(world.bot)) === '', 'the wait to be stopped');
 });
 
+test('a result that no request fetched is kept until a client has read it', async () => {
+  const { use, bot } = await openClient({ config: allowing('create_subtask') });
+  const { id } = await use('create_subtask', { task: 'count the sheep' });
+  await bot.settle();
+  // This is the wait of a process that has died.
+  const { session } = await clientSession(bot.core);
+  const payload = { id: 'orphan', name: 'wait_subtasks', arguments: '{}' };
+  await bot.core.store.commit(post(session.id, { type: 'action', handler: 'errand_console.call', payload }));
+  await bot.settle();
+  expect(JSON.stringify(await bot.rows('SELECT result FROM errand_console_call_results'))).toContain('You said');
+  await bot.advance(25 * hourMs);
+  expect(await use('check_subtask')).toEqual({
+    subtasks: [expect.objectContaining({ id, result: 'You said: count the sheep', destroyed: true })],
+    summary: expect.anything(),
+  });
+  expect((await use('check_subtask')).subtasks).toEqual([]);
+});
+
 test('a wait is told when the owner deletes the parent session', async () => {
   const { use, api, bot } = await openClient({ config: allowing('create_subtask') });
   await use('create_subtask', { task: 'work forever' });

@@ -11,7 +11,7 @@ import { readableBy } from '../../session/view.ts';
 import type { WorkStatus } from '../../session/work.ts';
 import type { Change, Store } from '../../store/store.ts';
 import { shorten } from '../../util/strings.ts';
-import { markHeard, unreadReports } from '../notices.ts';
+import { markHeard, type Run, unreadReports } from '../notices.ts';
 import { childOf, childrenOf, type Report, reportOrigin, type Subtask } from '../records.ts';
 import { longestWaitMs } from '../settings.ts';
 import { grouped, id } from './common.ts';
@@ -48,7 +48,7 @@ export async function readSubtasks(
   parentId: string,
   ids?: readonly string[],
   isReadable: (origin: Origin, heardBefore: boolean) => boolean = () => true,
-): Promise<{ reading: Reading; origin: Origin; changes: Change[] }> {
+): Promise<{ reading: Reading; origin: Origin; runs: Run[]; changes: Change[] }> {
   const wanted = ids?.length ? [...new Set(ids)] : undefined;
   // Children before receipts: one that expires in between has left its receipt by then.
   const found = await (wanted
@@ -82,8 +82,16 @@ export async function readSubtasks(
   const summary = { active: 0, completed: 0, error: 0, stopped: 0, gone: 0 };
   for (const { status } of subtasks) summary[status]++;
   const heard = [...receipts, ...unread.filter(({ id, run }) => living.get(id)?.report?.run === run)];
-  const changes = heard.filter(({ id }) => !withheld.has(id)).map((report) => markHeard(parentId, report));
-  return { reading: { subtasks, summary }, origin: mergeOrigins(origins), changes };
+  const runs = heard.filter(({ id }) => !withheld.has(id)).map(({ id, run }) => ({ id, run }));
+  const changes = runs.map((run) => markHeard(parentId, run));
+  return { reading: { subtasks, summary }, origin: mergeOrigins(origins), runs, changes };
+}
+
+/** A client may have gone. Its result lists the runs as `unheard`, and whoever hands it over marks them. */
+function outcomeOf({ call }: CallScope, read: Awaited<ReturnType<typeof readSubtasks>>, isLate = false): Outcome {
+  const { reading, origin, runs, changes } = read;
+  const result = { ...reading, ...(isLate && { timedOut: true }) };
+  return call.answerTo ? { result: { ...result, unheard: runs }, origin } : { result, origin, effects: changes };
 }
 
 const waitEnded =
@@ -105,15 +113,10 @@ export function readingTools({ store, gate }: Core): Tool[] {
 
   /** While parked, the call remembers whom it waits for, so that one who is deleted meanwhile is reported as gone. */
   async function wait(scope: CallScope, wanted: readonly string[] | undefined, timeIsUp: boolean): Promise<Outcome> {
-    const { reading, origin, changes } = await readSubtasks(
-      store,
-      scope.session.id,
-      wanted,
-      await readableBy(gate, scope),
-    );
-    if (reading.summary.active === 0) return { result: reading, origin, effects: changes };
-    if (timeIsUp) return { result: { ...reading, timedOut: true }, origin, effects: changes };
-    return { park: reading.subtasks.map((entry) => entry.id) };
+    const read = await readSubtasks(store, scope.session.id, wanted, await readableBy(gate, scope));
+    if (read.reading.summary.active === 0) return outcomeOf(scope, read);
+    if (timeIsUp) return outcomeOf(scope, read, true);
+    return { park: read.reading.subtasks.map((entry) => entry.id) };
   }
 
   return [
@@ -125,8 +128,7 @@ export function readingTools({ store, gate }: Core): Tool[] {
       input: z.object({ ids }),
       async run(input, scope) {
         const isReadable = await readableBy(gate, scope);
-        const { reading, origin, changes } = await readSubtasks(store, scope.session.id, input.ids, isReadable);
-        return { result: reading, origin, effects: changes };
+        return outcomeOf(scope, await readSubtasks(store, scope.session.id, input.ids, isReadable));
       },
     }),
     tool({
