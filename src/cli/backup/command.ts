@@ -5,7 +5,7 @@ import { UserError } from '../../util/errors.ts';
 import { printable } from '../../util/printable.ts';
 import { localTime } from '../../util/time.ts';
 import { exitOnSignals } from '../signals.ts';
-import type { Reporter, Totals } from './format.ts';
+import type { Ending, Reporter, Totals } from './format.ts';
 
 interface BackupArguments {
   operand: string;
@@ -19,6 +19,13 @@ const size = (bytes: number): string =>
   bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 const describe = ({ rows, files, bytes }: Totals): string =>
   `${counted(rows, 'row')} and ${counted(files, 'file')} (${size(bytes)})`;
+
+/** The exit code differs from that of a failure, since everything else was saved or restored. */
+function reportGaps(what: string, { gaps }: Ending): void {
+  if (!gaps) return;
+  console.error(`The ${what} is INCOMPLETE: it lacks all or part of ${counted(gaps.count, 'path')}. See above.`);
+  process.exitCode = 3;
+}
 
 /** Shows progress as one changing line on a terminal, and now and then in a log. A signal ends the work cleanly. */
 async function withProgress<T>(verb: string, work: (reporter: Reporter) => Promise<T>): Promise<T> {
@@ -53,6 +60,7 @@ export async function backup({ operand, config: file, replace }: BackupArguments
   const totals = await withProgress('Saving', (reporter) => saveBackup(config, path, { ...reporter, replace }));
   console.log(`Saved ${describe(totals)} to ${path}`);
   console.log(`The config and .env are not in it. They are in ${config.dir}`);
+  reportGaps('backup', totals);
 }
 
 export async function restore({ operand, config: file, replace }: BackupArguments): Promise<void> {
@@ -65,4 +73,5 @@ export async function restore({ operand, config: file, replace }: BackupArgument
   console.log(database ? `The data is now in PostgreSQL and ${dataDir}` : `The data is now in ${dataDir}`);
   if (done.setAside.length > 0) console.log(`What was there before is kept in ${done.setAside.join(' and ')}`);
   console.log(`"${errand} start" continues the work.`);
+  reportGaps('restored data', done.totals);
 }

@@ -55,6 +55,11 @@ export interface Totals {
   bytes: number;
 }
 
+/** The last entry. A backup that is not whole says how many files it lacks, and names the first of them. */
+export interface Ending extends Totals {
+  gaps?: { count: number; problems: string[] };
+}
+
 export interface Reporter {
   signal: AbortSignal;
   /** `share` is from 0 to 1, where it is known. */

@@ -8,6 +8,7 @@ import { extract } from './files.ts';
 import {
   DamagedBackup,
   dataFolders,
+  type Ending,
   formatVersion,
   type Manifest,
   manifest,
@@ -75,13 +76,14 @@ interface Loading {
 }
 
 /** Takes all that follows the manifest. */
-export async function loadEntries(entries: AsyncIterable<Entry>, loading: Loading): Promise<Totals> {
+export async function loadEntries(entries: AsyncIterable<Entry>, loading: Loading): Promise<Ending> {
   const { tables, staging, relocation } = loading;
   const totals: Totals = { rows: 0, files: 0, bytes: 0 };
-  let expected: unknown;
+  let ending: Ending | undefined;
+  let tooLong = 0;
   for await (const entry of entries) {
     if (entry.path === totalsEntry) {
-      expected = JSON.parse(await contentOf(entry));
+      ending = JSON.parse(await contentOf(entry));
       continue;
     }
     const table = tables.find(({ name }) => entry.path.startsWith(`${tablesFolder}/${name}/`));
@@ -92,6 +94,7 @@ export async function loadEntries(entries: AsyncIterable<Entry>, loading: Loadin
     } else {
       await extract(staging, await relocation.entry(entry)).catch((error) => {
         if (errorCode(error) !== 'ENAMETOOLONG') throw error;
+        tooLong++;
         loading.warn(`${shorten(entry.path, 300)} is left out: its path is too long for this place.`);
       });
       if (entry.type !== 'Directory') totals.files++;
@@ -99,8 +102,10 @@ export async function loadEntries(entries: AsyncIterable<Entry>, loading: Loadin
     totals.bytes += entry.size;
     loading.progress(totals);
   }
+  const { gaps: { count, problems } = { count: 0, problems: [] }, ...expected } = { ...ending };
   if (!isDeepStrictEqual(expected, totals)) throw new DamagedBackup('part of it is missing');
-  return totals;
+  for (const problem of problems) loading.warn(`When the backup was made: ${problem}`);
+  return count + tooLong > 0 ? { ...totals, gaps: { count: count + tooLong, problems } } : totals;
 }
 
 /** The two files by which a worktree and its repository find each other. */

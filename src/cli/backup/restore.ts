@@ -15,18 +15,18 @@ import { assembleOffline } from '../offline.ts';
 import {
   DamagedBackup,
   dataFolders,
+  type Ending,
   type Manifest,
   type Reporter,
   type Row,
   type StagedDatabase,
   stagingIn,
-  type Totals,
 } from './format.ts';
 import { loadEntries, NotABackup, Relocation, readManifest, schemasAt } from './load.ts';
 import { type Entry, unpack } from './tar.ts';
 
 interface Restored {
-  totals: Totals;
+  totals: Ending;
   savedAt: number;
   /** Where the data that was replaced now is. */
   setAside: string[];

@@ -11,6 +11,7 @@ import { randomId } from '../../util/ids.ts';
 import { folderEntries } from './files.ts';
 import {
   dataFolders,
+  type Ending,
   formatVersion,
   type Manifest,
   manifestEntry,
@@ -18,7 +19,6 @@ import {
   type Reporter,
   type Snapshot,
   type Table,
-  type Totals,
   tablesFolder,
   totalsEntry,
 } from './format.ts';
@@ -26,6 +26,7 @@ import { type Entry, pack, textEntry } from './tar.ts';
 
 /** Tar wants each entry's size first, so a table goes in chunks of about this size. */
 const chunkChars = 256 * 1024;
+const mostGapsNamed = 1000;
 
 async function* chunksOf(snapshot: Snapshot, table: Table): AsyncGenerator<string[]> {
   let lines: string[] = [];
@@ -45,7 +46,7 @@ async function* chunksOf(snapshot: Snapshot, table: Table): AsyncGenerator<strin
 async function* entriesOf(
   dataDir: string,
   snapshot: Snapshot,
-  totals: Totals,
+  totals: Ending,
   reporter: Reporter,
 ): AsyncGenerator<Entry> {
   const { formats, tables } = snapshot;
@@ -68,8 +69,13 @@ async function* entriesOf(
   }
   await snapshot.end();
 
+  const noteGap = (problem: string): void => {
+    totals.gaps ??= { count: 0, problems: [] };
+    if (++totals.gaps.count <= mostGapsNamed) totals.gaps.problems.push(problem);
+    reporter.warn(problem);
+  };
   for (const name of dataFolders.filter((folder) => existsSync(join(dataDir, folder)))) {
-    for await (const entry of folderEntries(await realPathOf(join(dataDir, name)), name, reporter.warn)) {
+    for await (const entry of folderEntries(await realPathOf(join(dataDir, name)), name, noteGap)) {
       if (entry.type !== 'Directory') totals.files++;
       yield counted(entry);
     }
@@ -89,16 +95,16 @@ async function checkDestination(dataDir: string, path: string, replace?: boolean
   }
 }
 
-/** The file appears only once it is whole. */
+/** The file appears only once it is written to its end. */
 export async function saveBackup(
   config: ConfigFile,
   path: string,
   { replace, ...reporter }: Reporter & { replace?: boolean },
-): Promise<Totals> {
+): Promise<Ending> {
   const { dataDir, database } = config.values;
   await checkDestination(dataDir, path, replace);
   const { withSnapshot } = await (database ? import('./postgres.ts') : import('./sqlite.ts'));
-  const totals: Totals = { rows: 0, files: 0, bytes: 0 };
+  const totals: Ending = { rows: 0, files: 0, bytes: 0 };
   const partial = `${path}.${randomId()}.partial`;
   try {
     await withSnapshot(config, (snapshot) =>

@@ -126,7 +126,8 @@ test('odd files come back as they were, and a link is never followed', async () 
   expect(gunzipSync(fs.readFileSync(world.file)).includes(world.model.apiKey)).toBe(false);
   expect(execFileSync('tar', ['-tzf', world.file], { encoding: 'utf8' })).toMatch(/.{100}\/ -rf $/m);
   reconfigure(world, { dataDir: join(dir, 'new') });
-  await restore(world, world.file);
+  const restored = await restore(world, world.file);
+  expect(restored.warnings).toEqual([expect.stringMatching(/When the backup was made: .*caf.* is left out/)]);
   expect(treeOf(join(dir, 'new/workspaces'))).toEqual(before);
   execFileSync('rm', ['-r', workspace]);
 });
@@ -217,4 +218,16 @@ test('the command saves one moment of a bot that is busy in another process, pri
   expect(epoch).toBeGreaterThan(0);
   expect(last).toBe(epoch);
   expect(fs.statSync(join(dir, 'copy/errand.db')).mode & 0o777).toBe(0o600);
+});
+
+test('the exit codes and last words of both commands say that a file was left out', async () => {
+  const world = await saved();
+  const { file, configFile, workspace, dir } = world;
+  const odd = Buffer.from(`${workspace}/caf\xe9`, 'latin1');
+  fs.writeFileSync(odd, '');
+  const incomplete = { code: 3, err: expect.stringMatching(/caf.* is left out.*INCOMPLETE.* 1 path/s) };
+  expect(await errand('backup', file, '--replace', '--config', configFile)).toMatchObject(incomplete);
+  fs.rmSync(odd);
+  reconfigure(world, { dataDir: join(dir, 'copy') });
+  expect(await errand('restore', file, '--config', configFile)).toMatchObject(incomplete);
 });
