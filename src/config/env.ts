@@ -8,8 +8,21 @@ import { readText } from './private-file.ts';
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
+/** A `#` with no space before it, or else a quoted value together with the comment that touches it. */
+const innerHash = /^([ \t]*(?:export +)?[\w.-]+[ \t]*=[ \t]*(?:"[^"]*"|'[^']*'|`[^`]*`)#)|(?<=\S)#/gm;
+const hiddenHash = '\uFFFF';
+
+/** As in a shell, a comment needs a space before it. dotenv would cut a password at any `#`, so those are hidden from it. */
+async function envParser(): Promise<(text: string) => Env> {
+  const { parse } = await import('dotenv');
+  return (text) => {
+    const entries = Object.entries(parse(text.replace(innerHash, (_, quoted) => quoted ?? hiddenHash)));
+    return Object.fromEntries(entries.map(([name, value]) => [name, value.replaceAll(hiddenHash, '#')]));
+  };
+}
+
 export async function parseEnv(text: string | undefined): Promise<Env> {
-  return text ? (await import('dotenv')).parse(text) : {};
+  return text ? (await envParser())(text) : {};
 }
 
 export async function readEnvFile(path: string): Promise<Env> {
@@ -19,17 +32,19 @@ export async function readEnvFile(path: string): Promise<Env> {
 /** Replaces, adds or removes the variable's line in the text of a `.env`. Every other line stays as it is. */
 export async function withEnvEntry(before: string, name: string, value: string | undefined): Promise<string> {
   if (!/^[A-Za-z_]\w*$/.test(name)) throw new UserError(`"${name}" is not a variable name. Use letters, digits and _.`);
-  const { parse } = await import('dotenv');
+  const parse = await envParser();
   const wanted = Object.entries({ ...parse(before), [name]: value }).filter(([, each]) => each !== undefined);
   const definition = `^([ \\t]*(?:export +)?)${name}[ \\t]*=.*$`;
   const withEntry = (entry: string): string[] => [
     before.replace(new RegExp(definition, 'gm'), (_, lead) => lead + entry),
     `${before.trimEnd()}\n${entry}\n`,
   ];
+  // Other programs that read the file may cut an unquoted value at a `#`.
+  const quotes = value?.includes('#') ? ["'", '"', '`', ''] : ['', "'", '"', '`'];
   const candidates =
     value === undefined
       ? [before.replace(new RegExp(`${definition}\\n?`, 'gm'), '')]
-      : ['', "'", '"', '`'].flatMap((quote) => withEntry(`${name}=${quote}${value}${quote}`));
+      : quotes.flatMap((quote) => withEntry(`${name}=${quote}${value}${quote}`));
   const after = candidates.find((text) => {
     const read = parse(text);
     return Object.keys(read).length === wanted.length && wanted.every(([key, expected]) => read[key] === expected);
