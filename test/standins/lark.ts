@@ -102,8 +102,9 @@ export async function startLark({ socket: usesSocket = false } = {}) {
       case 'GET /im/v1/messages': {
         const { container_id_type: type, container_id, sort_type, page_size } = Object.fromEntries(searchParams);
         must(['chat', 'thread'].includes(type) && container_id && Number(page_size) <= 50, 'The list is misnamed');
-        const items = [...messages.values()].filter(({ chat_id, thread_id }) =>
-          type === 'thread' ? thread_id === container_id : chat_id === container_id && !thread_id,
+        const items = [...messages.values()].filter(({ chat_id, thread_id, root_id }) =>
+          // A chat's list has the first message of each thread.
+          type === 'thread' ? thread_id === container_id : chat_id === container_id && !(thread_id && root_id),
         );
         if (sort_type === 'ByCreateTimeDesc') items.reverse();
         return { code: 0, data: { items: items.slice(0, Number(page_size)) } };

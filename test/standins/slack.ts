@@ -57,15 +57,25 @@ export async function startSlack() {
       .map(([, message]) => ({ type: 'message', ...message }));
   }
 
+  /** Slack may give fewer than the limit. */
+  function pageOf(all, { cursor = 0, limit }) {
+    const end = Number(cursor) + Math.min(limit, 150);
+    const has_more = end < all.length;
+    return { messages: all.slice(cursor, end), has_more, response_metadata: { next_cursor: has_more ? `${end}` : '' } };
+  }
+
   const methods = {
     'auth.test': () => ({ user_id: selfId, user: 'errand', bot_id: 'B1' }),
     'apps.connections.open': () => ({ url: origin.replace('http', 'ws') }),
     'users.info': ({ user }) => ({ user: { real_name: accounts.get(user)?.name ?? 'Errand', profile: {} } }),
     'conversations.open': ({ users }) => ({ channel: { id: `D${users}` } }),
-    'conversations.history': (fields) => ({ messages: since(fields).reverse().slice(0, fields.limit) }),
+    'conversations.history'(fields) {
+      const page = pageOf(fields.latest ? since(fields).reverse() : since(fields), fields);
+      return { ...page, messages: page.messages.sort((a, b) => b.ts.localeCompare(a.ts)) };
+    },
     'conversations.replies'(fields) {
       const root = messages.get(`${fields.channel} ${fields.ts}`);
-      return root ? { messages: [root, ...since(fields)].slice(0, fields.limit) } : refusal('thread_not_found');
+      return root ? pageOf([root, ...since(fields)], fields) : refusal('thread_not_found');
     },
     'chat.postMessage'(fields) {
       must(fields.unfurl_links === 'false' && fields.unfurl_media === 'false', 'Slack would fetch its links');

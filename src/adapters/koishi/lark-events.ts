@@ -241,7 +241,7 @@ export function larkEvents(): LarkEvents {
       ? { container_id_type: 'thread', container_id: last?.thread_id }
       : { container_id_type: 'chat', container_id: last?.chat_id ?? chat };
     const query = { ...container, sort_type: 'ByCreateTimeDesc', page_size: mostMissed };
-    const { items }: { items: Fetched[] } = await bot.internal.im.message.list(query);
+    const { items = [] }: { items?: Fetched[] } = await bot.internal.im.message.list(query);
     for (const { sender, body, msg_type, deleted, ...ids } of items.reverse()) {
       if (sender.sender_type !== 'user') continue;
       if (deleted) void onRecall(bot, hear, ids, Number(ids.create_time));

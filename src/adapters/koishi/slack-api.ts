@@ -1,5 +1,6 @@
 // Slack's Web API, which reports most failures in a response with status 200.
 import type { Address } from '../../chat.ts';
+import { dayMs } from '../../util/time.ts';
 import { DeliveryError, type DeliveryFailure } from '../adapter.ts';
 import { type Bot, httpOf } from './dialect.ts';
 
@@ -38,4 +39,34 @@ export async function callSlack<Result>(
 export async function channelOf(bot: Bot, { type, chat }: Address): Promise<string> {
   if (type === 'group') return chat;
   return (await callSlack<{ channel: { id: string } }>(bot, 'conversations.open', { users: chat })).channel.id;
+}
+
+const mostMissed = 200;
+const mostPages = 10;
+
+const timestampOf = (ms: number): string => (ms / 1000).toFixed(6);
+
+/** The newest messages of a channel or thread since a time, oldest first. A page may be shorter than was asked for. */
+export async function readHistory<Message extends { ts: string }>(
+  bot: Bot,
+  channel: string,
+  thread: string | undefined,
+  since: number,
+): Promise<Message[]> {
+  type Page = { messages: Message[]; response_metadata?: { next_cursor?: string } };
+  // Without `latest`, a channel's first page has the oldest messages. A thread's always has, so it is read to its end.
+  const range = { oldest: timestampOf(since), latest: timestampOf(Date.now() + dayMs), inclusive: true };
+  const method = thread ? 'conversations.replies' : 'conversations.history';
+  const found: Message[] = [];
+  let cursor: string | undefined;
+  for (let pages = 0; pages < mostPages && (thread || found.length < mostMissed); pages++) {
+    const asked = callSlack<Page>(bot, method, { channel, ts: thread, ...range, limit: mostMissed, cursor });
+    // A later page may meet the rate limit, which must not cost those that were read.
+    const page = await (cursor ? asked.catch(() => undefined) : asked);
+    // A thread's first message comes with its replies, however old it is.
+    found.push(...(page?.messages ?? []).filter(({ ts }) => ts !== thread));
+    cursor = page?.response_metadata?.next_cursor;
+    if (!cursor) break;
+  }
+  return found.sort((a, b) => a.ts.localeCompare(b.ts)).slice(-mostMissed);
 }

@@ -10,7 +10,7 @@ import type { Bot, Connection, Dialect, Hear } from './dialect.ts';
 import { h } from './plugins.ts';
 import { cachedNames, fileElement, sessionIn, withMarks } from './sessions.ts';
 import { sharedElements } from './shared.ts';
-import { callSlack, channelOf } from './slack-api.ts';
+import { callSlack, channelOf, readHistory } from './slack-api.ts';
 
 interface Message {
   ts: string;
@@ -53,7 +53,6 @@ type Envelope = { envelope_id?: string } & (
 
 /** Apart from edits and deletions, the other subtypes are Slack's own notices. */
 const spoken = [undefined, 'file_share', 'thread_broadcast', 'me_message'];
-const mostMissed = 200;
 const pingEveryMs = 30_000;
 const entities: Record<string, string> = { '&lt;': '<', '&gt;': '>', '&amp;': '&' };
 
@@ -187,13 +186,9 @@ export function slackEvents(): SlackEvents {
   async function replay(bot: Bot, { address, since }: Gap, hear: Hear): Promise<void> {
     const { type, server, thread } = address;
     const channel = await channelOf(bot, address);
-    const range = { channel, ts: thread, oldest: (since / 1000).toFixed(6), inclusive: true, limit: mostMissed };
-    const method = thread ? 'conversations.replies' : 'conversations.history';
-    const { messages } = await callSlack<{ messages: Message[] }>(bot, method, range);
+    const messages = await readHistory<Message>(bot, channel, thread, since);
     const where = { type: 'message', channel, channel_type: type === 'dm' ? 'im' : 'channel' };
-    // A thread's first message comes with its replies, however old it is.
-    for (const message of messages.filter(({ ts }) => ts !== thread).sort((a, b) => a.ts.localeCompare(b.ts)))
-      void onEvent(bot, hear, server, { ...message, ...where, event_ts: message.ts });
+    for (const message of messages) void onEvent(bot, hear, server, { ...message, ...where, event_ts: message.ts });
   }
 
   function serve(socket: WebSocket, bot: Bot, connection: Connection): void {

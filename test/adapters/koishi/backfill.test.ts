@@ -149,3 +149,21 @@ test('on Lark, a DM that was recalled while Errand was down leaves the archive',
   await bot.restart();
   await eventually(async () => expect(await archived()).toEqual([]));
 });
+
+test('on Slack, the newest messages are read when a group and a thread have more than is caught up', async () => {
+  const { bot, platform, owner, group } = await openWorld({ platform: startSlack });
+  const thread = await owner.in(group).says('a topic');
+  const rooms = [group.room, { ...group.room, thread }];
+  const answers = () => rooms.map((room) => platform.seen(room).length);
+  for (const room of rooms) platform.say(owner.account, room, '@bot one');
+  await eventually(() => expect(answers()).toEqual([1, 1]));
+  await bot.stop();
+  platform.knobs.dropsEvents = true;
+  for (const room of rooms) {
+    for (const text of numbers(210)) platform.say(owner.account, room, text);
+    platform.say(owner.account, room, '@bot two');
+  }
+  platform.knobs.dropsEvents = false;
+  await bot.start();
+  await eventually(() => expect(answers()).toEqual([2, 2]));
+});
