@@ -11,6 +11,7 @@ import { within } from '../../util/clock.ts';
 import { OwnRefusal, UserError } from '../../util/errors.ts';
 import { oneLine } from '../../util/strings.ts';
 import { partOfFile, showInResult } from '../documents/tools.ts';
+import { requesterOf } from './requester.ts';
 import { privateHosts } from './settings.ts';
 
 const downloadSeconds = 30;
@@ -51,7 +52,8 @@ function webFetch(core: Core): Tool {
       const { readable } = await import('./readable.ts');
       const late = (): Error =>
         new UserError(`The page did not arrive within ${downloadSeconds} s. Try another source.`);
-      return withRoom(async (makeRoom) => {
+      const requester = requesterOf(core, call.actor.people);
+      return withRoom(requester, async (makeRoom) => {
         const page = await within({ clock, signal, ms: downloadSeconds * 1000, late }, (limit) =>
           download(
             parseUrl(url),
@@ -64,7 +66,7 @@ function webFetch(core: Core): Tool {
           title = '',
           text,
           pictures = [],
-        } = await readable(page, { clock, signal, part, whole: whole === true });
+        } = await readable(page, { clock, signal, requester, part, whole: whole === true });
         if (!text && pictures.length === 0)
           throw new UserError(`The page has no text. It may need JavaScript, which is not run. Try another source.`);
         const source = { url: page.url.href, title: oneLine(title, 200) || undefined };

@@ -1,7 +1,7 @@
 // The requests of fetch and search, with limits on how much of their responses is held in memory.
 import type { IncomingMessage } from 'node:http';
-import pLimit from 'p-limit';
 import { errorCode, messageOf, UserError } from '../../util/errors.ts';
+import { fairLimit, type Requester } from '../../util/fair-limit.ts';
 import { decompressed, type RequestOptions, send } from '../../util/http.ts';
 
 const largestMiB = 10;
@@ -15,10 +15,13 @@ export function get(url: URL, options: RequestOptions): Promise<IncomingMessage>
 }
 
 /** A large page takes several times its size until its text has been cut down, so few are in hand at once. */
-const twoAtOnce = pLimit(2);
+const inTurn = fairLimit(3);
 
 /** Runs `work`, which calls `makeRoom` before it reads much. That waits for a free slot, which is held to the end. */
-export async function withRoom<Result>(work: (makeRoom: () => Promise<void>) => Promise<Result>): Promise<Result> {
+export async function withRoom<Result>(
+  requester: Requester,
+  work: (makeRoom: () => Promise<void>) => Promise<Result>,
+): Promise<Result> {
   let leave = (): void => {};
   const left = new Promise<void>((resolve) => {
     leave = resolve;
@@ -26,7 +29,7 @@ export async function withRoom<Result>(work: (makeRoom: () => Promise<void>) => 
   let entering: Promise<void> | undefined;
   const makeRoom = (): Promise<void> => {
     entering ??= new Promise((enter) => {
-      void twoAtOnce(() => {
+      void inTurn(requester, () => {
         enter();
         return left;
       });

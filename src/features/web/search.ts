@@ -88,7 +88,9 @@ async function ask({ name, url, headers, cures, read }: Service, signal: AbortSi
     const response = await get(url, { headers: { accept: 'application/json', ...headers }, signal });
     const { statusCode: status = 0 } = response;
     if (status === 200)
-      return await withRoom(async (makeRoom) => read(JSON.parse(String(await bodyOf(response, makeRoom)))));
+      return await withRoom({ id: name }, async (makeRoom) =>
+        read(JSON.parse(String(await bodyOf(response, makeRoom)))),
+      );
     response.destroy();
     throw new UserError(`${name} answered ${status}. ${cures[status] ?? (status < 500 ? checkAddress : 'Try again.')}`);
   } catch (error) {

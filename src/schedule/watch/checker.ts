@@ -126,7 +126,7 @@ export class Checker {
     try {
       await this.#core.authority.demand(person, session.address, permissionToRead(source), 'watch');
       const mayReach = (host: string): Promise<boolean> => this.#mayReach(session, watch, host);
-      return await lookAt(this.#core, this.#launcher, { ...home, source, before, signal, mayReach });
+      return await lookAt(this.#core, this.#launcher, { ...home, source, people: [person], before, signal, mayReach });
     } catch (error) {
       if (signal.aborted || error instanceof StoreUnavailable) throw error;
       return { problem: oneLine(messageOf(error), 300) };

@@ -1,7 +1,7 @@
 // One look at a watch's source, with no model. Whatever is wrong with the source is thrown as a `UserError`.
 
 import { hash } from 'node:crypto';
-import pLimit from 'p-limit';
+import type { Person } from '../../chat.ts';
 import type { Core } from '../../core.ts';
 import type { Launcher } from '../../features/shell/launcher.ts';
 import { guardFor } from '../../features/shell/network.ts';
@@ -10,10 +10,12 @@ import type { Doorkeeper } from '../../features/shell/proxy.ts';
 import { type Download, download } from '../../features/web/download.ts';
 import { withRoom } from '../../features/web/http.ts';
 import { decode, readable } from '../../features/web/readable.ts';
+import { requesterOf } from '../../features/web/requester.ts';
 import { privateHosts } from '../../features/web/settings.ts';
 import type { Scope } from '../../session/scope.ts';
 import { within } from '../../util/clock.ts';
 import { UserError } from '../../util/errors.ts';
+import { fairLimit } from '../../util/fair-limit.ts';
 import { runScript } from '../../util/isolation.ts';
 import { oneLine } from '../../util/strings.ts';
 import type { Source } from '../records.ts';
@@ -24,6 +26,8 @@ export type Seen = Snapshot & { digest: string };
 
 export interface Look extends Pick<Scope, 'session' | 'settings' | 'signal'> {
   source: Source;
+  /** Whom it is for. */
+  people: readonly Person[];
   /** Absent on the first look. */
   before?: Seen;
   /** Whether a sandboxed command may connect to this host. */
@@ -32,14 +36,15 @@ export interface Look extends Pick<Scope, 'session' | 'settings' | 'signal'> {
 
 const limits = { pageSeconds: 30, commandSeconds: 60, outputCharacters: 1_000_000 };
 const feedReader = new URL('./feed-reader.js', import.meta.url);
-const twoAtOnce = pLimit(2);
+const inTurn = fairLimit(2);
 
 const feedOpening =
   /^\s*(?:<[?!][^>]*>\s*)*<(?:rss|(?:\w+:)?feed|rdf:RDF)[\s>]|^\s*\{.*"https?:\\?\/\\?\/jsonfeed\.org/is;
 const withoutComments = (text: string): string => text.slice(0, 4000).replace(/<!--.*?-->/gs, '');
 
 /** It runs in a process of its own, as a page's parser does. */
-function readFeed({ clock }: Core, text: string, url: URL, signal: AbortSignal): Promise<FeedEntry[]> {
+function readFeed(core: Core, text: string, url: URL, { people, signal }: Look): Promise<FeedEntry[]> {
+  const { clock } = core;
   const malformed = (): Error => new UserError('The feed is malformed: it cannot be read as RSS, Atom or JSON Feed.');
   // The parser forgives a document that breaks off, and half an entry would then pass for a new one.
   if (!/(?:<\/(?:rss|(?:\w+:)?feed|rdf:RDF)\s*>|^\s*\{)/i.test(text)) throw malformed();
@@ -49,15 +54,18 @@ function readFeed({ clock }: Core, text: string, url: URL, signal: AbortSignal):
       { text, url },
       { signal: limit, nodeOptions: ['--max-old-space-size=512'] },
     ).catch(() => Promise.reject(malformed()));
-  return twoAtOnce(() => within({ clock, signal, ms: limits.pageSeconds * 1000, late: malformed }, read));
+  return inTurn(requesterOf(core, people), () =>
+    within({ clock, signal, ms: limits.pageSeconds * 1000, late: malformed }, read),
+  );
 }
 
-async function contentOf(core: Core, page: Download, { before, signal }: Look): Promise<Content> {
+async function contentOf(core: Core, page: Download, look: Look): Promise<Content> {
+  const { before, people, signal } = look;
   const decoded = (await decode(page)) ?? '';
   const isFeed = (before && 'seen' in before) || /(?:rss|atom)\+xml|feed\+json/i.test(page.contentType);
   if (isFeed || feedOpening.test(withoutComments(decoded)))
-    return { entries: await readFeed(core, decoded, page.url, signal) };
-  const { text } = await readable(page, { clock: core.clock, signal, part: {} });
+    return { entries: await readFeed(core, decoded, page.url, look) };
+  const { text } = await readable(page, { clock: core.clock, signal, requester: requesterOf(core, people), part: {} });
   if (!text) throw new UserError('The page has no text. It may need JavaScript, which is not run.');
   return { text: /json/i.test(page.contentType) ? oneValueToALine(text) : text };
 }
@@ -132,7 +140,7 @@ export async function lookAt(core: Core, launcher: Launcher, look: Look): Promis
   }
   const late = (): Error => new UserError(`The page did not arrive within ${limits.pageSeconds} s.`);
   const hosts = { privateHosts: settings.get(privateHosts), only: source.only };
-  return withRoom(async (makeRoom) => {
+  return withRoom(requesterOf(core, look.people), async (makeRoom) => {
     const page = await within({ clock: core.clock, signal, ms: limits.pageSeconds * 1000, late }, (limit) =>
       download(new URL(source.url), hosts, limit, makeRoom),
     );

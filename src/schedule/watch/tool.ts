@@ -76,7 +76,14 @@ async function createWatch(core: Core, launcher: Launcher, given: Input, scope: 
     wasApprovedWith(core, scope, host) || (await grantForHost(core, scope, host, command)) !== undefined;
   const { lookAt } = await import('./look.ts');
   try {
-    const { seen } = await lookAt(core, launcher, { session, settings, signal, source, mayReach });
+    const { seen } = await lookAt(core, launcher, {
+      session,
+      settings,
+      signal,
+      source,
+      people: scope.call.actor.people,
+      mayReach,
+    });
     const found =
       seen && 'seen' in seen ? `a feed with ${seen.seen.length} entries` : `${seen?.lines.length} lines of text`;
     return {

@@ -28,6 +28,27 @@ test('two large pages are taken in at once, and a small one does not wait for th
   expect(model.requests.at(-1).results.filter(({ text }) => text.includes('word word'))).toHaveLength(6);
 });
 
+test("a member's large pages hold up neither the owner's nor another member's", async () => {
+  const hanging = [];
+  let taken = 0;
+  const site = await startSite(({ url }, response) => {
+    if (url === '/whole') return void response.end('word '.repeat(2 ** 18));
+    hanging.push(response);
+    response.write(Buffer.alloc(9 * 2 ** 20, 'word '), () => taken++);
+  });
+  const { owner, alice, bob, group, model } = await openWorld({ settings: { 'web.privateHosts': site.host } });
+  await owner.dm.asks(`/level telegram:${bob.account.id} 1`);
+  await alice.in(group).says(`@bot ${[1, 2, 3].map((n) => call('web_fetch', { url: `${site.url}/${n}` })).join('\n')}`);
+  await until(() => hanging.length === 3 && taken >= 2, 'the downloads to begin');
+  for (const { dm } of [owner, bob]) {
+    await dm.says(call('web_fetch', { url: `${site.url}/whole` }));
+    await dm.sees('word word');
+  }
+  model.respond(() => 'Read');
+  for (const response of hanging) response.end();
+  await group.sees('Read');
+});
+
 test.for([
   ['a body without end', 'application/json', ' \n\n'.repeat(300_000), undefined],
   ['keep-alives past the deadline', 'text/event-stream', ': ping\n\n', 50],
