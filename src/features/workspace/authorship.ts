@@ -17,7 +17,7 @@ import { type Located, openWorkspace } from './workspace.ts';
 import { isWorktreePath } from './worktrees.ts';
 import { addVoices, homeKeyOf, keyOf, keysAround, ranSince, voicesIn } from './writers.ts';
 
-export const textsTable = `CREATE TABLE workspace_texts (
+export const textsTable = `CREATE TABLE errand_workspace_texts (
   digest TEXT NOT NULL,
   folder TEXT NOT NULL,
   voices TEXT NOT NULL,
@@ -32,7 +32,7 @@ const digestOf = (text: string): string => hash('sha256', text.replace(/\r\n?/g,
 const withVoices = (voices: readonly string[]): Origin => (voices.length > 0 ? { voices, byModel: true } : noOrigin);
 
 const recordText = (key: string, text: string, voices: readonly string[]): Change => sql`
-  INSERT INTO workspace_texts (digest, folder, voices) VALUES (${digestOf(text)}, ${key}, ${JSON.stringify(voices)})
+  INSERT INTO errand_workspace_texts (digest, folder, voices) VALUES (${digestOf(text)}, ${key}, ${JSON.stringify(voices)})
   ON CONFLICT DO NOTHING`;
 
 /** The origin of `text`, which was just read from `file` in the workspace at `root`. */
@@ -40,7 +40,7 @@ export async function originOfText({ config, store }: Core, root: string, file: 
   const home = await homeKeyOf(config, root);
   const known = await store.all<{ folder: string; voices: string }>(
     amongst(
-      'SELECT folder, voices FROM workspace_texts WHERE digest = ? AND folder IN',
+      'SELECT folder, voices FROM errand_workspace_texts WHERE digest = ? AND folder IN',
       [digestOf(text)],
       keysAround(home),
     ),
@@ -98,7 +98,7 @@ export async function recordWrite(
   if (namesInstructions(path)) {
     // No grant covers such a call, so it was either approved or made by people with the right.
     const { voices } = before === undefined ? noOrigin : await originOfText(core, root, path, before);
-    const forget = sql`DELETE FROM workspace_texts WHERE digest = ${digestOf(text)} AND folder = ${home}`;
+    const forget = sql`DELETE FROM errand_workspace_texts WHERE digest = ${digestOf(text)} AND folder = ${home}`;
     await core.store.commit([forget, recordText(home, text, voices)]);
   } else if (!(await mayAllWrite(core, scope, scope.origin))) {
     // A link or a later command could turn this file into instructions.
