@@ -75,8 +75,6 @@ export interface Feature extends SessionHooks {
   schema?: readonly Step[];
   /** For a plugin that guards something: if it fails to start or to judge, that stops what it would have judged. */
   failsClosed?: boolean;
-  /** Set by Errand. A plugin's tables are built as it starts, so that a fault in them stops nothing else. */
-  isPlugin?: boolean;
   settings?: readonly Setting[];
   commands?: readonly Command[];
   /** Windows of its own. Read once, after `start`. */

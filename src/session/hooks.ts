@@ -15,6 +15,8 @@ import type { CallScope, Tool } from './tool.ts';
 export type Prefix = Pick<ModelRequest, 'system' | 'tools'>;
 
 export interface SessionHooks {
+  /** Set by Errand. A plugin's tables are built as it starts, so that a fault in them stops nothing else. */
+  isPlugin?: boolean;
   /** Read at each use, so it may be a getter. */
   readonly tools?: readonly Tool[];
   readonly handlers?: readonly Handler[];

@@ -36,12 +36,14 @@ export class Runner {
   readonly #steps = new Map<string, AbortController>();
   readonly #holders = new Map<string, SlotHolder>();
   readonly #suspects = new Suspects();
+  readonly #startedAt: number;
   /** Stops listening for interruptions. */
   readonly stop: () => void;
 
   constructor(kernel: Kernel, sessions: Sessions) {
     this.#kernel = kernel;
     this.#sessions = sessions;
+    this.#startedAt = kernel.clock.now();
     this.stop = kernel.store.on(interrupted, (id) => this.#interrupt(id));
   }
 
@@ -174,6 +176,16 @@ export class Runner {
     );
   }
 
+  /**
+   * A crash is counted only against a step that was committed. So a session's first step after a start is committed
+   * before the model is asked, or a message whose request brings the process down would do so for ever.
+   */
+  #mayAskEarly(unit: UnitOfWork, step: Step, holder: SlotHolder): boolean {
+    const { session, state } = unit;
+    if (session.updatedAt < this.#startedAt || !leadsToModel(unit, step)) return false;
+    return holder.request(session, state.turn?.actor.people ?? []);
+  }
+
   /** Takes one step, and gives the unit to go on with. */
   async #advance(unit: UnitOfWork, holder: SlotHolder, signal: AbortSignal): Promise<UnitOfWork | Halt | undefined> {
     const { settings } = this.#kernel;
@@ -194,11 +206,12 @@ export class Runner {
     if (seesChanges) unit.settings = await settings.of(unit.session);
     try {
       await perform(unit, step);
-      if (leadsToModel(unit, step) && holder.request(unit.session, unit.state.turn?.actor.people ?? [])) {
+      if (this.#mayAskEarly(unit, step, holder)) {
         holder.use();
         // A model call is safe to repeat, so the disk and the model can work at the same time.
         const committed = unit.commit();
         const answered = perform(unit, { do: 'ask' });
+        // If the commit fails, that is the fault to recover from, and the call is dropped.
         answered.catch(() => undefined);
         await committed;
         step = { do: 'ask' };

@@ -13,12 +13,13 @@ import { ask, endTurn, takeInput } from './turn-steps.ts';
 import type { UnitOfWork } from './unit-of-work.ts';
 
 /**
- * Whether the model can be asked while this step is still being committed. That holds after people's messages, but not
- * after a report, since taking one changes what features read from the store before a model call.
+ * Whether the model can be asked while this step is still being committed. The hooks before a model call then read a
+ * store that lacks the step's writes. They would miss those for a report, and a plugin may miss any of its own.
  */
-export function leadsToModel({ state, now }: UnitOfWork, step: Step): boolean {
+export function leadsToModel({ kernel, state, now }: UnitOfWork, step: Step): boolean {
   const tookMessages = step.do === 'take' && step.envelopes.every(({ mail }) => mail.joins === 'any');
-  return tookMessages && !state.turn?.ending && next(state, [], now).do === 'ask';
+  if (!tookMessages || kernel.features.some(({ isPlugin, taking }) => isPlugin && taking)) return false;
+  return !state.turn?.ending && next(state, [], now).do === 'ask';
 }
 
 export async function conclude(unit: UnitOfWork): Promise<void> {

@@ -59,7 +59,10 @@ export class UnitOfWork implements Scope {
     }
   }
 
-  /** Throws a `Conflict` if anyone else has committed to this session since it was read. */
+  /**
+   * Throws a `Conflict` if anyone else has committed to this session since it was read. It follows a commit that is
+   * under way, but does not wait for that one if it has nothing to add.
+   */
   async commit(): Promise<void> {
     if (this.isClean) return;
     this.#committing = this.#committing ? this.#committing.then(() => this.#write()) : this.#write();

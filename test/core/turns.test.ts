@@ -132,6 +132,24 @@ test('a step that is in hand at three crashes running is given up, and the chat 
   expect(await owner.dm.asks('hello')).toBe('Fine now');
 });
 
+test('a message that was in hand at a crash is committed before its request, so that a second crash counts', async () => {
+  const busyAtRequest = [];
+  let takings = 0;
+  const probe = (core): Feature => ({
+    name: 'probe',
+    taking: () => (takings++ === 0 ? new Promise(() => {}) : undefined),
+    beforeModel: async () => void busyAtRequest.push(await core.store.all(sql`SELECT busy FROM sessions`)),
+  });
+  const { owner, bot, platform } = await openWorld({ features: [probe] });
+  platform.say(owner.account, owner.dm.room, 'poison');
+  await until(() => takings === 1, 'the message to be taken');
+  await bot.crash();
+  bot.clock.jump(1000);
+  await bot.start();
+  await owner.dm.sees('You said: poison', { times: 1 });
+  expect(busyAtRequest).toEqual([[{ busy: 1 }]]);
+});
+
 test('crashes that come while a step only waits for the model are not held against it', async () => {
   const { owner, trusted, bot, model } = await openWorld({ model: () => ({ hang: true }) });
   const attempts = async () => (await bot.rows<{ n: number }>('SELECT SUM(attempts) AS n FROM sessions'))[0]?.n;

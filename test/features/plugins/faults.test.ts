@@ -91,3 +91,12 @@ test('work that cannot be stopped does not leave a failed subtask active', async
   await owner.dm.says(call('create_subtask', { task: 'Count' }));
   await owner.dm.sees('status="error"');
 });
+
+test("a plugin's hooks before a request find what its `taking` wrote", async () => {
+  const { owner, model } = await openWorld(
+    options(`schema: ['CREATE TABLE takings (n INTEGER)'], taking: () => [sql\`INSERT INTO takings VALUES (1)\`],
+      prompt: async () => 'Messages so far: ' + (await core.store.all(sql\`SELECT n FROM takings\`)).length`),
+  );
+  await owner.dm.asks('Hello');
+  expect(model.requests[0].system).toContain('Messages so far: 1');
+});
