@@ -1,11 +1,10 @@
 // An action whose handler is gone, or keeps throwing, is tried a few times and then given up.
 
-import { sql } from '../store/database.ts';
 import type { Change } from '../store/store.ts';
 import { messageOf } from '../util/errors.ts';
 import { minuteMs } from '../util/time.ts';
 import { defineAction } from './actions.ts';
-import { type Action, type Envelope, reschedule, take, withdraw } from './inbox.ts';
+import { type Action, type Envelope, reschedule, rewrite, take, withdraw } from './inbox.ts';
 import type { Scope } from './scope.ts';
 
 const mostAttempts = 3;
@@ -16,11 +15,7 @@ export const actionFailed = defineAction<{ action: Action; error: string }>('act
 export function retryOrGiveUp({ session, now }: Scope, envelope: Envelope<Action>, error: unknown): Change[] {
   const { failures = 0, ...action } = envelope.mail;
   if (failures + 1 < mostAttempts) {
-    const counted = JSON.stringify({ ...action, failures: failures + 1 });
-    return [
-      sql`UPDATE inbox SET mail = ${counted} WHERE id = ${envelope.id}`,
-      ...reschedule(envelope, now + minuteMs, now),
-    ];
+    return [rewrite(envelope, { ...action, failures: failures + 1 }), ...reschedule(envelope, now + minuteMs, now)];
   }
   if (action.handler === actionFailed.name) return [take(envelope)];
   const orphan = action.completes ? [withdraw(session.id, action.completes)] : [];

@@ -7,8 +7,7 @@ import type { Change, Store } from '../store/store.ts';
 import { callPrompts } from './prompts.ts';
 import type { Base, Session } from './records.ts';
 import { fold } from './replay.ts';
-import type { SessionEvent } from './state.ts';
-import { attachedCalls, emptyState, type SessionState } from './state.ts';
+import { attachedCalls, emptyState, type SessionEvent, type SessionState } from './state.ts';
 
 /** Its version also covers the shapes of events and of mail. */
 export const journalSchema: Schema = {
@@ -31,7 +30,7 @@ export const journalSchema: Schema = {
   ],
 };
 
-export interface Entry {
+export interface JournalRow {
   epoch: number;
   at: number;
   events: SessionEvent[];
@@ -93,7 +92,7 @@ export async function redactJournal(
 }
 
 /** The entries from one epoch to another, both included. */
-export async function readJournal(store: Store, sessionId: string, from: number, to: number): Promise<Entry[]> {
+export async function readJournal(store: Store, sessionId: string, from: number, to: number): Promise<JournalRow[]> {
   const rows = await store.all<{ epoch: number; at: number; events: string }>(sql`
     SELECT epoch, at, events FROM journal
     WHERE session_id = ${sessionId} AND epoch >= ${from} AND epoch <= ${to} ORDER BY epoch`);

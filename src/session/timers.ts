@@ -2,7 +2,7 @@
 
 import { sql } from '../store/database.ts';
 import type { Change, Store } from '../store/store.ts';
-import { alarmSet } from './inbox.ts';
+import { reschedule } from './inbox.ts';
 
 export interface Timer {
   id: number;
@@ -29,6 +29,5 @@ export async function timersAfter(store: Store, time: number): Promise<Timer[]> 
 
 /** Begins the timer's wait again at `now`. One that has no known length is due at once. */
 export function restartTimer({ id, wakeAt, setAt = wakeAt }: Timer, now: number): Change[] {
-  const time = now + Math.max(wakeAt - setAt, 0);
-  return [sql`UPDATE inbox SET due_at = ${time}, wake_at = ${time}, set_at = ${now} WHERE id = ${id}`, alarmSet(time)];
+  return reschedule({ id }, now + Math.max(wakeAt - setAt, 0), now);
 }

@@ -32,22 +32,37 @@ export type Ranks = Pick<Gate, 'ranksOf'>;
 const idsOf = (actor: Actor | undefined): readonly string[] =>
   actor?.people.length ? actor.people.map(({ id }) => id) : unknownOrigin.voices;
 
-async function readersOf(gate: Ranks, scope: Scope, voices: readonly string[]): Promise<Reader[]> {
-  const ids = [...new Set(voices)];
-  const ranks = await gate.ranksOf(scope, ids);
-  return ids.map((id, nth) => ({ id, rank: ranks[nth] ?? -1 }));
+interface Audience {
+  /** The participants. */
+  present: Reader[];
+  /** The participants and the other voices. */
+  everyone: Reader[];
 }
+
+async function audienceOf(
+  gate: Ranks,
+  scope: Scope,
+  actor: Actor | undefined,
+  voices: readonly string[],
+): Promise<Audience> {
+  const participants = idsOf(actor);
+  const ids = [...new Set([...participants, ...voices])];
+  const ranks = await gate.ranksOf(scope, ids);
+  const everyone = ids.map((id, nth) => ({ id, rank: ranks[nth] ?? -1 }));
+  return { everyone, present: everyone.filter(({ id }) => participants.includes(id)) };
+}
+
+const mayAllRead = (origin: Origin, readers: readonly Reader[]): boolean =>
+  readers.every((reader) => mayRead(origin, reader));
 
 /** Tells what a call may fetch into its turn. Text from an `earlier` turn is guarded as it would be in the history. */
 export async function readableBy(
   gate: Ranks,
   scope: CallScope,
 ): Promise<(origin: Origin, earlier: boolean) => boolean> {
-  const participants = idsOf(scope.call.actor);
   const voices = scope.session.address.type === 'group' ? scope.call.origin.voices : [];
-  const everyone = await readersOf(gate, scope, [...participants, ...voices]);
-  const present = everyone.filter(({ id }) => participants.includes(id));
-  return (origin, earlier) => (earlier ? everyone : present).every((reader) => mayRead(origin, reader));
+  const { present, everyone } = await audienceOf(gate, scope, scope.call.actor, voices);
+  return (origin, earlier) => mayAllRead(origin, earlier ? everyone : present);
 }
 
 /** The history as the model may see it just now. Each entry keeps its place. */
@@ -55,18 +70,16 @@ export async function viewOf(gate: Ranks, scope: Scope): Promise<readonly Entry[
   const { history, turn } = scope.state;
   if (!history.some(({ origin }) => origin?.private)) return history;
 
-  const participants = idsOf(turn?.actor);
   const earlier = guardedUpTo(scope);
   const arrivals = arrivalsIn(scope);
   const voices = earlier > 0 || arrivals.size > 0 ? contextOrigin(scope.state).voices : [];
-  const everyone = await readersOf(gate, scope, [...participants, ...voices]);
-  const present = everyone.filter(({ id }) => participants.includes(id));
+  const { present, everyone } = await audienceOf(gate, scope, turn?.actor, voices);
   const exposed = exposedToOutside(scope);
   return history.map((entry, index) => {
-    if (exposed.has(entry)) return withoutPrivate(scope, entry);
+    if (!entry.origin?.private) return entry;
     const cameLater = ({ id }: Reader): boolean => entry.role !== 'user' && (arrivals.get(id) ?? -1) > index;
     const readers = index < earlier ? everyone : [...present, ...everyone.filter(cameLater)];
-    return readers.every((reader) => mayRead(originOf(entry), reader)) ? entry : withoutPrivate(scope, entry);
+    return !exposed.has(entry) && mayAllRead(entry.origin, readers) ? entry : withoutPrivate(scope, entry);
   });
 }
 
@@ -103,7 +116,7 @@ function exposedToOutside({ session, state: { history, turnStarts } }: Scope): S
 export function guardedUpTo({ session, state: { turnStarts, history } }: Scope): number {
   if (session.address.type !== 'group') return 0;
   if (session.parentId) return session.base ? (turnStarts[0] ?? history.length) : 0;
-  // Overheard words can also arrive in the middle of a turn, with a message that joins it.
+  // Overheard words also come with a message that joins a turn. Unlike a search, they count even from a known voice.
   const lastOverheard = history.findLastIndex(
     (entry) => entry.role === 'user' && isFrame(entry.parts[0]) && entry.parts[0].attributes.type === 'overheard',
   );

@@ -185,6 +185,7 @@ export const workHalted = topic<string>('work.halted', 'shared');
 export function stopWork(work: Work, how: Pick<StopRequest, 'by' | 'quiet'> = {}): Change[] {
   const { id, run, asked, sessionId, runsIn, onStop } = work;
   return [
+    // The rows that were made for work of 0.1.0 lack the prefix, which `defineAction` adds.
     ...defineAction<StopRequest>(onStop).post(runsIn ?? sessionId, { id, run, asked, ...how }),
     runsIn ? interrupted(runsIn) : workHalted(id),
   ];

@@ -33,18 +33,14 @@ function account(
 ): Handled {
   const { result = '', reason, incomplete, worktree, file, stoppedBy, status, withheld } = report ?? {};
   const long = result.length > longestInline;
+  const whyNone = withheld ? texts.withheld : texts.noResult;
   const text = lines(
     heading,
     task !== undefined && texts.task(shorten(task, 500)),
     status === 'stopped' ? texts.stoppedBy(stoppedBy && oneLine(stoppedBy)) : reason && texts.reason(reason),
     incomplete && texts.incomplete,
     worktree && texts.worktree(worktree.branch),
-    status === 'completed' &&
-      (result
-        ? texts.result(shorten(result, long || file ? 500 : longestInline))
-        : withheld
-          ? texts.withheld
-          : texts.noResult),
+    status === 'completed' && (result ? texts.result(shorten(result, long || file ? 500 : longestInline)) : whyNone),
   )[settings.get(language)];
   const name = 'result.txt';
   return { reply: { text, file: file ? { name, path: file } : long ? { name, text: result } : undefined } };

@@ -72,23 +72,13 @@ function namesIn(
   { name, tools = [], commands = [], settings = [], adapters = [] }: Feature,
   counts: typeof isReserved = () => true,
 ): string[] {
-  const listed = (kind: NameKind, names: string[], sign = ''): string[] =>
-    names.filter((each) => counts(kind, each)).map((each) => `${kind} ${sign}${each}`);
+  const listed = (kind: NameKind, each: string, sign = ''): string[] =>
+    counts(kind, each) ? [`${kind} ${sign}${each}`] : [];
   return [
-    ...listed('feature', [name]),
-    ...listed(
-      'tool',
-      tools.map((each) => each.name),
-    ),
-    ...listed(
-      'command',
-      commands.map((each) => dotted(each.name)),
-      '/',
-    ),
-    ...listed(
-      'setting',
-      settings.map(({ key }) => key),
-    ),
+    ...listed('feature', name),
+    ...tools.flatMap((each) => listed('tool', each.name)),
+    ...commands.flatMap((each) => listed('command', dotted(each.name), '/')),
+    ...settings.flatMap(({ key }) => listed('setting', key)),
     ...adapters.map(({ platform }) => `platform ${platform}`),
   ];
 }

@@ -1,6 +1,7 @@
 // Measures a running sandbox through its own /proc, which lists its processes and no others.
 import { readdir, readFile, stat, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
+import { sum } from '../../util/lists.ts';
 
 /** The folders that a command can write whose files are held in memory. */
 export const scratchFolders = ['/tmp', '/dev/shm'];
@@ -12,8 +13,6 @@ export interface Usage {
 
 /** A process may end at any moment, and then it uses nothing. */
 const read = (path: string): Promise<string> => readFile(path, 'utf8').catch(() => '');
-
-const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
 
 function totalOf(reports: readonly string[], ...fields: string[]): number {
   const line = new RegExp(`^(?:${fields.join('|')}):\\s+(\\d+)`, 'gm');

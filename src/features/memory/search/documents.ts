@@ -82,10 +82,14 @@ export async function nextPage({ store, mask }: Pick<Core, 'store' | 'mask'>, ch
   const shelf = shelfOf(chatId);
   const [keysOf, last] = [keysFor(shelf), await lastPosition(store, shelf)];
   const sender = keysOf(senderOf(message).name ?? '');
-  const rows = texts.map((text, index) => [
-    ...[firstId + id * mostPassages + passages + index, logId, part, shelf, last + index + 1, saidAt],
-    ...[sender, `${sender} ${keysOf(text)}`, text, null],
-  ]);
+  const common = { logId, part, chatId: shelf, saidAt, sender };
+  const rows = texts.map((text, index) => ({
+    id: firstId + id * mostPassages + passages + index,
+    position: last + index + 1,
+    terms: `${sender} ${keysOf(text)}`,
+    text,
+    ...common,
+  }));
   return [
     guarded`UPDATE errand_documents SET next_byte = ${next}, passages = ${count} WHERE id = ${id} AND next_byte = ${nextByte}`,
     ...insertions(rows),

@@ -3,12 +3,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Core } from '../../../core.ts';
 import type { Framed } from '../../../session/frame.ts';
-import { Conflict, guarded, type Param, type Query, sql } from '../../../store/database.ts';
+import { Conflict, guarded, type Query, sql } from '../../../store/database.ts';
 import { commitDecision, type Store } from '../../../store/store.ts';
 import { KeyedMutex } from '../../../util/async.ts';
 import { senderOf } from '../archive.ts';
 import { nextPage, noteDocuments } from './documents.ts';
-import { insertions, keysFor, passagesOf } from './passages.ts';
+import { insertions, keysFor, type PassageRow, passagesOf } from './passages.ts';
 
 /** Nothing else runs while SQLite writes a batch. */
 const batchSize = 128;
@@ -50,26 +50,16 @@ async function nextBatch(store: Store, chatId: string): Promise<{ changes: Query
   let next = newest && !newest.position && !newest.following ? (await topPosition(store, chatId, newest.id)) + 1 : 0;
   const keysOf = keysFor(chatId);
 
-  const rows: Param[][] = [];
+  const rows: PassageRow[] = [];
   const marks = messages.map(({ id, message, said_at, position: kept, following }) => {
     const position = kept ?? (following ?? next) - 1;
     next = position;
     const { name = '', id: speaker = null } = senderOf(message);
     const sender = keysOf(name);
     // Passages' ids are in the order of their messages, whenever they are indexed. FTS5 finds the newest by them.
+    const common = { logId: id, chatId, position, saidAt: said_at, sender };
     for (const [part, { text }] of passagesOf(message).slice(0, mostParts).entries())
-      rows.push([
-        id * mostParts + part,
-        id,
-        part,
-        chatId,
-        position,
-        said_at,
-        sender,
-        `${sender} ${keysOf(text)}`,
-        null,
-        '',
-      ]);
+      rows.push({ id: id * mostParts + part, part, terms: `${sender} ${keysOf(text)}`, ...common });
     // The guard keeps out a message that was erased, edited or indexed since it was read. 0.1.0 stored no speaker.
     return guarded`
       UPDATE chat_log SET indexed = 1, position = ${position}, speaker = ${speaker}
@@ -79,7 +69,7 @@ async function nextBatch(store: Store, chatId: string): Promise<{ changes: Query
     changes: [
       ...marks,
       ...messages.flatMap(({ id, message }) => noteDocuments(chatId, id, message)),
-      ...insertions(rows.sort(([a], [b]) => Number(a) - Number(b))),
+      ...insertions(rows.sort((a, b) => a.id - b.id)),
     ],
     isLast: messages.length < batchSize,
   };

@@ -87,14 +87,31 @@ export function keysFor(chatId: string): (text: string) => string {
       .join(' ');
 }
 
+export interface PassageRow {
+  id: number;
+  logId: number;
+  part: number;
+  chatId: string;
+  position: number;
+  saidAt: number;
+  sender: string;
+  terms: string;
+  /** Only a document's passage has its own, and it is never embedded. */
+  text?: string;
+}
+
+function valuesOf({ id, logId, part, chatId, position, saidAt, sender, terms, text }: PassageRow): Param[] {
+  return [id, logId, part, chatId, position, saidAt, sender, terms, text ?? null, text === undefined ? '' : null];
+}
+
 /** FTS5 writes a segment for each statement, so rows go in together. Powers of two keep the prepared statements few. */
-export function insertions(rows: readonly Param[][]): Query[] {
+export function insertions(rows: readonly PassageRow[]): Query[] {
   const queries: Query[] = [];
   for (let from = 0; from < rows.length; ) {
     const group = rows.slice(from, from + Math.min(rowsPerInsert, 2 ** Math.floor(Math.log2(rows.length - from))));
     const text = `INSERT INTO errand_passages (id, log_id, part, session_id, position, said_at, sender, terms, text, embedded_by)
       VALUES ${group.map(() => '(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)')}`;
-    queries.push(built(text, group.flat()));
+    queries.push(built(text, group.flatMap(valuesOf)));
     from += group.length;
   }
   return queries;
