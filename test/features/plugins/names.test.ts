@@ -7,6 +7,7 @@ import { sql } from '../../../src/store/database.ts';
 import { migrate } from '../../../src/store/migrate.ts';
 import { openPostgres } from '../../../src/store/postgres.ts';
 import { openSqlite } from '../../../src/store/sqlite.ts';
+import { isReserved } from '../../../src/util/reserved-names.ts';
 import { backup, restore } from '../../cli/backup/kit.ts';
 import { call, openWorld } from '../../kit/index.ts';
 import { lacksPostgres } from '../../kit/postgres.ts';
@@ -25,10 +26,10 @@ test('every table, index and format added since 0.1.0 has the prefix', async () 
           .matchAll(named),
       ].map(([, name]) => name),
     );
-  const old = schemas.flatMap(({ name, steps }) =>
-    first[name] ? [name, ...namesIn(steps.slice(0, first[name].length))] : [],
-  );
-  const added = schemas.flatMap(({ name, steps }) => [name, ...namesIn(steps)]).filter((name) => !old.includes(name));
+  const old = schemas.flatMap(({ name, steps }) => (first[name] ? namesIn(steps.slice(0, first[name].length)) : []));
+  const added = schemas
+    .flatMap(({ name, steps }) => [...(isReserved('feature', name) ? [] : [name]), ...namesIn(steps)])
+    .filter((name) => !old.includes(name));
   expect(added).toEqual(expect.arrayContaining(['errand_work', 'errand_passage_terms']));
   // That feature had no tables in 0.1.0, but its name was taken already.
   expect(added.filter((name) => !name.startsWith('errand_'))).toEqual(['workspace']);
