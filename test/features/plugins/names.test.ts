@@ -31,8 +31,7 @@ test('every table, index and format added since 0.1.0 has the prefix', async () 
     .flatMap(({ name, steps }) => [...(isReserved('feature', name) ? [] : [name]), ...namesIn(steps)])
     .filter((name) => !old.includes(name));
   expect(added).toEqual(expect.arrayContaining(['errand_work', 'errand_passage_terms']));
-  // That feature had no tables in 0.1.0, but its name was taken already.
-  expect(added.filter((name) => !name.startsWith('errand_'))).toEqual(['workspace']);
+  expect(added.filter((name) => !name.startsWith('errand_'))).toEqual([]);
 });
 
 const schema = [
