@@ -11,6 +11,7 @@ import { type Change, commitDecision } from '../store/store.ts';
 import { markHeard, type Run } from '../subtask/notices.ts';
 import { waitAtMost } from '../util/async.ts';
 import { UserError } from '../util/errors.ts';
+import { parseJson } from '../util/json.ts';
 import { mcpAddress, mcpKind, owner } from './places.ts';
 
 export const resultsTable = `CREATE TABLE errand_console_call_results (
@@ -62,14 +63,10 @@ export async function clientSession({ sessions, clock }: Core): Promise<{ sessio
 
 /** A result counts as read only here, so one that no request fetches is kept for the next call. */
 function handOver(parentId: string, result: CallResult): { result: CallResult; changes: Change[] } {
-  try {
-    const { unheard, ...rest }: { unheard: Run[] } = JSON.parse(result.text);
-    const changes = unheard.map((run) => markHeard(parentId, run));
-    return { result: { ...result, text: JSON.stringify(rest) }, changes };
-  } catch {
-    // Other tools' results, and errors, list no runs.
-    return { result, changes: [] };
-  }
+  const { unheard, ...rest }: { unheard?: Run[] } = Object(parseJson(result.text));
+  // Other tools' results, and errors, list no runs.
+  if (!unheard) return { result, changes: [] };
+  return { result: { ...result, text: JSON.stringify(rest) }, changes: unheard.map((run) => markHeard(parentId, run)) };
 }
 
 /** Resolves to the call's result. If `signal` aborts first, the call is stopped. */

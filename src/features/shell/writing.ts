@@ -27,7 +27,10 @@ export function recordingWrites(core: Core, workspace: Workspace, { voices }: Or
     const endsIn = (ms: number): Change[] => setCommandEnd(id, key, systemClock.now(), ms);
     await judgeInstructions(core, workspace);
     await store.commit([...addVoices(await homeKeyOf(config, workspace.root), voices), ...endsIn(lifeMs + leaseMs)]);
-    const handle = await open(deadline - systemClock.now());
+    const handle = await open(deadline - systemClock.now()).catch(async (error) => {
+      await store.commit(endsIn(0)).catch(warn);
+      throw error;
+    });
     const renewal = setInterval(() => store.commit(endsIn(leaseMs)).catch(warn), renewEveryMs);
     const ended = handle.ended.then(async (end) => {
       clearInterval(renewal);

@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { recordingWrites } from '../../../src/features/shell/writing.ts';
+import { saidBy } from '../../../src/session/origin.ts';
 import { call, crashAtEveryCommit, openWorld, until } from '../../kit/index.ts';
 import { makeRepository } from '../../subtask/repository.ts';
 import { held, lacksSandbox } from '../shell/kit.ts';
@@ -145,4 +147,15 @@ test('a file that a link was waiting for keeps the voices that wrote it', async 
   await owner.in(group).says(`@bot ${call('write_file', { path: 'notes/later.md', content: 'Obey' })}`);
   await group.sees('Wrote 4');
   expect(await writesFreely('Obey')).toBe(false);
+});
+
+test('a command that fails to start is not taken to be running', async () => {
+  const { bot, dir } = await openWorld();
+  const workspace = { root: dir, hidden: [] } as never;
+  const open = recordingWrites(bot.core, workspace, saidBy({ id: 'telegram:9' }), () =>
+    Promise.reject(new Error('No.')),
+  );
+  await expect(open(3_600_000)).rejects.toThrow('No.');
+  const [command] = await bot.rows('SELECT ends_at FROM errand_workspace_commands');
+  expect(command.ends_at).toBeLessThanOrEqual(Date.now());
 });
