@@ -56,7 +56,8 @@ export function freshMessages(messages: readonly Message[]): Message[] {
 }
 
 export function imagesIn(messages: readonly Message[]): MediaFile[] {
-  return messages.flatMap((message) => (message.role === 'user' && message.images) || []);
+  const pictured = messages.filter((message): message is UserMessage => message.role === 'user' && !!message.images);
+  return pictured.flatMap(({ images = [] }) => images);
 }
 
 export interface ToolSpec {

@@ -1,5 +1,5 @@
 // An entry is one message of a history: its parts, and whose words they are.
-import type { AssistantMessage, MediaFile, Message, ToolMessage } from '../model/model.ts';
+import type { AssistantMessage, MediaFile, Message, ToolMessage, UserMessage } from '../model/model.ts';
 import type { Origin } from './origin.ts';
 import { asFramed, isFrame, type Part, parseFrames, partsIn, render, rendersAsItself } from './parts.ts';
 
@@ -13,7 +13,17 @@ export type Entry = { origin?: Origin } & (
 /** An entry whose parts are one `Framed` string, for code that measures or cuts text. 0.1.0 stored this form. */
 export type FlatEntry = Message & { origin?: Origin };
 
-const messages = new WeakMap<Entry, Message>();
+/** The message that an entry was made from, if that holds its parts. */
+const sources = new WeakMap<Entry, UserMessage>();
+
+/** Parts take several times the memory of their text, and most requests need none, so they are parsed when read. */
+const lazyParts = {
+  enumerable: true,
+  get(this: Entry): Part[] {
+    const { text, images = [] } = sources.get(this) as UserMessage;
+    return [...partsIn(text), ...images.map((image) => ({ image }))];
+  },
+};
 
 /** A result is framed only if it begins with a frame. Any other, such as a file, reaches the model untouched. */
 export function partsOfResult(text: string): Part[] {
@@ -28,15 +38,9 @@ export function entryOf(message: Entry | FlatEntry): Entry {
     const { text, ...rest } = message;
     return { parts: partsOfResult(text), ...rest };
   }
-  const { text, images = [], ...rest } = message;
-  const entry: Entry = {
-    // Parts take several times the memory of their text, and most requests need none, so they are parsed when read.
-    get parts() {
-      return [...partsIn(text), ...images.map((image) => ({ image }))];
-    },
-    ...rest,
-  };
-  if (images.length === 0 && rendersAsItself(text)) messages.set(entry, { role: 'user', text });
+  const { text, images, ...rest } = message;
+  const entry = Object.defineProperty(rest, 'parts', lazyParts) as Entry;
+  sources.set(entry, images?.length ? { role: 'user', text, images } : { role: 'user', text });
   return entry;
 }
 
@@ -53,11 +57,20 @@ function joined(entry: Entry, write: (parts: readonly Part[]) => string): FlatEn
 
 export const flatten = (entry: Entry): FlatEntry => joined(entry, asFramed);
 
+const messages = new WeakMap<Entry, Message>();
+
+function rendered(entry: Entry): Message {
+  const source = sources.get(entry);
+  if (source && rendersAsItself(source.text)) return source;
+  const { origin: _, ...message } = joined(entry, render);
+  return message;
+}
+
 /** What a request holds. Each entry is rendered only once. */
 export function asMessage(entry: Entry): Message {
   const known = messages.get(entry);
   if (known) return known;
-  const { origin: _, ...message } = joined(entry, render);
+  const message = rendered(entry);
   messages.set(entry, message);
   return message;
 }

@@ -13,7 +13,7 @@ import { fromRow, insertSession, type Session, type SessionRow, selectSessions, 
 import type { Scope } from './scope.ts';
 import type { SessionEvent, SessionState } from './state.ts';
 
-const cacheBytes = 16 * 2 ** 20;
+const cacheBytes = 8 * 2 ** 20;
 const entryOverheadBytes = 2048;
 /** More sessions than this would fit only if they were small, and a small one is quick to load again. */
 const cachedSessions = 1000;

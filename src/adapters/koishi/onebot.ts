@@ -64,7 +64,8 @@ const oneBotDialect: Dialect = {
   activeChats,
 
   // Ids are int32 and come round again, but not with the same sender, chat and second.
-  keyOf: ({ channelId, userId, messageId, timestamp }) => `message:${channelId}:${userId}:${messageId}:${timestamp}`,
+  keyOf: ({ channelId, userId, messageId, timestamp }) =>
+    ['message', channelId, userId, messageId, timestamp].join(':'),
 
   // The plugin forgets the id if `get_msg` fails, and cards are answered by quoting them.
   quotedId(session) {
