@@ -31,7 +31,13 @@ const { output } = await build({
   input: { 'cli/main': inProject('src/cli/main.ts') },
   platform: 'node',
   external: (name, importer = '') => !isOwnFile(name) && !folderOf(importer) && !inlined.includes(packageOf(name)),
-  output: { dir: inProject('dist'), chunkFileNames: `${chunks}/[name]-[hash].js`, comments: false },
+  output: {
+    dir: inProject('dist'),
+    chunkFileNames: `${chunks}/[name]-[hash].js`,
+    comments: false,
+    // Node reads ASCII faster, and holds it in half the memory. Names and lines stay, for the sake of stack traces.
+    minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+  },
 });
 
 // What is written in JavaScript runs in a thread or process of its own, which finds it by name beside its starter.

@@ -9,6 +9,8 @@ export function tuneEngineForStart(): void {
   setFlagsFromString('--semi-space-growth-factor=1');
   // A turn runs through many functions and loops in none, so deep inlining costs more to compile than it saves.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
+  // Little survives a turn, so threads that help to collect it only take memory, and the main thread's core.
+  setFlagsFromString('--no-parallel-scavenge');
 }
 
 /** Lets the space for new objects grow again, as work needs it. */
