@@ -65,7 +65,7 @@ const weightOf = (state: SessionState, entry: FlatEntry): number =>
 /** Asks for a fold if these inputs end a pause, and the history has outgrown the window. */
 export async function foldIfDue(core: Core, scope: Scope, inputs: readonly Input[]): Promise<Effect[]> {
   const { session, state, settings, now } = scope;
-  if (session.parentId || state.turn?.inputs.length !== 0 || settings.get(windowTokens) === 0) return [];
+  if (state.turn?.inputs.length !== 0 || settings.get(windowTokens) === 0) return [];
   // A chat that 0.1.0 stored has no record of its last reply.
   if (now - (repliedAt.get(state) ?? session.updatedAt) < pauseMs) return [];
   if (sum(state.history.map((entry) => weightOf(state, flatten(entry)))) <= windowOf(scope) * slack) return [];

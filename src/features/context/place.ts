@@ -64,13 +64,17 @@ async function describePlace(core: Core, scope: Scope, owners: readonly string[]
     .join(' ');
 }
 
-export async function notePlace(core: Core, scope: Scope, inputs: readonly Input[]): Promise<Effect[]> {
+export async function notePlace(
+  core: Core,
+  scope: Scope,
+  inputs: readonly Input[],
+  rankById: ReadonlyMap<string, number>,
+): Promise<Effect[]> {
   const { session, state } = scope;
   const { address } = session;
   const speakers = inputs.flatMap(({ source, actor }) => (source === 'message' ? (actor?.people ?? []) : []));
-  if (session.parentId || (speakers.length === 0 && address.type === 'dm')) return [];
-  const ranks = new Map<string, number>();
-  for (const person of speakers) ranks.set(person.id, await core.authority.rankOf(person, address));
+  if (speakers.length === 0 && address.type === 'dm') return [];
+  const ranks = new Map(speakers.map(({ id }) => [id, rankById.get(id) ?? 0]));
 
   const owners = isLocal(address.platform)
     ? [`${address.platform}:owner`]

@@ -1,6 +1,6 @@
 // Which tools a session is shown. Hiding one only saves tokens and futile calls, since the gate still judges every call.
 
-import { lowestUnrefused, ownerRank, type Requirement } from '../../authority/decide.ts';
+import { lowestUnrefused, type Requirement } from '../../authority/decide.ts';
 import { essentialTools } from '../../authority/essential-tools.ts';
 import { permissionOf } from '../../authority/judgement.ts';
 import { escalate } from '../../authority/settings.ts';
@@ -9,7 +9,8 @@ import { list } from '../../config/settings/value-types.ts';
 import type { Core } from '../../core.ts';
 import { variable } from '../../session/history.ts';
 import type { SessionHooks } from '../../session/hooks.ts';
-import type { Scope } from '../../session/scope.ts';
+import type { Input } from '../../session/inbox.ts';
+import type { Effect, Scope } from '../../session/scope.ts';
 import type { Tool } from '../../session/tool.ts';
 import { matchesGlob } from '../../util/glob.ts';
 
@@ -38,7 +39,7 @@ export function isEnabled(name: string, globs: readonly string[]): boolean {
   return (added.length > 0 ? matchesGlob(name, added) : removed.length > 0) && !matchesGlob(name, removed);
 }
 
-export function toolAccessHooks(core: Core): Required<Pick<SessionHooks, 'taking' | 'toolAccess'>> {
+export function toolAccess(core: Core): SessionHooks['toolAccess'] {
   let requirements = new WeakMap<Tool, Requirement>();
   core.config.follow({
     apply() {
@@ -59,24 +60,23 @@ export function toolAccessHooks(core: Core): Required<Pick<SessionHooks, 'taking
     return rank < lowestUnrefused(requirement, settings.get(escalate));
   }
 
-  return {
-    async taking({ session, state }, inputs) {
-      const { parentId, address } = session;
-      const isGroup = address.type === 'group';
-      const before = listedRank.get(state);
-      if (parentId || (isGroup && before === ownerRank)) return undefined;
-      const people = inputs.flatMap(({ source, actor }) =>
-        isGroup || source === 'message' ? (actor?.people ?? []) : [],
-      );
-      if (people.length === 0) return undefined;
-      const ranks = await Promise.all(people.map((person) => core.authority.rankOf(person, address)));
-      const rank = Math.max(...ranks, ...(isGroup ? [before ?? 0] : []));
-      return rank === before ? undefined : [listedRank.set(rank)];
-    },
-    toolAccess(scope, tool) {
-      if (!isEnabled(tool.name, scope.settings.get(enabledTools))) return 'withdrawn';
-      const lacksPerson = tool.needsPerson && scope.session.parentId;
-      return lacksPerson || isOutOfReach(scope, tool) ? 'hidden' : undefined;
-    },
+  return (scope, tool) => {
+    if (!isEnabled(tool.name, scope.settings.get(enabledTools))) return 'withdrawn';
+    const lacksPerson = tool.needsPerson && scope.session.parentId;
+    return lacksPerson || isOutOfReach(scope, tool) ? 'hidden' : undefined;
   };
+}
+
+/** `ranks` has those of everyone who takes part in the inputs. */
+export function noteListedRank(
+  { session, state }: Scope,
+  inputs: readonly Input[],
+  ranks: ReadonlyMap<string, number>,
+): Effect[] {
+  const isGroup = session.address.type === 'group';
+  const people = inputs.flatMap(({ source, actor }) => (isGroup || source === 'message' ? (actor?.people ?? []) : []));
+  if (people.length === 0) return [];
+  const before = listedRank.get(state);
+  const rank = Math.max(...people.map(({ id }) => ranks.get(id) ?? 0), ...(isGroup ? [before ?? 0] : []));
+  return rank === before ? [] : [listedRank.set(rank)];
 }

@@ -108,8 +108,10 @@ export function previewWithoutCalls(onText: (text: string) => void): (text: stri
     if (isHeld || text.startsWith('{')) return;
     const opened = text.slice(shown).search(anyOpening);
     isHeld = opened >= 0;
-    let end = isHeld ? shown + opened : Math.max(shown, text.length - longestOpening);
-    while (end < text.length && !isHeld && !openings.some((opening) => opening.startsWith(text.slice(end)))) end++;
+    // An opening that is still arriving begins at the last bracket.
+    const tail = /[<[][^<[]*$/.exec(text.slice(Math.max(shown, text.length - longestOpening)))?.[0] ?? '';
+    const unsure = openings.some((opening) => opening.startsWith(tail)) ? tail.length : 0;
+    const end = isHeld ? shown + opened : text.length - unsure;
     if (end > shown) onText(text.slice(0, end));
     shown = end;
   };
