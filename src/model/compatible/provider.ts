@@ -133,7 +133,8 @@ export function compatibleProvider(config: ProviderConfig): Required<Provider> {
       const reader = new ResponseReader(show, attempt.onProgress);
       const reply = reader.end(target.model, await chat(target, prompt, attempt, reader));
       // A side request may have asked for no thoughts, and a reply that was cut off may not have closed them.
-      if (reader.hadUnopenedThoughts || (onText && !reply.truncated)) thinksAloud = reader.hadUnopenedThoughts;
+      const hasShown = reader.hadUnopenedThoughts || reader.hasSeparateThoughts || (onText && !reply.truncated);
+      if (hasShown) thinksAloud = reader.hadUnopenedThoughts;
       // Where the server has parsed calls, it can parse them, and what it left is text.
       return tools.length > 0 && reply.calls.length === 0 ? { ...reply, ...extractCalls(reply.text, tools) } : reply;
     },
