@@ -100,6 +100,29 @@ describe.each(lacksPostgres ? ['sqlite'] : ['sqlite', 'postgres'])('on %s', (dat
     expect(await bot.rows('SELECT id FROM errand_passages WHERE text IS NOT NULL')).toEqual([]);
   });
 
+  test("a member's long documents share a limit, within which the newest is found", async () => {
+    const { alice, owner, group, bot, find, best } = await open();
+    const filler = (lines) => 'Nothing of note stands in this line.\n'.repeat(lines);
+    const send = async (person, word, lines) => {
+      const content = Buffer.from(`${filler(1500)}${word} is in the middle.\n${filler(lines)}`);
+      await person.in(group).asks('@bot Read this', { files: [{ kind: 'document', name: 'a.txt', content }] });
+      await indexAll(bot.core);
+    };
+    await send(owner, 'Penguin', 1500);
+    await send(alice, 'Otter', 1500);
+    expect(await best('otter')).toContain('Otter');
+    await send(alice, 'Walrus', 40_000);
+
+    expect(await best('walrus')).toContain('Walrus');
+    expect(await best('penguin')).toContain('Penguin');
+    expect(await find({ query: 'otter' })).toEqual([]);
+    const [owners, ...hers] = await bot.rows('SELECT passages FROM errand_documents ORDER BY id');
+    expect(hers).toEqual([{ passages: 0 }, { passages: 2048 }]);
+    expect(await bot.rows('SELECT id FROM errand_passages WHERE text IS NOT NULL')).toHaveLength(
+      owners.passages + 2048,
+    );
+  });
+
   test('a document that names a file as its rest brings in none of that file', async () => {
     const { owner, bot, use, configFile } = await open();
     const content = Buffer.from(withSpillNote('Short', 99_000, configFile));

@@ -3,7 +3,9 @@
 import type { Core } from '../../../core.ts';
 import { type Framed, plain, splitAtTags } from '../../../session/frame.ts';
 import { guarded, type Query, sql } from '../../../store/database.ts';
+import type { Store } from '../../../store/store.ts';
 import { errorCode } from '../../../util/errors.ts';
+import { sum } from '../../../util/lists.ts';
 import { clip, gap } from '../../output/clip.ts';
 import { openToAll } from '../../output/outputs.ts';
 import { readPage } from '../../output/read-output.ts';
@@ -30,8 +32,12 @@ const pageLength = 16_000;
 /** Pages overlap, so that no word is found only in halves. */
 const overlap = 100;
 const mostPassages = 2 ** 14;
+/** An index takes several times the room of its text, so all of a member's documents share this many passages. */
+const mostOfMember = 2 ** 11;
+const droppedAtOnce = 128;
 /** The ids of documents' passages lie above those of messages. */
 const firstId = 2 ** 50;
+const passageId = (documentId: number, nth: number): number => firstId + documentId * mostPassages + nth;
 
 /** The attachments of a message that were cut, each with the index of its text and the file that has all of it. */
 function cutIn(parts: readonly string[]): { slot: number; path: string }[] {
@@ -63,8 +69,31 @@ interface Unread {
   saidAt: number;
 }
 
+interface Indexed {
+  id: number;
+  passages: number;
+}
+
+/** Oldest first. */
+function indexedFrom(store: Store, speaker: string): Promise<Indexed[]> {
+  return store.all(sql`
+    SELECT d.id, passages FROM errand_documents d CROSS JOIN chat_log l
+    WHERE l.id = log_id AND speaker = ${speaker} AND passages > 0 ORDER BY d.id`);
+}
+
+function dropEndOf({ id, passages }: Indexed): Query[] {
+  const kept = Math.max(passages - droppedAtOnce, 0);
+  return [
+    guarded`UPDATE errand_documents SET next_byte = NULL, passages = ${kept} WHERE id = ${id} AND passages = ${passages}`,
+    sql`DELETE FROM errand_passages WHERE id >= ${passageId(id, kept)} AND id < ${passageId(id, passages)}`,
+  ];
+}
+
 /** Gives the writes that index the next page of a chat's documents, or none if all have been read. */
-export async function nextPage({ store, mask }: Pick<Core, 'store' | 'mask'>, chatId: string): Promise<Query[]> {
+export async function nextPage(
+  { store, mask, authority }: Pick<Core, 'store' | 'mask' | 'authority'>,
+  chatId: string,
+): Promise<Query[]> {
   const [document] = await store.records<Unread>(sql`
     SELECT d.id, log_id, part, path, next_byte, passages, message, said_at FROM errand_documents d CROSS JOIN chat_log l
     WHERE l.id = log_id AND d.session_id = ${chatId} AND next_byte IS NOT NULL ORDER BY d.id LIMIT 1`);
@@ -73,18 +102,23 @@ export async function nextPage({ store, mask }: Pick<Core, 'store' | 'mask'>, ch
   const page = await readPage(path, nextByte, pageLength, mask).catch((error) =>
     errorCode(error) === 'ENOENT' ? { text: '', end: 0, size: 0 } : Promise.reject(error),
   );
-  const texts = piecesOf(plain(mask(page.text)))
-    .map(([piece]) => piece.replaceAll('\0', '\ufffd'))
-    .slice(0, mostPassages - passages);
+  const pieces = piecesOf(plain(mask(page.text))).map(([piece]) => piece.replaceAll('\0', '\ufffd'));
+  const { id: speaker = '', name = '' } = senderOf(message);
+  const hers = authority.isOwner({ id: speaker }) ? undefined : await indexedFrom(store, speaker);
+  const room = Math.max(hers ? mostOfMember - sum(hers.map((each) => each.passages)) : mostPassages - passages, 0);
+  // Her older documents make way.
+  if (pieces.length > room && hers?.[0] && hers[0].id < id) return dropEndOf(hers[0]);
+
+  const texts = pieces.slice(0, room);
   const count = passages + texts.length;
-  const next = page.end < page.size && count < mostPassages ? Math.max(page.end - overlap, nextByte + overlap) : null;
+  const next = page.end < page.size && pieces.length <= room ? Math.max(page.end - overlap, nextByte + overlap) : null;
 
   const shelf = shelfOf(chatId);
   const [keysOf, last] = [keysFor(shelf), await lastPosition(store, shelf)];
-  const sender = keysOf(senderOf(message).name ?? '');
+  const sender = keysOf(name);
   const common = { logId, part, chatId: shelf, saidAt, sender };
   const rows = texts.map((text, index) => ({
-    id: firstId + id * mostPassages + passages + index,
+    id: passageId(id, passages + index),
     position: last + index + 1,
     terms: `${sender} ${keysOf(text)}`,
     text,

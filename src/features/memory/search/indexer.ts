@@ -94,7 +94,7 @@ async function repeat(store: Store, chatId: string, most: number, step: Step, si
   }
 }
 
-type Services = Pick<Core, 'store' | 'mask'>;
+type Services = Pick<Core, 'store' | 'mask' | 'authority'>;
 
 /**
  * Indexes as much as a search can wait for. It is `contested` when another process is working through the same backlog.
