@@ -37,7 +37,7 @@ test.each(['', ' --here'])('a ban%s ends their subtasks, workflows, jobs, timers
 
   expect(await owner.in(group).asks(`/level ${trusted.id} -1${where}`)).toContain('is stopped');
   expect(await statuses()).toEqual({ theirs: 'stopped', below: 'stopped', agent: 'stopped', other: 'active' });
-  for (const left of ['chores', 'schedules', "work WHERE kind = 'workflow' AND ended_at IS NULL"])
+  for (const left of ['chores', 'schedules', "errand_work WHERE kind = 'workflow' AND ended_at IS NULL"])
     expect(await bot.rows(`SELECT 1 FROM ${left}`), left).toEqual([]);
   await release('other');
   await bot.advance(hourMs);
