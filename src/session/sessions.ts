@@ -16,7 +16,7 @@ import type { SessionEvent, SessionState } from './state.ts';
 const cacheBytes = 8 * 2 ** 20;
 const entryOverheadBytes = 2048;
 /** More sessions than this would fit only if they were small, and a small one is quick to load again. */
-const cachedSessions = 1000;
+const cachedSessions = 500;
 
 const versionOf = ({ createdAt, epoch }: Session): string => `${createdAt}.${epoch}`;
 

@@ -23,7 +23,7 @@ export function openSqlite(dataDir: string): Database {
   try {
     db.exec(`
       PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-      PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4000`);
+      PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -2000`);
     eraser = new Eraser(db);
   } catch (error) {
     lock.close();
