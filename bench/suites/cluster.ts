@@ -80,6 +80,15 @@ export async function run(): Promise<Figure[]> {
     const three = await turnsPerSecond(fleet);
     const after = await costsSoFar(fleet, workers);
 
+    const turnsEach = 40;
+    think = async () => undefined;
+    await Promise.all(
+      Array.from({ length: chats }, async (_, chat) => {
+        for (let round = 0; round < turnsEach; round++) await turn(fleet, chat);
+      }),
+    );
+    const busyMs = ((await costsSoFar(fleet, workers)).cpuMs - after.cpuMs) / (chats * turnsEach);
+
     const wakesMs: number[] = [];
     let wokenAt = 0;
     front.core.store.on(woken, () => {
@@ -91,7 +100,8 @@ export async function run(): Promise<Figure[]> {
     return [
       ratio(`Three workers against one, ${slots} slots each`, three, one, 'turns a second', { atLeast: 2.7 }),
       amount("From a wake-up to another process's model request, median", median(wakesMs), 'ms', { atMost: 20 }),
-      amount("A worker's CPU time for a plain turn", (after.cpuMs - before.cpuMs) / turns, 'ms'),
+      amount("A new worker's CPU time for a plain turn", (after.cpuMs - before.cpuMs) / turns, 'ms'),
+      amount('The same afterwards, with a model that answers at once', busyMs, 'ms'),
       amount('What a plain turn adds to the database', (after.bytes - before.bytes) / turns / 1000, 'KB'),
     ];
   } finally {
