@@ -92,7 +92,11 @@ export class LocalBot implements Bot {
     const starting = startApp({
       config,
       log,
-      clock: this.clock,
+      // Work that overlaps the fatal commit runs on for a moment, and must leave no timer behind.
+      clock: {
+        now: () => this.clock.now(),
+        at: (time, callback) => (life.dead.signal.aborted ? () => {} : this.clock.at(time, callback)),
+      },
       features: this.#features,
       models: createModels({
         get providers() {
