@@ -13,7 +13,7 @@ import { moveChat, selectSessions } from '../session/records.ts';
 import { StoreUnavailable } from '../store/database.ts';
 import { type Change, commitDecision } from '../store/store.ts';
 import { untilAborted } from '../util/async.ts';
-import { unlessLate } from '../util/clock.ts';
+import { within } from '../util/clock.ts';
 import { messageOf } from '../util/errors.ts';
 import { minuteMs } from '../util/time.ts';
 import { receiveJoin } from './inbound/access.ts';
@@ -122,7 +122,7 @@ export class Gateway {
   async #receive(event: Inbound, attempt = 1): Promise<string | undefined> {
     const limit = { clock: this.#core.clock, ms: longestHandlingMs, late: () => new Error('It took over a minute.') };
     try {
-      return await this.#commitOnce(event, () => unlessLate(limit, this.#handle(event)));
+      return await this.#commitOnce(event, () => within(limit, () => this.#handle(event)));
     } catch (error) {
       if (error instanceof StoreUnavailable) throw error;
       const mayPass = 'syscall' in Object(error) && attempt < mostAttempts;

@@ -56,8 +56,7 @@ export function freshMessages(messages: readonly Message[]): Message[] {
 }
 
 export function imagesIn(messages: readonly Message[]): MediaFile[] {
-  const pictured = messages.filter((message): message is UserMessage => message.role === 'user' && !!message.images);
-  return pictured.flatMap(({ images = [] }) => images);
+  return messages.flatMap((message) => (message.role === 'user' && message.images) || []);
 }
 
 export interface ToolSpec {

@@ -90,7 +90,8 @@ function strongest(answers: (readonly Effect[])[], now: number): (readonly Effec
     return effect.type === 'ending' ? endingStrength[effect.ending.outcome] : 0;
   };
   const strengths = answers.map((effects) => Math.max(0, ...effects.map(strengthOf)));
-  return answers.filter((_, index) => strengths[index] === Math.max(...strengths));
+  const most = Math.max(...strengths);
+  return answers.filter((_, index) => strengths[index] === most);
 }
 
 export async function prefixOf({ features, mask }: Kernel, scope: Scope): Promise<Prefix> {

@@ -66,17 +66,6 @@ export const systemClock: Clock = {
   at: (time, callback, options) => (options?.stored ? armAlarm : armTimeout)(time, callback),
 };
 
-/** Stops waiting for `work` once `ms` have passed, and fails with `late()`. */
-export function unlessLate<T>(
-  { clock, ms, late }: { clock: Clock; ms: number; late(): Error },
-  work: Promise<T>,
-): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const disarm = clock.at(clock.now() + ms, () => reject(late()));
-    work.then(resolve, reject).then(disarm);
-  });
-}
-
 /** Gives `work` a signal that aborts with `late()` once `ms` have passed, and stops waiting for it then. */
 export async function within<T>(
   { clock, ms, signal, late }: { clock: Clock; ms: number; signal?: AbortSignal; late(): Error },

@@ -8,6 +8,7 @@ import { type Frame, isFrame, partsIn } from '../../session/parts.ts';
 import { sql } from '../../store/database.ts';
 import type { Change, Store } from '../../store/store.ts';
 import { stableId } from '../../util/ids.ts';
+import { sum } from '../../util/lists.ts';
 import { dayMs } from '../../util/time.ts';
 
 // `message_id` is that of the first piece, by which the whole is known.
@@ -62,7 +63,7 @@ function textIn(message: Framed): string {
   return typeof text === 'string' ? text.slice(index > 0 ? 1 : 0, index < parts.length - 1 ? -1 : undefined) : '';
 }
 
-const lengthOf = (pieces: readonly Piece[]): number => pieces.reduce((sum, { length }) => sum + length, 0);
+const lengthOf = (pieces: readonly Piece[]): number => sum(pieces.map(({ length }) => length));
 
 /** Gives the whole text with one piece replaced, and the change that records the new piece. */
 export function replacePiece(

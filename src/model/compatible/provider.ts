@@ -101,11 +101,9 @@ export function compatibleProvider(config: ProviderConfig): Required<Provider> {
   /** The model's thoughts come without an opening tag, so a preview would show them. Unknown at first. */
   let thinksAloud: boolean | undefined;
 
-  const urls: Record<string, URL> = {};
-
   function postTo(path: string, contentType: string, body: Post['body']): Post {
-    urls[path] ??= endpointUrl(config.baseUrl ?? '', path);
-    return { url: urls[path], headers: { 'content-type': contentType, ...commonHeaders(config) }, body };
+    const headers = { 'content-type': contentType, ...commonHeaders(config) };
+    return { url: endpointUrl(config.baseUrl ?? '', path), headers, body };
   }
 
   async function chat(target: Target, prompt: Prompt, attempt: Attempt, reader: ResponseReader): Promise<Prefix> {

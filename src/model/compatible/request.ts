@@ -39,8 +39,6 @@ function callId(id: string, { quirks }: Target): string {
 
 function assistantMessage(message: AssistantMessage, target: Target, prefix: Prefix): object {
   const { model, quirks } = target;
-  const isPlain = !message.replay && message.calls.length === 0 && !quirks.has('reasoning-required');
-  if (isPlain) return { role: 'assistant', content: legalText(message) };
   const own = ownReplay<Replay>(message.replay, model);
   const replay = own?.signed && own.signed.prefix !== prefix.hash() ? undefined : own;
   const calls = message.calls.map((call, index) => ({

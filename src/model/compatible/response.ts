@@ -132,7 +132,6 @@ function textIn(content: unknown): string {
 
 /** How much reasoning and how much of calls a delta holds. Some servers send the same reasoning in several fields. */
 function unspokenIn({ reasoning_content, reasoning, reasoning_details, tool_calls, content }: Delta): number {
-  if (!(reasoning_content || reasoning || reasoning_details || tool_calls || Array.isArray(content))) return 0;
   const details = objectsIn<Detail>(reasoning_details).map(({ text, summary, data }) => text ?? summary ?? data);
   const thinking = objectsIn<Detail>(content).map((part) => textIn(part.thinking));
   const calls = objectsIn<CallDelta>(tool_calls).flatMap((call) => [call.function?.name, call.function?.arguments]);
